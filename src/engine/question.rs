@@ -1,0 +1,152 @@
+//! What can be asked of a kernel: are there executed events, one per binder, that satisfy a condition?
+//!
+//! Every query and every standard check comes down to a [`Question`].
+
+use crate::ir::{Axis, BufferId, ParameterId, Scope, Space};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Question {
+    pub binders: Vec<Binder>,
+    pub condition: Expr,
+}
+
+/// The events that a binder ranges over. Those on private memory count only if `buffers` or `space` names
+/// it, or the question has a single binder.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Binder {
+    pub class: Class,
+    pub buffers: Option<Vec<BufferId>>,
+    pub space: Option<Space>,
+    pub sites: Option<Vec<Site>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// Not atomic.
+    Load,
+    /// Not atomic.
+    Store,
+    Atomic,
+    /// A store, or an atomic that writes.
+    Write,
+    /// A load, or an atomic that reads.
+    Read,
+    Access,
+    Barrier,
+    Assert,
+}
+
+pub use crate::model::Site;
+
+/// Arithmetic is mathematical. Truth values and integers are distinct; the query language checks that.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    Integer(i128),
+    Truth(bool),
+    /// Read as signed (an `i1` as 0 or 1). A float is its bits.
+    Parameter(ParameterId),
+    BlockSize(Axis),
+    GridSize(Axis),
+    WarpSize,
+    /// Of the binder with this index.
+    Field(usize, Field),
+    Relation(Relation, usize, usize),
+    Not(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    If(Box<Expr>, Box<Expr>, Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    /// Truncates. Dividing by 0 gives 0.
+    Div,
+    /// Has the sign of the dividend, and is the dividend itself for a divisor of 0.
+    Rem,
+    /// Shift counts are clamped to 0..=64.
+    ShiftLeft,
+    ShiftRight,
+    /// In two's complement, on the low 64 bits read as signed.
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// On integers, as are the next two.
+    Equal,
+    Less,
+    LessEqual,
+    And,
+    Or,
+}
+
+/// A field that does not apply to an event is 0 or false.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    ThreadId(Axis),
+    BlockId(Axis),
+    Lane,
+    Warp,
+    /// The [`BufferId`]'s index, or -1 for a pointer of unknown origin.
+    Buffer,
+    /// `Space as i128`.
+    Space,
+    /// In bytes, from the buffer's start.
+    Offset,
+    /// Comparable between two accesses for which [`Relation::SameMemory`] holds.
+    Address,
+    /// In bytes.
+    Size,
+    /// The offset in elements, rounded down.
+    Index,
+    /// The first scalar loaded or stored, read as signed.
+    Value,
+    /// An index into [`crate::ir::Texel`].
+    Coordinate(usize),
+    Line,
+    Site,
+    /// The iteration of the enclosing loop at this depth, outermost first, from 0.
+    Counter(usize),
+    /// The index of the enclosing `each`.
+    Element,
+    /// `Scope as i128`, of an atomic or a barrier.
+    Scope,
+    /// The buffer's size in bytes, where it is `Sized`.
+    Extent,
+    // The rest are truth values.
+    Sized,
+    Writes,
+    Atomic,
+    /// A thread that this barrier waits for does not reach it. The witness gains that thread as a last event.
+    Missed,
+    /// This assertion fails.
+    Fails,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// The threads are in one group of this scope.
+    Together(Scope),
+    /// Both accesses are to one copy of memory, so their addresses compare. For images, to one texel.
+    SameMemory,
+    /// Program order or synchronisation puts one before the other, or the two are one event.
+    Ordered,
+    /// The same site, in the same iteration of every loop around it.
+    SameInstance,
+    /// Two stores that put equal bytes wherever they overlap.
+    SameValue,
+}
+
+impl Expr {
+    pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
+        Self::Binary(operator, Box::new(left), Box::new(right))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self::binary(Operator::And, self, other)
+    }
+
+    pub fn negated(self) -> Self {
+        if let Self::Not(inner) = self { *inner } else { Self::Not(Box::new(self)) }
+    }
+}

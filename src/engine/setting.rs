@@ -1,0 +1,31 @@
+//! The launches and inputs that a question is about, and the effort that it may take.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use super::Expr;
+use crate::ir::{BufferId, ParameterId};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub block: Option<[u32; 3]>,
+    pub grid: Option<[u32; 3]>,
+    /// 1024 if absent.
+    pub max_block: Option<u32>,
+    pub warp_size: Option<u32>,
+    /// The bits of scalar parameters.
+    pub arguments: Vec<(ParameterId, u64)>,
+    /// Conditions with no binder.
+    pub assumptions: Vec<Expr>,
+    /// In bytes.
+    pub sizes: Vec<(BufferId, Expr)>,
+    pub may_alias: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Limits {
+    pub deadline: Option<Instant>,
+    /// Set from another thread to stop the work.
+    pub interrupted: Arc<AtomicBool>,
+}

@@ -1,0 +1,254 @@
+//! The one way in which front ends and target tables make a [`Graph`].
+//!
+//! It checks operand types, so ill-typed input costs its kernel a verdict and never causes a panic.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Block, BlockId, Edge, Exit, FenceRule, Graph, Step, Variable};
+use crate::ir::*;
+
+/// How often one function may be on the call stack. Deeper calls are unsupported, if they are reached.
+const MAX_RECURSION: usize = 12;
+const MAX_CALL_DEPTH: usize = 64;
+/// Once a kernel has this many values, no further call is inlined.
+const MAX_VALUES: usize = 2_000_000;
+
+pub struct Builder {
+    graph: Graph,
+    current: BlockId,
+    location: Location,
+    constants: FxHashMap<Value, u64>,
+    calls: Vec<String>,
+}
+
+impl Builder {
+    pub fn new(interface: Interface) -> Self {
+        let location = interface.location.clone();
+        let (values, variables, blocks) = (Vec::new(), Vec::new(), vec![Block::default()]);
+        let graph = Graph { interface, values, variables, blocks, fence_rule: FenceRule::default() };
+        let mut builder =
+            Self { graph, current: BlockId::new(0), location, constants: FxHashMap::default(), calls: Vec::new() };
+        // The entry block is kept for `at_entry`.
+        let body = builder.block();
+        builder.jump(body);
+        builder.switch_to(body);
+        builder
+    }
+
+    pub fn finish(self) -> Graph {
+        self.graph
+    }
+
+    pub fn interface(&mut self) -> &mut Interface {
+        &mut self.graph.interface
+    }
+
+    pub fn set_fence_rule(&mut self, rule: FenceRule) {
+        self.graph.fence_rule = rule;
+    }
+
+    /// Sets the location of what is emitted next.
+    pub fn locate(&mut self, location: Location) {
+        self.location = location;
+    }
+
+    pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
+        self.graph.interface.buffers.push(buffer);
+        BufferId::new(self.graph.interface.buffers.len() - 1)
+    }
+
+    /// Declares a parameter and reads it.
+    pub fn add_parameter(&mut self, parameter: Parameter) -> Value {
+        let id = ParameterId::new(self.graph.interface.parameters.len());
+        let kind = parameter.kind;
+        self.graph.interface.parameters.push(parameter);
+        self.at_entry(|b| match kind {
+            ParameterKind::Buffer(buffer) => b.buffer(buffer),
+            ParameterKind::Integer(bits) | ParameterKind::Float(bits) => {
+                b.compute(Op::Parameter(id), &[], Type::Int(bits))
+            }
+        })
+    }
+
+    /// A new stack slot. Lowering turns it into plain values if all its offsets are constant.
+    pub fn stack_slot(&mut self, name: &str, bytes: u64) -> Value {
+        let buffer = self.add_buffer(Buffer { size: Some(bytes), ..Buffer::new(name, Space::Private) });
+        self.at_entry(|b| b.buffer(buffer))
+    }
+
+    /// Emits straight-line code that runs before everything else, so that its values are usable anywhere.
+    pub fn at_entry<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let resume = std::mem::replace(&mut self.current, BlockId::new(0));
+        let result = emit(self);
+        self.current = resume;
+        result
+    }
+
+    /// Starts inlining `callee`, to be ended by [`Self::leave_call`]. The error names the limit that forbids it.
+    pub fn enter_call(&mut self, callee: &str) -> Result<(), String> {
+        if self.calls.iter().filter(|caller| *caller == callee).count() >= MAX_RECURSION {
+            Err(format!("recursion of `{callee}` deeper than {MAX_RECURSION}"))
+        } else if self.calls.len() >= MAX_CALL_DEPTH || self.graph.values.len() > MAX_VALUES {
+            Err(format!("a call to `{callee}` past the inlining limit"))
+        } else {
+            self.calls.push(callee.to_owned());
+            Ok(())
+        }
+    }
+
+    pub fn leave_call(&mut self) {
+        self.calls.pop();
+    }
+}
+
+/// Control. A block returns unless it is given another exit.
+impl Builder {
+    pub fn block(&mut self) -> BlockId {
+        self.graph.blocks.push(Block::default());
+        BlockId::new(self.graph.blocks.len() - 1)
+    }
+
+    pub fn switch_to(&mut self, block: BlockId) {
+        self.current = block;
+    }
+
+    pub fn jump(&mut self, to: BlockId) {
+        self.exit(Exit::Jump(Edge { to, arguments: Values::new() }));
+    }
+
+    pub fn branch(&mut self, condition: Value, if_true: BlockId, if_false: BlockId) {
+        let condition = self.expect(condition, Type::BOOL);
+        let edge = |to| Edge { to, arguments: Values::new() };
+        self.exit(Exit::Branch(condition, edge(if_true), edge(if_false)));
+    }
+
+    pub fn end_thread(&mut self) {
+        self.exit(Exit::Return);
+    }
+
+    /// Emits code that runs only where `condition` holds.
+    pub fn when(&mut self, condition: Value, emit: impl FnOnce(&mut Self)) {
+        let (inside, after) = (self.block(), self.block());
+        self.branch(condition, inside, after);
+        self.switch_to(inside);
+        emit(self);
+        self.jump(after);
+        self.switch_to(after);
+    }
+
+    /// Emits an [`Action::Each`]. The body must be straight-line code that uses no variable.
+    pub fn each(&mut self, count: Value, emit: impl FnOnce(&mut Self, Value)) {
+        let count = self.expect(count, Type::I32);
+        let (index, outer, scratch) = (self.value(Type::I32), self.current, self.block());
+        self.switch_to(scratch);
+        emit(self, index);
+        let stayed = std::mem::replace(&mut self.current, outer) == scratch;
+        let steps = std::mem::take(&mut self.graph.blocks[scratch.index()].steps);
+        let body =
+            steps.into_iter().map(|step| if let Step::Do(instruction) = step { Some(instruction) } else { None });
+        match body.collect::<Option<Vec<_>>>() {
+            Some(body) if stayed => self.effect(Action::Each { index, count, body }),
+            _ => self.unsupported("control flow inside an element-wise operation"),
+        }
+    }
+
+    /// Ends the current block. Whatever is emitted before the next `switch_to` is unreachable.
+    fn exit(&mut self, exit: Exit) {
+        let block = &mut self.graph.blocks[self.current.index()];
+        (block.exit, block.location) = (exit, self.location.clone());
+        self.current = self.block();
+    }
+
+    pub fn variable(&mut self, ty: Type, name: Option<&str>) -> Variable {
+        self.graph.variables.push(ValueInfo { ty, name: name.map(Arc::from), origin: None });
+        Variable::new(self.graph.variables.len() - 1)
+    }
+
+    pub fn get(&mut self, variable: Variable) -> Value {
+        let value = self.value(self.graph.variables[variable.index()].ty);
+        self.push(Step::Get(value, variable));
+        value
+    }
+
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        let value = self.expect(value, self.graph.variables[variable.index()].ty);
+        self.push(Step::Set(variable, value));
+    }
+}
+
+/// Instructions.
+impl Builder {
+    pub fn emit(&mut self, action: Action, results: &[Type]) -> Values {
+        let operand_types = |value: Value| self.type_of(value);
+        let action = if super::typing::is_well_typed(&action, results, &operand_types) {
+            action
+        } else {
+            Action::Unsupported("an operation on operands of the wrong type".into())
+        };
+        let results: Values = results.iter().map(|&ty| self.value(ty)).collect();
+        self.push(Step::Do(Instruction { results: results.clone(), action, location: self.location.clone() }));
+        results
+    }
+
+    pub fn effect(&mut self, action: Action) {
+        self.emit(action, &[]);
+    }
+
+    pub fn unsupported(&mut self, what: &str) {
+        self.effect(Action::Unsupported(what.into()));
+    }
+
+    pub fn compute(&mut self, op: Op, operands: &[Value], ty: Type) -> Value {
+        let known: Option<Vec<_>> =
+            operands.iter().map(|&it| Some((self.constant_of(it)?, self.type_of(it).bits()))).collect();
+        let result = self.emit(Action::Compute(op.clone(), operands.into()), &[ty])[0];
+        if let Some(folded) =
+            known.and_then(|known| evaluate(&op, &known, self.type_of(result).bits())).filter(|it| !it.poison)
+        {
+            self.constants.insert(result, folded.bits);
+        }
+        result
+    }
+
+    pub fn load(&mut self, pointer: Value, ty: Type) -> Value {
+        self.emit(Action::Load(Access::plain(pointer)), &[ty])[0]
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value) {
+        self.effect(Action::Store(Access::plain(pointer), [value].into_iter().collect()));
+    }
+
+    /// A width that the model cannot hold is clamped here, and reported by [`Self::emit`].
+    fn value(&mut self, ty: Type) -> Value {
+        let ty = if let Type::Int(bits) = ty { Type::Int(bits.clamp(1, 64)) } else { ty };
+        self.graph.values.push(ValueInfo { ty, name: None, origin: None });
+        Value::new(self.graph.values.len() - 1)
+    }
+
+    fn expect(&mut self, value: Value, ty: Type) -> Value {
+        if self.type_of(value) == ty {
+            value
+        } else {
+            self.emit(Action::Unsupported("a value of the wrong type".into()), &[ty])[0]
+        }
+    }
+
+    fn push(&mut self, step: Step) {
+        self.graph.blocks[self.current.index()].steps.push(step);
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        self.graph.type_of(value)
+    }
+
+    /// The value's bits, if it was computed from constants alone.
+    pub fn constant_of(&self, value: Value) -> Option<u64> {
+        self.constants.get(&value).copied()
+    }
+
+    pub fn info(&mut self, value: Value) -> &mut ValueInfo {
+        &mut self.graph.values[value.index()]
+    }
+}

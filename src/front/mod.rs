@@ -1,0 +1,74 @@
+//! From the bytes of a file to one flow graph per kernel. Each format has a folder. Start at [`read`].
+
+mod error;
+mod llvm;
+mod mlir;
+mod ptx;
+mod source;
+mod spirv;
+mod text;
+
+use std::path::Path;
+
+pub use error::ReadError;
+pub use source::Compile;
+pub use text::decode;
+
+use crate::flow::Graph;
+
+/// A kernel that has been found but not yet translated, so that one of many can be picked cheaply.
+pub struct Entry {
+    /// As in the source: demangled, with template arguments and without parameters.
+    pub name: String,
+    /// As in the input.
+    pub symbol: String,
+    pub translate: Box<dyn Fn() -> Result<Graph, ReadError> + Send + Sync>,
+}
+
+type Recognises = fn(&str) -> bool;
+type Reader = fn(&str, String) -> Result<Vec<Entry>, ReadError>;
+
+/// The content decides, since people rename files.
+const TEXT_FORMATS: &[(Recognises, Reader)] = &[
+    (spirv::is_assembly, spirv::read_assembly),
+    (llvm::recognises, llvm::read),
+    (ptx::recognises, ptx::read),
+    (mlir::recognises, mlir::read),
+    (spirv::is_wgsl, spirv::read_wgsl),
+];
+
+/// Finds the kernels of a file, of which there is at least one. Source and bitcode are compiled first.
+pub fn read(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
+    let file = path.to_string_lossy();
+    let entries = match read_ir(&file, bytes) {
+        Some(entries) => entries,
+        None => source::compile(path, bytes, compile)?.and_then(|ir| read_ir(&file, &ir)).unwrap_or_else(|| {
+            Err(ReadError::new(&file, "this is no format that raddle reads, so no kernel was found")
+                .with_help("raddle reads LLVM IR, PTX, SPIR-V, MLIR, Triton IR, its own models, and kernel source"))
+        }),
+    }?;
+    if entries.is_empty() {
+        return Err(ReadError::new(&file, "it holds no kernel")
+            .with_help("only entry points are checked; is this the host's half of the compiler's output?"));
+    }
+    Ok(entries)
+}
+
+fn read_ir(file: &str, bytes: &[u8]) -> Option<Result<Vec<Entry>, ReadError>> {
+    if spirv::is_binary(bytes) {
+        return Some(spirv::read_binary(file, bytes));
+    }
+    let text = decode(bytes);
+    if text.trim().is_empty() {
+        return Some(Err(ReadError::new(file, "the file is empty")));
+    }
+    let (_, read) = TEXT_FORMATS.iter().find(|(recognises, _)| recognises(&text))?;
+    Some(read(file, text))
+}
+
+/// The name that a C++ symbol has in the source, without its parameters.
+pub fn demangle(symbol: &str) -> String {
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
+    parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.to_owned())
+}

@@ -1,0 +1,248 @@
+//! How an instruction touches memory or meets other threads.
+
+use super::{BinaryOp, FloatOp, Space, Value};
+
+/// A group of threads. Each contains the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    Thread,
+    Warp,
+    Block,
+    Cluster,
+    /// The whole launch. System scope is no wider for one kernel.
+    Device,
+}
+
+impl Scope {
+    pub const ALL: [Self; 5] = [Self::Thread, Self::Warp, Self::Block, Self::Cluster, Self::Device];
+
+    pub fn name(self) -> &'static str {
+        ["thread", "warp", "block", "cluster", "device"][self as usize]
+    }
+}
+
+/// Sequential consistency orders no more than `AcquireRelease` does, as far as races go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+}
+
+impl Ordering {
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcquireRelease)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcquireRelease)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Atomicity {
+    pub scope: Scope,
+    pub ordering: Ordering,
+}
+
+/// The kinds of memory that a barrier or fence orders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Spaces {
+    pub shared: bool,
+    pub global: bool,
+    pub image: bool,
+}
+
+impl Spaces {
+    pub const NONE: Self = Self { shared: false, global: false, image: false };
+    pub const ALL: Self = Self { shared: true, global: true, image: true };
+
+    pub fn covers(self, space: Space) -> bool {
+        match space {
+            Space::Shared => self.shared,
+            Space::Global | Space::Constant => self.global,
+            Space::Image => self.image,
+            Space::Private => false,
+        }
+    }
+}
+
+/// Where and how memory is touched. The instruction gives the length.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Access {
+    pub pointer: Value,
+    /// For an image, `pointer` is the image itself, and the whole of this texel is touched.
+    pub texel: Option<Texel>,
+    /// Where this is false nothing is touched, and a load gives unknown values.
+    pub mask: Option<Value>,
+    pub atomic: Option<Atomicity>,
+    /// The threads that make this one access together, with equal operands. Each of them executes it.
+    pub made_by: Scope,
+}
+
+impl Access {
+    pub fn plain(pointer: Value) -> Self {
+        Self { pointer, texel: None, mask: None, atomic: None, made_by: Scope::Thread }
+    }
+
+    pub fn atomic(pointer: Value, scope: Scope, ordering: Ordering) -> Self {
+        Self { atomic: Some(Atomicity { scope, ordering }), ..Self::plain(pointer) }
+    }
+}
+
+/// `x`, `y`, `z` or layer, level and sample, each an `i32`: 0 where the image has no such coordinate.
+pub type Texel = [Value; 5];
+
+/// An access of `length` bytes, an `i64`. A length of 0 touches nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Span {
+    pub access: Access,
+    pub length: Value,
+}
+
+/// Reads `from` and writes `to`. Bytes of `to` that `from` does not supply get `fill`, or unknown contents.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transfer {
+    pub to: Option<Span>,
+    pub from: Option<Span>,
+    /// An `i8`.
+    pub fill: Option<Value>,
+    pub completion: Completion,
+}
+
+/// When a transfer is over. Until then it may touch memory at any time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Completion {
+    Now,
+    /// At the issuing thread's [`Wait::Groups`] that covers it.
+    Group(Queue),
+    /// At a [`Wait::Token`] for this value, and then for every thread that made it.
+    Token(Value),
+    /// It takes its bytes off the memory barrier at this address, and is over for those who see that phase end.
+    Signal(Value),
+}
+
+/// Each thread commits and awaits the groups of each queue separately.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Queue {
+    Copy,
+    Bulk,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wait {
+    /// Ends all committed groups but the `keep` newest; only their reads, if `reads_only`.
+    Groups {
+        queue: Queue,
+        keep: u32,
+        reads_only: bool,
+    },
+    Token(Value),
+}
+
+/// What an atomic update stores, from the old value and its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Update {
+    Exchange,
+    /// `expected, new`. It only reads when the old value differs from `expected`.
+    CompareExchange,
+    Integer(BinaryOp),
+    Float(FloatOp),
+    /// `old >= operand ? 0 : old + 1`, unsigned.
+    Increment,
+    /// `old == 0 || old > operand ? operand : old - 1`, unsigned.
+    Decrement,
+    /// Stores a value that is not modelled.
+    Other,
+}
+
+/// Makes threads wait for each other. With no `spaces` it only demands that they all reach it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Barrier {
+    pub scope: Scope,
+    pub spaces: Spaces,
+    pub members: Members,
+    pub part: Part,
+}
+
+impl Barrier {
+    pub fn whole(scope: Scope, spaces: Spaces) -> Self {
+        Self { scope, spaces, members: Members::All, part: Part::Whole }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Members {
+    /// Every thread of the scope, at this very site.
+    All,
+    /// The lanes of the warp in this mask. Sites with equal masks match.
+    Lanes(Value),
+    /// `count` threads of the block (all, if absent). Sites with equal ids match. Both are `i32`.
+    Named { id: Value, count: Option<Value> },
+}
+
+/// What precedes one thread's arrival is ordered before what follows another's wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    Arrive,
+    Wait,
+}
+
+/// An operation on a barrier object in shared memory. Counts are `i32`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Signal {
+    /// Each phase ends after `count` arrivals, once no expected bytes are pending.
+    Init {
+        count: Value,
+    },
+    Expect {
+        bytes: Value,
+    },
+    /// The result is the number of the current phase, as an `i64`.
+    Arrive {
+        count: Value,
+        releases: bool,
+    },
+    /// One arrival when the thread's earlier [`Queue::Copy`] transfers are over; an extra one unless `counted`.
+    ArriveAfterCopies {
+        counted: bool,
+    },
+    /// True, and then an acquire, if the phase whose number has this value's lowest bit has ended.
+    Test {
+        parity: Value,
+    },
+}
+
+/// A value that depends on other threads. It orders no memory, and is no barrier.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Collective {
+    pub kind: CollectiveKind,
+    /// `Warp` or `Block`. The threads of it that execute this instruction together take part.
+    pub scope: Scope,
+    pub operand: Value,
+    /// Only the lanes in this mask take part.
+    pub lanes: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CollectiveKind {
+    /// The operand of the thread with this lane or flat id, an `i32`. Unknown if that one takes no part.
+    Shuffle(Value),
+    /// The operand of the first thread that takes part.
+    First,
+    /// Bit `l` of the result is the `i1` operand of lane `l`.
+    Ballot,
+    Reduce(Combine),
+    /// Combines the operands of the threads up to and including this one.
+    Scan(Combine),
+    /// Combines the operands of the threads before this one, starting from this value.
+    ScanBefore(Combine, Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    Integer(BinaryOp),
+    Float(FloatOp),
+}

@@ -1,0 +1,159 @@
+//! Instructions in SSA form, and where they came from.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::*;
+
+index_type! {
+    /// Defined once, by an instruction or as the parameter of a block or loop.
+    Value
+}
+
+pub type Values = SmallVec<[Value; 3]>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ValueInfo {
+    pub ty: Type,
+    /// The source variable that holds it, if the input says.
+    pub name: Option<Arc<str>>,
+    /// For a builtin, how the input read it: `%0 = llvm.nvvm.read.ptx.sreg.tid.x`.
+    pub origin: Option<Arc<str>>,
+}
+
+/// A place in the source, or in the IR where there is no debug information. Column 0 is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    pub file: Arc<str>,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instruction {
+    pub results: Values,
+    pub action: Action,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Compute(Op, Values),
+    /// One access that reads the results, which lie side by side in memory.
+    Load(Access),
+    /// One access that writes the values side by side.
+    Store(Access, Values),
+    /// An atomic read and write. The result is the old value.
+    Update(Access, Update, Values),
+    Transfer(Box<Transfer>),
+    /// Closes the thread's open group of transfers, even an empty one.
+    Commit(Queue),
+    Wait(Wait),
+    Barrier(Barrier),
+    /// Makes nobody wait. It lends its ordering to the atomics around it.
+    Fence(Atomicity, Spaces),
+    /// On the barrier object at this address.
+    Signal(Value, Signal),
+    Collective(Collective),
+    /// Runs `body` for each `i32` `index` below `count`: the elements of one vector or tensor operation.
+    /// Values defined in it are not visible after it; a private buffer carries them out.
+    Each {
+        index: Value,
+        count: Value,
+        body: Vec<Instruction>,
+    },
+    /// Gives a buffer a size in bytes: an `i64` that depends on the parameters and the launch alone.
+    Size(BufferId, Value),
+    /// Executions in which this is false are left out.
+    Assume(Value),
+    /// If this is false, the `assert` property fails and the thread ends.
+    Assert(Value),
+    /// Something not understood, by name. It may touch any memory or synchronise; its results are unknown.
+    Unsupported(Arc<str>),
+}
+
+impl Action {
+    /// The accesses that it makes, each with whether it can write.
+    pub fn accesses(&self) -> SmallVec<[(&Access, bool); 2]> {
+        match self {
+            Self::Load(access) => [(access, false)].into_iter().collect(),
+            Self::Store(access, _) | Self::Update(access, ..) => [(access, true)].into_iter().collect(),
+            Self::Transfer(transfer) => {
+                let from = transfer.from.iter().map(|span| (&span.access, false));
+                from.chain(transfer.to.iter().map(|span| (&span.access, true))).collect()
+            }
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// The values that it reads, those of an `Each` body included.
+    pub fn operands(&self) -> Values {
+        let mut operands = Values::new();
+        self.clone().visit_operands(&mut |value| operands.push(*value));
+        operands
+    }
+
+    /// Lets `visit` replace each value that it reads, those of an `Each` body included.
+    pub fn visit_operands(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        match self {
+            Self::Compute(_, values) => values.iter_mut().for_each(visit),
+            Self::Load(access) => access.visit_operands(visit),
+            Self::Store(access, values) | Self::Update(access, _, values) => {
+                access.visit_operands(visit);
+                values.iter_mut().for_each(visit);
+            }
+            Self::Transfer(transfer) => {
+                for span in transfer.from.iter_mut().chain(&mut transfer.to) {
+                    span.access.visit_operands(visit);
+                    visit(&mut span.length);
+                }
+                if let Completion::Token(value) | Completion::Signal(value) = &mut transfer.completion {
+                    visit(value);
+                }
+                transfer.fill.iter_mut().for_each(visit);
+            }
+            Self::Barrier(barrier) => match &mut barrier.members {
+                Members::All => {}
+                Members::Lanes(mask) => visit(mask),
+                Members::Named { id, count } => std::iter::once(id).chain(count).for_each(visit),
+            },
+            Self::Signal(address, signal) => {
+                visit(address);
+                match signal {
+                    Signal::Init { count } | Signal::Arrive { count, .. } => visit(count),
+                    Signal::Expect { bytes: value } | Signal::Test { parity: value } => visit(value),
+                    Signal::ArriveAfterCopies { .. } => {}
+                }
+            }
+            Self::Collective(collective) => {
+                visit(&mut collective.operand);
+                if let CollectiveKind::Shuffle(value) | CollectiveKind::ScanBefore(_, value) = &mut collective.kind {
+                    visit(value);
+                }
+                collective.lanes.iter_mut().for_each(visit);
+            }
+            Self::Each { count, body, .. } => {
+                visit(count);
+                body.iter_mut().for_each(|inner| inner.action.visit_operands(visit));
+            }
+            Self::Wait(Wait::Token(value)) | Self::Size(_, value) | Self::Assume(value) | Self::Assert(value) => {
+                visit(value);
+            }
+            Self::Commit(_) | Self::Wait(Wait::Groups { .. }) | Self::Fence(..) | Self::Unsupported(_) => {}
+        }
+    }
+}
+
+impl Access {
+    fn visit_operands(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        visit(&mut self.pointer);
+        self.texel.iter_mut().flatten().chain(&mut self.mask).for_each(visit);
+    }
+}

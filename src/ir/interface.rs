@@ -1,0 +1,157 @@
+//! What a kernel looks like from outside: its parameters, its buffers and the launches that it declares.
+
+use super::{Location, index_type};
+
+index_type! {
+    /// An index into [`Interface::parameters`].
+    ParameterId
+}
+
+index_type! {
+    /// An index into [`Interface::buffers`].
+    BufferId
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Interface {
+    /// As in the source: demangled, with template arguments and without parameters.
+    pub name: String,
+    /// As in the input.
+    pub symbol: String,
+    pub location: Location,
+    pub parameters: Vec<Parameter>,
+    pub buffers: Vec<Buffer>,
+    pub launch: DeclaredLaunch,
+}
+
+impl Interface {
+    pub fn parameter(&self, id: ParameterId) -> &Parameter {
+        &self.parameters[id.index()]
+    }
+
+    pub fn buffer(&self, id: BufferId) -> &Buffer {
+        &self.buffers[id.index()]
+    }
+
+    pub fn parameter_ids(&self) -> impl Iterator<Item = ParameterId> + use<> {
+        (0..self.parameters.len()).map(ParameterId::new)
+    }
+
+    pub fn buffer_ids(&self) -> impl Iterator<Item = BufferId> + use<> {
+        (0..self.buffers.len()).map(BufferId::new)
+    }
+
+    /// Whether the host passes the buffer as a pointer.
+    pub fn is_parameter(&self, buffer: BufferId) -> bool {
+        self.parameters.iter().any(|parameter| parameter.kind == ParameterKind::Buffer(buffer))
+    }
+}
+
+/// A value that the host chooses for the whole launch. Each field of a by-value struct is one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// The source name (`n`, `dims.width`), or else the position.
+    pub name: String,
+    /// The name by position (`arg2`, `arg1.0`). Values that the user does not pass have none.
+    pub position: Option<String>,
+    pub kind: ParameterKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    Integer(u32),
+    Float(u32),
+    Buffer(BufferId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Space {
+    Global,
+    /// One copy per block.
+    Shared,
+    /// No thread writes it.
+    Constant,
+    /// One copy per thread.
+    Private,
+    Image,
+}
+
+impl Space {
+    pub const ALL: [Self; 5] = [Self::Global, Self::Shared, Self::Constant, Self::Private, Self::Image];
+
+    pub fn name(self) -> &'static str {
+        ["global", "shared", "constant", "private", "image"][self as usize]
+    }
+}
+
+/// One object in memory. Names that share storage, such as all `extern` shared arrays, are one buffer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub name: String,
+    /// The other names of the same storage.
+    pub aliases: Vec<String>,
+    pub space: Space,
+    /// In bytes, where it is a known constant.
+    pub size: Option<u64>,
+    /// What an index counts. Lowering infers it from the accesses where the input does not say.
+    pub element: Option<Element>,
+    /// Only for a true constant, which not even the host can replace.
+    pub contents: Option<Vec<u8>>,
+    /// It overlaps no other parameter, even if parameters may alias.
+    pub restrict: bool,
+    /// Offsets wrap at this width: 32 or 64.
+    pub address_bits: u32,
+}
+
+impl Buffer {
+    pub fn new(name: impl Into<String>, space: Space) -> Self {
+        Self {
+            name: name.into(),
+            aliases: Vec::new(),
+            space,
+            size: None,
+            element: None,
+            contents: None,
+            restrict: false,
+            address_bits: 64,
+        }
+    }
+
+    pub fn element_bytes(&self) -> u64 {
+        self.element.map_or(1, |element| element.bytes.max(1))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Element {
+    pub bytes: u64,
+    pub is_float: bool,
+}
+
+/// What the input says about the launch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeclaredLaunch {
+    pub block: Option<[u32; 3]>,
+    pub grid: Option<[u32; 3]>,
+    pub cluster: Option<[u32; 3]>,
+    /// Limits on the threads of a block, over all its dimensions.
+    pub min_threads: Option<u32>,
+    pub max_threads: Option<u32>,
+    pub warp_size: u32,
+    /// A block is one program with no threads, and the elements of one `each` store can race.
+    pub programs: bool,
+}
+
+impl Default for DeclaredLaunch {
+    fn default() -> Self {
+        Self {
+            block: None,
+            grid: None,
+            cluster: None,
+            min_threads: None,
+            max_threads: None,
+            warp_size: 32,
+            programs: false,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The tree of a kernel.
+//!
+//! Scoping is lexical: a value is visible in the rest of the body that defines it. Values leave a
+//! `Block` only through `Break`, so nothing defined in a loop is read after it.
+
+use crate::ir::{Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
+
+index_type! {
+    /// Names a block or loop. Unique in its kernel.
+    Label
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kernel {
+    pub interface: Interface,
+    pub values: Vec<ValueInfo>,
+    /// The thread ends when it runs off the end.
+    pub body: Body,
+}
+
+pub type Body = Vec<Statement>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Statement {
+    Do(Instruction),
+    /// A side that runs off its end goes on after the `If`.
+    If {
+        condition: Value,
+        then: Body,
+        otherwise: Body,
+        location: Location,
+    },
+    /// A `Break` to it defines `results`. The body may run off its end only if there are none.
+    Block {
+        label: Label,
+        results: Values,
+        body: Body,
+    },
+    Loop(Loop),
+    /// Leaves the enclosing `Block` with this label.
+    Break(Label, Values),
+    /// Starts the next iteration of the enclosing `Loop` with this label.
+    Continue(Label, Values),
+    Return,
+}
+
+/// Its body never runs off its end. It is left by a `Break` or `Continue` to an outer label, or by `Return`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    pub label: Label,
+    pub parameters: Values,
+    pub initial: Values,
+    pub body: Body,
+    pub location: Location,
+}
+
+impl Kernel {
+    pub fn type_of(&self, value: Value) -> Type {
+        self.values[value.index()].ty
+    }
+}
+
+/// Visits every statement in program order, each before those inside it.
+pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+    for statement in body {
+        visit(statement);
+        match statement {
+            Statement::If { then, otherwise, .. } => {
+                walk(then, visit);
+                walk(otherwise, visit);
+            }
+            Statement::Block { body, .. } | Statement::Loop(Loop { body, .. }) => walk(body, visit),
+            _ => {}
+        }
+    }
+}
+
+/// Visits every instruction in program order, those inside an `Each` after it.
+pub fn walk_instructions<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Instruction)) {
+    fn descend<'a>(instruction: &'a Instruction, visit: &mut impl FnMut(&'a Instruction)) {
+        visit(instruction);
+        if let crate::ir::Action::Each { body, .. } = &instruction.action {
+            body.iter().for_each(|inner| descend(inner, visit));
+        }
+    }
+    walk(body, &mut |statement| {
+        if let Statement::Do(instruction) = statement {
+            descend(instruction, visit);
+        }
+    });
+}
