@@ -13,3 +13,5 @@ mod solve;
 mod summary;
 mod target;
 mod term;
+
+pub use cli::main;
