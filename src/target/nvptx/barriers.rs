@@ -1,0 +1,70 @@
+//! Barriers of a warp, a block or a cluster, and the operations that end a thread or only pace it.
+
+use super::{Operation, Row, unknown};
+use crate::flow::Builder;
+use crate::ir::*;
+
+pub(super) const ROWS: &[Row] = &[
+    (&["bar.warp.sync"], "a barrier of the lanes in a mask", warp),
+    (&["barrier.cluster"], "one half of a cluster barrier", cluster),
+    (&["barrier0", "bar0", "barrier", "bar"], "a block barrier: whole, named, split or reducing", block),
+    (&["exit"], "ends the thread", exit),
+    (&["nanosleep", "setmaxnreg", "griddepcontrol", "pm.event", "compiler.warn"], "no effect", unknown),
+];
+
+fn warp(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [mask] = operation.take()?;
+    let members = Members::Lanes(mask);
+    builder.effect(Action::Barrier(Barrier { members, ..Barrier::whole(Scope::Warp, Spaces::ALL) }));
+    Some(Vec::new())
+}
+
+fn cluster(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let part = operation.choose(&[("arrive", Part::Arrive), ("wait", Part::Wait)])?;
+    let spaces = if operation.has("relaxed") { Spaces::NONE } else { Spaces::ALL };
+    builder.effect(Action::Barrier(Barrier { part, ..Barrier::whole(Scope::Cluster, spaces) }));
+    Some(Vec::new())
+}
+
+/// The operands are `[id, [count,]] [predicate]`.
+fn block(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let (predicate, naming) = match operation.results {
+        [] => (None, operation.operands),
+        _ => operation.operands.split_last().map(|(&last, rest)| (Some(last), rest))?,
+    };
+    // Only `barrier.sync` and its kin let threads meet at different instructions.
+    let aligned = operation.has("aligned") || !operation.has("barrier") || operation.name == "barrier.n";
+    let members = match *naming {
+        [] => Members::All,
+        [id] if aligned && builder.constant_of(id) == Some(0) => Members::All,
+        [id] => Members::Named { id, count: None },
+        [id, count] => Members::Named { id, count: Some(count) },
+        _ => return None,
+    };
+    let part = if operation.has("arrive") { Part::Arrive } else { Part::Whole };
+    builder.effect(Action::Barrier(Barrier { scope: Scope::Block, spaces: Spaces::ALL, members, part }));
+    match predicate {
+        None => Some(Vec::new()),
+        Some(predicate) if members == Members::All => reduce(builder, operation, predicate),
+        // Which threads met is not tied to this instruction, so no collective describes the result.
+        Some(_) => unknown(builder, operation),
+    }
+}
+
+fn reduce(builder: &mut Builder, operation: &Operation<'_>, predicate: Value) -> Option<Vec<Value>> {
+    let how = operation.choose(&[("popc", BinaryOp::Add), ("and", BinaryOp::And), ("or", BinaryOp::Or)])?;
+    let holds = match builder.type_of(predicate) {
+        Type::BOOL => predicate,
+        _ => builder.compare_constant(Comparison::NotEqual, predicate, 0),
+    };
+    let ty = if how == BinaryOp::Add { Type::I32 } else { Type::BOOL };
+    let operand = builder.convert(holds, Sign::Unsigned, ty);
+    let kind = CollectiveKind::Reduce(Combine::Integer(how));
+    let total = builder.emit(Action::Collective(Collective { kind, scope: Scope::Block, operand, lanes: None }), &[ty]);
+    Some(vec![builder.convert(total[0], Sign::Unsigned, operation.result()?)])
+}
+
+fn exit(builder: &mut Builder, _: &Operation<'_>) -> Option<Vec<Value>> {
+    builder.end_thread();
+    Some(Vec::new())
+}

@@ -1,0 +1,237 @@
+//! Integer arithmetic beyond the basic operators, spelt out exactly in terms of them.
+
+use super::{Operation, Row, opaque};
+use crate::flow::Builder;
+use crate::ir::BinaryOp::{Add, And, Max, Min, Mul, MulHigh, Or, ShiftLeft, ShiftRight, Sub, Xor};
+use crate::ir::Sign::{Signed, Unsigned};
+use crate::ir::*;
+
+pub(super) const ROWS: &[Row] = &[
+    (&["mulhi"], "the upper half of a product", |b, it| binary(b, it, MulHigh(sign(it)))),
+    (&["min"], "the lesser", |b, it| binary(b, it, Min(sign(it)))),
+    (&["max"], "the greater", |b, it| binary(b, it, Max(sign(it)))),
+    (&["abs.i", "abs.ll"], "the absolute value", absolute),
+    (&["mul24", "mad24"], "a product of 24-bit operands", |b, it| multiply_24(b, it, sign(it))),
+    (&["sad"], "adds an absolute difference", |b, it| add_difference(b, it, sign(it))),
+    (&["popc"], "counts ones", |b, it| unary(b, it, UnaryOp::CountOnes)),
+    (&["clz"], "counts leading zeros", |b, it| unary(b, it, UnaryOp::LeadingZeros)),
+    (&["brev", "brev32", "brev64"], "reverses bits", |b, it| unary(b, it, UnaryOp::ReverseBits)),
+    (&["flo", "bfind"], "finds the highest bit that is no sign bit", find_highest),
+    (&["prmt"], "picks bytes", permute),
+    (&["fshl", "fshr"], "a funnel shift", funnel_shift),
+    (&["bmsk"], "a run of ones", bit_mask),
+    (&["sext", "zext"], "extends the low bits", extend_low_bits),
+    (&["idp4a", "idp2a", "dp4a", "dp2a"], "adds a dot product of packed elements", dot_product),
+    (&["lohi.i2d"], "joins two words", |b, it| Some(vec![pack(b, &it.take::<2>()?, Type::I64)])),
+    (&["d2i.lo"], "the low word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).first()?])),
+    (&["d2i.hi"], "the high word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).get(1)?])),
+    (&["fns", "rotate", "swap.lo.hi"], "a function of its operands", opaque),
+];
+
+fn sign_of(word: &str) -> Option<Sign> {
+    match word {
+        "s" | "i" | "ll" | "s16" | "s32" | "s64" => Some(Signed),
+        "u" | "us" | "ui" | "ull" | "u16" | "u32" | "u64" => Some(Unsigned),
+        _ => None,
+    }
+}
+
+fn sign(operation: &Operation<'_>) -> Sign {
+    operation.words().find_map(sign_of).unwrap_or(Unsigned)
+}
+
+/// Joins `parts` into one value, with the first in the lowest bits.
+pub fn pack(builder: &mut Builder, parts: &[Value], ty: Type) -> Value {
+    let (mut whole, mut position) = (None, 0);
+    for &part in parts {
+        let wide = builder.convert(part, Unsigned, ty);
+        whole = Some(whole.map_or(wide, |below| {
+            let placed = builder.binary_constant(ShiftLeft, wide, position);
+            builder.binary(Or, below, placed)
+        }));
+        position += u64::from(builder.type_of(part).bits());
+    }
+    whole.unwrap_or_else(|| builder.constant(ty, 0))
+}
+
+/// Splits a value into parts of `bits` bits, lowest first.
+pub fn unpack(builder: &mut Builder, whole: Value, bits: u32) -> Vec<Value> {
+    let parts = (0..builder.type_of(whole).bits() / bits).map(|index| {
+        let lowered = match index {
+            0 => whole,
+            _ => builder.binary_constant(ShiftRight(Unsigned), whole, (index * bits).into()),
+        };
+        builder.convert(lowered, Unsigned, Type::Int(bits))
+    });
+    parts.collect()
+}
+
+/// Shifts as the hardware does: an amount past the width shifts every bit out.
+pub fn shift(builder: &mut Builder, how: BinaryOp, value: Value, amount: Value) -> Value {
+    let ty = builder.type_of(value);
+    let width = u64::from(ty.bits());
+    if let Some(amount) = builder.constant_of(amount).filter(|&amount| amount < width) {
+        return builder.binary_constant(how, value, amount);
+    }
+    let fits = builder.compare_constant(Comparison::Less(Unsigned), amount, width);
+    let amount = builder.convert(amount, Unsigned, ty);
+    let shifted = builder.binary(how, value, amount);
+    let emptied = if how == ShiftRight(Signed) {
+        builder.binary_constant(how, value, width - 1)
+    } else {
+        builder.constant(ty, 0)
+    };
+    builder.select(fits, shifted, emptied)
+}
+
+/// A value of type `ty` whose lowest `count` bits are set.
+pub fn low_ones(builder: &mut Builder, count: Value, ty: Type) -> Value {
+    let ones = builder.constant(ty, u64::MAX);
+    let above = shift(builder, ShiftLeft, ones, count);
+    builder.not(above)
+}
+
+/// Extends the lowest `count` bits of `value` over the others.
+pub fn extend(builder: &mut Builder, value: Value, count: Value, sign: Sign) -> Value {
+    let ty = builder.type_of(value);
+    if sign == Unsigned {
+        let kept = low_ones(builder, count, ty);
+        return builder.binary(And, value, kept);
+    }
+    let width = builder.constant(builder.type_of(count), ty.bits().into());
+    let count = builder.binary(Min(Unsigned), count, width);
+    let spare = builder.binary(Sub, width, count);
+    let raised = shift(builder, ShiftLeft, value, spare);
+    shift(builder, ShiftRight(Signed), raised, spare)
+}
+
+pub(super) fn binary(builder: &mut Builder, operation: &Operation<'_>, op: BinaryOp) -> Option<Vec<Value>> {
+    let [a, b] = operation.take()?;
+    Some(vec![builder.binary(op, a, b)])
+}
+
+pub(super) fn unary(builder: &mut Builder, operation: &Operation<'_>, op: UnaryOp) -> Option<Vec<Value>> {
+    let [a] = operation.take()?;
+    let result = builder.compute(Op::Unary(op), &[a], builder.type_of(a));
+    Some(vec![builder.convert(result, Unsigned, operation.result()?)])
+}
+
+pub(super) fn absolute(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [a] = operation.take()?;
+    let zero = builder.constant(builder.type_of(a), 0);
+    let negated = builder.binary(Sub, zero, a);
+    Some(vec![builder.binary(Max(Signed), a, negated)])
+}
+
+/// `a, b[, addend]`. The `hi` form gives bits 16 to 47 of the product.
+pub(super) fn multiply_24(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Option<Vec<Value>> {
+    if operation.has("sat") {
+        return opaque(builder, operation);
+    }
+    let ty = if operation.has("hi") { Type::I64 } else { Type::I32 };
+    let [a, b] = operation.take()?.map(|factor| {
+        let low = builder.convert(factor, sign, Type::Int(24));
+        builder.convert(low, sign, ty)
+    });
+    let mut product = builder.binary(Mul, a, b);
+    if operation.has("hi") {
+        let high = builder.binary_constant(ShiftRight(sign), product, 16);
+        product = builder.convert(high, sign, Type::I32);
+    }
+    Some(vec![operation.operands.get(2).map_or(product, |&addend| builder.binary(Add, product, addend))])
+}
+
+pub(super) fn add_difference(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Option<Vec<Value>> {
+    let [a, b, addend] = operation.take()?;
+    let (greater, lesser) = (builder.binary(Max(sign), a, b), builder.binary(Min(sign), a, b));
+    let difference = builder.binary(Sub, greater, lesser);
+    Some(vec![builder.binary(Add, difference, addend)])
+}
+
+/// `value[, whether to count from the top]`. All ones if there is no such bit.
+fn find_highest(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [mut value] = operation.take()?;
+    let flag = operation.operands.get(1).map_or(Some(0), |&flag| builder.constant_of(flag))?;
+    let top = u64::from(builder.type_of(value).bits()) - 1;
+    if sign(operation) == Signed {
+        let signs = builder.binary_constant(ShiftRight(Signed), value, top);
+        value = builder.binary(Xor, value, signs);
+    }
+    let zeros = unary(builder, &Operation { operands: &[value], ..*operation }, UnaryOp::LeadingZeros)?[0];
+    if flag == 0 && !operation.has("shiftamt") {
+        let top = builder.constant(Type::I32, top);
+        return Some(vec![builder.binary(Sub, top, zeros)]);
+    }
+    let (empty, none) = (builder.compare_constant(Comparison::Equal, value, 0), builder.constant(Type::I32, u64::MAX));
+    Some(vec![builder.select(empty, none, zeros)])
+}
+
+/// `low, high, selector`. Each nibble of the selector picks a byte, or with its top bit that byte's sign.
+pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    if operation.words().skip(1).any(|mode| mode != "b32") {
+        return opaque(builder, operation);
+    }
+    let [low, high, selector] = operation.take()?;
+    let pool = pack(builder, &[low, high], Type::I64);
+    let nibbles = unpack(builder, selector, 4).into_iter().take(4);
+    let bytes = nibbles.map(|nibble| {
+        let index = builder.binary_constant(And, nibble, 7);
+        let index = builder.convert(index, Unsigned, Type::I64);
+        let position = builder.binary_constant(Mul, index, 8);
+        let lowered = builder.binary(ShiftRight(Unsigned), pool, position);
+        let byte = builder.convert(lowered, Unsigned, Type::I8);
+        let (spreads, signs) = (
+            builder.compare_constant(Comparison::Less(Signed), nibble, 0),
+            builder.binary_constant(ShiftRight(Signed), byte, 7),
+        );
+        builder.select(spreads, signs, byte)
+    });
+    let bytes: Vec<_> = bytes.collect();
+    Some(vec![pack(builder, &bytes, Type::I32)])
+}
+
+/// A count of bits: at most 32 in a `clamp` form, and modulo 32 in the others.
+fn limited(builder: &mut Builder, operation: &Operation<'_>, count: Value) -> Value {
+    let (how, limit) = if operation.has("clamp") { (Min(Unsigned), 32) } else { (And, 31) };
+    builder.binary_constant(how, count, limit)
+}
+
+/// `high, low, amount`.
+fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [high, low, amount] = operation.take().filter(|_| operation.results == [Type::I32])?;
+    let (amount, width) = (limited(builder, operation, amount), builder.constant(Type::I32, 32));
+    let rest = builder.binary(Sub, width, amount);
+    let (up, down) = if operation.has("fshl") { (amount, rest) } else { (rest, amount) };
+    let (high, low) = (shift(builder, ShiftLeft, high, up), shift(builder, ShiftRight(Unsigned), low, down));
+    Some(vec![builder.binary(Or, high, low)])
+}
+
+/// `position, length`.
+fn bit_mask(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [position, length] = operation.take()?.map(|count| limited(builder, operation, count));
+    let ones = low_ones(builder, length, Type::I32);
+    Some(vec![shift(builder, ShiftLeft, ones, position)])
+}
+
+fn extend_low_bits(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [value, count] = operation.take()?;
+    let count = limited(builder, operation, count);
+    Some(vec![extend(builder, value, count, if operation.has("sext") { Signed } else { Unsigned })])
+}
+
+/// `a, b, [whether to use b's upper half,] addend`. The name holds the signs of `a` and `b`.
+fn dot_product(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let ([a, b], &addend) = (operation.take()?, operation.operands.last()?);
+    let mut signs = operation.words().filter_map(sign_of);
+    let (sign_a, sign_b) = (signs.next()?, signs.next()?);
+    let upper =
+        operation.has("hi") || matches!(*operation.operands, [_, _, flag, _] if builder.constant_of(flag)? != 0);
+    let bits = if operation.has("idp2a") || operation.has("dp2a") { 16 } else { 8 };
+    let (a, b) = (unpack(builder, a, bits), unpack(builder, b, 8));
+    let sum = a.into_iter().zip(b.into_iter().skip(if upper { 2 } else { 0 })).fold(addend, |sum, (a, b)| {
+        let (a, b) = (builder.convert(a, sign_a, Type::I32), builder.convert(b, sign_b, Type::I32));
+        let product = builder.binary(Mul, a, b);
+        builder.binary(Add, sum, product)
+    });
+    Some(vec![sum])
+}

@@ -1,0 +1,106 @@
+//! The functions of NVIDIA's device library (`__nv_*`), and those that the driver provides.
+
+use super::integer::{absolute, add_difference, binary, multiply_24, pack, permute, unary, unpack};
+use super::{Operation, Row, float, opaque, unknown};
+use crate::flow::Builder;
+use crate::ir::BinaryOp::{Add, And, Max, Min, MulHigh, ShiftRight};
+use crate::ir::Sign::{Signed, Unsigned};
+use crate::ir::*;
+
+const REINTERPRETATIONS: &[&str] =
+    &["float_as_int", "float_as_uint", "int_as_float", "uint_as_float", "double_as_longlong", "longlong_as_double"];
+
+pub(super) const DEVICE: &[Row] = &[
+    (&["min", "llmin"], "the lesser", |b, it| binary(b, it, Min(Signed))),
+    (&["umin", "ullmin"], "the lesser", |b, it| binary(b, it, Min(Unsigned))),
+    (&["max", "llmax"], "the greater", |b, it| binary(b, it, Max(Signed))),
+    (&["umax", "ullmax"], "the greater", |b, it| binary(b, it, Max(Unsigned))),
+    (&["abs", "llabs"], "the absolute value", absolute),
+    (&["mulhi", "mul64hi"], "the upper half of a product", |b, it| binary(b, it, MulHigh(Signed))),
+    (&["umulhi", "umul64hi"], "the upper half of a product", |b, it| binary(b, it, MulHigh(Unsigned))),
+    (&["mul24"], "a product of 24-bit operands", |b, it| multiply_24(b, it, Signed)),
+    (&["umul24"], "a product of 24-bit operands", |b, it| multiply_24(b, it, Unsigned)),
+    (&["sad"], "adds an absolute difference", |b, it| add_difference(b, it, Signed)),
+    (&["usad"], "adds an absolute difference", |b, it| add_difference(b, it, Unsigned)),
+    (&["hadd", "rhadd", "uhadd", "urhadd"], "the mean of two integers", mean),
+    (&["popc", "popcll"], "counts ones", |b, it| unary(b, it, UnaryOp::CountOnes)),
+    (&["clz", "clzll"], "counts leading zeros", |b, it| unary(b, it, UnaryOp::LeadingZeros)),
+    (&["brev", "brevll"], "reverses bits", |b, it| unary(b, it, UnaryOp::ReverseBits)),
+    (&["ffs", "ffsll"], "finds the lowest bit", find_lowest),
+    (&["byte_perm"], "picks bytes", pick_bytes),
+    (REINTERPRETATIONS, "its operand", |_, it| Some(it.operands.to_vec())),
+    (&["hiloint2double"], "joins two words", |b, it| it.take().map(|[hi, lo]| vec![pack(b, &[lo, hi], Type::I64)])),
+    (&["double2loint"], "the low word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).first()?])),
+    (&["double2hiint"], "the high word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).get(1)?])),
+    (&["round", "roundf"], "rounds halves away from 0", round),
+    (&["sincos", "sincosf", "fast_sincosf", "sincospi", "sincospif"], "stores two results", store_floats),
+    (&["modf", "modff"], "stores its second result", store_floats),
+    (&["frexp", "frexpf", "remquo", "remquof"], "stores its second result", |b, it| store_results(b, it, Type::I32)),
+];
+
+pub(super) const RUNTIME: &[Row] = &[
+    (&["vprintf"], "no effect", unknown),
+    (&["__assertfail"], "a failed assertion", fail),
+    (&["__nvvm_reflect"], "unknown", unknown),
+];
+
+/// Any other function of the library. One that takes and gives numbers alone can touch no memory.
+pub(super) fn mathematics(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let mut types = operation.operands.iter().map(|&it| builder.type_of(it)).chain(operation.results.iter().copied());
+    if operation.operands.is_empty() || operation.results.is_empty() || types.any(|ty| ty == Type::Pointer) {
+        return None;
+    }
+    let operation = Operation { name: operation.name.strip_prefix("fast_").unwrap_or(operation.name), ..*operation };
+    float::conversion(builder, &operation).or_else(|| float::arithmetic(builder, &operation))
+}
+
+fn mean(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let sign = if operation.name.starts_with('u') { Unsigned } else { Signed };
+    let [a, b] = operation.take()?.map(|term| builder.convert(term, sign, Type::I64));
+    let sum = builder.binary(Add, a, b);
+    let sum = builder.binary_constant(Add, sum, operation.name.contains('r').into());
+    let half = builder.binary_constant(ShiftRight(Signed), sum, 1);
+    Some(vec![builder.convert(half, sign, Type::I32)])
+}
+
+/// Counts from 1, and gives 0 for 0.
+fn find_lowest(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let zeros = unary(builder, operation, UnaryOp::TrailingZeros)?[0];
+    let position = builder.binary_constant(Add, zeros, 1);
+    let empty = builder.compare_constant(Comparison::Equal, operation.operands[0], 0);
+    let none = builder.constant(Type::I32, 0);
+    Some(vec![builder.select(empty, none, position)])
+}
+
+/// Unlike the instruction, it never spreads a byte's sign.
+fn pick_bytes(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [low, high, selector] = operation.take()?;
+    let operands = &[low, high, builder.binary_constant(And, selector, 0x7777)];
+    permute(builder, &Operation { name: "prmt", operands, ..*operation })
+}
+
+fn round(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    Some(vec![builder.compute(Op::Float(FloatOp::Round), &operation.take::<1>()?, operation.result()?)])
+}
+
+fn store_floats(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    store_results(builder, operation, builder.type_of(*operation.operands.first()?))
+}
+
+/// Stores a function of the numbers among the operands through each of the pointers among them.
+fn store_results(builder: &mut Builder, operation: &Operation<'_>, stored: Type) -> Option<Vec<Value>> {
+    let (pointers, numbers): (Vec<_>, Vec<_>) =
+        operation.operands.iter().partition(|&&operand| builder.type_of(operand) == Type::Pointer);
+    let results = [operation.results, &vec![stored; pointers.len()]].concat();
+    let mut values = opaque(builder, &Operation { operands: &numbers, results: &results, ..*operation })?;
+    for (pointer, value) in pointers.into_iter().zip(values.split_off(operation.results.len())) {
+        builder.store(pointer, value);
+    }
+    Some(values)
+}
+
+fn fail(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let never = builder.constant(Type::BOOL, 0);
+    builder.effect(Action::Assert(never));
+    unknown(builder, operation)
+}
