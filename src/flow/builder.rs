@@ -20,21 +20,28 @@ pub struct Builder {
     current: BlockId,
     location: Location,
     constants: FxHashMap<Value, u64>,
+    /// The block and step that gave each result.
+    homes: FxHashMap<Value, (BlockId, usize)>,
     calls: Vec<String>,
 }
 
 impl Builder {
     pub fn new(interface: Interface) -> Self {
-        let location = interface.location.clone();
         let (values, variables, blocks) = (Vec::new(), Vec::new(), vec![Block::default()]);
         let graph = Graph { interface, values, variables, blocks, fence_rule: FenceRule::default() };
-        let mut builder =
-            Self { graph, current: BlockId::new(0), location, constants: FxHashMap::default(), calls: Vec::new() };
+        let mut builder = Self::resume(graph);
         // The entry block is kept for `at_entry`.
         let body = builder.block();
         builder.jump(body);
         builder.switch_to(body);
         builder
+    }
+
+    /// Goes on with a graph that a pass is rewriting.
+    pub(super) fn resume(graph: Graph) -> Self {
+        let location = graph.interface.location.clone();
+        let (constants, homes) = Default::default();
+        Self { graph, current: BlockId::new(0), location, constants, homes, calls: Vec::new() }
     }
 
     pub fn finish(self) -> Graph {
@@ -106,8 +113,7 @@ impl Builder {
 /// Control. A block returns unless it is given another exit.
 impl Builder {
     pub fn block(&mut self) -> BlockId {
-        self.graph.blocks.push(Block::default());
-        BlockId::new(self.graph.blocks.len() - 1)
+        self.graph.add_block(Block::default())
     }
 
     pub fn switch_to(&mut self, block: BlockId) {
@@ -188,6 +194,8 @@ impl Builder {
             Action::Unsupported("an operation on operands of the wrong type".into())
         };
         let results: Values = results.iter().map(|&ty| self.value(ty)).collect();
+        let home = (self.current, self.graph.blocks[self.current.index()].steps.len());
+        self.homes.extend(results.iter().map(|&result| (result, home)));
         self.push(Step::Do(Instruction { results: results.clone(), action, location: self.location.clone() }));
         results
     }
@@ -223,8 +231,7 @@ impl Builder {
     /// A width that the model cannot hold is clamped here, and reported by [`Self::emit`].
     fn value(&mut self, ty: Type) -> Value {
         let ty = if let Type::Int(bits) = ty { Type::Int(bits.clamp(1, 64)) } else { ty };
-        self.graph.values.push(ValueInfo { ty, name: None, origin: None });
-        Value::new(self.graph.values.len() - 1)
+        self.graph.add_value(ValueInfo { ty, name: None, origin: None })
     }
 
     fn expect(&mut self, value: Value, ty: Type) -> Value {
@@ -235,7 +242,7 @@ impl Builder {
         }
     }
 
-    fn push(&mut self, step: Step) {
+    pub(super) fn push(&mut self, step: Step) {
         self.graph.blocks[self.current.index()].steps.push(step);
     }
 
@@ -246,6 +253,19 @@ impl Builder {
     /// The value's bits, if it was computed from constants alone.
     pub fn constant_of(&self, value: Value) -> Option<u64> {
         self.constants.get(&value).copied()
+    }
+
+    /// The instruction that gave this value, unless it came from a variable or a finished `each`.
+    pub fn definition(&self, value: Value) -> Option<&Instruction> {
+        let (block, step) = self.homes.get(&value)?;
+        match self.graph.blocks[block.index()].steps.get(*step)? {
+            Step::Do(instruction) => Some(instruction),
+            _ => None,
+        }
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.graph.values.len()
     }
 
     pub fn info(&mut self, value: Value) -> &mut ValueInfo {

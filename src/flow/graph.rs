@@ -1,6 +1,6 @@
 //! The graph itself: blocks of instructions, joined by edges that carry values.
 
-use crate::ir::{Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
+use crate::ir::{Action, Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
 
 index_type! {
     /// An index into [`Graph::blocks`]. Block 0 is the entry, and no edge leads to it.
@@ -25,6 +25,40 @@ impl Graph {
     pub fn type_of(&self, value: Value) -> Type {
         self.values[value.index()].ty
     }
+
+    pub(super) fn add_value(&mut self, info: ValueInfo) -> Value {
+        self.values.push(info);
+        Value::new(self.values.len() - 1)
+    }
+
+    /// A new value with the type and name of `like`.
+    pub(super) fn copy_value(&mut self, like: Value) -> Value {
+        self.add_value(self.values[like.index()].clone())
+    }
+
+    pub(super) fn add_block(&mut self, block: Block) -> BlockId {
+        self.blocks.push(block);
+        BlockId::new(self.blocks.len() - 1)
+    }
+
+    /// Replaces all the code by one instruction that is not understood.
+    pub(super) fn give_up(&mut self, why: &str) {
+        self.blocks = vec![Block::unsupported(why, self.interface.location.clone())];
+    }
+
+    /// Visits every instruction in block order, those inside an `Each` after it.
+    pub(super) fn visit_instructions(&mut self, visit: &mut impl FnMut(&mut Instruction)) {
+        for instruction in self.blocks.iter_mut().flat_map(Block::instructions) {
+            visit_nested(instruction, visit);
+        }
+    }
+}
+
+fn visit_nested(instruction: &mut Instruction, visit: &mut impl FnMut(&mut Instruction)) {
+    visit(instruction);
+    if let Action::Each { body, .. } = &mut instruction.action {
+        body.iter_mut().for_each(|inner| visit_nested(inner, visit));
+    }
 }
 
 /// Which fences next to a barrier add their spaces to it.
@@ -46,6 +80,30 @@ pub struct Block {
     pub location: Location,
 }
 
+impl Block {
+    pub(super) fn unsupported(what: &str, location: Location) -> Self {
+        let action = Action::Unsupported(what.into());
+        let steps = vec![Step::Do(Instruction { results: Values::new(), action, location: location.clone() })];
+        Self { steps, location, ..Self::default() }
+    }
+
+    pub(super) fn instructions(&mut self) -> impl Iterator<Item = &mut Instruction> {
+        self.steps.iter_mut().filter_map(|step| if let Step::Do(instruction) = step { Some(instruction) } else { None })
+    }
+
+    /// Lets `visit` replace each value that the steps and the exit read.
+    pub(super) fn visit_operands(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        for step in &mut self.steps {
+            match step {
+                Step::Do(instruction) => instruction.action.visit_operands(visit),
+                Step::Set(_, value) => visit(value),
+                Step::Get(..) => {}
+            }
+        }
+        self.exit.visit_operands(visit);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Step {
     Do(Instruction),
@@ -62,7 +120,38 @@ pub enum Exit {
     Return,
 }
 
-#[derive(Clone, Debug)]
+impl Exit {
+    pub fn edges(&self) -> impl DoubleEndedIterator<Item = &Edge> {
+        let edges = match self {
+            Self::Jump(edge) => [Some(edge), None],
+            Self::Branch(_, if_true, if_false) => [Some(if_true), Some(if_false)],
+            Self::Return => [None, None],
+        };
+        edges.into_iter().flatten()
+    }
+
+    pub(super) fn edges_mut(&mut self) -> impl Iterator<Item = &mut Edge> {
+        let edges = match self {
+            Self::Jump(edge) => [Some(edge), None],
+            Self::Branch(_, if_true, if_false) => [Some(if_true), Some(if_false)],
+            Self::Return => [None, None],
+        };
+        edges.into_iter().flatten()
+    }
+
+    pub(super) fn edges_to(&mut self, block: usize) -> impl Iterator<Item = &mut Edge> {
+        self.edges_mut().filter(move |edge| edge.to.index() == block)
+    }
+
+    pub(super) fn visit_operands(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        if let Self::Branch(condition, ..) = self {
+            visit(condition);
+        }
+        self.edges_mut().flat_map(|edge| &mut edge.arguments).for_each(visit);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Edge {
     pub to: BlockId,
     pub arguments: Values,

@@ -1,31 +1,15 @@
 //! The symbolic language: a kernel as a tree of structured control flow.
 //!
+//! [`lower`] makes the tree from a flow graph, and [`print`] writes it as text that `front` reads back.
 //! Nothing after this module knows which dialect or vendor a kernel came from.
 
+mod print;
 mod site;
+mod structure;
 mod tree;
+pub mod words;
 
+pub use print::print;
 pub use site::*;
+pub use structure::lower;
 pub use tree::*;
-
-use crate::flow::Graph;
-use crate::front::{Entry, ReadError};
-
-/// Tidies a flow graph and gives it structure.
-pub fn lower(_graph: Graph) -> Kernel {
-    unimplemented!()
-}
-
-/// The model as text, which [`read`] takes back.
-pub fn print(_kernel: &Kernel) -> String {
-    unimplemented!()
-}
-
-/// Whether the text is a model, as opposed to IR or queries.
-pub fn recognises(_text: &str) -> bool {
-    false
-}
-
-pub fn read(_file: &str, _text: String) -> Result<Vec<Entry>, ReadError> {
-    unimplemented!()
-}

@@ -1,0 +1,108 @@
+//! Tidies the list of buffers, and guesses what their indices count. The guess affects only how reports read.
+
+use super::Graph;
+use crate::ir::*;
+
+/// Keeps the parameters and the buffers that the code names.
+pub fn drop_unused(graph: &mut Graph) {
+    let mut used = vec![false; graph.interface.buffers.len()];
+    visit_buffers(graph, &mut |buffer| used[buffer.index()] = true);
+    let mut numbers = Vec::new();
+    for (buffer, used) in std::mem::take(&mut graph.interface.buffers).into_iter().zip(used) {
+        numbers.push(BufferId::new(graph.interface.buffers.len()));
+        graph.interface.buffers.extend(used.then_some(buffer));
+    }
+    visit_buffers(graph, &mut |buffer| *buffer = numbers[buffer.index()]);
+}
+
+fn visit_buffers(graph: &mut Graph, visit: &mut impl FnMut(&mut BufferId)) {
+    for parameter in &mut graph.interface.parameters {
+        if let ParameterKind::Buffer(buffer) = &mut parameter.kind {
+            visit(buffer);
+        }
+    }
+    graph.visit_instructions(&mut |instruction| {
+        if let Action::Compute(Op::Buffer(buffer) | Op::SizeOf(buffer), _) | Action::Size(buffer, _) =
+            &mut instruction.action
+        {
+            visit(buffer);
+        }
+    });
+}
+
+/// Takes the narrowest scalar that is loaded from or stored to each buffer as its element.
+pub fn infer_elements(graph: &mut Graph) {
+    let (bases, floats) = (bases(graph), floats(graph));
+    let mut scalars = Vec::new();
+    graph.visit_instructions(&mut |instruction| {
+        let (access, values) = match &instruction.action {
+            Action::Load(access) | Action::Update(access, ..) => (access, &instruction.results),
+            Action::Store(access, values) => (access, values),
+            _ => return,
+        };
+        let mut base = access.pointer;
+        while let Some(&Base::Value(next)) = bases[base.index()].as_ref() {
+            base = next;
+        }
+        if let Some(Base::Buffer(buffer)) = bases[base.index()] {
+            scalars.extend(values.iter().map(|&value| (buffer, value)));
+        }
+    });
+    let mut elements: Vec<Option<Element>> = vec![None; graph.interface.buffers.len()];
+    for (buffer, value) in scalars {
+        let (bytes, is_float) = (graph.type_of(value).bytes(), floats[value.index()]);
+        let known = elements[buffer.index()].get_or_insert(Element { bytes, is_float });
+        if bytes <= known.bytes {
+            *known = Element { bytes, is_float: is_float || known.is_float && bytes == known.bytes };
+        }
+    }
+    for (buffer, element) in graph.interface.buffers.iter_mut().zip(elements) {
+        buffer.element = buffer.element.or(element);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Base {
+    Buffer(BufferId),
+    /// The same as that of a value which is defined earlier.
+    Value(Value),
+}
+
+/// One of the buffers that each pointer may point into.
+fn bases(graph: &mut Graph) -> Vec<Option<Base>> {
+    let mut bases = vec![None; graph.values.len()];
+    for (index, block) in graph.blocks.iter().enumerate() {
+        for edge in block.exit.edges().filter(|edge| edge.to.index() > index) {
+            for (parameter, &argument) in graph.blocks[edge.to.index()].parameters.iter().zip(&edge.arguments) {
+                bases[parameter.index()].get_or_insert(Base::Value(argument));
+            }
+        }
+    }
+    graph.visit_instructions(&mut |instruction| {
+        let inherit = |from: Value| bases[from.index()];
+        let base = match &instruction.action {
+            Action::Compute(Op::Buffer(buffer), _) => Some(Base::Buffer(*buffer)),
+            Action::Compute(Op::Offset | Op::InBlock | Op::Freeze, operands) => inherit(operands[0]),
+            Action::Compute(Op::Select, operands) => inherit(operands[1]),
+            _ => return,
+        };
+        bases[instruction.results[0].index()] = base;
+    });
+    bases
+}
+
+/// Which values a floating-point operation takes or gives as floats.
+fn floats(graph: &mut Graph) -> Vec<bool> {
+    let mut floats = vec![false; graph.values.len()];
+    graph.visit_instructions(&mut |instruction| {
+        let (op, operands) = match &instruction.action {
+            Action::Compute(Op::Float(op), operands) | Action::Update(_, Update::Float(op), operands) => (op, operands),
+            _ => return,
+        };
+        if !matches!(op, FloatOp::FromInteger(_)) {
+            operands.iter().for_each(|operand| floats[operand.index()] = true);
+        }
+        floats[instruction.results[0].index()] = !matches!(op, FloatOp::Compare(_) | FloatOp::ToInteger(_));
+    });
+    floats
+}

@@ -1,0 +1,71 @@
+//! Lets a barrier order the memory that the fences beside it cover, so that later stages need not look for them.
+
+use super::{FenceRule, Graph, Step};
+use crate::ir::*;
+
+pub fn fuse_into_barriers(graph: &mut Graph) {
+    let rule = graph.fence_rule;
+    for block in &mut graph.blocks {
+        let mut actions: Vec<_> = block.instructions().map(|instruction| &mut instruction.action).collect();
+        let released = covered(actions.iter().map(|action| &**action), Ordering::releases);
+        let full = covered(actions.iter().map(|action| &**action), |it| it == Ordering::AcquireRelease);
+        let acquired = covered(actions.iter().rev().map(|action| &**action), Ordering::acquires);
+        let barriers = actions.iter_mut().filter_map(|it| if let Action::Barrier(it) = it { Some(it) } else { None });
+        for (barrier, released, full, acquired) in itertools::izip!(barriers, released, full, acquired.iter().rev()) {
+            let fenced = match (barrier.part, rule) {
+                (Part::Arrive, _) => released,
+                (Part::Wait, _) => *acquired,
+                (Part::Whole, FenceRule::BothSides) => intersection(released, *acquired),
+                (Part::Whole, FenceRule::Before) => union(full, intersection(released, *acquired)),
+            };
+            barrier.spaces = union(barrier.spaces, fenced);
+        }
+        remove_redundant(&mut block.steps);
+    }
+}
+
+/// For each barrier in turn, the spaces that were fenced at its scope since memory was last touched.
+fn covered<'a>(actions: impl Iterator<Item = &'a Action>, counts: impl Fn(Ordering) -> bool) -> Vec<Spaces> {
+    let mut by_scope = [Spaces::NONE; Scope::ALL.len()];
+    let mut found = Vec::new();
+    for action in actions {
+        match action {
+            Action::Barrier(barrier) => found.push(by_scope[barrier.scope as usize]),
+            Action::Fence(fence, spaces) if counts(fence.ordering) => {
+                by_scope[..=fence.scope as usize].iter_mut().for_each(|known| *known = union(*known, *spaces));
+            }
+            Action::Fence(..) | Action::Compute(..) | Action::Assume(_) | Action::Commit(_) => {}
+            _ => by_scope.fill(Spaces::NONE),
+        }
+    }
+    found
+}
+
+/// Drops each fence that touches a barrier which already orders as much, for all the same threads.
+fn remove_redundant(steps: &mut Vec<Step>) {
+    for _forward_and_backward in 0..2 {
+        let mut beside: Option<Barrier> = None;
+        steps.retain(|step| {
+            let Step::Do(instruction) = step else { return true };
+            match instruction.action {
+                Action::Fence(fence, spaces) => {
+                    let whole = |it: Barrier| it == Barrier::whole(fence.scope, union(it.spaces, spaces));
+                    return !beside.is_some_and(whole);
+                }
+                Action::Barrier(barrier) => beside = Some(barrier),
+                Action::Compute(..) => {}
+                _ => beside = None,
+            }
+            true
+        });
+        steps.reverse();
+    }
+}
+
+fn union(a: Spaces, b: Spaces) -> Spaces {
+    Spaces { shared: a.shared || b.shared, global: a.global || b.global, image: a.image || b.image }
+}
+
+fn intersection(a: Spaces, b: Spaces) -> Spaces {
+    Spaces { shared: a.shared && b.shared, global: a.global && b.global, image: a.image && b.image }
+}

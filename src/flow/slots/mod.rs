@@ -1,0 +1,48 @@
+//! Turns stack slots into variables, where every access is at a known offset and the address goes nowhere else.
+//!
+//! [`plan`] finds those slots and cuts each into pieces that no access divides. [`promote`] makes each piece a variable.
+
+mod pieces;
+mod rewrite;
+mod uses;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use rewrite::promote;
+
+use super::Graph;
+use crate::ir::{BufferId, Type, Value};
+
+/// A byte of a stack slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    slot: BufferId,
+    offset: u64,
+}
+
+impl Place {
+    fn after(self, bytes: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(bytes), ..self }
+    }
+}
+
+/// The places that an address may be: several, after a select or a join.
+type Places = SmallVec<[Place; 1]>;
+
+pub struct Plan {
+    /// The addresses of the slots to promote.
+    addresses: FxHashMap<Value, Places>,
+    /// Where each piece starts, and its type.
+    pieces: BTreeMap<Place, Type>,
+    constants: FxHashMap<Value, u64>,
+}
+
+/// `None` if no slot can be promoted.
+pub fn plan(graph: &mut Graph) -> Option<Plan> {
+    let uses = uses::Uses::of(graph);
+    let pieces = pieces::cut(&uses);
+    (!uses.addresses.is_empty()).then_some(Plan { addresses: uses.addresses, pieces, constants: uses.constants })
+}
