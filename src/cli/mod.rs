@@ -38,12 +38,7 @@ pub fn main() -> ExitCode {
 
 fn lower(Command::Lower { file, kernel, defines, includes }: Command) -> miette::Result<()> {
     let bytes = std::fs::read(&file).into_diagnostic()?;
-    let text = front::decode(&bytes);
-    let entries = if model::recognises(&text) {
-        model::read(&file.to_string_lossy(), text)?
-    } else {
-        front::read(&file, &bytes, &front::Compile { defines, includes, ..Default::default() })?
-    };
+    let entries = front::read(&file, &bytes, &front::Compile { defines, includes, ..Default::default() })?;
     for entry in entries.iter().filter(|it| kernel.as_ref().is_none_or(|name| [&it.name, &it.symbol].contains(&name))) {
         let _ = writeln!(std::io::stdout(), "{}", model::print(&model::lower((entry.translate)()?)));
     }

@@ -138,7 +138,9 @@ impl TreeBuilder {
     fn exit(&mut self, block: usize, next: Option<usize>, body: &mut Body) -> Option<usize> {
         match self.graph.blocks[block].exit.clone() {
             Exit::Jump(edge) => self.edge(block, edge, next, body),
-            Exit::Branch(condition, if_true, if_false) => self.branch(block, condition, [if_true, if_false], next, body),
+            Exit::Branch(condition, if_true, if_false) => {
+                self.branch(block, condition, [if_true, if_false], next, body)
+            }
             Exit::Return => {
                 body.push(Statement::Return);
                 None
@@ -170,7 +172,8 @@ impl TreeBuilder {
     ) -> Option<usize> {
         let location = self.graph.blocks[from].location.clone();
         let is_shallow = self.depth < MAX_NESTING_BY_CHOICE;
-        let rejoins = edges.each_ref().map(|edge| is_shallow && next.is_some_and(|next| self.leads_to(from, edge, next)));
+        let rejoins =
+            edges.each_ref().map(|edge| is_shallow && next.is_some_and(|next| self.leads_to(from, edge, next)));
         if rejoins == [true; 2] {
             let [then, otherwise] = edges.map(|edge| self.nested(next, |this, side| this.edge(from, edge, next, side)));
             push_if(body, condition, then, otherwise, location);

@@ -4,8 +4,28 @@ use crate::ir::*;
 
 /// Names that need backticks to be anything else.
 pub const RESERVED: &[&str] = &[
-    "assert", "assume", "barrier", "break", "continue", "each", "else", "false", "fence", "for", "if", "kernel", "lane",
-    "let", "loop", "null", "return", "true", "var", "warp", "warp_size", "while",
+    "assert",
+    "assume",
+    "barrier",
+    "break",
+    "continue",
+    "each",
+    "else",
+    "false",
+    "fence",
+    "for",
+    "if",
+    "kernel",
+    "lane",
+    "let",
+    "loop",
+    "null",
+    "return",
+    "true",
+    "var",
+    "warp",
+    "warp_size",
+    "while",
 ];
 
 const SIGNED: Sign = Sign::Signed;
@@ -122,8 +142,12 @@ pub const ORDERINGS: &[(&str, Ordering)] = &[
     ("acq_rel", Ordering::AcquireRelease),
 ];
 
-pub const MADE_BY: &[(&str, Scope)] =
-    &[("by_warp", Scope::Warp), ("by_block", Scope::Block), ("by_cluster", Scope::Cluster), ("by_device", Scope::Device)];
+pub const MADE_BY: &[(&str, Scope)] = &[
+    ("by_warp", Scope::Warp),
+    ("by_block", Scope::Block),
+    ("by_cluster", Scope::Cluster),
+    ("by_device", Scope::Device),
+];
 
 pub const PARTS: &[(&str, Part)] = &[("arrive", Part::Arrive), ("wait", Part::Wait)];
 

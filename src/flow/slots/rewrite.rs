@@ -54,7 +54,9 @@ impl<'a> Rewriter<'a> {
             Action::Load(access) if self.places(access.pointer).is_some() => {
                 return self.load(access, &instruction.results);
             }
-            Action::Store(access, values) if self.places(access.pointer).is_some() => return self.store(access, values),
+            Action::Store(access, values) if self.places(access.pointer).is_some() => {
+                return self.store(access, values);
+            }
             Action::Transfer(transfer)
                 if transfer.from.iter().chain(&transfer.to).any(|span| self.places(span.access.pointer).is_some()) =>
             {

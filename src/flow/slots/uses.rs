@@ -93,7 +93,11 @@ impl Uses {
             (Op::ToInteger | Op::ToPointer | Op::Freeze, [same]) => self.addresses.get(same)?.clone(),
             (Op::Select, &[_, a, b]) => self.join([a, b].into_iter())?,
             (Op::Compare(Comparison::Equal | Comparison::NotEqual), &[a, b]) => {
-                return if self.constants.get(&b) == Some(&0) { Some(()) } else { self.join([a, b].into_iter()).map(drop) };
+                return if self.constants.get(&b) == Some(&0) {
+                    Some(())
+                } else {
+                    self.join([a, b].into_iter()).map(drop)
+                };
             }
             _ => return None,
         };
@@ -141,7 +145,8 @@ impl Uses {
     /// The places of an access to stack slots, if it is an ordinary one that stays inside them.
     fn touched(&self, access: &Access, bytes: u64) -> Option<Places> {
         let places = self.addresses.get(&access.pointer)?;
-        let fits = |it: &Place| it.offset.checked_add(bytes).is_some_and(|end| Some(end) <= self.sizes[it.slot.index()]);
+        let fits =
+            |it: &Place| it.offset.checked_add(bytes).is_some_and(|end| Some(end) <= self.sizes[it.slot.index()]);
         (access.texel.is_none() && access.made_by == Scope::Thread && places.iter().all(fits)).then(|| places.clone())
     }
 

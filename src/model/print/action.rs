@@ -71,9 +71,11 @@ impl Printer<'_> {
             }
             Action::Transfer(transfer) => self.transfer(transfer).finish(),
             Action::Commit(queue) => Call::new("commit").queue(*queue).finish(),
-            Action::Wait(Wait::Groups { queue, keep, reads_only }) => {
-                Call::new("wait").queue(*queue).word(reads_only.then_some("reads")).operands([keep.to_string()]).finish()
-            }
+            Action::Wait(Wait::Groups { queue, keep, reads_only }) => Call::new("wait")
+                .queue(*queue)
+                .word(reads_only.then_some("reads"))
+                .operands([keep.to_string()])
+                .finish(),
             Action::Wait(Wait::Token(token)) => Call::new("wait").option("token", Some(self.untyped(*token))).finish(),
             Action::Barrier(barrier) => self.barrier(barrier).finish_after("barrier"),
             Action::Fence(Atomicity { scope, ordering }, spaces) => {
@@ -117,7 +119,10 @@ impl Printer<'_> {
 
     fn store(&mut self, access: &Access, values: &[Value]) -> String {
         let Some((element, buffer)) = self.whole_element(access, values) else {
-            return self.access(Call::new("store"), access).operands(values.iter().map(|&it| self.untyped(it))).finish();
+            return self
+                .access(Call::new("store"), access)
+                .operands(values.iter().map(|&it| self.untyped(it)))
+                .finish();
         };
         let holds_floats = self.kernel.interface.buffer(buffer).element.is_some_and(|it| it.is_float);
         format!("{element} = {}", if holds_floats { self.float(values[0], true) } else { self.typed(values[0]) })
@@ -139,7 +144,8 @@ impl Printer<'_> {
     fn transfer(&mut self, transfer: &Transfer) -> Call {
         let mut call = Call::new("copy");
         for (name, span) in [("to", &transfer.to), ("from", &transfer.from)] {
-            let span = span.as_ref().map(|it| self.access(Call::new("span"), &it.access).operands([self.typed(it.length)]));
+            let span =
+                span.as_ref().map(|it| self.access(Call::new("span"), &it.access).operands([self.typed(it.length)]));
             call = call.option(name, span.map(Call::finish));
         }
         call = call.option("fill", transfer.fill.map(|fill| self.typed(fill)));

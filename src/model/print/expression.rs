@@ -109,7 +109,9 @@ impl Printer<'_> {
             (&Op::Binary(op, flags), &[a, b]) => self.infix(Infix::Binary(op), flags, a, b),
             (&Op::Compare(how), &[a, b]) => self.infix(Infix::Compare(how), Flags::NONE, a, b),
             (Op::Offset, &[a, b]) => self.infix(Infix::Binary(BinaryOp::Add), Flags::NONE, a, b),
-            (Op::Select, &[a, b, otherwise]) if is_false(otherwise) => self.infix(Infix::Logical(false), Flags::NONE, a, b),
+            (Op::Select, &[a, b, otherwise]) if is_false(otherwise) => {
+                self.infix(Infix::Logical(false), Flags::NONE, a, b)
+            }
             (Op::Select, &[a, then, b]) if is_true(then) => self.infix(Infix::Logical(true), Flags::NONE, a, b),
             (Op::Select, &[condition, a, b]) => {
                 let condition = self.value(condition, false).at_least(SELECT + 1);

@@ -157,9 +157,7 @@ impl<'a> Layout<'a> {
     fn instruction(&mut self, instruction: &'a Instruction, body: usize) {
         let location = Some(&instruction.location);
         match (&instruction.action, &instruction.results[..]) {
-            (Action::Compute(op, _), &[result])
-                if op.is_leaf() || matches!(self.uses[result.index()], Uses::None) =>
-            {
+            (Action::Compute(op, _), &[result]) if op.is_leaf() || matches!(self.uses[result.index()], Uses::None) => {
                 self.inlined[result.index()] = true;
             }
             (Action::Compute(op, operands), &[result]) => {
