@@ -1,7 +1,60 @@
-use super::{Entry, ReadError};
-pub fn recognises(_text: &str) -> bool {
-    false
+//! Reads LLVM IR text, as release 14 and later ones write it, and machine IR files that embed it.
+//!
+//! [`outline`] cuts the file into items without parsing them. An item is parsed when a kernel first needs it
+//! ([`module`], [`parse`]), and [`translate`] turns a kernel and all that it calls into one flow graph.
+
+mod debug;
+mod launch;
+mod mir;
+mod module;
+mod outline;
+mod parse;
+mod scan;
+mod syntax;
+mod translate;
+mod types;
+
+use std::sync::Arc;
+
+use self::launch::Annotations;
+use self::module::{Module, Source};
+use self::scan::Fault;
+use super::{Entry, ReadError, demangle};
+
+pub fn recognises(text: &str) -> bool {
+    text.lines().any(|line| {
+        let mut words = line.split_whitespace();
+        match words.next() {
+            Some("define" | "declare") => line.contains('@'),
+            Some("target") => words.next().is_some_and(|it| it.starts_with("triple") || it.starts_with("datalayout")),
+            Some("source_filename") => words.next() == Some("="),
+            _ => false,
+        }
+    })
 }
-pub fn read(file: &str, _text: String) -> Result<Vec<Entry>, ReadError> {
-    Err(ReadError::new(file, "no reader"))
+
+pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
+    let source = Arc::new(Source::new(file, text));
+    entries(&source).map_err(|fault| source.error(fault))
+}
+
+fn entries(source: &Arc<Source>) -> Result<Vec<Entry>, Fault> {
+    let range = mir::embedded_module(&source.text).unwrap_or(0..source.text.len());
+    let registers = mir::registers(&source.text[range.end..]);
+    let mut entries = Vec::new();
+    for outline in outline::outline(&source.text, range)? {
+        let module = Arc::new(Module::new(source.clone(), outline));
+        let annotations = Arc::new(Annotations::of(&module)?);
+        for symbol in launch::kernels(&module, &annotations)? {
+            let kernel = translate::Kernel {
+                module: module.clone(),
+                annotations: annotations.clone(),
+                symbol: symbol.to_owned(),
+                registers: registers.get(symbol).cloned().unwrap_or_default(),
+            };
+            let translate = Box::new(move || kernel.translate().map_err(|fault| kernel.module.source.error(fault)));
+            entries.push(Entry { name: demangle(symbol), symbol: symbol.to_owned(), translate });
+        }
+    }
+    Ok(entries)
 }

@@ -1,0 +1,180 @@
+//! Calls. A body is inlined, and anything else is looked up in the tables of `target`.
+
+use super::super::launch;
+use super::super::module::Target;
+use super::super::syntax::{Attributes, Call, Callee, Header, Instruction, Operand};
+use super::{Lanes, Outcome, Stop, Translator, lane_types};
+use crate::front::{demangle, ptx};
+use crate::ir::{Action, Comparison, Op, Type, Value};
+use crate::target::{self, Argument, amdgpu};
+
+/// Device libraries are often linked in. What their functions mean is simpler than their bodies, where a table has it.
+const LIBRARY_PREFIXES: &[&str] = &["__nv_", "__ocml_", "__ockl_", "__assert"];
+/// An indirect call with more possible callees is not followed.
+const MAX_CANDIDATES: usize = 32;
+
+impl<'m> Translator<'m> {
+    pub(super) fn call(&mut self, at: &'m Instruction, call: &'m Call) -> Outcome<Lanes> {
+        let mut arguments = Vec::new();
+        for operand in &call.arguments {
+            let space = operand.ty.pointer().and_then(|pointer| self.module.target.space(pointer.space));
+            arguments.push(Argument { lanes: self.operand(operand)?, is_float: operand.ty.is_float(), space });
+        }
+        let results = lane_types(&call.result)?;
+        let site =
+            target::Call { name: "", arguments: &arguments, results: &results, returns_float: call.result.is_float() };
+        let first = self.builder.value_count();
+        match &call.callee {
+            Callee::Assembly { template, constraints } => {
+                let lanes = self.assembly(template, constraints, &site);
+                self.mark_origins(first, || origin(at, template));
+                Ok(lanes)
+            }
+            Callee::Pointer(callee) => match self.direct_callee(callee)? {
+                Some(name) => self.call_function(at, &target::Call { name, ..site }),
+                None => self.call_indirectly(at, callee, &site),
+            },
+        }
+    }
+
+    fn direct_callee(&self, callee: &'m Operand) -> Outcome<Option<&'m str>> {
+        let Some(symbol) = callee.symbol() else { return Ok(None) };
+        let alias = self.module.global(symbol)?.filter(|global| global.attributes.has("alias"));
+        Ok(alias.and_then(|alias| alias.initial.as_ref()?.symbol()).or(Some(symbol)))
+    }
+
+    fn call_function(&mut self, at: &'m Instruction, call: &target::Call<'_>) -> Outcome<Lanes> {
+        let has_body = self.module.outline.functions.get(call.name).is_some_and(|function| function.body.is_some());
+        if !has_body || LIBRARY_PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)) {
+            let first = self.builder.value_count();
+            if let Some(lanes) = self.abi_input(call)?.or_else(|| target::lower(&mut self.builder, call)) {
+                self.mark_origins(first, || origin(at, &demangle(call.name)));
+                return Ok(lanes);
+            }
+        }
+        let header = self.module.header(call.name)?;
+        match header {
+            Some(header) if has_body => self.inline(header, call),
+            _ if is_pure(&at.attributes) || header.is_some_and(|header| is_pure(&header.attributes)) => {
+                // It may still read the thread's id or another lane, so equal arguments need not give equal results.
+                Ok(call.results.iter().map(|&ty| self.builder.unknown(&demangle(call.name), ty)).collect())
+            }
+            _ => Ok(self.unsupported(&format!("a call to `{}`", demangle(call.name)), call.results)),
+        }
+    }
+
+    /// The intrinsics whose meaning depends on the kernel's signature or on the module.
+    fn abi_input(&mut self, call: &target::Call<'_>) -> Outcome<Option<Lanes>> {
+        let value = match call.name.strip_prefix("llvm.amdgcn.") {
+            Some("implicitarg.ptr") => {
+                amdgpu::abi::implicit_arguments(&mut self.builder, launch::code_object_version(self.module)?)
+            }
+            Some("kernarg.segment.ptr") => {
+                let version = launch::code_object_version(self.module)?;
+                amdgpu::abi::argument_segment(&mut self.builder, &self.arguments, version)
+            }
+            Some("lds.kernel.id") => {
+                let id = self.module.node(self.header.attributes.attachment("llvm.amdgcn.lds.kernel.id"));
+                let Some(id) = id.and_then(|id| id.item(0)?.integer()) else { return Ok(None) };
+                self.builder.constant(Type::I32, id)
+            }
+            _ => return Ok(None),
+        };
+        Ok(self.has_types(&[value], call.results).then(|| vec![value]))
+    }
+
+    /// Says how the input read the ids and sizes among the values from number `first` on.
+    pub(super) fn mark_origins(&mut self, first: usize, describe: impl Fn() -> String) {
+        for value in (first..self.builder.value_count()).map(Value::new) {
+            if let Some(Action::Compute(Op::Builtin(builtin), _)) = self.builder.definition(value).map(|it| &it.action) {
+                let field = amdgpu::abi::argument_field(*builtin);
+                let register = self.kernel.registers.iter().find(|(name, _)| Some(name) == field.as_ref());
+                let origin = register.map_or_else(&describe, |(name, holder)| format!("{}; {name} in {holder}", describe()));
+                self.builder.info(value).origin = Some(origin.into());
+            }
+        }
+    }
+
+    fn fits(&self, header: &Header, call: &target::Call<'_>) -> bool {
+        let passes = |(parameter, argument): (&super::super::syntax::Parameter, &Argument)| {
+            lane_types(&parameter.ty).is_ok_and(|types| self.has_types(&argument.lanes, &types))
+        };
+        header.parameters.len() <= call.arguments.len()
+            && header.parameters.iter().zip(call.arguments).all(passes)
+            && lane_types(&header.result).is_ok_and(|types| types == call.results)
+    }
+
+    fn inline(&mut self, header: &'m Header, call: &target::Call<'_>) -> Outcome<Lanes> {
+        let name = demangle(&header.name);
+        let Some(body) = self.module.body(header)?.filter(|_| self.fits(header, call)) else {
+            return Ok(self.unsupported(&format!("a call to `{name}` with the wrong signature"), call.results));
+        };
+        if let Err(limit) = self.builder.enter_call(&header.name) {
+            return Ok(self.unsupported(&limit.replace(&header.name, &name), call.results));
+        }
+        let arguments = header.parameters.iter().zip(call.arguments).map(|(parameter, argument)| {
+            match (&parameter.attributes.pointee, &argument.lanes[..]) {
+                (Some(ty), &[from]) if parameter.attributes.has("byval") => {
+                    vec![self.private_copy("argument", from, ty.stride())]
+                }
+                (_, lanes) => lanes.to_vec(),
+            }
+        });
+        let arguments = arguments.collect();
+        let results = self.function(header, body, arguments);
+        self.builder.leave_call();
+        results
+    }
+
+    /// Compares the pointer with each function that it could be. Any other value is not understood.
+    fn call_indirectly(&mut self, at: &'m Instruction, callee: &'m Operand, call: &target::Call<'_>) -> Outcome<Lanes> {
+        let (module, pointer) = (self.module, self.scalar(callee)?);
+        let mut candidates = Vec::new();
+        for (name, _) in module.outline.functions.iter().filter(|(_, function)| function.is_address_taken) {
+            let fits = |header: &&Header| header.parameters.len() == call.arguments.len() && self.fits(header, call);
+            candidates.extend(module.header(name)?.filter(fits).map(|header| header.name.as_str()));
+        }
+        if candidates.len() > MAX_CANDIDATES {
+            return Err(Stop::Unsupported(format!("an indirect call with {} possible callees", candidates.len())));
+        }
+        let after = self.builder.block();
+        let results: Vec<_> = call.results.iter().map(|&ty| self.builder.variable(ty, None)).collect();
+        for name in candidates {
+            let (address, matched, next) = (self.global(name)?, self.builder.block(), self.builder.block());
+            let is_callee = self.builder.compare(Comparison::Equal, pointer, address);
+            self.builder.branch(is_callee, matched, next);
+            self.builder.switch_to(matched);
+            let lanes = self.call_function(at, &target::Call { name, ..*call })?;
+            results.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+            self.builder.jump(after);
+            self.builder.switch_to(next);
+        }
+        self.builder.unsupported("an indirect call to a function that is not known");
+        self.builder.jump(after);
+        self.builder.switch_to(after);
+        Ok(results.iter().map(|&variable| self.builder.get(variable)).collect())
+    }
+
+    fn assembly(&mut self, template: &str, constraints: &str, call: &target::Call<'_>) -> Lanes {
+        let lanes = match self.module.target {
+            Target::Amdgpu => amdgpu::lower_inline(&mut self.builder, template, constraints, call),
+            _ if template.trim().is_empty() => Ok(target::llvm::tied_outputs(&mut self.builder, constraints, call)),
+            Target::Nvptx => ptx::lower_inline(&mut self.builder, template, constraints, call),
+            Target::Spir => Err("inline assembly".to_owned()),
+        };
+        match lanes {
+            Ok(lanes) if self.has_types(&lanes, call.results) => lanes,
+            Ok(_) => self.unsupported("inline assembly with results of other types", call.results),
+            Err(what) => self.unsupported(&what, call.results),
+        }
+    }
+}
+
+/// Whether the function touches no memory, which also rules out a barrier that orders any.
+fn is_pure(attributes: &Attributes) -> bool {
+    attributes.has("readnone") || attributes.get("memory") == Some("none")
+}
+
+fn origin(at: &Instruction, callee: &str) -> String {
+    at.result.as_ref().map_or_else(|| callee.to_owned(), |result| format!("%{result} = {callee}"))
+}

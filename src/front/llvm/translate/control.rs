@@ -1,0 +1,251 @@
+//! One activation of a function: its blocks, phis, branches and returns.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::super::debug::Place;
+use super::super::syntax::{Block, Body, Header, Instruction, Operand, Operation};
+use super::order::Order;
+use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
+use crate::flow::{BlockId, Variable};
+use crate::ir::{Action, BinaryOp, Comparison, Location, Type, Value};
+
+/// What the instructions of the function being translated can see.
+pub struct Frame<'m> {
+    /// Each with the rank of the block that defines it.
+    locals: FxHashMap<&'m str, (usize, Lanes)>,
+    names: FxHashMap<&'m str, &'m str>,
+    order: Option<Order>,
+    rank: usize,
+    location: Location,
+    /// The call that led here, unless this is the kernel.
+    caller: Option<Location>,
+    has_debug_information: bool,
+}
+
+impl Frame<'_> {
+    /// Before the kernel is entered.
+    pub fn outside(location: Location) -> Self {
+        let (locals, names) = Default::default();
+        Self { locals, names, order: None, rank: 0, location, caller: None, has_debug_information: false }
+    }
+}
+
+/// The progress through one function's blocks.
+struct Walk<'m> {
+    body: &'m Body,
+    /// By index in the body: the block in the graph, and the variables of each of its phis.
+    reached: FxHashMap<usize, (BlockId, Vec<Vec<Variable>>)>,
+    /// By rank, the blocks that are reached and not yet translated.
+    pending: BTreeMap<usize, usize>,
+    /// Where each return that was reached has left off, with its value.
+    returns: Vec<(BlockId, Lanes)>,
+}
+
+impl<'m> Translator<'m> {
+    /// Emits a function's body, and continues after it with its result.
+    pub(super) fn function(&mut self, header: &'m Header, body: &'m Body, arguments: Vec<Lanes>) -> Outcome<Lanes> {
+        let result_types = lane_types(&header.result)?;
+        let names = header.parameters.iter().map(|parameter| parameter.name.as_str());
+        let location = self.frame.location.clone();
+        let frame = Frame {
+            locals: names.zip(arguments.into_iter().map(|lanes| (0, lanes))).collect(),
+            names: self.debug.local_names(body),
+            order: Some(Order::of(body)),
+            rank: 0,
+            caller: self.frame.order.is_some().then(|| location.clone()),
+            has_debug_information: self.header.attributes.attachment("dbg").is_some(),
+            location,
+        };
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let returns = self.blocks(body);
+        self.frame = outer;
+        self.builder.locate(self.frame.location.clone());
+        self.join(returns?, &result_types)
+    }
+
+    fn blocks(&mut self, body: &'m Body) -> Outcome<Vec<(BlockId, Lanes)>> {
+        let mut walk = Walk { body, reached: FxHashMap::default(), pending: BTreeMap::new(), returns: Vec::new() };
+        let entry = self.edge(&mut walk, None, &body.blocks[0].label)?;
+        self.builder.jump(entry);
+        while let Some((rank, index)) = walk.pending.pop_first() {
+            let (block, (id, phis)) = (&body.blocks[index], walk.reached[&index].clone());
+            self.frame.rank = rank;
+            self.builder.switch_to(id);
+            let mut phis = phis.into_iter();
+            for instruction in &block.instructions {
+                self.locate(instruction);
+                let outcome = match phis.next() {
+                    Some(variables) => Ok(variables.iter().map(|&variable| self.builder.get(variable)).collect()),
+                    None if instruction.operation.is_terminator() => {
+                        self.terminator(&mut walk, block, &instruction.operation).map(|()| Lanes::new())
+                    }
+                    None => self.instruction(instruction),
+                };
+                let outcome = outcome.and_then(|lanes| self.define(instruction, lanes));
+                if !self.settle(outcome, instruction.offset)? {
+                    break;
+                }
+            }
+        }
+        Ok(walk.returns)
+    }
+
+    fn join(&mut self, mut returns: Vec<(BlockId, Lanes)>, types: &[Type]) -> Outcome<Lanes> {
+        if returns.iter().any(|(_, lanes)| !self.has_types(lanes, types)) {
+            return Err(Stop::Invalid("the function returns a value of the wrong type".into()));
+        }
+        if let [(block, lanes)] = &mut returns[..] {
+            self.builder.switch_to(*block);
+            return Ok(std::mem::take(lanes));
+        }
+        let after = self.builder.block();
+        let variables: Vec<_> = types.iter().map(|&ty| self.builder.variable(ty, None)).collect();
+        for (block, lanes) in returns {
+            self.builder.switch_to(block);
+            variables.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+            self.builder.jump(after);
+        }
+        self.builder.switch_to(after);
+        Ok(variables.iter().map(|&variable| self.builder.get(variable)).collect())
+    }
+
+    /// Code from a header, or with no line of its own, is charged to the user's line that led to it.
+    fn locate(&mut self, instruction: &'m Instruction) {
+        let frame = &mut self.frame;
+        frame.location = match (self.debug.place(instruction.attributes.attachment("dbg")), &frame.caller) {
+            (Some(Place { is_own: false, .. }), Some(caller)) if frame.has_debug_information => caller.clone(),
+            (Some(place), _) => place.location,
+            (None, _) if frame.has_debug_information => return,
+            (None, _) => self.module.source.location(instruction.offset),
+        };
+        self.builder.locate(frame.location.clone());
+    }
+
+    pub(super) fn local(&self, name: &str) -> Outcome<Lanes> {
+        let frame = &self.frame;
+        match frame.locals.get(name).zip(frame.order.as_ref()) {
+            Some(((rank, lanes), order)) if order.dominates(*rank, frame.rank) => Ok(lanes.clone()),
+            _ => Err(Stop::Invalid(format!("`%{name}` is not defined before this use"))),
+        }
+    }
+
+    /// What the source calls the instruction's result, or the variable that it allocates.
+    pub(super) fn source_name(&self, instruction: &Instruction) -> Option<&'m str> {
+        self.frame.names.get(instruction.result.as_deref()?).copied()
+    }
+
+    fn define(&mut self, instruction: &'m Instruction, lanes: Lanes) -> Outcome<()> {
+        let Some(local) = instruction.result.as_deref() else { return Ok(()) };
+        if let (Some(name), &[value]) = (self.source_name(instruction), &lanes[..])
+            && !matches!(instruction.operation, Operation::Allocate(..))
+        {
+            self.builder.info(value).name.get_or_insert_with(|| name.into());
+        }
+        match self.frame.locals.insert(local, (self.frame.rank, lanes)) {
+            None => Ok(()),
+            Some(_) => Err(Stop::Invalid(format!("`%{local}` is defined twice"))),
+        }
+    }
+
+    fn instruction(&mut self, instruction: &'m Instruction) -> Outcome<Lanes> {
+        match &instruction.operation {
+            Operation::Compute(computation) => self.compute(computation),
+            Operation::Allocate(ty, count) => self.allocate(instruction, ty, count.as_ref()),
+            Operation::Load(ty, pointer, atomic) => self.load(instruction, ty, pointer, atomic.as_ref()),
+            Operation::Store([value, pointer], atomic) => self.store(value, pointer, atomic.as_ref()),
+            Operation::Update(update, operands, atomic) => self.update(*update, operands, atomic),
+            Operation::Fence(atomic) => self.fence(instruction, atomic),
+            Operation::Call(call) => self.call(instruction, call),
+            Operation::Unsupported { opcode, .. } => Err(Stop::Unsupported(format!("the instruction `{opcode}`"))),
+            _ => Err(Stop::Invalid("a phi must come before the other instructions of its block".into())),
+        }
+    }
+
+    fn terminator(&mut self, walk: &mut Walk<'m>, from: &'m Block, operation: &'m Operation) -> Outcome<()> {
+        match operation {
+            Operation::Jump(label) => {
+                let to = self.edge(walk, Some(from), label)?;
+                self.builder.jump(to);
+            }
+            Operation::Switch { on, cases, default } => self.switch(walk, from, on, cases, default)?,
+            Operation::Return(value) => {
+                let (lanes, rest) = (self.operands(value)?.concat(), self.builder.block());
+                self.builder.jump(rest);
+                walk.returns.push((rest, lanes));
+            }
+            Operation::Unsupported { opcode, .. } => return Err(Stop::Unsupported(format!("the instruction `{opcode}`"))),
+            _ => {
+                let never = self.builder.constant(Type::BOOL, 0);
+                self.builder.effect(Action::Assume(never));
+                self.builder.end_thread();
+            }
+        }
+        Ok(())
+    }
+
+    /// A chain of branches, one for each destination. Those that a constant rules out are left out.
+    fn switch(
+        &mut self,
+        walk: &mut Walk<'m>,
+        from: &'m Block,
+        on: &'m Operand,
+        cases: &'m [(Operand, String)],
+        default: &'m str,
+    ) -> Outcome<()> {
+        let on = self.scalar(on)?;
+        let mut tests = indexmap::IndexMap::<&str, Value>::new();
+        for (value, label) in cases.iter().filter(|(_, label)| label != default) {
+            let value = self.scalar(value)?;
+            let is_true = self.builder.type_of(on) == Type::BOOL && self.builder.constant_of(value) == Some(1);
+            let test = if is_true { on } else { self.builder.compare(Comparison::Equal, on, value) };
+            let either = |earlier: &mut Value| *earlier = self.builder.binary(BinaryOp::Or, *earlier, test);
+            tests.entry(label).and_modify(either).or_insert(test);
+        }
+        let taken = tests.iter().find(|(_, test)| self.builder.constant_of(**test) == Some(1)).map(|(label, _)| *label);
+        tests.retain(|_, test| taken.is_none() && self.builder.constant_of(*test).is_none());
+        let last = self.edge(walk, Some(from), taken.unwrap_or(default))?;
+        let targets = tests.keys().map(|label| self.edge(walk, Some(from), label)).collect::<Outcome<Vec<_>>>()?;
+        for (index, (&test, target)) in tests.values().zip(targets).enumerate() {
+            if index + 1 == tests.len() {
+                self.builder.branch(test, target, last);
+                return Ok(());
+            }
+            let next = self.builder.block();
+            self.builder.branch(test, target, next);
+            self.builder.switch_to(next);
+        }
+        self.builder.jump(last);
+        Ok(())
+    }
+
+    /// Gives the phis at `label` their values. A block reads them only on entry, so any other way out is unaffected.
+    fn edge(&mut self, walk: &mut Walk<'m>, from: Option<&Block>, label: &str) -> Outcome<BlockId> {
+        let index = walk.body.labels[label];
+        let phis = walk.body.blocks[index].instructions.iter().map_while(|instruction| match &instruction.operation {
+            Operation::Phi(ty, incoming) => Some((instruction, ty, incoming)),
+            _ => None,
+        });
+        if !walk.reached.contains_key(&index) {
+            let mut variables = Vec::new();
+            for (instruction, ty, _) in phis.clone() {
+                let name = self.source_name(instruction).filter(|_| ty.lanes == 1);
+                variables.push(lane_types(ty)?.into_iter().map(|ty| self.builder.variable(ty, name)).collect());
+            }
+            walk.reached.insert(index, (self.builder.block(), variables));
+            walk.pending.extend(self.frame.order.as_ref().map(|order| (order.ranks[index], index)));
+        }
+        let (id, variables) = &walk.reached[&index];
+        for ((_, _, incoming), variables) in phis.zip(variables) {
+            let value = incoming.iter().find(|(_, label)| from.is_some_and(|from| from.label == *label));
+            let missing = || Stop::Invalid(format!("a phi in block `{label}` has no value for this edge"));
+            let lanes = self.operand(&value.ok_or_else(missing)?.0)?;
+            if lanes.len() != variables.len() {
+                return Err(mistyped());
+            }
+            variables.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+        }
+        Ok(*id)
+    }
+}

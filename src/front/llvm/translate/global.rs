@@ -1,0 +1,177 @@
+//! The address of each global: a buffer, a stack slot for what each thread has its own copy of, or a function.
+
+use super::super::module::Target;
+use super::super::scan::MAX_NESTING;
+use super::super::syntax::{Expression, Global, Operand};
+use super::super::types::{Kind, Lane, Referent, Shape};
+use super::{Outcome, Stop, Translator, split};
+use crate::front::demangle;
+use crate::ir::{Buffer, BufferId, Element, Space, Type, Value};
+use crate::target::{self, Argument};
+
+/// A larger constant is taken to hold anything.
+const MAX_CONTENTS: u64 = 1 << 22;
+/// A definition with one of these may not be the one that the program ends up with.
+const REPLACEABLE: &[&str] = &["externally_initialized", "weak", "linkonce", "common", "extern_weak"];
+
+impl<'m> Translator<'m> {
+    pub(super) fn global(&mut self, symbol: &'m str) -> Outcome<Value> {
+        if let Some(&address) = self.globals.get(symbol) {
+            return Ok(address);
+        }
+        if self.global_depth > MAX_NESTING / 4 {
+            return Err(Stop::Unsupported(format!("the chain of initialisers that leads to `{symbol}`")));
+        }
+        self.global_depth += 1;
+        let address = match (self.module.global(symbol), self.module.outline.functions.get_index_of(symbol)) {
+            (Ok(Some(global)), _) => self.at_entry(|this| this.variable(symbol, global)),
+            (Ok(None), Some(index)) => Ok(self.builder.at_entry(|it| it.constant(Type::Pointer, 8 + 8 * index as u64))),
+            (Ok(None), None) => Err(Stop::Invalid(format!("`@{symbol}` is never defined"))),
+            (Err(fault), _) => Err(fault.into()),
+        };
+        self.global_depth -= 1;
+        address.inspect(|&address| _ = self.globals.insert(symbol, address))
+    }
+
+    /// [`crate::flow::Builder::at_entry`] for code that needs the whole translator.
+    pub(super) fn at_entry<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let mut builder = std::mem::replace(&mut self.builder, crate::flow::Builder::new(Default::default()));
+        let result = builder.at_entry(|builder| {
+            std::mem::swap(builder, &mut self.builder);
+            let result = emit(self);
+            std::mem::swap(builder, &mut self.builder);
+            result
+        });
+        self.builder = builder;
+        result
+    }
+
+    fn variable(&mut self, symbol: &'m str, global: &'m Global) -> Outcome<Value> {
+        let has = |word: &&str| global.attributes.has(word);
+        if let Some(aliased) = global.initial.as_ref().filter(|_| has(&"alias")) {
+            return self.scalar(aliased);
+        }
+        if let Some(builtin) = symbol.strip_prefix("__spirv_") {
+            return self.builtin_variable(builtin.trim_start_matches("BuiltIn"), &global.ty);
+        }
+        let space = match self.module.target.space(global.space) {
+            _ if ["texture", "surface"].iter().any(|key| self.kernel.annotations.get(symbol, key).is_some()) => {
+                Space::Image
+            }
+            Some(Space::Shared) => Space::Shared,
+            _ if has(&"constant") => Space::Constant,
+            Some(space) if global.space != 0 => space,
+            _ => Space::Global,
+        };
+        let is_fixed = (has(&"constant") && space == Space::Constant || space == Space::Private) && !REPLACEABLE.iter().any(has);
+        let initial = global.initial.as_ref().filter(|_| is_fixed);
+        let name = self.debug.global_name(global).map_or_else(|| plain_name(symbol), str::to_owned);
+        let contents = initial.filter(|_| space == Space::Constant).and_then(contents);
+        // A table of addresses has no constant bytes. Each thread gets a copy, which nothing writes.
+        if let (Some(initial), None, Some(layout)) = (initial, &contents, global.ty.split()) {
+            let slot = self.builder.stack_slot(&name, global.ty.stride());
+            self.globals.insert(symbol, slot);
+            let values = self.operand(initial)?;
+            self.initialise(slot, &layout, &values);
+            return Ok(slot);
+        }
+        let is_sized = global.ty.size > 0 && space != Space::Image;
+        let buffer = Buffer {
+            size: is_sized.then(|| global.ty.stride()),
+            element: element(&global.ty),
+            contents,
+            address_bits: self.address_bits(global.space),
+            ..Buffer::new(name, space)
+        };
+        let is_external = global.initial.is_none() && self.module.target == Target::Nvptx;
+        let id = match space {
+            Space::Shared if !is_sized || is_external => self.dynamic_shared(buffer),
+            _ => self.builder.add_buffer(buffer),
+        };
+        Ok(self.builder.buffer(id))
+    }
+
+    pub(super) fn address_bits(&self, space: u32) -> u32 {
+        if self.module.layout.pointer(space, Referent::Memory).index_bits <= 32 { 32 } else { 64 }
+    }
+
+    /// All the arrays whose size the launch gives start at one address.
+    fn dynamic_shared(&mut self, buffer: Buffer) -> BufferId {
+        let Some(id) = self.dynamic_shared else {
+            return *self.dynamic_shared.insert(self.builder.add_buffer(Buffer { size: None, ..buffer }));
+        };
+        let first = &mut self.builder.interface().buffers[id.index()];
+        if first.name != buffer.name && !first.aliases.contains(&buffer.name) {
+            first.aliases.push(buffer.name);
+        }
+        id
+    }
+
+    /// SPIR-V's ids and sizes can be globals. Each component is what the function of the same name would return.
+    fn builtin_variable(&mut self, builtin: &str, ty: &Shape) -> Outcome<Value> {
+        let (name, layout) = (format!("__spirv_BuiltIn{builtin}"), split(ty)?);
+        let component = |(index, lane): (usize, &Lane)| {
+            let first = self.builder.value_count();
+            let index = Argument { lanes: vec![self.builder.constant(Type::I32, index as u64)], ..Argument::default() };
+            let arguments = if layout.len() > 1 { std::slice::from_ref(&index) } else { &[] };
+            let call = target::Call { name: &name, arguments, results: &[lane.ty], returns_float: false };
+            let value = target::lower(&mut self.builder, &call).map(|results| results[0]);
+            self.mark_origins(first, || format!("@{name}"));
+            value.unwrap_or_else(|| self.builder.unknown(&name, lane.ty))
+        };
+        let values: Vec<_> = layout.iter().enumerate().map(component).collect();
+        let slot = self.builder.stack_slot(builtin, ty.stride());
+        self.initialise(slot, &layout, &values);
+        Ok(slot)
+    }
+}
+
+/// Without the function that a static variable is local to.
+fn plain_name(symbol: &str) -> String {
+    let name = demangle(symbol);
+    let is_word = |part: &&str| part.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let local = match symbol.split_once('.') {
+        _ if symbol.starts_with("_ZZ") => name.rsplit("::").next(),
+        Some((function, variable)) if !["", "llvm"].contains(&function) => Some(variable).filter(is_word),
+        _ => None,
+    };
+    local.unwrap_or(&name).to_owned()
+}
+
+/// What an index into an array of numbers or vectors counts.
+fn element(ty: &Shape) -> Option<Element> {
+    match &ty.kind {
+        Kind::Array(_, inner) => element(inner),
+        Kind::Integer(9..) | Kind::Float { .. } | Kind::Vector(..) => {
+            Some(Element { bytes: ty.stride(), is_float: ty.is_float() })
+        }
+        _ => None,
+    }
+}
+
+/// The bytes of a constant, if it is made of numbers alone.
+fn contents(constant: &Operand) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; Some(constant.ty.stride()).filter(|&size| size <= MAX_CONTENTS)? as usize];
+    write_constant(constant, &mut bytes)?;
+    Some(bytes)
+}
+
+fn write_constant(constant: &Operand, bytes: &mut [u8]) -> Option<()> {
+    let ty = &constant.ty;
+    let mut write_member = |index: u64, member: &Operand| {
+        let (_, offset, _) = ty.member(index).filter(|_| ty.count() == 1 || member.ty.bits() % 8 == 0)?;
+        write_constant(member, bytes.get_mut(offset as usize..)?)
+    };
+    match &constant.value {
+        Expression::Zero | Expression::Undefined => {}
+        Expression::Aggregate(members) => (0..).zip(members).try_for_each(|(index, it)| write_member(index, it))?,
+        Expression::Splat(member) => (0..ty.count()).try_for_each(|index| write_member(index, member))?,
+        Expression::Bytes(text) => bytes.get_mut(..text.len())?.copy_from_slice(text),
+        Expression::Bits(bits) => {
+            let size = ty.size as usize;
+            bytes.get_mut(..size)?.copy_from_slice(bits.to_le_bytes().get(..size)?);
+        }
+        _ => return None,
+    }
+    Some(())
+}

@@ -1,0 +1,199 @@
+//! Stack slots, loads, stores, atomics and fences. A value of any type is loaded or stored in one access.
+
+use super::super::syntax::{Atomic, Instruction, Metadata, Operand};
+use super::super::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
+use super::bits::{Bits, side_by_side};
+use super::{Lanes, Outcome, Stop, Translator, mistyped, split};
+use crate::ir::*;
+
+/// The names in `syncscope`, of every target.
+const SCOPES: &[(&[&str], Scope)] = &[
+    (&["singlethread", "work_item"], Scope::Thread),
+    (&["wavefront", "subgroup", "sub_group"], Scope::Warp),
+    (&["workgroup", "work_group", "block"], Scope::Block),
+    (&["cluster"], Scope::Cluster),
+    (&["", "agent", "device", "system", "all_svm_devices"], Scope::Device),
+];
+
+fn atomicity(atomic: &Atomic) -> Outcome<Atomicity> {
+    let name = atomic.scope.trim_end_matches("one-as").trim_end_matches('-');
+    let scope = SCOPES.iter().find(|(names, _)| names.contains(&name)).map(|row| row.1);
+    let scope = scope.ok_or_else(|| Stop::Unsupported(format!("the scope `{}`", atomic.scope)))?;
+    Ok(Atomicity { scope, ordering: atomic.ordering })
+}
+
+/// A run of whole bytes that the model loads or stores as one scalar.
+struct Cell {
+    lane: Lane,
+    is_padding: bool,
+}
+
+/// Covers a type's store size with cells, one for each lane where lanes are whole bytes.
+fn cells(ty: &Shape, lanes: &[Lane]) -> Outcome<Vec<Cell>> {
+    if ty.size > MAX_LANES * 8 {
+        return Err(Stop::Unsupported(format!("a load or store of {} bytes", ty.size)));
+    }
+    let mut cells = Vec::new();
+    let fill = |cells: &mut Vec<Cell>, start: u64, end: u64, is_padding| {
+        let lanes = side_by_side(limb_widths(end.saturating_sub(start)).map(Type::Int), start);
+        cells.extend(lanes.into_iter().map(|lane| Cell { lane, is_padding }));
+    };
+    if lanes.iter().any(|lane| lane.offset % 8 != 0) {
+        fill(&mut cells, 0, ty.size * 8, false);
+        return Ok(cells);
+    }
+    let mut end = 0;
+    for lane in lanes {
+        fill(&mut cells, end, lane.offset, true);
+        // The model's pointers take eight bytes, so a narrower one is kept as an integer.
+        let bits = lane.bits.next_multiple_of(8);
+        let ty = if lane.ty.bits() == bits { lane.ty } else { Type::Int(bits) };
+        cells.push(Cell { lane: Lane { ty, bits, ..*lane }, is_padding: false });
+        end = lane.offset + u64::from(bits);
+    }
+    fill(&mut cells, end, ty.size * 8, true);
+    Ok(cells)
+}
+
+impl<'m> Translator<'m> {
+    pub(super) fn allocate(&mut self, at: &Instruction, ty: &Shape, count: Option<&'m Operand>) -> Outcome<Lanes> {
+        let count = match count {
+            Some(count) => self.scalar(count).map(|count| self.builder.constant_of(count))?,
+            None => Some(1),
+        };
+        let local = at.result.as_deref().filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()));
+        let name = self.source_name(at).or(local.map(|name| name.trim_end_matches(".addr"))).unwrap_or("local");
+        Ok(vec![match count.and_then(|count| count.checked_mul(ty.stride())) {
+            Some(bytes) => self.builder.stack_slot(name, bytes),
+            None => {
+                let buffer = self.builder.add_buffer(Buffer::new(name, Space::Private));
+                self.builder.buffer(buffer)
+            }
+        }])
+    }
+
+    fn access(&mut self, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Access> {
+        pointer.ty.pointer().ok_or_else(mistyped)?;
+        Ok(Access { atomic: atomic.map(atomicity).transpose()?, ..Access::plain(self.scalar(pointer)?) })
+    }
+
+    pub(super) fn load(
+        &mut self,
+        at: &'m Instruction,
+        ty: &Shape,
+        pointer: &'m Operand,
+        atomic: Option<&Atomic>,
+    ) -> Outcome<Lanes> {
+        let (access, lanes) = (self.access(pointer, atomic)?, split(ty)?);
+        let cells: Vec<_> = cells(ty, &lanes)?.iter().map(|cell| cell.lane).collect();
+        if cells.is_empty() {
+            return Ok(Lanes::new());
+        }
+        let values = self.builder.emit(Action::Load(access), &cells.iter().map(|cell| cell.ty).collect::<Vec<_>>());
+        let mut lanes = Bits::new(&cells, &values).cut(&mut self.builder, &lanes);
+        // The ranges on loads of launch sizes only repeat the target's limit, which the user may move.
+        let space = pointer.ty.pointer().and_then(|pointer| self.module.target.space(pointer.space));
+        if let (Some(range), [value]) = (self.module.node(at.attributes.attachment("range")), &mut lanes[..])
+            && !matches!(space, Some(Space::Constant | Space::Private))
+        {
+            *value = self.within(*value, &range.items().filter_map(Metadata::integer).collect::<Vec<_>>());
+        }
+        Ok(lanes)
+    }
+
+    /// The value, but poison outside the ranges. Each is a start and an end, leaves out its end, and may wrap.
+    pub(super) fn within(&mut self, value: Value, bounds: &[u64]) -> Value {
+        let condition = self.is_within(value, bounds);
+        condition.map_or(value, |it| self.builder.compute(Op::PoisonUnless, &[value, it], self.builder.type_of(value)))
+    }
+
+    pub(super) fn is_within(&mut self, value: Value, bounds: &[u64]) -> Option<Value> {
+        let builder = &mut self.builder;
+        let Type::Int(bits) = builder.type_of(value) else { return None };
+        bounds.as_chunks().0.iter().fold(None, |earlier, bounds: &[u64; 2]| {
+            let [start, end] = bounds.map(|bound| bound & mask(bits));
+            let from_start = builder.compare_constant(Comparison::GreaterEqual(Sign::Unsigned), value, start);
+            let before_end = builder.compare_constant(Comparison::Less(Sign::Unsigned), value, end);
+            let inside = builder.binary(if start < end { BinaryOp::And } else { BinaryOp::Or }, from_start, before_end);
+            Some(earlier.map_or(inside, |earlier| builder.binary(BinaryOp::Or, earlier, inside)))
+        })
+    }
+
+    pub(super) fn store(&mut self, value: &'m Operand, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Lanes> {
+        let (access, lanes) = (self.access(pointer, atomic)?, self.operand(value)?);
+        self.write(access, &value.ty, &lanes)?;
+        Ok(Lanes::new())
+    }
+
+    pub(super) fn write(&mut self, access: Access, ty: &Shape, values: &[Value]) -> Outcome<()> {
+        let lanes = split(ty)?;
+        let bits = Bits::new(&lanes, values);
+        let stored = cells(ty, &lanes)?.into_iter().map(|cell| match cell.is_padding {
+            true => self.builder.compute(Op::Any, &[], cell.lane.ty),
+            false => bits.cut(&mut self.builder, &[cell.lane])[0],
+        });
+        let stored: Values = stored.collect();
+        if !stored.is_empty() {
+            self.builder.effect(Action::Store(access, stored));
+        }
+        Ok(())
+    }
+
+    /// Fills a stack slot before anything else runs. The values must be usable there.
+    pub(super) fn initialise(&mut self, slot: Value, layout: &[Lane], values: &[Value]) {
+        self.builder.at_entry(|builder| {
+            for (lane, &value) in layout.iter().zip(values).filter(|(lane, _)| lane.offset % 8 == 0) {
+                let bits = lane.bits.next_multiple_of(8);
+                let value = builder.convert(value, Sign::Unsigned, if bits == 64 { lane.ty } else { Type::Int(bits) });
+                let address = builder.offset_constant(slot, lane.offset / 8);
+                builder.store(address, value);
+            }
+        });
+    }
+
+    pub(super) fn update(&mut self, update: Update, operands: &'m [Operand], atomic: &Atomic) -> Outcome<Lanes> {
+        let (access, ty) = (self.access(&operands[0], Some(atomic))?, &*operands[1].ty);
+        let lanes = split(ty)?;
+        if lanes.is_empty() || ty.bits() > 64 {
+            return Err(Stop::Unsupported(format!("an atomic operation on {} bits", ty.bits())));
+        }
+        let cell = side_by_side([if ty.bits() == 64 && ty.lanes == 1 { lanes[0].ty } else { Type::Int(ty.bits() as u32) }], 0);
+        let values = self.operands(&operands[1..])?;
+        let values: Values = values.iter().map(|it| Bits::new(&lanes, it).cut(&mut self.builder, &cell)[0]).collect();
+        let is_modelled = matches!(update, Update::Exchange | Update::CompareExchange)
+            || matches!(ty.kind, Kind::Integer(_) | Kind::Float { is_ieee: true, .. });
+        let action = Action::Update(access, if is_modelled { update } else { Update::Other }, values.clone());
+        let old = self.builder.emit(action, &[cell[0].ty]);
+        let mut results = Bits::new(&cell, &old).cut(&mut self.builder, &lanes);
+        if update == Update::CompareExchange {
+            results.push(self.builder.compare(Comparison::Equal, old[0], values[0]));
+        }
+        Ok(results)
+    }
+
+    pub(super) fn fence(&mut self, at: &'m Instruction, atomic: &Atomic) -> Outcome<Lanes> {
+        self.builder.effect(Action::Fence(atomicity(atomic)?, self.fenced_spaces(at)?));
+        Ok(Lanes::new())
+    }
+
+    /// On AMDGPU, tags on a fence narrow it to the spaces that they name.
+    fn fenced_spaces(&self, fence: &'m Instruction) -> Outcome<Spaces> {
+        let tags = fence.attributes.attachment("mmra").map(|tags| self.module.checked_node(tags)).transpose()?.flatten();
+        let tags = tags.into_iter().flat_map(|node| node.items().filter_map(|it| self.module.node(Some(it))).chain([node]));
+        let named: Vec<_> = tags
+            .filter_map(|tag| tag.item(0)?.text().zip(tag.item(1)?.text()))
+            .filter_map(|(key, space)| matches!(key, "amdgpu-synchronize-as" | "amdgpu-as").then_some(space))
+            .collect();
+        let (shared, global) = (named.contains(&"local"), named.contains(&"global"));
+        Ok(if shared || global { Spaces { shared, global, image: global } } else { Spaces::ALL })
+    }
+
+    /// A fresh stack slot with the contents at `from`.
+    pub(super) fn private_copy(&mut self, name: &str, from: Value, bytes: u64) -> Value {
+        let (slot, length) = (self.builder.stack_slot(name, bytes), self.builder.constant(Type::I64, bytes));
+        let span = |pointer| Some(Span { access: Access::plain(pointer), length });
+        let copy = Transfer { to: span(slot), from: span(from), fill: None, completion: Completion::Now };
+        self.builder.effect(Action::Transfer(Box::new(copy)));
+        slot
+    }
+}

@@ -1,0 +1,136 @@
+//! The kernel's parameters: a buffer for each pointer, and a scalar for each field of what is passed by value.
+
+use super::super::syntax::{self, Body, Callee, Expression, Node, Operation};
+use super::super::types::{Kind, Lane, Pointer, Referent, Shape};
+use super::{Lanes, Outcome, Translator, split};
+use crate::ir::{Action, Buffer, Parameter, ParameterKind, Sign, Space, Type, Value};
+use crate::target::amdgpu::abi::{self, KernelArgument};
+
+/// One parameter of the function, with what the module says about it elsewhere.
+struct Declared<'m> {
+    syntax: &'m syntax::Parameter,
+    name: String,
+    position: String,
+    variable: Option<&'m Node>,
+    /// What the source says that it is, where an opaque pointer does not.
+    referent: Option<Referent>,
+}
+
+impl<'m> Translator<'m> {
+    pub(super) fn parameters(&mut self, body: &'m Body) -> Outcome<Vec<Lanes>> {
+        let variables = self.debug.parameters(self.header, body);
+        let mut arguments = Vec::new();
+        for (index, (syntax, variable)) in self.header.parameters.iter().zip(variables).enumerate() {
+            if syntax.attributes.has("amdgpu-hidden-argument") {
+                let hidden = |lane: &Lane| abi::hidden_argument(&mut self.builder, &syntax.name, lane.ty);
+                arguments.push(split(&syntax.ty)?.iter().map(hidden).collect());
+                continue;
+            }
+            let position = format!("arg{index}");
+            let own = Some(syntax.name.trim_end_matches(".coerce")).filter(|name| name.parse::<u64>().is_err());
+            let name = variable.and_then(|it| it.text("name")).or_else(|| self.listed_text("kernel_arg_name", index));
+            let name = name.or(own).filter(|name| !name.is_empty()).unwrap_or(&position).to_owned();
+            let is_function = variable.is_some_and(|it| self.debug.is_function_pointer(it)) || is_called(body, syntax);
+            let referent = match self.listed_text("kernel_arg_base_type", index) {
+                _ if is_function => Some(Referent::Handle),
+                Some(ty) if ty.ends_with("_t") => Some(Referent::named(&format!("opencl.{ty}"))),
+                _ => None,
+            };
+            let declared = Declared { syntax, name, position, variable, referent };
+            arguments.push(self.at_entry(|this| this.parameter(&declared))?);
+        }
+        Ok(arguments)
+    }
+
+    /// A parameter's entry in one of the lists that OpenCL attaches to a kernel.
+    fn listed_text(&self, list: &str, index: usize) -> Option<&'m str> {
+        self.module.node(self.header.attributes.attachment(list))?.item(index)?.text()
+    }
+
+    fn parameter(&mut self, declared: &Declared<'m>) -> Outcome<Lanes> {
+        let attributes = &declared.syntax.attributes;
+        let ty = attributes.pointee.as_ref().unwrap_or(&declared.syntax.ty);
+        if ty.split().is_none() && attributes.pointee.is_some() {
+            let bytes = Buffer { size: Some(ty.stride()), ..Buffer::new(&declared.name, Space::Constant) };
+            let bytes = self.builder.add_buffer(bytes);
+            self.arguments.push(KernelArgument { size: ty.stride(), alignment: ty.alignment, scalars: Vec::new() });
+            let bytes = self.builder.buffer(bytes);
+            return Ok(vec![self.private_copy(&declared.name, bytes, ty.stride())]);
+        }
+        let layout = split(ty)?;
+        let mut values = self.fields(declared, ty, &layout);
+        let scalars = layout.iter().zip(&values).map(|(lane, &value)| (lane.offset / 8, lane.bits, value)).collect();
+        let alignment = attributes.pointee.as_ref().and_then(|_| attributes.get("align")?.parse().ok());
+        let alignment = alignment.filter(|alignment: &u64| alignment.is_power_of_two()).unwrap_or(ty.alignment);
+        self.arguments.push(KernelArgument { size: ty.stride(), alignment, scalars });
+        if attributes.pointee.is_some() {
+            let slot = self.builder.stack_slot(&declared.name, ty.stride());
+            self.initialise(slot, &layout, &values);
+            return Ok(vec![slot]);
+        }
+        if let (Some(range), [value]) = (attributes.get("range"), &mut values[..]) {
+            let bounds = range.split([' ', ',']).filter_map(|word| word.parse::<i128>().ok());
+            let bounds: Vec<_> = bounds.map(|bound| bound as u64).collect();
+            if !attributes.has("noundef") {
+                *value = self.within(*value, &bounds);
+            } else if let Some(holds) = self.is_within(*value, &bounds) {
+                self.builder.effect(Action::Assume(holds));
+            }
+        }
+        Ok(values)
+    }
+
+    /// Declares each scalar of the parameter.
+    fn fields(&mut self, declared: &Declared<'m>, ty: &Shape, layout: &[Lane]) -> Lanes {
+        let mut pointers = Vec::new();
+        ty.visit_scalars(0, &mut |scalar, _| pointers.extend(scalar.pointer()));
+        let mut pointers = pointers.into_iter();
+        let mut names = rustc_hash::FxHashSet::default();
+        let field = |(index, lane): (usize, &Lane)| {
+            let is_whole = ty.lanes == 1 && !matches!(ty.kind, Kind::Struct(_) | Kind::Array(..));
+            let number = if is_whole { String::new() } else { format!(".{index}") };
+            let path = declared.variable.and_then(|variable| self.debug.field_path(variable, lane.offset));
+            let path = path.filter(|path| (is_whole || !path.is_empty()) && names.insert(path.clone()));
+            let name = format!("{}{}", declared.name, path.as_ref().unwrap_or(&number));
+            let position = Some(format!("{}{number}", declared.position));
+            let kind = match (lane.ty == Type::Pointer).then(|| pointers.next()).flatten() {
+                Some(pointer) => self.pointer_kind(declared, &name, pointer),
+                None if lane.is_float => ParameterKind::Float(lane.bits),
+                None => ParameterKind::Integer(lane.bits),
+            };
+            let value: Value = self.builder.add_parameter(Parameter { name, position, kind });
+            self.builder.convert(value, Sign::Unsigned, lane.ty)
+        };
+        layout.iter().enumerate().map(field).collect()
+    }
+
+    fn pointer_kind(&mut self, declared: &Declared<'m>, name: &str, pointer: Pointer) -> ParameterKind {
+        let referent = declared.referent.filter(|&it| it != Referent::Memory).unwrap_or(pointer.referent);
+        // AMDGPU passes an image as a pointer to its descriptor.
+        let is_described = self.module.target == super::super::module::Target::Amdgpu;
+        let space = match (referent, self.module.target.space(pointer.space)) {
+            (Referent::Image, _) if !is_described => Space::Image,
+            (Referent::Handle, space) if !is_described || space != Some(Space::Constant) => {
+                return ParameterKind::Integer(64);
+            }
+            (_, Some(space @ (Space::Shared | Space::Constant))) => space,
+            _ => Space::Global,
+        };
+        ParameterKind::Buffer(self.builder.add_buffer(Buffer {
+            restrict: declared.syntax.attributes.has("noalias") && declared.syntax.attributes.pointee.is_none(),
+            address_bits: self.address_bits(pointer.space),
+            ..Buffer::new(name, space)
+        }))
+    }
+}
+
+fn is_called(body: &Body, parameter: &syntax::Parameter) -> bool {
+    let mut instructions = body.blocks.iter().flat_map(|block| &block.instructions);
+    parameter.ty.pointer().is_some()
+        && instructions.any(|instruction| match &instruction.operation {
+            Operation::Call(syntax::Call { callee: Callee::Pointer(callee), .. }) => {
+                matches!(&callee.value, Expression::Local(name) if *name == parameter.name)
+            }
+            _ => false,
+        })
+}
