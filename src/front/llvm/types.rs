@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ir;
-use crate::target::amdgpu::RESOURCE_LANES;
+use crate::target::amdgpu::buffers::RESOURCE_LANES;
 
 /// A value of more scalars than this is not modelled.
 pub const MAX_LANES: u64 = 4096;
@@ -51,7 +51,7 @@ pub enum Referent {
     Image,
     /// A function, sampler, event or the like: nothing that loads and stores can reach.
     Handle,
-    /// An AMDGPU buffer resource.
+    /// An AMDGPU buffer resource, which in address space 7 has an offset too.
     Resource,
 }
 
@@ -157,7 +157,8 @@ impl Shape {
         };
         match self.kind {
             Kind::Pointer(Pointer { referent: Referent::Resource, .. }) => {
-                RESOURCE_LANES.iter().for_each(|&ty| push(ty, ty.bits()));
+                let scalars = RESOURCE_LANES.into_iter().chain([(ir::Type::I32, 32)]);
+                scalars.take(self.lanes as usize).for_each(|(ty, bits)| push(ty, bits));
             }
             Kind::Pointer(pointer) => push(ir::Type::Pointer, pointer.bits.min(64)),
             _ => limb_widths(self.bits()).for_each(|bits| push(ir::Type::Int(bits), bits)),
@@ -198,8 +199,9 @@ impl DataLayout {
     }
 
     pub fn pointer(&self, space: u32, referent: Referent) -> Pointer {
-        if self.has_resources && space == 8 {
-            return Pointer { space, bits: 128, index_bits: 48, referent: Referent::Resource };
+        if self.has_resources && matches!(space, 7 | 8) {
+            let bits = if space == 7 { 160 } else { 128 };
+            return Pointer { space, bits, index_bits: 32, referent: Referent::Resource };
         }
         let rule = self.pointer_rule(space);
         let bits = rule.first().map_or(64, |bits| (*bits).clamp(8, 256));
@@ -224,7 +226,7 @@ impl DataLayout {
             Kind::Integer(width) => (size, ruled(self.integer_rule(*width)), bits.div_ceil(64), 0),
             Kind::Float { .. } => (size, ruled(self.rule('f', bits)), bits.div_ceil(64), 0),
             Kind::Pointer(pointer) => {
-                let lanes = if pointer.referent == Referent::Resource { RESOURCE_LANES.len() as u64 } else { 1 };
+                let lanes = if pointer.referent == Referent::Resource { u64::from(pointer.bits / 32) } else { 1 };
                 (size, bytes(self.pointer_rule(pointer.space).get(1)).unwrap_or(8), lanes, 0)
             }
             Kind::Vector(count, element) => {

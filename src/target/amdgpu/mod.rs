@@ -1,6 +1,48 @@
+//! What AMD's operations mean: the `llvm.amdgcn.*` intrinsics, ROCm's device libraries, and the kernel ABI.
+
+pub mod abi;
+mod arithmetic;
+mod assembly;
+pub mod buffers;
+pub mod images;
+mod lanes;
+mod library;
+mod memory;
+mod synchronisation;
+
+pub use assembly::lower_inline;
+
 use super::Call;
+use super::llvm::table::{Family, Lowered};
 use crate::flow::Builder;
-use crate::ir::Value;
-pub fn lower(_builder: &mut Builder, _call: &Call<'_>) -> Option<Vec<Value>> {
-    None
+
+const FAMILIES: &[Family] = &[
+    Family {
+        prefix: "llvm.amdgcn.",
+        tables: &[
+            abi::ROWS,
+            synchronisation::ROWS,
+            lanes::ROWS,
+            buffers::ROWS,
+            memory::ROWS,
+            images::ROWS,
+            arithmetic::ROWS,
+        ],
+    },
+    Family { prefix: "__", tables: &[library::ROWS] },
+];
+
+pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    FAMILIES.iter().find_map(|family| family.lower(builder, call))
+}
+
+pub fn supported() -> Vec<(String, String)> {
+    FAMILIES.iter().flat_map(Family::supported).collect()
+}
+
+/// The lanes of a wave, for a processor such as `gfx90a` and a list of features such as `+wavefrontsize32`.
+pub fn wave_size(processor: &str, features: &str) -> u32 {
+    let has = |feature| features.split(',').any(|it| it == feature);
+    let is_narrow = processor.starts_with("gfx1") && !has("+wavefrontsize64");
+    if is_narrow || has("+wavefrontsize32") { 32 } else { 64 }
 }

@@ -3,7 +3,7 @@
 use super::super::types::Lane;
 use super::Lanes;
 use crate::flow::Builder;
-use crate::ir::{BinaryOp, Flags, Op, Sign, Type, Value};
+use crate::ir::{BinaryOp, Sign, Type, Value};
 
 /// Scalars at their offsets in one string of bits, in ascending order. Bits that none of them covers are 0.
 pub struct Bits(Vec<(Lane, Value)>);
@@ -34,8 +34,7 @@ impl Bits {
             let value = shift(builder, BinaryOp::ShiftRight(Sign::Unsigned), value, wanted.offset, lane.offset);
             let value = builder.convert(value, Sign::Unsigned, ty);
             let value = shift(builder, BinaryOp::ShiftLeft, value, lane.offset, wanted.offset);
-            let disjoint = Op::Binary(BinaryOp::Or, Flags { exact: true, ..Flags::NONE });
-            whole = Some(whole.map_or(value, |lower| builder.compute(disjoint, &[lower, value], ty)));
+            whole = Some(whole.map_or(value, |lower| builder.binary(BinaryOp::Or, lower, value)));
         }
         let whole = whole.unwrap_or_else(|| builder.constant(ty, 0));
         builder.convert(whole, Sign::Unsigned, wanted.ty)

@@ -71,7 +71,9 @@ impl<'m> Translator<'m> {
             }
             Some("kernarg.segment.ptr") => {
                 let version = launch::code_object_version(self.module)?;
-                amdgpu::abi::argument_segment(&mut self.builder, &self.arguments, version)
+                let segment = amdgpu::abi::argument_segment(&mut self.builder, &self.arguments, version);
+                let Some(segment) = segment else { return Ok(None) };
+                segment
             }
             Some("lds.kernel.id") => {
                 let id = self.module.node(self.header.attributes.attachment("llvm.amdgcn.lds.kernel.id"));

@@ -93,8 +93,8 @@ impl<'m> Translator<'m> {
     fn cast(&mut self, conversion: Conversion, flags: Flags, operand: &'m Operand, to: &Shape) -> Outcome<Lanes> {
         let (from, types) = (&*operand.ty, lane_types(to.scalar())?);
         let is_resource = |ty: &Shape| ty.pointer().is_some_and(|pointer| pointer.referent == Referent::Resource);
-        if is_resource(from) != is_resource(to) {
-            return Err(Stop::Unsupported("a cast to or from a buffer resource".into()));
+        if is_resource(from) || is_resource(to) {
+            return self.cast_resource(operand, to);
         }
         match conversion {
             Conversion::Bits if from.pointer().is_some() && to.pointer().is_some() => self.operand(operand),
@@ -114,6 +114,18 @@ impl<'m> Translator<'m> {
                 Ok(this.resize(&limbs, sign, flags, &types))
             }),
             _ => Err(mistyped()),
+        }
+    }
+
+    fn cast_resource(&mut self, operand: &'m Operand, to: &Shape) -> Outcome<Lanes> {
+        let (from, mut lanes) = (&*operand.ty, self.operand(operand)?);
+        match (from.bits(), to.bits(), from.count()) {
+            (128, 128, 1) => Ok(Bits::new(&split(from)?, &lanes).cut(&mut self.builder, &split(to)?)),
+            (128, 160, 1) if from.pointer().is_some() && to.pointer().is_some() => {
+                lanes.push(self.builder.constant(Type::I32, 0));
+                Ok(lanes)
+            }
+            _ => Err(Stop::Unsupported("this cast to or from a buffer resource".into())),
         }
     }
 
@@ -149,10 +161,9 @@ impl<'m> Translator<'m> {
 
     /// `inbounds` is left out on purpose: whether it holds is what the bounds check asks.
     fn element_pointer(&mut self, pointee: &Shape, base: &'m Operand, indices: &'m [Operand]) -> Outcome<Lanes> {
-        let pointer = base.ty.pointer().filter(|pointer| pointer.referent != Referent::Resource);
-        let index_bits = pointer.ok_or_else(mistyped)?.index_bits;
+        let index_bits = base.ty.pointer().ok_or_else(mistyped)?.index_bits;
         self.elementwise([base].into_iter().chain(indices), |this, elements| {
-            let (mut address, mut ty, mut constant) = (elements[0][0], pointee, 0_u64);
+            let (mut lanes, mut ty, mut constant) = (elements[0].to_vec(), pointee, 0_u64);
             for (depth, limbs) in elements[1..].iter().enumerate() {
                 let width = this.builder.type_of(limbs[0]).bits().min(index_bits);
                 let index = this.builder.convert(limbs[0], Sign::Signed, Type::Int(width));
@@ -169,11 +180,29 @@ impl<'m> Translator<'m> {
                 }
                 match known {
                     Some(index) => constant = constant.wrapping_add(index.wrapping_mul(ty.stride())),
-                    None => address = this.builder.offset(address, index, ty.stride()),
+                    None => this.advance(&mut lanes, index, ty.stride())?,
                 }
             }
-            Ok(vec![if constant == 0 { address } else { this.builder.offset_constant(address, constant) }])
+            if constant != 0 {
+                let bytes = this.builder.constant(Type::I64, constant);
+                this.advance(&mut lanes, bytes, 1)?;
+            }
+            Ok(lanes)
         })
+    }
+
+    /// Moves a pointer, or the offset that goes with a buffer resource.
+    fn advance(&mut self, pointer: &mut [Value], index: Value, stride: u64) -> Outcome<()> {
+        match pointer {
+            [address] => *address = self.builder.offset(*address, index, stride),
+            [_, _, _, _, offset] => {
+                let index = self.builder.convert(index, Sign::Signed, Type::I32);
+                let bytes = self.builder.binary_constant(BinaryOp::Mul, index, stride);
+                *offset = self.builder.binary(BinaryOp::Add, *offset, bytes);
+            }
+            _ => return Err(Stop::Unsupported("an offset from a buffer resource".into())),
+        }
+        Ok(())
     }
 
     /// The lanes of each element.

@@ -3,11 +3,11 @@
 use super::super::module::Target;
 use super::super::scan::MAX_NESTING;
 use super::super::syntax::{Expression, Global, Operand};
-use super::super::types::{Kind, Lane, Referent, Shape};
-use super::{Outcome, Stop, Translator, split};
+use super::super::types::{Kind, Referent, Shape};
+use super::{Outcome, Stop, Translator, lane_types, split};
 use crate::front::demangle;
 use crate::ir::{Buffer, BufferId, Element, Space, Type, Value};
-use crate::target::{self, Argument};
+use crate::target::opencl;
 
 /// A larger constant is taken to hold anything.
 const MAX_CONTENTS: u64 = 1 << 22;
@@ -51,8 +51,8 @@ impl<'m> Translator<'m> {
         if let Some(aliased) = global.initial.as_ref().filter(|_| has(&"alias")) {
             return self.scalar(aliased);
         }
-        if let Some(builtin) = symbol.strip_prefix("__spirv_") {
-            return self.builtin_variable(builtin.trim_start_matches("BuiltIn"), &global.ty);
+        if opencl::is_variable(symbol) || symbol.starts_with("__spirv_BuiltIn") {
+            return self.builtin_variable(symbol, &global.ty);
         }
         let space = match self.module.target.space(global.space) {
             _ if ["texture", "surface"].iter().any(|key| self.kernel.annotations.get(symbol, key).is_some()) => {
@@ -107,20 +107,13 @@ impl<'m> Translator<'m> {
         id
     }
 
-    /// SPIR-V's ids and sizes can be globals. Each component is what the function of the same name would return.
-    fn builtin_variable(&mut self, builtin: &str, ty: &Shape) -> Outcome<Value> {
-        let (name, layout) = (format!("__spirv_BuiltIn{builtin}"), split(ty)?);
-        let component = |(index, lane): (usize, &Lane)| {
-            let first = self.builder.value_count();
-            let index = Argument { lanes: vec![self.builder.constant(Type::I32, index as u64)], ..Argument::default() };
-            let arguments = if layout.len() > 1 { std::slice::from_ref(&index) } else { &[] };
-            let call = target::Call { name: &name, arguments, results: &[lane.ty], returns_float: false };
-            let value = target::lower(&mut self.builder, &call).map(|results| results[0]);
-            self.mark_origins(first, || format!("@{name}"));
-            value.unwrap_or_else(|| self.builder.unknown(&name, lane.ty))
-        };
-        let values: Vec<_> = layout.iter().enumerate().map(component).collect();
-        let slot = self.builder.stack_slot(builtin, ty.stride());
+    /// SPIR-V's ids and sizes can be globals.
+    fn builtin_variable(&mut self, symbol: &str, ty: &Shape) -> Outcome<Value> {
+        let (layout, types, first) = (split(ty)?, lane_types(ty)?, self.builder.value_count());
+        let values = opencl::variable(&mut self.builder, symbol, &types).filter(|it| self.has_types(it, &types));
+        let values = values.unwrap_or_else(|| types.iter().map(|&ty| self.builder.unknown(symbol, ty)).collect());
+        self.mark_origins(first, || format!("@{symbol}"));
+        let slot = self.builder.stack_slot(symbol, ty.stride());
         self.initialise(slot, &layout, &values);
         Ok(slot)
     }

@@ -5,6 +5,7 @@ use super::super::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
 use super::bits::{Bits, side_by_side};
 use super::{Lanes, Outcome, Stop, Translator, mistyped, split};
 use crate::ir::*;
+use crate::target::amdgpu::buffers::{Place, or_zero};
 
 /// The names in `syncscope`, of every target.
 const SCOPES: &[(&[&str], Scope)] = &[
@@ -20,6 +21,12 @@ fn atomicity(atomic: &Atomic) -> Outcome<Atomicity> {
     let scope = SCOPES.iter().find(|(names, _)| names.contains(&name)).map(|row| row.1);
     let scope = scope.ok_or_else(|| Stop::Unsupported(format!("the scope `{}`", atomic.scope)))?;
     Ok(Atomicity { scope, ordering: atomic.ordering })
+}
+
+enum Address {
+    Plain(Access),
+    /// Through an AMDGPU buffer resource, which has a range check.
+    Checked(Place, Option<Atomicity>),
 }
 
 /// A run of whole bytes that the model loads or stores as one scalar.
@@ -72,9 +79,15 @@ impl<'m> Translator<'m> {
         }])
     }
 
-    fn access(&mut self, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Access> {
-        pointer.ty.pointer().ok_or_else(mistyped)?;
-        Ok(Access { atomic: atomic.map(atomicity).transpose()?, ..Access::plain(self.scalar(pointer)?) })
+    fn address(&mut self, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Address> {
+        pointer.ty.pointer().filter(|_| pointer.ty.count() == 1).ok_or_else(mistyped)?;
+        let atomic = atomic.map(atomicity).transpose()?;
+        match &self.operand(pointer)?[..] {
+            &[pointer] => Ok(Address::Plain(Access { atomic, ..Access::plain(pointer) })),
+            lanes => Place::of_pointer(&mut self.builder, lanes)
+                .map(|place| Address::Checked(place, atomic))
+                .ok_or_else(|| Stop::Unsupported("this access through a buffer resource".into())),
+        }
     }
 
     pub(super) fn load(
@@ -84,12 +97,16 @@ impl<'m> Translator<'m> {
         pointer: &'m Operand,
         atomic: Option<&Atomic>,
     ) -> Outcome<Lanes> {
-        let (access, lanes) = (self.access(pointer, atomic)?, split(ty)?);
+        let (address, lanes) = (self.address(pointer, atomic)?, split(ty)?);
         let cells: Vec<_> = cells(ty, &lanes)?.iter().map(|cell| cell.lane).collect();
         if cells.is_empty() {
             return Ok(Lanes::new());
         }
-        let values = self.builder.emit(Action::Load(access), &cells.iter().map(|cell| cell.ty).collect::<Vec<_>>());
+        let types: Vec<_> = cells.iter().map(|cell| cell.ty).collect();
+        let values = match address {
+            Address::Plain(access) => self.builder.emit(Action::Load(access), &types).to_vec(),
+            Address::Checked(place, atomic) => place.load(&mut self.builder, &types, atomic),
+        };
         let mut lanes = Bits::new(&cells, &values).cut(&mut self.builder, &lanes);
         // The ranges on loads of launch sizes only repeat the target's limit, which the user may move.
         let space = pointer.ty.pointer().and_then(|pointer| self.module.target.space(pointer.space));
@@ -120,23 +137,19 @@ impl<'m> Translator<'m> {
     }
 
     pub(super) fn store(&mut self, value: &'m Operand, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Lanes> {
-        let (access, lanes) = (self.access(pointer, atomic)?, self.operand(value)?);
-        self.write(access, &value.ty, &lanes)?;
-        Ok(Lanes::new())
-    }
-
-    pub(super) fn write(&mut self, access: Access, ty: &Shape, values: &[Value]) -> Outcome<()> {
-        let lanes = split(ty)?;
-        let bits = Bits::new(&lanes, values);
-        let stored = cells(ty, &lanes)?.into_iter().map(|cell| match cell.is_padding {
+        let (address, lanes) = (self.address(pointer, atomic)?, split(&value.ty)?);
+        let bits = Bits::new(&lanes, &self.operand(value)?);
+        let stored = cells(&value.ty, &lanes)?.into_iter().map(|cell| match cell.is_padding {
             true => self.builder.compute(Op::Any, &[], cell.lane.ty),
             false => bits.cut(&mut self.builder, &[cell.lane])[0],
         });
         let stored: Values = stored.collect();
-        if !stored.is_empty() {
-            self.builder.effect(Action::Store(access, stored));
+        match address {
+            _ if stored.is_empty() => {}
+            Address::Plain(access) => self.builder.effect(Action::Store(access, stored)),
+            Address::Checked(place, atomic) => place.store(&mut self.builder, &stored, atomic),
         }
-        Ok(())
+        Ok(Lanes::new())
     }
 
     /// Fills a stack slot before anything else runs. The values must be usable there.
@@ -152,7 +165,11 @@ impl<'m> Translator<'m> {
     }
 
     pub(super) fn update(&mut self, update: Update, operands: &'m [Operand], atomic: &Atomic) -> Outcome<Lanes> {
-        let (access, ty) = (self.access(&operands[0], Some(atomic))?, &*operands[1].ty);
+        let access = match self.address(&operands[0], Some(atomic))? {
+            Address::Plain(access) => access,
+            Address::Checked(place, atomic) => place.access(&mut self.builder, 0, atomic).0,
+        };
+        let (ty, in_range) = (&*operands[1].ty, access.mask);
         let lanes = split(ty)?;
         if lanes.is_empty() || ty.bits() > 64 {
             return Err(Stop::Unsupported(format!("an atomic operation on {} bits", ty.bits())));
@@ -164,6 +181,7 @@ impl<'m> Translator<'m> {
             || matches!(ty.kind, Kind::Integer(_) | Kind::Float { is_ieee: true, .. });
         let action = Action::Update(access, if is_modelled { update } else { Update::Other }, values.clone());
         let old = self.builder.emit(action, &[cell[0].ty]);
+        let old = in_range.map_or_else(|| old.to_vec(), |in_range| or_zero(&mut self.builder, in_range, &old));
         let mut results = Bits::new(&cell, &old).cut(&mut self.builder, &lanes);
         if update == Update::CompareExchange {
             results.push(self.builder.compare(Comparison::Equal, old[0], values[0]));

@@ -1,5 +1,8 @@
 //! The kernel's parameters: a buffer for each pointer, and a scalar for each field of what is passed by value.
 
+use super::super::module::Target;
+use super::bits::side_by_side;
+use crate::target::amdgpu::images::{self, DESCRIPTOR_WORDS};
 use super::super::syntax::{self, Body, Callee, Expression, Node, Operation};
 use super::super::types::{Kind, Lane, Pointer, Referent, Shape};
 use super::{Lanes, Outcome, Translator, split};
@@ -48,21 +51,23 @@ impl<'m> Translator<'m> {
     }
 
     fn parameter(&mut self, declared: &Declared<'m>) -> Outcome<Lanes> {
+        if let Some(descriptor) = self.image_descriptor(declared) {
+            return Ok(descriptor);
+        }
         let attributes = &declared.syntax.attributes;
         let ty = attributes.pointee.as_ref().unwrap_or(&declared.syntax.ty);
         if ty.split().is_none() && attributes.pointee.is_some() {
             let bytes = Buffer { size: Some(ty.stride()), ..Buffer::new(&declared.name, Space::Constant) };
             let bytes = self.builder.add_buffer(bytes);
-            self.arguments.push(KernelArgument { size: ty.stride(), alignment: ty.alignment, scalars: Vec::new() });
+            self.record_argument(ty, ty.alignment, &[], &[]);
             let bytes = self.builder.buffer(bytes);
             return Ok(vec![self.private_copy(&declared.name, bytes, ty.stride())]);
         }
         let layout = split(ty)?;
         let mut values = self.fields(declared, ty, &layout);
-        let scalars = layout.iter().zip(&values).map(|(lane, &value)| (lane.offset / 8, lane.bits, value)).collect();
         let alignment = attributes.pointee.as_ref().and_then(|_| attributes.get("align")?.parse().ok());
         let alignment = alignment.filter(|alignment: &u64| alignment.is_power_of_two()).unwrap_or(ty.alignment);
-        self.arguments.push(KernelArgument { size: ty.stride(), alignment, scalars });
+        self.record_argument(ty, alignment, &layout, &values);
         if attributes.pointee.is_some() {
             let slot = self.builder.stack_slot(&declared.name, ty.stride());
             self.initialise(slot, &layout, &values);
@@ -78,6 +83,32 @@ impl<'m> Translator<'m> {
             }
         }
         Ok(values)
+    }
+
+    /// AMDGPU passes an image as its descriptor, or in OpenCL as the address of that.
+    fn image_descriptor(&mut self, declared: &Declared<'m>) -> Option<Lanes> {
+        let ty = Some(&declared.syntax.ty).filter(|_| self.module.target == Target::Amdgpu)?;
+        let is_address = ty.pointer().is_some_and(|it| declared.referent.unwrap_or(it.referent) == Referent::Image);
+        let uses_images = || self.module.outline.functions.keys().any(|name| name.starts_with("llvm.amdgcn.image."));
+        let is_words = ty.count() == DESCRIPTOR_WORDS as u64 && ty.scalar().kind == Kind::Integer(32);
+        if !(is_address || is_words && uses_images()) {
+            return None;
+        }
+        // OpenCL's runtime puts the image's sizes and format after the descriptor.
+        let count = if is_address { 2 * DESCRIPTOR_WORDS } else { DESCRIPTOR_WORDS };
+        let mut lanes = images::declare(&mut self.builder, &declared.name, &declared.position, count);
+        if is_address {
+            let slot = self.builder.stack_slot(&format!("{}.descriptor", declared.name), 4 * count as u64);
+            self.initialise(slot, &side_by_side(vec![Type::I32; count], 0), &lanes);
+            lanes = vec![slot];
+        }
+        self.record_argument(ty, ty.alignment, &ty.split()?, &lanes);
+        Some(lanes)
+    }
+
+    fn record_argument(&mut self, ty: &Shape, alignment: u64, layout: &[Lane], values: &[Value]) {
+        let scalars = layout.iter().zip(values).map(|(lane, &value)| (lane.offset / 8, lane.bits, value)).collect();
+        self.arguments.push(KernelArgument { size: ty.stride(), alignment, scalars });
     }
 
     /// Declares each scalar of the parameter.
@@ -106,10 +137,10 @@ impl<'m> Translator<'m> {
 
     fn pointer_kind(&mut self, declared: &Declared<'m>, name: &str, pointer: Pointer) -> ParameterKind {
         let referent = declared.referent.filter(|&it| it != Referent::Memory).unwrap_or(pointer.referent);
-        // AMDGPU passes an image as a pointer to its descriptor.
-        let is_described = self.module.target == super::super::module::Target::Amdgpu;
+        // AMDGPU passes a sampler as a pointer to its descriptor.
+        let is_described = self.module.target == Target::Amdgpu;
         let space = match (referent, self.module.target.space(pointer.space)) {
-            (Referent::Image, _) if !is_described => Space::Image,
+            (Referent::Image, _) => Space::Image,
             (Referent::Handle, space) if !is_described || space != Some(Space::Constant) => {
                 return ParameterKind::Integer(64);
             }

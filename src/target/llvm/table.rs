@@ -1,0 +1,156 @@
+//! Tables of LLVM's intrinsics: how a name finds its row, and what a row sees of the call.
+
+use crate::flow::Builder;
+use crate::ir::{Action, Op, Type, Value};
+use crate::target::{Argument, Call, opencl};
+
+/// `None` if the operands do not fit the row.
+pub type Lowered = Option<Vec<Value>>;
+type Lower = fn(&mut Builder, &Call<'_>) -> Lowered;
+
+pub struct Row {
+    /// Separated by white space, and without overload suffixes. A final `*` stands for any text.
+    names: &'static str,
+    meaning: &'static str,
+    lower: Lower,
+}
+
+pub const fn row(names: &'static str, meaning: &'static str, lower: Lower) -> Row {
+    Row { names, meaning, lower }
+}
+
+/// Rows whose names all follow one prefix. The first that matches wins.
+pub struct Family {
+    pub prefix: &'static str,
+    pub tables: &'static [&'static [Row]],
+}
+
+impl Family {
+    fn rows(&self) -> impl Iterator<Item = &'static Row> + use<> {
+        self.tables.iter().copied().flatten()
+    }
+
+    fn find<'a>(&self, name: &'a str) -> Option<(&'static Row, &'a str)> {
+        let whole = name.strip_prefix(self.prefix)?;
+        let stem = without_overloads(whole);
+        self.rows().find_map(|row| {
+            row.names.split_ascii_whitespace().find_map(|name| match name.strip_suffix('*') {
+                Some(start) => whole.starts_with(start).then_some((row, stem)),
+                None => (whole.starts_with(name) && without_overloads(name) == stem).then_some((row, name)),
+            })
+        })
+    }
+
+    pub fn knows(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// The row sees the name without its prefix and overload suffixes.
+    pub fn lower(&self, builder: &mut Builder, call: &Call<'_>) -> Lowered {
+        let (row, name) = self.find(call.name)?;
+        (row.lower)(builder, &Call { name, ..*call })
+    }
+
+    pub fn supported(&self) -> impl Iterator<Item = (String, String)> {
+        self.rows().map(|row| {
+            let names: Vec<_> = row.names.split_whitespace().map(|name| format!("{}{name}", self.prefix)).collect();
+            (names.join(", "), row.meaning.to_owned())
+        })
+    }
+}
+
+/// Drops suffixes such as `.v4f32.p1i8.sl_i32i1s`.
+fn without_overloads(name: &str) -> &str {
+    let is_type = |word: &str| {
+        let digits = ["i", "f", "bf", "p", "v", "a"].iter().filter_map(|letter| word.strip_prefix(letter));
+        word.starts_with("sl_") || digits.into_iter().any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let mut dots = name.match_indices('.').map(|(at, _)| at);
+    &name[..dots.find(|&at| is_type(&name[at + 1..])).unwrap_or(name.len())]
+}
+
+impl Call<'_> {
+    pub(crate) fn has_word(&self, word: &str) -> bool {
+        self.name.split(['.', '_']).any(|it| it == word)
+    }
+
+    pub(crate) fn lanes(&self, index: usize) -> Option<&[Value]> {
+        self.arguments.get(index).map(|argument| &argument.lanes[..])
+    }
+
+    pub(crate) fn scalar(&self, index: usize) -> Option<Value> {
+        if let &[value] = self.lanes(index)? { Some(value) } else { None }
+    }
+
+    /// The first `N` arguments.
+    pub(crate) fn scalars<const N: usize>(&self) -> Option<[Value; N]> {
+        (0..N).map(|index| self.scalar(index)).collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
+    pub(crate) fn immediate(&self, builder: &Builder, index: usize) -> Option<u64> {
+        builder.constant_of(self.scalar(index)?)
+    }
+
+    pub(crate) fn all_lanes(&self) -> Vec<Value> {
+        self.arguments.iter().flat_map(|argument| argument.lanes.iter().copied()).collect()
+    }
+
+    /// The type of the only result.
+    pub(crate) fn result(&self) -> Option<Type> {
+        if let &[ty] = self.results { Some(ty) } else { None }
+    }
+
+    /// Applies `each` to the lanes of the first `N` arguments in step.
+    pub(crate) fn map<const N: usize, T>(&self, mut each: impl FnMut([Value; N]) -> T) -> Option<Vec<T>> {
+        let (arguments, count) = (self.arguments.first_chunk::<N>()?, self.lanes(0)?.len());
+        let element = |index: usize| each(arguments.each_ref().map(|argument| argument.lanes[index]));
+        arguments.iter().all(|argument| argument.lanes.len() == count).then(|| (0..count).map(element).collect())
+    }
+}
+
+/// Results that are some function of the operands.
+pub fn opaque(builder: &mut Builder, what: &str, operands: &[Value], results: &[Type]) -> Vec<Value> {
+    let result = |(index, &ty)| {
+        let name = if index == 0 { what.to_owned() } else { format!("{what}.{index}") };
+        builder.compute(Op::Opaque(name.into()), operands, ty)
+    };
+    results.iter().enumerate().map(result).collect()
+}
+
+/// A row for results that depend on the operands alone.
+pub fn pure(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    Some(opaque(builder, call.name, &call.all_lanes(), call.results))
+}
+
+/// A row for no effect that a property can see, and results, if any, that may differ each time.
+pub fn unknown(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    Some(call.results.iter().map(|&ty| builder.unknown(call.name, ty)).collect())
+}
+
+pub fn identity(_: &mut Builder, call: &Call<'_>) -> Lowered {
+    call.lanes(0).map(<[Value]>::to_vec)
+}
+
+pub fn fail(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    let never = builder.constant(Type::BOOL, 0);
+    builder.effect(Action::Assert(never));
+    unknown(builder, call)
+}
+
+/// The meaning of OpenCL's builtin `name` for the first `count` arguments.
+pub fn like(builder: &mut Builder, call: &Call<'_>, name: &str, count: usize) -> Lowered {
+    let arguments: &[Argument] = call.arguments.get(..count)?;
+    opencl::lower(builder, &Call { name, arguments, ..*call })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_overloads;
+
+    #[test]
+    fn only_types_are_overloads() {
+        assert_eq!(without_overloads("memcpy.p0i8.p1i8.i64"), "memcpy");
+        assert_eq!(without_overloads("image.load.2d.sl_v4f32i32s.i32"), "image.load.2d");
+        assert_eq!(without_overloads("s.barrier.init"), "s.barrier.init");
+    }
+}
