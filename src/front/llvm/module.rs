@@ -28,7 +28,11 @@ impl Source {
 
     pub fn location(&self, offset: usize) -> Location {
         let line = self.line_starts.partition_point(|&start| start <= offset);
-        Location { file: self.file.clone(), line: line as u32, column: (offset - self.line_starts[line - 1] + 1) as u32 }
+        Location {
+            file: self.file.clone(),
+            line: line as u32,
+            column: (offset - self.line_starts[line - 1] + 1) as u32,
+        }
     }
 }
 
@@ -71,7 +75,9 @@ impl Target {
         match (self, number) {
             (_, 1) | (Self::Amdgpu, 2) | (Self::Spir, 5 | 6 | 11) => Some(Space::Global),
             (_, 3) | (Self::Nvptx, 7) => Some(Space::Shared),
-            (Self::Nvptx | Self::Amdgpu, 4) | (Self::Amdgpu, 6) | (Self::Spir, 2 | 9 | 12 | 13) => Some(Space::Constant),
+            (Self::Nvptx | Self::Amdgpu, 4) | (Self::Amdgpu, 6) | (Self::Spir, 2 | 9 | 12 | 13) => {
+                Some(Space::Constant)
+            }
             (Self::Nvptx | Self::Amdgpu, 5) | (Self::Spir, 0 | 10) => Some(Space::Private),
             _ => None,
         }

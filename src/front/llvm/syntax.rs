@@ -144,10 +144,17 @@ pub enum Operation {
     Phi(Type, Vec<(Operand, String)>),
     Jump(String),
     /// A conditional branch is a switch with one case.
-    Switch { on: Operand, cases: Vec<(Operand, String)>, default: String },
+    Switch {
+        on: Operand,
+        cases: Vec<(Operand, String)>,
+        default: String,
+    },
     Return(Option<Operand>),
     Unreachable,
-    Unsupported { opcode: String, is_terminator: bool },
+    Unsupported {
+        opcode: String,
+        is_terminator: bool,
+    },
 }
 
 impl Operation {

@@ -25,10 +25,15 @@ pub struct Shape {
 pub enum Kind {
     /// `void`, labels, tokens, metadata and structs without a body.
     Empty,
-    Function { result: Type },
+    Function {
+        result: Type,
+    },
     Integer(u32),
     /// `is_ieee` for `half`, `float` and `double`, which the model can compute with.
-    Float { bits: u32, is_ieee: bool },
+    Float {
+        bits: u32,
+        is_ieee: bool,
+    },
     Pointer(Pointer),
     Vector(u64, Type),
     Array(u64, Type),

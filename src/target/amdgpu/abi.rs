@@ -30,7 +30,8 @@ pub(super) const ROWS: &[Row] = &[
     row("lds.kernel.id", "the kernel's row in the table of shared variables", pure),
     row("queue.ptr implicit.buffer.ptr", "memory that no thread writes", |b, call| {
         let name = call.name.trim_end_matches(".ptr").replace('.', "_");
-        let buffer = find(b, &name, Space::Constant).unwrap_or_else(|| b.add_buffer(Buffer::new(name, Space::Constant)));
+        let buffer =
+            find(b, &name, Space::Constant).unwrap_or_else(|| b.add_buffer(Buffer::new(name, Space::Constant)));
         Some(vec![b.buffer(buffer)])
     }),
     row("dispatch.id groupstaticsize reloc.constant", "unknown, and equal in all threads", pure),

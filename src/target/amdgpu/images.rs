@@ -104,7 +104,8 @@ fn load(b: &mut Builder, call: &Call<'_>, access: Access) -> Lowered {
         b.emit(Action::Load(access), &[Type::I32]);
         return Some(Vec::new());
     }
-    let is_plain = call.has_word("load") && call.immediate(b, 0).is_some_and(|dmask| dmask & dmask.wrapping_add(1) == 0);
+    let is_plain =
+        call.has_word("load") && call.immediate(b, 0).is_some_and(|dmask| dmask & dmask.wrapping_add(1) == 0);
     let loaded = b.emit(Action::Load(access), call.results).to_vec();
     if is_plain { Some(loaded) } else { unknown(b, call) }
 }

@@ -10,7 +10,9 @@ use crate::target::llvm::table::{Lowered, Row, row, unknown};
 
 pub const ROWS: &[Row] = &[
     row("mbcnt.lo mbcnt.hi", "adds the bits of a mask that are below the lane", count_below),
-    row("readfirstlane", "the first active lane's value", |b, call| call.map(|[it]| collect(b, CollectiveKind::First, it))),
+    row("readfirstlane", "the first active lane's value", |b, call| {
+        call.map(|[it]| collect(b, CollectiveKind::First, it))
+    }),
     row("readlane wave.shuffle", "another lane's value", |b, call| shuffle(b, call.lanes(0)?, call.scalar(1)?)),
     row("writelane", "replaces one lane's value", |b, call| {
         let (lane, chosen) = (b.builtin(Builtin::Lane), within_wave(b, call.scalar(1)?));
@@ -39,7 +41,9 @@ pub const ROWS: &[Row] = &[
         shuffle(b, call.lanes(0)?, source)
     }),
     row("permlane16.swap permlane32.swap", "swaps the odd rows of one value with the even rows of another", swap),
-    row("ballot", "each lane's truth value, as a bit", |b, call| Some(vec![ballot(b, call.scalar(0)?, call.result()?)])),
+    row("ballot", "each lane's truth value, as a bit", |b, call| {
+        Some(vec![ballot(b, call.scalar(0)?, call.result()?)])
+    }),
     row("icmp fcmp", "each lane's comparison, as a bit", |b, call| {
         let op = predicate(call.immediate(b, 2)?)?;
         let holds = b.compute(op, &call.scalars::<2>()?, Type::BOOL);
@@ -232,9 +236,12 @@ fn predicate(number: u64) -> Option<Op> {
     let orders = |sign| [Greater(sign), GreaterEqual(sign), Less(sign), LessEqual(sign)];
     let has = |bit| number & bit != 0;
     Some(match number {
-        0..16 => {
-            Op::Float(FloatOp::Compare(FloatCompare { equal: has(1), greater: has(2), less: has(4), unordered: has(8) }))
-        }
+        0..16 => Op::Float(FloatOp::Compare(FloatCompare {
+            equal: has(1),
+            greater: has(2),
+            less: has(4),
+            unordered: has(8),
+        })),
         32 => Op::Compare(Equal),
         33 => Op::Compare(NotEqual),
         34..38 => Op::Compare(orders(Unsigned)[number as usize - 34]),

@@ -42,10 +42,14 @@ pub const ROWS: &[Row] = &[
         b.emit(Action::Update(access, Update::Other, Values::new()), &[Type::I32]);
         unknown(b, call)
     }),
-    row("ds.read.tr* ds.load.tr* global.load.tr*", "each lane loads, and gets parts of what others loaded", |b, call| {
-        b.emit(Action::Load(Access::plain(call.scalar(0)?)), call.results);
-        unknown(b, call)
-    }),
+    row(
+        "ds.read.tr* ds.load.tr* global.load.tr*",
+        "each lane loads, and gets parts of what others loaded",
+        |b, call| {
+            b.emit(Action::Load(Access::plain(call.scalar(0)?)), call.results);
+            unknown(b, call)
+        },
+    ),
     row("global.load.monitor.* flat.load.monitor.* cluster.load.b*", "a load", |b, call| {
         Some(b.emit(Action::Load(Access::plain(call.scalar(0)?)), call.results).to_vec())
     }),
@@ -61,8 +65,8 @@ pub fn load_to_shared(b: &mut Builder, from: Access, shared: Value, bytes: u64, 
 
 fn copy(b: &mut Builder, from: Access, to: Access, bytes: u64, queue: Queue) -> Lowered {
     let written = if queue == Queue::Copy { bytes.max(4) } else { bytes };
-    let [from, to] =
-        [(from, bytes), (to, written)].map(|(access, bytes)| Some(Span { access, length: b.constant(Type::I64, bytes) }));
+    let [from, to] = [(from, bytes), (to, written)]
+        .map(|(access, bytes)| Some(Span { access, length: b.constant(Type::I64, bytes) }));
     let fill = Some(b.constant(Type::I8, 0));
     b.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion: Completion::Group(queue) })));
     b.effect(Action::Commit(queue));

@@ -12,7 +12,9 @@ use crate::target::llvm::table::{Lowered, Row, identity, row, unknown};
 pub const NO_VECTOR_WAIT: u64 = 63;
 
 pub const ROWS: &[Row] = &[
-    row("s.barrier", "a block barrier, which orders what its fences cover", |b, _| barrier(b, Scope::Block, Part::Whole)),
+    row("s.barrier", "a block barrier, which orders what its fences cover", |b, _| {
+        barrier(b, Scope::Block, Part::Whole)
+    }),
     row("s.cluster.barrier", "the same for a cluster", |b, _| barrier(b, Scope::Cluster, Part::Whole)),
     row("s.barrier.signal s.barrier.signal.isfirst", "arrives at the barrier of a block or cluster", |b, call| {
         half(b, call, Part::Arrive)

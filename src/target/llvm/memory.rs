@@ -64,7 +64,8 @@ fn enabled_elements(
     let is_packed = call.has_word("expandload") || call.has_word("compressstore");
     let mut position = b.constant(Type::I32, 0);
     let access = |(index, &enabled): (usize, &Value)| {
-        let pointer = if let &[start] = pointers { b.offset(start, position, ty.bytes()) } else { *pointers.get(index)? };
+        let pointer =
+            if let &[start] = pointers { b.offset(start, position, ty.bytes()) } else { *pointers.get(index)? };
         let step = if is_packed { b.convert(enabled, Sign::Unsigned, Type::I32) } else { b.constant(Type::I32, 1) };
         position = b.binary(BinaryOp::Add, position, step);
         Some(Access { mask: Some(enabled), ..Access::plain(pointer) })

@@ -100,7 +100,8 @@ impl<'m> Parser<'m> {
 
     pub fn body(&self, header: &Header) -> Parsed<Body> {
         let numbers = header.parameters.iter().filter_map(|parameter| parameter.name.parse::<u32>().ok());
-        let mut draft = BodyDraft { unnamed: numbers.max().map_or(0, |last| u64::from(last) + 1), ..Default::default() };
+        let mut draft =
+            BodyDraft { unnamed: numbers.max().map_or(0, |last| u64::from(last) + 1), ..Default::default() };
         let mut scanner = Scanner::new(self.module.text(), self.range.clone());
         while scanner.skip_space() {
             if !scanner.skip_comment() {

@@ -21,7 +21,9 @@ fn integer(text: &str, width: u32) -> Option<Option<i128>> {
         return Some(hexadecimal(digits).filter(|&bits| bits >= 0 || width <= 128));
     }
     if let Some(digits) = text.strip_prefix("s0x") {
-        return Some(hexadecimal(digits).map(|bits| bits << (bits.leading_zeros() % 128) >> (bits.leading_zeros() % 128)));
+        return Some(
+            hexadecimal(digits).map(|bits| bits << (bits.leading_zeros() % 128) >> (bits.leading_zeros() % 128)),
+        );
     }
     let digits = text.trim_start_matches(['-', '+']);
     let unsigned = || text.parse::<u128>().ok().filter(|_| width <= 128).map(|bits| bits as i128);

@@ -66,7 +66,9 @@ impl Parser<'_> {
                 let element = self.ty(self.required(inner.next())?)?;
                 match element.kind {
                     _ if rule == Rule::array => Kind::Array(count, element),
-                    Kind::Integer(_) | Kind::Float { .. } | Kind::Pointer(_) if count > 0 => Kind::Vector(count, element),
+                    Kind::Integer(_) | Kind::Float { .. } | Kind::Pointer(_) if count > 0 => {
+                        Kind::Vector(count, element)
+                    }
                     _ => return Err(self.fault(&pair, "a vector holds one or more integers, floats or pointers")),
                 }
             }

@@ -88,10 +88,12 @@ impl<'m> Translator<'m> {
     /// Says how the input read the ids and sizes among the values from number `first` on.
     pub(super) fn mark_origins(&mut self, first: usize, describe: impl Fn() -> String) {
         for value in (first..self.builder.value_count()).map(Value::new) {
-            if let Some(Action::Compute(Op::Builtin(builtin), _)) = self.builder.definition(value).map(|it| &it.action) {
+            if let Some(Action::Compute(Op::Builtin(builtin), _)) = self.builder.definition(value).map(|it| &it.action)
+            {
                 let field = amdgpu::abi::argument_field(*builtin);
                 let register = self.kernel.registers.iter().find(|(name, _)| Some(name) == field.as_ref());
-                let origin = register.map_or_else(&describe, |(name, holder)| format!("{}; {name} in {holder}", describe()));
+                let origin =
+                    register.map_or_else(&describe, |(name, holder)| format!("{}; {name} in {holder}", describe()));
                 self.builder.info(value).origin = Some(origin.into());
             }
         }

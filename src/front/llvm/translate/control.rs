@@ -175,7 +175,9 @@ impl<'m> Translator<'m> {
                 self.builder.jump(rest);
                 walk.returns.push((rest, lanes));
             }
-            Operation::Unsupported { opcode, .. } => return Err(Stop::Unsupported(format!("the instruction `{opcode}`"))),
+            Operation::Unsupported { opcode, .. } => {
+                return Err(Stop::Unsupported(format!("the instruction `{opcode}`")));
+            }
             _ => {
                 let never = self.builder.constant(Type::BOOL, 0);
                 self.builder.effect(Action::Assume(never));

@@ -63,7 +63,8 @@ impl<'m> Translator<'m> {
             Some(space) if global.space != 0 => space,
             _ => Space::Global,
         };
-        let is_fixed = (has(&"constant") && space == Space::Constant || space == Space::Private) && !REPLACEABLE.iter().any(has);
+        let is_fixed =
+            (has(&"constant") && space == Space::Constant || space == Space::Private) && !REPLACEABLE.iter().any(has);
         let initial = global.initial.as_ref().filter(|_| is_fixed);
         let name = self.debug.global_name(global).map_or_else(|| plain_name(symbol), str::to_owned);
         let contents = initial.filter(|_| space == Space::Constant).and_then(contents);

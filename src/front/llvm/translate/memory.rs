@@ -136,7 +136,12 @@ impl<'m> Translator<'m> {
         })
     }
 
-    pub(super) fn store(&mut self, value: &'m Operand, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Lanes> {
+    pub(super) fn store(
+        &mut self,
+        value: &'m Operand,
+        pointer: &'m Operand,
+        atomic: Option<&Atomic>,
+    ) -> Outcome<Lanes> {
         let (address, lanes) = (self.address(pointer, atomic)?, split(&value.ty)?);
         let bits = Bits::new(&lanes, &self.operand(value)?);
         let stored = cells(&value.ty, &lanes)?.into_iter().map(|cell| match cell.is_padding {
@@ -174,7 +179,8 @@ impl<'m> Translator<'m> {
         if lanes.is_empty() || ty.bits() > 64 {
             return Err(Stop::Unsupported(format!("an atomic operation on {} bits", ty.bits())));
         }
-        let cell = side_by_side([if ty.bits() == 64 && ty.lanes == 1 { lanes[0].ty } else { Type::Int(ty.bits() as u32) }], 0);
+        let cell =
+            side_by_side([if ty.bits() == 64 && ty.lanes == 1 { lanes[0].ty } else { Type::Int(ty.bits() as u32) }], 0);
         let values = self.operands(&operands[1..])?;
         let values: Values = values.iter().map(|it| Bits::new(&lanes, it).cut(&mut self.builder, &cell)[0]).collect();
         let is_modelled = matches!(update, Update::Exchange | Update::CompareExchange)
@@ -196,8 +202,10 @@ impl<'m> Translator<'m> {
 
     /// On AMDGPU, tags on a fence narrow it to the spaces that they name.
     fn fenced_spaces(&self, fence: &'m Instruction) -> Outcome<Spaces> {
-        let tags = fence.attributes.attachment("mmra").map(|tags| self.module.checked_node(tags)).transpose()?.flatten();
-        let tags = tags.into_iter().flat_map(|node| node.items().filter_map(|it| self.module.node(Some(it))).chain([node]));
+        let tags =
+            fence.attributes.attachment("mmra").map(|tags| self.module.checked_node(tags)).transpose()?.flatten();
+        let tags =
+            tags.into_iter().flat_map(|node| node.items().filter_map(|it| self.module.node(Some(it))).chain([node]));
         let named: Vec<_> = tags
             .filter_map(|tag| tag.item(0)?.text().zip(tag.item(1)?.text()))
             .filter_map(|(key, space)| matches!(key, "amdgpu-synchronize-as" | "amdgpu-as").then_some(space))

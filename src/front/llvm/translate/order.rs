@@ -38,7 +38,9 @@ fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
     seen[0] = true;
     while let Some((block, pending)) = stack.last_mut() {
         match pending.next() {
-            Some(&next) if !std::mem::replace(&mut seen[next], true) => stack.push((next, successors[next].iter().rev())),
+            Some(&next) if !std::mem::replace(&mut seen[next], true) => {
+                stack.push((next, successors[next].iter().rev()))
+            }
             Some(_) => {}
             None => {
                 order.push(*block);
