@@ -25,6 +25,13 @@ pub struct Builder {
     calls: Vec<String>,
 }
 
+pub struct OpenEach {
+    pub index: Value,
+    count: Value,
+    outer: BlockId,
+    scratch: BlockId,
+}
+
 impl Builder {
     pub fn new(interface: Interface) -> Self {
         let (values, variables, blocks) = (Vec::new(), Vec::new(), vec![Block::default()]);
@@ -146,10 +153,20 @@ impl Builder {
 
     /// Emits an [`Action::Each`]. The body must be straight-line code that uses no variable.
     pub fn each(&mut self, count: Value, emit: impl FnOnce(&mut Self, Value)) {
+        let open = self.open_each(count);
+        emit(self, open.index);
+        self.close_each(open);
+    }
+
+    /// The first half of [`Self::each`], for a caller that owns the builder.
+    pub fn open_each(&mut self, count: Value) -> OpenEach {
         let count = self.expect(count, Type::I32);
         let (index, outer, scratch) = (self.value(Type::I32), self.current, self.block());
         self.switch_to(scratch);
-        emit(self, index);
+        OpenEach { index, count, outer, scratch }
+    }
+
+    pub fn close_each(&mut self, OpenEach { index, count, outer, scratch }: OpenEach) {
         let stayed = std::mem::replace(&mut self.current, outer) == scratch;
         let steps = std::mem::take(&mut self.graph.blocks[scratch.index()].steps);
         let body =
@@ -186,9 +203,13 @@ impl Builder {
 
 /// Instructions.
 impl Builder {
+    /// Whether the types fit. If not, [`Self::emit`] makes the action unsupported.
+    pub fn accepts(&self, action: &Action, results: &[Type]) -> bool {
+        super::typing::is_well_typed(action, results, &|value| self.type_of(value))
+    }
+
     pub fn emit(&mut self, action: Action, results: &[Type]) -> Values {
-        let operand_types = |value: Value| self.type_of(value);
-        let action = if super::typing::is_well_typed(&action, results, &operand_types) {
+        let action = if self.accepts(&action, results) {
             action
         } else {
             Action::Unsupported("an operation on operands of the wrong type".into())

@@ -4,6 +4,7 @@ mod error;
 mod llvm;
 mod mlir;
 mod ptx;
+mod rad;
 mod source;
 mod spirv;
 mod text;
@@ -30,6 +31,7 @@ type Reader = fn(&str, String) -> Result<Vec<Entry>, ReadError>;
 
 /// The content decides, since people rename files.
 const TEXT_FORMATS: &[(Recognises, Reader)] = &[
+    (rad::recognises, rad::read),
     (spirv::is_assembly, spirv::read_assembly),
     (llvm::recognises, llvm::read),
     (ptx::recognises, ptx::read),

@@ -11,5 +11,5 @@ pub mod words;
 
 pub use print::print;
 pub use site::*;
-pub use structure::lower;
+pub use structure::{MAX_NESTING, lower};
 pub use tree::*;
