@@ -1,16 +1,54 @@
-use super::{Entry, ReadError};
-pub fn recognises(_text: &str) -> bool {
-    false
+//! Reads PTX, as a file of its own or as inline assembly.
+//!
+//! `syntax` finds the functions of a module and parses them. A [`translator::Translator`] runs their statements through
+//! the tables of `instructions`. PTX has no pointers, only 64-bit numbers, so `survey` finds out which of a kernel's
+//! parameters are addresses before `kernel` declares them. Start at [`read`] or [`lower_inline`].
+
+mod calls;
+mod inline;
+mod instructions;
+mod kernel;
+mod lines;
+mod names;
+mod operands;
+mod registers;
+mod signature;
+mod survey;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod translator;
+
+use std::sync::Arc;
+
+pub use inline::lower_inline;
+
+use super::{Entry, ReadError, demangle};
+use syntax::{Module, SyntaxError};
+
+pub fn recognises(text: &str) -> bool {
+    syntax::find_module(text).is_some()
 }
-pub fn read(file: &str, _text: String) -> Result<Vec<Entry>, ReadError> {
-    Err(ReadError::new(file, "no reader"))
+
+/// A dump of a fat binary holds one module after another.
+pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
+    let (file, text): (Arc<str>, Arc<str>) = (file.into(), text.into());
+    let modules = Module::parse_all(&file, &text).map_err(|error| explain(&file, &text, error))?;
+    let entries = modules.into_iter().map(Arc::new).flat_map(|module| {
+        let kernels = module.functions.iter().enumerate().filter(|(_, (_, function))| function.is_kernel());
+        let entries = kernels.map(|(index, (symbol, _))| {
+            let module = module.clone();
+            let translate = move || {
+                let graph = kernel::translate(&module, &module.functions[index]);
+                graph.map_err(|error| explain(&module.file, &module.text, error))
+            };
+            Entry { name: demangle(symbol), symbol: symbol.clone(), translate: Box::new(translate) }
+        });
+        entries.collect::<Vec<_>>()
+    });
+    Ok(entries.collect())
 }
-/// Emits the meaning of inline assembly and gives its results. `Err` names what is not understood.
-pub fn lower_inline(
-    _builder: &mut crate::flow::Builder,
-    _template: &str,
-    _constraints: &str,
-    _call: &crate::target::Call<'_>,
-) -> Result<Vec<crate::ir::Value>, String> {
-    Err("inline assembly".into())
+
+fn explain(file: &str, text: &str, error: SyntaxError) -> ReadError {
+    ReadError::at(file, text, error.offset, error.message)
 }

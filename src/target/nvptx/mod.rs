@@ -65,7 +65,7 @@ fn is_separator(c: char) -> bool {
 }
 
 /// Emits an operation and gives its results. `None` if this variant, or these operands, are not understood.
-type Meaning = fn(&mut Builder, &Operation<'_>) -> Option<Vec<Value>>;
+pub type Meaning = fn(&mut Builder, &Operation<'_>) -> Option<Vec<Value>>;
 
 /// The first words of the names that it covers, what they do, and their meaning. The first row that matches wins.
 type Row = (&'static [&'static str], &'static str, Meaning);

@@ -1,0 +1,123 @@
+//! The instructions that have intrinsics. Each function here only puts the name and the operands in the intrinsic's form.
+
+use super::apply;
+use crate::front::ptx::syntax::{Instruction, Operand, Scalar};
+use crate::front::ptx::translator::Translator;
+use crate::ir::*;
+use crate::target::nvptx::perform;
+
+pub fn with_result<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    call(translator, instruction, &instruction.opcode, true)
+}
+
+pub fn without_result<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    call(translator, instruction, &instruction.opcode, false)
+}
+
+/// With the operands in their own order.
+fn call<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction, name: &str, gives: bool) -> Option<()> {
+    let (destination, sources) = instruction.operands.split_at_checked(gives.into())?;
+    let operands = translator.read_all(sources, Scalar::U32)?;
+    apply(translator, name, destination.first(), &operands, perform)
+}
+
+pub fn integer<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    let ((destination, sources), scalar) = (instruction.operands.split_first()?, instruction.scalar()?);
+    let mut operands: Values = sources.iter().map(|it| translator.read(it, scalar)).collect::<Option<_>>()?;
+    let mode = if instruction.has("clamp") { "clamp" } else { "wrap" };
+    let name = match instruction.stem() {
+        "shf" => {
+            operands.get_mut(..2)?.reverse();
+            format!("fsh{}.{mode}", instruction.words().nth(1)?)
+        }
+        "szext" => format!("{}.{mode}", if scalar.sign()? == Sign::Signed { "sext" } else { "zext" }),
+        _ => instruction.opcode.clone(),
+    };
+    apply(translator, &name, Some(destination), &operands, perform)
+}
+
+/// The mask of a `.sync` form comes last in the instruction, and first in the intrinsic.
+pub fn with_mask<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    let (destination, sources) = instruction.operands.split_first()?;
+    let (value, others) = sources.split_first()?;
+    let scalar = if instruction.stem() == "vote" { Scalar::PREDICATE } else { instruction.scalar()? };
+    let mut operands = Values::from_slice(&[translator.read(value, scalar)?]);
+    operands.extend(translator.read_all(others, Scalar::U32)?);
+    operands.rotate_right(instruction.has("sync").into());
+    apply(translator, &instruction.opcode, Some(destination), &operands, perform)
+}
+
+pub fn barrier<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    let gives = match instruction.stem() {
+        "mbarrier" => !matches!(instruction.operands.first()?, Operand::Address(_)),
+        _ => instruction.has("red"),
+    };
+    call(translator, instruction, &instruction.opcode, gives)
+}
+
+/// `wmma.load fragment, [address][, stride]` and `wmma.store [address], fragment[, stride]`.
+pub fn tile<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    let suffix = if instruction.operands.len() == 3 { ".stride" } else { "" };
+    call(translator, instruction, &format!("{}{suffix}", instruction.opcode), !instruction.has("store"))
+}
+
+pub fn copy<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    if instruction.has("prefetch") {
+        return Some(());
+    } else if instruction.operands.len() < 3 || instruction.has("tensor") {
+        return without_result(translator, instruction);
+    }
+    let mut operands = translator.read_all(&instruction.operands, Scalar::U32)?;
+    if instruction.has("L2::cache_hint") {
+        operands.pop();
+    }
+    let name = if instruction.has("bulk") {
+        bulk_copy(translator, instruction, &mut operands)?
+    } else {
+        small_copy(translator, &mut operands)?
+    };
+    apply(translator, &name, None, &operands, perform)
+}
+
+/// From `to, from, bytes[, bytes to read, or whether to read none]`.
+fn small_copy(translator: &mut Translator<'_, '_>, operands: &mut Values) -> Option<String> {
+    let builder = &mut *translator.builder;
+    let bytes = builder.constant_of(*operands.get(2)?)?;
+    let written = operands.remove(2);
+    if let Some(ignores) = operands.get_mut(2).filter(|it| builder.type_of(**it) == Type::BOOL) {
+        let none = builder.constant(Type::I32, 0);
+        *ignores = builder.select(*ignores, none, written);
+    }
+    Some(format!("cp.async.ca.shared.global.{bytes}"))
+}
+
+/// From `to, from, bytes[, barrier[, blocks]]`.
+fn bulk_copy(translator: &mut Translator<'_, '_>, instruction: &Instruction, operands: &mut Values) -> Option<String> {
+    let family = if instruction.has("reduce") { "cp.reduce.async.bulk" } else { "cp.async.bulk" };
+    if instruction.has("bulk_group") {
+        return (operands.len() == 3).then(|| format!("{family}.shared.cta.to.global"));
+    }
+    operands.get_mut(1..4)?.rotate_right(1);
+    if operands.len() == 5 {
+        // The intrinsic goes on with a cache hint, and whether to use the blocks and the hint.
+        let [no, yes] = [0, 1].map(|truth| translator.builder.constant(Type::BOOL, truth));
+        operands.extend([no, yes, no]);
+    }
+    let route = if instruction.has("global") { "global.to.shared" } else { "shared.cta.to" };
+    Some(format!("{family}.{route}.cluster"))
+}
+
+/// `[image, [sampler,] coordinates]` is the first operand of a store, and the second of a load.
+pub fn image<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    let gives = !matches!(instruction.stem(), "sust" | "sured");
+    let (destination, sources) = instruction.operands.split_at_checked(gives.into())?;
+    let (Operand::Address(place), others) = sources.split_first()? else { return None };
+    let (coordinates, handles) = place.split_last()?;
+    let mut operands = translator.read_all(handles, Scalar::U64)?;
+    let literal = if instruction.stem().starts_with('t') { instruction.scalar()? } else { Scalar::U32 };
+    // Three coordinates are padded to four.
+    let used = if instruction.has("3d") || instruction.has("a2d") { 3 } else { 4 };
+    operands.extend(translator.read_lanes(coordinates, literal)?.into_iter().take(used));
+    operands.extend(translator.read_all(others, instruction.scalar()?)?);
+    apply(translator, &instruction.opcode, destination.first(), &operands, perform)
+}
