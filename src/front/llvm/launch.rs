@@ -17,7 +17,12 @@ pub struct Annotations(FxHashMap<String, FxHashMap<String, u32>>);
 impl Annotations {
     pub fn of(module: &Module) -> Result<Self, Fault> {
         let mut annotations = Self::default();
-        for node in module.listed("nvvm.annotations")? {
+        let mut nodes = module.listed("nvvm.annotations")?;
+        // Test files sometimes have the annotations without their list.
+        if module.outline.named_nodes.is_empty() {
+            nodes.extend(module.nodes_with("!\"kernel\""));
+        }
+        for node in nodes {
             let Some(Metadata::Value(subject)) = node.item(0) else { continue };
             let Some(symbol) = subject.symbol() else { continue };
             let pairs = node.fields[1..].as_chunks().0.iter();
@@ -40,13 +45,12 @@ impl Annotations {
 
 /// The symbols of the kernels that the module defines, in order.
 pub fn kernels<'m>(module: &'m Module, annotations: &Annotations) -> Result<Vec<&'m str>, Fault> {
-    let groups = module.outline.groups.values();
-    let has_shaders = groups.into_iter().any(|group| module.text()[group.range.clone()].contains("\"hlsl.shader\""));
+    let has_shaders =
+        module.outline.groups.values().any(|group| module.text()[group.range.clone()].contains("\"hlsl.shader\""));
     let mut kernels = Vec::new();
     for (symbol, function) in module.outline.functions.iter().filter(|(_, function)| function.body.is_some()) {
         let before_name = module.text()[function.header.range.clone()].split('@').next().unwrap_or_default();
-        if before_name.replace("cc ", "cc").split_whitespace().any(|word| KERNEL_CONVENTIONS.contains(&word))
-            || before_name.split_whitespace().any(|word| KERNEL_CONVENTIONS.contains(&word))
+        if before_name.replace(" cc ", " cc").split_whitespace().any(|word| KERNEL_CONVENTIONS.contains(&word))
             || annotations.get(symbol, "kernel") == Some(1)
             || has_shaders && module.header(symbol)?.and_then(|it| it.attributes.get("hlsl.shader")) == Some("compute")
         {

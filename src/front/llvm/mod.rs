@@ -4,6 +4,8 @@
 //! ([`module`], [`parse`]), and [`translate`] turns a kernel and all that it calls into one flow graph.
 
 mod debug;
+#[cfg(test)]
+mod fuzz;
 mod launch;
 mod mir;
 mod module;

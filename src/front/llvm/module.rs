@@ -138,6 +138,12 @@ impl Module {
         self.checked_node(metadata?).ok()?
     }
 
+    /// The numbered nodes whose text holds `word`.
+    pub fn nodes_with(&self, word: &str) -> impl Iterator<Item = &Node> {
+        let nodes = self.outline.nodes.values().filter(move |node| self.text()[node.range.clone()].contains(word));
+        nodes.filter_map(|node| node.get(|range| Parser::new(self, range).node_item()).ok())
+    }
+
     /// The nodes that named metadata lists, such as `!nvvm.annotations`.
     pub fn listed(&self, name: &str) -> Result<Vec<&Node>, Fault> {
         let Some(list) = self.outline.named_nodes.get(name) else { return Ok(Vec::new()) };

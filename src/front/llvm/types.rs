@@ -58,6 +58,11 @@ pub enum Referent {
     Handle,
     /// An AMDGPU buffer resource, which in address space 7 has an offset too.
     Resource,
+    /// A cooperative matrix, with its scope, rows and columns.
+    Matrix {
+        element_bytes: u64,
+        shape: [u64; 3],
+    },
 }
 
 impl Referent {

@@ -144,8 +144,8 @@ pub fn implicit_arguments(b: &mut Builder, version: u64) -> Value {
     area(b, "implicit_arguments", IMPLICIT_BYTES, |b| implicit_fields(b, version))
 }
 
-/// `None` if a parameter is too large to be split into scalars.
-pub fn argument_segment(b: &mut Builder, arguments: &[KernelArgument], version: u64) -> Option<Value> {
+/// Without a version the implicit arguments are unknown. `None` if a parameter is too large to be split into scalars.
+pub fn argument_segment(b: &mut Builder, arguments: &[KernelArgument], version: Option<u64>) -> Option<Value> {
     let (mut scalars, mut end) = (Vec::new(), 0_u64);
     for argument in arguments {
         let start = end.checked_next_multiple_of(argument.alignment)?;
@@ -156,7 +156,11 @@ pub fn argument_segment(b: &mut Builder, arguments: &[KernelArgument], version: 
     }
     let implicit = end.next_multiple_of(8);
     Some(area(b, "kernel_arguments", implicit + IMPLICIT_BYTES, |b| {
-        let mut fields: Fields = implicit_fields(b, version).into_iter().map(|(at, it)| (implicit + at, it)).collect();
+        let mut fields: Fields = version
+            .into_iter()
+            .flat_map(|version| implicit_fields(b, version))
+            .map(|(at, it)| (implicit + at, it))
+            .collect();
         for (offset, bits, value) in scalars {
             let whole_bytes = Type::Int(bits.next_multiple_of(8));
             fields.push((offset, if bits == 64 { value } else { b.convert(value, Sign::Unsigned, whole_bytes) }));

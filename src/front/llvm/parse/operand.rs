@@ -58,7 +58,14 @@ impl Parser<'_> {
                 return Ok(structure(inner.map(|field| self.ty(field)).collect::<Parsed<_>>()?, rule == Rule::packed));
             }
             Rule::target_type => {
-                let referent = Referent::named(&unquote(self.required(inner.next())?.as_str()));
+                let name = unquote(self.required(inner.next())?.as_str());
+                let referent = match inner.next().filter(|_| name == "spirv.CooperativeMatrixKHR") {
+                    Some(element) => {
+                        let shape = [(); 3].map(|()| inner.next().and_then(|it| it.as_str().parse().ok()).unwrap_or(0));
+                        Referent::Matrix { element_bytes: self.ty(element)?.size, shape }
+                    }
+                    None => Referent::named(&name),
+                };
                 return Ok(self.module.pointer_type(0, referent));
             }
             Rule::array | Rule::vector => {

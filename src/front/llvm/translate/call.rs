@@ -2,11 +2,12 @@
 
 use super::super::launch;
 use super::super::module::Target;
-use super::super::syntax::{Attributes, Call, Callee, Header, Instruction, Operand};
+use super::super::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
+use super::super::types::Referent;
 use super::{Lanes, Outcome, Stop, Translator, lane_types};
 use crate::front::{demangle, ptx};
 use crate::ir::{Action, Comparison, Op, Type, Value};
-use crate::target::{self, Argument, amdgpu};
+use crate::target::{self, Argument, amdgpu, opencl};
 
 /// Device libraries are often linked in. What their functions mean is simpler than their bodies, where a table has it.
 const LIBRARY_PREFIXES: &[&str] = &["__nv_", "__ocml_", "__ockl_", "__assert"];
@@ -47,7 +48,7 @@ impl<'m> Translator<'m> {
         let has_body = self.module.outline.functions.get(call.name).is_some_and(|function| function.body.is_some());
         if !has_body || LIBRARY_PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)) {
             let first = self.builder.value_count();
-            if let Some(lanes) = self.abi_input(call)?.or_else(|| target::lower(&mut self.builder, call)) {
+            if let Some(lanes) = self.abi_input(call)?.or_else(|| self.look_up(at, call)) {
                 self.mark_origins(first, || origin(at, &demangle(call.name)));
                 return Ok(lanes);
             }
@@ -63,6 +64,16 @@ impl<'m> Translator<'m> {
         }
     }
 
+    fn look_up(&mut self, at: &Instruction, call: &target::Call<'_>) -> Option<Lanes> {
+        let Operation::Call(Call { result, .. }) = &at.operation else { return None };
+        match result.pointer().map(|pointer| pointer.referent) {
+            Some(Referent::Matrix { element_bytes, shape }) => {
+                opencl::lower_returning_matrix(&mut self.builder, call, element_bytes, &shape)
+            }
+            _ => target::lower(&mut self.builder, call),
+        }
+    }
+
     /// The intrinsics whose meaning depends on the kernel's signature or on the module.
     fn abi_input(&mut self, call: &target::Call<'_>) -> Outcome<Option<Lanes>> {
         let value = match call.name.strip_prefix("llvm.amdgcn.") {
@@ -70,7 +81,9 @@ impl<'m> Translator<'m> {
                 amdgpu::abi::implicit_arguments(&mut self.builder, launch::code_object_version(self.module)?)
             }
             Some("kernarg.segment.ptr") => {
-                let version = launch::code_object_version(self.module)?;
+                // Indexing a struct keeps the whole segment in memory, where the sizes would count as read.
+                let has_structs = self.header.parameters.iter().any(|it| it.attributes.pointee.is_some());
+                let version = Some(launch::code_object_version(self.module)?).filter(|_| !has_structs);
                 let segment = amdgpu::abi::argument_segment(&mut self.builder, &self.arguments, version);
                 let Some(segment) = segment else { return Ok(None) };
                 segment
@@ -100,7 +113,7 @@ impl<'m> Translator<'m> {
     }
 
     fn fits(&self, header: &Header, call: &target::Call<'_>) -> bool {
-        let passes = |(parameter, argument): (&super::super::syntax::Parameter, &Argument)| {
+        let passes = |(parameter, argument): (&Parameter, &Argument)| {
             lane_types(&parameter.ty).is_ok_and(|types| self.has_types(&argument.lanes, &types))
         };
         header.parameters.len() <= call.arguments.len()

@@ -11,6 +11,9 @@ use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
 use crate::flow::{BlockId, Variable};
 use crate::ir::{Action, BinaryOp, Comparison, Location, Type, Value};
 
+/// A block takes about as much time and memory as this many instructions.
+const BLOCK_COST: usize = 16;
+
 /// What the instructions of the function being translated can see.
 pub struct Frame<'m> {
     /// Each with the rank of the block that defines it.
@@ -46,6 +49,7 @@ struct Walk<'m> {
 impl<'m> Translator<'m> {
     /// Emits a function's body, and continues after it with its result.
     pub(super) fn function(&mut self, header: &'m Header, body: &'m Body, arguments: Vec<Lanes>) -> Outcome<Lanes> {
+        self.spend(BLOCK_COST * body.blocks.len() + body.variables.len())?;
         let result_types = lane_types(&header.result)?;
         let names = header.parameters.iter().map(|parameter| parameter.name.as_str());
         let location = self.frame.location.clone();
@@ -150,6 +154,7 @@ impl<'m> Translator<'m> {
     }
 
     fn instruction(&mut self, instruction: &'m Instruction) -> Outcome<Lanes> {
+        self.spend(1)?;
         match &instruction.operation {
             Operation::Compute(computation) => self.compute(computation),
             Operation::Allocate(ty, count) => self.allocate(instruction, ty, count.as_ref()),

@@ -65,7 +65,8 @@ impl<'m> Translator<'m> {
         };
         let is_fixed =
             (has(&"constant") && space == Space::Constant || space == Space::Private) && !REPLACEABLE.iter().any(has);
-        let initial = global.initial.as_ref().filter(|_| is_fixed);
+        let is_given = |it: &&Operand| !matches!(it.value, Expression::Undefined | Expression::Unknown);
+        let initial = global.initial.as_ref().filter(is_given).filter(|_| is_fixed);
         let name = self.debug.global_name(global).map_or_else(|| plain_name(symbol), str::to_owned);
         let contents = initial.filter(|_| space == Space::Constant).and_then(contents);
         // A table of addresses has no constant bytes. Each thread gets a copy, which nothing writes.

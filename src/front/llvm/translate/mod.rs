@@ -30,6 +30,9 @@ use crate::front::demangle;
 use crate::ir::{Action, BufferId, Interface, Op, Type, Value};
 use crate::target::amdgpu::abi::KernelArgument;
 
+/// How many instructions, blocks and scalars a kernel may come to, once its calls are inlined.
+const MAX_SIZE: usize = 3_000_000;
+
 pub struct Kernel {
     pub module: Arc<Module>,
     pub annotations: Arc<Annotations>,
@@ -75,6 +78,8 @@ struct Translator<'m> {
     dynamic_shared: Option<BufferId>,
     /// What the host passes, in order.
     arguments: Vec<KernelArgument>,
+    /// The instructions, blocks and operand scalars that were visited so far.
+    visited: usize,
 }
 
 impl Kernel {
@@ -102,6 +107,7 @@ impl Kernel {
             global_depth: 0,
             dynamic_shared: None,
             arguments: Vec::new(),
+            visited: 0,
         };
         let outcome = translator.parameters(body).and_then(|arguments| translator.function(header, body, arguments));
         translator.settle(outcome.map(drop), header.offset)?;
@@ -124,8 +130,17 @@ impl<'m> Translator<'m> {
         }
     }
 
+    fn spend(&mut self, work: usize) -> Outcome<()> {
+        self.visited += work;
+        if self.visited + self.builder.value_count() > MAX_SIZE {
+            return Err(Stop::Unsupported(format!("code past the limit of {MAX_SIZE} operations in one kernel")));
+        }
+        Ok(())
+    }
+
     fn operand(&mut self, operand: &'m Operand) -> Outcome<Lanes> {
         let types = lane_types(&operand.ty)?;
+        self.spend(types.len() / 4)?;
         let mut each = |op: Op| types.iter().map(|&ty| self.builder.compute(op.clone(), &[], ty)).collect();
         let lanes: Lanes = match &operand.value {
             _ if types.is_empty() => Lanes::new(),

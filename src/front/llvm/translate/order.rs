@@ -65,7 +65,7 @@ fn immediate_dominators(predecessors: &[Vec<usize>]) -> Vec<usize> {
                 }
                 a
             };
-            let parent = predecessors.iter().copied().filter(|&it| parents[it] != usize::MAX).reduce(common);
+            let parent = predecessors.iter().rev().copied().filter(|&it| parents[it] != usize::MAX).reduce(common);
             let parent = parent.unwrap_or(0);
             changed |= std::mem::replace(&mut parents[rank], parent) != parent;
         }

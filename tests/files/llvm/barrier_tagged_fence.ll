@@ -1,0 +1,17 @@
+; The fences cover global memory alone.
+; flags: --block 128 --grid 1
+; expect: race=refuted
+@tile = internal addrspace(3) global [128 x i32] poison
+
+define amdgpu_kernel void @exchange() {
+  %t = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(3) @tile, i32 %t
+  store i32 %t, ptr addrspace(3) %own
+  fence syncscope("workgroup") release, !mmra !{!"amdgpu-synchronize-as", !"global"}
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire, !mmra !{!"amdgpu-synchronize-as", !"global"}
+  %partner = xor i32 %t, 64
+  %other = getelementptr i32, ptr addrspace(3) @tile, i32 %partner
+  %seen = load i32, ptr addrspace(3) %other
+  ret void
+}

@@ -1,0 +1,6 @@
+; expect: error=%index
+define ptx_kernel void @broken(ptr %out) {
+  %slot = getelementptr i32, ptr %out, i32 %index
+  store i32 0, ptr %slot
+  ret void
+}

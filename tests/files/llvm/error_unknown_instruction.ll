@@ -1,0 +1,6 @@
+; Text inside a function is never skipped.
+; expect: error=stroe
+define ptx_kernel void @broken(ptr %out) {
+  stroe i32 0, ptr %out
+  ret void
+}
