@@ -1,5 +1,5 @@
 ; Text inside a function is never skipped.
-; expect: error=stroe
+; expect: error=operands
 define ptx_kernel void @broken(ptr %out) {
   stroe i32 0, ptr %out
   ret void
