@@ -68,7 +68,8 @@ impl<'a> Translator<'a, '_> {
             });
             scope.bound.insert(&formal.name, binding);
         }
-        let outcome = if function.is_defined() { self.inline(function, scope) } else { self.external(function, &scope) };
+        let outcome =
+            if function.is_defined() { self.inline(function, scope) } else { self.external(function, &scope) };
         if let Err(what) = outcome {
             self.builder.unsupported(&what);
         }

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 
 use super::lines::Lines;
 use super::names::{Binding, Scope};
+use super::signature;
 use super::survey::{self, Field, Role, Usage};
 use super::syntax::{Body, Declaration, Function, Kind, Module, Statement, SyntaxError};
 use super::translator::Translator;
-use super::signature;
 use crate::flow::{self, Builder, Graph};
 use crate::front::demangle;
 use crate::ir::*;
@@ -94,7 +94,9 @@ impl Kernel<'_> {
         let position = format!("arg{index}");
         let is_made_up = declaration.name.ends_with(&format!("_param_{index}"));
         let name = if is_made_up { &position } else { &declaration.name };
-        let slot = Buffer { size: declaration.bytes(), ..Buffer::new(format!("{name}_copy"), Space::Private) };
+        // A scalar's slot always becomes a plain value, which would inherit its name.
+        let slot_name = if declaration.is_scalar() { String::new() } else { name.clone() };
+        let slot = Buffer { size: declaration.bytes(), ..Buffer::new(slot_name, Space::Private) };
         let slot = translator.builder.add_buffer(slot);
         for (&offset, field) in fields {
             // PTX does not say which member of a struct lies at an offset.

@@ -86,7 +86,7 @@ pub fn survey(draft: &Graph, declared: &[Option<Role>], address_bits: u32) -> Ve
         };
         match source.offset {
             Some(offset) if usage.fields.get(&offset).is_some_and(|known| known.bytes >= bytes) => {}
-            Some(offset) => drop(usage.fields.insert(offset, Field { bytes, role })),
+            Some(offset) => usage.fields.extend([(offset, Field { bytes, role })]),
             None if usage.indexed == Some(Role::Pointer) => {}
             None => usage.indexed = Some(role),
         }
@@ -137,7 +137,7 @@ struct Flows {
     origins: Vec<Origin>,
     /// The values in the order of their definitions.
     order: Vec<Value>,
-    /// What is stored to and loaded from each place on the stack. Unoptimised code keeps its parameters there.
+    /// What is stored to and loaded from each place on the stack, and each shared buffer.
     spills: FxHashMap<Place, (Vec<Value>, Vec<Value>)>,
     addresses: Vec<Value>,
     floats: FxHashSet<Value>,
@@ -170,9 +170,11 @@ impl Flows {
                 }
             }
         }
-        for (stored, loaded) in std::mem::take(&mut flows.spills).into_values() {
+        for ((_, offset), (stored, loaded)) in std::mem::take(&mut flows.spills) {
+            // Stores to unknown offsets may be to different members of a struct.
+            let is_one_variable = stored.len() == 1 || offset.is_some() && !stored.is_empty();
             // The first load stands for all, which keeps this linear.
-            let Some((&first, others)) = loaded.split_first().filter(|_| !stored.is_empty()) else { continue };
+            let Some((&first, others)) = loaded.split_first().filter(|_| is_one_variable) else { continue };
             flows.origins[first.index()] = Origin::OneOf(stored);
             others.iter().for_each(|other| flows.origins[other.index()] = Origin::OneOf(vec![first]));
         }
@@ -222,8 +224,9 @@ impl Flows {
                 let source = Source { parameter, offset };
                 self.origins[value.index()] = Origin::Read(source);
                 self.reads.push((source, value));
-            } else if graph.interface.buffer(buffer).space == Space::Private && offset.is_some() {
-                let (stored, loaded) = self.spills.entry((buffer, offset)).or_default();
+            } else if let space @ (Space::Private | Space::Shared) = graph.interface.buffer(buffer).space {
+                let place = (buffer, offset.filter(|_| space == Space::Private));
+                let (stored, loaded) = self.spills.entry(place).or_default();
                 if stores { stored } else { loaded }.push(value);
             }
             offset = offset.map(|offset| offset.wrapping_add(graph.type_of(value).bytes()));
@@ -234,7 +237,10 @@ impl Flows {
         use BinaryOp::*;
         let constant = |value: Value| self.constants.get(&value).copied();
         let origin = match (op, operands) {
-            (Op::Constant(bits), _) => return drop(self.constants.insert(result, *bits)),
+            (Op::Constant(bits), _) => {
+                self.constants.insert(result, *bits);
+                Origin::Number
+            }
             (Op::Buffer(buffer), _) => {
                 self.places.insert(result, (*buffer, Some(0)));
                 Origin::Address
@@ -315,7 +321,7 @@ impl Flows {
                 continue;
             }
             match self.origins[value.index()] {
-                Origin::Read(source) => drop(self.pointers.insert(source)),
+                Origin::Read(source) => self.pointers.extend([source]),
                 Origin::OneOf(ref sources) => pending.extend(sources),
                 Origin::Difference(a, _) => pending.push(a),
                 Origin::Sum(a, b) => match classes[a.index()].cmp(&classes[b.index()]) {

@@ -1,6 +1,6 @@
 //! Asynchronous copies, and the barrier objects in shared memory (mbarriers) that can wait for them.
 
-use super::memory::{pointer, span};
+use super::memory::{pointer, span, transfer};
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
@@ -15,6 +15,7 @@ pub(super) const ROWS: &[Row] = &[
         signalling,
     ),
     (&["cp.async.bulk.shared.cta.to.global"], "a bulk copy in a group", grouped),
+    (&["cp.reduce.async.bulk.shared.cta.to.global"], "a bulk atomic update in a group", grouped),
     (&["cp.async.bulk.prefetch", "cp.async.bulk.tensor.prefetch"], "no effect", unknown),
     (&["cp.async.mbarrier.arrive"], "arrives once the thread's copies are over", arrive_after_copies),
     (&["mbarrier.init"], "sets the arrivals of each phase", initialise),
@@ -24,10 +25,8 @@ pub(super) const ROWS: &[Row] = &[
     (&["mbarrier.inval", "mbarrier.pending.count"], "no effect", unknown),
 ];
 
-fn transfer(builder: &mut Builder, to: Span, from: Span, fill: Option<Value>, completion: Completion) -> Vec<Value> {
-    builder.effect(Action::Transfer(Box::new(Transfer { to: Some(to), from: Some(from), fill, completion })));
-    Vec::new()
-}
+/// A mask of blocks has this many bits.
+const MAX_CLUSTER_BLOCKS: u64 = 16;
 
 /// `to, from[, bytes read]`. The name holds the bytes written.
 fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
@@ -36,24 +35,48 @@ fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
     let read = operation.operands.get(2).copied();
     let fill = read.map(|_| builder.constant(Type::I8, 0));
     let (to, from) = (span(builder, to, written), span(builder, from, read.unwrap_or(written)));
-    Some(transfer(builder, to, from, fill, Completion::Group(Queue::Copy)))
+    transfer(builder, Some(to), Some(from), fill, Completion::Group(Queue::Copy));
+    Some(Vec::new())
 }
 
-/// `to, barrier, from, bytes`, and for a cluster `blocks, hint, whether to copy to all those blocks`.
+fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Value; 3], completion: Completion) {
+    let (to, from) = (span(builder, to, bytes), span(builder, from, bytes));
+    if !operation.has("reduce") {
+        return transfer(builder, Some(to), Some(from), None, completion);
+    }
+    // What a reduction stores is no copy of its source.
+    transfer(builder, None, Some(from), None, completion);
+    let to = Span { access: Access::atomic(to.access.pointer, Scope::Device, Ordering::Relaxed), ..to };
+    transfer(builder, Some(to), None, None, completion);
+}
+
+/// `to, barrier, from, bytes`, and for a cluster `blocks, hint, whether to copy to all those blocks, whether to hint`.
 fn signalling(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [to, barrier, from, bytes] = operation.take()?;
-    if operation.operands.len() == 8 && builder.constant_of(operation.operands[6]) != Some(0) {
-        return None;
+    let [to, barrier] = [to, barrier].map(|address| pointer(builder, address));
+    match *operation.operands {
+        [.., blocks, _, to_all, _] if operation.operands.len() == 8 && builder.constant_of(to_all)? != 0 => {
+            for rank in 0..MAX_CLUSTER_BLOCKS {
+                let bit = builder.binary_constant(BinaryOp::And, blocks, 1 << rank);
+                let is_named = builder.compare_constant(Comparison::NotEqual, bit, 0);
+                builder.when(is_named, |builder| {
+                    let rank = builder.constant(Type::I32, rank);
+                    let [to, barrier] =
+                        [to, barrier].map(|it| builder.compute(Op::InBlock, &[it, rank], Type::Pointer));
+                    bulk(builder, operation, [to, from, bytes], Completion::Signal(barrier));
+                });
+            }
+        }
+        _ => bulk(builder, operation, [to, from, bytes], Completion::Signal(barrier)),
     }
-    let (to, from, barrier) = (span(builder, to, bytes), span(builder, from, bytes), pointer(builder, barrier));
-    Some(transfer(builder, to, from, None, Completion::Signal(barrier)))
+    Some(Vec::new())
 }
 
 /// `to, from, bytes`.
 fn grouped(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
-    let [to, from, bytes] = operation.take().filter(|_| !operation.has("bytemask"))?;
-    let (to, from) = (span(builder, to, bytes), span(builder, from, bytes));
-    Some(transfer(builder, to, from, None, Completion::Group(Queue::Bulk)))
+    let operands = operation.take().filter(|_| !operation.has("bytemask"))?;
+    bulk(builder, operation, operands, Completion::Group(Queue::Bulk));
+    Some(Vec::new())
 }
 
 fn queue(operation: &Operation<'_>) -> Queue {

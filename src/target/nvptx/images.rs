@@ -10,6 +10,7 @@ pub(super) const ROWS: &[Row] = &[
     (&["tld4", "txq", "suq", "istypep"], "a function of the handle and the coordinates", opaque),
     (&["suld"], "reads bytes of a surface", load),
     (&["sust.b"], "writes bytes of a surface", store),
+    (&["sured.b"], "updates bytes of a surface atomically", update),
 ];
 
 fn handle(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
@@ -42,7 +43,7 @@ fn fetch(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
 
 /// The bytes in each element. LLVM holds an 8-bit element in 16 bits, so the name decides.
 fn element_bytes(operation: &Operation<'_>) -> Option<u64> {
-    let bits = |word: &str| word.rsplit_once(['i', 'b'])?.1.parse::<u8>().ok();
+    let bits = |word: &str| word.rsplit_once(['i', 'b', 'u', 's'])?.1.parse::<u8>().ok();
     operation.words().find_map(bits).map(|bits| u64::from(bits) / 8).filter(|bytes| (1..=8).contains(bytes))
 }
 
@@ -80,6 +81,15 @@ fn store(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
             builder.select(here, byte, earlier)
         });
         builder.effect(Action::Store(access, [byte].into_iter().collect()));
+    });
+    Some(Vec::new())
+}
+
+fn update(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let (image, texel, _) = locate(builder, operation)?;
+    each_byte(builder, (image, texel), element_bytes(operation)?, |builder, access, _| {
+        let atomic = Some(Atomicity { scope: Scope::Device, ordering: Ordering::Relaxed });
+        builder.emit(Action::Update(Access { atomic, ..access }, Update::Other, Values::new()), &[Type::I8]);
     });
     Some(Vec::new())
 }

@@ -1,6 +1,7 @@
 //! The functions of NVIDIA's device library (`__nv_*`), and those that the driver provides.
 
 use super::integer::{absolute, add_difference, binary, multiply_24, pack, permute, unary, unpack};
+use super::memory::pointer;
 use super::{Operation, Row, float, opaque, unknown};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::{Add, And, Max, Min, MulHigh, ShiftRight};
@@ -33,9 +34,11 @@ pub(super) const DEVICE: &[Row] = &[
     (&["double2loint"], "the low word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).first()?])),
     (&["double2hiint"], "the high word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).get(1)?])),
     (&["round", "roundf"], "rounds halves away from 0", round),
-    (&["sincos", "sincosf", "fast_sincosf", "sincospi", "sincospif"], "stores two results", store_floats),
-    (&["modf", "modff"], "stores its second result", store_floats),
-    (&["frexp", "frexpf", "remquo", "remquof"], "stores its second result", |b, it| store_results(b, it, Type::I32)),
+    (&["sincos", "sincosf", "fast_sincosf", "sincospi", "sincospif"], "stores two results", |b, it| {
+        store_floats(b, it, 2)
+    }),
+    (&["modf", "modff"], "stores its second result", |b, it| store_floats(b, it, 1)),
+    (&["frexp", "frexpf", "remquo", "remquof"], "stores its second result", |b, it| store_results(b, it, &[Type::I32])),
 ];
 
 pub(super) const RUNTIME: &[Row] = &[
@@ -44,10 +47,14 @@ pub(super) const RUNTIME: &[Row] = &[
     (&["__nvvm_reflect"], "unknown", unknown),
 ];
 
+/// In PTX their pointers look like numbers.
+const READS_MEMORY: &[&str] = &["norm", "normf", "rnorm", "rnormf"];
+
 /// Any other function of the library. One that takes and gives numbers alone can touch no memory.
 pub(super) fn mathematics(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let mut types = operation.operands.iter().map(|&it| builder.type_of(it)).chain(operation.results.iter().copied());
-    if operation.operands.is_empty() || operation.results.is_empty() || types.any(|ty| ty == Type::Pointer) {
+    let has_pointer = types.any(|ty| ty == Type::Pointer) || READS_MEMORY.contains(&operation.name);
+    if operation.operands.is_empty() || operation.results.is_empty() || has_pointer {
         return None;
     }
     let operation = Operation { name: operation.name.strip_prefix("fast_").unwrap_or(operation.name), ..*operation };
@@ -83,17 +90,17 @@ fn round(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
     Some(vec![builder.compute(Op::Float(FloatOp::Round), &operation.take::<1>()?, operation.result()?)])
 }
 
-fn store_floats(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
-    store_results(builder, operation, builder.type_of(*operation.operands.first()?))
+fn store_floats(builder: &mut Builder, operation: &Operation<'_>, count: usize) -> Option<Vec<Value>> {
+    store_results(builder, operation, &vec![builder.type_of(*operation.operands.first()?); count])
 }
 
-/// Stores a function of the numbers among the operands through each of the pointers among them.
-fn store_results(builder: &mut Builder, operation: &Operation<'_>, stored: Type) -> Option<Vec<Value>> {
-    let (pointers, numbers): (Vec<_>, Vec<_>) =
-        operation.operands.iter().partition(|&&operand| builder.type_of(operand) == Type::Pointer);
-    let results = [operation.results, &vec![stored; pointers.len()]].concat();
-    let mut values = opaque(builder, &Operation { operands: &numbers, results: &results, ..*operation })?;
-    for (pointer, value) in pointers.into_iter().zip(values.split_off(operation.results.len())) {
+/// The last operands are addresses. Stores a function of the others at each.
+fn store_results(builder: &mut Builder, operation: &Operation<'_>, stored: &[Type]) -> Option<Vec<Value>> {
+    let (numbers, addresses) = operation.operands.split_at(operation.operands.len().checked_sub(stored.len())?);
+    let results = [operation.results, stored].concat();
+    let mut values = opaque(builder, &Operation { operands: numbers, results: &results, ..*operation })?;
+    for (&address, value) in addresses.iter().zip(values.split_off(operation.results.len())) {
+        let pointer = pointer(builder, address);
         builder.store(pointer, value);
     }
     Some(values)

@@ -1,6 +1,6 @@
 //! The loads and stores that a whole warp makes for the tensor cores, and their products.
 
-use super::memory::{pointer, span};
+use super::memory::{pointer, span, transfer};
 use super::warp::Lanes;
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
@@ -8,8 +8,8 @@ use crate::ir::BinaryOp::{Add, And, Mul, ShiftRight};
 use crate::ir::*;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["ldmatrix"], "reads 8x8 matrices whose rows the lanes point to", load_matrices),
-    (&["stmatrix"], "writes 8x8 matrices whose rows the lanes point to", store_matrices),
+    (&["ldmatrix"], "reads matrices whose rows the lanes point to", load_matrices),
+    (&["stmatrix"], "writes matrices whose rows the lanes point to", store_matrices),
     (&["wmma"], "one access of a tile by the warp, or a product", tile),
     (&["mma", "movmatrix"], "unknown values", unknown),
     (&["wgmma.fence", "wgmma.commit.group", "wgmma.wait.group"], "no effect", unknown),
@@ -33,18 +33,26 @@ fn demand_whole_warp(builder: &mut Builder) {
     builder.effect(Action::Barrier(Barrier::whole(Scope::Warp, Spaces::NONE)));
 }
 
+/// Whether the elements have 16 bits. For narrower ones the bytes are known, but not which lane holds which.
+fn is_exact(operation: &Operation<'_>) -> bool {
+    operation.has("m8n8")
+}
+
 /// For each matrix, where this lane's two elements lie: side by side, or in two rows if it is transposed.
 ///
 /// Lane `8m + r` points to row `r` of matrix `m`, and four lanes in a row share each row of the result.
 fn places(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Vec<Value>>> {
-    let matrices = operation.choose(&[("x1", 1), ("x2", 2), ("x4", 4)]).filter(|_| operation.has("m8n8"))?;
+    // Every shape has rows of 16 bytes. The one with 16 rows counts as two matrices here.
+    let height = operation.choose(&[("m8n8", 1), ("m8n16", 1), ("m16n8", 1), ("m16n16", 2)])?;
+    let matrices = height * operation.choose(&[("x1", 1), ("x2", 2), ("x4", 4)])?;
     let row_start = pointer(builder, *operation.operands.first()?);
     demand_whole_warp(builder);
     let lane = builder.builtin(Builtin::Lane);
     let group = builder.binary_constant(ShiftRight(Sign::Unsigned), lane, 2);
     let member = builder.binary_constant(And, lane, 3);
     let pair = builder.binary_constant(Mul, member, 2);
-    let (row, column, rows) = if operation.has("trans") { (pair, group, 2) } else { (group, pair, 1) };
+    let (row, column, rows) =
+        if operation.has("trans") && is_exact(operation) { (pair, group, 2) } else { (group, pair, 1) };
     let mut place = |rows_down| {
         let source = builder.binary_constant(Add, row, rows_down);
         let start = Lanes(None).collect(builder, CollectiveKind::Shuffle(source), row_start);
@@ -61,12 +69,14 @@ fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec
         }
         _ => builder.load(places[0], Type::I32),
     });
-    Some(fragments.collect())
+    let fragments = fragments.collect();
+    if is_exact(operation) { Some(fragments) } else { unknown(builder, operation) }
 }
 
 fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let (matrices, fragments) = (places(builder, operation)?, &operation.operands[1..]);
     for (places, &fragment) in matrices.iter().zip(fragments) {
+        let fragment = if is_exact(operation) { fragment } else { builder.unknown(operation.name, Type::I32) };
         let parts = super::integer::unpack(builder, fragment, 32 / places.len() as u32);
         places.iter().zip(parts).for_each(|(&place, part)| builder.store(place, part));
     }
@@ -108,7 +118,7 @@ fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
         let mut line = span(builder, address, bytes);
         line.access.made_by = Scope::Warp;
         let (to, from) = if stores { (Some(line), None) } else { (None, Some(line)) };
-        builder.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
+        transfer(builder, to, from, None, Completion::Now);
     });
     unknown(builder, operation)
 }

@@ -7,12 +7,13 @@ use crate::ir::*;
 pub(super) const ROWS: &[Row] = &[
     (&["ldg", "ldu"], "a plain load", load),
     (&["st.bulk"], "fills bytes with 0", clear),
+    (&["discard"], "writes unknown bytes", discard),
     (&["atomic"], "a relaxed atomic update with a scope", atomic),
     (&["fence.proxy", "membar.proxy"], "no effect: all proxies are taken to agree", unknown),
     (&["membar", "fence"], "a fence", fence),
     (&["mapa"], "the same shared address in another block of the cluster", in_block),
     (&["ptr", "move", "bitcast", "internal.addrspace.wrap"], "its operand", identity),
-    (&["isspacep"], "a function of the address", opaque),
+    (&["isspacep", "clusterlaunchcontrol.query.cancel"], "a function of its operand", opaque),
     (&["getctarank", "reflect"], "unknown", unknown),
     (&["prefetch", "prefetchu", "applypriority"], "no effect", unknown),
 ];
@@ -67,6 +68,10 @@ pub(super) fn span(builder: &mut Builder, address: Value, length: Value) -> Span
     Span { access, length: builder.convert(length, Sign::Unsigned, Type::I64) }
 }
 
+pub fn transfer(builder: &mut Builder, to: Option<Span>, from: Option<Span>, fill: Option<Value>, ends: Completion) {
+    builder.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion: ends })));
+}
+
 fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [address] = operation.take()?;
     Some(builder.emit(Action::Load(Access::plain(address)), operation.results).into_vec())
@@ -75,7 +80,14 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
 fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [address, bytes] = operation.take()?;
     let (to, fill) = (Some(span(builder, address, bytes)), Some(builder.constant(Type::I8, 0)));
-    builder.effect(Action::Transfer(Box::new(Transfer { to, from: None, fill, completion: Completion::Now })));
+    transfer(builder, to, None, fill, Completion::Now);
+    Some(Vec::new())
+}
+
+fn discard(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+    let [address, bytes] = operation.take()?;
+    let to = span(builder, address, bytes);
+    transfer(builder, Some(to), None, None, Completion::Now);
     Some(Vec::new())
 }
 

@@ -43,7 +43,8 @@ fn accumulate(
         let limit = Scalar::named("s32").filter(|limit| limit.ty() == ty)?;
         return Some(saturate(translator.builder, exact, Sign::Signed, limit));
     }
-    let carry = instruction.stem().ends_with('c').then(|| translator.registers.get(translator.builder, translator.carry));
+    let carry =
+        instruction.stem().ends_with('c').then(|| translator.registers.get(translator.builder, translator.carry));
     let builder = &mut *translator.builder;
     let carry = carry.map(|carry| builder.convert(carry, Sign::Unsigned, ty));
     let (mut total, mut wrapped) = (a, builder.constant(Type::BOOL, 0));

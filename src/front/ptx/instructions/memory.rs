@@ -4,7 +4,7 @@ use super::intrinsics;
 use crate::front::ptx::syntax::{Instruction, Kind, Operand};
 use crate::front::ptx::translator::Translator;
 use crate::ir::*;
-use crate::target::nvptx::memory::{ORDERINGS, SCOPES, update};
+use crate::target::nvptx::memory::{ORDERINGS, SCOPES, transfer, update};
 
 /// It is atomic if the opcode names an ordering, or else if `implied` is one.
 fn access<'a>(
@@ -20,7 +20,8 @@ fn access<'a>(
 
 /// The runs of a vector's lanes that are not `_`, each with the lane at which it starts.
 fn runs(operand: &Operand, count: usize) -> Vec<(usize, usize)> {
-    let is_sink = |lane: usize| operand.items().len() == count && count > 1 && operand.items()[lane].name() == Some("_");
+    let is_sink =
+        |lane: usize| operand.items().len() == count && count > 1 && operand.items()[lane].name() == Some("_");
     let lanes: Vec<_> = (0..count).collect();
     lanes.split(|&lane| is_sink(lane)).filter_map(|run| Some((*run.first()?, run.len()))).collect()
 }
@@ -55,7 +56,9 @@ pub fn store<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instructi
     for (start, length) in runs(source, count) {
         let values = match source.items() {
             _ if length == count => translator.read_vector(source, (scalar, count))?,
-            items => items[start..start + length].iter().map(|it| translator.read(it, scalar)).collect::<Option<_>>()?,
+            items => {
+                items[start..start + length].iter().map(|it| translator.read(it, scalar)).collect::<Option<_>>()?
+            }
         };
         let part = at_lane(translator, &whole, start, scalar.ty());
         translator.builder.effect(Action::Store(part, values));
@@ -72,7 +75,8 @@ pub fn atomic<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
     let ((address, sources), (scalar, count)) = (operands.split_first()?, instruction.elements()?);
     let how = instruction.words().find_map(|word| update(word, scalar.extension(), scalar.kind == Kind::Float))?;
     let sources = sources.get(..if how == Update::CompareExchange { 2 } else { 1 })?;
-    let sources: Vec<_> = sources.iter().map(|it| translator.read_vector(it, (scalar, count))).collect::<Option<_>>()?;
+    let sources: Vec<_> =
+        sources.iter().map(|it| translator.read_vector(it, (scalar, count))).collect::<Option<_>>()?;
     let is_modelled = scalar.kind != Kind::Packed && (how != Update::CompareExchange || count == 1);
     let whole = access(translator, instruction, address, Some(Ordering::Relaxed))?;
     let mut old = Values::new();
@@ -95,6 +99,6 @@ fn signalling<'a>(
     let length = translator.builder.constant(Type::I64, scalar.ty().bytes() * count as u64);
     let to = Some(Span { access: access(translator, instruction, address, implied)?, length });
     let completion = Completion::Signal(translator.address(barrier)?);
-    translator.builder.effect(Action::Transfer(Box::new(Transfer { to, from: None, fill: None, completion })));
+    transfer(translator.builder, to, None, None, completion);
     Some(())
 }

@@ -29,8 +29,29 @@ enum Class {
 }
 
 const VIDEO: &[&str] = &[
-    "vadd", "vadd2", "vadd4", "vsub", "vsub2", "vsub4", "vabsdiff", "vabsdiff2", "vabsdiff4", "vmin", "vmin2", "vmin4",
-    "vmax", "vmax2", "vmax4", "vavrg2", "vavrg4", "vset", "vset2", "vset4", "vshl", "vshr", "vmad",
+    "vadd",
+    "vadd2",
+    "vadd4",
+    "vsub",
+    "vsub2",
+    "vsub4",
+    "vabsdiff",
+    "vabsdiff2",
+    "vabsdiff4",
+    "vmin",
+    "vmin2",
+    "vmin4",
+    "vmax",
+    "vmax2",
+    "vmax4",
+    "vavrg2",
+    "vavrg4",
+    "vset",
+    "vset2",
+    "vset4",
+    "vshl",
+    "vshr",
+    "vmad",
 ];
 
 const INSTRUCTIONS: &[(&[&str], Class, Meaning)] = &[
@@ -62,7 +83,7 @@ const INSTRUCTIONS: &[(&[&str], Class, Meaning)] = &[
     (&["mapa", "getctarank", "isspacep"], Class::Pure, intrinsics::with_result),
     (&["shfl", "vote", "match"], Class::Effect, intrinsics::with_mask),
     (&["redux", "elect", "activemask", "ldmatrix", "movmatrix", "mma"], Class::Effect, intrinsics::with_result),
-    (&["exit", "membar", "fence", "stmatrix", "wgmma"], Class::Effect, intrinsics::without_result),
+    (&["exit", "membar", "fence", "stmatrix", "wgmma", "discard"], Class::Effect, intrinsics::without_result),
     (&["bar", "barrier", "mbarrier"], Class::Effect, intrinsics::barrier),
     (&["wmma"], Class::Effect, intrinsics::tile),
     (&["cp"], Class::Effect, intrinsics::copy),
@@ -78,8 +99,8 @@ pub fn emit<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instructio
     let (class, meaning) = row.map_or((Class::Effect, (|_, _| None) as Meaning), |row| (row.1, row.2));
     let class = if instruction.has("async") || instruction.has("bulk") { Class::Effect } else { class };
     let perform = |translator: &mut Translator<'a, '_>| {
-        let is_understood =
-            meaning(translator, instruction).is_some() || class == Class::Pure && opaque(translator, instruction).is_some();
+        let is_understood = meaning(translator, instruction).is_some()
+            || class == Class::Pure && opaque(translator, instruction).is_some();
         if !is_understood {
             give_up(translator, instruction);
         }
