@@ -1,0 +1,63 @@
+//! What an id stands for: its scalars, and for a pointer what is known of its target.
+
+use std::rc::Rc;
+
+use super::Result;
+use super::fields::Known;
+use super::layout::Matrices;
+use super::types::Ty;
+use crate::flow::{Builder, Variable};
+use crate::front::spirv::instruction::Id;
+use crate::ir::{Action, Op, Value};
+
+#[derive(Clone)]
+pub struct Datum {
+    pub ty: Rc<Ty>,
+    pub lanes: Rc<[Value]>,
+    pub target: Target,
+    /// Of the struct member that a pointer points into.
+    pub matrices: Matrices,
+}
+
+/// A pointer that passes through a phi or through memory forgets this, and then its address alone must do.
+#[derive(Clone)]
+pub enum Target {
+    Memory,
+    /// Read-only memory, part of whose contents are parameters or handles.
+    Known {
+        contents: Known,
+        /// False once an index is not a constant.
+        is_inside: bool,
+    },
+    /// A variable of a function that is only ever loaded and stored whole.
+    Registers(Rc<[Variable]>),
+    /// This variable, which is an array of buffers or images.
+    Descriptors(Id),
+    /// An element of a cooperative matrix, which is not followed.
+    Element,
+}
+
+impl Datum {
+    pub fn new(ty: Rc<Ty>, lanes: impl Into<Rc<[Value]>>) -> Self {
+        Self { ty, lanes: lanes.into(), target: Target::Memory, matrices: Matrices::default() }
+    }
+
+    pub fn pointer(ty: Rc<Ty>, address: Value, target: Target) -> Self {
+        Self { target, ..Self::new(ty, [address]) }
+    }
+
+    pub fn scalar(&self) -> Result<Value> {
+        if let [value] = *self.lanes { Ok(value) } else { Err("a composite where a scalar belongs".into()) }
+    }
+}
+
+impl Target {
+    pub fn known(contents: Known) -> Self {
+        Self::Known { contents, is_inside: true }
+    }
+}
+
+/// The operation that gave a value, and its operands.
+pub fn computation(b: &Builder, value: Value) -> Option<(&Op, &[Value])> {
+    if let Action::Compute(op, operands) = &b.definition(value)?.action { Some((op, operands)) } else { None }
+}

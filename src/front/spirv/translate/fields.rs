@@ -1,0 +1,221 @@
+//! Makes a parameter of each field of what the host passes by value: structs, push constants and uniform blocks.
+
+use std::rc::Rc;
+
+use spirv::StorageClass;
+
+use super::layout::Matrices;
+use super::types::{Form, Scalar, Sequence, Shape, Ty};
+use super::{Result, Translator};
+use crate::flow::Builder;
+use crate::front::spirv::reflection::{Role, Slot};
+use crate::ir::{Buffer, BufferId, Comparison, Op, Parameter, ParameterKind, Sign, Space, Type, Value};
+
+/// An array of more scalars is a table in constant memory, and gives no parameters.
+const MAX_ARRAY_FIELDS: u64 = 32;
+/// Nor does anything that comes after this many parameters.
+const MAX_PARAMETERS: usize = 1024;
+
+/// The contents of a read-only object, in the shape of its type.
+#[derive(Clone)]
+pub enum Known {
+    Scalar(Value),
+    Parts(Rc<[Known]>),
+    /// Only memory tells.
+    Unknown,
+}
+
+impl Known {
+    pub fn part(&self, index: u64) -> Self {
+        let Self::Parts(parts) = self else { return Self::Unknown };
+        parts.get(index as usize).cloned().unwrap_or(Self::Unknown)
+    }
+
+    /// The element at an index that is not a constant.
+    pub fn element(&self, b: &mut Builder, index: Value) -> Self {
+        let Self::Parts(parts) = self else { return Self::Unknown };
+        Self::choose(b, parts, index)
+    }
+
+    fn choose(b: &mut Builder, options: &[Self], index: Value) -> Self {
+        match options.first() {
+            Some(Self::Parts(first)) => {
+                let column = |part| options.iter().map(|option| option.part(part)).collect::<Vec<_>>();
+                Self::Parts((0..first.len() as u64).map(|part| Self::choose(b, &column(part), index)).collect())
+            }
+            Some(&Self::Scalar(first)) => {
+                let mut chosen = b.compute(Op::Opaque("past_the_end".into()), &[index, first], b.type_of(first));
+                for (position, option) in (0..).zip(options) {
+                    let &Self::Scalar(value) = option else { return Self::Unknown };
+                    let is_here = b.compare_constant(Comparison::Equal, index, position);
+                    chosen = b.select(is_here, value, chosen);
+                }
+                Self::Scalar(chosen)
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    /// One entry for each scalar of a type that fits a value.
+    pub fn lanes(&self, ty: &Ty) -> Vec<Option<Value>> {
+        match (self, ty.as_scalar()) {
+            (&Self::Scalar(value), Some(_)) => vec![Some(value)],
+            (_, Some(_)) => vec![None],
+            (_, None) => (0..).zip(ty.parts()).flat_map(|(index, part)| self.part(index).lanes(part)).collect(),
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        match self {
+            Self::Scalar(_) => true,
+            Self::Parts(parts) => parts.iter().all(Self::is_complete),
+            Self::Unknown => false,
+        }
+    }
+}
+
+/// What a parameter is called.
+#[derive(Clone)]
+pub struct Label {
+    pub name: String,
+    pub position: Option<String>,
+}
+
+impl Label {
+    pub fn argument(index: u32, name: Option<&str>) -> Self {
+        let position = format!("arg{index}");
+        Self { name: name.unwrap_or(&position).to_owned(), position: Some(position) }
+    }
+
+    fn field(&self, name: Option<&str>, index: u64) -> Self {
+        let name = name.map_or_else(|| format!("{}.{index}", self.name), |name| format!("{}.{name}", self.name));
+        Self { name, position: self.position.as_ref().map(|position| format!("{position}.{index}")) }
+    }
+
+    /// Flags and queries go by name, so a name that is taken gets a number.
+    fn unique(mut self, b: &mut Builder) -> Self {
+        let parameters = &b.interface().parameters;
+        if parameters.iter().any(|parameter| parameter.name == self.name) {
+            self.name = format!("{}_{}", self.name, parameters.len());
+        }
+        self.position.take_if(|position| parameters.iter().any(|it| it.position.as_ref() == Some(position)));
+        self
+    }
+}
+
+/// Where a field lies, which is all that tells clspv's arguments apart.
+#[derive(Clone, Copy)]
+pub struct Field {
+    /// The set and binding of the block, unless it is the push constants.
+    pub buffer: Option<(u32, u32)>,
+    pub offset: u64,
+    /// The members of a block are named alone, without the block.
+    pub is_block: bool,
+}
+
+impl Field {
+    pub const VALUE: Self = Self { buffer: None, offset: 0, is_block: false };
+}
+
+impl Translator<'_> {
+    pub(super) fn fields(&mut self, b: &mut Builder, mut label: Label, ty: &Ty, mut at: Field) -> Result<Known> {
+        match self.role(Slot::Bytes { buffer: at.buffer, offset: at.offset }) {
+            Some(Role::Builtin(name)) if matches!(ty.shape, Shape::Sequence(Sequence { form: Form::Vector, .. })) => {
+                let lanes = self.geometry.variable(b, name, &ty.value_types()?).ok_or(*name)?;
+                return Ok(Known::Parts(lanes.into_iter().map(Known::Scalar).collect()));
+            }
+            Some(Role::Argument { index, name, bytes }) if ty.fixed_size() == Some(*bytes) => {
+                label = Label::argument(*index, Some(name));
+            }
+            _ => {}
+        }
+        let is_table = match &ty.shape {
+            Shape::Scalar(scalar) => return Ok(Known::Scalar(self.parameter(b, label, *scalar))),
+            Shape::Sequence(_) => ty.weight.is_none_or(|weight| weight > MAX_ARRAY_FIELDS),
+            _ => false,
+        };
+        if is_table || b.interface().parameters.len() > MAX_PARAMETERS || b.value_count() > MAX_PARAMETERS << 8 {
+            return Ok(Known::Unknown);
+        }
+        let (start, is_block, mut parts) = (at.offset, at.is_block, Vec::new());
+        for (index, part) in (0..).zip(ty.parts()) {
+            let name = match &ty.shape {
+                Shape::Sequence(Sequence { form: Form::Vector, .. }) if self.kernel.is_shader => {
+                    ["x", "y", "z", "w"].get(index as usize).copied()
+                }
+                _ => self.module.name_of((ty.id, Some(index as u32))),
+            };
+            // Compilers wrap a block, or a lone value, in a struct of one member with no name.
+            let is_wrapper =
+                self.kernel.is_shader && matches!(&ty.shape, Shape::Struct(it) if it.len() == 1) && name.is_none();
+            let inner = match name {
+                Some(name) if is_block && matches!(ty.shape, Shape::Struct(_)) => {
+                    let is_taken = b.interface().parameters.iter().any(|parameter| parameter.name == name);
+                    if is_taken {
+                        label.field(Some(name), index)
+                    } else {
+                        Label { name: name.to_owned(), position: None }
+                    }
+                }
+                _ if is_wrapper => label.clone(),
+                _ => label.field(name, index),
+            };
+            at.offset =
+                Matrices::Natural.place_in(ty, index).map_or(u64::MAX, |(offset, _)| start.wrapping_add(offset));
+            at.is_block = is_block && is_wrapper;
+            parts.push(self.fields(b, inner, part, at)?);
+        }
+        Ok(Known::Parts(parts.into()))
+    }
+
+    pub(super) fn parameter(&self, b: &mut Builder, label: Label, scalar: Scalar) -> Value {
+        let kind = match scalar {
+            Scalar::Pointer { class, .. } => {
+                let buffer = self.buffer_parameter(
+                    b,
+                    label,
+                    space_of(class).filter(|&it| it != Space::Private).unwrap_or(Space::Global),
+                );
+                return b.buffer(buffer);
+            }
+            Scalar::Image(_) => {
+                let image = self.buffer_parameter(b, label, Space::Image);
+                return b.buffer(image);
+            }
+            Scalar::Float(bits) => ParameterKind::Float(bits),
+            _ => ParameterKind::Integer(scalar.value_type().bits()),
+        };
+        let Label { name, position } = label.unique(b);
+        let value = b.add_parameter(Parameter { name, position, kind });
+        b.convert(value, Sign::Unsigned, scalar.value_type())
+    }
+
+    pub(super) fn buffer_parameter(&self, b: &mut Builder, label: Label, space: Space) -> BufferId {
+        let Label { name, position } = label.unique(b);
+        let buffer = self.add_buffer(b, &name, space);
+        b.add_parameter(Parameter { name, position, kind: ParameterKind::Buffer(buffer) });
+        buffer
+    }
+
+    pub(super) fn add_buffer(&self, b: &mut Builder, name: &str, space: Space) -> BufferId {
+        let address = if self.module.has_32_bit_pointers { Type::I32 } else { Type::I64 };
+        b.add_buffer(Buffer { address_bits: address.bits(), ..Buffer::new(name, space) })
+    }
+
+    pub(super) fn role(&self, slot: Slot) -> Option<&Role> {
+        let reflection = &self.module.reflection;
+        reflection.get(&(self.kernel.function, slot)).or_else(|| reflection.get(&(0, slot)))
+    }
+}
+
+/// None for a generic pointer.
+pub fn space_of(class: Option<StorageClass>) -> Option<Space> {
+    use StorageClass::*;
+    match class? {
+        Workgroup => Some(Space::Shared),
+        UniformConstant | PushConstant => Some(Space::Constant),
+        Function | Private | Input => Some(Space::Private),
+        Generic => None,
+        _ => Some(Space::Global),
+    }
+}

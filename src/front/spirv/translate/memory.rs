@@ -1,0 +1,129 @@
+//! Loads, stores and copies. A composite is one access for each run of scalars that lie side by side.
+
+use std::ops::Range;
+
+use spirv::Op;
+
+use super::datum::{Datum, Target};
+use super::layout::Matrices;
+use super::types::{Scalar, Ty};
+use super::{Result, Translator};
+use crate::flow::Builder;
+use crate::front::spirv::instruction::{Id, Instruction};
+use crate::ir::{Access, Action, Completion, Sign, Span, Transfer, Type, Value};
+
+/// A larger composite of zeros is stored as one fill.
+const MAX_ZERO_SCALARS: u64 = 64;
+
+impl Translator<'_> {
+    pub(super) fn load(&self, b: &mut Builder, pointer: &Datum, ty: &Ty) -> Result<Vec<Value>> {
+        let read = |b: &mut Builder| self.read(b, pointer.scalar()?, ty, pointer.matrices);
+        let types = ty.value_types()?;
+        match &pointer.target {
+            Target::Memory => read(b),
+            Target::Known { contents, is_inside } => {
+                let known = contents.lanes(ty);
+                match known.iter().copied().collect() {
+                    Some(lanes) if *is_inside => Ok(lanes),
+                    _ => Ok(read(b)?.into_iter().zip(known).map(|(loaded, known)| known.unwrap_or(loaded)).collect()),
+                }
+            }
+            Target::Registers(registers) => Ok(registers.iter().map(|&register| b.get(register)).collect()),
+            Target::Element => Ok(types.iter().map(|&ty| b.unknown("a cooperative matrix", ty)).collect()),
+            Target::Descriptors(_) => Err("a load of a whole array of resources".into()),
+        }
+    }
+
+    pub(super) fn store(&mut self, b: &mut Builder, pointer: &Datum, object: Id) -> Result<()> {
+        if let (Some(zeros), Target::Memory) = (self.module.globals.get(&object), &pointer.target)
+            && zeros.is(Op::ConstantNull)
+            && let ty = self.ty(b, zeros.ty)?
+            && ty.weight.is_none_or(|weight| weight > MAX_ZERO_SCALARS)
+            && (!ty.fits_a_value() || self.runs(&pointer.matrices.leaves(&ty)?).len() == 1)
+        {
+            let bytes = ty.size.ok_or("a store of a type with no size")?.value(b);
+            copy(b, pointer.scalar()?, None, bytes);
+            return Ok(());
+        }
+        let object = self.value(b, object)?;
+        self.assign(b, pointer, &object.ty, &object.lanes)
+    }
+
+    fn assign(&self, b: &mut Builder, pointer: &Datum, ty: &Ty, lanes: &[Value]) -> Result<()> {
+        match &pointer.target {
+            Target::Memory => self.write(b, pointer.scalar()?, ty, pointer.matrices, lanes),
+            Target::Registers(registers) if registers.len() == lanes.len() => {
+                registers.iter().zip(lanes).for_each(|(&register, &lane)| b.set(register, lane));
+                Ok(())
+            }
+            Target::Element => Ok(()),
+            _ => Err("a store to something that cannot be written".into()),
+        }
+    }
+
+    pub(super) fn copy_memory(&mut self, b: &mut Builder, it: &Instruction) -> Result<()> {
+        let (to, from) = (self.value(b, it.word(0))?, self.value(b, it.word(1))?);
+        let bytes = if it.is(Op::CopyMemorySized) {
+            let bytes = self.scalar(b, it.word(2))?;
+            b.convert(bytes, Sign::Unsigned, Type::I64)
+        } else {
+            let ty = self.pointee(b, &to.ty).or_else(|_| self.pointee(b, &from.ty))?;
+            if ty.fits_a_value() {
+                let lanes = self.load(b, &from, &ty)?;
+                return self.assign(b, &to, &ty, &lanes);
+            }
+            ty.size.ok_or("a copy of a type with no size")?.value(b)
+        };
+        copy(b, to.scalar()?, Some(from.scalar()?), bytes);
+        Ok(())
+    }
+
+    fn read(&self, b: &mut Builder, address: Value, ty: &Ty, matrices: Matrices) -> Result<Vec<Value>> {
+        let (leaves, mut lanes) = (matrices.leaves(ty)?, Vec::new());
+        for run in self.runs(&leaves) {
+            let run = &leaves[run];
+            let types: Vec<_> = run.iter().map(|&(_, scalar)| self.stored_type(scalar)).collect();
+            let access = Access::plain(b.offset_constant(address, run[0].0));
+            for (lane, (_, scalar)) in b.emit(Action::Load(access), &types).into_iter().zip(run) {
+                lanes.push(b.convert(lane, Sign::Unsigned, scalar.value_type()));
+            }
+        }
+        Ok(lanes)
+    }
+
+    pub(super) fn write(
+        &self,
+        b: &mut Builder,
+        address: Value,
+        ty: &Ty,
+        matrices: Matrices,
+        lanes: &[Value],
+    ) -> Result<()> {
+        let leaves = matrices.leaves(ty)?;
+        if leaves.len() != lanes.len() {
+            return Err("a store of a value that does not have its type".into());
+        }
+        for run in self.runs(&leaves) {
+            let access = Access::plain(b.offset_constant(address, leaves[run.start].0));
+            let values = run.map(|at| b.convert(lanes[at], Sign::Unsigned, self.stored_type(leaves[at].1))).collect();
+            b.effect(Action::Store(access, values));
+        }
+        Ok(())
+    }
+
+    fn runs(&self, leaves: &[(u64, Scalar)]) -> Vec<Range<usize>> {
+        let touch = |&(offset, scalar): &(u64, Scalar), &(next, _): &(u64, Scalar)| {
+            offset.wrapping_add(self.stored_type(scalar).bytes()) == next
+        };
+        let place = |start: &mut usize, run: &[_]| Some(std::mem::replace(start, *start + run.len())..*start);
+        leaves.chunk_by(touch).scan(0, place).collect()
+    }
+}
+
+/// With no source, it stores zeros.
+pub fn copy(b: &mut Builder, to: Value, from: Option<Value>, length: Value) {
+    let span = |pointer| Span { access: Access::plain(pointer), length };
+    let fill = from.is_none().then(|| b.constant(Type::I8, 0));
+    let transfer = Transfer { to: Some(span(to)), from: from.map(span), fill, completion: Completion::Now };
+    b.effect(Action::Transfer(Box::new(transfer)));
+}

@@ -1,0 +1,177 @@
+//! What the host binds to a shader: storage buffers, images, uniform blocks and push constants, alone or in arrays.
+
+use std::rc::Rc;
+
+use spirv::{Decoration, StorageClass};
+
+use super::datum::{Datum, Target};
+use super::fields::{Field, Known, Label};
+use super::types::{Form, Scalar, Sequence, Shape, Ty};
+use super::variables::Declaration;
+use super::{Result, Translator};
+use crate::flow::Builder;
+use crate::front::spirv::instruction::Id;
+use crate::front::spirv::reflection::{Role, Slot};
+use crate::ir::{BufferId, Comparison, Op, Space, Type, Value};
+
+/// In a longer array of buffers or images, an index that is not a constant may give any memory at all.
+pub const MAX_CHOICES: u64 = 16;
+
+/// Memory that several variables may name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// `binding` is the variable's own id where it declares none.
+    Descriptor {
+        set: Option<u32>,
+        binding: u32,
+        element: u64,
+        space: Space,
+    },
+    /// Shared variables with an explicit layout all start at one address.
+    SharedBlocks,
+    ExternShared,
+}
+
+impl Translator<'_> {
+    pub(super) fn resource(&mut self, b: &mut Builder, variable: &Declaration) -> Result<Datum> {
+        let Shape::Sequence(Sequence { form: Form::Array, element, .. }) = &variable.ty.shape else {
+            return self.bind(b, variable, &variable.ty, None);
+        };
+        if !self.is_descriptor(element) {
+            // Without a block around them, only the elements of an array of resources are separate.
+            return Err("a resource that is a bare array".into());
+        }
+        let nowhere = b.unknown("an array of resources", Type::Pointer);
+        Ok(Datum::pointer(Rc::clone(&variable.pointer), nowhere, Target::Descriptors(variable.id)))
+    }
+
+    /// A pointer to one element of an array of resources.
+    pub(super) fn descriptor(&mut self, b: &mut Builder, array: Id, index: Value) -> Result<Datum> {
+        let variable = self.declaration(b, &self.module.globals[&array])?;
+        let element = variable.ty.part(0).ok_or("an array of resources")?;
+        if let Some(index) = b.constant_of(index) {
+            return b.at_entry(|b| self.bind(b, &variable, element, Some(index)));
+        }
+        let mut chosen = b.compute(Op::Opaque(self.label(&variable, element).name.into()), &[index], Type::Pointer);
+        let is_image = matches!(element.as_scalar(), Some(Scalar::Image(_)));
+        if element.as_scalar().is_some() && !is_image {
+            return self.bind(b, &variable, element, None);
+        }
+        for position in 0..variable.ty.count().filter(|&count| count <= MAX_CHOICES).unwrap_or(0) {
+            let buffer = b.at_entry(|b| self.descriptor_buffer(b, &variable, element, Some(position)));
+            let (is_here, address) = (b.compare_constant(Comparison::Equal, index, position), b.buffer(buffer));
+            chosen = b.select(is_here, address, chosen);
+        }
+        let target = if is_image { Target::known(Known::Scalar(chosen)) } else { Target::Memory };
+        Ok(Datum::pointer(variable.pointer, chosen, target))
+    }
+
+    fn is_descriptor(&self, ty: &Ty) -> bool {
+        matches!(ty.shape, Shape::Struct(_) | Shape::Scalar(Scalar::Image(_) | Scalar::Handle))
+    }
+
+    fn bind(&mut self, b: &mut Builder, variable: &Declaration, ty: &Ty, element: Option<u64>) -> Result<Datum> {
+        let pointer = Rc::clone(&variable.pointer);
+        if ty.as_scalar() == Some(Scalar::Handle) {
+            // What a sampler does is not followed, so one stands for all.
+            let handle = b.compute(Op::Opaque("handle".into()), &[], Type::I64);
+            return Ok(Datum::pointer(pointer, b.constant(Type::Pointer, 0), Target::known(Known::Scalar(handle))));
+        }
+        let buffer = self.descriptor_buffer(b, variable, ty, element);
+        let address = b.buffer(buffer);
+        let target = match self.space(variable, ty) {
+            Space::Image => Target::known(Known::Scalar(address)),
+            Space::Constant if element.is_none() => {
+                let at = Field { buffer: self.binding(variable), offset: 0, is_block: true };
+                let contents = match self.blocks.get(&buffer) {
+                    Some((first, contents)) if *first == ty.id => contents.clone(),
+                    // Another view of the same bytes would have to agree with the parameters of the first.
+                    Some(_) => return Err("two uniform blocks of different types on one binding".into()),
+                    None => self.fields(b, Label { position: None, ..self.label(variable, ty) }, ty, at)?,
+                };
+                self.blocks.insert(buffer, (ty.id, contents.clone()));
+                Target::known(contents)
+            }
+            _ => Target::Memory,
+        };
+        Ok(Datum::pointer(pointer, address, target))
+    }
+
+    fn descriptor_buffer(&mut self, b: &mut Builder, variable: &Declaration, ty: &Ty, index: Option<u64>) -> BufferId {
+        let (space, mut label) = (self.space(variable, ty), self.label(variable, ty));
+        if let Some(index) = index {
+            label = Label { name: format!("{}.{index}", label.name), position: None };
+        }
+        let (set, binding) = self.binding(variable).map_or((None, variable.id), |(set, binding)| (Some(set), binding));
+        let storage = Storage::Descriptor { set, binding, element: index.unwrap_or(0), space };
+        let (is_new, is_restrict) = (!self.storage.contains_key(&storage), self.is_restrict(variable, ty));
+        let buffer = self.named_storage(b, storage, &label.name.clone(), |this, b| match space {
+            Space::Constant if ty.size.is_some() => this.allocate(b, &label.name, space, ty),
+            _ => this.buffer_parameter(b, label, space),
+        });
+        let declared = &mut b.interface().buffers[buffer.index()];
+        declared.restrict = is_restrict && (is_new || declared.restrict);
+        declared.size.take_if(|&mut bytes| ty.fixed_size() != Some(bytes));
+        buffer
+    }
+
+    /// The buffer for `storage`, which `declare` makes if this is its first name.
+    pub(super) fn named_storage(
+        &mut self,
+        b: &mut Builder,
+        storage: Storage,
+        name: &str,
+        declare: impl FnOnce(&Self, &mut Builder) -> BufferId,
+    ) -> BufferId {
+        let Some(&buffer) = self.storage.get(&storage) else {
+            let buffer = declare(self, b);
+            self.storage.insert(storage, buffer);
+            return buffer;
+        };
+        let declared = &mut b.interface().buffers[buffer.index()];
+        if declared.name != name && !declared.aliases.iter().any(|alias| alias == name) {
+            declared.aliases.push(name.to_owned());
+        }
+        buffer
+    }
+
+    fn space(&self, variable: &Declaration, ty: &Ty) -> Space {
+        match variable.class {
+            _ if matches!(ty.as_scalar(), Some(Scalar::Image(_))) => Space::Image,
+            StorageClass::StorageBuffer => Space::Global,
+            StorageClass::Uniform if self.module.has(ty.id, Decoration::BufferBlock) => Space::Global,
+            _ => Space::Constant,
+        }
+    }
+
+    fn binding(&self, variable: &Declaration) -> Option<(u32, u32)> {
+        let number = |kind| self.module.number(variable.id, kind);
+        Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
+    }
+
+    fn is_restrict(&self, variable: &Declaration, ty: &Ty) -> bool {
+        let mut of_members = self.module.decorations((ty.id, Some(0)), Decoration::Restrict);
+        self.module.has(variable.id, Decoration::Restrict) || of_members.next().is_some()
+    }
+
+    /// The members of a GLSL block with no name are global, so its last one is what the source calls it.
+    fn label(&self, variable: &Declaration, ty: &Ty) -> Label {
+        let binding = self.binding(variable);
+        if let Some(Role::Argument { index, name, .. }) = binding.and_then(|it| self.role(Slot::Descriptor(it.0, it.1)))
+        {
+            return Label::argument(*index, Some(name));
+        }
+        let last = ty.count().filter(|_| self.space(variable, ty) == Space::Global).and_then(|it| it.checked_sub(1));
+        let name = (self.module.name(variable.id))
+            .or_else(|| self.module.name_of((ty.id, Some(last? as u32))))
+            .or_else(|| self.module.name(ty.id).filter(|name| !name.starts_with('_')));
+        match binding {
+            Some((0, binding)) => Label::argument(binding, name),
+            Some((set, binding)) => {
+                let position = format!("binding{set}_{binding}");
+                Label { name: name.unwrap_or(&position).to_owned(), position: Some(position) }
+            }
+            None => Label { name: name.unwrap_or("push").to_owned(), position: None },
+        }
+    }
+}

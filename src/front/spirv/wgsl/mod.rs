@@ -1,0 +1,73 @@
+//! Compiles WGSL to SPIR-V with naga, as the author wrote it: no clamped indices, bounded loops or guarded divisions.
+
+mod overrides;
+
+use std::error::Error;
+
+use itertools::Itertools;
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::{AddressSpace, Handle, ShaderStage, Span, Type, TypeInner};
+use overrides::Overrides;
+
+use super::binary;
+use super::instruction::Listing;
+use crate::front::ReadError;
+
+pub fn is_wgsl(text: &str) -> bool {
+    text.contains("@compute") && text.contains("@workgroup_size")
+}
+
+pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
+    let fault = |span: Option<Span>, why: &str| match span.and_then(Span::to_range) {
+        Some(range) => ReadError::at(file, text, range.start, format!("in WGSL, {why}")),
+        None => ReadError::new(file, format!("in WGSL, {why}")),
+    };
+    let mut module = naga::front::wgsl::parse_str(text)
+        .map_err(|error| fault(error.labels().next().map(|(span, _)| span), error.message()))?;
+    module.entry_points.retain(|entry| entry.stage == ShaderStage::Compute);
+    // A barrier in divergent code is a finding, and two variables may share a binding.
+    let checks = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY - ValidationFlags::BINDINGS;
+    let info = Validator::new(checks, Capabilities::all())
+        .validate(&module)
+        .map_err(|error| fault(error.spans().last().map(|&(span, _)| span), &causes(error.as_inner())))?;
+
+    let overrides = Overrides::extract(&mut module, &info);
+    let options = spv::Options {
+        lang_version: (1, 5),
+        flags: spv::WriterFlags::DEBUG,
+        debug_info: Some(spv::DebugInfo { source_code: text, file_name: file, language: spv::SourceLanguage::WGSL }),
+        zero_initialize_workgroup_memory: if has_shared_counters(&module) {
+            spv::ZeroInitializeWorkgroupMemoryMode::Native
+        } else {
+            spv::ZeroInitializeWorkgroupMemoryMode::None
+        },
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ray_query_initialization_tracking: false,
+        ..spv::Options::default()
+    };
+    let words = spv::write_vec(&module, &info, &options, None).map_err(|error| fault(None, &causes(&error)))?;
+    let mut listing = binary::decode(file, &words)?;
+    overrides.restore(&mut listing);
+    Ok(listing)
+}
+
+fn causes(error: &dyn Error) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).join(": ")
+}
+
+/// WGSL clears workgroup memory. Atomic counters rely on that; other memory is taken to start with anything.
+fn has_shared_counters(module: &naga::Module) -> bool {
+    let mut has_atomic: Vec<bool> = Vec::new();
+    for (_, ty) in module.types.iter() {
+        let inside = |ty: Handle<Type>| has_atomic[ty.index()];
+        has_atomic.push(match &ty.inner {
+            TypeInner::Atomic(_) => true,
+            TypeInner::Array { base, .. } => inside(*base),
+            TypeInner::Struct { members, .. } => members.iter().any(|member| inside(member.ty)),
+            _ => false,
+        });
+    }
+    module.global_variables.iter().any(|(_, it)| it.space == AddressSpace::WorkGroup && has_atomic[it.ty.index()])
+}
