@@ -1,4 +1,26 @@
 //! Tells GPU kernel authors what their threads can do to memory.
+//!
+//! raddle proves a kernel free of races, barrier divergence, out-of-bounds accesses and failed assertions, or
+//! replays a launch that shows the fault. The library is the query language: a [`Session`] runs statements, and
+//! gives an [`Outcome`] for each query and kernel.
+//!
+//! ```
+//! use raddle::{Session, Verdict};
+//!
+//! let mut session = Session::new();
+//! session.open("examples/models/shift.rad")?;
+//! let outcomes = session.run("launch block = 64, grid = 1; check race")?;
+//!
+//! let race = &outcomes[0].checks()[0];
+//! assert_eq!(race.verdict, Verdict::Refuted);
+//! let [first, second] = &race.witnesses[0].events[..] else { panic!("a race has two accesses") };
+//! assert_ne!(first.tid, second.tid);
+//! assert_eq!(first.address(), second.address());
+//!
+//! let largest = &session.run("arg n = 1000; max a.index for a: load in data")?[0];
+//! assert_eq!((largest.answer(), largest.value()), ("exact", Some(64)));
+//! # Ok::<(), raddle::Error>(())
+//! ```
 
 mod cli;
 mod engine;
@@ -14,4 +36,6 @@ mod summary;
 mod target;
 mod term;
 
+#[doc(hidden)]
 pub use cli::main;
+pub use query::{Check, Error, Event, Outcome, Session, Verdict, Witness};

@@ -1,46 +1,146 @@
-//! The commands.
+//! The commands, thin over `query` and `report`. Start at [`main`].
 
-use std::io::Write;
+mod arguments;
+mod flags;
+mod init;
+mod inputs;
+mod output;
+mod repl;
+mod script;
+
+use std::io::stdout;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use clap::Parser;
-use miette::IntoDiagnostic;
+use arguments::{Cli, Command, Draw, Effort, Reporting, Subjects};
+use clap::{CommandFactory, FromArgMatches};
+use itertools::Itertools;
 
-use crate::{front, model};
+use crate::model;
+use crate::query::syntax::{Source, string_literal};
+use crate::query::{self, Control, Error, Outcome, Session, Step, Verdict};
+use crate::report::{self, Layout, Manner, Style, escape};
 
-#[derive(Parser)]
-enum Command {
-    /// Print the model of each kernel
-    Lower {
-        file: PathBuf,
-        #[arg(long)]
-        kernel: Option<String>,
-        #[arg(short = 'D')]
-        defines: Vec<String>,
-        #[arg(short = 'I')]
-        includes: Vec<PathBuf>,
-    },
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Proved = 0,
+    Refuted = 1,
+    BadInput = 2,
+    Unknown = 3,
 }
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let worker = std::thread::Builder::new().stack_size(256 << 20).spawn(|| lower(Command::parse()));
-    match worker.map(std::thread::JoinHandle::join) {
-        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
-        Ok(Ok(Err(error))) => {
-            eprintln!("{error:?}");
-            ExitCode::from(2)
+    let cli = Cli::from_arg_matches(&Cli::command().get_matches()).unwrap_or_else(|error| error.exit());
+    if cli.version {
+        output::print(&format!("raddle {}\n", env!("CARGO_PKG_VERSION")));
+        return ExitCode::SUCCESS;
+    }
+    // A panic costs one kernel its verdict. This leaves enough to report it by.
+    std::panic::set_hook(Box::new(|panic| output::note(&format!("raddle has a bug: it {panic}"))));
+    let command = cli.command.unwrap_or_else(Command::bare);
+    query::start_threads(command.effort().and_then(|effort| effort.jobs).map(usize::from));
+    let status = query::with_deep_stack(|| execute(command)).unwrap_or_else(|error| {
+        output::error(&error);
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+fn execute(command: Command) -> Result<Status, Error> {
+    match command {
+        Command::Check { files, subjects, effort, reporting } => {
+            let steps = plan_one(&files, "check", &subjects, &effort)?;
+            answer(steps, Layout::Kernels, &effort, &reporting)
         }
-        _ => ExitCode::from(101),
+        Command::Accesses { file, subjects, effort, json } => {
+            let steps = plan_one(&[file], "accesses", &subjects, &effort)?;
+            answer(steps, Layout::Kernels, &effort, &json.into())
+        }
+        Command::Draw { file, draw, subjects, effort } => {
+            let steps = plan_one(&[file], &draw_statement(&draw), &subjects, &effort)?;
+            answer(steps, Layout::Kernels, &effort, &Reporting::default())
+        }
+        Command::Run { files, subjects, effort, reporting } => {
+            let session = Session::with_options(flags::options(&subjects, &effort)?);
+            let plans = inputs::query_files(&files)?.into_iter().map(|source| session.clone().plan(&source));
+            answer(Error::gather(plans)?.into_iter().flatten().collect(), Layout::Queries, &effort, &reporting)
+        }
+        Command::Lower { file, subjects, effort } => lower(file, &subjects, &effort),
+        Command::Repl { file, subjects, effort } => {
+            repl::run(file, flags::options(&subjects, &effort)?, effort.control())
+        }
+        Command::Init { file, output, subjects, effort } => {
+            init::run(&file, output, flags::options(&subjects, &effort)?, &effort.control())
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "raddle", &mut script);
+            output::print(&String::from_utf8_lossy(&script));
+            Ok(Status::Proved)
+        }
     }
 }
 
-fn lower(Command::Lower { file, kernel, defines, includes }: Command) -> miette::Result<()> {
-    let bytes = std::fs::read(&file).into_diagnostic()?;
-    let entries = front::read(&file, &bytes, &front::Compile { defines, includes, ..Default::default() })?;
-    for entry in entries.iter().filter(|it| kernel.as_ref().is_none_or(|name| [&it.name, &it.symbol].contains(&name))) {
-        let _ = writeln!(std::io::stdout(), "{}", model::print(&model::lower((entry.translate)()?)));
+/// Plans one statement for every kernel of the files. The session ends here, so each kernel is freed once answered.
+fn plan_one(files: &[PathBuf], statement: &str, subjects: &Subjects, effort: &Effort) -> Result<Vec<Step>, Error> {
+    let mut session = Session::with_options(flags::options(subjects, effort)?);
+    session.load(&inputs::kernel_files(files, &session.options().compile)?)?;
+    session.plan(&Source::new("command", statement))
+}
+
+fn draw_statement(Draw { buffer, by_bank, of_block, svg }: &Draw) -> String {
+    let parts = [
+        by_bank.then(|| "by bank".to_owned()),
+        of_block.as_ref().map(|ids| format!("of block ({ids})")),
+        svg.as_ref().map(|file| format!("to {}", string_literal(&file.to_string_lossy()))),
+    ];
+    format!("draw {} {}", query::quote(buffer), parts.iter().flatten().join(" "))
+}
+
+fn answer(mut steps: Vec<Step>, layout: Layout, effort: &Effort, reporting: &Reporting) -> Result<Status, Error> {
+    if let Some((shard, shards)) = reporting.shard {
+        query::keep_shard(&mut steps, shard, shards);
     }
-    Ok(())
+    let outcomes = output::ask(steps, &Control { keeps_proofs: reporting.proof.is_some(), ..effort.control() })?;
+    let allows_unknown = reporting.allow_unknown;
+    let manner = Manner { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown };
+    output::print(&report::render(&outcomes, manner));
+    if let Some(directory) = &reporting.proof {
+        output::write_proofs(directory, &outcomes)?;
+    }
+    // The one query of such a command is all that it is for, so it has failed if that has no answer.
+    let is_unanswered = layout == Layout::Kernels && outcomes.iter().any(|outcome| outcome.answer() == "unknown");
+    let verdict = outcomes.iter().filter_map(Outcome::verdict).chain(is_unanswered.then_some(Verdict::Unknown)).max();
+    Ok(verdict.filter(|&verdict| verdict != Verdict::Unknown || !allows_unknown).map_or(Status::Proved, Status::from))
+}
+
+fn lower(file: PathBuf, subjects: &Subjects, effort: &Effort) -> Result<Status, Error> {
+    let options = flags::options(subjects, effort)?;
+    let inputs = inputs::kernel_files(&[file], &options.compile)?;
+    let kernels = query::load(&inputs, options.pattern.as_deref(), options.timeout)?;
+    let (lost, lowered): (Vec<_>, Vec<_>) = kernels.iter().partition(|kernel| kernel.failure.is_some());
+    output::print(&escape::lines(&lowered.iter().map(|kernel| model::print(&kernel.model)).join("\n")));
+    for kernel in &lost {
+        output::note(&format!("{} has no model: {}", kernel.model.interface.name, kernel.failure.iter().join("")));
+    }
+    Ok(if lost.is_empty() { Status::Proved } else { Status::Unknown })
+}
+
+impl Effort {
+    fn timeout(&self) -> Option<Duration> {
+        Some(self.timeout).filter(|timeout| !timeout.is_zero())
+    }
+
+    fn control(&self) -> Control {
+        let most_faults = self.max_faults.into();
+        Control { timeout: self.timeout(), most_faults, seeks_conditions: !self.no_safe_if, ..Control::default() }
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        [Self::Proved, Self::Unknown, Self::Refuted][verdict as usize]
+    }
 }

@@ -12,6 +12,7 @@ mod text;
 use std::path::Path;
 
 pub use error::ReadError;
+pub use rad::recognises as is_model;
 pub use source::Compile;
 pub use text::decode;
 

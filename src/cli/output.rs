@@ -1,0 +1,81 @@
+//! Everything that the commands write: reports to standard output, errors and progress to standard error, and files.
+
+use std::fs;
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rustc_hash::FxHashMap;
+
+use super::Status;
+use crate::query::{self, Control, Error, Outcome, Reply, Step};
+use crate::report::{self, Style, escape};
+
+/// A reader that has gone away is no error, but a full disk is.
+pub fn print(text: &str) {
+    let mut stream = stdout().lock();
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            note(&format!("the report cannot be written: {cause}"));
+            std::process::exit(Status::BadInput as i32);
+        }
+        _ => {}
+    }
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(stderr(), "{}", escape::lines(text));
+}
+
+pub fn error(error: &Error) {
+    let style = Style::of(&stderr());
+    for diagnostic in error.diagnostics() {
+        let _ = stderr().write_all(style.error(diagnostic).as_bytes());
+    }
+}
+
+/// Asks with a progress bar on a terminal, and writes the pictures that name a file.
+pub fn ask(steps: Vec<Step>, control: &Control) -> Result<Vec<Outcome>, Error> {
+    let bar = (steps.len() > 1 && stderr().is_terminal()).then(|| {
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed}").expect("the template is valid");
+        ProgressBar::new(steps.len() as u64).with_style(style)
+    });
+    bar.iter().for_each(ProgressBar::tick);
+    let mut outcomes = query::ask(steps, control, || bar.iter().for_each(|bar| bar.inc(1)));
+    bar.iter().for_each(ProgressBar::finish_and_clear);
+    write_pictures(&mut outcomes)?;
+    Ok(outcomes)
+}
+
+/// Later pictures for one file go to `NAME.2.svg` and so on.
+fn write_pictures(outcomes: &mut [Outcome]) -> Result<(), Error> {
+    let mut counts: FxHashMap<PathBuf, usize> = FxHashMap::default();
+    for outcome in outcomes {
+        let Reply::Picture(picture) = &mut outcome.reply else { continue };
+        let Some(mut file) = picture.file.clone() else { continue };
+        let count = counts.entry(file.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            file.set_extension(format!("{count}.svg"));
+        }
+        write(&file, &report::svg(picture))?;
+        picture.file = Some(file);
+    }
+    Ok(())
+}
+
+pub fn write_proofs(directory: &Path, outcomes: &[Outcome]) -> Result<(), Error> {
+    for (path, contents) in report::proof_files(outcomes) {
+        let path = directory.join(path);
+        fs::create_dir_all(path.with_file_name("")).map_err(|cause| unwritable(directory, &cause))?;
+        write(&path, &contents)?;
+    }
+    Ok(())
+}
+
+pub fn write(path: &Path, contents: &str) -> Result<(), Error> {
+    fs::write(path, contents).map_err(|cause| unwritable(path, &cause))
+}
+
+fn unwritable(path: &Path, cause: &std::io::Error) -> Error {
+    Error::about(path.display(), format!("it cannot be written: {cause}"))
+}

@@ -1,0 +1,68 @@
+//! Writes statements for a query file that may lie elsewhere, and that is run without the flags of this run.
+
+use std::iter::repeat_n;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::query::Options;
+use crate::query::syntax::{self, Open, Source, Statement, StatementKind, string_literal};
+
+pub struct Script<'a> {
+    pub options: &'a Options,
+    /// Where the query file goes.
+    pub file: &'a Path,
+}
+
+impl Script<'_> {
+    /// The text as it was typed, but for its `open`, `import` and bare `check` statements.
+    pub fn transplant(&self, source: &Arc<Source>) -> String {
+        let (mut text, mut edits) = (source.text.clone(), Vec::new());
+        self.collect_edits(&syntax::parse(source).0, &mut edits);
+        edits.into_iter().rev().for_each(|(range, statement)| text.replace_range(range, &statement));
+        text
+    }
+
+    fn collect_edits(&self, statements: &[Statement], edits: &mut Vec<(std::ops::Range<usize>, String)>) {
+        for Statement { kind, span, body } in statements {
+            let edit = match kind {
+                StatementKind::Open(open) => Some(self.open(&open.path.path(), Some(open))),
+                StatementKind::Import(name) => Some(format!("import {}", self.path(&name.path()))),
+                _ => (span.raw() == "check").then(|| self.check()),
+            };
+            edits.extend(edit.map(|edit| (span.range.clone(), edit)));
+            self.collect_edits(body.as_deref().unwrap_or_default(), edits);
+        }
+    }
+
+    /// An `open`, followed by the flags as settings.
+    pub fn open(&self, path: &Path, typed: Option<&Open>) -> String {
+        let Options { pattern, compile, constraints, .. } = self.options;
+        let pattern = typed.and_then(|open| open.pattern.as_ref()).map(|name| &name.text).or(pattern.as_ref());
+        let defines = compile.defines.iter().chain(typed.iter().flat_map(|open| &open.defines).map(|name| &name.text));
+        let includes = typed.iter().flat_map(|open| &open.includes).map(|name| name.path());
+        let mut words = vec![format!("open {}", self.path(path))];
+        words.extend(pattern.map(|pattern| format!("kernel {}", string_literal(pattern))));
+        words.extend(defines.map(|define| format!("define {}", string_literal(define))));
+        words.extend(compile.includes.iter().cloned().chain(includes).map(|it| format!("include {}", self.path(&it))));
+        [words.join(" ")].into_iter().chain(constraints.iter().map(ToString::to_string)).join("\n")
+    }
+
+    pub fn check(&self) -> String {
+        format!("check {}", self.options.only.iter().map(|name| &name.text).join(", ")).trim_end().to_owned()
+    }
+
+    fn path(&self, path: &Path) -> String {
+        string_literal(&self.relative(path).unwrap_or_else(|| path.to_owned()).to_string_lossy())
+    }
+
+    /// `None` where the path serves as it is.
+    fn relative(&self, path: &Path) -> Option<PathBuf> {
+        let directory = self.file.parent().filter(|parent| *parent != "" && path.is_relative())?;
+        let (from, to) = (directory.canonicalize().ok()?, path.canonicalize().ok()?);
+        let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+        let up = repeat_n(Component::ParentDir, from.components().count() - shared);
+        Some(up.chain(to.components().skip(shared)).collect::<PathBuf>()).filter(|it| it != "").or(Some(".".into()))
+    }
+}

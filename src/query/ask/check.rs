@@ -1,0 +1,151 @@
+//! `check`: the verdict on each property, and a condition that removes its faults.
+
+use itertools::Itertools;
+
+use super::{Asker, Verdict, Witness};
+use crate::engine::{self, Binder, Class, Question};
+use crate::ir::{Action, Op};
+use crate::model::{self, Statement, walk, walk_instructions};
+use crate::query::task::any_event;
+use crate::query::{Check, typing};
+
+/// A check, with what it takes to look for a condition.
+pub(super) struct Trial {
+    pub check: Check,
+    question: Question,
+    fault: Option<engine::Witness>,
+}
+
+impl Asker<'_> {
+    pub(super) fn check(&mut self, properties: Vec<(String, Question)>) -> Vec<Check> {
+        let mut trials = properties.into_iter().map(|(name, question)| self.try_property(name, question)).collect_vec();
+        if trials.iter().all(|trial| trial.check.verdict == Verdict::Proved) {
+            self.warn_of_assumes();
+        }
+        if self.control.seeks_conditions {
+            self.seek_conditions(&mut trials);
+        }
+        for trial in trials.iter().filter(|trial| trial.check.verdict == Verdict::Proved) {
+            self.keep_proof(&trial.check.property, &trial.question);
+        }
+        trials.into_iter().map(|trial| trial.check).collect()
+    }
+
+    pub(super) fn try_property(&mut self, property: String, mut question: Question) -> Trial {
+        let allowed = if property == "race" { self.excuse_allowed(&mut question) } else { Vec::new() };
+        let (verdict, found, doubt) = match self.find(&question, self.control.most_faults) {
+            Ok(found) if found.is_empty() => (Verdict::Proved, found, None),
+            Ok(found) => (Verdict::Refuted, found, None),
+            Err(doubt) => (Verdict::Unknown, Vec::new(), Some(doubt)),
+        };
+        let fault = found.first().cloned();
+        let mut witnesses = self.named(found);
+        witnesses.iter_mut().for_each(|witness| note_speculation(&self.subject.kernel.model, witness));
+        let unchecked = if property == "bounds" { self.unsized_buffers() } else { Vec::new() };
+        Trial {
+            check: Check { property, verdict, witnesses, safe_if: None, doubt, unchecked, allowed },
+            question,
+            fault,
+        }
+    }
+
+    /// Takes the allowed pairs out of the question, and gives their statements.
+    fn excuse_allowed(&mut self, question: &mut Question) -> Vec<String> {
+        let (race, allowances) = (question.clone(), self.subject.terms().allowances.clone());
+        for allowance in &allowances {
+            let excused = Question { condition: race.condition.clone().and(allowance.covers()), ..race.clone() };
+            if self.is_empty(&excused) {
+                self.warnings.push(format!("`{}` matches no race, and can go", allowance.text));
+            }
+            question.condition = question.condition.clone().and(allowance.covers().negated());
+        }
+        allowances.into_iter().map(|allowance| allowance.text).collect()
+    }
+
+    fn unsized_buffers(&self) -> Vec<String> {
+        let buffers = self.engine(|engine, limits| engine.unsized_buffers(limits)).unwrap_or_default();
+        buffers.into_iter().map(|id| self.subject.interface().buffer(id).name.clone()).collect()
+    }
+
+    /// One condition for all that is not proved is the most useful. Failing that, each fault may have its own.
+    pub(super) fn seek_conditions(&self, trials: &mut [Trial]) {
+        let mut failing = trials.iter_mut().filter(|trial| trial.check.verdict != Verdict::Proved).collect_vec();
+        let Some(fault) = failing.iter().find_map(|trial| trial.fault.as_ref()) else { return };
+        let joint = self.safe_if(failing.iter().map(|trial| trial.question.clone()).collect(), fault);
+        let try_each = joint.is_none() && failing.len() > 1;
+        for Trial { check, question, fault } in failing.iter_mut().map(|trial| &mut **trial) {
+            let own = || self.safe_if(vec![question.clone()], fault.as_ref().filter(|_| try_each)?);
+            check.safe_if = joint.clone().or_else(own);
+        }
+    }
+
+    fn safe_if(&self, questions: Vec<Question>, fault: &engine::Witness) -> Option<String> {
+        let fault = fault.clone();
+        let condition = self.engine(move |engine, limits| engine.safe_if(&questions, &fault, limits)).ok()??;
+        Some(typing::print(&condition, self.subject.interface()))
+    }
+
+    /// The kernel's own assumptions end paths, so they can leave nothing to prove.
+    fn warn_of_assumes(&mut self) {
+        let kernel = &self.subject.kernel.model;
+        let (mut assumes, mut accesses) = (false, false);
+        walk_instructions(&kernel.body, &mut |instruction| {
+            assumes |= matches!(instruction.action, Action::Assume(_));
+            accesses |= !instruction.action.accesses().is_empty();
+        });
+        let any_access = any_event(Binder { class: Class::Access, buffers: None, space: None, sites: None });
+        if let Some(line) = assumes_false(kernel) {
+            self.warnings
+                .push(format!("every path ends at an `assume(false)` at line {line}, so the proof is vacuous"));
+        } else if assumes && accesses && self.is_empty(&any_access) {
+            self.warnings.push("no access runs under the kernel's own assumptions, so the proof is vacuous".to_owned());
+        }
+    }
+}
+
+/// The line of an `Assume(false)` that no thread can get round.
+fn assumes_false(kernel: &model::Kernel) -> Option<u32> {
+    let mut zeros = Vec::new();
+    for statement in &kernel.body {
+        let mut may_end = false;
+        walk(std::slice::from_ref(statement), &mut |inner| may_end |= matches!(inner, Statement::Return));
+        match statement {
+            _ if may_end => break,
+            Statement::Do(instruction) => match instruction.action {
+                Action::Compute(Op::Constant(0), _) => zeros.push(instruction.results[0]),
+                Action::Assume(condition) if zeros.contains(&condition) => return Some(instruction.location.line),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Optimisers turn `c ? a[i] : 0` into a load and a select, so such a load may not be in the source.
+fn note_speculation(kernel: &model::Kernel, witness: &mut Witness) {
+    let sites = kernel.sites();
+    for event in witness.events.iter().unique_by(|event| event.site) {
+        let Some(load) = sites.get(event.site).map(|site| site.instruction) else { continue };
+        let (Action::Load(_), &[loaded]) = (&load.action, &load.results[..]) else { continue };
+        let (mut selected, mut used) = (false, false);
+        walk(&kernel.body, &mut |statement| match statement {
+            Statement::Do(user) => match &user.action {
+                Action::Compute(Op::Select, operands) if operands[0] != loaded => {
+                    selected |= operands.contains(&loaded)
+                }
+                action => used |= action.operands().contains(&loaded),
+            },
+            Statement::If { condition, .. } => used |= *condition == loaded,
+            Statement::Break(_, values) | Statement::Continue(_, values) => used |= values.contains(&loaded),
+            Statement::Loop(inner) => used |= inner.initial.contains(&loaded),
+            Statement::Block { .. } | Statement::Return => {}
+        });
+        if selected && !used {
+            let line = event.location.line;
+            witness
+                .notes
+                .push(format!("the load at line {line} only feeds a select, so an optimiser may have added it"));
+        }
+    }
+}

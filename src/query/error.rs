@@ -1,0 +1,103 @@
+//! What is wrong with a query, a flag or an input.
+
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+
+use super::syntax::Span;
+use crate::front::ReadError;
+
+/// Everything that is wrong with an input, a flag or a query, in the order in which it was found.
+#[derive(Debug)]
+pub struct Error(Vec<ReadError>);
+
+impl Error {
+    /// Each fault, with its place and help, ready for [`miette`] to draw.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &dyn miette::Diagnostic> {
+        self.0.iter().map(|error| error as &dyn miette::Diagnostic)
+    }
+
+    pub(crate) fn about(subject: impl Display, message: impl Display) -> Self {
+        ReadError::new(&subject.to_string(), message).into()
+    }
+
+    /// All the values, or all the errors. A loop can meet one error many times, and it is kept once.
+    pub(crate) fn gather<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let (values, errors): (Vec<T>, Vec<Self>) = results.into_iter().partition_result();
+        let errors = errors.into_iter().flat_map(|error| error.0).unique_by(ToString::to_string).collect_vec();
+        if errors.is_empty() { Ok(values) } else { Err(Self(errors)) }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0.iter().format("\n"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        Self(vec![error])
+    }
+}
+
+/// One mistake at one place of a query.
+#[derive(Clone, Debug)]
+pub struct Mistake {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    /// It names something that this kernel lacks, and another may have.
+    pub is_absence: bool,
+}
+
+impl Mistake {
+    pub fn new(span: &Span, message: impl Into<String>) -> Self {
+        Self { span: span.clone(), message: message.into(), help: None, is_absence: false }
+    }
+
+    pub fn absent(span: &Span, message: impl Into<String>) -> Self {
+        Self { is_absence: true, ..Self::new(span, message) }
+    }
+
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Offers the nearest of `names`, and lists them as `what`.
+    pub fn with_choices(self, wanted: &str, what: &str, names: &[impl AsRef<str>]) -> Self {
+        self.with_help(choices(wanted, what, names))
+    }
+}
+
+impl From<Mistake> for Error {
+    fn from(Mistake { span, message, help, .. }: Mistake) -> Self {
+        let error = ReadError::at(&span.source.name, &span.source.text, span.range.start, message);
+        help.into_iter().fold(error, ReadError::with_help).into()
+    }
+}
+
+/// The name that `wanted` is most likely a slip for.
+pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let length = wanted.chars().count();
+    let distance = |name: &str| strsim::damerau_levenshtein(&wanted.to_lowercase(), &name.to_lowercase());
+    let close = |&(distance, _): &(usize, &str)| distance <= length.div_ceil(3) && distance < length;
+    names.into_iter().map(|name| (distance(name), name)).filter(close).min_by_key(|it| it.0).map(|it| it.1)
+}
+
+/// "did you mean `n`? Its parameters are n, m"
+pub fn choices(wanted: &str, what: &str, names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 30;
+    let all = || names.iter().map(AsRef::as_ref);
+    let list = match names.len() {
+        0 => format!("there are no {what}"),
+        count if count > SHOWN => format!("the {what} are {} and {} more", all().take(SHOWN).join(", "), count - SHOWN),
+        _ => format!("the {what} are {}", all().join(", ")),
+    };
+    match nearest(wanted, all()) {
+        Some(name) => format!("did you mean `{name}`? ({list})"),
+        None => list,
+    }
+}

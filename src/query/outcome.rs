@@ -1,0 +1,229 @@
+//! What one query found out about one kernel.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Witness;
+use crate::ir::{Location, Space};
+use crate::model::SiteKind;
+
+/// Whether a property holds. Of several, the greatest stands for all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verdict {
+    /// It holds for every launch and input within the assumptions.
+    Proved,
+    /// Neither a proof nor a run that breaks it was found.
+    Unknown,
+    /// A replayed run breaks it.
+    Refuted,
+}
+
+/// The reply to one query about one kernel. It displays as the command line's text report.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The kernel's name as in the source.
+    pub kernel: String,
+    /// Everything that the reply takes for granted, in words.
+    pub assumptions: Vec<String>,
+    /// Signs that the reply says less than it seems to.
+    pub warnings: Vec<String>,
+    pub(crate) symbol: String,
+    pub(crate) file: Arc<str>,
+    pub(crate) location: Location,
+    pub(crate) origin: Arc<Origin>,
+    pub(crate) reply: Reply,
+    /// Only when asked for.
+    pub(crate) proof: Option<Proof>,
+}
+
+/// The statement that asked.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub file: String,
+    pub line: usize,
+    pub text: String,
+    pub kind: &'static str,
+    pub title: Option<String>,
+    /// The query that a question in words stands for.
+    pub expansion: Option<String>,
+    /// What the loops around it have set: `block = 64`.
+    pub bindings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    Checks(Vec<Check>),
+    Answer(Answer),
+    Accesses(Vec<Access>),
+    Trace(Witness),
+    Picture(Picture),
+    Listing(String),
+}
+
+/// The verdict on one property.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// `race`, `divergence`, `bounds`, `assert`, or the name of a property that a query file defines.
+    pub property: String,
+    /// Whether it holds.
+    pub verdict: Verdict,
+    /// If refuted, one for each fault that was found.
+    pub witnesses: Vec<Witness>,
+    /// If refuted, perhaps a condition under which it is proved, in the form that `assume` takes.
+    pub safe_if: Option<String>,
+    pub(crate) doubt: Option<Doubt>,
+    /// The buffers that `bounds` leaves out for want of a size.
+    pub(crate) unchecked: Vec<String>,
+    /// The `allow race` statements in force.
+    pub(crate) allowed: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    pub reason: String,
+    pub location: Option<Location>,
+    pub help: Option<String>,
+    /// What the solver proposed and replay did not confirm.
+    pub candidate: Option<Box<Witness>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// What scripts compare: `found`, `none`, `exact`, `proved`, ...
+    pub word: &'static str,
+    /// What was shown, for people.
+    pub sentence: String,
+    /// Of a query that passes or fails.
+    pub verdict: Option<Verdict>,
+    pub witnesses: Vec<Witness>,
+    pub doubt: Option<Doubt>,
+    /// The extreme that replay saw, and the one that no run passes.
+    pub value: Option<i128>,
+    pub bound: Option<i128>,
+    /// A size or a condition, over the parameters and the launch.
+    pub expression: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub site: usize,
+    pub kind: SiteKind,
+    pub location: Location,
+    pub buffer: Option<(String, Space)>,
+    pub address: String,
+    pub size: String,
+    pub guard: String,
+    /// Each id in the address, with how the input read it.
+    pub ids: Vec<(String, Vec<String>)>,
+    pub legend: Vec<String>,
+}
+
+/// What one block does to one buffer.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub buffer: String,
+    pub run: Witness,
+    pub bid: [u32; 3],
+    pub warp_size: u32,
+    pub by_bank: bool,
+    /// Where it goes as SVG.
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Proof {
+    pub model: String,
+    pub obligations: Vec<Obligation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    pub property: String,
+    pub shows: String,
+    /// SMT-LIB that is `unsat`.
+    pub script: String,
+}
+
+impl Verdict {
+    /// `proved`, `unknown` or `refuted`.
+    pub fn name(self) -> &'static str {
+        ["proved", "unknown", "refuted"][self as usize]
+    }
+}
+
+impl Outcome {
+    /// The verdict of a query that passes or fails: `check`, `never`, `exists` or `prove`.
+    pub fn verdict(&self) -> Option<Verdict> {
+        match &self.reply {
+            Reply::Checks(checks) => checks.iter().map(|check| check.verdict).max(),
+            Reply::Answer(answer) => answer.verdict,
+            _ => None,
+        }
+    }
+
+    /// The answer in one word, as in the JSON report.
+    pub fn answer(&self) -> &'static str {
+        match &self.reply {
+            Reply::Answer(answer) => answer.word,
+            _ => self.verdict().map_or("shown", Verdict::name),
+        }
+    }
+
+    /// The value of a `min` or `max` that replay saw.
+    pub fn value(&self) -> Option<i128> {
+        if let Reply::Answer(answer) = &self.reply { answer.value } else { None }
+    }
+
+    /// For `check`, each property's verdict.
+    pub fn checks(&self) -> &[Check] {
+        if let Reply::Checks(checks) = &self.reply { checks } else { &[] }
+    }
+
+    /// The runs behind the reply.
+    pub fn witnesses(&self) -> Vec<&Witness> {
+        match &self.reply {
+            Reply::Answer(answer) => answer.witnesses.iter().collect(),
+            Reply::Trace(run) | Reply::Picture(Picture { run, .. }) => vec![run],
+            _ => self.checks().iter().flat_map(|check| &check.witnesses).collect(),
+        }
+    }
+
+    /// One condition under which every property that was checked is proved.
+    pub(crate) fn safe_if(&self) -> Option<&str> {
+        let mut failing = self.checks().iter().filter(|check| check.verdict != Verdict::Proved);
+        let first = failing.next()?.safe_if.as_deref()?;
+        failing.all(|check| check.safe_if.as_deref() == Some(first)).then_some(first)
+    }
+}
+
+impl Check {
+    /// Why the verdict is unknown.
+    pub fn reason(&self) -> Option<&str> {
+        self.doubt.as_ref().map(|doubt| &*doubt.reason)
+    }
+}
+
+impl From<String> for Doubt {
+    fn from(reason: String) -> Self {
+        Self { reason, location: None, help: None, candidate: None }
+    }
+}
+
+impl Answer {
+    pub fn new(word: &'static str, sentence: impl Into<String>) -> Self {
+        let (sentence, witnesses) = (sentence.into(), Vec::new());
+        Self { word, sentence, witnesses, verdict: None, doubt: None, value: None, bound: None, expression: None }
+    }
+
+    pub fn judged(verdict: Verdict, sentence: impl Into<String>) -> Self {
+        Self { verdict: Some(verdict), ..Self::new(verdict.name(), sentence) }
+    }
+
+    pub fn unknown(doubt: Doubt) -> Self {
+        Self { doubt: Some(doubt.clone()), ..Self::new("unknown", doubt.reason) }
+    }
+
+    pub fn shown_by(self, witnesses: Vec<Witness>) -> Self {
+        Self { witnesses, ..self }
+    }
+}

@@ -1,0 +1,99 @@
+//! Builds expressions, by precedence climbing.
+
+use std::iter::Peekable;
+
+use pest::iterators::Pairs;
+
+use super::{Expression, ExpressionKind, Mistake, Node, Reader, Rule, child, children, part};
+
+/// Loosest first. As in Rust, and unlike in C, `n & 1 == 0` compares `n & 1`.
+const LEVELS: &[&[&str]] = &[
+    &["=>"],
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<", "<=", ">", ">="],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
+
+type Tokens<'a> = Peekable<Pairs<'a, Rule>>;
+
+impl Reader<'_> {
+    pub(super) fn expression(&self, node: Node) -> Result<Expression, Mistake> {
+        let first = self.climb(&mut node.clone().into_inner().peekable(), 0)?;
+        Ok(match <[Expression; 2]>::try_from(self.expressions(&node)?) {
+            Ok([then, otherwise]) => Expression {
+                span: first.span.until(&otherwise.span),
+                kind: ExpressionKind::If(Box::new([first, then, otherwise])),
+            },
+            Err(_) => first,
+        })
+    }
+
+    /// The expressions directly inside the node.
+    pub(super) fn expressions(&self, node: &Node) -> Result<Vec<Expression>, Mistake> {
+        children(node, Rule::expression).map(|inner| self.expression(inner)).collect()
+    }
+
+    fn climb(&self, tokens: &mut Tokens, loosest: usize) -> Result<Expression, Mistake> {
+        let mut left = self.operand(tokens)?;
+        while let Some((level, operator)) = tokens.peek().and_then(infix).filter(|&(level, _)| level >= loosest) {
+            tokens.next();
+            let right = self.climb(tokens, if operator == "=>" { level } else { level + 1 })?;
+            let span = left.span.until(&right.span);
+            left = Expression { kind: ExpressionKind::Infix(operator, Box::new(left), Box::new(right)), span };
+        }
+        Ok(left)
+    }
+
+    fn operand(&self, tokens: &mut Tokens) -> Result<Expression, Mistake> {
+        let node = tokens.next().expect("the grammar puts an operand here");
+        let (mut span, text) = (self.span_of(&node), node.as_str());
+        let kind = match node.as_rule() {
+            Rule::prefix => {
+                let inner = self.operand(tokens)?;
+                span = span.until(&inner.span);
+                ExpressionKind::Prefix(text.chars().next().unwrap_or('!'), Box::new(inner))
+            }
+            Rule::integer => {
+                ExpressionKind::Integer(integer(text).ok_or_else(|| Mistake::new(&span, "this number is too large"))?)
+            }
+            Rule::float => ExpressionKind::Float(text.trim_end_matches(['f', 'F']).parse().unwrap_or_default()),
+            Rule::string => ExpressionKind::Text(self.name(&node).text),
+            Rule::group => match <[Expression; 1]>::try_from(self.expressions(&node)?) {
+                Ok([inner]) => return Ok(Expression { span, ..inner }),
+                Err(parts) => ExpressionKind::Tuple(parts),
+            },
+            _ => self.reference(&node)?,
+        };
+        Ok(Expression { kind, span })
+    }
+
+    fn reference(&self, node: &Node) -> Result<ExpressionKind, Mistake> {
+        let path = part(node, Rule::path);
+        if let Some(arguments) = child(node, Rule::arguments) {
+            return Ok(ExpressionKind::Call(self.name(&path), self.expressions(&arguments)?));
+        }
+        let span = self.span_of(&path);
+        let kind = ExpressionKind::Path(path.into_inner().map(|name| self.name(&name)).collect());
+        let Some(subscript) = child(node, Rule::subscript) else { return Ok(kind) };
+        let index = self.expression(part(&subscript, Rule::expression))?;
+        Ok(ExpressionKind::Subscript(Box::new(Expression { kind, span }), Box::new(index)))
+    }
+}
+
+fn infix(node: &Node) -> Option<(usize, &'static str)> {
+    let text = (node.as_rule() == Rule::infix).then(|| node.as_str())?;
+    LEVELS.iter().enumerate().find_map(|(level, operators)| Some((level, *operators.iter().find(|it| **it == text)?)))
+}
+
+/// Numbers go up to 2^64, which leaves the engine room to multiply them.
+fn integer(text: &str) -> Option<i128> {
+    let digits = text.to_ascii_lowercase().trim_end_matches(['u', 'l']).replace('_', "");
+    let value = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| i128::from_str_radix(hex, 16));
+    value.ok().filter(|&value| value <= 1 << 64)
+}

@@ -1,0 +1,190 @@
+//! Builds statements. A question in words is first spelt out as the `find` that it stands for.
+
+use itertools::Itertools;
+
+use super::*;
+
+const MOST_BINDERS: usize = 8;
+/// How many sites `who` names.
+const WHO_WITNESSES: usize = 8;
+
+impl Reader<'_> {
+    pub(super) fn statement(&self) -> Result<Statement, Mistake> {
+        let mut nodes = self.read(Rule::statement, self.span.raw())?;
+        let title = (nodes[0].as_rule() == Rule::title).then(|| self.name(&part(&nodes.remove(0), Rule::string)).text);
+        let node = &nodes[0];
+        let name = |rule| self.name(&part(node, rule));
+        let value = || self.expression(part(node, Rule::expression));
+        let kind = match node.as_rule() {
+            Rule::open => StatementKind::Open(self.open(node)),
+            Rule::import => StatementKind::Import(name(Rule::string)),
+            Rule::kernel => StatementKind::Kernel(name(Rule::pattern)),
+            Rule::sweep => StatementKind::Sweep(name(Rule::path), self.expressions(node)?),
+            Rule::constant => StatementKind::Constant(name(Rule::name), value()?),
+            Rule::function => StatementKind::Function(name(Rule::name), self.names(node).split_off(1), value()?),
+            Rule::property => StatementKind::Property(name(Rule::name), self.search(node)?),
+            Rule::launch => self.assignments(node, Constraint::Launch)?,
+            Rule::argument => self.assignments(node, Constraint::Argument)?,
+            Rule::size => self.assignments(node, Constraint::Size)?,
+            Rule::assume => {
+                StatementKind::Constrain(value()?.conjuncts().into_iter().map(Constraint::Assume).collect())
+            }
+            Rule::allow => StatementKind::Constrain(vec![self.allowance(node)?]),
+            _ => self.ask(title, node)?,
+        };
+        Ok(Statement { kind, span: self.span.clone(), body: None })
+    }
+
+    fn names(&self, node: &Node) -> Vec<Name> {
+        children(node, Rule::name).map(|name| self.name(&name)).collect()
+    }
+
+    fn optional_name(&self, node: &Node, rule: Rule) -> Option<Name> {
+        child(node, rule).map(|name| self.name(&name))
+    }
+
+    fn open(&self, node: &Node) -> Open {
+        let strings = |rule| children(node, rule).map(|option| self.name(&part(&option, Rule::string))).collect();
+        Open {
+            path: self.name(&part(node, Rule::string)),
+            pattern: self.optional_name(node, Rule::pattern),
+            defines: strings(Rule::define),
+            includes: strings(Rule::include),
+        }
+    }
+
+    fn assignments(&self, node: &Node, make: fn(Name, Expression) -> Constraint) -> Result<StatementKind, Mistake> {
+        let one = |it: Node| Ok(make(self.name(&part(&it, Rule::path)), self.expression(part(&it, Rule::expression))?));
+        children(node, Rule::assignment).map(one).try_collect().map(StatementKind::Constrain)
+    }
+
+    fn allowance(&self, node: &Node) -> Result<Constraint, Mistake> {
+        let Some((first, second)) = children(node, Rule::place).collect_tuple() else {
+            let aliasing = child(node, Rule::ALIASING).is_some();
+            return Ok(if aliasing { Constraint::AllowAliasing } else { Constraint::AllowSameValue });
+        };
+        let reason = self.name(&part(node, Rule::string));
+        if reason.text.trim().is_empty() {
+            return Err(Mistake::new(&reason.span, "an allowed race needs a reason"));
+        }
+        let side = |place| Ok(Selectors { within: self.within(node), place: Some(self.position(&place)?) });
+        let pair = [side(first)?, side(second)?];
+        Ok(Constraint::AllowRace(Box::new(AllowedRace { pair, span: self.span.clone() })))
+    }
+
+    fn ask(&self, title: Option<String>, node: &Node) -> Result<StatementKind, Mistake> {
+        let Some((kind, most, text)) = spell_out(node) else {
+            let (kind, query) = self.query(node)?;
+            return Ok(StatementKind::Ask { title, kind, expansion: None, query });
+        };
+        let reader = Reader { span: self.span, blame: Some(self.span) };
+        let search = reader.search(&reader.read(Rule::statement, &text)?[0])?;
+        Ok(StatementKind::Ask { title, kind, query: Query::Find(search, most), expansion: Some(text) })
+    }
+
+    fn query(&self, node: &Node) -> Result<(&'static str, Query), Mistake> {
+        let value = |node: &Node| self.expression(part(node, Rule::expression));
+        let block = || child(node, Rule::of_block).as_ref().map(value).transpose();
+        let buffer = || self.name(&part(node, Rule::path));
+        Ok(match node.as_rule() {
+            Rule::find => ("find", Query::Find(self.search(node)?, 1)),
+            Rule::never => ("never", Query::Never(self.search(node)?)),
+            Rule::exists => ("exists", Query::Exists(self.search(node)?)),
+            Rule::prove => ("prove", Query::Prove(self.search(node)?, value(node)?)),
+            Rule::extreme => {
+                let greatest = child(node, Rule::MAX).is_some();
+                let query = Query::Extreme { greatest, objective: value(node)?, search: self.search(node)? };
+                (if greatest { "max" } else { "min" }, query)
+            }
+            Rule::check => ("check", Query::Check(self.names(node))),
+            Rule::when_safe => ("safe", Query::WhenSafe),
+            Rule::delete => ("delete", Query::DeleteBarrier(self.position(&part(node, Rule::place))?)),
+            Rule::how_large => ("size", Query::HowLarge(buffer())),
+            Rule::banks => ("banks", Query::Banks(self.selectors(node)?)),
+            Rule::trace => ("trace", Query::Trace { thread: value(node)?, block: block()? }),
+            Rule::draw => {
+                let (by_bank, file) = (child(node, Rule::BANK).is_some(), self.optional_name(node, Rule::string));
+                ("draw", Query::Draw { buffer: buffer(), by_bank, block: block()?, file })
+            }
+            Rule::accesses => ("accesses", Query::Accesses(self.selectors(node)?)),
+            Rule::KERNELS => ("kernels", Query::List(Listing::Kernels)),
+            Rule::ASSUMPTIONS => ("assumptions", Query::List(Listing::Assumptions)),
+            Rule::PARAMETERS => ("parameters", Query::List(Listing::Parameters)),
+            _ => ("model", Query::List(Listing::Model)),
+        })
+    }
+
+    fn search(&self, parent: &Node) -> Result<Search, Mistake> {
+        let node = part(parent, Rule::search);
+        let mut binders: Vec<Binder> = Vec::new();
+        for group in children(&node, Rule::binder) {
+            let word = part(&group, Rule::class).as_str();
+            let class = CLASSES.iter().find(|(name, _)| *name == word).expect("the grammar lists the same classes").1;
+            for name in self.names(&group) {
+                if binders.iter().any(|earlier| earlier.name.text == name.text) {
+                    return Err(Mistake::new(&name.span, format!("`{}` is bound twice", name.text)));
+                }
+                if binders.len() == MOST_BINDERS {
+                    return Err(Mistake::new(&name.span, format!("a query binds at most {MOST_BINDERS} events")));
+                }
+                binders.push(Binder { name, class, selectors: self.selectors(&group)? });
+            }
+        }
+        Ok(Search { binders, condition: self.expressions(&node)?.pop() })
+    }
+
+    fn selectors(&self, parent: &Node) -> Result<Selectors, Mistake> {
+        let node = part(parent, Rule::selectors);
+        let place = child(&node, Rule::place).map(|place| self.position(&place)).transpose()?;
+        Ok(Selectors { within: self.within(&node), place })
+    }
+
+    fn within(&self, parent: &Node) -> Option<Name> {
+        self.optional_name(&child(parent, Rule::within)?, Rule::path)
+    }
+
+    fn position(&self, node: &Node) -> Result<Place, Mistake> {
+        let span = self.span_of(node);
+        let number = |rule| {
+            let parsed = child(node, rule).map(|digits| digits.as_str().parse::<u32>()).transpose();
+            parsed.map_err(|_| Mistake::new(&span, "this number is too large"))
+        };
+        let first = number(Rule::count)?.unwrap_or_default();
+        let position = match child(node, Rule::SITE) {
+            Some(_) => Position::Site(first as usize),
+            None => Position::Lines {
+                lines: first..=number(Rule::last)?.unwrap_or(first),
+                column: number(Rule::column)?,
+                file: self.optional_name(node, Rule::string).map(|file| file.text),
+            },
+        };
+        Ok(Place { position, span })
+    }
+}
+
+/// For a question in words: its kind, how many witnesses it shows, and its `find`.
+fn spell_out(node: &Node) -> Option<(&'static str, usize, String)> {
+    let text = |node: &Node| split::flatten(node.as_str());
+    let written = |rule| child(node, rule).as_ref().map(text).unwrap_or_default();
+    let class = |choices: [(Rule, &'static str); 2]| {
+        choices.into_iter().find(|&(rule, _)| child(node, rule).is_some()).map_or("access", |(_, class)| class)
+    };
+    let events = |parts: &[&str]| parts.iter().filter(|part| !part.is_empty()).join(" ");
+    match node.as_rule() {
+        Rule::same_address => {
+            let events = events(&[class([(Rule::STORE, "store"), (Rule::LOAD, "load")]), &written(Rule::selectors)]);
+            Some(("can", 1, format!("find a: {events}, b: {events} where a.thread != b.thread && overlap(a, b)")))
+        }
+        Rule::collide => {
+            let side = |place: Node| events(&["access", &written(Rule::within), "at", &text(&place)]);
+            let (a, b) = children(node, Rule::place).map(side).collect_tuple()?;
+            Some(("can", 1, format!("find a: {a}, b: {b} where collide(a, b)")))
+        }
+        Rule::who => {
+            let (class, buffer) = (class([(Rule::WRITES, "write"), (Rule::READS, "read")]), written(Rule::path));
+            let index = text(&part(&part(node, Rule::subscript), Rule::expression));
+            Some(("who", WHO_WITNESSES, format!("find it: {class} in {buffer} where touches(it, {index})")))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,162 @@
+//! A query with its names resolved against one kernel, ready to be asked.
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::subject::{Subject, reaches};
+use super::syntax::{Expression, Listing, Name, Query, Search};
+use super::typing::{self, Scope};
+use super::{Mistake, Session};
+use crate::engine::{Binder, Class, Expr, Question, Site};
+use crate::ir::{BufferId, Interface, ParameterKind, Space};
+
+/// Each property's name, with the question whose witnesses break it.
+pub type Properties = Vec<(String, Question)>;
+
+pub enum Task {
+    /// With the most witnesses to show.
+    Find(Question, usize),
+    Exists(Question),
+    /// `never` and `prove`. The claim is empty if one of the `premises` has no witness, which earns its warning.
+    Never {
+        faults: Question,
+        premises: Vec<(Question, String)>,
+        is_proof: bool,
+    },
+    Extreme {
+        question: Question,
+        objective: Expr,
+        greatest: bool,
+        text: String,
+    },
+    Check(Properties),
+    WhenSafe(Properties),
+    DeleteBarrier(Vec<Site>),
+    HowLarge(BufferId),
+    Banks(Binder),
+    Trace {
+        tid: [u32; 3],
+        bid: [u32; 3],
+    },
+    Draw {
+        buffer: BufferId,
+        by_bank: bool,
+        bid: [u32; 3],
+        file: Option<PathBuf>,
+    },
+    Accesses(Binder),
+    Assumptions,
+    Model,
+    Show(String),
+}
+
+impl Task {
+    /// Without a subject the query is checked as far as it can be, and its task fails for want of a model.
+    pub fn of(query: &Query, subject: Option<&Subject>, mut scope: Scope) -> Result<Self, Mistake> {
+        let buffer = |name| subject.map_or(Ok(BufferId::new(0)), |subject| typing::buffer(subject.interface(), name));
+        let ids = |scope: &Scope, ids: Option<&Expression>| ids.map_or(Ok([0; 3]), |ids| scope.triple(ids, 0));
+        Ok(match query {
+            Query::Find(search, most) => Self::Find(scope.question(search)?, *most),
+            Query::Exists(search) => Self::Exists(scope.question(search)?),
+            Query::Never(search) => {
+                let faults = scope.question(search)?;
+                Self::Never { premises: premises(search, &faults), faults, is_proof: false }
+            }
+            Query::Prove(search, claim) => {
+                let given = scope.question(search)?;
+                let condition = typing::all([given.condition.clone(), typing::not(scope.truth(claim)?)]);
+                let mut premises = premises(search, &given);
+                if search.condition.is_some() {
+                    premises.push((given.clone(), "no events satisfy the `where`".to_owned()));
+                }
+                Self::Never { faults: Question { condition, ..given }, premises, is_proof: true }
+            }
+            Query::Extreme { greatest, objective, search } => {
+                let (question, text) = (scope.question(search)?, objective.span.text());
+                Self::Extreme { question, objective: scope.integer(objective)?, greatest: *greatest, text }
+            }
+            Query::DeleteBarrier(place) => {
+                let selectors = super::syntax::Selectors { within: None, place: Some(place.clone()) };
+                Self::DeleteBarrier(scope.binder(Class::Barrier, &selectors)?.sites.unwrap_or_default())
+            }
+            Query::HowLarge(name) => Self::HowLarge(buffer(name)?),
+            Query::Banks(selectors) => Self::Banks(scope.binder(Class::Access, selectors)?),
+            Query::Trace { thread, block } => {
+                Self::Trace { tid: ids(&scope, Some(thread))?, bid: ids(&scope, block.as_ref())? }
+            }
+            Query::Draw { buffer: name, by_bank, block, file } => {
+                let buffer = buffer(name)?;
+                if *by_bank && subject.is_some_and(|it| it.interface().buffer(buffer).space != Space::Shared) {
+                    return Err(Mistake::new(&name.span, "only shared memory has banks"));
+                }
+                let (bid, file) = (ids(&scope, block.as_ref())?, file.as_ref().map(Name::path));
+                Self::Draw { buffer, by_bank: *by_bank, bid, file }
+            }
+            Query::Accesses(selectors) => Self::Accesses(scope.binder(Class::Access, selectors)?),
+            Query::List(Listing::Assumptions) => Self::Assumptions,
+            Query::List(Listing::Model) => Self::Model,
+            Query::List(Listing::Parameters) => {
+                Self::Show(subject.map(|it| parameters(it.interface())).unwrap_or_default())
+            }
+            Query::Check(_) | Query::WhenSafe | Query::List(Listing::Kernels) => {
+                unreachable!("the planner makes the tasks that span definitions or kernels")
+            }
+        })
+    }
+
+    /// What must be assumed for the threads that it names to exist.
+    pub fn precondition(&self) -> Option<Expr> {
+        let (tid, bid) = match *self {
+            Self::Trace { tid, bid } => (tid, bid),
+            Self::Draw { bid, .. } => ([0; 3], bid),
+            _ => return None,
+        };
+        Some(typing::all([reaches(tid, Expr::BlockSize), reaches(bid, Expr::GridSize)]))
+            .filter(|it| *it != Expr::Truth(true))
+    }
+
+    /// Whether its answer passes or fails a run.
+    pub fn is_claim(&self) -> bool {
+        matches!(self, Self::Exists(_) | Self::Never { .. } | Self::Check(_))
+    }
+}
+
+fn premises(search: &Search, question: &Question) -> Vec<(Question, String)> {
+    let binders = question.binders.iter().zip(&search.binders).unique_by(|(binder, _)| *binder);
+    binders.map(|(binder, it)| (any_event(binder.clone()), format!("`{}` matches no event", it.name.text))).collect()
+}
+
+pub fn any_event(binder: Binder) -> Question {
+    Question { binders: vec![binder], condition: Expr::Truth(true) }
+}
+
+/// The open kernels, with the selected ones marked.
+pub fn kernels(session: &Session) -> Task {
+    let line = |(index, subject): (usize, &Subject)| {
+        let Interface { name, parameters, .. } = subject.interface();
+        let mark = if session.selected.binary_search(&index).is_ok() { '*' } else { ' ' };
+        let passed = parameters.iter().filter(|it| it.position.is_some()).map(|it| &it.name);
+        format!("{mark} {name}({})", passed.format(", "))
+    };
+    Task::Show(session.subjects.iter().enumerate().map(line).join("\n"))
+}
+
+fn parameters(interface: &Interface) -> String {
+    let describe = |id: BufferId| {
+        let buffer = interface.buffer(id);
+        let size = buffer.size.map(|bytes| format!(", {bytes} bytes in all")).unwrap_or_default();
+        format!("{} buffer of {}-byte elements{size}", buffer.space.name(), buffer.element_bytes())
+    };
+    let passed = interface.parameters.iter().map(|parameter| {
+        let kind = match parameter.kind {
+            ParameterKind::Integer(bits) => format!("i{bits}"),
+            ParameterKind::Float(bits) => format!("f{bits}"),
+            ParameterKind::Buffer(id) => describe(id),
+        };
+        let position = parameter.position.as_ref().filter(|position| **position != parameter.name);
+        format!("{}{}: {kind}", parameter.name, position.map(|it| format!(" ({it})")).unwrap_or_default())
+    });
+    let own = interface.buffer_ids().filter(|&id| !interface.is_parameter(id));
+    passed.chain(own.map(|id| format!("{}: {}", interface.buffer(id).name, describe(id)))).join("\n")
+}

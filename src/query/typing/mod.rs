@@ -1,0 +1,229 @@
+//! Checks the types of expressions, resolves their names against a kernel and expands definitions.
+//!
+//! What comes out is the engine's own [`Expr`]. Start at [`Scope`].
+
+mod builtins;
+mod formula;
+mod names;
+mod operators;
+mod print;
+mod value;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+pub use builtins::{FIELDS, PRIMITIVES};
+pub use formula::{all, any, binary, equal, less, not};
+use itertools::Itertools;
+pub use names::{buffer, known_names, parameter};
+pub use print::{print, quote};
+use value::Value;
+
+use super::error::Mistake;
+use super::library::{Definition, Library};
+use super::subject::Subject;
+use super::syntax::{Expression, ExpressionKind, Name, Search, Selectors, Span};
+use crate::engine::{Binder, Class, Expr, Question};
+use crate::ir::{Axis, ParameterKind};
+
+/// Definitions that use each other can double an expression at every step.
+const MOST_NODES: usize = 20_000;
+
+/// The names that an expression can use.
+#[derive(Clone)]
+pub struct Scope<'a> {
+    library: &'a Library,
+    /// Without one, any name may be a parameter.
+    subject: Option<&'a Subject>,
+    binders: Vec<Binder>,
+    locals: Vec<(String, Value)>,
+    /// As in C, an integer may stand for "it is not 0".
+    is_lenient: bool,
+    nodes: Rc<Cell<usize>>,
+}
+
+type Typed<T> = Result<T, Mistake>;
+
+impl<'a> Scope<'a> {
+    pub fn new(library: &'a Library, subject: Option<&'a Subject>) -> Self {
+        Self { library, subject, binders: Vec::new(), locals: Vec::new(), is_lenient: false, nodes: Rc::default() }
+    }
+
+    pub fn lenient(self) -> Self {
+        Self { is_lenient: true, ..self }
+    }
+
+    /// The search's binders stay in scope.
+    pub fn question(&mut self, search: &Search) -> Typed<Question> {
+        for binder in &search.binders {
+            self.locals.push((binder.name.text.clone(), Value::Event(self.binders.len())));
+            self.binders.push(self.binder(binder.class, &binder.selectors)?);
+        }
+        let condition = search.condition.as_ref().map_or(Ok(Expr::Truth(true)), |it| self.truth(it))?;
+        Ok(Question { binders: self.binders.clone(), condition })
+    }
+
+    pub fn binder(&self, class: Class, selectors: &Selectors) -> Typed<Binder> {
+        let binder = Binder { class, buffers: None, space: None, sites: None };
+        self.subject.map_or(Ok(binder.clone()), |subject| names::narrow(binder, selectors, &subject.kernel.model))
+    }
+
+    /// Checks what can be checked of a definition before it has arguments.
+    pub fn check_definition(mut self, parameters: &[Name], body: &Expression) -> Typed<()> {
+        if let Some(twice) = parameters.iter().duplicates_by(|name| &name.text).next() {
+            return Err(Mistake::new(&twice.span, format!("`{}` is a parameter twice", twice.text)));
+        }
+        self.locals = parameters.iter().map(|name| (name.text.clone(), Value::Any)).collect();
+        self.value(body).map(drop)
+    }
+
+    pub fn truth(&self, expression: &Expression) -> Typed<Expr> {
+        match self.value(expression)? {
+            Value::Integer(value) if self.is_lenient => Ok(not(equal(value, Expr::Integer(0)))),
+            value => value.truth(&expression.span),
+        }
+    }
+
+    pub fn integer(&self, expression: &Expression) -> Typed<Expr> {
+        self.value(expression)?.integer(&expression.span)
+    }
+
+    pub fn constant(&self, expression: &Expression) -> Typed<i128> {
+        constant(self.integer(expression)?, &expression.span)
+    }
+
+    /// A constant that may have a fraction.
+    pub fn float(&self, expression: &Expression) -> Typed<f64> {
+        match self.value(expression)? {
+            Value::Float(value) => Ok(value),
+            value => Ok(constant(value.integer(&expression.span)?, &expression.span)? as f64),
+        }
+    }
+
+    /// One to three constants. The parts left out are `usual`, which is also the least that a part may be.
+    pub fn triple(&self, expression: &Expression, usual: u32) -> Typed<[u32; 3]> {
+        let span = &expression.span;
+        let parts = match self.value(expression)? {
+            Value::Tuple(parts) => parts,
+            value => vec![value.integer(span)?],
+        };
+        let mut triple = [usual; 3];
+        for (slot, part) in triple.iter_mut().zip(parts) {
+            let part = u32::try_from(constant(part, span)?).ok().filter(|&part| (usual..1 << 31).contains(&part));
+            *slot = part.ok_or_else(|| Mistake::new(span, format!("each part must be from {usual} to 2^31 - 1")))?;
+        }
+        Ok(triple)
+    }
+
+    fn value(&self, Expression { kind, span }: &Expression) -> Typed<Value> {
+        self.spend(1, span)?;
+        match kind {
+            ExpressionKind::Integer(value) => Ok(Value::Integer(Expr::Integer(*value))),
+            ExpressionKind::Float(value) => Ok(Value::Float(*value)),
+            ExpressionKind::Text(text) => Ok(Value::Text(text.clone())),
+            ExpressionKind::Path(path) => self.path(path, span),
+            ExpressionKind::Subscript(list, index) => self.subscript(list, index),
+            ExpressionKind::Call(name, arguments) => self.call(name, arguments),
+            ExpressionKind::Tuple(parts) if parts.len() > 3 => Err(Mistake::new(span, "there are only x, y and z")),
+            ExpressionKind::Tuple(parts) => parts.iter().map(|it| self.integer(it)).try_collect().map(Value::Tuple),
+            ExpressionKind::Prefix(operator, operand) => self.prefix(*operator, operand),
+            ExpressionKind::Infix(operator, left, right) => self.infix(operator, left, right),
+            ExpressionKind::If(parts) => self.choice(parts),
+        }
+    }
+
+    fn spend(&self, nodes: usize, span: &Span) -> Typed<()> {
+        self.nodes.set(self.nodes.get() + nodes);
+        if self.nodes.get() > MOST_NODES {
+            return Err(Mistake::new(span, format!("this expands to more than {MOST_NODES} operations")));
+        }
+        Ok(())
+    }
+
+    fn path(&self, path: &[Name], span: &Span) -> Typed<Value> {
+        let (first, fields) = (&path[0], &path[1..]);
+        let root = if let Some((_, local)) = self.locals.iter().find(|(name, _)| *name == first.text) {
+            self.spend(local.nodes(), span)?;
+            local.clone()
+        } else if let Some(definition) = self.library.constants.get(&first.text) {
+            self.expand(definition, Vec::new(), first)?
+        } else {
+            let whole = Name { text: path.iter().map(|it| &it.text).join("."), span: span.clone(), ..first.clone() };
+            // A parameter may be called `grid`, but `grid.x` is the launch's.
+            match (launch_value(first), self.of_kernel(&whole)) {
+                (Some(value), of_kernel) if !fields.is_empty() || of_kernel.is_err() || self.subject.is_none() => value,
+                (_, of_kernel) => return of_kernel,
+            }
+        };
+        fields.iter().try_fold(root, |value, field| self.field(value, field))
+    }
+
+    fn of_kernel(&self, name: &Name) -> Typed<Value> {
+        let Some(interface) = self.subject.map(Subject::interface) else { return Ok(Value::Any) };
+        let as_buffer = |id: crate::ir::BufferId| Value::Buffer(Expr::Integer(id.index() as i128));
+        match parameter(interface, name) {
+            Ok(id) => Ok(match interface.parameter(id).kind {
+                ParameterKind::Buffer(buffer) => as_buffer(buffer),
+                ParameterKind::Integer(_) => Value::Integer(Expr::Parameter(id)),
+                ParameterKind::Float(_) => Value::FloatParameter,
+            }),
+            Err(mistake) => buffer(interface, name).map(as_buffer).map_err(|_| self.with_near_miss(mistake, name)),
+        }
+    }
+
+    fn with_near_miss(&self, mistake: Mistake, name: &Name) -> Mistake {
+        let first = name.text.split('.').next().unwrap_or_default();
+        if FIELDS.iter().any(|field| field.name == first) {
+            let event = self.locals.first().map_or("a", |(name, _)| name);
+            return mistake.with_help(format!("`{first}` belongs to an event, as in `{event}.{}`", name.text));
+        }
+        let locals = self.locals.iter().map(|(name, _)| name).chain(self.library.constants.keys());
+        match super::nearest(first, locals.map(String::as_str).chain(["block", "grid", "warp_size"])) {
+            Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
+            None => mistake,
+        }
+    }
+
+    fn call(&self, name: &Name, arguments: &[Expression]) -> Typed<Value> {
+        let Some(definition) = self.library.functions.get(&name.text) else { return self.primitive(name, arguments) };
+        expect_arguments(name, definition.parameters.len(), arguments)?;
+        self.expand(definition, arguments.iter().map(|argument| self.value(argument)).try_collect()?, name)
+    }
+
+    fn expand(&self, definition: &Definition<Expression>, arguments: Vec<Value>, name: &Name) -> Typed<Value> {
+        let locals = definition.parameters.iter().map(|parameter| parameter.text.clone()).zip(arguments).collect();
+        let inner = Scope { library: &definition.scope, locals, ..self.clone() };
+        // The definition was checked when it was made, so the fault lies with this use of it.
+        inner.value(&definition.body).map_err(|mistake| {
+            let cause = mistake.message.strip_prefix("in `").and_then(|rest| rest.split_once("`: "));
+            let message = format!("in `{}`: {}", name.text, cause.map_or(&*mistake.message, |(_, cause)| cause));
+            Mistake { span: name.span.clone(), message, ..mistake }
+        })
+    }
+}
+
+fn launch_value(name: &Name) -> Option<Value> {
+    match name.text.as_str() {
+        _ if name.is_quoted => None,
+        "block" | "blockDim" => Some(Value::Tuple(Axis::ALL.map(Expr::BlockSize).to_vec())),
+        "grid" | "gridDim" => Some(Value::Tuple(Axis::ALL.map(Expr::GridSize).to_vec())),
+        "warp_size" => Some(Value::Integer(Expr::WarpSize)),
+        "true" | "false" => Some(Value::Truth(Expr::Truth(name.text == "true"))),
+        _ => None,
+    }
+}
+
+fn constant(value: Expr, span: &Span) -> Typed<i128> {
+    match value {
+        Expr::Integer(value) => Ok(value),
+        _ => Err(Mistake::new(span, "this must be a constant").with_help("relate it to other values with `assume`")),
+    }
+}
+
+fn expect_arguments(name: &Name, count: usize, arguments: &[Expression]) -> Typed<()> {
+    if arguments.len() == count {
+        return Ok(());
+    }
+    let takes = super::phrase::counted(count, "argument");
+    Err(Mistake::new(&name.span, format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
+}

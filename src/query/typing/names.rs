@@ -1,0 +1,105 @@
+//! Finds the parameters, buffers and sites of a kernel that names and places pick. Picking none is a mistake.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::{Mistake, Name, Selectors, Typed};
+use crate::engine::{Binder, Class, Site};
+use crate::ir::{BufferId, Interface, Location, ParameterId, ParameterKind, Space};
+use crate::model::{Kernel, SiteKind};
+use crate::query::syntax::{CLASSES, Place, Position};
+
+/// A source name wins over a position, so that what a report prints can be typed back.
+pub fn parameter(interface: &Interface, name: &Name) -> Typed<ParameterId> {
+    let by_name = || interface.parameters.iter().position(|it| it.name == name.text);
+    let by_position = || interface.parameters.iter().position(|it| it.position.as_ref() == Some(&name.text));
+    by_name().or_else(by_position).map(ParameterId::new).ok_or_else(|| {
+        let names = interface.parameters.iter().map(|it| &it.name).collect_vec();
+        let message = format!("kernel `{}` has no parameter called `{}`", interface.name, name.text);
+        Mistake::absent(&name.span, message).with_choices(&name.text, "parameters", &names)
+    })
+}
+
+/// `shared` is the dynamic shared memory, unless a buffer has that name.
+pub fn buffer(interface: &Interface, name: &Name) -> Typed<BufferId> {
+    let is_dynamic =
+        |&id: &BufferId| interface.buffer(id).space == Space::Shared && interface.buffer(id).size.is_none();
+    let dynamic = || interface.buffer_ids().filter(is_dynamic).exactly_one().ok().filter(|_| name.text == "shared");
+    named_buffers(interface, name).first().copied().or_else(dynamic).ok_or_else(|| no_buffer(interface, name))
+}
+
+/// Two scopes of a kernel can each declare an array of one name.
+fn named_buffers(interface: &Interface, name: &Name) -> Vec<BufferId> {
+    if let Ok(ParameterKind::Buffer(id)) = parameter(interface, name).map(|id| interface.parameter(id).kind) {
+        return vec![id];
+    }
+    let is_named =
+        |&id: &BufferId| interface.buffer(id).name == name.text || interface.buffer(id).aliases.contains(&name.text);
+    interface.buffer_ids().filter(is_named).collect()
+}
+
+fn no_buffer(interface: &Interface, name: &Name) -> Mistake {
+    let names = interface.buffers.iter().filter(|it| it.space != Space::Private).map(|it| &it.name).collect_vec();
+    let message = format!("kernel `{}` has no buffer called `{}`", interface.name, name.text);
+    Mistake::absent(&name.span, message).with_choices(&name.text, "buffers", &names)
+}
+
+/// The names of the parameters and buffers.
+pub fn known_names(interface: &Interface) -> impl Iterator<Item = &String> {
+    let buffers = interface.buffers.iter().flat_map(|buffer| buffer.aliases.iter().chain([&buffer.name]));
+    interface.parameters.iter().map(|parameter| &parameter.name).chain(buffers)
+}
+
+pub fn narrow(mut binder: Binder, selectors: &Selectors, kernel: &Kernel) -> Typed<Binder> {
+    if let Some(name) = &selectors.within {
+        if matches!(binder.class, Class::Barrier | Class::Assert) {
+            return Err(Mistake::new(&name.span, "only accesses are in a buffer"));
+        }
+        let buffers = named_buffers(&kernel.interface, name);
+        if buffers.is_empty() {
+            let space = Space::ALL.into_iter().find(|space| !name.is_quoted && space.name() == name.text);
+            binder.space = Some(space.ok_or_else(|| no_buffer(&kernel.interface, name))?);
+        } else {
+            binder.buffers = Some(buffers);
+        }
+    }
+    binder.sites = selectors.place.as_ref().map(|place| sites(kernel, binder.class, place)).transpose()?;
+    Ok(binder)
+}
+
+fn sites(kernel: &Kernel, class: Class, place: &Place) -> Typed<Vec<Site>> {
+    let all = kernel.sites().into_iter().enumerate().filter(|(_, site)| includes(class, site.kind));
+    let all = all.map(|(index, site)| (index, &site.instruction.location)).collect_vec();
+    let picked = all.iter().filter(|(index, location)| picks(&place.position, *index, location));
+    let picked = picked.map(|&(index, _)| Site::new(index)).collect_vec();
+    if !picked.is_empty() {
+        return Ok(picked);
+    }
+    let class = CLASSES.iter().find(|it| it.1 == class).map_or("event", |it| it.0);
+    let lines = all.iter().map(|(_, location)| location.line).sorted().dedup().take(30).join(", ");
+    let message = format!("kernel `{}` has no {class} at {}", kernel.interface.name, place.span.text());
+    let help = if all.is_empty() { "it has none at all".to_owned() } else { format!("the lines with one are {lines}") };
+    Err(Mistake::absent(&place.span, message).with_help(help))
+}
+
+fn includes(class: Class, kind: SiteKind) -> bool {
+    match kind {
+        SiteKind::Load => matches!(class, Class::Load | Class::Read | Class::Access),
+        SiteKind::Store => matches!(class, Class::Store | Class::Write | Class::Access),
+        SiteKind::Atomic => matches!(class, Class::Atomic | Class::Read | Class::Write | Class::Access),
+        SiteKind::Barrier => class == Class::Barrier,
+        SiteKind::Assert => class == Class::Assert,
+    }
+}
+
+fn picks(position: &Position, index: usize, location: &Location) -> bool {
+    match position {
+        Position::Site(site) => *site == index,
+        Position::Lines { lines, column, file } => {
+            lines.contains(&location.line)
+                && column.is_none_or(|column| column == location.column)
+                && file.as_ref().is_none_or(|file| Path::new(&*location.file).ends_with(file))
+        }
+    }
+}

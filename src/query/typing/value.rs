@@ -1,0 +1,86 @@
+//! What an expression stands for. Its variant is its type.
+
+use super::{Mistake, Span, Typed};
+use crate::engine::{Expr, Field};
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Integer(Expr),
+    Truth(Expr),
+    /// The binder with this index.
+    Event(usize),
+    /// The thread of that binder.
+    Thread(usize),
+    /// Up to three integers: `x`, `y` and `z`.
+    Tuple(Vec<Expr>),
+    /// Fields of that binder that are picked by a number below the count.
+    List(usize, fn(usize) -> Field, usize),
+    Buffer(Expr),
+    Space(Expr),
+    Scope(Expr),
+    Text(String),
+    Float(f64),
+    FloatParameter,
+    /// A parameter of a definition that is being checked. It passes for every type.
+    Any,
+}
+
+impl Value {
+    pub fn integer(self, span: &Span) -> Typed<Expr> {
+        match self {
+            Self::Integer(value) => Ok(value),
+            Self::Any => Ok(Expr::Integer(1)),
+            Self::Float(_) | Self::FloatParameter => {
+                Err(self.is_not("an integer", span).with_help("queries have no arithmetic on floats"))
+            }
+            Self::Tuple(_) => Err(self.is_not("an integer", span).with_help("pick a part with `.x`, `.y` or `.z`")),
+            _ => Err(self.is_not("an integer", span)),
+        }
+    }
+
+    pub fn truth(self, span: &Span) -> Typed<Expr> {
+        match self {
+            Self::Truth(value) => Ok(value),
+            Self::Any => Ok(Expr::Truth(true)),
+            Self::Integer(_) => Err(self.is_not("a condition", span).with_help("compare it, as in `... != 0`")),
+            _ => Err(self.is_not("a condition", span)),
+        }
+    }
+
+    pub fn event(self, span: &Span) -> Typed<usize> {
+        match self {
+            Self::Event(binder) => Ok(binder),
+            Self::Any => Ok(0),
+            _ => Err(self.is_not("an event", span)),
+        }
+    }
+
+    pub fn is_not(&self, wanted: &str, span: &Span) -> Mistake {
+        Mistake::new(span, format!("expected {wanted}, but `{}` is {}", span.text(), self.kind()))
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Integer(_) => "an integer",
+            Self::Truth(_) => "a condition",
+            Self::Event(_) => "an event",
+            Self::Thread(_) => "a thread",
+            Self::Tuple(_) => "a tuple",
+            Self::List(..) => "a list",
+            Self::Buffer(_) => "a buffer",
+            Self::Space(_) => "a space",
+            Self::Scope(_) => "a scope",
+            Self::Text(_) => "text",
+            Self::Float(_) | Self::FloatParameter => "a float",
+            Self::Any => "a value",
+        }
+    }
+
+    pub fn nodes(&self) -> usize {
+        match self {
+            Self::Integer(value) | Self::Truth(value) => super::formula::nodes(value),
+            Self::Tuple(parts) => parts.iter().map(super::formula::nodes).sum(),
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Outcomes as a flat list of things that pass or fail, which is what CI systems want.
+
+use itertools::Itertools;
+
+use super::{Layout, fault, text};
+use crate::query::{Doubt, Outcome, Reply, Verdict, Witness};
+
+/// One property of a kernel, or one assertion of a query file.
+pub struct Case<'a> {
+    pub outcome: &'a Outcome,
+    /// The property, or the assertion's first word.
+    pub rule: &'a str,
+    pub name: String,
+    pub verdict: Verdict,
+    pub witnesses: &'a [Witness],
+    pub doubt: Option<&'a Doubt>,
+    pub remark: String,
+}
+
+pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
+    let origin = &outcome.origin;
+    let query = (layout == Layout::Queries).then(|| origin.title.as_ref().unwrap_or(&origin.text).as_str());
+    let name =
+        |property| query.into_iter().chain(origin.bindings.iter().map(String::as_str)).chain(property).join(": ");
+    if let Reply::Answer(answer) = &outcome.reply {
+        let remark = answer.doubt.as_ref().map_or_else(|| answer.sentence.clone(), text::located);
+        let (witnesses, doubt) = (&answer.witnesses[..], answer.doubt.as_ref());
+        let case = |verdict| Case { outcome, rule: origin.kind, name: name(None), verdict, witnesses, doubt, remark };
+        return answer.verdict.map(case).into_iter().collect();
+    }
+    let checks = outcome.checks().iter().map(|check| Case {
+        outcome,
+        rule: &check.property,
+        name: name(Some(&check.property)),
+        verdict: check.verdict,
+        witnesses: &check.witnesses,
+        doubt: check.doubt.as_ref(),
+        remark: text::remark(check),
+    });
+    checks.collect()
+}
+
+impl Case<'_> {
+    pub fn headline(&self, witness: Option<&Witness>) -> String {
+        let kernel = &self.outcome.kernel;
+        match witness {
+            Some(witness) if !self.outcome.checks().is_empty() => fault::headline(self.rule, witness, kernel),
+            _ => format!("`{}` is {} in {kernel}", self.name, self.verdict.name()),
+        }
+    }
+
+    /// The headline and then everything else, a sentence to a line.
+    pub fn account(&self, witness: Option<&Witness>) -> String {
+        let mut lines = vec![self.headline(witness)];
+        if let Some(witness) = witness {
+            lines.extend(witness.events.iter().map(|it| format!("{}: {}", it.location, fault::deed(witness, it))));
+            lines.push(format!("seen with {}", fault::flags(witness)));
+            lines.extend(witness.notes.iter().cloned().chain(fault::help(self.rule, witness)));
+        }
+        lines.push(self.remark.clone());
+        lines.extend(self.doubt.and_then(|doubt| doubt.help.clone()));
+        lines.iter().filter(|line| !line.is_empty()).join("\n")
+    }
+}

@@ -1,0 +1,118 @@
+//! Words a witness: what went wrong, what each thread did, how to see it again, and what would help.
+
+use itertools::Itertools;
+use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
+
+use super::{Style, Tone, escape, excerpt};
+use crate::engine::Missing;
+use crate::model::SiteKind;
+use crate::query::phrase::significant;
+use crate::query::{Event, Memory, Witness};
+
+/// The first byte that all the events touch, if they share one, or else the first event's.
+pub fn place(witness: &Witness) -> Option<(&Memory, i64)> {
+    let first = witness.events.first()?.memory.as_ref()?;
+    let start = first.touched.offset;
+    let other = witness.events.get(1).and_then(|event| event.memory.as_ref()).filter(|it| it.buffer == first.buffer);
+    let is_inside = |&offset: &i64| offset > start && offset.abs_diff(start) < first.touched.size;
+    Some((first, other.map(|other| other.touched.offset).filter(is_inside).unwrap_or(start)))
+}
+
+pub fn headline(property: &str, witness: &Witness, kernel: &str) -> String {
+    match (property, place(witness)) {
+        ("race", Some((memory, offset))) => format!("race on {} in {kernel}", memory.element_at(offset)),
+        ("bounds", Some((memory, _))) => format!("{memory} is out of bounds in {kernel}"),
+        ("divergence", _) => format!("barrier divergence in {kernel}"),
+        ("assert", _) => format!("an assertion fails in {kernel}"),
+        _ => format!("{property} is refuted in {kernel}"),
+    }
+}
+
+/// `thread 1 writes tile[1] when s = 2`
+pub fn deed(witness: &Witness, event: &Event) -> String {
+    format!("{} {}{}", witness.actor(event), action(event), iteration(event))
+}
+
+pub fn action(event: &Event) -> String {
+    let Some(memory) = &event.memory else {
+        let words = match (event.kind, event.missing) {
+            (_, Some(Missing::Returned)) => "ends without reaching it",
+            (_, Some(Missing::WaitsElsewhere)) => "waits here instead",
+            (SiteKind::Barrier, None) => "waits at this barrier",
+            _ => "reaches this assertion",
+        };
+        return words.to_owned();
+    };
+    let verb = if memory.touched.writes { "writes" } else { "reads" };
+    format!("{}{verb} {memory}", if event.kind == SiteKind::Atomic { "atomically " } else { "" })
+}
+
+pub fn iteration(event: &Event) -> String {
+    let parts = event.loops.iter().map(|it| match &it.variables[..] {
+        [] => format!("the loop at line {} is in iteration {}", it.location.line, it.counter),
+        variables => variables.iter().take(3).map(|(name, value)| format!("{name} = {value}")).join(", "),
+    });
+    if event.loops.is_empty() { String::new() } else { format!(" when {}", parts.format(", ")) }
+}
+
+/// The flags that give the witness's launch.
+pub fn flags(witness: &Witness) -> String {
+    let shape = |flag, sizes: &[u32; 3]| format!("--{flag} {}", significant(sizes, 1).iter().join(","));
+    let launch = [(!witness.programs).then(|| shape("block", &witness.block)), Some(shape("grid", &witness.grid))];
+    let read = witness.arguments.iter().filter(|argument| argument.is_read);
+    let arguments = read.map(|it| format!("--arg {}", escape::shell(&format!("{}={}", it.name, it.value))));
+    launch.into_iter().flatten().chain(arguments).join(" ")
+}
+
+pub fn help(property: &str, witness: &Witness) -> Option<String> {
+    match (property, &witness.events[..]) {
+        ("race", [a, b]) => Some(race_help(a, b, witness.programs)),
+        ("divergence", _) => Some("every thread that a barrier waits for must reach it, in the same iteration".into()),
+        ("bounds", [access]) => {
+            let Memory { buffer, touched, .. } = access.memory.as_ref()?;
+            let (name, end) = (&buffer.as_ref()?.0, i128::from(touched.offset) + i128::from(touched.size));
+            Some(format!("{name} has {} bytes, and this touches bytes {}..{end}", touched.extent?, touched.offset))
+        }
+        _ => None,
+    }
+}
+
+fn race_help(a: &Event, b: &Event, programs: bool) -> String {
+    let mut shared_loops = a.loops.iter().zip(&b.loops).take_while(|(a, b)| a.location == b.location);
+    let narrowest = a.scope.zip(b.scope).map(|(a, b)| a.min(b));
+    match (narrowest, shared_loops.find(|(a, b)| a.counter != b.counter)) {
+        (Some(scope), _) => format!("both are atomic, but {} scope does not take in both threads", scope.name()),
+        _ if a.bid != b.bid && programs => "nothing orders two programs".into(),
+        _ if a.bid != b.bid => "the threads are in different blocks, and a block's barriers do not order those".into(),
+        _ if (a.kind == SiteKind::Atomic) != (b.kind == SiteKind::Atomic) => "only one of the two is atomic".into(),
+        _ if a.phase != b.phase => "the barriers between them do not order this memory for both threads".into(),
+        (_, Some((it, _))) => {
+            format!("no barrier separates these two iterations of the loop at line {}", it.location.line)
+        }
+        _ if a.site == b.site => "both compute the same address for this one access".into(),
+        _ => "no barrier separates the two accesses".into(),
+    }
+}
+
+/// The events, on their lines of source where those can be found, and then the launch.
+pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
+    let mut lines = annotated(witness, input, style).unwrap_or_else(|| {
+        let line = |event: &Event| style.line(Tone::Plain, &format!("{}: {}", event.location, deed(witness, event)));
+        witness.events.iter().map(line).collect()
+    });
+    lines.push(style.line(Tone::Plain, &format!("seen with {}", flags(witness))));
+    lines.extend(witness.notes.iter().map(|note| style.line(Tone::Plain, &format!("note: {note}"))));
+    lines
+}
+
+fn annotated(witness: &Witness, input: &str, style: Style) -> Option<Vec<String>> {
+    let (text, ranges) = excerpt::of(&witness.events, input)?;
+    let label = |(event, range)| LabeledSpan::at(range, escape::line(&deed(witness, event)));
+    let diagnostic = MietteDiagnostic::new("").with_severity(Severity::Advice);
+    let source = NamedSource::new(escape::line(&witness.events[0].location.file), text);
+    let report =
+        Report::new(diagnostic.with_labels(witness.events.iter().zip(ranges).map(label))).with_source_code(source);
+    let drawn = style.diagnostic(report.as_ref());
+    let lines = drawn.lines().skip_while(|line| !line.contains('╭')).filter(|line| !line.trim().is_empty());
+    Some(lines.map(|line| line.strip_prefix(' ').unwrap_or(line).to_owned()).collect())
+}

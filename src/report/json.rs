@@ -1,0 +1,116 @@
+//! The report for scripts. Fields may be added to it, but none may change without a new version.
+
+use serde_json::{Value, json};
+
+use super::{Layout, fault};
+use crate::engine::Missing;
+use crate::query::{Access, Answer, Check, Doubt, Event, Number, Outcome, Reply, Witness};
+
+pub fn report(outcomes: &[Outcome], layout: Layout) -> Value {
+    match layout {
+        Layout::Kernels => json!({"version": 1, "kernels": list(outcomes, kernel)}),
+        Layout::Queries => json!({"version": 1, "queries": list(outcomes, query)}),
+    }
+}
+
+fn list<T>(items: &[T], each: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(each).collect()
+}
+
+/// Adds the fields of `more` that say something.
+fn with(mut object: Value, more: Value) -> Value {
+    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
+        fields.extend(more.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([])));
+    }
+    object
+}
+
+fn kernel(outcome: &Outcome) -> Value {
+    let Outcome { kernel, symbol, file, assumptions, .. } = outcome;
+    reply(json!({"name": kernel, "symbol": symbol, "file": **file, "assumptions": assumptions}), outcome)
+}
+
+fn query(outcome: &Outcome) -> Value {
+    let Outcome { kernel, file, assumptions, origin, .. } = outcome;
+    let head = json!({
+        "line": origin.line, "kind": origin.kind, "answer": outcome.answer(), "source": origin.file, "query": origin.text,
+        "kernel": kernel, "file": **file, "assumptions": assumptions, "witnesses": list(&outcome.witnesses(), |it| witness(it)),
+    });
+    reply(with(head, json!({"name": origin.title, "stands_for": origin.expansion, "for": origin.bindings})), outcome)
+}
+
+fn reply(mut head: Value, outcome: &Outcome) -> Value {
+    match &outcome.reply {
+        Reply::Checks(checks) => head["checks"] = list(checks, check),
+        Reply::Accesses(accesses) => head["accesses"] = list(accesses, access),
+        Reply::Listing(text) => head["text"] = json!(text),
+        Reply::Trace(run) => head["witnesses"] = json!([witness(run)]),
+        Reply::Picture(picture) => head["witnesses"] = json!([witness(&picture.run)]),
+        Reply::Answer(Answer { word, sentence, doubt, value, bound, expression, .. }) => {
+            let (value, bound) = (value.map(integer), bound.map(integer));
+            let name = if outcome.origin.kind == "safe" { "safe_if" } else { "expression" };
+            head = with(
+                head,
+                json!({"answer": word, "message": sentence, "value": value, "bound": bound, name: expression}),
+            );
+            head = doubt.iter().map(uncertainty).fold(head, with);
+        }
+    }
+    with(head, json!({"safe_if": outcome.safe_if(), "warnings": outcome.warnings}))
+}
+
+fn check(check: &Check) -> Value {
+    let Check { property, verdict, witnesses, safe_if, doubt, unchecked, allowed } = check;
+    let head =
+        json!({"property": property, "verdict": verdict.name(), "reason": null, "witnesses": list(witnesses, witness)});
+    let head = doubt.iter().map(uncertainty).fold(head, with);
+    with(head, json!({"safe_if": safe_if, "unchecked": unchecked, "allowed": allowed}))
+}
+
+fn uncertainty(Doubt { reason, location, help, candidate }: &Doubt) -> Value {
+    let at = location.as_ref().map(|it| json!({"file": *it.file, "line": it.line}));
+    json!({"reason": reason, "at": at, "help": help, "candidate": candidate.as_deref().map(witness)})
+}
+
+fn witness(witness: &Witness) -> Value {
+    let number = |value| match value {
+        Number::Integer(value) => json!(value),
+        Number::Float(value) if value.is_finite() => json!(value),
+        Number::Float(value) => json!(value.to_string()),
+    };
+    let arguments: Value = witness.arguments.iter().map(|it| (&it.name, number(it.value))).collect();
+    let (buffer, offset) = fault::place(witness).map(|(memory, offset)| (memory.buffer.as_ref(), offset)).unzip();
+    let head = json!({
+        "block": witness.block, "grid": witness.grid, "args": arguments, "buffer": buffer.flatten().map(|it| &it.0),
+        "offset": offset, "accesses": list(&witness.events, event),
+    });
+    with(head, json!({"ordered": witness.ordered, "notes": witness.notes}))
+}
+
+fn event(event: &Event) -> Value {
+    let Event { tid, bid, site, location, loops, element, phase, scope, missing, memory, .. } = event;
+    let head = json!({
+        "kind": event.kind(), "tid": tid, "bid": bid, "file": *location.file, "line": location.line,
+        "loops": list(loops, |it| json!(it.counter)), "column": location.column, "site": site, "phase": phase,
+    });
+    let missing = missing.map(|it| if it == Missing::Returned { "returned" } else { "waits elsewhere" });
+    let touched = memory.iter().map(|memory| {
+        let (buffer, it) = (memory.buffer.as_ref().map(|it| &it.0), &memory.touched);
+        json!({"buffer": buffer, "offset": it.offset, "size": it.size, "texel": it.texel, "value": it.value})
+    });
+    with(touched.fold(head, with), json!({"element": element, "scope": scope.map(|it| it.name()), "missing": missing}))
+}
+
+fn access(Access { site, kind, location, buffer, address, size, guard, ids, legend }: &Access) -> Value {
+    let (buffer, space) = buffer.as_ref().map(|(name, space)| (name, space.name())).unzip();
+    json!({
+        "site": site, "kind": kind.name(), "file": *location.file, "line": location.line, "column": location.column,
+        "buffer": buffer, "space": space, "address": address, "size": size, "guard": guard,
+        "ids": ids.iter().cloned().collect::<Value>(), "legend": legend,
+    })
+}
+
+/// One that needs more than 64 bits is a string.
+fn integer(value: i128) -> Value {
+    serde_json::Number::from_i128(value).map_or_else(|| json!(value.to_string()), Value::Number)
+}

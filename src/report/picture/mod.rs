@@ -1,0 +1,143 @@
+//! Which thread touches which element, phase by phase, as a grid that `terminal` and `svg` draw.
+//!
+//! A row is one access in one phase. A column is an element, or in the view by bank, a bank.
+
+mod svg;
+mod terminal;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+pub use svg::svg;
+pub use terminal::terminal;
+
+use super::fault;
+use crate::model::SiteKind;
+use crate::query::phrase::{counted, triple};
+use crate::query::{Event, Picture, bank_loads};
+
+/// Of one access. A long copy is drawn only this far.
+const MOST_BYTES: u64 = 1 << 14;
+
+struct Grid {
+    title: String,
+    /// What the columns are.
+    axis: &'static str,
+    columns: Vec<i64>,
+    rows: Vec<Row>,
+    legend: Vec<String>,
+}
+
+struct Row {
+    phase: u32,
+    label: String,
+    cells: BTreeMap<i64, Cell>,
+}
+
+struct Cell {
+    text: String,
+    detail: String,
+    /// From 0 to 1: the thread's place in its block.
+    shade: f64,
+    is_conflict: bool,
+}
+
+impl Grid {
+    /// If there are too many columns or rows, it keeps the first ones, and those of the first conflict.
+    fn of(picture: &Picture, most_columns: usize, most_rows: usize) -> Self {
+        let phases = picture.run.events.iter().into_group_map_by(|event| event.phase);
+        let mut rows =
+            phases.iter().sorted_by_key(|it| it.0).flat_map(|(_, events)| rows(picture, events)).collect_vec();
+        let touched: BTreeSet<i64> = rows.iter().flat_map(|row| row.cells.keys().copied()).collect();
+        let mut columns = if picture.by_bank { (0..32).collect_vec() } else { touched.into_iter().collect() };
+        let conflict = |row: &Row| row.cells.iter().find(|(_, cell)| cell.is_conflict).map(|(column, _)| *column);
+        let first = rows.iter().enumerate().find_map(|(index, row)| Some((index, conflict(row)?)));
+        let mut legend = legend(picture.by_bank, first.is_some());
+        let column = first.and_then(|(_, column)| columns.binary_search(&column).ok());
+        let hidden = [
+            (window(&mut columns, most_columns, column), "column"),
+            (window(&mut rows, most_rows, first.map(|(row, _)| row)), "row"),
+        ];
+        legend.extend(
+            hidden.iter().filter(|it| it.0 > 0).map(|&(count, noun)| format!("not shown: {}", counted(count, noun))),
+        );
+        let title =
+            format!("{} in block {}, with {}", picture.buffer, triple(picture.bid, 0), fault::flags(&picture.run));
+        Self { title, axis: if picture.by_bank { "bank" } else { "element" }, columns, rows, legend }
+    }
+}
+
+fn legend(by_bank: bool, has_conflict: bool) -> Vec<String> {
+    let (cells, conflicts) = if by_bank {
+        ("a cell is the most words that a warp wants of the bank at once", "! marks a bank conflict")
+    } else {
+        ("a cell is the thread, or * for several", "! marks bytes that two threads touch in one phase, one writing")
+    };
+    [Some(cells), has_conflict.then_some(conflicts)].into_iter().flatten().map(str::to_owned).collect()
+}
+
+/// Keeps `most` items in a row, the one at `wanted` among them. Says how many went.
+fn window<T>(items: &mut Vec<T>, most: usize, wanted: Option<usize>) -> usize {
+    let hidden = items.len().saturating_sub(most);
+    items.drain(..wanted.filter(|&at| at >= most).map_or(0, |at| (at - most / 2).min(hidden)));
+    items.truncate(most);
+    hidden
+}
+
+fn rows(picture: &Picture, phase: &[&Event]) -> Vec<Row> {
+    let contested = if picture.by_bank { BTreeSet::new() } else { contested_bytes(phase) };
+    let sites = phase.iter().copied().into_group_map_by(|event| event.site).into_iter().sorted_by_key(|it| it.0);
+    let row = |(_, events): (usize, Vec<&Event>)| Row {
+        phase: events[0].phase,
+        label: format!("line {} {}", events[0].location.line, events[0].kind()),
+        cells: if picture.by_bank { bank_cells(picture, &events) } else { element_cells(picture, &events, &contested) },
+    };
+    sites.map(row).collect()
+}
+
+fn bytes(event: &Event) -> impl Iterator<Item = i64> {
+    let (start, size) = event.memory.as_ref().map_or((0, 0), |it| (it.touched.offset, it.touched.size.min(MOST_BYTES)));
+    start..start.saturating_add(size as i64)
+}
+
+fn contested_bytes(phase: &[&Event]) -> BTreeSet<i64> {
+    let by_byte = phase.iter().flat_map(|&event| bytes(event).map(move |byte| (byte, event))).into_group_map();
+    let writes = |event: &Event| event.memory.as_ref().is_some_and(|it| it.touched.writes);
+    let clash = |a: &Event, b: &Event| a.tid != b.tid && (a.kind, b.kind) != (SiteKind::Atomic, SiteKind::Atomic);
+    let is_contested = |events: &[&Event]| {
+        // Two writers of each kind stand for all: one of them differs from any third thread.
+        let writers =
+            |kind| events.iter().filter(move |it| it.kind == kind && writes(it)).unique_by(|it| it.tid).take(2);
+        writers(SiteKind::Store).chain(writers(SiteKind::Atomic)).any(|a| events.iter().any(|b| clash(a, b)))
+    };
+    by_byte.into_iter().filter(|(_, events)| is_contested(events)).map(|(byte, _)| byte).collect()
+}
+
+fn element_cells(picture: &Picture, events: &[&Event], contested: &BTreeSet<i64>) -> BTreeMap<i64, Cell> {
+    let unit = events[0].memory.as_ref().map_or(1, |memory| memory.element_bytes) as i64;
+    let mut elements: BTreeMap<i64, (BTreeSet<u32>, bool)> = BTreeMap::new();
+    for (event, byte) in events.iter().flat_map(|&event| bytes(event).map(move |byte| (event, byte))) {
+        let (threads, is_conflict) = elements.entry(byte.div_euclid(unit)).or_default();
+        threads.insert(picture.run.rank(event));
+        *is_conflict |= contested.contains(&byte);
+    }
+    let cell = |element, threads: BTreeSet<u32>, is_conflict| Cell {
+        text: threads.iter().exactly_one().map_or_else(|_| "*".to_owned(), u32::to_string),
+        detail: format!("{}[{element}]: thread {}", picture.buffer, threads.iter().take(32).join(", ")),
+        shade: f64::from(*threads.first().unwrap_or(&0)) / f64::from(picture.run.block.iter().product::<u32>()),
+        is_conflict,
+    };
+    elements
+        .into_iter()
+        .map(|(element, (threads, is_conflict))| (element, cell(element, threads, is_conflict)))
+        .collect()
+}
+
+fn bank_cells(picture: &Picture, events: &[&Event]) -> BTreeMap<i64, Cell> {
+    let cell = |bank, words: usize| {
+        let detail = format!("bank {bank}: {}", counted(words, "word"));
+        Cell { text: words.to_string(), detail, shade: 0.0, is_conflict: words > 1 }
+    };
+    let loads = bank_loads(&picture.run, events.iter().copied(), picture.warp_size);
+    loads.into_iter().map(|(bank, words)| (bank, cell(bank, words))).collect()
+}

@@ -1,0 +1,102 @@
+//! SARIF 2.1.0, which code hosts show on the lines of a change.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::case::{Case, cases};
+use super::{Layout, escape, excerpt, fault};
+use crate::ir::Location;
+use crate::query::{Event, Outcome, Verdict, Witness};
+
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+
+pub fn report(outcomes: &[Outcome], layout: Layout, allows_unknown: bool) -> Value {
+    let all = outcomes.iter().flat_map(|outcome| cases(outcome, layout)).collect_vec();
+    let rules = all
+        .iter()
+        .map(|case| case.rule)
+        .unique()
+        .map(|id| json!({"id": id, "shortDescription": {"text": describe(id)}}));
+    let mut seen = FxHashMap::default();
+    let mut results = Vec::new();
+    for case in all.iter().filter(|case| case.verdict != Verdict::Proved) {
+        let level = if case.verdict == Verdict::Unknown && allows_unknown { "warning" } else { "error" };
+        for witness in [case.witnesses.first()].into_iter().chain(case.witnesses.iter().skip(1).map(Some)) {
+            let hash = fingerprint(case, witness);
+            let repeat = seen.entry(hash).and_modify(|count| *count += 1).or_insert(1);
+            results.push(result(case, witness, layout, level, &format!("{hash:016x}:{repeat}")));
+        }
+    }
+    let warning = |outcome: &Outcome, text| json!({"level": "warning", "message": message(&format!("{}: {text}", outcome.kernel))});
+    let warnings = outcomes.iter().flat_map(|outcome| outcome.warnings.iter().map(move |text| warning(outcome, text)));
+    json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [{
+        "tool": {"driver": {"name": "raddle", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect_vec()}},
+        "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": warnings.collect_vec()}],
+        "results": results,
+    }]})
+}
+
+fn describe(rule: &str) -> &'static str {
+    match rule {
+        "race" => "Two threads touch the same bytes, one writes, and nothing orders them",
+        "divergence" => "A thread that a barrier waits for does not reach it",
+        "bounds" => "An access leaves its buffer",
+        "assert" => "An assertion fails or a thread traps",
+        _ => "A claim of a query file does not hold",
+    }
+}
+
+fn result(case: &Case, witness: Option<&Witness>, layout: Layout, level: &str, fingerprint: &str) -> Value {
+    let Outcome { kernel, file, origin, assumptions, .. } = case.outcome;
+    let at = |location, text: &str| place(location, file, text);
+    let events =
+        witness.iter().flat_map(|witness| witness.events.iter().map(|it| at(&it.location, &fault::deed(witness, it))));
+    let doubt = case.doubt.and_then(|doubt| Some(at(doubt.location.as_ref()?, &doubt.reason)));
+    let statement = Location { file: origin.file.as_str().into(), line: origin.line as u32, column: 0 };
+    let query = (layout == Layout::Queries).then(|| at(&statement, &origin.text));
+    let mut places = events.chain(doubt).chain(query);
+    let mut first = places.next().unwrap_or_else(|| at(&case.outcome.location, kernel));
+    first["logicalLocations"] = json!([{"name": kernel, "kind": "function"}]);
+    let related = places.zip(1..).map(|(mut place, id)| {
+        place["id"] = json!(id);
+        place
+    });
+    json!({
+        "ruleId": case.rule, "level": level, "message": message(&case.account(witness)),
+        "locations": [first], "relatedLocations": related.collect_vec(),
+        "partialFingerprints": {"raddle/v1": fingerprint},
+        "properties": {"verdict": case.verdict.name(), "assumptions": assumptions},
+    })
+}
+
+/// In a message, braces mark placeholders and square brackets mark links.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
+}
+
+fn place(location: &Location, input: &str, text: &str) -> Value {
+    let file = if location.file.is_empty() { input } else { &location.file };
+    let path = excerpt::locate(file, input).unwrap_or_else(|| file.into());
+    let here = std::env::current_dir().unwrap_or_default();
+    let path = path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(&path);
+    let uri = format!("{}{}", if path.is_absolute() { "file://" } else { "" }, escape::uri(&path.to_string_lossy()));
+    let mut region = json!({"startLine": location.line.max(1)});
+    if location.column > 0 {
+        region["startColumn"] = json!(location.column);
+    }
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}, "message": message(text)})
+}
+
+/// It leaves out lines and threads, so a fault keeps its fingerprint when code moves or another witness is found.
+///
+/// The hash is FNV-1a, because the standard library's may change with any release.
+fn fingerprint(case: &Case, witness: Option<&Witness>) -> u64 {
+    let event = |event: &Event| format!("{} {}", event.kind(), event.address().map_or("", |(buffer, _)| buffer));
+    let events = witness.iter().flat_map(|witness| &witness.events).map(event).sorted().join(" ");
+    let file = Path::new(&*case.outcome.file).file_name().unwrap_or_default().to_string_lossy();
+    let identity = [&*file, &case.outcome.kernel, &case.name, case.verdict.name(), &events].join("\n");
+    identity.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
