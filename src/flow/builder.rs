@@ -112,6 +112,10 @@ impl Builder {
         }
     }
 
+    pub fn is_in_call(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
     pub fn leave_call(&mut self) {
         self.calls.pop();
     }

@@ -1,0 +1,44 @@
+//! Textures and surfaces of any element type, in terms of NVIDIA's instructions.
+//!
+//! The operands of each are `data, bytes, handle, coordinates...`, where `data` points at the element.
+
+use crate::flow::Builder;
+use crate::ir::{Access, Action, Type, Value};
+use crate::target::nvptx::{self, Operation};
+
+/// The widest element is a `double4`.
+const MAX_BYTES: u64 = 32;
+
+pub fn fetch(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+    read(builder, "tex.1d.s32", operands)
+}
+
+pub fn sample(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+    read(builder, "tex.f32", operands)
+}
+
+pub fn surface_load(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+    let (_, parts, _) = split(builder, operands)?;
+    read(builder, &format!("suld.3d.i{}", parts[0].bits()), operands)
+}
+
+pub fn surface_store(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+    let (data, parts, place) = split(builder, operands)?;
+    let operands = &[place, &builder.emit(Action::Load(Access::plain(data)), &parts)].concat();
+    nvptx::perform(builder, &Operation { name: &format!("sust.b.3d.i{}", parts[0].bits()), operands, results: &[] })
+}
+
+fn read(builder: &mut Builder, name: &str, operands: &[Value]) -> Option<Vec<Value>> {
+    let (data, parts, place) = split(builder, operands)?;
+    let values = nvptx::perform(builder, &Operation { name, operands: place, results: &parts })?;
+    builder.effect(Action::Store(Access::plain(data), values.into()));
+    Some(Vec::new())
+}
+
+/// Gives `data`, the scalars that its element is cut into, and the operands that place it in the image.
+fn split<'a>(builder: &Builder, operands: &'a [Value]) -> Option<(Value, Vec<Type>, &'a [Value])> {
+    let (&[data, bytes], place) = operands.split_first_chunk()?;
+    let bytes = builder.constant_of(bytes).filter(|bytes| (1..=MAX_BYTES).contains(bytes))?;
+    let part = 1 << bytes.trailing_zeros().min(2);
+    Some((data, vec![Type::Int(part * 8); bytes as usize / part as usize], place))
+}
