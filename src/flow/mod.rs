@@ -2,6 +2,7 @@
 //!
 //! Front ends make it with a [`Builder`], inlining calls as they go. [`tidy`] runs the passes.
 
+mod addresses;
 mod arithmetic;
 mod buffers;
 mod builder;
@@ -47,6 +48,9 @@ pub fn tidy(mut graph: Graph) -> Graph {
         simplify(&mut graph);
     }
     if loops::cut_irreducible_edges(&mut graph) {
+        simplify(&mut graph);
+    }
+    if addresses::raise(&mut graph) {
         simplify(&mut graph);
     }
     images::resolve_handles(&mut graph);
