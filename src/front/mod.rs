@@ -1,6 +1,8 @@
 //! From the bytes of a file to one flow graph per kernel. Each format has a folder. Start at [`read`].
 
 mod error;
+#[cfg(test)]
+mod fuzz;
 mod llvm;
 mod mlir;
 mod ptx;

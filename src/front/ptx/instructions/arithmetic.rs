@@ -46,7 +46,9 @@ fn accumulate(
     let carry =
         instruction.stem().ends_with('c').then(|| translator.registers.get(translator.builder, translator.carry));
     let builder = &mut *translator.builder;
-    let carry = carry.map(|carry| builder.convert(carry, Sign::Unsigned, ty));
+    // The hardware subtracts by adding the complement, so the flag is set where there is no borrow.
+    let flip = |builder: &mut Builder, flag| if how == Sub { builder.not(flag) } else { flag };
+    let carry = carry.map(|carry| flip(builder, carry)).map(|carry| builder.convert(carry, Sign::Unsigned, ty));
     let (mut total, mut wrapped) = (a, builder.constant(Type::BOOL, 0));
     for term in std::iter::once(b).chain(carry) {
         let next = builder.binary(how, total, term);
@@ -57,7 +59,8 @@ fn accumulate(
         total = next;
     }
     if instruction.has("cc") {
-        translator.assign(translator.carry, wrapped, Sign::Unsigned);
+        let flag = flip(builder, wrapped);
+        translator.assign(translator.carry, flag, Sign::Unsigned);
     }
     Some(total)
 }
