@@ -13,6 +13,7 @@ mod reflection;
 #[cfg(test)]
 mod tests;
 mod translate;
+mod usage;
 mod wgsl;
 
 use std::sync::Arc;

@@ -10,6 +10,7 @@ use super::binary::cut_short;
 use super::grammar;
 use super::instruction::{Id, Instruction, Listing, Place, Words, unpack_string};
 use super::reflection::{self, Reflection};
+use super::usage::Usage;
 use crate::front::ReadError;
 use crate::ir::Location;
 
@@ -31,6 +32,7 @@ pub struct Module {
     /// The constant that overrides every kernel's block size.
     pub workgroup_size: Option<Id>,
     pub reflection: Reflection,
+    pub usage: Usage,
     modes: FxHashMap<Id, Vec<Words>>,
     strings: FxHashMap<Id, Arc<str>>,
     names: FxHashMap<Subject, String>,
@@ -67,16 +69,16 @@ impl Module {
                 module.read_global(instruction);
             }
         }
-        let code = module.functions.values().flat_map(|function| function.blocks.values().flatten());
-        let callees = code.filter(|it| it.is(Op::FunctionCall)).map(|call| call.word(0));
-        let mut needed = callees.chain(module.kernels.iter().map(|kernel| kernel.function));
-        if needed.any(|id| !module.functions.contains_key(&id)) {
+        let callees = module.code().filter(|it| it.is(Op::FunctionCall)).map(|call| call.word(0));
+        let kernels = module.kernels.iter().map(|kernel| kernel.function);
+        if callees.chain(kernels).any(|id| !module.functions.contains_key(&id)) {
             return Err(cut_short(file, "without defining a function that it names"));
         }
         if module.kernels.is_empty() && !has_memory_model {
             return Err(cut_short(file, "before any kernel"));
         }
         module.find_inputs();
+        module.usage = Usage::of(&module);
         Ok(module)
     }
 
@@ -104,7 +106,9 @@ impl Module {
             Ok(Op::Decorate | Op::DecorateId) => {
                 self.decorations.entry(subject).or_default().push(instruction.rest(1).into());
             }
-            Ok(Op::MemberDecorate) => self.decorations.entry(member).or_default().push(instruction.rest(2).into()),
+            Ok(Op::MemberDecorate | Op::MemberDecorateIdEXT) => {
+                self.decorations.entry(member).or_default().push(instruction.rest(2).into())
+            }
             Ok(Op::GroupDecorate) => {
                 instruction.rest(1).iter().for_each(|&id| self.groups.entry((id, None)).or_default().push(first));
             }
@@ -208,6 +212,11 @@ impl Module {
 
 /// Look-ups.
 impl Module {
+    /// In no particular order.
+    pub fn code(&self) -> impl Iterator<Item = &Instruction> {
+        self.functions.values().flat_map(|function| function.blocks.values().flatten())
+    }
+
     pub fn location(&self, place: Place) -> Location {
         let file = self.strings.get(&place.file).unwrap_or(&self.file);
         Location { file: Arc::clone(file), line: place.line, column: place.column }

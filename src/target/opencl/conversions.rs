@@ -22,8 +22,8 @@ pub const ROWS: &[Row] = &[
     row("ConvertSToF ConvertUToF", "integer to float", |b, r| convert(b, r, r.named_sign(), None, &r.modifiers)),
     row("FConvert", "float to float", |b, r| convert(b, r, None, None, &r.modifiers)),
     row(
-        "ConvertPtrToU ConvertUToPtr PtrCastToGeneric GenericCastToPtr PtrCastToCrossWorkgroupINTEL \
-         CrossWorkgroupCastToPtrINTEL",
+        "ConvertPtrToU ConvertUToPtr PtrCastToGeneric GenericCastToPtr PtrCastToCrossWorkgroup* \
+         CrossWorkgroupCastToPtr*",
         "the same address",
         |b, r| r.zip(b, |b, [value], ty| Some(b.convert(value, Unsigned, ty))),
     ),

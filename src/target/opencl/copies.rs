@@ -32,13 +32,27 @@ pub const ROWS: &[Row] = &[
             group_copy(b, scope, [&r.operands[1], &r.operands[2]], [count, stride, event])
         })
     }),
+    row("UntypedGroupAsyncCopyKHR", "the same, with the size of an element", |b, r| {
+        let [scope, _, _, bytes, count, stride, event] = r.scalars()?;
+        let kind = Kind::Pointer { bytes: b.constant_of(bytes), sign: None };
+        let to = Operand { kind, ..r.operands[1].clone() };
+        Dialect::Spirv
+            .scope(b, scope)
+            .emit(b, r.results, &mut |b, scope| group_copy(b, scope, [&to, &r.operands[2]], [count, stride, event]))
+    }),
     row("wait_group_events GroupWaitEvents", "ends the copies of the listed events, for the whole group", wait),
     row(
-        "intel_sub_group_block_read* SubgroupBlockReadINTEL SubgroupImageBlockReadINTEL",
+        "intel_sub_group_block_read* SubgroupBlockReadINTEL SubgroupImageBlockReadINTEL \
+         intel_sub_group_media_block_read* SubgroupImageMediaBlockReadINTEL",
         "lane l reads component k at `l + k * warp_size`; of an image, any texel",
         block_read,
     ),
-    row("intel_sub_group_block_write* SubgroupBlockWriteINTEL", "the matching store, to a buffer", block_write),
+    row(
+        "intel_sub_group_block_write* SubgroupBlockWriteINTEL SubgroupImageBlockWriteINTEL \
+         intel_sub_group_media_block_write* SubgroupImageMediaBlockWriteINTEL",
+        "the matching store",
+        block_write,
+    ),
     row("CooperativeMatrixLoadKHR CooperativeMatrixLoadNV", "the group reads a tile, row by row", |b, r| {
         let Kind::Matrix(matrix) = r.result else { return None };
         tile(b, r, matrix, r.operands.get(1..)?, false)?;
@@ -48,10 +62,36 @@ pub const ROWS: &[Row] = &[
         let Kind::Matrix(matrix) = r.operands.get(1)?.kind else { return None };
         tile(b, r, matrix, r.operands.get(2..)?, true)
     }),
-    row("CooperativeMatrixMulAdd* CooperativeMatrixLength*", "unknown value", |b, r| r.unknown(b)),
+    row(
+        "CooperativeMatrixMulAdd* CooperativeMatrixLength* CooperativeMatrixConvertNV CooperativeMatrixTransposeNV \
+         CreateTensor* TensorLayout* TensorView*",
+        "unknown value",
+        |b, r| r.unknown(b),
+    ),
+    row("CooperativeVectorLoadNV", "load at a byte offset", |b, r| {
+        let access = Access::plain(b.offset(r.scalar(0)?, r.scalar(1)?, 1));
+        Some(b.emit(Action::Load(access), r.results).to_vec())
+    }),
+    row("CooperativeVectorStoreNV", "store at a byte offset", |b, r| {
+        let address = b.offset(r.scalar(0)?, r.scalar(1)?, 1);
+        store(b, address, &r.operands.get(2)?.lanes)
+    }),
+    row("MaskedGatherINTEL", "one load for each lane that the mask enables", |b, r| {
+        r.zip(b, |b, [pointer, _, enabled, otherwise], ty| {
+            let loaded = b.emit(Action::Load(Access { mask: Some(enabled), ..Access::plain(pointer) }), &[ty])[0];
+            Some(b.select(enabled, loaded, otherwise))
+        })
+    }),
+    row("MaskedScatterINTEL", "one store for each lane that the mask enables", |b, r| {
+        let [values, pointers, _, mask] = &r.operands[..] else { return None };
+        for (&value, &pointer, &enabled) in itertools::izip!(&values.lanes, &pointers.lanes, &mask.lanes) {
+            b.effect(Action::Store(Access { mask: Some(enabled), ..Access::plain(pointer) }, [value][..].into()));
+        }
+        Some(Vec::new())
+    }),
     row(
         "prefetch intel_sub_group_block_prefetch* SubgroupBlockPrefetchINTEL CooperativeMatrixPrefetchINTEL \
-         UntypedPrefetchKHR",
+         UntypedPrefetchKHR Subgroup2DBlockPrefetchINTEL",
         "nothing",
         |_, r| (r.operands.len() > 1 || r.name != "prefetch").then(Vec::new),
     ),
@@ -182,8 +222,8 @@ fn block_read(b: &mut Builder, r: &Request<'_>) -> Lowered {
 }
 
 fn block_write(b: &mut Builder, r: &Request<'_>) -> Lowered {
-    let [pointer, data] = &r.operands[..] else { return None };
     converge(b, Scope::Warp);
+    let [pointer, data] = &r.operands[..] else { return images::write_any(b, r) };
     for (component, &value) in data.lanes.iter().enumerate() {
         let address = block_address(b, pointer.scalar()?, component, b.type_of(value));
         b.store(address, value);

@@ -90,7 +90,8 @@ pub const ROWS: &[Row] = &[
     row(
         "cross normalize fast_normalize Cross Normalize FaceForward Reflect Refract Determinant MatrixInverse \
          VectorTimesMatrix MatrixTimesVector MatrixTimesMatrix OuterProduct ModfStruct FrexpStruct Pack* Unpack* \
-         SDot* UDot* SUDot* dot_acc_sat* dot_4x8packed_* arm_dot* amd_bfe amd_bfm amd_bitalign amd_bytealign amd_lerp \
+         SDotAccSat UDotAccSat SUDotAccSat *3AMD CubeFace* BitwiseFunctionINTEL \
+         dot_acc_sat* dot_4x8packed_* arm_dot* amd_bfe amd_bfm amd_bitalign amd_bytealign amd_lerp \
          amd_max3 amd_median3 amd_min3 amd_*sad amd_sad* amd_pack amd_unpack* intel_convert_* ConvertFToBF16INTEL \
          ConvertBF16ToFINTEL RoundFToTF32INTEL llvm.spv.cross* llvm.spv.normalize* llvm.spv.reflect* \
          llvm.spv.refract* llvm.spv.faceforward* llvm.spv.sdot* llvm.spv.udot* llvm.spv.dot4add* llvm.spv.firstbit*",

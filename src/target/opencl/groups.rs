@@ -23,6 +23,13 @@ pub const ROWS: &[Row] = &[
     row("sub_group_non_uniform_all_equal GroupNonUniformAllEqual SubgroupAllEqualKHR", "equal in all lanes", |b, r| {
         grouped(b, r, all_equal)
     }),
+    row(
+        "GroupNonUniformQuadAllKHR GroupNonUniformQuadAnyKHR GroupNonUniformPartition* SwizzleInvocations* \
+         WriteInvocationAMD MbcntAMD SubgroupMatrixMultiplyAccumulateINTEL intel_sub_group_*_matrix_mad_k8 \
+         intel_sub_group_*_matrix_mad_k16 intel_sub_group_*_matrix_mad_k32",
+        "unknown value",
+        |b, r| r.unknown(b),
+    ),
     row("sub_group_elect GroupNonUniformElect llvm.spv.wave.is.first.lane", "true in the first active lane", |b, r| {
         grouped(b, r, |b, g| {
             let lane = b.builtin(Builtin::Lane);
@@ -111,7 +118,7 @@ pub const ROWS: &[Row] = &[
          sub_group_clustered_reduce_* intel_sub_group_reduce_* intel_sub_group_scan_* llvm.spv.wave.reduce.* \
          llvm.spv.wave.prefix.* Group*Add Group*Mul Group*Min Group*Max Group*And Group*Or Group*Xor Group*MulKHR \
          Group*AndKHR Group*OrKHR Group*XorKHR Group*NonUniformAMD",
-        "reduction or scan over the group; a clustered one is unknown",
+        "reduction or scan over the group; over a cluster, unknown if a lane of it is inactive",
         |b, r| grouped(b, r, fold),
     ),
 ];
@@ -319,11 +326,30 @@ fn fold(b: &mut Builder, g: &Group<'_>) -> Lowered {
             Extent::All => CollectiveKind::Reduce(combine),
             Extent::Inclusive => CollectiveKind::Scan(combine),
             Extent::Exclusive => CollectiveKind::ScanBefore(combine, identity(b, combine, b.type_of(lane))?),
-            Extent::Cluster => return r.unknown(b),
+            Extent::Cluster => {
+                let size = operands.get(1).and_then(Operand::scalar).and_then(|size| b.constant_of(size));
+                let Some(size) = size.filter(|&size| size.is_power_of_two() && size <= 64) else { return r.unknown(b) };
+                results.push(fold_cluster(b, g, combine, lane, size));
+                continue;
+            }
         };
         results.push(g.collect(b, kind, lane));
     }
     r.fit(b, &results)
+}
+
+/// Each step joins the results of two halves.
+fn fold_cluster(b: &mut Builder, g: &Group<'_>, combine: Combine, operand: Value, size: u64) -> Value {
+    let op = match combine {
+        Combine::Integer(op) => Op::Binary(op, Flags::NONE),
+        Combine::Float(op) => Op::Float(op),
+    };
+    let lane = b.builtin(Builtin::Lane);
+    (0..size.ilog2()).fold(operand, |own, step| {
+        let partner = b.binary_constant(BinaryOp::Xor, lane, 1 << step);
+        let other = g.collect(b, CollectiveKind::Shuffle(partner), own);
+        b.compute(op.clone(), &[own, other], b.type_of(own))
+    })
 }
 
 fn combination(r: &Request<'_>, operand: &Operand) -> Option<Combine> {

@@ -144,6 +144,11 @@ fn read(b: &mut Builder, r: &Request<'_>) -> Lowered {
     load(b, r, access)
 }
 
+pub fn write_any(b: &mut Builder, r: &Request<'_>) -> Lowered {
+    let access = any_texel(b, r.scalar(0)?, None);
+    store(b, access, r.operands.last()?)
+}
+
 pub fn read_any(b: &mut Builder, r: &Request<'_>) -> Lowered {
     let access = any_texel(b, r.scalar(0)?, None);
     load(b, r, access)

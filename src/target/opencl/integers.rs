@@ -53,12 +53,18 @@ pub const ROWS: &[Row] = &[
             b.binary_constant(Max(Signed), at_most_one, u64::MAX)
         })
     }),
-    row("add_sat s_add_sat u_add_sat", "saturating sum", |b, r| r.map_signed(b, |b, it, s| saturating(b, Add, it, s))),
-    row("sub_sat s_sub_sat u_sub_sat", "saturating difference", |b, r| {
+    row("add_sat s_add_sat u_add_sat IAddSatINTEL UAddSatINTEL", "saturating sum", |b, r| {
+        r.map_signed(b, |b, it, s| saturating(b, Add, it, s))
+    }),
+    row("sub_sat s_sub_sat u_sub_sat ISubSatINTEL USubSatINTEL", "saturating difference", |b, r| {
         r.map_signed(b, |b, operands, sign| saturating(b, Sub, operands, sign))
     }),
-    row("hadd s_hadd u_hadd", "mean, rounded down", |b, r| r.map_signed(b, |b, it, sign| mean(b, it, sign, And, Add))),
-    row("rhadd s_rhadd u_rhadd", "mean, rounded up", |b, r| r.map_signed(b, |b, it, sign| mean(b, it, sign, Or, Sub))),
+    row("hadd s_hadd u_hadd IAverageINTEL UAverageINTEL", "mean, rounded down", |b, r| {
+        r.map_signed(b, |b, it, sign| mean(b, it, sign, And, Add))
+    }),
+    row("rhadd s_rhadd u_rhadd IAverageRoundedINTEL UAverageRoundedINTEL", "mean, rounded up", |b, r| {
+        r.map_signed(b, |b, it, sign| mean(b, it, sign, Or, Sub))
+    }),
     row("mul_hi s_mul_hi u_mul_hi", "upper half of the product", |b, r| binary(b, r, MulHigh(r.sign()?))),
     row("mad_hi s_mad_hi u_mad_hi", "the same, plus a third operand", |b, r| {
         r.map_signed(b, |b, [x, y, z], sign| {
@@ -76,6 +82,14 @@ pub const ROWS: &[Row] = &[
             b.binary(Add, product, z)
         })
     }),
+    row("IMul32x16INTEL UMul32x16INTEL", "product with the lower half of the second operand", |b, r| {
+        r.map_signed(b, |b, [x, y], sign| {
+            let half = b.convert(y, sign, Type::I16);
+            let y = b.convert(half, sign, b.type_of(x));
+            b.binary(Mul, x, y)
+        })
+    }),
+    row("SDot UDot SUDot", "dot product of integers, which may be packed in one word", dot),
     row("IAddCarry", "sum and carry", |b, r| pair(b, r, Add)),
     row("ISubBorrow", "difference and borrow", |b, r| pair(b, r, Sub)),
     row("SMulExtended UMulExtended", "both halves of the product", |b, r| pair(b, r, Mul)),
@@ -262,6 +276,21 @@ fn pair(b: &mut Builder, r: &Request<'_>, op: BinaryOp) -> Lowered {
         b.effect(Action::Store(access, half.into()));
     }
     Some(Vec::new())
+}
+
+fn dot(b: &mut Builder, r: &Request<'_>) -> Lowered {
+    let ([xs, ys, ..], &[ty]) = (&r.operands[..], r.results) else { return None };
+    let signs = [r.name.starts_with('S'), r.name == "SDot"].map(|is_signed| if is_signed { Signed } else { Unsigned });
+    let [xs, ys] = [(xs, signs[0]), (ys, signs[1])].map(|(operand, sign)| {
+        let mut lanes = operand.lanes.clone();
+        if let Some(word) = operand.scalar() {
+            let shifted = [0, 8, 16, 24].map(|by| b.binary_constant(ShiftRight(Unsigned), word, by));
+            lanes = shifted.map(|it| b.convert(it, Unsigned, Type::I8)).into();
+        }
+        lanes.into_iter().map(|lane| b.convert(lane, sign, ty)).collect::<Vec<_>>()
+    });
+    let products: Vec<_> = xs.into_iter().zip(ys).map(|(x, y)| b.binary(Mul, x, y)).collect();
+    Some(vec![products.into_iter().reduce(|sum, product| b.binary(Add, sum, product))?])
 }
 
 fn rotate(b: &mut Builder, x: Value, by: Value, width: u64) -> Value {

@@ -16,6 +16,8 @@ mod mangling;
 mod request;
 mod runtime;
 mod synchronisation;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use std::sync::LazyLock;
@@ -95,14 +97,4 @@ pub fn lower_returning_matrix(builder: &mut Builder, call: &Call<'_>, element_by
 pub fn supported() -> Vec<(String, String)> {
     let spelled = |row: &Row| row.names.split_whitespace().collect::<Vec<_>>().join(", ");
     ids::supported().chain(rows().map(|row| (spelled(row), row.meaning.to_owned()))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use itertools::Itertools;
-
-    #[test]
-    fn no_name_has_two_rows() {
-        assert_eq!(super::names().map(|(name, _)| name).duplicates().collect_vec(), [""; 0]);
-    }
 }

@@ -114,6 +114,7 @@ impl<'a> Request<'a> {
         bytes.iter().enumerate().find_map(|(at, letter)| match letter {
             b's' if at == 0 && bytes.get(1) == Some(&b'_') => Some(Sign::Signed),
             b'u' if at == 0 && bytes.get(1) == Some(&b'_') => Some(Sign::Unsigned),
+            b'I' if at == 0 && stands_alone(at) && self.name.ends_with("INTEL") => Some(Sign::Signed),
             b'S' if stands_alone(at) => Some(Sign::Signed),
             b'U' if stands_alone(at) => Some(Sign::Unsigned),
             _ => None,

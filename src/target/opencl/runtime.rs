@@ -20,13 +20,14 @@ pub const ROWS: &[Row] = &[
         let index = b.convert(index, Sign::Unsigned, Type::I64);
         Some(vec![b.offset(buffer, index, resource_stride(&r.name)?)])
     }),
-    row("clock_read_* ReadClockKHR", "any value, new at each call", |b, r| {
+    row("clock_read_* ReadClockKHR TimeAMD", "any value, new at each call", |b, r| {
         Some(r.results.iter().map(|&ty| b.compute(Op::Any, &[], ty)).collect())
     }),
     row("AssumeTrueKHR", "an assumption", |b, r| {
         b.effect(Action::Assume(r.scalar(0)?));
         Some(Vec::new())
     }),
+    row("RayQuery* ConvertUToAccelerationStructureKHR", "unknown value: a scene is no buffer", |b, r| r.unknown(b)),
     row("printf DebugPrintf", "unknown status", |b, r| r.unknown(b)),
     row("__read_pipe_* ReadPipe ReservedReadPipe", "writes the packet, if there is one", |b, r| packet(b, r, true)),
     row("__write_pipe_* WritePipe ReservedWritePipe", "reads the packet", |b, r| packet(b, r, false)),

@@ -46,9 +46,11 @@ pub const ROWS: &[Row] = &[
         let lanes = r.lanes();
         if lanes.iter().map(|&it| b.type_of(it)).eq(r.results.iter().copied()) { Some(lanes) } else { r.unknown(b) }
     }),
-    row("CopyObject CopyLogical ExpectKHR ArithmeticFenceEXT clspv.wrap_constant_load*", "the operand", |_, r| {
-        Some(r.operands.first()?.lanes.clone())
-    }),
+    row(
+        "CopyObject CopyLogical ExpectKHR ArithmeticFenceEXT FPGAReg* clspv.wrap_constant_load*",
+        "the operand",
+        |_, r| Some(r.operands.first()?.lanes.clone()),
+    ),
 ];
 
 fn top_bit(b: &mut Builder, value: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spirv::{FunctionControl, FunctionParameterAttribute, Op};
 
 use super::datum::{Datum, Target};
@@ -28,8 +28,6 @@ struct Frame<'m> {
     pending: Vec<Id>,
     /// Each predecessor sets these, and the block reads them as it starts: so all its phis take their values at once.
     phis: FxHashMap<Id, Rc<[Variable]>>,
-    /// The ids that are used otherwise than as the address of a load or a store.
-    escaping: FxHashSet<Id>,
     results: Vec<Variable>,
     after: BlockId,
 }
@@ -43,8 +41,7 @@ impl<'m> Translator<'m> {
         let ty = self.ty(b, function.header.ty)?;
         let results = ty.value_types()?.into_iter().map(|ty| b.variable(ty, None)).collect();
         let (blocks, pending, phis) = Default::default();
-        let mut frame =
-            Frame { function, blocks, pending, phis, escaping: escaping(function), results, after: b.block() };
+        let mut frame = Frame { function, blocks, pending, phis, results, after: b.block() };
         let own = function.parameters.iter().map(|parameter| parameter.result).zip(arguments).collect();
         let outer = std::mem::replace(&mut self.locals, own);
         let first = frame.block(b, entry);
@@ -84,9 +81,7 @@ impl<'m> Translator<'m> {
         let first_new = b.value_count();
         let datum = match it.op {
             _ if it.ty == 0 => return self.perform(b, it),
-            Ok(Op::Variable | Op::UntypedVariableKHR) => {
-                self.local_variable(b, it, frame.escaping.contains(&it.result))?
-            }
+            Ok(Op::Variable | Op::UntypedVariableKHR) => self.local_variable(b, it)?,
             Ok(Op::FunctionCall) => self.call(b, it)?,
             Ok(Op::Phi) => {
                 let variables = frame.phis.get(&it.result).ok_or("a phi that is not at the start of a block")?;
@@ -224,15 +219,4 @@ impl Frame<'_> {
             b.block()
         })
     }
-}
-
-/// A literal may be taken for an id, which costs its variable nothing but a stack slot.
-fn escaping(function: &Function) -> FxHashSet<Id> {
-    let used = function.blocks.values().flatten().flat_map(|it| match it.op {
-        Ok(Op::Load) => &[],
-        Ok(Op::Store) => it.operands.get(1..2).unwrap_or_default(),
-        Ok(Op::Variable) => it.rest(1),
-        _ => it.rest(0),
-    });
-    used.copied().collect()
 }

@@ -13,8 +13,8 @@ use crate::ir::{Buffer, BufferId, Comparison, Op, Parameter, ParameterKind, Sign
 
 /// An array of more scalars is a table in constant memory, and gives no parameters.
 const MAX_ARRAY_FIELDS: u64 = 32;
-/// Nor does anything that comes after this many parameters.
-const MAX_PARAMETERS: usize = 1024;
+/// Nor does anything that comes after this many fields.
+const MAX_FIELDS: usize = 2048;
 
 /// The contents of a read-only object, in the shape of its type.
 #[derive(Clone)]
@@ -87,7 +87,7 @@ impl Label {
         Self { name: name.unwrap_or(&position).to_owned(), position: Some(position) }
     }
 
-    fn field(&self, name: Option<&str>, index: u64) -> Self {
+    pub fn field(&self, name: Option<&str>, index: u64) -> Self {
         let name = name.map_or_else(|| format!("{}.{index}", self.name), |name| format!("{}.{name}", self.name));
         Self { name, position: self.position.as_ref().map(|position| format!("{position}.{index}")) }
     }
@@ -118,7 +118,7 @@ impl Field {
 }
 
 impl Translator<'_> {
-    pub(super) fn fields(&mut self, b: &mut Builder, mut label: Label, ty: &Ty, mut at: Field) -> Result<Known> {
+    pub(super) fn fields(&mut self, b: &mut Builder, mut label: Label, ty: &Ty, at: Field) -> Result<Known> {
         match self.role(Slot::Bytes { buffer: at.buffer, offset: at.offset }) {
             Some(Role::Builtin(name)) if matches!(ty.shape, Shape::Sequence(Sequence { form: Form::Vector, .. })) => {
                 let lanes = self.geometry.variable(b, name, &ty.value_types()?).ok_or(*name)?;
@@ -129,43 +129,39 @@ impl Translator<'_> {
             }
             _ => {}
         }
+        self.fields_seen += 1;
         let is_table = match &ty.shape {
             Shape::Scalar(scalar) => return Ok(Known::Scalar(self.parameter(b, label, *scalar))),
             Shape::Sequence(_) => ty.weight.is_none_or(|weight| weight > MAX_ARRAY_FIELDS),
             _ => false,
         };
-        if is_table || b.interface().parameters.len() > MAX_PARAMETERS || b.value_count() > MAX_PARAMETERS << 8 {
+        if is_table || self.fields_seen > MAX_FIELDS {
             return Ok(Known::Unknown);
         }
-        let (start, is_block, mut parts) = (at.offset, at.is_block, Vec::new());
+        let mut parts = Vec::new();
         for (index, part) in (0..).zip(ty.parts()) {
-            let name = match &ty.shape {
-                Shape::Sequence(Sequence { form: Form::Vector, .. }) if self.kernel.is_shader => {
-                    ["x", "y", "z", "w"].get(index as usize).copied()
-                }
-                _ => self.module.name_of((ty.id, Some(index as u32))),
-            };
-            // Compilers wrap a block, or a lone value, in a struct of one member with no name.
-            let is_wrapper =
-                self.kernel.is_shader && matches!(&ty.shape, Shape::Struct(it) if it.len() == 1) && name.is_none();
-            let inner = match name {
-                Some(name) if is_block && matches!(ty.shape, Shape::Struct(_)) => {
-                    let is_taken = b.interface().parameters.iter().any(|parameter| parameter.name == name);
-                    if is_taken {
-                        label.field(Some(name), index)
-                    } else {
-                        Label { name: name.to_owned(), position: None }
-                    }
-                }
-                _ if is_wrapper => label.clone(),
-                _ => label.field(name, index),
-            };
-            at.offset =
-                Matrices::Natural.place_in(ty, index).map_or(u64::MAX, |(offset, _)| start.wrapping_add(offset));
-            at.is_block = is_block && is_wrapper;
-            parts.push(self.fields(b, inner, part, at)?);
+            let (label, is_block) = self.label_part(b, &label, ty, index, at.is_block);
+            let offset = Matrices::Natural.place_in(ty, index).map_or(u64::MAX, |(it, _)| at.offset.wrapping_add(it));
+            parts.push(self.fields(b, label, part, Field { offset, is_block, ..at })?);
         }
         Ok(Known::Parts(parts.into()))
+    }
+
+    /// Also whether the part is itself the block.
+    fn label_part(&self, b: &mut Builder, whole: &Label, ty: &Ty, index: u64, is_block: bool) -> (Label, bool) {
+        let name = self.module.name_of((ty.id, Some(index as u32)));
+        let mut is_free = |name| b.interface().parameters.iter().all(|parameter| parameter.name != name);
+        let label = match (&ty.shape, name) {
+            _ if !self.kernel.is_shader => whole.field(name, index),
+            // Compilers wrap a block, or a lone value, in a struct whose one member has no name.
+            (Shape::Struct(members), None) if members.len() == 1 => return (whole.clone(), is_block),
+            (_, Some(name)) if is_block && is_free(name) => Label { name: name.to_owned(), ..whole.field(None, index) },
+            (Shape::Sequence(Sequence { form: Form::Vector, .. }), _) => {
+                whole.field(["x", "y", "z", "w"].get(index as usize).copied(), index)
+            }
+            _ => whole.field(name, index),
+        };
+        (label, false)
     }
 
     pub(super) fn parameter(&self, b: &mut Builder, label: Label, scalar: Scalar) -> Value {
@@ -181,6 +177,10 @@ impl Translator<'_> {
             Scalar::Image(_) => {
                 let image = self.buffer_parameter(b, label, Space::Image);
                 return b.buffer(image);
+            }
+            Scalar::Integer(64) if self.addresses.contains(&label.name) => {
+                let pointer = self.parameter(b, label, Scalar::Pointer { class: None, pointee: 0 });
+                return b.convert(pointer, Sign::Unsigned, Type::I64);
             }
             Scalar::Float(bits) => ParameterKind::Float(bits),
             _ => ParameterKind::Integer(scalar.value_type().bits()),

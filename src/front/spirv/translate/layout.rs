@@ -17,6 +17,10 @@ pub enum Amount {
 }
 
 impl Amount {
+    pub fn of(b: &mut Builder, value: Value) -> Self {
+        b.constant_of(value).map_or_else(|| Self::Open(b.convert(value, Sign::Unsigned, Type::I64)), Self::Fixed)
+    }
+
     pub fn fixed(self) -> Option<u64> {
         if let Self::Fixed(number) = self { Some(number) } else { None }
     }

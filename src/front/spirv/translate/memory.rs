@@ -20,7 +20,7 @@ impl Translator<'_> {
         let read = |b: &mut Builder| self.read(b, pointer.scalar()?, ty, pointer.matrices);
         let types = ty.value_types()?;
         match &pointer.target {
-            Target::Memory => read(b),
+            Target::Memory | Target::Table => read(b),
             Target::Known { contents, is_inside } => {
                 let known = contents.lanes(ty);
                 match known.iter().copied().collect() {
@@ -35,6 +35,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn store(&mut self, b: &mut Builder, pointer: &Datum, object: Id) -> Result<()> {
+        if matches!(pointer.target, Target::Table) {
+            return Ok(());
+        }
         if let (Some(zeros), Target::Memory) = (self.module.globals.get(&object), &pointer.target)
             && zeros.is(Op::ConstantNull)
             && let ty = self.ty(b, zeros.ty)?

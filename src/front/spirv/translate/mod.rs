@@ -21,7 +21,7 @@ mod variables;
 use std::rc::Rc;
 
 use datum::Datum;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use types::Ty;
 
 use super::instruction::{Id, Instruction};
@@ -63,9 +63,18 @@ struct Translator<'m> {
     blocks: FxHashMap<BufferId, (Id, fields::Known)>,
     /// The shared buffers that start as zeros.
     cleared: Vec<BufferId>,
+    fields_seen: usize,
+    /// The integer parameters that are used as device addresses, by name.
+    addresses: FxHashSet<String>,
 }
 
 pub fn kernel(module: &Module, kernel: &Kernel) -> Graph {
+    // Only the code shows which integer parameters are addresses, and by then they have been declared.
+    let (graph, addresses) = translate(module, kernel, FxHashSet::default());
+    if addresses.is_empty() { graph } else { translate(module, kernel, addresses).0 }
+}
+
+fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> (Graph, FxHashSet<String>) {
     let function = module.functions[&kernel.function].unwrapped(module);
     let (name, symbol) = (demangle(&kernel.symbol), kernel.symbol.clone());
     let location = module.location(function.header.place);
@@ -85,13 +94,15 @@ pub fn kernel(module: &Module, kernel: &Kernel) -> Graph {
         storage: FxHashMap::default(),
         blocks: FxHashMap::default(),
         cleared: Vec::new(),
+        fields_seen: 0,
+        addresses,
     };
     let translated = b.at_entry(|b| translator.prepare(b, function)).and_then(|it| translator.inline(b, function, it));
     if let Err(gap) = translated {
         b.unsupported(&gap.0);
     }
     b.at_entry(|b| variables::clear_shared(b, &translator.cleared));
-    builder.finish()
+    (builder.finish(), translator.addresses)
 }
 
 impl Translator<'_> {

@@ -44,6 +44,8 @@ impl Translator<'_> {
             Load => self.value(b, it.word(0)).and_then(|pointer| self.load(b, &pointer, &ty))?,
             Undef => types.iter().map(|&ty| b.compute(ir::Op::Any, &[], ty)).collect(),
             ArrayLength | UntypedArrayLengthKHR => self.array_length(b, it).map(|it| fit(b, it))?,
+            ConvertUToPtr if self.kernel.is_shader => vec![self.device_address(b, it)?],
+
             PtrDiff => self.pointer_difference(b, it).map(|it| fit(b, it))?,
             RawAccessChainNV => vec![self.raw_access_chain(b, it)?],
             SizeOf => {

@@ -13,6 +13,9 @@ use crate::flow::Builder;
 use crate::front::spirv::instruction::Instruction;
 use crate::ir::{self, BinaryOp, Sign, Type, Value};
 
+/// How many offsets may be added to a parameter that still counts as an address.
+const MAX_OFFSETS: usize = 8;
+
 impl Translator<'_> {
     pub(super) fn access_chain(&mut self, b: &mut Builder, it: &Instruction, op: Op) -> Result<Datum> {
         use Op::*;
@@ -94,6 +97,27 @@ impl Translator<'_> {
         let (base, start) = (self.scalar(b, it.word(0))?, b.binary(BinaryOp::Mul, stride, index));
         let bytes = b.binary(BinaryOp::Add, start, offset);
         Ok(b.offset(base, bytes, 1))
+    }
+
+    /// Notes the parameter that the address is, or is the start of.
+    pub(super) fn device_address(&mut self, b: &mut Builder, it: &Instruction) -> Result<Value> {
+        let address = self.scalar(b, it.word(0))?;
+        let is_offset = |value| {
+            use ir::Op::{Binary, Cast, Constant};
+            matches!(
+                computation(b, value),
+                Some((Constant(_) | Cast(..) | Binary(BinaryOp::Mul | BinaryOp::ShiftLeft, _), _))
+            )
+        };
+        let bases = std::iter::successors(Some(address), |&sum| match computation(b, sum)? {
+            (ir::Op::Binary(BinaryOp::Add, _), &[base, offset] | &[offset, base]) if is_offset(offset) => Some(base),
+            _ => None,
+        });
+        if let Some((&ir::Op::Parameter(id), _)) = bases.take(MAX_OFFSETS).last().and_then(|base| computation(b, base))
+        {
+            self.addresses.insert(b.interface().parameter(id).name.clone());
+        }
+        Ok(b.convert(address, Sign::Unsigned, Type::Pointer))
     }
 
     /// An `i64`.

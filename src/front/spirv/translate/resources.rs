@@ -87,7 +87,7 @@ impl Translator<'_> {
                     Some((first, contents)) if *first == ty.id => contents.clone(),
                     // Another view of the same bytes would have to agree with the parameters of the first.
                     Some(_) => return Err("two uniform blocks of different types on one binding".into()),
-                    None => self.fields(b, Label { position: None, ..self.label(variable, ty) }, ty, at)?,
+                    None => self.fields(b, self.label(variable, ty), ty, at)?,
                 };
                 self.blocks.insert(buffer, (ty.id, contents.clone()));
                 Target::known(contents)
@@ -100,7 +100,7 @@ impl Translator<'_> {
     fn descriptor_buffer(&mut self, b: &mut Builder, variable: &Declaration, ty: &Ty, index: Option<u64>) -> BufferId {
         let (space, mut label) = (self.space(variable, ty), self.label(variable, ty));
         if let Some(index) = index {
-            label = Label { name: format!("{}.{index}", label.name), position: None };
+            label = label.field(None, index);
         }
         let (set, binding) = self.binding(variable).map_or((None, variable.id), |(set, binding)| (Some(set), binding));
         let storage = Storage::Descriptor { set, binding, element: index.unwrap_or(0), space };
@@ -171,7 +171,7 @@ impl Translator<'_> {
                 let position = format!("binding{set}_{binding}");
                 Label { name: name.unwrap_or(&position).to_owned(), position: Some(position) }
             }
-            None => Label { name: name.unwrap_or("push").to_owned(), position: None },
+            None => Label { name: name.unwrap_or("push").to_owned(), position: Some("push".to_owned()) },
         }
     }
 }

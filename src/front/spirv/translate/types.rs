@@ -8,6 +8,7 @@ use super::layout::{Amount, Matrices};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
+use crate::front::spirv::module::Subject;
 use crate::ir::{Action, Comparison, Sign, Type};
 use crate::target::opencl::{ImageType, MatrixType};
 
@@ -216,19 +217,26 @@ impl Translator<'_> {
 
     fn length(&mut self, b: &mut Builder, id: Id) -> Result<Amount> {
         let length = self.scalar(b, id)?;
-        if let Some(length) = b.constant_of(length) {
-            return Ok(Amount::Fixed(length));
+        if b.constant_of(length).is_none() {
+            // No pipeline can be made with another length.
+            let is_positive = b.compare_constant(Comparison::Greater(Sign::Signed), length, 0);
+            b.effect(Action::Assume(is_positive));
         }
-        // No pipeline can be made with another length.
-        let is_positive = b.compare_constant(Comparison::Greater(Sign::Signed), length, 0);
-        b.effect(Action::Assume(is_positive));
-        Ok(Amount::Open(b.convert(length, Sign::Unsigned, Type::I64)))
+        Ok(Amount::of(b, length))
+    }
+
+    /// A stride or an offset, which one decoration gives as a literal and the other as a constant.
+    fn declared(&mut self, b: &mut Builder, subject: Subject, kinds: [Decoration; 2]) -> Result<Option<Amount>> {
+        match kinds.map(|kind| self.module.number_of(subject, kind)) {
+            [_, Some(id)] => self.scalar(b, id).map(|bytes| Some(Amount::of(b, bytes))),
+            [bytes, None] => Ok(bytes.map(|bytes| Amount::Fixed(bytes.into()))),
+        }
     }
 
     fn sequence(&mut self, b: &mut Builder, it: &Instruction, form: Form, length: Option<Amount>) -> Result<Ty> {
         let element = self.ty(b, it.word(0))?;
-        let declared = self.module.number(it.result, Decoration::ArrayStride);
-        let stride = declared.map(|bytes| Amount::Fixed(bytes.into())).or(element.size);
+        let stride = self.declared(b, (it.result, None), [Decoration::ArrayStride, Decoration::ArrayStrideIdEXT])?;
+        let stride = stride.or(element.size);
         let count = length.and_then(Amount::fixed);
         // A vector of three takes the room of four.
         let slots = if form == Form::Vector {
@@ -255,8 +263,8 @@ impl Translator<'_> {
         for (index, &ty) in (0..).zip(&it.operands) {
             let (ty, subject) = (self.ty(b, ty)?, (it.result, Some(index)));
             let own_alignment = if is_packed { 1 } else { ty.alignment };
-            let offset = match self.module.number_of(subject, Decoration::Offset) {
-                Some(offset) => Amount::Fixed(offset.into()),
+            let offset = match self.declared(b, subject, [Decoration::Offset, Decoration::OffsetIdEXT])? {
+                Some(offset) => offset,
                 None => size.ok_or("a member after one that has no size")?.rounded_up(b, own_alignment),
             };
             let matrices = Matrices::of_member(self.module, subject);

@@ -47,7 +47,10 @@ impl Translator<'_> {
                 self.program_variable(b, &variable)?
             }
             Workgroup => self.shared_variable(b, &variable)?,
-            Private | Function => self.private_variable(b, &variable)?,
+            Private | Function => match self.table(b, &variable) {
+                Some(table) => return Ok(table),
+                None => self.private_variable(b, &variable)?,
+            },
             Input => self.builtin_variable(b, &variable)?,
             class => return Err(format!("a variable of storage class {class:?}").into()),
         };
@@ -55,12 +58,15 @@ impl Translator<'_> {
     }
 
     /// A variable whose address goes nowhere needs no memory.
-    pub(super) fn local_variable(&mut self, b: &mut Builder, it: &Instruction, escapes: bool) -> Result<Datum> {
+    pub(super) fn local_variable(&mut self, b: &mut Builder, it: &Instruction) -> Result<Datum> {
         let variable = self.declaration(b, it)?;
         if variable.class != StorageClass::Function {
             return Err("a variable inside a function that is not the function's own".into());
         }
-        if escapes || !variable.ty.fits_a_value() {
+        if let Some(table) = self.table(b, &variable) {
+            return Ok(table);
+        }
+        if self.module.usage.escaping.contains(&variable.id) || !variable.ty.fits_a_value() {
             let address = self.private_variable(b, &variable)?;
             return Ok(Datum::pointer(variable.pointer, address, Target::Memory));
         }
@@ -94,6 +100,19 @@ impl Translator<'_> {
         let Some(name) = symbol.as_deref().map(demangle) else { return format!("{otherwise}{}", variable.id) };
         let is_word = |part: &&str| part.starts_with(|c: char| c.is_alphabetic() || c == '_') && *part != "addr";
         name.rsplit(['.', ':']).find(is_word).unwrap_or(&name).to_owned()
+    }
+
+    /// One constant buffer stands for every thread's copy, in every call.
+    fn table(&mut self, b: &mut Builder, variable: &Declaration) -> Option<Datum> {
+        if let Some(Ok(table)) = self.globals.get(&variable.id) {
+            return Some(table.clone());
+        }
+        let contents = self.contents(b, *self.module.usage.tables.get(&variable.id)?, &variable.ty)?;
+        let buffer = self.allocate(b, &self.source_name(variable, "table"), Space::Constant, &variable.ty);
+        b.interface().buffers[buffer.index()].contents = Some(contents);
+        let table = Datum::pointer(Rc::clone(&variable.pointer), b.at_entry(|b| b.buffer(buffer)), Target::Table);
+        self.globals.insert(variable.id, Ok(table.clone()));
+        Some(table)
     }
 
     fn private_variable(&mut self, b: &mut Builder, variable: &Declaration) -> Result<Value> {
