@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::scan::{Fault, Scanner, unquote};
+use super::scan::{Fault, Scanner, identifier};
 use super::syntax::{Attributes, Body, Global, Header, Node};
 use super::types::Type;
 
@@ -131,14 +131,14 @@ impl<'a> Draft<'a> {
         let (item, range) = (&text[extent.range.clone()], extent.range);
         let outline = &mut self.outline;
         let is_new = if item.starts_with("define") || item.starts_with("declare") {
-            let name = unquote(symbol.ok_or_else(|| Fault::new(start, "the text ends before the function's name"))?);
+            let name = identifier(symbol.ok_or_else(|| Fault::new(start, "the text ends before the function's name"))?);
             let function =
                 Function { header: Lazy::new(range), body: extent.body.map(Lazy::new), is_address_taken: false };
             outline.functions.insert(name, function).is_none_or(|earlier| earlier.body.is_none())
         } else if item.starts_with(['@', '%', '!']) {
             let mut name = Scanner::new(text, range.clone());
             name.skip_name()?;
-            let name = unquote(&text[start + 1..name.position]);
+            let name = identifier(&text[start + 1..name.position]);
             match (&item[..1], name.parse()) {
                 ("@", _) => outline.globals.insert(name, Lazy::new(range)).is_none(),
                 ("%", _) => outline.types.insert(name, Lazy::new(range)).is_none(),
@@ -171,14 +171,14 @@ impl<'a> Draft<'a> {
     fn finish(mut self, text: &str) -> Result<Outline, Fault> {
         let outline = &mut self.outline;
         // LLVM forgives a missing attribute group. Compilers never leave one out, and write metadata after them.
-        let needs_groups = self.is_from_compiler && outline.nodes.is_empty();
+        let needs_groups = self.is_from_compiler && self.has_source_name && outline.nodes.is_empty();
         let mut missing = None::<usize>;
         for (mention, (offset, takes_address)) in self.mentions {
             let is_defined = match mention.split_at(1) {
                 ("!", number) => number.parse().is_ok_and(|number| outline.nodes.contains_key(&number)),
                 ("#", number) => !needs_groups || number.parse().is_ok_and(|it| outline.groups.contains_key(&it)),
                 (_, name) => {
-                    let name = unquote(name);
+                    let name = identifier(name);
                     let function = outline.functions.get_mut(&name).map(|it| it.is_address_taken |= takes_address);
                     function.is_some() || outline.globals.contains_key(&name) || name.starts_with("llvm.")
                 }

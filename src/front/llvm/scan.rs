@@ -115,9 +115,9 @@ impl<'a> Scanner<'a> {
 
     /// Whether the next line cannot start a statement, like the destinations of an `invoke`.
     fn is_continued(&self) -> bool {
-        const CONTINUATIONS: [&[u8]; 6] = [b"to ", b"cleanup\n", b"catch ", b"filter ", b",", b"["];
+        const CONTINUATIONS: [&[u8]; 7] = [b"to ", b"unwind ", b"cleanup\n", b"catch ", b"filter ", b",", b"["];
         let rest = &self.bytes[self.position + 1..];
-        let line = &rest[rest.iter().position(|&byte| byte != b' ').unwrap_or(rest.len())..];
+        let line = &rest[rest.iter().position(|byte| !b" \t".contains(byte)).unwrap_or(rest.len())..];
         CONTINUATIONS.iter().any(|start| line.starts_with(start))
     }
 
@@ -164,6 +164,12 @@ pub fn unescape(text: &str) -> Vec<u8> {
         bytes.push(byte);
         rest = &rest[length..];
     }
+}
+
+/// The name after a sigil. `%"7"` is not `%7`, so a quoted number keeps its quotes.
+pub fn identifier(text: &str) -> String {
+    let name = unquote(text);
+    if text.starts_with('"') && name.bytes().all(|byte| byte.is_ascii_digit()) { format!("\"{name}\"") } else { name }
 }
 
 pub fn unquote(text: &str) -> String {

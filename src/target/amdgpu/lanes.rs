@@ -56,7 +56,7 @@ pub const ROWS: &[Row] = &[
         Some(vec![b.convert(shifted, Unsigned, Type::BOOL)])
     }),
     row("wave.reduce.*", "a reduction over the active lanes", |b, call| {
-        match call.name.rsplit('.').next().and_then(operation) {
+        match call.name.split('.').nth(2).and_then(operation) {
             Some(op) => call.map(|[it]| collect(b, CollectiveKind::Reduce(Combine::Integer(op)), it)),
             None => unknown(b, call),
         }

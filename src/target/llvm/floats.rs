@@ -1,6 +1,6 @@
 //! Floating-point intrinsics. Those that replay can compute share the meaning of OpenCL's builtins.
 
-use super::table::{Lowered, Row, like, pure, row};
+use super::table::{Lowered, Row, like, pure, row, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
 use crate::target::Call;
@@ -25,11 +25,12 @@ pub const ROWS: &[Row] = &[
     row("vector.reduce.fmax", "greatest element", |b, call| reduce(b, call, FloatOp::Max)),
     row(
         "powi exp10 log10 tan asin acos atan atan2 sinh cosh sincos sincospi modf ldexp frexp lround llround lrint \
-         llrint fptosi.sat fptoui.sat fptrunc.round convert.to.fp16 convert.from.fp16 vector.reduce.fminimum \
-         vector.reduce.fmaximum experimental.constrained.*",
+         llrint fptosi.sat fptoui.sat convert.to.fp16 convert.from.fp16 vector.reduce.fminimum \
+         vector.reduce.fmaximum",
         "a function of the operands",
         pure,
     ),
+    row("fptrunc.round experimental.constrained.*", "unknown: it depends on operands that are metadata", unknown),
 ];
 
 fn strict_extreme(b: &mut Builder, call: &Call<'_>, op: FloatOp) -> Lowered {

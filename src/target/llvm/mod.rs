@@ -49,7 +49,8 @@ pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
     let is_wide = |word: &str| word.rsplit_once('i').and_then(|it| it.1.parse::<u32>().ok()).is_some_and(|it| it > 64);
     let is_exotic = |word: &str| is_wide(word) || ["bf16", "f80", "f128"].iter().any(|format| word.ends_with(format));
     if call.name.split('.').any(is_exotic) && ARITHMETIC.knows(call.name) {
-        return table::pure(builder, call);
+        let has_metadata = call.arguments.iter().any(|argument| argument.lanes.is_empty());
+        return if has_metadata { unknown(builder, call) } else { table::pure(builder, call) };
     }
     ARITHMETIC.lower(builder, call).or_else(|| OTHERS.lower(builder, call))
 }

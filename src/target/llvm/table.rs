@@ -35,7 +35,7 @@ impl Family {
         let stem = without_overloads(whole);
         self.rows().find_map(|row| {
             row.names.split_ascii_whitespace().find_map(|name| match name.strip_suffix('*') {
-                Some(start) => whole.starts_with(start).then_some((row, stem)),
+                Some(start) => whole.starts_with(start).then_some((row, whole)),
                 None => (whole.starts_with(name) && without_overloads(name) == stem).then_some((row, name)),
             })
         })
@@ -45,7 +45,7 @@ impl Family {
         self.find(name).is_some()
     }
 
-    /// The row sees the name without its prefix and overload suffixes.
+    /// The row sees the name as it lists it, or in full if it ends in `*`, but without the prefix.
     pub fn lower(&self, builder: &mut Builder, call: &Call<'_>) -> Lowered {
         let (row, name) = self.find(call.name)?;
         (row.lower)(builder, &Call { name, ..*call })

@@ -91,10 +91,6 @@ const ORDERINGS: &[(&str, Ordering)] = &[
     ("seq_cst", Ordering::AcquireRelease),
 ];
 
-const OTHER_TERMINATORS: &[&str] =
-    &["invoke", "callbr", "indirectbr", "resume", "catchswitch", "catchret", "cleanupret"];
-const OTHER_INSTRUCTIONS: &[&str] = &["va_arg", "landingpad", "catchpad", "cleanuppad"];
-
 fn row<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|row| row.0 == name).map(|row| row.1)
 }
@@ -207,8 +203,8 @@ impl Parser<'_> {
         let mut rest = outer.rest.into_iter().filter(|pair| !matches!(pair.as_rule(), Rule::local | Rule::bundles));
         let main = self.required(rest.next())?;
         let opcode = main.as_str().split_whitespace().next().unwrap_or_default();
-        let is_terminator = OTHER_TERMINATORS.contains(&opcode);
-        if is_terminator || OTHER_INSTRUCTIONS.contains(&opcode) {
+        if main.as_rule() == Rule::foreign {
+            let is_terminator = opcode != "va_arg" && !opcode.ends_with("pad");
             let operation = Operation::Unsupported { opcode: opcode.to_owned(), is_terminator };
             return Ok(Instruction { offset, result, operation, attributes: outer.attributes });
         }
@@ -242,7 +238,7 @@ impl Parser<'_> {
         for pair in parts.rest {
             match pair.as_rule() {
                 Rule::word | Rule::pair_opcode => {}
-                Rule::other_syntax => return Err(self.fault(&pair, "the instruction should end before this")),
+
                 Rule::ty => form.ty = Some(self.ty(pair)?),
                 Rule::integer => form.indices.push(self.required(pair.as_str().parse().ok())?),
                 Rule::operand => match self.typed(pair)? {

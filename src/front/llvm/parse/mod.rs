@@ -11,7 +11,7 @@ use pest::error::InputLocation;
 use pest::iterators::Pairs;
 
 use super::module::Module;
-use super::scan::{Fault, Scanner, unquote};
+use super::scan::{Fault, Scanner, identifier, unquote};
 use super::syntax::*;
 use super::types::Type;
 
@@ -127,7 +127,7 @@ impl<'m> Parser<'m> {
         for pair in self.run(Rule::statement, "instruction")? {
             match pair.as_rule() {
                 Rule::label if draft.is_open() => return Err(self.fault(&pair, "the block above has no terminator")),
-                Rule::label => draft.start_block(Some(unquote(pair.as_str().trim_end_matches(':')))),
+                Rule::label => draft.start_block(Some(identifier(pair.as_str().trim_end_matches(':')))),
                 Rule::record => draft.bind_variable(&self.node(pair)?.items().collect::<Vec<_>>()),
                 Rule::instruction => draft.push(self.instruction(pair)?),
                 _ => {}
@@ -218,7 +218,7 @@ impl<'m> Parser<'m> {
 
 /// Of a local or global.
 fn name(pair: &Pair<'_>) -> String {
-    unquote(&pair.as_str()[1..])
+    identifier(&pair.as_str()[1..])
 }
 
 #[derive(Default)]
