@@ -13,6 +13,8 @@ use crate::target::{self, Argument, amdgpu, opencl};
 const LIBRARY_PREFIXES: &[&str] = &["__nv_", "__ocml_", "__ockl_", "__assert"];
 /// An indirect call with more possible callees is not followed.
 const MAX_CANDIDATES: usize = 32;
+/// Recursion can grow exponentially, so it is followed only while the kernel is this small.
+const MAX_RECURSIVE_SIZE: usize = 50_000;
 
 impl<'m> Translator<'m> {
     pub(super) fn call(&mut self, at: &'m Instruction, call: &'m Call) -> Outcome<Lanes> {
@@ -126,6 +128,9 @@ impl<'m> Translator<'m> {
         let Some(body) = self.module.body(header)?.filter(|_| self.fits(header, call)) else {
             return Ok(self.unsupported(&format!("a call to `{name}` with the wrong signature"), call.results));
         };
+        if self.size() > MAX_RECURSIVE_SIZE && self.callers.contains(&header.name.as_str()) {
+            return Ok(self.unsupported(&format!("recursion of `{name}` past the inlining limit"), call.results));
+        }
         if let Err(limit) = self.builder.enter_call(&header.name) {
             return Ok(self.unsupported(&limit.replace(&header.name, &name), call.results));
         }
@@ -138,7 +143,9 @@ impl<'m> Translator<'m> {
             }
         });
         let arguments = arguments.collect();
+        self.callers.push(&header.name);
         let results = self.function(header, body, arguments);
+        self.callers.pop();
         self.builder.leave_call();
         results
     }
@@ -159,6 +166,9 @@ impl<'m> Translator<'m> {
         for name in candidates {
             let (address, matched, next) = (self.global(name)?, self.builder.block(), self.builder.block());
             let is_callee = self.builder.compare(Comparison::Equal, pointer, address);
+            if self.builder.constant_of(is_callee) == Some(0) {
+                continue;
+            }
             self.builder.branch(is_callee, matched, next);
             self.builder.switch_to(matched);
             let lanes = self.call_function(at, &target::Call { name, ..*call })?;
@@ -166,7 +176,8 @@ impl<'m> Translator<'m> {
             self.builder.jump(after);
             self.builder.switch_to(next);
         }
-        self.builder.unsupported("an indirect call to a function that is not known");
+        let lanes = self.unsupported("an indirect call to a function that is not known", call.results);
+        results.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
         self.builder.jump(after);
         self.builder.switch_to(after);
         Ok(results.iter().map(|&variable| self.builder.get(variable)).collect())

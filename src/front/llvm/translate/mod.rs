@@ -80,6 +80,8 @@ struct Translator<'m> {
     arguments: Vec<KernelArgument>,
     /// The instructions, blocks and operand scalars that were visited so far.
     visited: usize,
+    /// The functions that are being inlined.
+    callers: Vec<&'m str>,
 }
 
 impl Kernel {
@@ -108,6 +110,7 @@ impl Kernel {
             dynamic_shared: None,
             arguments: Vec::new(),
             visited: 0,
+            callers: Vec::new(),
         };
         let outcome = translator.parameters(body).and_then(|arguments| translator.function(header, body, arguments));
         translator.settle(outcome.map(drop), header.offset)?;
@@ -130,9 +133,13 @@ impl<'m> Translator<'m> {
         }
     }
 
+    fn size(&self) -> usize {
+        self.visited + self.builder.value_count()
+    }
+
     fn spend(&mut self, work: usize) -> Outcome<()> {
         self.visited += work;
-        if self.visited + self.builder.value_count() > MAX_SIZE {
+        if self.size() > MAX_SIZE {
             return Err(Stop::Unsupported(format!("code past the limit of {MAX_SIZE} operations in one kernel")));
         }
         Ok(())
