@@ -119,6 +119,8 @@ pub enum Command {
         #[command(flatten)]
         effort: Effort,
     },
+    /// List the intrinsics and builtins that raddle understands
+    Supported,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -248,7 +250,7 @@ impl Command {
             | Self::Repl { effort, .. }
             | Self::Draw { effort, .. }
             | Self::Init { effort, .. } => Some(effort),
-            Self::Completions { .. } => None,
+            Self::Supported | Self::Completions { .. } => None,
         }
     }
 }

@@ -74,6 +74,10 @@ fn execute(command: Command) -> Result<Status, Error> {
         Command::Init { file, output, subjects, effort } => {
             init::run(&file, output, flags::options(&subjects, &effort)?, &effort.control())
         }
+        Command::Supported => {
+            output::print(&crate::target::manual::page());
+            Ok(Status::Proved)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "raddle", &mut script);

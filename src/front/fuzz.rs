@@ -9,10 +9,9 @@ const MUTANTS: u64 = 25;
 
 /// `folder` is under `tests/files`. `odd_words`, separated by spaces, are put in the place of others.
 pub fn run(folder: &str, odd_words: &str, read: Reader) {
-    let count = std::env::var("RADDLE_MUTANTS").map_or(MUTANTS, |count| count.parse().unwrap());
     let mut outcomes = [0, 0];
     for (index, sample) in samples(folder).iter().enumerate() {
-        for seed in 0..count {
+        for seed in 0..mutants() {
             let mutant = mutate(sample, odd_words, &mut Rng::with_seed(seed << 16 | index as u64));
             let outcome = std::panic::catch_unwind(|| lowers(&mutant, read));
             outcomes[usize::from(outcome.unwrap_or_else(|_| panic!("this mutant caused a panic:\n{mutant}")))] += 1;
@@ -27,7 +26,11 @@ pub fn lowers(text: &str, read: Reader) -> bool {
     entries.is_ok_and(|entries| entries.iter().all(|entry| (entry.translate)().map(crate::model::lower).is_ok()))
 }
 
-fn samples(folder: &str) -> Vec<String> {
+pub fn mutants() -> u64 {
+    std::env::var("RADDLE_MUTANTS").map_or(MUTANTS, |count| count.parse().unwrap())
+}
+
+pub fn samples(folder: &str) -> Vec<String> {
     let folder = std::fs::read_dir(format!("{}/tests/files/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
     paths.sort();

@@ -1,26 +1,17 @@
-//! Reads the file tests as binaries, and damaged in seeded ways. `RADDLE_FUZZ_ROUNDS` makes the damage go on longer.
-
-use std::path::Path;
+//! Reads the file tests as binaries, and damaged in seeded ways.
 
 use fastrand::Rng;
 use itertools::Itertools;
 
 use super::instruction::{Instruction, Listing};
-use super::{assembly, binary, entries, read_assembly, read_binary, read_wgsl};
-use crate::flow::tidy;
-use crate::front::{Entry, ReadError};
-
-fn samples(extension: &str) -> Vec<String> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/spirv");
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
-    let texts = paths.filter(|path| path.extension().is_some_and(|it| it == extension)).map(std::fs::read_to_string);
-    texts.map(Result::unwrap).filter(|text| !text.contains("expect: error")).collect()
-}
+use super::{assembly, binary, entries, is_assembly, is_wgsl, read_assembly, read_binary, read_wgsl};
+use crate::front::{Entry, ReadError, fuzz};
 
 /// Without the instructions whose opcode is unknown, which have no number.
 fn listings() -> Vec<Vec<Instruction>> {
+    let texts = fuzz::samples("spirv").into_iter().filter(|text| is_assembly(text) && !text.contains("expect: error"));
     let known = |listing: Listing| listing.instructions.into_iter().filter(|it| it.op.is_ok()).collect();
-    samples("spvasm").iter().map(|text| known(assembly::read("sample", text).unwrap())).collect()
+    texts.map(|text| known(assembly::read("sample", &text).unwrap())).collect()
 }
 
 fn encode(instructions: &[Instruction], bytes_of: fn(u32) -> [u8; 4]) -> Vec<u8> {
@@ -34,17 +25,15 @@ fn encode(instructions: &[Instruction], bytes_of: fn(u32) -> [u8; 4]) -> Vec<u8>
 }
 
 /// Damages each sample many times. Some of the results must still be kernels, or the test would show little.
-fn fuzz<T>(samples: &[T], read_damaged: impl Fn(&T, &mut Rng) -> Result<Vec<Entry>, ReadError>) {
-    let rounds = std::env::var("RADDLE_FUZZ_ROUNDS").map_or(600, |rounds| rounds.parse().unwrap());
-    let mut translated = 0;
-    for seed in 0..rounds {
-        let mut random = Rng::with_seed(seed);
-        for entry in read_damaged(&samples[random.usize(..samples.len())], &mut random).unwrap_or_default() {
-            tidy((entry.translate)().unwrap());
-            translated += 1;
+fn read_mutants(read: impl Fn(&[Instruction], &mut Rng) -> Result<Vec<Entry>, ReadError>) {
+    let (listings, mut lowered) = (listings(), 0);
+    for (seed, listing) in (0..).zip(listings.iter().cycle()).take(fuzz::mutants() as usize * listings.len()) {
+        for entry in read(listing, &mut Rng::with_seed(seed)).unwrap_or_default() {
+            crate::model::lower((entry.translate)().unwrap());
+            lowered += 1;
         }
     }
-    assert!(translated > rounds / 20, "only {translated} damaged kernels were read");
+    assert!(lowered > listings.len(), "only {lowered} damaged kernels were read");
 }
 
 /// Replaces, drops or repeats a few items.
@@ -57,12 +46,6 @@ fn damage<T: Clone>(items: &mut Vec<T>, random: &mut Rng) {
             _ => items[at] = other,
         }
     }
-}
-
-fn damage_text(text: &str, random: &mut Rng) -> String {
-    let mut pieces = text.split_inclusive(if random.bool() { ' ' } else { '\n' }).collect_vec();
-    damage(&mut pieces, random);
-    pieces.concat()
 }
 
 #[test]
@@ -88,7 +71,7 @@ fn a_binary_that_is_cut_short_is_an_error() {
 
 #[test]
 fn damaged_binaries_cause_no_panic() {
-    fuzz(&listings(), |listing, random| {
+    read_mutants(|listing, random| {
         let mut words = encode(listing, u32::to_le_bytes).as_chunks::<4>().0.to_vec();
         damage(&mut words, random);
         read_binary("sample", words.as_flattened())
@@ -98,8 +81,8 @@ fn damaged_binaries_cause_no_panic() {
 #[test]
 fn instructions_with_wrong_operands_cause_no_panic() {
     let opcodes = rspirv::grammar::INSTRUCTION_TABLE.iter().map(|it| it.opcode).collect_vec();
-    fuzz(&listings(), |listing, random| {
-        let mut instructions = listing.clone();
+    read_mutants(|listing, random| {
+        let mut instructions = listing.to_vec();
         for _ in 0..random.usize(1..6) {
             let other = &listing[random.usize(..listing.len())];
             let word = [other.result, other.result, other.ty, random.u32(..70), u32::MAX][random.usize(..5)];
@@ -118,11 +101,12 @@ fn instructions_with_wrong_operands_cause_no_panic() {
 }
 
 #[test]
-fn damaged_assembly_causes_no_panic() {
-    fuzz(&samples("spvasm"), |text, random| read_assembly("sample", damage_text(text, random)));
-}
-
-#[test]
-fn damaged_wgsl_causes_no_panic() {
-    fuzz(&samples("wgsl"), |text, random| read_wgsl("sample", damage_text(text, random)));
+fn damaged_text_causes_no_panic() {
+    let odd_words =
+        "%int %entry %kernel %out 0 -1 4294967295 0x1p+999999 = \" !7 OpLabel OpPhi OpTypeStruct override 0u";
+    fuzz::run(
+        "spirv",
+        odd_words,
+        |file, text| if is_wgsl(&text) { read_wgsl(file, text) } else { read_assembly(file, text) },
+    );
 }

@@ -24,7 +24,7 @@ use std::sync::LazyLock;
 
 pub use ids::{Geometry, is_variable, variable};
 pub use request::{ImageType, Kind, MatrixType, Operand, Request};
-pub use runtime::named_parameter;
+
 use rustc_hash::FxHashMap;
 
 use super::Call;

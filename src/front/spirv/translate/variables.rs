@@ -95,8 +95,13 @@ impl Translator<'_> {
 
     /// OpenCL's local arrays are called `kernel.tile`, or by a mangled name.
     fn source_name(&self, variable: &Declaration, otherwise: &str) -> String {
-        let symbol =
-            self.module.name(variable.id).map(str::to_owned).or_else(|| Some(self.module.linkage(variable.id)?.0));
+        let member = || self.module.name_of((variable.ty.id, Some(0)));
+        let symbol = self
+            .module
+            .name(variable.id)
+            .or_else(member)
+            .map(str::to_owned)
+            .or_else(|| Some(self.module.linkage(variable.id)?.0));
         let Some(name) = symbol.as_deref().map(demangle) else { return format!("{otherwise}{}", variable.id) };
         let is_word = |part: &&str| part.starts_with(|c: char| c.is_alphabetic() || c == '_') && *part != "addr";
         name.rsplit(['.', ':']).find(is_word).unwrap_or(&name).to_owned()
