@@ -143,6 +143,36 @@ fn mutants_are_read_or_refused() {
     fuzz::run("ptx", odd_words, read);
 }
 
+/// Mutants seldom keep an instruction well formed while they make nonsense of its types and operands.
+#[test]
+fn any_opcode_takes_any_operands() {
+    let split = |list: &'static str| list.split_whitespace().collect::<Vec<_>>();
+    let words = split(
+        "sync warp red popc and cas add lo hi wide cc sat lt up any all l clamp b async bulk ca arrive init try_wait \
+        load store a row m8n8 m16n16k16 x4 trans 2d a2d v2 v8 global L2::cache_hint bulk_group",
+    );
+    let types = split("pred b8 s16 u32 s32 b32 u64 b128 f16 f32 f64 bf16x2 texref");
+    let operands =
+        split("p h r r r d q v v.z _ !p 0 4 -1 1.5 s s+4 s[r] [r] [d+8] [s] [p] [d,{r,r}] {r,h} {_,_,_} r|p k");
+    let (stems, mut rng) = (super::instructions::stems(), fastrand::Rng::with_seed(0));
+    for _ in 0..std::env::var("RADDLE_MUTANTS").map_or(20, |count| count.parse().unwrap()) {
+        let mut pick = |from: &[&str], counts: std::ops::RangeInclusive<usize>, separator| {
+            (0..rng.usize(counts)).map(|_| from[rng.usize(..from.len())]).collect::<Vec<_>>().join(separator)
+        };
+        let instructions = (0..200).map(|_| {
+            let opcode = [pick(&stems, 1..=1, ""), pick(&words, 0..=3, "."), pick(&types, 1..=2, ".")].join(".");
+            let (guard, operands) = (pick(&["", "@p"], 1..=1, ""), pick(&operands, 1..=5, ","));
+            format!("{guard} {} {operands};\n", opcode.replace("..", "."))
+        });
+        let text = format!(
+            "{HEADER}.entry k() {{ .reg .pred p; .reg .b16 h; .reg .b32 r; .reg .b64 d; .reg .b128 q; .reg .v4 .b8 v;
+            .shared .b32 s[4];\n{}}}",
+            instructions.collect::<String>()
+        );
+        assert!(fuzz::lowers(&text, read), "{text}");
+    }
+}
+
 #[test]
 fn depth_is_bounded() {
     let kernel = |body: String| fuzz::lowers(&format!("{HEADER}.entry k() {{ .reg .b32 r; {body} }}"), read);

@@ -94,6 +94,12 @@ const INSTRUCTIONS: &[(&[&str], Class, Meaning)] = &[
     (&["setmaxnreg", "griddepcontrol"], Class::Guarded, |_, _| Some(())),
 ];
 
+/// The first word of each opcode that has a meaning.
+#[cfg(test)]
+pub fn stems() -> Vec<&'static str> {
+    INSTRUCTIONS.iter().flat_map(|row| row.0).copied().collect()
+}
+
 pub fn emit<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) {
     let row = INSTRUCTIONS.iter().find(|row| row.0.contains(&instruction.stem()));
     let (class, meaning) = row.map_or((Class::Effect, (|_, _| None) as Meaning), |row| (row.1, row.2));
