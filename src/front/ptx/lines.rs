@@ -6,7 +6,8 @@ use super::syntax::{Module, Position};
 use crate::ir::Location;
 
 /// Parts of the paths of the headers that come with compilers. Code inlined from them is shown at its caller.
-const LIBRARIES: &[&str] = &["__nv_", "__clang_", "/cuda/include/", "/cuda-", "/targets/", "/triton/language/"];
+const LIBRARIES: &[&str] =
+    &["__nv_", "__clang_", "/cuda/include/", "/cuda-", "/nvidia/cu", "/targets/", "/triton/language/"];
 
 /// For one function.
 pub struct Lines<'a> {
