@@ -158,7 +158,10 @@ impl Module {
                     label = Some(instruction.result);
                     function.entry = function.entry.or(label);
                 }
-                _ if self.read_description(&instruction, &mut source) => {}
+                _ if self.read_description(&instruction, &mut source) => {
+                    let start = &mut function.header.place;
+                    *start = source.filter(|_| start.file == 0).unwrap_or(*start);
+                }
                 (_, Some(label)) => {
                     instruction.place = source.unwrap_or(instruction.place);
                     function.blocks.entry(label).or_default().push(instruction);

@@ -101,6 +101,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
     if let Err(gap) = translated {
         b.unsupported(&gap.0);
     }
+    b.locate(module.location(function.header.place));
     b.at_entry(|b| variables::clear_shared(b, &translator.cleared));
     (builder.finish(), translator.addresses)
 }

@@ -6,6 +6,7 @@ use std::error::Error;
 
 use itertools::Itertools;
 use naga::back::spv;
+use naga::front::wgsl::ParseError;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{AddressSpace, Handle, ShaderStage, Span, Type, TypeInner};
 use overrides::Overrides;
@@ -14,17 +15,19 @@ use super::binary;
 use super::instruction::Listing;
 use crate::front::ReadError;
 
+const MAX_REPAIRS: usize = 12;
+
 pub fn is_wgsl(text: &str) -> bool {
     text.contains("@compute") && text.contains("@workgroup_size")
 }
 
 pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
+    let (text, parsed) = parse(text.to_owned());
     let fault = |span: Option<Span>, why: &str| match span.and_then(Span::to_range) {
-        Some(range) => ReadError::at(file, text, range.start, format!("in WGSL, {why}")),
+        Some(range) => ReadError::at(file, &text, range.start, format!("in WGSL, {why}")),
         None => ReadError::new(file, format!("in WGSL, {why}")),
     };
-    let mut module = naga::front::wgsl::parse_str(text)
-        .map_err(|error| fault(error.labels().next().map(|(span, _)| span), error.message()))?;
+    let mut module = parsed.map_err(|error| fault(error.labels().next().map(|(span, _)| span), error.message()))?;
     module.entry_points.retain(|entry| entry.stage == ShaderStage::Compute);
     // A barrier in divergent code is a finding, and two variables may share a binding.
     let checks = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY - ValidationFlags::BINDINGS;
@@ -36,7 +39,7 @@ pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
     let options = spv::Options {
         lang_version: (1, 5),
         flags: spv::WriterFlags::DEBUG,
-        debug_info: Some(spv::DebugInfo { source_code: text, file_name: file, language: spv::SourceLanguage::WGSL }),
+        debug_info: Some(spv::DebugInfo { source_code: &text, file_name: file, language: spv::SourceLanguage::WGSL }),
         zero_initialize_workgroup_memory: if has_shared_counters(&module) {
             spv::ZeroInitializeWorkgroupMemoryMode::Native
         } else {
@@ -51,6 +54,30 @@ pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
     let mut listing = binary::decode(file, &words)?;
     overrides.restore(&mut listing);
     Ok(listing)
+}
+
+/// Mends the `enable` directives until naga accepts them, and moves no line in doing so.
+///
+/// Older shaders lack those that naga has come to demand. It has subgroup operations, but refuses their directive.
+fn parse(mut text: String) -> (String, Result<naga::Module, ParseError>) {
+    let mut repairs = 0..MAX_REPAIRS;
+    loop {
+        let error = match naga::front::wgsl::parse_str(&text) {
+            Ok(module) => return (text, Ok(module)),
+            Err(error) => error,
+        };
+        let extension = error.message().split('`').nth(1).filter(|_| error.message().contains("extension"));
+        let place = error.labels().next().and_then(|(span, _)| span.to_range());
+        match (repairs.next().and(extension), place) {
+            (Some(name @ "subgroups"), Some(place)) if text.get(place.clone()) == Some(name) => {
+                text.replace_range(place, "f16");
+            }
+            (Some(name), _) if name.starts_with("wgpu_") && !text.contains(&format!("enable {name};")) => {
+                text.insert_str(0, &format!("enable {name}; "));
+            }
+            _ => return (text, Err(error)),
+        }
+    }
 }
 
 fn causes(error: &dyn Error) -> String {

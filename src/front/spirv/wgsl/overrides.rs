@@ -4,7 +4,7 @@
 //! a marker literal at each use, and [`Overrides::restore`] links naga's output to those definitions.
 
 use naga::valid::ModuleInfo;
-use naga::{BinaryOperator, Expression, Handle, Literal, Scalar, ScalarKind, Span, UnaryOperator};
+use naga::{BinaryOperator, Expression, Handle, Literal, Scalar, ScalarKind, Span, Statement, UnaryOperator};
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, ExecutionMode, Op};
 
@@ -64,6 +64,7 @@ impl Overrides {
                     *expression = marker(ids[handle.index()]);
                 }
             }
+            initialise_by_stores(function);
         }
         this
     }
@@ -177,6 +178,43 @@ impl Overrides {
         let id = FIRST_ID + 1 + self.instructions.len() as Id;
         self.instructions.push(Instruction::new(op, ty, id, operands));
         id
+    }
+}
+
+/// naga takes a variable's initial value to be a constant, which one that is computed from a marker is not.
+fn initialise_by_stores(function: &mut naga::Function) {
+    // A variable that no expression names needs no initial value.
+    let mut initial: Vec<_> = function.local_variables.iter_mut().map(|(_, variable)| variable.init.take()).collect();
+    let mut variables: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (pointer, expression) in function.expressions.iter() {
+        if let &Expression::LocalVariable(variable) = expression
+            && let Some(value) = initial[variable.index()].take()
+        {
+            function.local_variables[variable].init = Some(value);
+            variables.entry(value).or_default().push((variable, pointer));
+        }
+    }
+    let mut pending = vec![&mut function.body];
+    while let Some(block) = pending.pop() {
+        for (statement, span) in std::mem::take(block).span_into_iter() {
+            let computed = if let Statement::Emit(range) = &statement { Some(range.clone()) } else { None };
+            block.push(statement, span);
+            for value in computed.into_iter().flatten() {
+                for (variable, pointer) in variables.remove(&value).unwrap_or_default() {
+                    function.local_variables[variable].init = None;
+                    block.push(Statement::Store { pointer, value }, span);
+                }
+            }
+        }
+        // A variable in a loop is always initialised by a store.
+        for statement in block.iter_mut() {
+            match statement {
+                Statement::Block(inner) => pending.push(inner),
+                Statement::If { accept, reject, .. } => pending.extend([accept, reject]),
+                Statement::Switch { cases, .. } => pending.extend(cases.iter_mut().map(|case| &mut case.body)),
+                _ => {}
+            }
+        }
     }
 }
 
