@@ -8,7 +8,10 @@ pub fn drop_unused(graph: &mut Graph) {
     let mut used = vec![false; graph.interface.buffers.len()];
     visit_buffers(graph, &mut |buffer| used[buffer.index()] = true);
     let mut numbers = Vec::new();
-    for (buffer, used) in std::mem::take(&mut graph.interface.buffers).into_iter().zip(used) {
+    for (mut buffer, used) in std::mem::take(&mut graph.interface.buffers).into_iter().zip(used) {
+        if buffer.name.is_empty() {
+            buffer.name = "local".into();
+        }
         numbers.push(BufferId::new(graph.interface.buffers.len()));
         graph.interface.buffers.extend(used.then_some(buffer));
     }

@@ -86,7 +86,7 @@ impl Builder {
         })
     }
 
-    /// A new stack slot. Lowering turns it into plain values if all its offsets are constant.
+    /// A new stack slot, whose name may be empty. Lowering turns it into plain values if all its offsets are constant.
     pub fn stack_slot(&mut self, name: &str, bytes: u64) -> Value {
         let buffer = self.add_buffer(Buffer { size: Some(bytes), ..Buffer::new(name, Space::Private) });
         self.at_entry(|b| b.buffer(buffer))

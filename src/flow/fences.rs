@@ -34,7 +34,9 @@ fn covered<'a>(actions: impl Iterator<Item = &'a Action>, counts: impl Fn(Orderi
             Action::Fence(fence, spaces) if counts(fence.ordering) => {
                 by_scope[..=fence.scope as usize].iter_mut().for_each(|known| *known = union(*known, *spaces));
             }
-            Action::Fence(..) | Action::Compute(..) | Action::Assume(_) | Action::Commit(_) => {}
+            Action::Fence(..) | Action::Compute(..) | Action::Collective(_) | Action::Assume(_) => {}
+            // A wait only ends accesses sooner.
+            Action::Commit(_) | Action::Wait(_) => {}
             _ => by_scope.fill(Spaces::NONE),
         }
     }

@@ -4,6 +4,7 @@
 
 mod addresses;
 mod arithmetic;
+mod branches;
 mod buffers;
 mod builder;
 mod dead;
@@ -42,7 +43,8 @@ pub fn tidy(mut graph: Graph) -> Graph {
     simplify(&mut graph);
     // Promoting a slot that holds the address of another frees that one.
     for _ in 0..MAX_ROUNDS {
-        let Some(plan) = slots::plan(&mut graph) else { break };
+        let plan = slots::plan(&mut graph).or_else(|| slots::mirror(&mut graph).then(|| slots::plan(&mut graph))?);
+        let Some(plan) = plan else { break };
         graph = slots::promote(graph, &plan);
         ssa::replace_variables(&mut graph, &Op::Any);
         simplify(&mut graph);
@@ -51,6 +53,13 @@ pub fn tidy(mut graph: Graph) -> Graph {
         simplify(&mut graph);
     }
     if addresses::raise(&mut graph) {
+        simplify(&mut graph);
+    }
+    for _ in 0..MAX_ROUNDS {
+        if !branches::select_instead(&mut graph) && !branches::thread_jumps(&mut graph) {
+            break;
+        }
+        shape::sort_blocks(&mut graph);
         simplify(&mut graph);
     }
     images::resolve_handles(&mut graph);

@@ -6,6 +6,8 @@
 mod print;
 mod site;
 mod structure;
+#[cfg(test)]
+mod tests;
 mod tree;
 pub mod words;
 

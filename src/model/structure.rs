@@ -13,6 +13,8 @@ use crate::ir::{Action, Instruction, Location, Value, Values};
 pub const MAX_NESTING: usize = 1000;
 /// Deeper than this, the shorter side of a branch breaks out, so that a chain of branches stays flat.
 const MAX_NESTING_BY_CHOICE: usize = 24;
+/// A guess, for telling which side of a branch is the shorter.
+const STEPS_PER_BLOCK: usize = 8;
 
 /// Tidies a flow graph and gives it structure.
 pub fn lower(graph: Graph) -> Kernel {
@@ -206,8 +208,10 @@ impl TreeBuilder {
             usize::from(to <= from)
         } else if self.shape.dominated[to] == 1 && self.graph.blocks[to].steps.is_empty() {
             self.graph.blocks[to].exit.edges().filter(|onward| onward.to.index() <= to).count()
+        } else if self.shape.dominated[to] == 1 {
+            1 + self.graph.blocks[to].steps.len().min(STEPS_PER_BLOCK)
         } else {
-            1 + self.shape.dominated[to]
+            1 + self.shape.dominated[to] * STEPS_PER_BLOCK
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! [`plan`] finds those slots and cuts each into pieces that no access divides. [`promote`] makes each piece a variable.
 
+mod mirror;
 mod pieces;
 mod rewrite;
 mod uses;
@@ -11,10 +12,11 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use mirror::mirror;
 pub use rewrite::promote;
 
 use super::Graph;
-use crate::ir::{BufferId, Type, Value};
+use crate::ir::{Buffer, BufferId, Interface, ParameterKind, Space, Type, Value};
 
 /// A byte of a stack slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,4 +47,16 @@ pub fn plan(graph: &mut Graph) -> Option<Plan> {
     let uses = uses::Uses::of(graph);
     let pieces = pieces::cut(&uses);
     (!uses.addresses.is_empty()).then_some(Plan { addresses: uses.addresses, pieces, constants: uses.constants })
+}
+
+/// By buffer: its size, if it is a stack slot.
+fn slot_sizes(interface: &Interface) -> Vec<Option<u64>> {
+    let size = |it: &Buffer| it.size.filter(|_| it.space == Space::Private && it.contents.is_none());
+    let mut sizes: Vec<_> = interface.buffers.iter().map(size).collect();
+    for parameter in &interface.parameters {
+        if let ParameterKind::Buffer(buffer) = parameter.kind {
+            sizes[buffer.index()] = None;
+        }
+    }
+    sizes
 }

@@ -34,17 +34,8 @@ pub struct Uses {
 
 impl Uses {
     pub fn of(graph: &mut Graph) -> Self {
-        let slot_size = |it: &Buffer| it.size.filter(|_| it.space == Space::Private && it.contents.is_none());
-        let mut uses = Self {
-            sizes: graph.interface.buffers.iter().map(slot_size).collect(),
-            types: graph.values.iter().map(|info| info.ty).collect(),
-            ..Self::default()
-        };
-        for parameter in &graph.interface.parameters {
-            if let ParameterKind::Buffer(buffer) = parameter.kind {
-                uses.sizes[buffer.index()] = None;
-            }
-        }
+        let types = graph.values.iter().map(|info| info.ty).collect();
+        let mut uses = Self { sizes: super::slot_sizes(&graph.interface), types, ..Self::default() };
         let shape = Shape::of(graph);
         for block in 0..graph.blocks.len() {
             for (position, &parameter) in graph.blocks[block].parameters.iter().enumerate() {

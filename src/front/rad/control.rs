@@ -94,7 +94,7 @@ impl<'a> Translator<'a> {
             StatementKind::Assume(condition) => self.demand(at, condition, Action::Assume)?,
             StatementKind::Assert(condition) => self.demand(at, condition, Action::Assert)?,
             StatementKind::Size(name, bytes) => {
-                let bytes = self.wide_integer(bytes)?;
+                let bytes = self.wide_integer(bytes, Type::I64)?;
                 self.emit(at, Action::Size(self.buffer(name)?, bytes), &[])?;
             }
             StatementKind::Each(index, count, body) => self.each(at, index, count, body)?,
@@ -173,8 +173,8 @@ impl<'a> Translator<'a> {
     }
 
     /// Converts an index or a number of bytes, which is signed.
-    pub fn wide_integer(&mut self, expression: &'a Expression) -> Parsed<Value> {
-        let value = self.value(expression, Some(Type::I64))?;
+    pub fn wide_integer(&mut self, expression: &'a Expression, hint: Type) -> Parsed<Value> {
+        let value = self.value(expression, Some(hint))?;
         match self.builder.type_of(value) {
             Type::Pointer => self.expect(expression.at, value, Type::I64),
             Type::Int(_) => Ok(self.builder.convert(value, Sign::Signed, Type::I64)),

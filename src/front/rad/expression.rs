@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
     pub fn address(&mut self, name: &Name, index: &'a Expression) -> Parsed<Value> {
         let buffer = self.buffer(name)?;
         let stride = self.builder.interface().buffer(buffer).element_bytes();
-        let (base, index) = (self.builder.buffer(buffer), self.wide_integer(index)?);
+        let (base, index) = (self.builder.buffer(buffer), self.wide_integer(index, Type::I32)?);
         Ok(self.builder.offset(base, index, stride))
     }
 
@@ -171,7 +171,7 @@ impl<'a> Translator<'a> {
                 })
             }
             Infix::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)) if ty == Type::Pointer => {
-                let mut bytes = self.wide_integer(b)?;
+                let mut bytes = self.wide_integer(b, Type::I64)?;
                 if op == BinaryOp::Sub {
                     let zero = self.builder.constant(Type::I64, 0);
                     bytes = self.builder.binary(op, zero, bytes);

@@ -69,7 +69,7 @@ impl<'m> Translator<'m> {
             None => Some(1),
         };
         let local = at.result.as_deref().filter(|name| !name.starts_with(|c: char| c.is_ascii_digit() || c == '"'));
-        let name = self.source_name(at).or(local.map(|name| name.trim_end_matches(".addr"))).unwrap_or("local");
+        let name = self.source_name(at).or(local.map(|name| name.trim_end_matches(".addr"))).unwrap_or_default();
         Ok(vec![match count.and_then(|count| count.checked_mul(ty.stride())) {
             Some(bytes) => self.builder.stack_slot(name, bytes),
             None => {
