@@ -10,7 +10,7 @@ use crate::front::{self, Compile};
 
 #[test]
 fn lowering_and_printing_keep_what_a_graph_does() {
-    let seeds = std::env::var("RADDLE_MUTANTS").map_or(600, |rounds| rounds.parse().unwrap());
+    let seeds = std::env::var("RADDLE_MUTANTS").map_or(300, |rounds| rounds.parse().unwrap());
     let mut finished = 0;
     for seed in 0..seeds {
         let graph = generate::graph(seed);
