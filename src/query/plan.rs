@@ -17,7 +17,7 @@ use super::typing::{self, Scope};
 use super::{Error, Mistake, Origin, Session, Step, parallel};
 
 /// Nested loops and imports multiply.
-const MOST_WORK: usize = 1_000_000;
+const MOST_WORK: usize = 200_000;
 
 pub struct Planner {
     session: Session,

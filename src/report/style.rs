@@ -56,10 +56,10 @@ impl Style {
     /// Lines are never wrapped, so that messages can be searched for.
     pub fn diagnostic(self, diagnostic: &dyn Diagnostic) -> String {
         let theme = if self.has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+        let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_wrap_lines(false);
         let mut text = String::new();
         match handler.with_links(false).render_report(&mut text, diagnostic) {
-            Ok(()) => text.trim_start_matches('\n').to_owned(),
+            Ok(()) => text.lines().filter(|line| !is_padding(line)).map(|line| format!("{line}\n")).collect(),
             Err(_) => format!("{diagnostic}\n"),
         }
     }
@@ -70,6 +70,11 @@ impl Style {
         let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
         format!("{}\n{rest}", self.paint(Tone::Bad, first))
     }
+}
+
+/// Excerpts keep their line numbers by blanking the lines around them, which are not worth showing.
+fn is_padding(line: &str) -> bool {
+    line.trim_end().strip_suffix('│').is_some_and(|number| number.contains(|c: char| c.is_ascii_digit()) && !number.contains(['│', '·']))
 }
 
 impl From<Verdict> for Tone {

@@ -60,7 +60,8 @@ pub fn is_incomplete(text: &str) -> bool {
         code(text, 0).map(|(_, c)| i32::from(open.contains(c)) - i32::from(close.contains(c))).sum()
     };
     let unfinished = awaits_more(&flatten(last_statement(text)));
-    unfinished || balance("([", ")]") > 0 || balance("{", "}") > 0
+    let documents = text.lines().next_back().is_some_and(|line| line.trim_start().starts_with("///"));
+    unfinished || documents || balance("([", ")]") > 0 || balance("{", "}") > 0
 }
 
 /// Whether `line` looks like a statement of its own, so that the unfinished one before it is a mistake.
@@ -68,7 +69,7 @@ pub fn abandons(unfinished: &str, line: &str) -> bool {
     let is_in_block = code(unfinished, 0).any(|(_, c)| c == '{');
     let word = first_word(line);
     let is_operand = line.trim_start()[word.len()..].trim_start().starts_with(|c| "(.)+-*/%<>=!&|,".contains(c));
-    !is_in_block && !line.starts_with([' ', '\t']) && STARTERS.contains(&word) && !is_operand
+    next(unfinished, 0).is_some() && !is_in_block && !line.starts_with([' ', '\t']) && STARTERS.contains(&word) && !is_operand
 }
 
 /// The length of what comes before the first later line that looks like a statement of its own.
