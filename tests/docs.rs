@@ -28,7 +28,8 @@ fn main() {
         let text = fs::read_to_string(&path).unwrap();
         let parts = parse(&text);
         let shows_output = parts.iter().any(|part| !matches!(part, Part::Prose(_)));
-        shows_output.then(|| common::trial(path.display().to_string(), &text.clone(), move || compare(&path, &text, &parts)))
+        shows_output
+            .then(|| common::trial(path.display().to_string(), &text.clone(), move || compare(&path, &text, &parts)))
     });
     common::run(trials.chain([Trial::test("every query file of the examples is shown", examples_are_shown)]).collect())
 }
@@ -44,7 +45,9 @@ fn parse(page: &str) -> Vec<Part> {
                 language = fence;
                 parts.push(Part::Prose(shown));
             }
-            (None, "console") => parts.extend(line.strip_prefix("$ ").map(|it| Part::Shell { shown, command: it.into() })),
+            (None, "console") => {
+                parts.extend(line.strip_prefix("$ ").map(|it| Part::Shell { shown, command: it.into() }))
+            }
             (None, "repl") => parts.extend(prompted.map(|(_, input)| Part::Repl { shown, input: input.into() })),
             _ => parts.push(Part::Prose(shown)),
         }
@@ -63,7 +66,8 @@ fn compare(path: &Path, page: &str, parts: &[Part]) -> Result<(), Failed> {
     let same = page.lines().zip(actual.lines()).take_while(|(a, b)| a == b).count();
     let from = |text: &str| text.lines().skip(same).take(8).collect::<Vec<_>>().join("\n");
     let (line, shows, prints) = (same + 1, from(page), from(&actual));
-    Err(format!("from line {line} the page shows\n{shows}\n\nbut raddle prints\n{prints}\n\nRADDLE_BLESS=1 updates it").into())
+    Err(format!("from line {line} the page shows\n{shows}\n\nbut raddle prints\n{prints}\n\nRADDLE_BLESS=1 updates it")
+        .into())
 }
 
 /// The page with today's output.
@@ -92,7 +96,9 @@ fn perform(parts: &[Part]) -> Result<String, Failed> {
 
 fn shell(command: &str, directory: &Path) -> Result<String, Failed> {
     let outer = env::var_os("PATH").unwrap_or_default();
-    let path = env::join_paths([Path::new(common::RADDLE).parent().unwrap().into()].into_iter().chain(env::split_paths(&outer)))?;
+    let path = env::join_paths(
+        [Path::new(common::RADDLE).parent().unwrap().into()].into_iter().chain(env::split_paths(&outer)),
+    )?;
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("exec 2>&1; {command}")]).current_dir(directory).env("PATH", path).env("NO_COLOR", "1");
     Ok(String::from_utf8(shell.output()?.stdout)?)
@@ -101,12 +107,16 @@ fn shell(command: &str, directory: &Path) -> Result<String, Failed> {
 fn examples_are_shown() -> Result<(), Failed> {
     let files = common::files_under(Path::new("examples"));
     let pages = files.iter().cloned().chain(common::files_under(Path::new("docs")));
-    let text: String = pages.filter(|it| it.extension().is_some_and(|it| it == "md")).flat_map(fs::read_to_string).collect();
+    let text: String =
+        pages.filter(|it| it.extension().is_some_and(|it| it == "md")).flat_map(fs::read_to_string).collect();
     let has_queries = |path: &&PathBuf| {
-        path.extension().is_some_and(|it| it == "rad") && fs::read_to_string(path).is_ok_and(|it| it.contains("open \""))
+        path.extension().is_some_and(|it| it == "rad")
+            && fs::read_to_string(path).is_ok_and(|it| it.contains("open \""))
     };
     let is_run = |path: &&PathBuf| text.contains(&format!("$ raddle run {}", path.display()));
-    files.iter().filter(has_queries).find(|path| !is_run(path)).map_or(Ok(()), |path| {
-        Err(format!("no page shows `raddle run {}`", path.display()).into())
-    })
+    files
+        .iter()
+        .filter(has_queries)
+        .find(|path| !is_run(path))
+        .map_or(Ok(()), |path| Err(format!("no page shows `raddle run {}`", path.display()).into()))
 }

@@ -69,7 +69,8 @@ impl Case {
         }
         let model = tempfile::Builder::new().suffix(".rad").tempfile()?;
         fs::write(&model, self.raddle(&["lower"], path)?.stdout)?;
-        self.check(model.path()).map_err(|failure| format!("through its model: {}", failure.message().unwrap_or("")))?;
+        self.check(model.path())
+            .map_err(|failure| format!("through its model: {}", failure.message().unwrap_or("")))?;
         Ok(())
     }
 
@@ -101,7 +102,8 @@ impl Case {
                 _ => errors.is_empty() && VERDICTS_BY_WEIGHT.into_iter().find(has) == Some(wanted),
             };
             if !is_met {
-                let summary = |check: &Value| format!("{} {} {}\n", check["property"], check["verdict"], check["reason"]);
+                let summary =
+                    |check: &Value| format!("{} {} {}\n", check["property"], check["verdict"], check["reason"]);
                 let got: String = checks().map(summary).collect();
                 return Err(format!("with {:?}, expected {key}={wanted}, but got\n{got}{errors}", self.flags).into());
             }

@@ -74,7 +74,9 @@ impl Style {
 
 /// Excerpts keep their line numbers by blanking the lines around them, which are not worth showing.
 fn is_padding(line: &str) -> bool {
-    line.trim_end().strip_suffix('│').is_some_and(|number| number.contains(|c: char| c.is_ascii_digit()) && !number.contains(['│', '·']))
+    line.trim_end()
+        .strip_suffix('│')
+        .is_some_and(|number| number.contains(|c: char| c.is_ascii_digit()) && !number.contains(['│', '·']))
 }
 
 impl From<Verdict> for Tone {

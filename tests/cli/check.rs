@@ -43,7 +43,8 @@ fn a_witness_in_json_names_two_threads_of_its_launch() {
     let witness = &checks[0]["witnesses"][0];
     let launch = json!([witness["block"], witness["grid"], witness["args"], witness["buffer"], witness["offset"]]);
     assert_eq!(launch, json!([[2, 1, 1], [1, 1, 1], {"n": 2}, "data", 4]));
-    let events: Vec<_> = witness["accesses"].as_array().unwrap().iter().map(|it| json!([it["kind"], it["tid"], it["line"]])).collect();
+    let events: Vec<_> =
+        witness["accesses"].as_array().unwrap().iter().map(|it| json!([it["kind"], it["tid"], it["line"]])).collect();
     assert_eq!(events, [json!(["store", [1, 0, 0], 5]), json!(["load", [0, 0, 0], 5])]);
 }
 
@@ -78,7 +79,11 @@ fn bounds_need_a_size() {
 fn gpuverify_spellings_give_the_same_launch() {
     let project = Project::new();
     let expected = project.run("check pair.rad --block 8,2 --grid 4").out;
-    for flags in ["--blockDim=[8,2] --gridDim=4", "--local_size=8,2 --num_groups=[4,1]", "--local_size=[8,2] --global_size=[32,2]"] {
+    for flags in [
+        "--blockDim=[8,2] --gridDim=4",
+        "--local_size=8,2 --num_groups=[4,1]",
+        "--local_size=[8,2] --global_size=[32,2]",
+    ] {
         assert_eq!(project.run(&format!("check pair.rad {flags}")).out, expected, "{flags}");
     }
     project.run("check pair.rad --local_size=8 --global_size=20").is_refused("no whole number of blocks");
@@ -130,7 +135,8 @@ fn output_is_the_same_at_any_number_of_jobs() {
 fn shards_cover_each_kernel_once() {
     let project = Project::new();
     let names = |shard| {
-        let report = project.run(&format!("check pair.rad shift.rad --only divergence --format json --shard {shard}/2")).json();
+        let report =
+            project.run(&format!("check pair.rad shift.rad --only divergence --format json --shard {shard}/2")).json();
         report["kernels"].as_array().unwrap().iter().map(|kernel| kernel["name"].clone()).collect::<Vec<_>>()
     };
     assert_eq!((names(1), names(2)), (vec![json!("fill"), json!("shift")], vec![json!("smear")]));

@@ -5,8 +5,37 @@ use raddle::Session;
 use super::Project;
 
 const SCRAPS: &[&str] = &[
-    "(", ")", "{", "}", "[", "]", "\"", "`", "\\", "//", "\n", ";", ",", ":", "?", ".", "..", "é", "\u{1f600}", "\0", "\t", "=>",
-    "-", "<<", "/ 0", "0", "0x", "1e999", "4294967296", "18446744073709551616", "999999999999999999999999999999999999999999",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "]",
+    "\"",
+    "`",
+    "\\",
+    "//",
+    "\n",
+    ";",
+    ",",
+    ":",
+    "?",
+    ".",
+    "..",
+    "é",
+    "\u{1f600}",
+    "\0",
+    "\t",
+    "=>",
+    "-",
+    "<<",
+    "/ 0",
+    "0",
+    "0x",
+    "1e999",
+    "4294967296",
+    "18446744073709551616",
+    "999999999999999999999999999999999999999999",
 ];
 
 fn seeds() -> Vec<&'static str> {
@@ -36,7 +65,8 @@ fn mutated_statements_never_panic() {
     for _ in 0..cases {
         // The first statement fails, so the rest is parsed, checked and planned, but never asked.
         let text = format!("let sentinel = nonesuch()\n{}", mutate(&mut random, &seeds));
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| session.run(&text).unwrap_err().to_string()));
+        let result =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| session.run(&text).unwrap_err().to_string()));
         assert!(result.is_ok_and(|message| message.contains("nonesuch")), "{text:?}");
     }
 }

@@ -13,7 +13,9 @@ fn standard_input_is_a_file() {
 fn a_directory_is_searched_and_files_without_kernels_are_passed_over() {
     let project = Project::new();
     project.write("src/deep/pair.rad", PAIR).write("src/.hidden/pair.rad", PAIR).write("src/notes.txt", "kernel");
-    project.write("src/host.ll", "define void @main() {\n  ret void\n}\n").write("src/queries.rad", "open \"deep/pair.rad\"\ncheck\n");
+    project
+        .write("src/host.ll", "define void @main() {\n  ret void\n}\n")
+        .write("src/queries.rad", "open \"deep/pair.rad\"\ncheck\n");
     project.run("check src").exits(1).says("2 kernels: 1 proved, 1 refuted");
     project.run("run src").exits(1).says("2 assertions: 1 proved, 1 refuted");
     project.write("empty/notes.txt", "");
@@ -27,10 +29,14 @@ fn a_compilation_database_names_the_kernel_files() {
     let project = Project::new();
     // The content decides the format, so no compiler is needed.
     project.write("src/pair.cu", PAIR).write("src/main.cpp", "int main() {}");
-    let entry = |file| format!(r#"{{"directory": ".", "file": "../src/{file}", "command": "cc -DN=1 -c ../src/{file}"}}"#);
+    let entry =
+        |file| format!(r#"{{"directory": ".", "file": "../src/{file}", "command": "cc -DN=1 -c ../src/{file}"}}"#);
     project.write("build/compile_commands.json", format!("[{}, {}]", entry("pair.cu"), entry("main.cpp")));
     project.run("check build/compile_commands.json").exits(1).says("2 kernels");
-    project.write("compile_commands.json", "{}").run("check compile_commands.json").is_refused("no compilation database");
+    project
+        .write("compile_commands.json", "{}")
+        .run("check compile_commands.json")
+        .is_refused("no compilation database");
 }
 
 #[test]
@@ -49,7 +55,10 @@ fn query_files_may_be_saved_in_any_way() {
 #[test]
 fn missing_and_oversized_files_are_refused() {
     let project = Project::new();
-    project.run("check absent.ll also_absent.ll").is_refused("absent.ll: it cannot be read").complains("also_absent.ll");
+    project
+        .run("check absent.ll also_absent.ll")
+        .is_refused("absent.ll: it cannot be read")
+        .complains("also_absent.ll");
     std::fs::File::create(project.path("huge.ll")).unwrap().set_len(200 << 20).unwrap();
     project.run("check huge.ll").is_refused("larger than the limit");
 }
@@ -63,7 +72,9 @@ fn names_stay_text_in_every_report() {
          define ptx_kernel void @\"../../\\1B[31m<b>&\\22\"(ptr %\"p\\1B<i>\") {\n\
          store i32 0, ptr %\"p\\1B<i>\" ; \x1b[2J\n  ret void\n}\n",
     );
-    for arguments in ["check", "check --format json", "check --format sarif", "check --format junit", "accesses", "lower"] {
+    for arguments in
+        ["check", "check --format json", "check --format sarif", "check --format junit", "accesses", "lower"]
+    {
         let run = project.run(&format!("{arguments} 'odd <&>.ll'"));
         assert!(run.status < 2 && !run.out.contains('\x1b'), "{arguments}: {run:?}");
         assert!(!arguments.ends_with("junit") || !run.out.contains("<b>"));

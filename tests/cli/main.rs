@@ -94,7 +94,11 @@ impl Run {
     fn of(command: std::process::Command, input: impl Into<Vec<u8>>) -> Self {
         let output = Command::from_std(command).write_stdin(input).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().expect("no signal ends it"), out: text(output.stdout), errors: text(output.stderr) }
+        Self {
+            status: output.status.code().expect("no signal ends it"),
+            out: text(output.stdout),
+            errors: text(output.stderr),
+        }
     }
 
     #[track_caller]

@@ -64,7 +64,8 @@ fn everyday_questions() {
 fn the_ways_of_a_bank_conflict_follow_the_stride() {
     let project = Project::new();
     project.write("banks.rad", "kernel k(stride: i32) {\n  shared tile: i32[4096]\n  tile[tid.x * stride] = 0\n}\n");
-    let query = "open \"banks.rad\"; launch block = 64; for stride in 0, 1, 2, 8, 32, 33 { how many ways do banks conflict? }";
+    let query =
+        "open \"banks.rad\"; launch block = 64; for stride in 0, 1, 2, 8, 32, 33 { how many ways do banks conflict? }";
     assert_eq!(project.answers(query), ["exact 1", "exact 1", "exact 2", "exact 8", "exact 32", "exact 1"]);
 }
 
@@ -72,17 +73,27 @@ fn the_ways_of_a_bank_conflict_follow_the_stride() {
 fn found_sizes_and_conditions_can_be_assumed() {
     let project = Project::new();
     let size = project.ask(&format!("{REDUCE}how large must out be?"))[0]["expression"].as_str().unwrap().to_owned();
-    assert_eq!(project.answers(&format!("{REDUCE}size out = {size}; check bounds; size out = {size} - 1; check bounds")), ["proved", "refuted"]);
+    assert_eq!(
+        project.answers(&format!("{REDUCE}size out = {size}; check bounds; size out = {size} - 1; check bounds")),
+        ["proved", "refuted"]
+    );
     let condition = project.ask("open \"reduce.rad\"; when is it safe?")[0]["safe_if"].as_str().unwrap().to_owned();
-    assert_eq!(project.answers(&format!("open \"reduce.rad\"; check; assume {condition}; check")), ["refuted", "proved"]);
+    assert_eq!(
+        project.answers(&format!("open \"reduce.rad\"; check; assume {condition}; check")),
+        ["refuted", "proved"]
+    );
 }
 
 #[test]
 fn a_trace_is_in_order() {
-    let trace = &Project::new().ask("open \"reduce.rad\"; launch block = 2, grid = 2; arg n = 4; trace thread 1 of block 1")[0];
+    let trace =
+        &Project::new().ask("open \"reduce.rad\"; launch block = 2, grid = 2; arg n = 4; trace thread 1 of block 1")[0];
     let events = trace["witnesses"][0]["accesses"].as_array().unwrap();
     let steps: Vec<_> = events.iter().map(|it| (it["kind"].as_str().unwrap(), it["offset"].as_i64())).collect();
-    assert_eq!(steps, [("load", Some(12)), ("store", Some(4)), ("barrier", None), ("barrier", None), ("barrier", None)]);
+    assert_eq!(
+        steps,
+        [("load", Some(12)), ("store", Some(4)), ("barrier", None), ("barrier", None), ("barrier", None)]
+    );
 }
 
 #[test]
@@ -91,7 +102,8 @@ fn settings_end_with_their_block() {
     let text = "open \"pair.rad\"\nkernel s* {\n launch grid = 1\n arg step = 1\n check race\n}\ncheck race";
     assert_eq!(project.answers(text), ["proved", "proved", "refuted"]);
     assert_eq!(project.answers("open \"reduce.rad\"; for block in 256, 512 { check bounds }"), ["proved", "refuted"]);
-    let constant = "open \"shift.rad\"; launch block = 4, grid = 1; for k in 3, 4 { exists a: store where a.index == k }";
+    let constant =
+        "open \"shift.rad\"; launch block = 4, grid = 1; for k in 3, 4 { exists a: store where a.index == k }";
     assert_eq!(project.answers(constant), ["proved", "refuted"]);
 }
 
@@ -108,7 +120,8 @@ fn definitions_are_imported_relative_to_their_file() {
 #[test]
 fn assumptions_reach_fields_and_quoted_names() {
     let project = Project::new();
-    project.write("odd.rad", "kernel k(`in`: global i32[], `dims.step`: i32) {\n  `in`[tid.x * `dims.step`] = tid.x\n}\n");
+    project
+        .write("odd.rad", "kernel k(`in`: global i32[], `dims.step`: i32) {\n  `in`[tid.x * `dims.step`] = tid.x\n}\n");
     let text = "open \"odd.rad\"; launch block = 8, grid = 1; assume dims.step == 2; max a.index for a: store in `in`";
     assert_eq!(project.answers(text), ["exact 14"]);
 }
@@ -116,7 +129,10 @@ fn assumptions_reach_fields_and_quoted_names() {
 #[test]
 fn an_allowed_race_is_listed_and_excuses_no_other() {
     let project = Project::new();
-    project.write("two.rad", "kernel k(flag: global i32[], out: global i32[], step: i32) {\n  flag[0] = 1\n  out[tid.x * step] = tid.x\n}\n");
+    project.write(
+        "two.rad",
+        "kernel k(flag: global i32[], out: global i32[], step: i32) {\n  flag[0] = 1\n  out[tid.x * step] = tid.x\n}\n",
+    );
     let run = |rest: &str| {
         let allow = "allow race between line 2 and line 2 because \"all write 1\"";
         project.feed("run -", format!("open \"two.rad\"; launch grid = 1\n{allow}\n{rest}; check race"))
@@ -130,13 +146,18 @@ fn an_allowed_race_is_listed_and_excuses_no_other() {
 fn empty_claims_warn() {
     let project = Project::new();
     project.feed("run -", format!("{REDUCE}never a: store in input")).exits(0).says("`a` matches no event");
-    project.feed("run -", format!("{REDUCE}prove a: load where a.tid.x > 300: false")).says("no events satisfy the `where`");
+    project
+        .feed("run -", format!("{REDUCE}prove a: load where a.tid.x > 300: false"))
+        .says("no events satisfy the `where`");
 }
 
 #[test]
 fn only_claims_decide_the_exit_status() {
     let project = Project::new();
-    project.feed("run -", "open \"shift.rad\"; find a: store, b: load where race(a, b)").exits(0).says("no barrier orders");
+    project
+        .feed("run -", "open \"shift.rad\"; find a: store, b: load where race(a, b)")
+        .exits(0)
+        .says("no barrier orders");
     let named = "open \"shift.rad\"; test \"in place\": never a: store, b: load where race(a, b); check divergence";
     project.feed("run -", named).exits(1).says("test in place").says("2 assertions: 1 proved, 1 refuted");
 }

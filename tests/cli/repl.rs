@@ -12,15 +12,20 @@ fn it_prints_no_prompts_and_carries_on_after_an_error() {
 
 #[test]
 fn a_failed_input_changes_nothing() {
-    let run = Project::new().feed("", "open \"shift.rad\"\nassume n > 5\nlaunch grid = 7; assume n < 5\nopen \"absent\"\nassumptions\n");
+    let run = Project::new()
+        .feed("", "open \"shift.rad\"\nassume n > 5\nlaunch grid = 7; assume n < 5\nopen \"absent\"\nassumptions\n");
     run.says("  n > 5\n");
     assert!(!run.out.contains("grid = 7") && !run.out.contains("n < 5"), "{}", run.out);
 }
 
 #[test]
 fn undo_takes_back_the_last_setting() {
-    let run = Project::new().feed("repl shift.rad", "launch block = 1, grid = 1\ncheck race\nundo\ncheck race\nundo\nundo\n");
-    run.says("race  proved").says("undone: launch block = 1, grid = 1").says("race  refuted").complains("nothing to undo");
+    let run =
+        Project::new().feed("repl shift.rad", "launch block = 1, grid = 1\ncheck race\nundo\ncheck race\nundo\nundo\n");
+    run.says("race  proved")
+        .says("undone: launch block = 1, grid = 1")
+        .says("race  refuted")
+        .complains("nothing to undo");
 }
 
 #[test]
@@ -37,7 +42,9 @@ fn a_saved_session_runs_from_anywhere_without_its_flags() {
 
 #[test]
 fn it_lists_what_is_open() {
-    let run = Project::new().write("k.rad", PAIR).feed("repl k.rad", "kernel fill\nkernels\nparameters\nmodel\naccesses in out\n");
+    let run = Project::new()
+        .write("k.rad", PAIR)
+        .feed("repl k.rad", "kernel fill\nkernels\nparameters\nmodel\naccesses in out\n");
     run.exits(0).says("* fill(out, n)\n    smear(out, step)").says("n (arg1): i32").says("kernel fill(").says("store");
 }
 
@@ -45,7 +52,11 @@ fn it_lists_what_is_open() {
 fn help_covers_statements_definitions_and_fields() {
     let project = Project::new();
     let run = project.feed("", "help\nhelp prove\nhelp overlap\nhelp fields\n/// Twice as much.\ndef twice(x) = 2 * x\nhelp twice\nhelp overlpa\n");
-    run.says("Ask in words").says("a claim holds").says("share a byte").says("a.lane").says("Twice as much.\n  def twice");
+    run.says("Ask in words")
+        .says("a claim holds")
+        .says("share a byte")
+        .says("a.lane")
+        .says("Twice as much.\n  def twice");
     run.complains("did you mean `overlap`?");
     let starters = project.feed("", "zzz").errors;
     let starters = starters.split_once("statements begin with ").unwrap().1.trim().split(", ");

@@ -15,10 +15,17 @@ fn results(project: &Project, arguments: &str) -> Vec<Value> {
 fn sarif_has_both_places_of_a_race_and_a_fingerprint_that_survives_edits() {
     let project = Project::new();
     let kernel = "kernel k(p: global i32[]) {\n  p[tid.x] = 1\n  let x = p[tid.x + 1]\n}\n";
-    let check = |text: &str, block| results(project.write("a b.rad", text), &format!("check 'a b.rad' --grid 1 --block {block}"));
+    let check = |text: &str, block| {
+        results(project.write("a b.rad", text), &format!("check 'a b.rad' --grid 1 --block {block}"))
+    };
     let [before] = &check(kernel, 2)[..] else { panic!("there is one race") };
-    let place = |it: &Value| json!([it["physicalLocation"]["artifactLocation"]["uri"], it["physicalLocation"]["region"]["startLine"]]);
-    assert_eq!([place(&before["locations"][0]), place(&before["relatedLocations"][0])], [json!(["a%20b.rad", 2]), json!(["a%20b.rad", 3])]);
+    let place = |it: &Value| {
+        json!([it["physicalLocation"]["artifactLocation"]["uri"], it["physicalLocation"]["region"]["startLine"]])
+    };
+    assert_eq!(
+        [place(&before["locations"][0]), place(&before["relatedLocations"][0])],
+        [json!(["a%20b.rad", 2]), json!(["a%20b.rad", 3])]
+    );
     assert_eq!([&before["ruleId"], &before["level"]], ["race", "error"]);
     let after = &check(&format!("// moved down\n\n{kernel}"), 64)[0];
     assert_eq!(after["partialFingerprints"], before["partialFingerprints"]);
@@ -31,7 +38,10 @@ fn sarif_puts_a_claim_without_a_witness_on_its_own_line() {
     let project = Project::new();
     project.write("q.rad", "open \"shift.rad\"\nfind a: load\nexists a: load where a.index < 0\n");
     let [result] = &results(&project, "run q.rad")[..] else { panic!("only the claim is a result") };
-    assert_eq!(result["locations"][0]["physicalLocation"], json!({"artifactLocation": {"uri": "q.rad"}, "region": {"startLine": 3}}));
+    assert_eq!(
+        result["locations"][0]["physicalLocation"],
+        json!({"artifactLocation": {"uri": "q.rad"}, "region": {"startLine": 3}})
+    );
 }
 
 #[test]
@@ -42,16 +52,25 @@ fn unknown_is_an_error_unless_it_is_allowed() {
     assert_eq!(results(&project, check)[0]["level"], "error");
     assert_eq!(results(&project, &format!("{check} --allow-unknown"))[0]["level"], "warning");
     project.run(&format!("{check} --format junit")).exits(3).says("errors=\"1\"").says("<error message=");
-    project.run(&format!("{check} --format junit --allow-unknown")).exits(0).says("skipped=\"1\"").says("<skipped message=");
+    project
+        .run(&format!("{check} --format junit --allow-unknown"))
+        .exits(0)
+        .says("skipped=\"1\"")
+        .says("<skipped message=");
 }
 
 #[test]
 fn junit_has_a_case_for_each_property_and_assertion() {
     let project = Project::new();
     let run = project.run("check pair.rad --format junit");
-    run.exits(1).says("<testsuites name=\"raddle\" tests=\"8\" failures=\"1\" errors=\"0\">").says("<failure message=\"race on out[");
+    run.exits(1)
+        .says("<testsuites name=\"raddle\" tests=\"8\" failures=\"1\" errors=\"0\">")
+        .says("<failure message=\"race on out[");
     let queries = "open \"shift.rad\"; test \"a < b\": prove a: load: a.index > 0; find a: load";
-    project.feed("run - --format junit", queries).says("tests=\"1\"").says("<testcase classname=\"shift\" name=\"a &lt; b\">");
+    project
+        .feed("run - --format junit", queries)
+        .says("tests=\"1\"")
+        .says("<testcase classname=\"shift\" name=\"a &lt; b\">");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! The REPL through a real pseudo-terminal.
 
-use std::io::Write;
-
 use rexpect::session::{Options, PtySession, spawn_with_options};
 
 use super::{PAIR, Project};
@@ -18,7 +16,7 @@ kernel hard(a: i64, b: i64) {
 ";
 
 /// Only a hang takes this long.
-const PATIENCE_MS: u64 = 120_000;
+const PATIENCE_MS: u64 = 40_000;
 
 struct Terminal(PtySession);
 
@@ -41,7 +39,7 @@ impl Terminal {
     }
 
     fn types(&mut self, keys: &str) -> &mut Self {
-        self.0.writer().write_all(keys.as_bytes()).unwrap();
+        self.0.send(keys).unwrap();
         self.0.flush().unwrap();
         self
     }

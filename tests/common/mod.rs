@@ -39,7 +39,11 @@ fn is_installed(program: &str) -> bool {
         suffix.is_some_and(|suffix| suffix == "Validator" || suffix.chars().all(|c| c.is_ascii_digit()))
     };
     let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).flat_map(fs::read_dir).flatten().flatten().any(|it| is_it(&it.file_name().to_string_lossy()))
+    env::split_paths(&path)
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten()
+        .any(|it| is_it(&it.file_name().to_string_lossy()))
 }
 
 pub fn run(trials: Vec<Trial>) -> ! {

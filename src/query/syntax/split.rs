@@ -69,7 +69,11 @@ pub fn abandons(unfinished: &str, line: &str) -> bool {
     let is_in_block = code(unfinished, 0).any(|(_, c)| c == '{');
     let word = first_word(line);
     let is_operand = line.trim_start()[word.len()..].trim_start().starts_with(|c| "(.)+-*/%<>=!&|,".contains(c));
-    next(unfinished, 0).is_some() && !is_in_block && !line.starts_with([' ', '\t']) && STARTERS.contains(&word) && !is_operand
+    next(unfinished, 0).is_some()
+        && !is_in_block
+        && !line.starts_with([' ', '\t'])
+        && STARTERS.contains(&word)
+        && !is_operand
 }
 
 /// The length of what comes before the first later line that looks like a statement of its own.
