@@ -2,7 +2,7 @@
 
 use super::synchronisation::{barrier, barrier_scope, drain_shared, wait_for_loads};
 use crate::flow::Builder;
-use crate::ir::{Part, Queue, Scope, Value};
+use crate::ir::{Part, Scope, Value};
 use crate::target::{Call, llvm};
 
 /// The starts of the names of instructions that touch no memory and leave control alone.
@@ -69,7 +69,7 @@ fn instruction(b: &mut Builder, opcode: &str, operands: &str) -> Option<()> {
         "s_waitcnt" => {
             let [vector, shared, export] = ["vmcnt", "lgkmcnt", "expcnt"].map(counter);
             vector.or(shared).or(export)?;
-            vector.inspect(|&outstanding| wait_for_loads(b, Queue::Copy, outstanding));
+            vector.inspect(|&outstanding| wait_for_loads(b, outstanding));
             (shared == Some(0)).then(|| drain_shared(b));
         }
         // Writing the mask of active lanes is a branch.

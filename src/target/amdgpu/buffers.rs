@@ -56,14 +56,16 @@ pub(super) const ROWS: &[Row] = &[
         },
     ),
     row(
-        "raw.buffer.load.lds raw.ptr.buffer.load.lds struct.buffer.load.lds struct.ptr.buffer.load.lds",
-        "a load to shared memory, which lasts until `s.waitcnt`",
+        "raw.buffer.load.lds raw.ptr.buffer.load.lds struct.buffer.load.lds struct.ptr.buffer.load.lds \
+         raw.buffer.load.async.lds raw.ptr.buffer.load.async.lds struct.buffer.load.async.lds \
+         struct.ptr.buffer.load.async.lds",
+        "a load to shared memory, which lasts until a wait",
         |b, call| {
             let mut place = Place::of(b, call, 0, 3)?;
             let immediate = call.scalar(call.arguments.len() - 2)?;
             place.offset = b.binary(Add, place.offset, immediate);
             let from = place.access(b, 0, None).0;
-            load_to_shared(b, from, call.scalar(1)?, call.immediate(b, 2)?, immediate)
+            load_to_shared(b, call, from, call.scalar(1)?, immediate)
         },
     ),
 ];

@@ -1,4 +1,7 @@
 //! Atomics with a name of their own, special loads, and copies between global and shared memory.
+//!
+//! Plain loads to shared memory are counted one by one, in [`Queue::Copy`]. Those with `async` in their name are
+//! grouped by marks, in [`Queue::Bulk`].
 
 use super::buffers::RELAXED;
 use crate::flow::Builder;
@@ -9,22 +12,22 @@ use crate::target::nvptx::integer::{pack, unpack};
 use crate::target::{Argument, Call};
 
 pub const ROWS: &[Row] = &[
-    row("global.load.lds load.to.lds", "a load to shared memory, which lasts until `s.waitcnt`", |b, call| {
-        let [from, to, _, offset] = call.scalars()?;
-        let from = Access::plain(b.offset(from, offset, 1));
-        load_to_shared(b, from, to, call.immediate(b, 2)?, offset)
-    }),
     row(
-        "global.load.async.to.lds.* global.store.async.from.lds.*",
-        "a copy that lasts until `s.wait.asynccnt`",
+        "global.load.lds load.to.lds global.load.async.lds load.async.to.lds",
+        "a load to shared memory, which lasts until a wait",
         |b, call| {
-            let [global, shared, offset] = call.scalars()?;
-            let bits: u64 = call.name.rsplit_once(".b")?.1.parse().ok()?;
-            let [global, shared] = [global, shared].map(|pointer| Access::plain(b.offset(pointer, offset, 1)));
-            let (from, to) = if call.has_word("load") { (global, shared) } else { (shared, global) };
-            copy(b, from, to, bits / 8, Queue::Bulk)
+            let [from, to, _, offset] = call.scalars()?;
+            let from = Access::plain(b.offset(from, offset, 1));
+            load_to_shared(b, call, from, to, offset)
         },
     ),
+    row("global.load.async.to.lds.* global.store.async.from.lds.*", "a copy that lasts until a wait", |b, call| {
+        let [global, shared, offset] = call.scalars()?;
+        let bits: u64 = call.name.rsplit_once(".b")?.1.parse().ok()?;
+        let [global, shared] = [global, shared].map(|pointer| Access::plain(b.offset(pointer, offset, 1)));
+        let (from, to) = if call.has_word("load") { (global, shared) } else { (shared, global) };
+        copy(b, (from, bits / 8), (to, bits / 8), Queue::Bulk)
+    }),
     row(
         "atomic.inc atomic.dec atomic.cond.sub* global.atomic.* flat.atomic.* ds.fadd* ds.fmin ds.fmax",
         "a relaxed atomic update at device scope",
@@ -57,19 +60,20 @@ pub const ROWS: &[Row] = &[
 ];
 
 /// The lanes write side by side, each to a slot of 4 or 16 bytes, which a narrow value fills with zeros.
-pub fn load_to_shared(b: &mut Builder, from: Access, shared: Value, bytes: u64, offset: Value) -> Lowered {
+pub fn load_to_shared(b: &mut Builder, call: &Call<'_>, from: Access, shared: Value, offset: Value) -> Lowered {
+    let bytes = call.immediate(b, 2)?;
     let (start, lane) = (b.offset(shared, offset, 1), b.builtin(Builtin::Lane));
     let to = Access::plain(b.offset(start, lane, if bytes > 4 { 16 } else { 4 }));
-    copy(b, from, to, bytes, Queue::Copy)
+    copy(b, (from, bytes), (to, bytes.max(4)), if call.has_word("async") { Queue::Bulk } else { Queue::Copy })
 }
 
-fn copy(b: &mut Builder, from: Access, to: Access, bytes: u64, queue: Queue) -> Lowered {
-    let written = if queue == Queue::Copy { bytes.max(4) } else { bytes };
-    let [from, to] = [(from, bytes), (to, written)]
-        .map(|(access, bytes)| Some(Span { access, length: b.constant(Type::I64, bytes) }));
+fn copy(b: &mut Builder, from: (Access, u64), to: (Access, u64), queue: Queue) -> Lowered {
+    let [from, to] = [from, to].map(|(access, bytes)| Some(Span { access, length: b.constant(Type::I64, bytes) }));
     let fill = Some(b.constant(Type::I8, 0));
     b.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion: Completion::Group(queue) })));
-    b.effect(Action::Commit(queue));
+    if queue == Queue::Copy {
+        b.effect(Action::Commit(queue));
+    }
     Some(Vec::new())
 }
 

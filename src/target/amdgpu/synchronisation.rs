@@ -9,7 +9,7 @@ use crate::target::Call;
 use crate::target::llvm::table::{Lowered, Row, identity, row, unknown};
 
 /// The value of `vmcnt` that waits for nothing.
-pub const NO_VECTOR_WAIT: u64 = 63;
+const NO_VECTOR_WAIT: u64 = 63;
 
 pub const ROWS: &[Row] = &[
     row("s.barrier", "a block barrier, which orders what its fences cover", |b, _| {
@@ -27,7 +27,7 @@ pub const ROWS: &[Row] = &[
     }),
     row("s.waitcnt", "`vmcnt` ends loads to shared memory; `lgkmcnt(0)` is a fence for shared memory", |b, call| {
         let counters = call.immediate(b, 0)?;
-        wait_for_loads(b, Queue::Copy, counters & 0xf | counters >> 10 & 0x30);
+        wait_for_loads(b, counters & 0xf | counters >> 10 & 0x30);
         // From gfx11 on `lgkmcnt` has bits 4 to 9, and before that bits 8 and up.
         let is_narrow = b.interface().launch.warp_size == 32;
         if counters & 0xf00 == 0 || is_narrow && counters & 0x3f0 == 0 {
@@ -41,8 +41,16 @@ pub const ROWS: &[Row] = &[
         }
         Some(Vec::new())
     }),
-    row("s.wait.asynccnt", "ends asynchronous copies", |b, call| {
-        wait_for_loads(b, Queue::Bulk, call.immediate(b, 0)?);
+    row("asyncmark", "closes a group of asynchronous copies", |b, _| {
+        b.effect(Action::Commit(Queue::Bulk));
+        Some(Vec::new())
+    }),
+    row("wait.asyncmark", "ends all but the newest groups", |b, call| {
+        wait(b, Queue::Bulk, call.immediate(b, 0)?);
+        Some(Vec::new())
+    }),
+    row("s.wait.asynccnt", "with 0, ends all asynchronous copies", |b, call| {
+        (call.immediate(b, 0)? == 0).then(|| drain_copies(b))?;
         Some(Vec::new())
     }),
     row("endpgm", "ends the thread", |b, _| {
@@ -76,10 +84,22 @@ fn half(b: &mut Builder, call: &Call<'_>, part: Part) -> Lowered {
     unknown(b, call)
 }
 
-/// Each copy is a group of its own, as the counters count instructions.
-pub fn wait_for_loads(b: &mut Builder, queue: Queue, outstanding: u64) {
+fn wait(b: &mut Builder, queue: Queue, keep: u64) {
+    b.effect(Action::Wait(Wait::Groups { queue, keep: keep as u32, reads_only: false }));
+}
+
+fn drain_copies(b: &mut Builder) {
+    b.effect(Action::Commit(Queue::Bulk));
+    wait(b, Queue::Bulk, 0);
+}
+
+/// A wait until `vmcnt` is at most `outstanding`.
+pub fn wait_for_loads(b: &mut Builder, outstanding: u64) {
     if outstanding < NO_VECTOR_WAIT {
-        b.effect(Action::Wait(Wait::Groups { queue, keep: outstanding as u32, reads_only: false }));
+        wait(b, Queue::Copy, outstanding);
+    }
+    if outstanding == 0 {
+        drain_copies(b);
     }
 }
 
