@@ -3,6 +3,7 @@
 mod error;
 #[cfg(test)]
 mod fuzz;
+mod lines;
 mod llvm;
 mod mlir;
 mod ptx;

@@ -3,7 +3,8 @@
 use crate::front::fuzz;
 
 const ODD_WORDS: &str = "0 -1 4294967295 99999999999999999999999 i1 i7 i65 i128 i8388608 half bfloat ptr void undef \
-    poison null zeroinitializer label metadata ( ) [ ] { } < > \" ! % @ # , = * ; ... \u{e9} %0 !0 addrspace(7) addrspace(8)";
+    poison null zeroinitializer label metadata ( ) [ ] { } < > \" ! % @ # , = * ; ... \u{e9} %0 !0 \
+    addrspace(7) addrspace(8)";
 
 #[test]
 fn mutants_are_read_or_refused() {

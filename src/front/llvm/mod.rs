@@ -21,6 +21,7 @@ use std::sync::Arc;
 use self::launch::Annotations;
 use self::module::{Module, Source};
 use self::scan::Fault;
+use super::lines::Lines;
 use super::{Entry, ReadError, demangle};
 
 pub fn recognises(text: &str) -> bool {
@@ -36,7 +37,7 @@ pub fn recognises(text: &str) -> bool {
 }
 
 pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
-    let source = Arc::new(Source::new(file, text));
+    let source = Arc::new(Source { lines: Lines::new(file, &text), text });
     entries(&source).map_err(|fault| source.error(fault))
 }
 

@@ -8,31 +8,17 @@ use super::scan::Fault;
 use super::syntax::{Body, Global, Header, Metadata, Node};
 use super::types::{DataLayout, Kind, Referent, Type};
 use crate::front::ReadError;
-use crate::ir::{Location, Space};
+use crate::front::lines::Lines;
+use crate::ir::Space;
 
 pub struct Source {
-    file: Arc<str>,
     pub text: String,
-    line_starts: Vec<usize>,
+    pub lines: Lines,
 }
 
 impl Source {
-    pub fn new(file: &str, text: String) -> Self {
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { file: file.into(), text, line_starts }
-    }
-
     pub fn error(&self, fault: Fault) -> ReadError {
-        ReadError::at(&self.file, &self.text, fault.offset, fault.message)
-    }
-
-    pub fn location(&self, offset: usize) -> Location {
-        let line = self.line_starts.partition_point(|&start| start <= offset);
-        Location {
-            file: self.file.clone(),
-            line: line as u32,
-            column: (offset - self.line_starts[line - 1] + 1) as u32,
-        }
+        ReadError::at(&self.lines.file, &self.text, fault.offset, fault.message)
     }
 }
 

@@ -1,6 +1,7 @@
 //! One activation of a function: its blocks, phis, branches and returns.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -122,7 +123,7 @@ impl<'m> Translator<'m> {
             (Some(Place { is_own: false, .. }), Some(caller)) if frame.has_debug_information => caller.clone(),
             (Some(place), _) => place.location,
             (None, _) if frame.has_debug_information => return,
-            (None, _) => self.module.source.location(instruction.offset),
+            (None, _) => self.module.source.lines.location(instruction.offset),
         };
         self.builder.locate(frame.location.clone());
     }
@@ -234,13 +235,13 @@ impl<'m> Translator<'m> {
             Operation::Phi(ty, incoming) => Some((instruction, ty, incoming)),
             _ => None,
         });
-        if !walk.reached.contains_key(&index) {
+        if let Entry::Vacant(unreached) = walk.reached.entry(index) {
             let mut variables = Vec::new();
             for (instruction, ty, _) in phis.clone() {
                 let name = self.source_name(instruction).filter(|_| ty.lanes == 1);
                 variables.push(lane_types(ty)?.into_iter().map(|ty| self.builder.variable(ty, name)).collect());
             }
-            walk.reached.insert(index, (self.builder.block(), variables));
+            unreached.insert((self.builder.block(), variables));
             walk.pending.extend(self.frame.order.as_ref().map(|order| (order.ranks[index], index)));
         }
         let (id, variables) = &walk.reached[&index];

@@ -154,7 +154,7 @@ fn contents(constant: &Operand) -> Option<Vec<u8>> {
 fn write_constant(constant: &Operand, bytes: &mut [u8]) -> Option<()> {
     let ty = &constant.ty;
     let mut write_member = |index: u64, member: &Operand| {
-        let (_, offset, _) = ty.member(index).filter(|_| ty.count() == 1 || member.ty.bits() % 8 == 0)?;
+        let (_, offset, _) = ty.member(index).filter(|_| ty.count() == 1 || member.ty.bits().is_multiple_of(8))?;
         write_constant(member, bytes.get_mut(offset as usize..)?)
     };
     match &constant.value {

@@ -70,13 +70,13 @@ impl<'m> Translator<'m> {
         };
         let local = at.result.as_deref().filter(|name| !name.starts_with(|c: char| c.is_ascii_digit() || c == '"'));
         let name = self.source_name(at).or(local.map(|name| name.trim_end_matches(".addr"))).unwrap_or_default();
-        Ok(vec![match count.and_then(|count| count.checked_mul(ty.stride())) {
-            Some(bytes) => self.builder.stack_slot(name, bytes),
-            None => {
-                let buffer = self.builder.add_buffer(Buffer::new(name, Space::Private));
-                self.builder.buffer(buffer)
-            }
-        }])
+        let space = at.attributes.get("addrspace").and_then(|space| space.parse().ok()).unwrap_or(0);
+        let slot = self.builder.add_buffer(Buffer {
+            size: count.and_then(|count| count.checked_mul(ty.stride())),
+            address_bits: self.address_bits(space),
+            ..Buffer::new(name, Space::Private)
+        });
+        Ok(vec![self.builder.buffer(slot)])
     }
 
     fn address(&mut self, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Address> {

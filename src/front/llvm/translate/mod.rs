@@ -91,7 +91,7 @@ impl Kernel {
         let header = module.header(&self.symbol)?.ok_or_else(missing)?;
         let body = module.body(header)?.ok_or_else(missing)?;
         let mut debug = Debug::new(module, header);
-        let location = debug.function_location(header).unwrap_or_else(|| module.source.location(header.offset));
+        let location = debug.function_location(header).unwrap_or_else(|| module.source.lines.location(header.offset));
         let mut translator = Translator {
             kernel: self,
             module,
