@@ -5,7 +5,7 @@ mod error;
 mod fuzz;
 mod lines;
 mod llvm;
-mod mlir;
+pub mod mlir;
 mod ptx;
 mod rad;
 mod source;

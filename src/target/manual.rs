@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{amdgpu, hints, llvm, nvptx, opencl};
+use crate::front::mlir;
 
 const INTRODUCTION: &str = "\
 # Supported intrinsics and builtins
@@ -28,6 +29,7 @@ const SECTIONS: &[(&str, &str, Rows)] = &[
          with a `__spirv_` or `__spirv_ocl_` prefix. [SPIR-V and WGSL](spirv.md) covers memory, variables and control.",
         opencl::supported,
     ),
+    ("MLIR and Triton", "Operations. [MLIR and Triton](mlir.md) covers kernels, memory and launches.", mlir::supported),
     ("Annotations", "What a kernel's source may say to raddle.", hints::supported),
 ];
 

@@ -1,7 +1,38 @@
+//! MLIR text in any dialect, and Triton's own IR. Start at [`read`].
+//!
+//! `syntax` reads the custom and the generic form into one tree, `kernels` finds the kernels in it, and `lower`
+//! walks each of them. What an operation means is a row in the file of its dialect, under `dialect`.
+
+mod dialect;
+mod kernels;
+mod lower;
+mod syntax;
+
+use std::sync::Arc;
+
+pub use dialect::supported;
+
 use super::{Entry, ReadError};
-pub fn recognises(_text: &str) -> bool {
-    false
+
+/// Whether some line starts as only MLIR's do: with a container or a function of some dialect.
+pub fn recognises(text: &str) -> bool {
+    let opens = |line: &str| {
+        let line = line.trim_start().trim_start_matches('"');
+        let (name, rest) = line.split_at(line.find([' ', '\t', '"', '{']).unwrap_or(line.len()));
+        let is_qualified = name.split_once('.').is_some_and(|(dialect, mnemonic)| {
+            dialect.bytes().all(|byte| byte.is_ascii_lowercase()) && matches!(mnemonic, "func" | "module")
+        });
+        is_qualified || name == "module" && ["{", "@", "attributes"].iter().any(|it| rest.trim_start().starts_with(it))
+    };
+    text.lines().any(opens)
 }
-pub fn read(file: &str, _text: String) -> Result<Vec<Entry>, ReadError> {
-    Err(ReadError::new(file, "no reader"))
+
+pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
+    let file = Arc::new(syntax::parse(file, &text)?);
+    let entry = |kernel: kernels::Kernel| {
+        let file = file.clone();
+        let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
+        Entry { name, symbol, translate: Box::new(move || Ok(lower::translate(&file, &kernel))) }
+    };
+    Ok(kernels::find(&file).into_iter().map(entry).collect())
 }

@@ -11,6 +11,8 @@ mod memory;
 mod synchronisation;
 
 pub use assembly::lower_inline;
+pub use memory::load_to_shared;
+pub use synchronisation::drain_shared;
 
 use super::Call;
 use super::llvm::table::{Family, Lowered};

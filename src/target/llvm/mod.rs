@@ -1,5 +1,6 @@
 //! The intrinsics that LLVM has for every target. Start at [`lower`].
 
+pub mod atomics;
 mod floats;
 mod integers;
 mod memory;

@@ -1,0 +1,105 @@
+//! What each operation means. To support one, add a row to the file of its dialect.
+//!
+//! A row reads the generic form: operands by position or group, and attributes by name. Where the custom form
+//! spells an attribute in another way, it reads both. Operations that branch or return belong to `lower::control`.
+
+mod affine;
+mod amdgpu;
+mod constant;
+mod float;
+mod func;
+mod gpu;
+mod integer;
+mod llvm;
+mod memref;
+mod nvgpu;
+mod nvvm;
+mod parallel;
+mod rocdl;
+mod scf;
+mod spirv;
+mod transfer;
+mod triton;
+mod vector;
+
+use std::sync::LazyLock;
+
+pub use parallel::Nest;
+pub use triton::is_internal;
+
+use super::lower::{Lowered, Lowering, Use};
+use super::syntax::{Names, Operation};
+
+type Lower = fn(&mut Lowering<'_>, &Use<'_>) -> Lowered;
+
+/// The names of operations, what they mean, and how to lower them. A name that ends in `*` is a prefix.
+type Row = (&'static str, &'static str, Lower);
+
+const TABLES: &[&[Row]] = &[
+    constant::ROWS,
+    integer::ROWS,
+    float::ROWS,
+    func::ROWS,
+    scf::ROWS,
+    parallel::ROWS,
+    affine::ROWS,
+    memref::ROWS,
+    vector::ROWS,
+    transfer::ROWS,
+    gpu::ROWS,
+    nvgpu::ROWS,
+    amdgpu::ROWS,
+    llvm::ROWS,
+    nvvm::ROWS,
+    rocdl::ROWS,
+    spirv::ROWS,
+    triton::tensors::ROWS,
+    triton::memory::ROWS,
+    triton::tiles::ROWS,
+    triton::folds::ROWS,
+    triton::ROWS,
+];
+
+fn rows() -> impl Iterator<Item = &'static Row> {
+    TABLES.iter().copied().flatten()
+}
+
+pub fn find(name: &str) -> Option<Lower> {
+    static BY_NAME: LazyLock<Names<Lower>> = LazyLock::new(|| {
+        rows().flat_map(|&(names, _, lower)| names.split_whitespace().map(move |it| (it.to_owned(), lower))).collect()
+    });
+    BY_NAME.get(name).copied()
+}
+
+pub fn supported() -> Vec<(String, String)> {
+    let spelled = |names: &str| names.split_whitespace().collect::<Vec<_>>().join(", ");
+    rows().map(|&(names, meaning, _)| (spelled(names), meaning.to_owned())).collect()
+}
+
+/// Whether an operation that is not understood could wait for other threads, or run code or reach memory by name.
+pub fn may_synchronise(operation: &Operation) -> bool {
+    let name = operation.name.to_lowercase();
+    ["barrier", "fence", "wait", "call", "asm", "inline", "launch"].iter().any(|word| name.contains(word))
+        || operation.attributes.iter().any(|(key, _)| matches!(&**key, "callee" | "sym_name"))
+}
+
+/// No effect that a property can see, and results that are not modelled.
+fn unknown(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
+    Some(cx.unknown_results(call))
+}
+
+/// The value in a table of pairs.
+fn look_up<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
+    table.iter().find(|(names, _)| names.split(' ').any(|name| name == word)).map(|&(_, found)| found)
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    #[test]
+    fn no_name_has_two_rows() {
+        let names = super::rows().flat_map(|(names, ..)| names.split_whitespace());
+        assert_eq!(names.duplicates().collect_vec(), [""; 0]);
+    }
+}

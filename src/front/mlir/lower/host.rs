@@ -1,0 +1,102 @@
+//! The host's values that a launch inside a function uses.
+//!
+//! What is computed from the function's arguments is computed again. Anything else becomes a parameter,
+//! as it would if the kernel were outlined.
+
+use rustc_hash::FxHashSet;
+
+use super::super::syntax::{Definition, Operation, ValueId};
+use super::{Label, Lowering};
+use crate::ir::{Action, BinaryOp, Comparison, Sign, Value};
+
+/// Operations without an effect that a kernel could see, and the dialects in which all are such.
+const RECOMPUTED: &str = "arith index math affine.apply affine.min affine.max affine.delinearize_index \
+    affine.linearize_index llvm.mlir.constant memref.dim memref.rank memref.cast memref.subview memref.view \
+    memref.reinterpret_cast memref.collapse_shape memref.expand_shape memref.transpose memref.memory_space_cast \
+    memref.assume_alignment memref.extract_strided_metadata memref.get_global memref.alloc memref.alloca gpu.alloc \
+    vector.broadcast vector.splat vector.constant_mask vector.create_mask vector.step";
+
+fn is_recomputed(operation: &Operation) -> bool {
+    RECOMPUTED.split_ascii_whitespace().any(|name| operation.is(name) || name == operation.dialect())
+}
+
+impl Lowering<'_> {
+    pub(super) fn host_values(&mut self) -> Option<()> {
+        let (site, kernel) = (self.site, self.site.kernel());
+        let function = site.function()?;
+        let around = site.path.iter().copied().skip_while(|it| it.offset != function.offset);
+        let around: Vec<_> = around.filter(|it| it.offset != kernel.offset).collect();
+        let mut wanted = FxHashSet::default();
+        kernel.walk(&mut |operation| wanted.extend(operation.operands.iter().map(|it| it.id)));
+        for &outer in around.iter().rev() {
+            for operation in outer.blocks().collect::<Vec<_>>().iter().rev().flat_map(|it| it.operations.iter().rev()) {
+                if is_recomputed(operation) && operation.results.iter().any(|it| wanted.contains(&it.name.id)) {
+                    wanted.extend(operation.operands.iter().map(|it| it.id));
+                }
+            }
+            if outer.is("scf.for") || outer.is("scf.if") {
+                wanted.extend(outer.operands.iter().take(3).map(|it| it.id));
+            }
+        }
+        self.is_on_host = true;
+        let arguments = self.parameters(function)?;
+        self.bind(&function.entry(0)?.arguments, arguments)?;
+        for (at, &outer) in around.iter().enumerate() {
+            let inner = around.get(at + 1).copied().unwrap_or(kernel);
+            let holds_inner = |region: &&super::super::syntax::Region| {
+                region.blocks.iter().flat_map(|block| &block.operations).any(|it| it.offset == inner.offset)
+            };
+            let (side, region) = outer.regions.iter().enumerate().find(|(_, region)| holds_inner(region))?;
+            for block in &region.blocks {
+                self.choose_on_host(&block.arguments, &wanted)?;
+                for operation in block.operations.iter().take_while(|it| it.offset != inner.offset) {
+                    let is_wanted = operation.results.iter().any(|it| wanted.contains(&it.name.id));
+                    let is_ready = operation.operands.iter().all(|it| self.item(it.id).is_some());
+                    if is_wanted && is_ready && is_recomputed(operation) {
+                        self.operation(operation);
+                    }
+                    self.choose_on_host(&operation.results, &wanted)?;
+                }
+            }
+            self.assume_reached(outer, side);
+        }
+        self.is_on_host = false;
+        Some(())
+    }
+
+    /// Makes parameters of the wanted values that are still missing.
+    fn choose_on_host(&mut self, definitions: &[Definition], wanted: &FxHashSet<ValueId>) -> Option<()> {
+        for definition in definitions {
+            if wanted.contains(&definition.name.id) && self.item(definition.name.id).is_none() {
+                // The custom forms of loops leave out the type of their counter.
+                let ty = definition.ty.clone().unwrap_or(super::Type::Index);
+                let item = self.parameter(Label::of(definition, None), &ty)?;
+                self.items.insert(definition.name.id, item);
+            }
+        }
+        Some(())
+    }
+
+    /// What holds wherever this region of a loop or branch runs.
+    fn assume_reached(&mut self, outer: &Operation, side: usize) -> Option<()> {
+        let call = self.call_of(outer);
+        let facts: Vec<Value> = match &*outer.name {
+            "scf.if" => vec![self.b.compare_constant(Comparison::NotEqual, call.scalar(0)?, side as u64)],
+            "scf.for" if !outer.has("unsignedCmp") => {
+                let counter = self.item(outer.entry(0)?.arguments.first()?.name.id)?.scalar()?;
+                let (start, end, step, b) = (call.scalar(0)?, call.scalar(1)?, call.scalar(2)?, &mut self.b);
+                (b.type_of(counter) == b.type_of(start)).then_some(())?;
+                let distance = b.binary(BinaryOp::Sub, counter, start);
+                let rest = b.binary(BinaryOp::Rem(Sign::Unsigned), distance, step);
+                vec![
+                    b.compare(Comparison::LessEqual(Sign::Signed), start, counter),
+                    b.compare(Comparison::Less(Sign::Signed), counter, end),
+                    b.compare_constant(Comparison::Equal, rest, 0),
+                ]
+            }
+            _ => Vec::new(),
+        };
+        facts.into_iter().for_each(|fact| self.b.effect(Action::Assume(fact)));
+        Some(())
+    }
+}
