@@ -3,10 +3,12 @@
 // None has a body: src/target/hints reads the operation, the scope and the type from each name.
 #pragma once
 
+#ifndef __RADDLE_SCOPES
 #define __RADDLE_SCOPES(name, T, ...)          \
   __device__ T name(T *, __VA_ARGS__);         \
   __device__ T name##_block(T *, __VA_ARGS__); \
   __device__ T name##_system(T *, __VA_ARGS__);
+#endif
 
 #define __RADDLE_ARITHMETIC_ATOMICS(T)                                     \
   __RADDLE_SCOPES(atomicAdd, T, T) __RADDLE_SCOPES(atomicSub, T, T)        \

@@ -122,7 +122,7 @@ impl Clang<'_> {
         let stand_ins = self.job.scratch.join("missing");
         headers::write(&stand_ins.join("curand_mtgp32_kernel.h"), "")?;
         system.push(stand_ins);
-        self.run(options, &system, &format!("#include <{}>\n#include <raddle/annotations.h>\n", vendor.wrapper))
+        self.run(options, &system, &format!("{}#include <raddle/annotations.h>\n", vendor.prelude))
     }
 }
 

@@ -5,14 +5,7 @@ use std::ffi::OsString;
 use super::Job;
 use super::program::{Failure, GLSLANG};
 
-const COMMON: &[&str] = &[
-    "-g",
-    "-S",
-    "comp",
-    "--auto-map-bindings",
-    "--auto-map-locations",
-    "-P#extension GL_GOOGLE_include_directive : enable",
-];
+const COMMON: &[&str] = &["-g", "-S", "comp", "--auto-map-bindings", "--auto-map-locations"];
 const VULKAN: &[&str] = &["-V", "--target-env", "vulkan1.3"];
 /// Only OpenGL has uniforms outside blocks.
 const OPENGL: &[&str] = &["-G"];

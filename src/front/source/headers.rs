@@ -20,6 +20,7 @@ const OWN: &[(&str, &str)] = embed![
     "nvidia.h",
     "opencl.h",
     "random.h",
+    "relaxed.h",
     "textures.h",
     "vector_maths.h",
     "vectors.h",

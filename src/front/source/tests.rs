@@ -39,7 +39,8 @@ fn a_compiler_that_cannot_run_is_named() {
 #[test]
 fn a_pip_package_brings_the_headers_of_its_siblings() {
     let root = tempfile::tempdir().unwrap();
-    let [runtime, compiler] = ["cuda_runtime", "cuda_nvcc"].map(|it| root.path().join("nvidia").join(it).join("include"));
+    let [runtime, compiler] =
+        ["cuda_runtime", "cuda_nvcc"].map(|it| root.path().join("nvidia").join(it).join("include"));
     write(&runtime.join("cuda_runtime.h"), "").unwrap();
     write(&compiler.join("crt/host_config.h"), "").unwrap();
     let including = |directory: &Path| Compile { includes: vec![directory.into()], ..Compile::default() };

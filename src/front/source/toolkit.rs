@@ -16,8 +16,8 @@ pub struct Vendor {
     /// Its compiler, which lies in `bin` under the root.
     compiler: &'static str,
     usual_root: &'static str,
-    /// The header of clang's that adapts it.
-    pub wrapper: &'static str,
+    /// Includes its runtime by way of the header of clang's that adapts it.
+    pub prelude: &'static str,
 }
 
 pub const NVIDIA: Vendor = Vendor {
@@ -26,7 +26,7 @@ pub const NVIDIA: Vendor = Vendor {
     variables: &["CUDA_HOME", "CUDA_PATH"],
     compiler: "nvcc",
     usual_root: "/usr/local/cuda",
-    wrapper: "__clang_cuda_runtime_wrapper.h",
+    prelude: "#include <raddle/relaxed.h>\n#include <__clang_cuda_runtime_wrapper.h>\n",
 };
 
 pub const AMD: Vendor = Vendor {
@@ -35,7 +35,7 @@ pub const AMD: Vendor = Vendor {
     variables: &["ROCM_PATH", "HIP_PATH"],
     compiler: "hipcc",
     usual_root: "/opt/rocm",
-    wrapper: "__clang_hip_runtime_wrapper.h",
+    prelude: "#include <__clang_hip_runtime_wrapper.h>\n#include <hip/hip_runtime.h>\n",
 };
 
 impl Vendor {

@@ -9,7 +9,7 @@ pub fn lower(builder: &mut Builder, call: &Call<'_>, operands: &[Value]) -> Opti
     let (name, types) = name.strip_prefix("atomic")?.split_once('P')?;
     let (operation, scope) = match name.split_once('_') {
         None => (name, Scope::Device),
-        Some((operation, "system")) => (operation, Scope::Device),
+        Some((operation, "device" | "system")) => (operation, Scope::Device),
         Some((operation, "block")) => (operation, Scope::Block),
         Some(_) => return None,
     };

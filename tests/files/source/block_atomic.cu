@@ -1,0 +1,3 @@
+// flags: --block 32 --grid 2
+// expect: race=refuted
+__global__ void count(unsigned *total) { atomicMax_block(total, threadIdx.x); }

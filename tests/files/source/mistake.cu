@@ -1,0 +1,2 @@
+// expect: error=undeclared
+__global__ void fill(int *out) { out[missing] = 0; }
