@@ -112,8 +112,9 @@ impl Builder {
         }
     }
 
-    pub fn is_in_call(&self) -> bool {
-        !self.calls.is_empty()
+    /// The functions being inlined, outermost first.
+    pub fn calls(&self) -> &[String] {
+        &self.calls
     }
 
     pub fn leave_call(&mut self) {

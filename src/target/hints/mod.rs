@@ -64,7 +64,12 @@ fn effect(builder: &mut Builder, action: Action) -> Option<Vec<Value>> {
 
 /// The host promises a kernel's precondition. That of any other function is for its caller to meet.
 fn requires(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
-    let action = if builder.is_in_call() { Action::Assert } else { Action::Assume };
+    let action = match builder.calls() {
+        [] => Action::Assume,
+        // Clang moves the body of an OpenCL kernel into a function of its own.
+        [body] if body.contains("__clang_ocl_kern_imp_") => Action::Assume,
+        _ => Action::Assert,
+    };
     effect(builder, action(*operands.first()?))
 }
 
