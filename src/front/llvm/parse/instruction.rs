@@ -5,7 +5,8 @@ use super::super::syntax::*;
 use super::super::types::{Kind, Referent, Type};
 use super::{Pair, Parsed, Parser, Parts, Rule, name};
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{BinaryOp, Comparison, Flags, FloatCompare, FloatOp, Ordering, Update};
+use crate::ir::{BinaryOp, Comparison, Flags, FloatCompare, FloatOp, Update};
+use crate::target::llvm::atomics::{ORDERINGS, UPDATES};
 
 const BINARY: &[(&str, BinaryOp)] = &[
     ("add", BinaryOp::Add),
@@ -60,35 +61,6 @@ const CASTS: &[(&str, Conversion)] = &[
     ("fptosi", Conversion::Float(FloatOp::ToInteger(Signed))),
     ("uitofp", Conversion::Float(FloatOp::FromInteger(Unsigned))),
     ("sitofp", Conversion::Float(FloatOp::FromInteger(Signed))),
-];
-
-/// Any other operation of `atomicrmw` stores a value that is not modelled.
-const UPDATES: &[(&str, Update)] = &[
-    ("xchg", Update::Exchange),
-    ("add", Update::Integer(BinaryOp::Add)),
-    ("sub", Update::Integer(BinaryOp::Sub)),
-    ("and", Update::Integer(BinaryOp::And)),
-    ("or", Update::Integer(BinaryOp::Or)),
-    ("xor", Update::Integer(BinaryOp::Xor)),
-    ("max", Update::Integer(BinaryOp::Max(Signed))),
-    ("min", Update::Integer(BinaryOp::Min(Signed))),
-    ("umax", Update::Integer(BinaryOp::Max(Unsigned))),
-    ("umin", Update::Integer(BinaryOp::Min(Unsigned))),
-    ("fadd", Update::Float(FloatOp::Add)),
-    ("fsub", Update::Float(FloatOp::Sub)),
-    ("fmax", Update::Float(FloatOp::Max)),
-    ("fmin", Update::Float(FloatOp::Min)),
-    ("uinc_wrap", Update::Increment),
-    ("udec_wrap", Update::Decrement),
-];
-
-const ORDERINGS: &[(&str, Ordering)] = &[
-    ("unordered", Ordering::Relaxed),
-    ("monotonic", Ordering::Relaxed),
-    ("acquire", Ordering::Acquire),
-    ("release", Ordering::Release),
-    ("acq_rel", Ordering::AcquireRelease),
-    ("seq_cst", Ordering::AcquireRelease),
 ];
 
 fn row<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {

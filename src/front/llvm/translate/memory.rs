@@ -6,20 +6,11 @@ use super::bits::{Bits, side_by_side};
 use super::{Lanes, Outcome, Stop, Translator, mistyped, split};
 use crate::ir::*;
 use crate::target::amdgpu::buffers::{Place, or_zero};
-
-/// The names in `syncscope`, of every target.
-const SCOPES: &[(&[&str], Scope)] = &[
-    (&["singlethread", "work_item"], Scope::Thread),
-    (&["wavefront", "subgroup", "sub_group"], Scope::Warp),
-    (&["workgroup", "work_group", "block"], Scope::Block),
-    (&["cluster"], Scope::Cluster),
-    (&["", "agent", "device", "system", "all_svm_devices"], Scope::Device),
-];
+use crate::target::llvm::atomics;
 
 fn atomicity(atomic: &Atomic) -> Outcome<Atomicity> {
-    let name = atomic.scope.trim_end_matches("one-as").trim_end_matches('-');
-    let scope = SCOPES.iter().find(|(names, _)| names.contains(&name)).map(|row| row.1);
-    let scope = scope.ok_or_else(|| Stop::Unsupported(format!("the scope `{}`", atomic.scope)))?;
+    let scope =
+        atomics::scope(&atomic.scope).ok_or_else(|| Stop::Unsupported(format!("the scope `{}`", atomic.scope)))?;
     Ok(Atomicity { scope, ordering: atomic.ordering })
 }
 
