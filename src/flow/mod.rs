@@ -62,6 +62,7 @@ pub fn tidy(mut graph: Graph) -> Graph {
         shape::sort_blocks(&mut graph);
         simplify(&mut graph);
     }
+    shape::skip_empty_blocks(&mut graph);
     images::resolve_handles(&mut graph);
     fences::fuse_into_barriers(&mut graph);
     buffers::drop_unused(&mut graph);

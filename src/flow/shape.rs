@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::{BlockId, Exit, Graph};
+use super::{Block, BlockId, Exit, Graph};
 
 /// Facts about a graph whose blocks are all reachable and in reverse postorder.
 pub struct Shape {
@@ -122,6 +122,25 @@ pub fn sort_blocks(graph: &mut Graph) {
     for edge in graph.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
         edge.to = BlockId::new(position[edge.to.index()]);
     }
+}
+
+/// Leads each edge past the empty blocks that only jump forward, so that all the `break`s of a loop share one exit.
+pub fn skip_empty_blocks(graph: &mut Graph) {
+    let predecessors = predecessors(graph);
+    for block in (1..graph.blocks.len()).rev() {
+        if let Block { parameters, steps, exit: Exit::Jump(onward), .. } = &graph.blocks[block]
+            && parameters.is_empty()
+            && steps.is_empty()
+            && onward.to.index() > block
+            && predecessors[block].iter().all(|&from| from < block)
+        {
+            let onward = onward.clone();
+            for &from in &predecessors[block] {
+                graph.blocks[from].exit.edges_to(block).for_each(|edge| *edge = onward.clone());
+            }
+        }
+    }
+    sort_blocks(graph);
 }
 
 /// Appends each block to the one that jumps to it, where that is the only way in.

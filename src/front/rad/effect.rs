@@ -102,7 +102,8 @@ impl<'a> Translator<'a> {
             Kind::Call(call) if call.name == "span" => Request::new(span.at, call),
             _ => return Err(Mistake::new(span.at, "expected `span(pointer, bytes)`")),
         };
-        let span = Span { access: self.access(&mut request)?, length: self.wide_integer(request.operand()?, Type::I64)? };
+        let span =
+            Span { access: self.access(&mut request)?, length: self.wide_integer(request.operand()?, Type::I64)? };
         request.finish().map(|()| span)
     }
 }

@@ -62,6 +62,13 @@ fn branches_that_only_compute_become_selects() {
 }
 
 #[test]
+fn the_breaks_of_a_loop_share_one_exit() {
+    let model =
+        statements("var x = 0\nloop { x += 1; if a[x] == 0 { break }; x += 2; if a[x] == 1 { break } }\na[0] = x");
+    assert!(model.starts_with("let x = loop ") && !model.contains("'1"), "{model}");
+}
+
+#[test]
 fn the_steps_of_a_loop_read_the_old_values() {
     let model = statements("for x = 0, y = 1; x < n; x = y, y += x { a[x] = y }");
     assert_eq!(model, "for x = 0, y = 1; x < n; x = y, y = y + x { a[x] = y }");
