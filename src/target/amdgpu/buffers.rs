@@ -1,7 +1,7 @@
 //! Buffer resources, and the accesses through them. Out of range, a load gives 0 and anything else is dropped.
 
 use super::lanes::computed;
-use super::memory::{load_to_shared, update};
+use super::memory::{load_by_call, update};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::Unsigned;
@@ -65,7 +65,7 @@ pub(super) const ROWS: &[Row] = &[
             let immediate = call.scalar(call.arguments.len() - 2)?;
             place.offset = b.binary(Add, place.offset, immediate);
             let from = place.access(b, 0, None).0;
-            load_to_shared(b, call, from, call.scalar(1)?, immediate)
+            load_by_call(b, call, from, call.scalar(1)?, immediate)
         },
     ),
 ];

@@ -18,7 +18,7 @@ pub const ROWS: &[Row] = &[
         |b, call| {
             let [from, to, _, offset] = call.scalars()?;
             let from = Access::plain(b.offset(from, offset, 1));
-            load_to_shared(b, call, from, to, offset)
+            load_by_call(b, call, from, to, offset)
         },
     ),
     row("global.load.async.to.lds.* global.store.async.from.lds.*", "a copy that lasts until a wait", |b, call| {
@@ -59,12 +59,21 @@ pub const ROWS: &[Row] = &[
     row("is.shared is.private", "a function of the address", pure),
 ];
 
+/// The size is the third argument.
+pub fn load_by_call(b: &mut Builder, call: &Call<'_>, from: Access, shared: Value, offset: Value) -> Lowered {
+    let queue = if call.has_word("async") { Queue::Bulk } else { Queue::Copy };
+    spread(b, (from, call.immediate(b, 2)?), shared, offset, queue)
+}
+
+pub fn load_to_shared(b: &mut Builder, from: Access, shared: Value, bytes: u64, offset: Value) -> Lowered {
+    spread(b, (from, bytes), shared, offset, Queue::Copy)
+}
+
 /// The lanes write side by side, each to a slot of 4 or 16 bytes, which a narrow value fills with zeros.
-pub fn load_to_shared(b: &mut Builder, call: &Call<'_>, from: Access, shared: Value, offset: Value) -> Lowered {
-    let bytes = call.immediate(b, 2)?;
+fn spread(b: &mut Builder, (from, bytes): (Access, u64), shared: Value, offset: Value, queue: Queue) -> Lowered {
     let (start, lane) = (b.offset(shared, offset, 1), b.builtin(Builtin::Lane));
     let to = Access::plain(b.offset(start, lane, if bytes > 4 { 16 } else { 4 }));
-    copy(b, (from, bytes), (to, bytes.max(4)), if call.has_word("async") { Queue::Bulk } else { Queue::Copy })
+    copy(b, (from, bytes), (to, bytes.max(4)), queue)
 }
 
 fn copy(b: &mut Builder, from: (Access, u64), to: (Access, u64), queue: Queue) -> Lowered {
