@@ -48,6 +48,7 @@ pub fn read(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, 
     let file = path.to_string_lossy();
     let entries = match read_ir(&file, bytes) {
         Some(entries) => entries,
+        None if path.extension().is_some_and(|it| it == "rad") => rad::read(&file, decode(bytes)),
         None => source::compile(path, bytes, compile)?.and_then(|ir| read_ir(&file, &ir)).unwrap_or_else(|| {
             Err(ReadError::new(&file, "this is no format that raddle reads, so no kernel was found")
                 .with_help("raddle reads LLVM IR, PTX, SPIR-V, MLIR, Triton IR, its own models, and kernel source"))

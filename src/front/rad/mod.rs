@@ -23,7 +23,12 @@ use super::{Entry, ReadError};
 
 pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
     let source = Arc::new(translate::Source::new(file, text));
-    let kernels = parse::kernels(&source.text).map_err(|mistake| source.error(mistake))?;
+    let kernels = parse::kernels(&source.text).map_err(|mistake| match recognises(&source.text) {
+        true => source.error(mistake),
+        false => {
+            source.error(mistake.with_help("a model starts `kernel NAME(`; a file of queries is for `raddle run`"))
+        }
+    })?;
     let entries = kernels.into_iter().map(|kernel| {
         let source = Arc::clone(&source);
         Entry {

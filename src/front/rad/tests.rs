@@ -69,6 +69,12 @@ fn the_breaks_of_a_loop_share_one_exit() {
 }
 
 #[test]
+fn pasted_text_is_read_and_a_file_of_queries_is_not() {
+    assert_eq!(statements("let\u{a0}größe = n\na[größe] = 0"), "a[n] = 0");
+    assert_eq!(lowered("open \"k.ll\"").unwrap_err(), "k.rad:1: expected `kernel`, but found `open`");
+}
+
+#[test]
 fn the_steps_of_a_loop_read_the_old_values() {
     let model = statements("for x = 0, y = 1; x < n; x = y, y += x { a[x] = y }");
     assert_eq!(model, "for x = 0, y = 1; x < n; x = y, y = y + x { a[x] = y }");
