@@ -6,9 +6,6 @@ use spirv::Op;
 use super::instruction::{Id, Instruction};
 use super::module::Module;
 
-/// Longer chains of access chains are not followed to their variable.
-const MAX_STEPS: usize = 16;
-
 /// A literal may be taken for an id, which costs a variable nothing but a stack slot.
 #[derive(Default)]
 pub struct Usage {
@@ -24,8 +21,8 @@ impl Usage {
         let code = || module.globals.values().chain(module.code());
         let is_chain = |it: &Instruction| it.is(Op::AccessChain) || it.is(Op::InBoundsAccessChain);
         let bases: FxHashMap<_, _> = code().filter(|it| is_chain(it)).map(|it| (it.result, it.word(0))).collect();
-        let root =
-            |id| std::iter::successors(Some(id), |id| bases.get(id).copied()).take(MAX_STEPS).last().unwrap_or(id);
+        let roots = roots(&bases);
+        let root = |id| roots.get(&id).copied().unwrap_or(id);
         let (mut usage, mut indexed, mut changing) = (Self::default(), FxHashSet::default(), FxHashSet::default());
         for it in code() {
             let (first, mut contents) = (it.word(0), None);
@@ -42,17 +39,11 @@ impl Usage {
                 _ if is_chain(it) => {
                     usage.escaping.insert(first);
                     indexed.extend(it.rest(1).iter().any(|&id| module.integer(id).is_none()).then(|| root(first)));
-                    // The variable at the end of a chain that is too long to follow would be missed.
-                    changing.extend(bases.contains_key(&root(it.result)).then(|| root(first)));
                     it.rest(1)
                 }
-                Ok(op)
-                    if op.is_type()
-                        || op == Op::Constant
-                        || op == Op::ExtInst && module.globals.contains_key(&it.result) =>
-                {
-                    &[]
-                }
+                Ok(op) if op.is_type() || op == Op::Constant => &[],
+                // Debug information.
+                Ok(Op::ExtInst) if module.globals.contains_key(&it.result) => &[],
                 _ => it.rest(0),
             };
             usage.escaping.extend(others);
@@ -68,4 +59,21 @@ impl Usage {
             .retain(|id, value| indexed.contains(id) && !changing.contains(id) && module.globals.contains_key(value));
         usage
     }
+}
+
+/// The pointer that each chain of access chains starts from.
+fn roots(bases: &FxHashMap<Id, Id>) -> FxHashMap<Id, Id> {
+    let mut roots = FxHashMap::default();
+    for &start in bases.keys() {
+        let (mut path, mut id) = (Vec::new(), start);
+        while let (Some(&base), false) = (bases.get(&id), roots.contains_key(&id)) {
+            // Marked at once, so that a malformed cycle ends.
+            roots.insert(id, id);
+            path.push(id);
+            id = base;
+        }
+        let root = roots.get(&id).copied().unwrap_or(id);
+        roots.extend(path.into_iter().map(|id| (id, root)));
+    }
+    roots
 }

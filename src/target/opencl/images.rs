@@ -154,16 +154,21 @@ pub fn read_any(b: &mut Builder, r: &Request<'_>) -> Lowered {
     load(b, r, access)
 }
 
-/// A positive `i32`. Which image the pointer names may be known only after lowering, so each is tried.
+/// A positive `i32`. Which image the pointer names may be known only after lowering, and then each is tried.
 fn property(b: &mut Builder, image: Value, name: &str) -> Value {
+    let named = match b.definition(image).map(|it| &it.action) {
+        Some(&Action::Compute(Op::Buffer(id), _)) => Some(id),
+        _ => None,
+    };
     let interface = b.interface();
-    let images = interface.buffer_ids().filter(|&id| interface.buffer(id).space == Space::Image);
+    let images =
+        interface.buffer_ids().filter(|&id| named.map_or(interface.buffer(id).space == Space::Image, |it| it == id));
     let parameters: Vec<_> = images.map(|id| (id, format!("{}.{name}", interface.buffer(id).name))).collect();
     let mut value = b.compute(Op::Opaque(format!("image_{name}").into()), &[image], Type::I32);
     for (id, parameter) in parameters {
         let (candidate, own) = (b.buffer(id), named_parameter(b, &parameter, ParameterKind::Integer(32)));
         let is_it = b.compare(Comparison::Equal, image, candidate);
-        value = b.select(is_it, own, value);
+        value = if named.is_some() { own } else { b.select(is_it, own, value) };
     }
     // SPIR-V counts formats and channel orders from 0.
     let least = u64::from(!matches!(name, "format" | "order"));

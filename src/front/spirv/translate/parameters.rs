@@ -37,20 +37,17 @@ impl Translator<'_> {
             let label = Label::argument(index, self.parameter_name(function, id));
             let has = |attribute| [id, outer.result].into_iter().any(|id| self.has_attribute(id, attribute));
             let is_restrict = has(Attribute::NoAlias) || self.module.has(id, Decoration::Restrict);
-            arguments.push(if has(Attribute::ByVal) {
+            let argument = if has(Attribute::ByVal) {
                 let pointee = self.pointee(b, &ty)?;
                 Datum::pointer(ty, self.by_value(b, label, &pointee)?, Target::Memory)
             } else {
-                let types = ty.value_types()?;
-                let lanes = self.fields(b, label, &ty, Field::VALUE)?.lanes(&ty);
-                let lanes: Vec<_> = lanes.into_iter().collect::<Option<_>>().ok_or("a large array by value")?;
-                if let (Some((&ir::Op::Buffer(buffer), _)), 1) =
-                    (lanes.first().and_then(|&it| computation(b, it)), types.len())
-                {
-                    b.interface().buffers[buffer.index()].restrict = is_restrict;
-                }
-                Datum::new(ty, lanes)
-            });
+                let lanes = ty.scalars().and_then(|_| self.fields(b, label, &ty, Field::VALUE))?.lanes(&ty);
+                Datum::new(ty, lanes.into_iter().collect::<Option<Vec<_>>>().ok_or("a large array by value")?)
+            };
+            if let Some((&ir::Op::Buffer(buffer), _)) = argument.scalar().ok().and_then(|it| computation(b, it)) {
+                b.interface().buffers[buffer.index()].restrict = is_restrict;
+            }
+            arguments.push(argument);
         }
         Ok(arguments)
     }

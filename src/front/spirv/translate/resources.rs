@@ -37,9 +37,8 @@ impl Translator<'_> {
         let Shape::Sequence(Sequence { form: Form::Array, element, .. }) = &variable.ty.shape else {
             return self.bind(b, variable, &variable.ty, None);
         };
-        if !self.is_descriptor(element) {
-            // Without a block around them, only the elements of an array of resources are separate.
-            return Err("a resource that is a bare array".into());
+        if !matches!(element.shape, Shape::Struct(_) | Shape::Scalar(Scalar::Image(_) | Scalar::Handle)) {
+            return Err("an array of arrays of resources, or of numbers outside a block".into());
         }
         let nowhere = b.unknown("an array of resources", Type::Pointer);
         Ok(Datum::pointer(Rc::clone(&variable.pointer), nowhere, Target::Descriptors(variable.id)))
@@ -64,10 +63,6 @@ impl Translator<'_> {
         }
         let target = if is_image { Target::known(Known::Scalar(chosen)) } else { Target::Memory };
         Ok(Datum::pointer(variable.pointer, chosen, target))
-    }
-
-    fn is_descriptor(&self, ty: &Ty) -> bool {
-        matches!(ty.shape, Shape::Struct(_) | Shape::Scalar(Scalar::Image(_) | Scalar::Handle))
     }
 
     fn bind(&mut self, b: &mut Builder, variable: &Declaration, ty: &Ty, element: Option<u64>) -> Result<Datum> {

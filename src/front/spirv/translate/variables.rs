@@ -95,7 +95,8 @@ impl Translator<'_> {
 
     /// OpenCL's local arrays are called `kernel.tile`, or by a mangled name.
     fn source_name(&self, variable: &Declaration, otherwise: &str) -> String {
-        let member = || self.module.name_of((variable.ty.id, Some(0)));
+        let is_block = self.module.has(variable.ty.id, Decoration::Block);
+        let member = || self.module.name_of((variable.ty.id, Some(0))).filter(|_| is_block);
         let symbol = self
             .module
             .name(variable.id)
