@@ -32,7 +32,8 @@ pub enum Target {
     /// A variable of a function that is only ever loaded and stored whole.
     Registers(Rc<[Variable]>),
     /// A constant buffer, which already holds the one value that is ever stored in it.
-    Table,
+    /// The variable tells whether that store has happened.
+    Table(Variable),
     /// This variable, which is an array of buffers or images.
     Descriptors(Id),
     /// An element of a cooperative matrix, which is not followed.

@@ -10,7 +10,7 @@ use super::types::{Scalar, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
-use crate::ir::{Access, Action, Completion, Sign, Span, Transfer, Type, Value};
+use crate::ir::{self, Access, Action, Completion, Sign, Span, Transfer, Type, Value};
 
 /// A larger composite of zeros is stored as one fill.
 const MAX_ZERO_SCALARS: u64 = 64;
@@ -20,7 +20,15 @@ impl Translator<'_> {
         let read = |b: &mut Builder| self.read(b, pointer.scalar()?, ty, pointer.matrices);
         let types = ty.value_types()?;
         match &pointer.target {
-            Target::Memory | Target::Table => read(b),
+            Target::Memory => read(b),
+            &Target::Table(is_stored) => {
+                let (is_stored, lanes) = (b.get(is_stored), read(b)?);
+                let or_undefined = |lane| {
+                    let undefined = b.compute(ir::Op::Any, &[], b.type_of(lane));
+                    b.select(is_stored, lane, undefined)
+                };
+                Ok(lanes.into_iter().map(or_undefined).collect())
+            }
             Target::Known { contents, is_inside } => {
                 let known = contents.lanes(ty);
                 match known.iter().copied().collect() {
@@ -35,7 +43,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn store(&mut self, b: &mut Builder, pointer: &Datum, object: Id) -> Result<()> {
-        if matches!(pointer.target, Target::Table) {
+        if let Target::Table(is_stored) = pointer.target {
+            let yes = b.constant(Type::BOOL, 1);
+            b.set(is_stored, yes);
             return Ok(());
         }
         if let (Some(zeros), Target::Memory) = (self.module.globals.get(&object), &pointer.target)

@@ -61,6 +61,8 @@ struct Translator<'m> {
     storage: FxHashMap<resources::Storage, BufferId>,
     /// The type and the parameters of each uniform block.
     blocks: FxHashMap<BufferId, (Id, fields::Known)>,
+    /// The address of each variable that is a constant table.
+    tables: FxHashMap<Id, Value>,
     /// The shared buffers that start as zeros.
     cleared: Vec<BufferId>,
     fields_seen: usize,
@@ -93,6 +95,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
         specializations: FxHashMap::default(),
         storage: FxHashMap::default(),
         blocks: FxHashMap::default(),
+        tables: FxHashMap::default(),
         cleared: Vec::new(),
         fields_seen: 0,
         addresses,

@@ -110,15 +110,20 @@ impl Translator<'_> {
 
     /// One constant buffer stands for every thread's copy, in every call.
     fn table(&mut self, b: &mut Builder, variable: &Declaration) -> Option<Datum> {
-        if let Some(Ok(table)) = self.globals.get(&variable.id) {
-            return Some(table.clone());
-        }
-        let contents = self.contents(b, *self.module.usage.tables.get(&variable.id)?, &variable.ty)?;
-        let buffer = self.allocate(b, &self.source_name(variable, "table"), Space::Constant, &variable.ty);
-        b.interface().buffers[buffer.index()].contents = Some(contents);
-        let table = Datum::pointer(Rc::clone(&variable.pointer), b.at_entry(|b| b.buffer(buffer)), Target::Table);
-        self.globals.insert(variable.id, Ok(table.clone()));
-        Some(table)
+        let address = match self.tables.get(&variable.id) {
+            Some(&address) => address,
+            None => {
+                let contents = self.contents(b, *self.module.usage.tables.get(&variable.id)?, &variable.ty)?;
+                let buffer = self.allocate(b, &self.source_name(variable, "table"), Space::Constant, &variable.ty);
+                b.interface().buffers[buffer.index()].contents = Some(contents);
+                b.at_entry(|b| b.buffer(buffer))
+            }
+        };
+        self.tables.insert(variable.id, address);
+        let (is_stored, at_first) =
+            (b.variable(Type::BOOL, None), b.constant(Type::BOOL, variable.initializer.is_some().into()));
+        b.set(is_stored, at_first);
+        Some(Datum::pointer(Rc::clone(&variable.pointer), address, Target::Table(is_stored)))
     }
 
     fn private_variable(&mut self, b: &mut Builder, variable: &Declaration) -> Result<Value> {
