@@ -22,7 +22,7 @@ const PURE_OPCODES: [RangeInclusive<u32>; 5] = [
     Op::UntypedAccessChainKHR as u32..=Op::UntypedInBoundsPtrAccessChainKHR as u32,
     Op::CooperativeMatrixLengthKHR as u32..=Op::CooperativeMatrixLengthKHR as u32,
 ];
-/// Past this size the contents of a constant are not kept.
+/// How much of the contents of a kernel's constants is kept.
 const MAX_TABLE_BYTES: u64 = 1 << 24;
 
 impl Translator<'_> {
@@ -73,8 +73,10 @@ impl Translator<'_> {
 
     /// The bytes of a constant, if they do not depend on the launch.
     pub(super) fn contents(&mut self, b: &mut Builder, id: Id, ty: &Ty) -> Option<Vec<u8>> {
-        let fits = |amount: &u64| *amount <= MAX_TABLE_BYTES;
+        let room = MAX_TABLE_BYTES - self.table_bytes;
+        let fits = |amount: &u64| *amount <= room;
         let mut bytes = vec![0; ty.weight.filter(fits).and(ty.fixed_size()).filter(fits)? as usize];
+        self.table_bytes += bytes.len() as u64;
         self.write_constant(b, id, ty, &mut bytes)?;
         Some(bytes)
     }

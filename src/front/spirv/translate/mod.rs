@@ -65,7 +65,9 @@ struct Translator<'m> {
     tables: FxHashMap<Id, Value>,
     /// The shared buffers that start as zeros.
     cleared: Vec<BufferId>,
+    /// These two count towards limits on the work that one kernel takes.
     fields_seen: usize,
+    table_bytes: u64,
     /// The integer parameters that are used as device addresses, by name.
     addresses: FxHashSet<String>,
 }
@@ -98,6 +100,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
         tables: FxHashMap::default(),
         cleared: Vec::new(),
         fields_seen: 0,
+        table_bytes: 0,
         addresses,
     };
     let translated = b.at_entry(|b| translator.prepare(b, function)).and_then(|it| translator.inline(b, function, it));

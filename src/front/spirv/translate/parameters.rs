@@ -34,7 +34,8 @@ impl Translator<'_> {
         let mut arguments = Vec::new();
         for ((index, parameter), outer) in (0..).zip(&function.parameters).zip(&outermost.parameters) {
             let (id, ty) = (parameter.result, self.ty(b, parameter.ty)?);
-            let label = Label::argument(index, self.parameter_name(function, id));
+            let label =
+                Label::argument(index, self.module.name(outer.result).or_else(|| self.parameter_name(function, id)));
             let has = |attribute| [id, outer.result].into_iter().any(|id| self.has_attribute(id, attribute));
             let is_restrict = has(Attribute::NoAlias) || self.module.has(id, Decoration::Restrict);
             let argument = if has(Attribute::ByVal) {
