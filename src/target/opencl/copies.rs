@@ -53,6 +53,15 @@ pub const ROWS: &[Row] = &[
         "the matching store",
         block_write,
     ),
+    row("Subgroup2DBlockLoad*", "the warp reads the part of a rectangle that lies inside a matrix", |b, r| {
+        let (own, shape) = r.operands.split_last()?;
+        rectangle(b, shape, own.scalar()?, false)
+    }),
+    row("Subgroup2DBlockStoreINTEL", "the matching store", |b, r| {
+        let mut shape = r.operands.clone();
+        let own = (shape.len() > 4).then(|| shape.remove(4))?;
+        rectangle(b, &shape, own.scalar()?, true)
+    }),
     row("CooperativeMatrixLoadKHR CooperativeMatrixLoadNV", "the group reads a tile, row by row", |b, r| {
         let Kind::Matrix(matrix) = r.result else { return None };
         tile(b, r, matrix, r.operands.get(1..)?, false)?;
@@ -129,6 +138,12 @@ fn vector_store(b: &mut Builder, r: &Request<'_>) -> Lowered {
 
 fn span(made_by: Scope, pointer: Value, length: Value) -> Span {
     Span { access: Access { made_by, ..Access::plain(pointer) }, length }
+}
+
+/// Reads the bytes and drops them, or gives them unknown contents.
+pub fn touch(b: &mut Builder, span: Span, writes: bool) {
+    let (to, from) = if writes { (Some(span), None) } else { (None, Some(span)) };
+    b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
 }
 
 fn bytes_of(b: &mut Builder, count: Value, element_bytes: u64) -> Value {
@@ -231,6 +246,38 @@ fn block_write(b: &mut Builder, r: &Request<'_>) -> Lowered {
     Some(Vec::new())
 }
 
+/// `shape` is the element's size, the width, height and number of blocks side by side, then the matrix's address, width
+/// in bytes, height and pitch, and the rectangle's corner in elements. `own` is this lane's share, in private memory.
+fn rectangle(b: &mut Builder, shape: &[Operand], own: Value, writes: bool) -> Lowered {
+    use BinaryOp::{Add, Div, Max, Min, Mul, Sub};
+    let lanes: Vec<_> = shape.iter().flat_map(|operand| operand.lanes.iter().copied()).collect();
+    let [element, columns, rows, blocks, base, width, height, pitch, x, y] = lanes[..] else { return None };
+    let numbers = [element, columns, rows, blocks, width, height, pitch, x, y];
+    let [element, columns, lines, blocks, width, height, pitch, x, y] =
+        numbers.map(|it| b.convert(it, Sign::Signed, Type::I64));
+    converge(b, Scope::Warp);
+    let (block_bytes, left) = (b.binary(Mul, columns, element), b.binary(Mul, x, element));
+    let line_bytes = b.binary(Mul, block_bytes, blocks);
+    let (start, right) = (b.binary_constant(Max(Sign::Signed), left, 0), b.binary(Add, left, line_bytes));
+    let end = b.binary(Min(Sign::Signed), right, width);
+    let end = b.binary(Max(Sign::Signed), end, start);
+    let (length, corner) = (b.binary(Sub, end, start), b.offset(base, start, 1));
+    b.each(rows, |b, row| {
+        let row = b.convert(row, Sign::Unsigned, Type::I64);
+        let row = b.binary(Add, y, row);
+        let (is_inside, offset) = (b.compare(Comparison::Less(Sign::Unsigned), row, height), b.binary(Mul, row, pitch));
+        let mut line = span(Scope::Warp, b.offset(corner, offset, 1), length);
+        line.access.mask = Some(is_inside);
+        touch(b, line, writes);
+    });
+    let (bytes, warp) = (b.binary(Mul, line_bytes, lines), b.builtin(Builtin::WarpSize));
+    let warp = b.convert(warp, Sign::Unsigned, Type::I64);
+    let share = b.binary(Div(Sign::Unsigned), bytes, warp);
+    let share = b.binary(Max(Sign::Unsigned), share, element);
+    touch(b, span(Scope::Thread, own, share), !writes);
+    Some(Vec::new())
+}
+
 /// `shape` is `layout, stride` in the KHR instructions, and `stride, column-major` in NVIDIA's.
 fn tile(b: &mut Builder, r: &Request<'_>, matrix: MatrixType, shape: &[Operand], writes: bool) -> Lowered {
     let (first, second) = (shape.first()?.scalar()?, shape.get(1)?.scalar()?);
@@ -248,9 +295,8 @@ fn tile(b: &mut Builder, r: &Request<'_>, matrix: MatrixType, shape: &[Operand],
         b.each(lines, |b, line| {
             let line = b.convert(line, Sign::Unsigned, Type::I64);
             let start = b.binary(BinaryOp::Mul, line, pitch);
-            let line = Some(span(scope, b.offset(pointer, start, 1), length));
-            let (to, from) = if writes { (line, None) } else { (None, line) };
-            b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
+            let line = span(scope, b.offset(pointer, start, 1), length);
+            touch(b, line, writes);
         });
         Some(Vec::new())
     })

@@ -1,6 +1,6 @@
 //! What a kernel asks of the runtime: specialization constants, resources, clocks, pipes and device-side enqueue.
 
-use super::{Lowered, Request, Row, row};
+use super::{Lowered, Request, Row, copies, row};
 use crate::flow::Builder;
 use crate::ir::*;
 
@@ -23,6 +23,11 @@ pub const ROWS: &[Row] = &[
     row("clock_read_* ReadClockKHR TimeAMD", "any value, new at each call", |b, r| {
         Some(r.results.iter().map(|&ty| b.compute(Op::Any, &[], ty)).collect())
     }),
+    row("VariableLengthArrayINTEL UntypedVariableLengthArrayINTEL", "a private array of unknown size", |b, _| {
+        let array = b.add_buffer(Buffer::new("array", Space::Private));
+        Some(vec![b.buffer(array)])
+    }),
+    row("SaveMemoryINTEL RestoreMemoryINTEL", "nothing", |b, r| r.unknown(b)),
     row("AssumeTrueKHR", "an assumption", |b, r| {
         b.effect(Action::Assume(r.scalar(0)?));
         Some(Vec::new())
@@ -94,9 +99,8 @@ fn resource_stride(name: &str) -> Option<u64> {
 }
 
 fn touch(b: &mut Builder, access: Access, length: Value, writes: bool) {
-    let span = Some(Span { access, length: b.convert(length, Sign::Unsigned, Type::I64) });
-    let (to, from) = if writes { (span, None) } else { (None, span) };
-    b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
+    let length = b.convert(length, Sign::Unsigned, Type::I64);
+    copies::touch(b, Span { access, length }, writes);
 }
 
 /// The operands end with `packet, size, alignment`. A status of 0 is success.
