@@ -13,11 +13,15 @@ use crate::query::{Error, Input, read_file};
 const SOURCE_EXTENSIONS: [&str; 4] = ["cu", "hip", "cl", "comp"];
 const IR_EXTENSIONS: [&str; 10] = ["ll", "bc", "ptx", "spv", "spvasm", "wgsl", "mlir", "ttir", "ttgir", "rad"];
 
+fn kernel_extensions() -> Vec<&'static str> {
+    [&SOURCE_EXTENSIONS[..], &IR_EXTENSIONS].concat()
+}
+
 pub fn kernel_files(paths: &[PathBuf], compile: &Compile) -> Result<Vec<Input>, Error> {
     let input = |path, is_incidental| Input { path, compile: compile.clone(), is_incidental };
     let expand = |path: &PathBuf| match path {
         _ if path.is_dir() => {
-            let files = files_under(path, &[&SOURCE_EXTENSIONS[..], &IR_EXTENSIONS].concat())?;
+            let files = files_under(path, &kernel_extensions())?;
             Ok(files.into_iter().map(|file| input(file, true)).collect())
         }
         _ if path.file_name().is_some_and(|name| name == "compile_commands.json") => compilations(path, compile),
@@ -37,10 +41,11 @@ pub fn query_files(paths: &[PathBuf]) -> Result<Vec<Arc<Source>>, Error> {
     let expand = |path: &PathBuf| {
         let files = if path.is_dir() { files_under(path, &["rad"])? } else { vec![path.clone()] };
         let mut sources = Error::gather(files.iter().map(|file| read(file)))?;
-        sources.retain(|source| !front::is_model(&source.text));
+        let is_kernel = !path.is_dir() && !has_extension(path, &["rad"]) && has_extension(path, &kernel_extensions());
+        sources.retain(|source| !is_kernel && !front::is_model(&source.text));
         match (sources.is_empty(), path.is_dir()) {
             (true, true) => Err(Error::about(path.display(), "it holds no query file")),
-            (true, false) => Err(Error::about(path.display(), "this is a model; `raddle check` reads those")),
+            (true, false) => Err(Error::about(path.display(), "this holds kernels, not queries; use `raddle check`")),
             (false, _) => Ok(sources),
         }
     };

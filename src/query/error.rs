@@ -74,7 +74,10 @@ impl Mistake {
 
 impl From<Mistake> for Error {
     fn from(Mistake { span, message, help, .. }: Mistake) -> Self {
-        let error = ReadError::at(&span.source.name, &span.source.text, span.range.start, message);
+        let (text, at) = (&span.source.text, span.range.start);
+        // A caret needs a character to stand under.
+        let padded = matches!(text[at..].chars().next(), None | Some('\n')).then(|| format!("{} ", &text[..at]));
+        let error = ReadError::at(&span.source.name, padded.as_ref().unwrap_or(text), at, message);
         help.into_iter().fold(error, ReadError::with_help).into()
     }
 }

@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use super::error::{Error, choices};
 use super::parallel;
+use super::syntax::{self, Source};
 use crate::engine::Limits;
 use crate::front::{self, Compile, Entry, ReadError};
 use crate::ir::Interface;
@@ -73,8 +74,17 @@ pub fn load(inputs: &[Input], pattern: Option<&str>, timeout: Option<Duration>) 
 
 fn entries(input: &Input, file: &str) -> Result<Vec<Entry>, Error> {
     let bytes = read_file(&input.path)?;
+    if input.path.extension().is_some_and(|extension| extension == "rad") && holds_queries(&bytes) {
+        let error = Error::about(file, "this holds queries, not kernels; use `raddle run`");
+        return if input.is_incidental { Ok(Vec::new()) } else { Err(error) };
+    }
     let read = front::read;
     Ok(read(if input.path == *"-" { Path::new(file) } else { &input.path }, &bytes, &input.compile)?)
+}
+
+fn holds_queries(bytes: &[u8]) -> bool {
+    let text = front::decode(bytes);
+    !front::is_model(&text) && !syntax::parse(&Source::new("", text)).0.is_empty()
 }
 
 fn translate(file: Arc<str>, entry: Entry, timeout: Option<Duration>) -> Result<Kernel, Error> {

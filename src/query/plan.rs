@@ -17,7 +17,7 @@ use super::typing::{self, Scope};
 use super::{Error, Mistake, Origin, Session, Step, parallel};
 
 /// Nested loops and imports multiply.
-const MOST_WORK: usize = 200_000;
+const MOST_WORK: usize = 100_000;
 
 pub struct Planner {
     session: Session,
@@ -40,6 +40,9 @@ impl Planner {
 
     pub fn finish(mut self) -> Result<(Session, Vec<Step>), Error> {
         self.note_selection();
+        if self.work > MOST_WORK {
+            self.settings.clear();
+        }
         let subjects = self.settings.into_iter().unique_by(|(subject, _)| subject.identity()).collect();
         let contradictions = parallel::map(subjects, |(subject, span)| allows_a_launch(&subject, span));
         Error::gather(self.errors.into_iter().map(Err).chain(contradictions))?;

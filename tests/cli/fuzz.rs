@@ -64,7 +64,7 @@ fn mutated_statements_never_panic() {
     session.open("examples/models/reduce.rad").unwrap();
     for _ in 0..cases {
         // The first statement fails, so the rest is parsed, checked and planned, but never asked.
-        let text = format!("let sentinel = nonesuch()\n{}", mutate(&mut random, &seeds));
+        let text = format!("let sentinel = nonesuch();{}", mutate(&mut random, &seeds));
         let result =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| session.run(&text).unwrap_err().to_string()));
         assert!(result.is_ok_and(|message| message.contains("nonesuch")), "{text:?}");

@@ -21,7 +21,9 @@ fn a_directory_is_searched_and_files_without_kernels_are_passed_over() {
     project.write("empty/notes.txt", "");
     project.run("check empty").is_refused("no file of kernels");
     project.run("run empty").is_refused("no query file");
-    project.run("run pair.rad").is_refused("this is a model");
+    project.run("run pair.rad").is_refused("use `raddle check`");
+    project.run("run src/host.ll").is_refused("use `raddle check`");
+    project.run("check src/queries.rad").is_refused("use `raddle run`");
 }
 
 #[test]

@@ -56,8 +56,10 @@ pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> Mista
     let mistake = Mistake::new(&span, format!("expected {expected}, but {found}"));
     match nearest(word, words.iter().map(String::as_str)).filter(|near| *near != word) {
         Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
+        None if rest.starts_with('#') || rest.starts_with("/*") => mistake.with_help("comments begin with `//`"),
         None if starts_statement => mistake.with_help(format!("statements begin with {}", STARTERS.join(", "))),
         None if rest.starts_with('=') && positives.contains(&Rule::infix) => mistake.with_help("compare with `==`"),
+        None if ["and", "or"].contains(&word) => mistake.with_help("join conditions with `&&` or `||`"),
         None => mistake,
     }
 }

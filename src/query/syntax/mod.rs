@@ -57,6 +57,8 @@ pub const STARTERS: &[&str] = &[
 /// These bound the recursion of everything that walks a statement.
 const MOST_TOKENS: usize = 4000;
 const DEEPEST_BLOCK: usize = 16;
+/// A text with more is hardly a query file.
+const MOST_MISTAKES: usize = 1000;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/query.pest"]
@@ -124,7 +126,7 @@ impl Span {
 pub fn parse(source: &Arc<Source>) -> (Vec<Statement>, Vec<Mistake>) {
     let mut blocks = Blocks::default();
     let mut at = 0;
-    while let Some(piece) = split::next(&source.text, at) {
+    while let Some(piece) = split::next(&source.text, at).filter(|_| blocks.mistakes.len() < MOST_MISTAKES) {
         at = match piece {
             Piece::Close(position) => blocks.close(&Span::new(source, position..position + 1)),
             Piece::Statement(range) => blocks.add(Span::new(source, range)),

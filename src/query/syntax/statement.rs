@@ -166,13 +166,19 @@ impl Reader<'_> {
 fn spell_out(node: &Node) -> Option<(&'static str, usize, String)> {
     let text = |node: &Node| split::flatten(node.as_str());
     let written = |rule| child(node, rule).as_ref().map(text).unwrap_or_default();
-    let class = |choices: [(Rule, &'static str); 2]| {
-        choices.into_iter().find(|&(rule, _)| child(node, rule).is_some()).map_or("access", |(_, class)| class)
-    };
+    let verbs = [
+        (Rule::STORE, "store"),
+        (Rule::LOAD, "load"),
+        (Rule::WRITE, "write"),
+        (Rule::WRITES, "write"),
+        (Rule::READ, "read"),
+        (Rule::READS, "read"),
+    ];
+    let class = verbs.into_iter().find(|&(rule, _)| child(node, rule).is_some()).map_or("access", |(_, class)| class);
     let events = |parts: &[&str]| parts.iter().filter(|part| !part.is_empty()).join(" ");
     match node.as_rule() {
         Rule::same_address => {
-            let events = events(&[class([(Rule::STORE, "store"), (Rule::LOAD, "load")]), &written(Rule::selectors)]);
+            let events = events(&[class, &written(Rule::selectors)]);
             Some(("can", 1, format!("find a: {events}, b: {events} where a.thread != b.thread && overlap(a, b)")))
         }
         Rule::collide => {
@@ -181,7 +187,7 @@ fn spell_out(node: &Node) -> Option<(&'static str, usize, String)> {
             Some(("can", 1, format!("find a: {a}, b: {b} where collide(a, b)")))
         }
         Rule::who => {
-            let (class, buffer) = (class([(Rule::WRITES, "write"), (Rule::READS, "read")]), written(Rule::path));
+            let buffer = written(Rule::path);
             let index = text(&part(&part(node, Rule::subscript), Rule::expression));
             Some(("who", WHO_WITNESSES, format!("find it: {class} in {buffer} where touches(it, {index})")))
         }
