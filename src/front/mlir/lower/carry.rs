@@ -52,6 +52,7 @@ impl Lowering<'_> {
         (carriers.len() == items.len()).then_some(())?;
         let mut assignments = Vec::new();
         for (carrier, item) in carriers.iter().zip(items) {
+            let item = item.or_unknown(&mut self.b, &carrier.ty);
             let tensor = item.tensor().filter(|tensor| tensor.shape() == carrier.ty.shape());
             let guessed = match &carrier.form {
                 Form::Uniform(variable) => tensor?.uniform().map(|value| (*variable, value)),
@@ -59,6 +60,7 @@ impl Lowering<'_> {
                     let (found, amount) = tensor?.as_shift(&mut self.b);
                     found.is(base).then_some((*variable, amount))
                 }
+                Form::Scalars(variables) if variables.is_empty() => continue,
                 Form::Scalars(variables) => {
                     let values = item.scalars(&mut self.b).filter(|values| values.len() == variables.len())?;
                     assignments.extend(variables.iter().copied().zip(values));

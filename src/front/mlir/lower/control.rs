@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::super::syntax::{Block, Definition, Operation, Region, Type};
 use super::carry::Carrier;
 use super::{Arm, Item, Lowered, Lowering, MAX_DEPTH, Use, nothing};
-use crate::flow::BlockId;
-use crate::ir::{Action, BinaryOp, Comparison, Sign, Value};
+use crate::flow::{BlockId, Builder};
+use crate::ir::{self, Action, BinaryOp, Comparison, Sign, Value};
 
 /// `for (i = start; i < end; i += step)`
 #[derive(Clone, Copy)]
@@ -15,6 +15,14 @@ pub struct Counted {
     pub end: Value,
     pub step: Value,
     pub sign: Sign,
+}
+
+impl Counted {
+    /// With an `i32` counter.
+    pub fn constant(b: &mut Builder, start: u64, end: u64) -> Self {
+        let [start, end, step] = [start, end, 1].map(|it| b.constant(ir::Type::I32, it));
+        Self { start, end, step, sign: Sign::Unsigned }
+    }
 }
 
 /// The blocks of a region that has branches.
@@ -72,7 +80,7 @@ impl Lowering<'_> {
                 None => self.b.end_thread(),
             },
             "unreachable" | "Unreachable" => {
-                let never = self.b.constant(crate::ir::Type::BOOL, 0);
+                let never = self.b.constant(ir::Type::BOOL, 0);
                 self.b.effect(Action::Assume(never));
                 self.b.end_thread();
             }

@@ -10,7 +10,7 @@ use super::super::syntax::{Block, Definition, Name, Operation, ValueId};
 const PURE: &str = "arith math index ub builtin \
     tt.splat tt.unsplat tt.broadcast tt.expand_dims tt.reshape tt.trans tt.cat tt.join tt.split tt.gather tt.addptr \
     tt.bitcast tt.fp_to_fp tt.int_to_ptr tt.ptr_to_int tt.clampf tt.precise_sqrt tt.precise_divf tt.mulhiui \
-    tt.extern_elementwise tt.reduce tt.scan ttg.convert_layout \
+    tt.extern_elementwise tt.reduce tt.scan ttg.convert_layout gluon.set_auto_layout \
     vector.broadcast vector.splat vector.extract vector.insert vector.extract_strided_slice vector.shape_cast \
     vector.insert_strided_slice vector.transpose vector.shuffle vector.fma vector.reduction vector.multi_reduction";
 
@@ -87,7 +87,9 @@ impl Flows {
             }
             "scf.yield" | "affine.yield" | "scf.condition" | "ttg.warp_yield" => {}
             _ if is_in(PURE) => results.iter().for_each(|result| self.feed(operands, result)),
-            "ttg.async_copy_global_to_local" => self.require(operands),
+            "ttg.async_copy_global_to_local" | "ttng.async_tma_gather" | "ttng.async_tma_scatter" => {
+                self.require(operands)
+            }
             _ if is_in(BLIND) => {}
             _ => {
                 let stored = STORED.iter().find(|(names, _)| is_in(names)).map(|&(_, position)| position);

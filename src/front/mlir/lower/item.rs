@@ -67,6 +67,11 @@ impl Item {
         }
     }
 
+    /// Gives a type to the result of an operation whose syntax is not known.
+    pub fn or_unknown(&self, b: &mut Builder, ty: &Type) -> Self {
+        if let Type::Opaque(what) = &self.ty { Self::unknown(b, ty, what) } else { self.clone() }
+    }
+
     pub fn scalar(&self) -> Option<Value> {
         if let Data::Scalars(values) = &self.data {
             values.first().copied().filter(|_| values.len() == 1)

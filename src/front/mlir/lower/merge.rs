@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::super::syntax::Type;
 use super::{Data, Item, Lowered, Lowering, Tensor};
 use crate::flow::{BlockId, Variable};
 use crate::ir::{self, Value};
@@ -52,8 +53,10 @@ impl Lowering<'_> {
 
 impl Join<'_, '_> {
     fn item(&mut self, position: usize) -> Option<Item> {
-        let items: Vec<_> = self.arms.iter().map(|arm| &arm.items[position]).collect();
-        let ty = &items[0].ty;
+        let types = self.arms.iter().map(|arm| &arm.items[position].ty);
+        let ty = types.find_or_first(|ty| !matches!(ty, Type::Opaque(_)))?;
+        let items = self.arms.iter().map(|arm| self.lowering.b.at_entry(|b| arm.items[position].or_unknown(b, ty)));
+        let items = items.collect_vec();
         if let Data::Tensor(first) = &items[0].data {
             let alike = |tensor: &Tensor| tensor.shape() == first.shape() && tensor.ty() == first.ty();
             let tensors = items.iter().map(|item| item.tensor().filter(alike)).collect::<Option<Vec<_>>>()?;

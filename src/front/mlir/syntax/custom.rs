@@ -108,6 +108,9 @@ impl<'c> Draft<'c> {
             "@" => self.set(name, matches!(cursor.peek()?, Token::Symbol(_)).then(|| cursor.attribute())??),
             "^" => self.successor(group, cursor)?,
             "_" => drop(types(cursor, is_list)?),
+            "result" if !name.is_empty() && matches!(cursor.peek()?, Token::Group(..)) => {
+                self.result_types.push(cursor.named(name));
+            }
             "result" => self.result_types.extend(types(cursor, is_list)?),
             "type" => self.set(name, Attribute::Type(cursor.ty()?)),
             "function" if let Type::Function(function) = cursor.ty()? => {

@@ -10,6 +10,7 @@
 //! | `$:name`, `+:name`, `@:name` | an attribute, one more item of a list, a symbol |
 //! | `^N` | a successor with its operands |
 //! | `_`, `result`, `type:name` | a type: ignored, of a result, or as an attribute |
+//! | `result:name` | the type of a result, which may leave out this name |
 //! | `function` | a function type, which gives the results |
 //! | `flags` | any words, each perhaps with a value, as attributes of those names |
 //! | `mixedN:name` | a list of constants and operands |
@@ -292,8 +293,11 @@ const TRITON: &[Row] = &[
     ("tt.get_program_id tt.get_num_programs", &["$:axis : result"]),
     ("tt.gather", &["% [ % ] : function"]),
     ("tt.atomic_rmw", &["$:atomic_rmw_op , $:sem , $:scope , %* : function"]),
-    ("tt.atomic_cas", &["$:sem , $:scope , %* : function"]),
-    ("tt.make_tensor_ptr tt.make_tensor_descriptor tt.advance", &["% { , [ %* ] }* : result*"]),
+    ("tt.atomic_load tt.atomic_store tt.atomic_cas", &["$:sem , $:scope , %* : _* { -> result }"]),
+    ("tt.atomic_poll", &["$:sem , $:scope , %* { timeout % } : _* -> result"]),
+    ("tt.make_tensor_ptr tt.advance", &["% { , [ %* ] }* : result"]),
+    ("tt.make_tensor_descriptor", &["% { , [ %* ] }* : _ , result:tt.tensordesc"]),
+    ("ttng.reinterpret_tensor_descriptor", &["% : _ to result:tt.tensordesc"]),
     (
         "tt.descriptor_load tt.experimental_descriptor_load tt.descriptor_gather",
         &["% [ %* ] flags : result* { -> result }", "% [ %* ] : function"],
@@ -304,13 +308,14 @@ const TRITON: &[Row] = &[
     ("tt.elementwise_inline_asm", &["$:asm_string { %* : _* } -> result*"]),
     ("ttg.async_copy_global_to_local", &["%0 , %1 { mask %2 } { other %3 } flags ..."]),
     ("ttg.warp_specialize", &["( %* ) default region { partition num_warps ( ... ) region }* : function"]),
-    ("ttng.async_tma_copy_global_to_local", &["%0 [ %1* ] %3 , %2 , %4 flags ..."]),
-    ("ttng.async_tma_copy_local_to_global", &["%0 [ %1* ] %2 ..."]),
+    ("amdg.buffer_atomic_cas amdgpu.buffer_atomic_cas", &["$:sem , $:scope , %2 , %3 , %0 [ %1 ] { stride = %4 } ..."]),
+    ("ttng.async_tma_copy_global_to_local ttng.async_tma_gather", &["%0 [ %1* ] %3 , %2 , %4 flags ..."]),
+    ("ttng.async_tma_copy_local_to_global ttng.async_tma_scatter", &["%0 [ %1* ] %2 ..."]),
     ("ttng.async_tma_reduce", &["$:kind , %0 [ %1* ] %2 ..."]),
     ("ttng.tensormap_create", &["%0 , %1 , [ %2* ] , [ %3* ] , [ %4* ] , [ %5* ] ..."]),
     (
         "amdg.buffer_load amdgpu.buffer_load",
-        &["%0 [ %1 ] { , %3 } { , %4 } { cacheModifier = $:cache } { stride = %2 } : result*"],
+        &["%0 [ %1 ] { , %3 } { , %4 } { cacheModifier = $:cache } { stride = %2 } ..."],
     ),
     (
         "amdg.buffer_store amdgpu.buffer_store",
@@ -318,7 +323,7 @@ const TRITON: &[Row] = &[
     ),
     (
         "amdg.buffer_atomic_rmw amdgpu.buffer_atomic_rmw",
-        &["$:atomic_rmw_op , $:sem , $:scope , %2 , %0 [ %1 ] { , %4 } { stride = %3 } : result*"],
+        &["$:atomic_rmw_op , $:sem , $:scope , %2 , %0 [ %1 ] { , %4 } { stride = %3 } ..."],
     ),
     (
         "amdg.buffer_load_to_local amdgpu.buffer_load_to_local",

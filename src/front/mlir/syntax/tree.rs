@@ -190,6 +190,7 @@ impl Operation {
                 | "spirv.mlir.merge"
                 | "tt.reduce.return"
                 | "tt.scan.return"
+                | "tt.map_elementwise.return"
                 | "ttg.warp_yield"
                 | "ttg.warp_return"
         )

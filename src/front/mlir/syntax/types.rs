@@ -183,7 +183,7 @@ impl Cursor<'_> {
         })
     }
 
-    fn named(&mut self, name: &str) -> Type {
+    pub(super) fn named(&mut self, name: &str) -> Type {
         let mut body = self.group(Bracket::Angle).unwrap_or(Cursor { rest: &[], ..*self });
         let known = match name {
             "vector" | "llvm.vec" => body.shaped().map(Type::Vector),

@@ -7,7 +7,12 @@ use crate::front::mlir::lower::{Counted, Item, Lowered, Lowering, Sampler, Scrat
 use crate::front::mlir::syntax::{Definition, Operation, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
 
-pub const ROWS: &[Row] = &[("tt.reduce tt.scan", "elements combined along one dimension", fold)];
+pub const ROWS: &[Row] = &[
+    ("tt.reduce tt.scan", "elements combined along one dimension", fold),
+    ("tt.map_elementwise", "if its body only computes, unknown values", |cx, call| {
+        has_pure_body(call).then(|| cx.unknown_results(call))
+    }),
+];
 
 /// Operations that give one of their last two operands.
 const CHOICES: &[&str] = &["arith.select", "arith.minsi", "arith.minui", "arith.maxsi", "arith.maxui"];
@@ -22,11 +27,7 @@ struct Fold<'f> {
 fn fold(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let (axis, shape) = (call.integer("axis")?, call.operands.first()?.ty.shape());
     let (types, is_scan) = (call.result_types().filter(|it| it.len() == call.operands.len())?, call.is("tt.scan"));
-    let mut is_pure = true;
-    call.walk(&mut |inner| {
-        is_pure &= !matches!(inner.mnemonic(), "load" | "store" | "call" | "assert") && !inner.name.contains("atomic")
-    });
-    if is_pure && !call.results.iter().zip(&types).any(|(result, ty)| cx.keeps(result, ty)) {
+    if has_pure_body(call) && !call.results.iter().zip(&types).any(|(result, ty)| cx.keeps(result, ty)) {
         return Some(cx.unknown_results(call));
     }
     let order = (0..shape.len() as i64).filter(|&dimension| dimension != axis).chain([axis]).collect_vec();
@@ -43,7 +44,7 @@ fn fold(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let kept = [rows, if is_scan { length } else { 1 }];
     let outputs =
         fold.inputs.iter().map(|it| Scratch::new(&mut cx.b, call.result_name(), &kept, it.ty())).collect_vec();
-    let range = range(cx, 0, rows);
+    let range = Counted::constant(&mut cx.b, 0, rows);
     cx.count(range, &[Definition::named("row")], &[], |cx, row, _| {
         let row = row.scalar()?;
         let totals = fold.row(cx, row, if is_scan { &outputs } else { &[] })?;
@@ -57,11 +58,6 @@ fn fold(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         Item::of_tensor(&mut cx.b, ty, tensor)
     };
     types.iter().zip(outputs).map(result).collect()
-}
-
-fn range(cx: &mut Lowering<'_>, start: u64, end: u64) -> Counted {
-    let [start, end, step] = [start, end, 1].map(|it| cx.b.constant(ir::Type::I32, it));
-    Counted { start, end, step, sign: Sign::Unsigned }
 }
 
 fn write(cx: &mut Lowering<'_>, outputs: &[Scratch], index: [Value; 2], values: &[Item]) -> Option<()> {
@@ -90,7 +86,7 @@ impl Fold<'_> {
         write(cx, outputs, index, &first)?;
         let names = ["step"].into_iter().chain(vec!["total"; operands]).chain(vec!["changed"; operands]);
         let (variables, initial) = (names.map(Definition::named).collect_vec(), [first, vec![zero; operands]].concat());
-        let range = range(cx, 1, self.length);
+        let range = Counted::constant(&mut cx.b, 1, self.length);
         let mut totals = cx.count(range, &variables, &initial, |cx, step, mut totals| {
             let changed = totals.split_off(operands);
             let (index, next) = self.elements(cx, row, step.scalar()?);
@@ -118,4 +114,12 @@ fn is_choice(fold: &Operation, position: usize) -> Option<()> {
     let choice = body.producer(body.yielded().get(position)?.id).filter(|it| CHOICES.contains(&&*it.name))?;
     let own = [body.arguments.get(position)?, body.arguments.get(position + fold.operands.len())?];
     choice.operands.last_chunk::<2>()?.iter().all(|it| own.iter().any(|own| own.name.id == it.id)).then_some(())
+}
+
+fn has_pure_body(operation: &Operation) -> bool {
+    operation.children().all(|inner| {
+        let only_computes = matches!(inner.dialect(), "arith" | "math") || inner.has("pure");
+        let only_chooses = matches!(&*inner.name, "scf.if" | "cf.br" | "cf.cond_br") || inner.ends_region();
+        (only_computes || only_chooses) && has_pure_body(inner)
+    })
 }

@@ -2,11 +2,13 @@
 
 use super::super::{Row, look_up, unknown};
 use super::{tensors, tiles};
-use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Sampler, Tensor, Use, nothing, one, sweep};
-use crate::front::mlir::syntax::Type;
+use crate::front::mlir::lower::{
+    Address, Counted, Item, Lowered, Lowering, Sampler, Tensor, Use, count, nothing, one, sweep,
+};
+use crate::front::mlir::syntax::{Definition, Type};
 use crate::ir::BinaryOp::{Add, And, Max, Min, Or, Xor};
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{Atomicity, FloatOp, Update, Value};
+use crate::ir::{self, Atomicity, Comparison, FloatOp, Update, Value};
 use crate::target::nvptx::memory::{ORDERINGS, SCOPES};
 
 pub const ROWS: &[Row] = &[
@@ -29,6 +31,13 @@ pub const ROWS: &[Row] = &[
         let [pointers, operands @ ..] = call.take::<3>()?;
         Cells::of(pointers, None)?.ordered(call)?.update(cx, call, Update::CompareExchange, operands)
     }),
+    ("tt.atomic_load", "atomic loads", |cx, call| {
+        one(Cells::of(call.operands.first()?, call.operands.get(1))?.ordered(call)?.load(cx, call, None)?)
+    }),
+    ("tt.atomic_store", "atomic stores", |cx, call| {
+        Cells::of(call.operands.first()?, call.operands.get(2))?.ordered(call)?.store(cx, call.operands.get(1)?)
+    }),
+    ("tt.atomic_poll", "atomic loads until each gives what is expected; with a timeout, one load", poll),
     ("ttg.async_copy_global_to_local", "a load", |cx, call| {
         Cells::of(call.operands.first()?, call.group(2).first())?.touch(cx, call)
     }),
@@ -44,6 +53,10 @@ pub const ROWS: &[Row] = &[
     ("amdg.buffer_atomic_rmw amdgpu.buffer_atomic_rmw", "atomic updates at offsets from one pointer", |cx, call| {
         let cells = from_base(cx, call, 0, 4)?;
         read_modify_write(cx, call, cells, call.operands.get(2)?)
+    }),
+    ("amdg.buffer_atomic_cas amdgpu.buffer_atomic_cas", "atomic exchanges at offsets from one pointer", |cx, call| {
+        let pointers = tensors::add(cx, call.operands.first()?, call.operands.get(1)?)?;
+        Cells::of(&pointers, None)?.ordered(call)?.update(cx, call, Update::CompareExchange, call.operands.get(2..4)?)
     }),
 ];
 
@@ -141,6 +154,31 @@ fn read_modify_write(cx: &mut Lowering<'_>, call: &Use<'_>, cells: Cells, values
     let name = call.attribute("atomic_rmw_op")?.case(&UPDATES.map(|(name, _)| name));
     let update = name.and_then(|name| look_up(&UPDATES, name)).unwrap_or(Update::Other);
     cells.ordered(call)?.update(cx, call, update, std::slice::from_ref(values))
+}
+
+/// `pointers, expected [, timeout]`
+fn poll(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
+    let cells = Cells::of(call.operands.first()?, None)?.ordered(call)?;
+    let (expected, ty) = (cells.values(call.operands.get(1)?)?, cells.ty.with_element(Type::BOOL));
+    let is_met = |s: &mut Sampler<'_>, index: &[Value]| {
+        let (found, expected) = (cells.address(s, index).load(s.b, &[expected.ty()])[0], s.at(&expected, index));
+        s.b.compare(Comparison::Equal, found, expected)
+    };
+    if call.operands.len() > 2 {
+        return one(cx.gather(&ty, true, call.result_name(), is_met)?);
+    }
+    let range = Counted::constant(&mut cx.b, 0, count(ty.shape()));
+    cx.count(range, &[Definition::named("element")], &[], |cx, element, _| {
+        let test = |cx: &mut Lowering<'_>, _| {
+            let mut s = Sampler::new(&mut cx.b);
+            let index = s.unflatten(ty.shape(), element.scalar()?);
+            let is_met = is_met(&mut s, &index);
+            Some((cx.b.not(is_met), Vec::new()))
+        };
+        cx.repeat(&[], &[], test, |_, _| nothing())
+    })?;
+    let always = Tensor::splat(ty.shape(), ir::Type::BOOL, cx.b.constant(ir::Type::BOOL, 1));
+    one(Item::of_tensor(&mut cx.b, &ty, always)?)
 }
 
 /// From the pointer at `position`, the offsets after it, and the mask in its group.

@@ -17,7 +17,7 @@ pub const ROWS: &[Row] = &[
         let [pointers, offsets] = call.take()?;
         one(add(cx, pointers, offsets)?)
     }),
-    ("ttg.convert_layout", "the same tensor", |_, call| one(call.operands.first()?.clone())),
+    ("ttg.convert_layout gluon.set_auto_layout", "the same tensor", |_, call| one(call.operands.first()?.clone())),
     // Every use of a reordered tensor sees the same order, so this one is as good as any for addresses and masks.
     ("tt.reshape", "the same elements in another shape", |cx, call| vector::reform(cx, call, Tensor::reshape)),
     ("tt.join", "two tensors along a new last dimension", |cx, call| {

@@ -25,14 +25,13 @@ pub const ROWS: &[Row] = &[
         one(Item::of_scalars(&cx.b, &pointer.ty, &parts)?)
     }),
     ("tt.make_tensor_descriptor", "a descriptor", |cx, call| {
-        let ty = descriptor_type(call)?;
-        one(descriptor(cx, &ty, &scalars(&call.operands)?)?)
+        one(descriptor(cx, call.result_type()?, &scalars(&call.operands)?)?)
     }),
     ("ttng.tensormap_create", "writes a descriptor", write_map),
     ("ttng.tensormap_fenceproxy_acquire", "no effect", unknown),
     ("ttng.reinterpret_tensor_descriptor", "the descriptor that the kernel wrote there", |cx, call| {
         let parts = cx.descriptors.get(&call.scalar(0)?)?.clone();
-        one(descriptor(cx, &descriptor_type(call)?, &parts)?)
+        one(descriptor(cx, call.result_type()?, &parts)?)
     }),
     ("tt.descriptor_load tt.experimental_descriptor_load", "a load of a window", |cx, call| {
         let cells = described(cx, call, &call.operands[call.operands.len().min(1)..])?;
@@ -49,18 +48,18 @@ pub const ROWS: &[Row] = &[
         Cells { atomic: Some(RELAXED), ..cells }.update(cx, call, Update::Other, &call.operands[1..2])
     }),
     ("tt.descriptor_gather", "a load of rows that a tensor picks", |cx, call| {
-        let cells = rows(cx, call, call.result_type()?)?;
+        let cells = rows(cx, call)?;
         one(cells.load(cx, call, None)?)
     }),
     ("tt.descriptor_scatter", "a store of rows that a tensor picks", |cx, call| {
         let values = call.operands.get(3)?;
-        rows(cx, call, &values.ty)?.store(cx, values)
+        rows(cx, call)?.store(cx, values)
     }),
-    ("ttng.async_tma_copy_global_to_local", "a load of a window", |cx, call| {
+    ("ttng.async_tma_copy_global_to_local ttng.async_tma_gather", "a load of a window", |cx, call| {
         let (cells, enabled) = (in_window(cx, call)?, call.operands.last()?.scalar()?);
         cx.branches(&[enabled], |cx, side| if side == 0 { cells.touch(cx, call).or_else(nothing) } else { nothing() })
     }),
-    ("ttng.async_tma_copy_local_to_global", "a store of a window", |cx, call| {
+    ("ttng.async_tma_copy_local_to_global ttng.async_tma_scatter", "a store of a window", |cx, call| {
         let cells = in_window(cx, call)?;
         let values = Item::unknown(&mut cx.b, &cells.ty, "shared memory");
         cells.store(cx, &values)
@@ -138,12 +137,6 @@ fn zero(cx: &mut Lowering<'_>, cells: &Cells) -> Option<Item> {
     Item::filled(&mut cx.b, cells.ty.element(), |b, ty| b.constant(ty, 0))
 }
 
-/// The custom form may leave out the name of the type.
-fn descriptor_type(call: &Use<'_>) -> Option<Type> {
-    let ty = call.result_type()?;
-    Some(if let Some(Type::Tensor(block)) = ty.pointee() { Type::Descriptor(block.clone()) } else { ty.clone() })
-}
-
 fn descriptor(cx: &mut Lowering<'_>, ty: &Type, parts: &[Value]) -> Option<Item> {
     let (&base, numbers) = parts.split_first()?;
     let numbers = numbers.iter().map(|&number| cx.b.convert(number, Signed, ir::Type::I64));
@@ -159,14 +152,19 @@ fn described(cx: &mut Lowering<'_>, call: &Use<'_>, offsets: &[Item]) -> Option<
 
 /// For an operation whose offsets follow the descriptor, and that has no other 32-bit operands.
 fn in_window(cx: &mut Lowering<'_>, call: &Use<'_>) -> Option<Cells> {
+    if call.operands.get(1)?.ty.shaped().is_some() {
+        return rows(cx, call);
+    }
     let offsets = call.operands.iter().filter(|operand| operand.ty == Type::Integer(32)).cloned().collect_vec();
     described(cx, call, &offsets)
 }
 
 /// `descriptor, rows, column`
-fn rows(cx: &mut Lowering<'_>, call: &Use<'_>, ty: &Type) -> Option<Cells> {
-    let ([descriptor, rows, column], block) = (call.take()?, ty.shaped()?);
-    let rows = rows.tensor().filter(|rows| block.shape.len() == 2 && rows.shape() == &block.shape[..1])?;
+fn rows(cx: &mut Lowering<'_>, call: &Use<'_>) -> Option<Cells> {
+    let [descriptor, rows, column] = call.take()?;
+    let (Type::Descriptor(row), rows) = (&descriptor.ty, rows.tensor()?) else { return None };
+    let (&[height], &[_, width]) = (rows.shape(), &row.shape[..]) else { return None };
+    let block = &Shaped { shape: vec![height, width], element: row.element.clone() };
     let rows = Tensor::rule(&block.shape, ir::Type::I64, vec![rows], |s, inputs, index| {
         let row = s.at(&inputs[0], &index[..1]);
         widened(s, row)

@@ -1,0 +1,4 @@
+// expect: error=kernel
+func.func @main() {
+  return
+}

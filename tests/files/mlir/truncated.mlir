@@ -1,0 +1,4 @@
+// expect: error=closed
+gpu.module @kernels {
+  gpu.func @cut() kernel {
+    gpu.barrier
