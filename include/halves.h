@@ -61,12 +61,13 @@
 __device__ unsigned short atomicOther(unsigned short *, unsigned short);
 __device__ unsigned atomicOther(unsigned *, unsigned);
 
+#if __clang_major__ < 17
+__RADDLE_HALF(__half, half, __fp16)
+#else
 __RADDLE_HALF(__half, half, _Float16)
-typedef __half half;
-typedef __half2 half2;
-
-#if __clang_major__ >= 17
 __RADDLE_HALF(__nv_bfloat16, bfloat16, __bf16)
 typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16, hip_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162, __hip_bfloat162;
 #endif
+typedef __half half;
+typedef __half2 half2;

@@ -13,16 +13,18 @@
 #define __RADDLE_SCALAR(lane, T) (T)a
 #define __RADDLE_CONVERTED(lane, T) (T)a.lane
 #define __RADDLE_INFIX(lane, T, op) (T)(a.lane op b.lane)
+#define __RADDLE_BY_SCALAR(lane, T, op) (T)(a.lane op b)
+#define __RADDLE_SCALAR_BY(lane, T, op) (T)(a op b.lane)
 #define __RADDLE_OF_ONE(lane, f) f(a.lane)
 #define __RADDLE_OF_TWO(lane, f) f(a.lane, b.lane)
 #define __RADDLE_CLAMPED(lane, f) f(a.lane, low.lane, high.lane)
 #define __RADDLE_ADD_PRODUCT(lane, sum) sum += a.lane * b.lane
 
-#define __RADDLE_OPERATOR(V, T, LANES, op)                                         \
-  __RADDLE_SOFT V operator op(V a, V b) { return {LANES(__RADDLE_INFIX, T, op)}; } \
-  __RADDLE_SOFT V operator op(V a, T b) { return a op make_##V(b); }               \
-  __RADDLE_SOFT V operator op(T a, V b) { return make_##V(a) op b; }               \
-  __RADDLE_SOFT V &operator op##=(V &a, V b) { return a = a op b; }                \
+#define __RADDLE_OPERATOR(V, T, LANES, op)                                             \
+  __RADDLE_SOFT V operator op(V a, V b) { return {LANES(__RADDLE_INFIX, T, op)}; }     \
+  __RADDLE_SOFT V operator op(V a, T b) { return {LANES(__RADDLE_BY_SCALAR, T, op)}; } \
+  __RADDLE_SOFT V operator op(T a, V b) { return {LANES(__RADDLE_SCALAR_BY, T, op)}; } \
+  __RADDLE_SOFT V &operator op##=(V &a, V b) { return a = a op b; }                    \
   __RADDLE_SOFT V &operator op##=(V &a, T b) { return a = a op b; }
 
 #define __RADDLE_ARITHMETIC(V, T, LANES)                                                                      \

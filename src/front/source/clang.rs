@@ -34,7 +34,20 @@ const OPENCL: &[&str] = &[
 const OPENCL_C: &[&str] = &["-x", "cl", "-fgnu89-inline"];
 
 const DEVICE: &[&str] = &["--cuda-device-only", "-nogpulib", "-std=c++17", "-Wno-c++11-narrowing", "-Wno-register"];
-const CUDA: &[&str] = &["-x", "cuda", "-nocudainc", "-Xclang", "-target-feature", "-Xclang", "+ptx80"];
+/// A clang ignores the version of PTX that it does not know.
+const CUDA: &[&str] = &[
+    "-x",
+    "cuda",
+    "-nocudainc",
+    "-Xclang",
+    "-target-feature",
+    "-Xclang",
+    "+ptx70",
+    "-Xclang",
+    "-target-feature",
+    "-Xclang",
+    "+ptx80",
+];
 const HIP: &[&str] = &["-x", "hip", "-nogpuinc"];
 
 pub fn compile(job: &Job<'_>, dialect: Dialect) -> Result<Vec<u8>, Failure> {
@@ -111,10 +124,18 @@ impl Clang<'_> {
             self.run(options, &replacements, &format!("{renames}#include <raddle/device.h>\n{restores}"))
         };
         // Our headers declare more than any one toolkit does, so a file's own definition of a name wins.
-        attempt(&[]).or_else(|failure| match clashes(&failure.complaints) {
-            names if names.is_empty() => Err(failure),
-            names => attempt(&names),
-        })
+        let mut hidden = Vec::new();
+        loop {
+            let failure = match attempt(&hidden) {
+                Err(failure) => failure,
+                compiled => return compiled,
+            };
+            let clashing = clashes(&failure.complaints).into_iter().filter(|name| !hidden.contains(name)).collect_vec();
+            if clashing.is_empty() {
+                return Err(failure);
+            }
+            hidden.extend(clashing);
+        }
     }
 
     fn with_toolkit(&self, options: &[&[&str]], vendor: &Vendor, mut system: Vec<PathBuf>) -> Result<Vec<u8>, Failure> {
