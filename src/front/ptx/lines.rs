@@ -37,6 +37,11 @@ impl<'a> Lines<'a> {
         Some(Location { file: file.clone(), line: position.line, column: position.column })
     }
 
+    /// Whether the module has source lines but this code has none, as in a library function. It is shown at its call.
+    pub fn is_hidden(&self) -> bool {
+        self.current.is_none() && !self.module.sources.is_empty()
+    }
+
     pub fn location(&self, own_line: u32) -> Location {
         self.current.clone().unwrap_or_else(|| Location { file: self.module.file.clone(), line: own_line, column: 0 })
     }

@@ -88,7 +88,9 @@ impl<'a, 'b> Translator<'a, 'b> {
                     lines.iter_mut().for_each(|lines| lines.follow(*position, *inlined_at));
                 }
                 Statement::Instruction(instruction) => {
-                    lines.iter().for_each(|lines| self.builder.locate(lines.location(*line)));
+                    if let Some(lines) = lines.as_ref().filter(|lines| return_to.is_none() || !lines.is_hidden()) {
+                        self.builder.locate(lines.location(*line));
+                    }
                     instructions::emit(self, instruction);
                 }
             }
