@@ -4,6 +4,8 @@
 //! walks each of them. What an operation means is a row in the file of its dialect, under `dialect`.
 
 mod dialect;
+#[cfg(test)]
+mod fuzz;
 mod kernels;
 mod lower;
 mod syntax;

@@ -111,3 +111,22 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// A value that the host loads is a parameter.
+// flags: --kernel loaded --arg step=1
+// expect: race=proved
+// flags: --kernel loaded
+// expect: race=refuted
+func.func @loaded(%a: memref<?xi32>, %steps: memref<i32>) {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %step = memref.load %steps[] : memref<i32>
+  %stride = arith.index_cast %step : i32 to index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+    %i = arith.muli %tx, %stride : index
+    memref.store %step, %a[%i] : memref<?xi32>
+    gpu.terminator
+  }
+  return
+}

@@ -6,6 +6,7 @@ use crate::front::mlir::syntax::Type;
 use crate::ir::BinaryOp::{Add, Max, Min, Mul};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Atomicity, FloatOp, Ordering, Scope, Spaces, Update, Value};
+use crate::target::amdgpu::{drain_shared, load_to_shared};
 
 pub const ROWS: &[Row] = &[
     ("amdgpu.raw_buffer_load", "a load, or 0 if out of range", |cx, call| {
@@ -31,7 +32,7 @@ pub const ROWS: &[Row] = &[
         let (_, to) = memref::element(cx, call.operands.get(call.segment(2).start..)?)?;
         let (from, &[to]) = (from.access(&mut cx.b), &to.scalars[..]) else { return None };
         let (bytes, zero) = (call.ty("transferType")?.size()?, cx.b.constant(ir::Type::I32, 0));
-        crate::target::amdgpu::load_to_shared(&mut cx.b, from, to, bytes, zero).and_then(|_| nothing())
+        load_to_shared(&mut cx.b, from, to, bytes, zero).and_then(|_| nothing())
     }),
     ("amdgpu.memory_counter_wait", "`load` ends loads to shared memory", |cx, call| {
         if let Some(keep) = call.integer("load") {
@@ -39,7 +40,7 @@ pub const ROWS: &[Row] = &[
             cx.b.effect(ir::Action::Wait(wait));
         }
         if call.integer("ds") == Some(0) {
-            crate::target::amdgpu::drain_shared(&mut cx.b);
+            drain_shared(&mut cx.b);
         }
         nothing()
     }),

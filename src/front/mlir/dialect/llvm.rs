@@ -14,11 +14,11 @@ use crate::target::llvm::{self, atomics};
 pub const ROWS: &[Row] = &[
     ("llvm.load", "a load", |cx, call| {
         let address = address(cx, call, 0, "ordering")?;
-        one(cx.load(&address, call.result_type().filter(|ty| fills_bytes(ty))?)?)
+        one(cx.load(&address, call.result_type()?)?)
     }),
     ("llvm.store", "a store", |cx, call| {
         let (address, value) = (address(cx, call, 1, "ordering")?, &call.operands[0]);
-        fills_bytes(&value.ty).then(|| cx.store(&address, value))?.and_then(|()| nothing())
+        cx.store(&address, value).and_then(|()| nothing())
     }),
     ("llvm.atomicrmw", "an atomic update", |cx, call| {
         let name = call.attribute("bin_op")?.case(&UPDATES).unwrap_or_default();
@@ -109,11 +109,6 @@ fn atomicity(call: &Use<'_>, name: &str) -> Option<Option<Atomicity>> {
 
 fn address(cx: &mut Lowering<'_>, call: &Use<'_>, position: usize, ordering: &str) -> Option<Address> {
     Some(Address::new(&call.operands.get(position)?.scalars(&mut cx.b)?).atomic(atomicity(call, ordering)?))
-}
-
-/// LLVM packs the lanes of a vector, whereas a buffer of the model gives each at least a byte.
-fn fills_bytes(ty: &Type) -> bool {
-    ty.tensor_element().is_none_or(|lane| lane.bits().is_multiple_of(8))
 }
 
 fn compare_exchange(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{Row, constant, look_up, unknown};
-use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, View, nothing, one, scalars, sweep};
-use crate::front::mlir::syntax::{AffineTerm, Attribute, DYNAMIC, MemRef};
+use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Sampler, Use, View, nothing, one, scalars, sweep};
+use crate::front::mlir::syntax::{self, AffineTerm, Attribute, DYNAMIC, MemRef};
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
@@ -38,7 +38,7 @@ pub const ROWS: &[Row] = &[
     ("memref.dim", "a size", |cx, call| {
         let (view, wanted) = (View::of(&mut cx.b, call.operands.first()?)?, call.scalar(1)?);
         let options = view.sizes.len();
-        let mut sampler = crate::front::mlir::lower::Sampler::new(&mut cx.b);
+        let mut sampler = Sampler::new(&mut cx.b);
         (options > 0).then(|| vec![Item::index(sampler.pick(wanted, options, |_, at| view.sizes[at]))])
     }),
     ("memref.rank", "a constant", |cx, call| {
@@ -140,7 +140,7 @@ fn allocate(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         _ => Space::Private,
     };
     let buffer = cx.allocate(call.result_name(), space, ty, &dynamic)?;
-    let token = Item::opaque(crate::front::mlir::syntax::Type::Opaque("gpu.async.token".into()));
+    let token = Item::opaque(syntax::Type::Opaque("gpu.async.token".into()));
     Some([buffer, token].into_iter().take(call.results.len()).collect())
 }
 

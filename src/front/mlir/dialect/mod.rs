@@ -76,10 +76,12 @@ pub fn supported() -> Vec<(String, String)> {
     rows().map(|&(names, meaning, _)| (spelled(names), meaning.to_owned())).collect()
 }
 
-/// Whether an operation that is not understood could wait for other threads, or run code or reach memory by name.
-pub fn may_synchronise(operation: &Operation) -> bool {
+/// Whether an operation that is not understood could wait for other threads, run code, or reach memory through
+/// a symbol or an integer.
+pub fn may_have_effects(operation: &Operation) -> bool {
+    const TELLING_WORDS: &str = "barrier fence wait call asm inline launch async load atomic buffer image";
     let name = operation.name.to_lowercase();
-    ["barrier", "fence", "wait", "call", "asm", "inline", "launch"].iter().any(|word| name.contains(word))
+    TELLING_WORDS.split(' ').any(|word| name.contains(word))
         || operation.attributes.iter().any(|(key, _)| matches!(&**key, "callee" | "sym_name"))
 }
 

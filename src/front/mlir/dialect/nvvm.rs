@@ -3,7 +3,7 @@
 use super::Row;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, nothing};
 use crate::front::mlir::syntax::{Attribute, Type};
-use crate::ir::{Action, BinaryOp, Comparison, Sign};
+use crate::ir::{self, Action, BinaryOp, Comparison, Sign, Value};
 
 pub const ROWS: &[Row] = &[
     ("nvvm.read.ptx.sreg.*", "a special register", |cx, call| {
@@ -88,13 +88,8 @@ fn perform(cx: &mut Lowering<'_>, call: &Use<'_>, name: &str, operands: &[Item])
 }
 
 /// For an intrinsic without results.
-pub fn perform_if(
-    cx: &mut Lowering<'_>,
-    predicate: Option<crate::ir::Value>,
-    name: &str,
-    operands: &[Item],
-) -> Lowered {
-    let predicate = predicate.unwrap_or_else(|| cx.b.constant(crate::ir::Type::BOOL, 1));
+pub fn perform_if(cx: &mut Lowering<'_>, predicate: Option<Value>, name: &str, operands: &[Item]) -> Lowered {
+    let predicate = predicate.unwrap_or_else(|| cx.b.constant(ir::Type::BOOL, 1));
     let name = format!("llvm.nvvm.{name}");
     cx.branches(&[predicate], |cx, side| {
         if side == 0 && cx.intrinsic(&name, operands, &[]).is_none() {

@@ -23,7 +23,13 @@ fn intrinsic(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let immediates = IMMEDIATES.iter().filter_map(|name| call.integers(name)).flatten();
     let operands: Vec<_> = call.operands.iter().cloned().chain(immediates.map(|it| cx.integer(32, it))).collect();
     let name = if call.is("rocdl.waitcnt") { "s.waitcnt".into() } else { call.mnemonic().replace('_', ".") };
-    cx.intrinsic(&format!("llvm.amdgcn.{name}"), &operands, &call.result_types()?)
+    let mut results = call.result_types()?;
+    // The intrinsic gives the old value even where the operation drops it.
+    if results.is_empty() && name.contains("buffer.atomic") {
+        results.push(operands.first()?.ty.clone());
+    }
+    let results = cx.intrinsic(&format!("llvm.amdgcn.{name}"), &operands, &results)?;
+    Some(results.into_iter().take(call.results.len()).collect())
 }
 
 fn size(cx: &mut Lowering<'_>, call: &Use<'_>, builtin: fn(Axis) -> Builtin) -> Lowered {

@@ -73,7 +73,9 @@ impl Window {
     fn as_run(&self, cx: &mut Lowering<'_>, ty: &Type) -> Option<Address> {
         let is_run = match (&self.axes[..], &self.shape[..]) {
             _ if *ty == self.view.element => true,
-            ([Some((axis, false))], [..=MAX_RUN]) => cx.b.constant_of(self.view.strides[*axis]) == Some(1),
+            ([Some((axis, false))], [..=MAX_RUN]) if ty.packed().is_none() => {
+                cx.b.constant_of(self.view.strides[*axis]) == Some(1)
+            }
             _ => false,
         };
         (is_run && self.masks.is_empty() && self.distances.is_none()).then(|| self.view.address(&mut cx.b, &self.start))

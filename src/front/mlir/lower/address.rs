@@ -98,14 +98,17 @@ impl Address {
 
 impl Lowering<'_> {
     pub fn load(&mut self, from: &Address, ty: &Type) -> Option<Item> {
-        let (types, mut values) = (ty.scalars()?, Vec::new());
-        for (offset, run) in runs(ty)? {
+        let stored = ty.packed().unwrap_or_else(|| ty.clone());
+        let (types, mut values) = (stored.scalars()?, Vec::new());
+        for (offset, run) in runs(&stored)? {
             values.extend(from.after(&mut self.b, offset).load(&mut self.b, &types[run]));
         }
-        Item::of_scalars(&self.b, ty, &values)
+        let loaded = Item::of_scalars(&self.b, &stored, &values)?;
+        if stored == *ty { Some(loaded) } else { self.bitcast(&loaded, ty) }
     }
 
     pub fn store(&mut self, to: &Address, item: &Item) -> Option<()> {
+        let item = item.ty.packed().map_or_else(|| Some(item.clone()), |packed| self.bitcast(item, &packed))?;
         let values = item.scalars(&mut self.b)?;
         for (offset, run) in runs(&item.ty)? {
             to.after(&mut self.b, offset).store(&mut self.b, values.get(run)?);

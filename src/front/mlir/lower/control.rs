@@ -200,7 +200,10 @@ impl Lowering<'_> {
         let (outer, first_inside) = (std::mem::take(&mut self.items), self.b.value_count());
         self.returns.push(Vec::new());
         let fell_through = function.regions.first().and_then(|body| self.region(body, call.operands.clone()));
-        let arms = self.returns.pop().unwrap_or_default();
+        let mut arms = self.returns.pop().unwrap_or_default();
+        if function.blocks().any(|block| !block.operations.last().is_some_and(leaves_block)) {
+            arms.push(self.arm(Vec::new()));
+        }
         self.items = outer;
         self.b.leave_call();
         // A body in which no path returns has ended the thread.

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::syntax::{Definition, Operation, ValueId};
+use super::super::syntax::{Definition, Operation, Region, Type, ValueId};
 use super::{Label, Lowering};
 use crate::ir::{Action, BinaryOp, Comparison, Sign, Value};
 
@@ -43,19 +43,20 @@ impl Lowering<'_> {
         self.bind(&function.entry(0)?.arguments, arguments)?;
         for (at, &outer) in around.iter().enumerate() {
             let inner = around.get(at + 1).copied().unwrap_or(kernel);
-            let holds_inner = |region: &&super::super::syntax::Region| {
+            let holds_inner = |region: &&Region| {
                 region.blocks.iter().flat_map(|block| &block.operations).any(|it| it.offset == inner.offset)
             };
             let (side, region) = outer.regions.iter().enumerate().find(|(_, region)| holds_inner(region))?;
             for block in &region.blocks {
-                self.choose_on_host(&block.arguments, &wanted)?;
+                self.choose_on_host(&block.arguments, &wanted, outer.ty("counter").unwrap_or(&Type::Index))?;
                 for operation in block.operations.iter().take_while(|it| it.offset != inner.offset) {
                     let is_wanted = operation.results.iter().any(|it| wanted.contains(&it.name.id));
-                    let is_ready = operation.operands.iter().all(|it| self.item(it.id).is_some());
-                    if is_wanted && is_ready && is_recomputed(operation) {
-                        self.operation(operation);
+                    if is_wanted && is_recomputed(operation) {
+                        self.locate(operation);
+                        let results = self.meaning(&self.call_of(operation));
+                        results.and_then(|results| self.bind(&operation.results, results));
                     }
-                    self.choose_on_host(&operation.results, &wanted)?;
+                    self.choose_on_host(&operation.results, &wanted, &Type::Opaque(operation.name.clone()))?;
                 }
             }
             self.assume_reached(outer, side);
@@ -64,13 +65,16 @@ impl Lowering<'_> {
         Some(())
     }
 
-    /// Makes parameters of the wanted values that are still missing.
-    fn choose_on_host(&mut self, definitions: &[Definition], wanted: &FxHashSet<ValueId>) -> Option<()> {
+    /// Makes parameters of the wanted values that are still missing. `implied` is the type that a custom form leaves out.
+    fn choose_on_host(
+        &mut self,
+        definitions: &[Definition],
+        wanted: &FxHashSet<ValueId>,
+        implied: &Type,
+    ) -> Option<()> {
         for definition in definitions {
             if wanted.contains(&definition.name.id) && self.item(definition.name.id).is_none() {
-                // The custom forms of loops leave out the type of their counter.
-                let ty = definition.ty.clone().unwrap_or(super::Type::Index);
-                let item = self.parameter(Label::of(definition, None), &ty)?;
+                let item = self.parameter(Label::of(definition, None), definition.ty.as_ref().unwrap_or(implied))?;
                 self.items.insert(definition.name.id, item);
             }
         }

@@ -63,7 +63,7 @@ impl Type {
             Self::Integer(bits) | Self::Float { bits, .. } => natural((*bits).into()),
             Self::Vector(shaped) => {
                 let lanes = shaped.shape.last().copied().unwrap_or(1);
-                let (row, _) = natural(lanes.checked_mul(shaped.element.size()?)?.checked_mul(8)?)?;
+                let (row, _) = natural(lanes.checked_mul(shaped.element.scalar()?.bits().into())?)?;
                 Some((row.checked_mul(shaped.count() / lanes)?, row))
             }
             Self::Array(array) => {
@@ -94,11 +94,20 @@ impl Type {
         Some(if rest.is_empty() { self.element().clone() } else { Self::vector(rest, self.element().clone()) })
     }
 
+    /// A vector of lanes that do not fill whole bytes is packed in memory. This gives the integers that it makes.
+    pub fn packed(&self) -> Option<Self> {
+        let (Self::Vector(_), Some((&lanes, rows))) = (self, self.shape().split_last()) else { return None };
+        let bits = lanes.checked_mul(self.tensor_element().filter(|lane| lane.bits() % 8 != 0)?.bits().into())?;
+        let word = if bits <= 64 { bits } else { 8 };
+        Some(Self::vector(&[rows, &[bits / word]].concat(), Self::Integer(word as u32)))
+    }
+
     /// The offset of each scalar in memory.
     pub fn offsets(&self) -> Option<Vec<u64>> {
         let count = match self {
             Self::Array(array) => array.length,
             Self::Struct(it) => it.fields.len() as u64,
+            Self::Vector(shaped) if shaped.shape.last() > Some(&1) && self.packed().is_some() => return None,
             Self::Vector(shaped) if let Some(&count) = shaped.shape.first() => count,
             _ => return self.element().scalar().map(|_| vec![0]),
         };

@@ -117,7 +117,7 @@ pub fn translate(file: &File, kernel: &Kernel) -> Graph {
 impl<'a> Lowering<'a> {
     fn kernel(&mut self) -> Option<()> {
         let kernel = self.site.kernel();
-        self.demand.include(kernel);
+        self.demand.include(self.site.function()?);
         if is_function(kernel) {
             let arguments = self.parameters(kernel)?;
             return self.region(kernel.regions.first()?, arguments).map(drop);
@@ -165,7 +165,7 @@ impl<'a> Lowering<'a> {
             && call.regions.is_empty()
             && call.successors.is_empty()
             && !call.operands.iter().any(|operand| operand.ty.may_hold_memory())
-            && !dialect::may_synchronise(call);
+            && !dialect::may_have_effects(call);
         if !(is_harmless || self.has_programs() && dialect::is_internal(call)) {
             self.locate(call);
             self.b.unsupported(&call.name);

@@ -112,6 +112,7 @@ impl<'c> Draft<'c> {
                 self.result_types.push(cursor.named(name));
             }
             "result" => self.result_types.extend(types(cursor, is_list)?),
+            "element" => self.result_types.extend(cursor.ty()?.memref().map(|memref| memref.element.clone())),
             "type" => self.set(name, Attribute::Type(cursor.ty()?)),
             "function" if let Type::Function(function) = cursor.ty()? => {
                 self.result_types.extend(function.results.clone())

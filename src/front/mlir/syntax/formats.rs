@@ -11,6 +11,7 @@
 //! | `^N` | a successor with its operands |
 //! | `_`, `result`, `type:name` | a type: ignored, of a result, or as an attribute |
 //! | `result:name` | the type of a result, which may leave out this name |
+//! | `element` | a memref, whose element is the type of the result |
 //! | `function` | a function type, which gives the results |
 //! | `flags` | any words, each perhaps with a value, as attributes of those names |
 //! | `mixedN:name` | a list of constants and operands |
@@ -68,7 +69,9 @@ const STRUCTURE: &[Row] = &[
     ("cf.assert tt.assert", &["% , ..."]),
     (
         "scf.for",
-        &["{ unsigned:unsignedCmp } # = % to % step % { iter_args ( assignments ) -> result* } { : _ } region"],
+        &[
+            "{ unsigned:unsignedCmp } # = % to % step % { iter_args ( assignments ) -> result* } { : type:counter } region",
+        ],
     ),
     ("scf.if", &["% { -> result* } region { else region }"]),
     ("scf.while", &["{ ( assignments ) } : function region do region"]),
@@ -116,7 +119,7 @@ const ARITHMETIC: &[Row] = &[
         &["( #* ) = ( affine0:lowerBoundsMap ) to ( affine1:upperBoundsMap ) { step ( $*:steps ) } \
            { reduce ( +:reductions { , +:reductions }* ) -> result* } region"],
     ),
-    ("affine.load affine.vector_load", &["% [ affine1:map ] : _ { , result }"]),
+    ("affine.load affine.vector_load", &["% [ affine1:map ] : _ , result", "% [ affine1:map ] : element"]),
     ("affine.store affine.vector_store", &["% , % [ affine1:map ] : _*"]),
     ("affine.delinearize_index", &["%0 into ( mixed1:static_basis ) : result*"]),
     ("affine.linearize_index", &["{ disjoint } [ %0* ] by ( mixed1:static_basis ) : result"]),
@@ -133,7 +136,7 @@ const MEMORY: &[Row] = &[
     ("memref.get_global", &["@:name : result"]),
     ("memref.alloc memref.alloca", &["( %0* ) { [ %1* ] } : result"]),
     ("gpu.alloc", &["{ async } { [ %0* ] } { host_shared } ( %1* ) { [ %2* ] } : result"]),
-    ("memref.load vector.load", &["% [ %* ] : _ { , result }"]),
+    ("memref.load vector.load", &["% [ %* ] : _ , result", "% [ %* ] : element"]),
     ("memref.store vector.store gpu.subgroup_mma_store_matrix", &["% , % [ %* ] : _*"]),
     ("memref.prefetch", &["% [ %* ] ..."]),
     ("memref.assume_alignment", &["% , ..."]),
@@ -186,7 +189,6 @@ const GPU: &[Row] = &[
     ("gpu.lane_id gpu.subgroup_id gpu.num_subgroups gpu.subgroup_size", &["{ upper_bound $:upper_bound } { : _ }"]),
     ("gpu.barrier", &["{ memfence $:address_spaces }"]),
     ("gpu.shuffle", &["$:mode %* : _"]),
-    ("gpu.rotate", &["% , $:offset , $:width : _"]),
     ("gpu.subgroup_broadcast", &["% , $:broadcast_type %* : _"]),
     ("gpu.all_reduce", &["{ $:op } % { uniform:uniform } region : function"]),
     ("gpu.subgroup_reduce", &["$:op % { uniform:uniform } { cluster:cluster_size ( ... ) } : function"]),
