@@ -96,6 +96,9 @@ impl Type {
 
     /// A vector of lanes that do not fill whole bytes is packed in memory. This gives the integers that it makes.
     pub fn packed(&self) -> Option<Self> {
+        if let Self::Array(array) = self {
+            return Some(Self::array(array.length, array.element.packed()?));
+        }
         let (Self::Vector(_), Some((&lanes, rows))) = (self, self.shape().split_last()) else { return None };
         let bits = lanes.checked_mul(self.tensor_element().filter(|lane| lane.bits() % 8 != 0)?.bits().into())?;
         let word = if bits <= 64 { bits } else { 8 };
@@ -125,7 +128,9 @@ impl Type {
     pub fn buffer_element(&self) -> Option<Element> {
         match self {
             Self::Array(array) => array.element.buffer_element(),
-            Self::Struct(it) if let [(only, _)] = &it.fields[..] => only.buffer_element(),
+            Self::Struct(it) if it.fields.len() == 1 || self.fixed_size().is_none() => {
+                it.fields.last()?.0.buffer_element()
+            }
             _ => Some(Element { bytes: self.size()?, is_float: self.is_float() }),
         }
     }

@@ -194,11 +194,14 @@ fn shift_type(element: Type) -> Type {
     Type::Int(element.bits())
 }
 
+/// Equal constants are one index, whichever values hold them.
+type Index = SmallVec<[Result<u64, Value>; 3]>;
+
 /// Emits the code for elements. It gives one value for one element, so it must stay within straight-line code.
 pub struct Sampler<'b> {
     pub b: &'b mut Builder,
     /// It holds each tensor, so that no other can take its identity.
-    known: FxHashMap<(usize, SmallVec<[Result<u64, Value>; 3]>), (Tensor, Value)>,
+    known: FxHashMap<(usize, Index), (Tensor, Value)>,
 }
 
 impl<'b> Sampler<'b> {
