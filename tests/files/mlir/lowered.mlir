@@ -97,3 +97,21 @@ llvm.func @fenced() attributes {rocdl.kernel, rocdl.flat_work_group_size = "1,64
   %v = llvm.load %tile : !llvm.ptr<3> -> i32
   llvm.return
 }
+
+// Each lane of a mask takes one bit in memory.
+// flags: --kernel packed --block 1 --grid 1 --size out=2
+// expect: assert=proved bounds=proved
+llvm.func @packed(%out: !llvm.ptr) attributes {nvvm.kernel} {
+  %row = llvm.mlir.constant(dense<[true, false, true, false, false, false, false, false]> : vector<8xi1>) : vector<8xi1>
+  %none = llvm.mlir.zero : !llvm.array<2 x vector<8xi1>>
+  %rows = llvm.insertvalue %row, %none[1] : !llvm.array<2 x vector<8xi1>>
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %slot = llvm.alloca %one x i16 : (i32) -> !llvm.ptr
+  llvm.store %rows, %slot : !llvm.array<2 x vector<8xi1>>, !llvm.ptr
+  llvm.store %rows, %out : !llvm.array<2 x vector<8xi1>>, !llvm.ptr
+  %found = llvm.load %slot : !llvm.ptr -> i16
+  %wanted = llvm.mlir.constant(0x500 : i16) : i16
+  %same = llvm.icmp "eq" %found, %wanted : i16
+  cf.assert %same, "wrong bits"
+  llvm.return
+}

@@ -45,7 +45,9 @@ impl Lowering<'_> {
 
     /// Reads the bits of an item as another type.
     pub fn bitcast(&mut self, item: &Item, to: &Type) -> Option<Item> {
-        if item.ty.shape() == to.shape() && item.ty.element().scalar() == to.element().scalar() {
+        if item.ty.shape() == to.shape()
+            && item.ty.element().scalar().is_some_and(|it| Some(it) == to.element().scalar())
+        {
             return Item::of_tensor(&mut self.b, to, item.tensor()?);
         }
         self.instruction("Bitcast", std::slice::from_ref(item), std::slice::from_ref(to))?.pop()
