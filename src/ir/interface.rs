@@ -41,6 +41,12 @@ impl Interface {
         (0..self.buffers.len()).map(BufferId::new)
     }
 
+    /// Whether the buffer may overlap another where pointer parameters may alias.
+    pub fn may_overlap(&self, id: BufferId) -> bool {
+        let buffer = self.buffer(id);
+        matches!(buffer.space, Space::Global | Space::Constant) && !buffer.restrict && self.is_parameter(id)
+    }
+
     /// Whether the host passes the buffer as a pointer.
     pub fn is_parameter(&self, buffer: BufferId) -> bool {
         self.parameters.iter().any(|parameter| parameter.kind == ParameterKind::Buffer(buffer))

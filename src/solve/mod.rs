@@ -1,1 +1,122 @@
-//! To be written.
+//! Decides whether a condition can hold: by algebra first, then by Z3 over integers and over bit-vectors.
+//!
+//! Only "it cannot" is relied on. A solution is a candidate, which replay must confirm. Start at [`Solver`].
+
+mod algebra;
+mod equations;
+mod knowledge;
+mod limits;
+mod linear;
+mod model;
+mod script;
+mod search;
+#[cfg(test)]
+mod tests;
+mod z3;
+
+pub use knowledge::Knowledge;
+pub use limits::{Limits, Stage, profile, timed};
+pub use model::Model;
+pub use z3::version;
+
+use self::algebra::Conjunction;
+use self::script::{Script, Theory};
+use self::z3::Reply;
+use crate::term::{Kind, Roles, Term, visit_all};
+
+const SEARCH_STEPS: u32 = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Effort {
+    /// Algebra, with next to no cases.
+    Glance,
+    Algebra,
+    /// Z3 too, for some tenths of a second.
+    Brief,
+    Full,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Impossible,
+    Possible(Model),
+    Undecided,
+}
+
+impl Outcome {
+    pub fn is_impossible(&self) -> bool {
+        matches!(self, Self::Impossible)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Solver<'a> {
+    pub limits: &'a Limits,
+    pub effort: Effort,
+}
+
+impl Solver<'_> {
+    pub fn solve(self, formula: &Term) -> Outcome {
+        if formula.is_false() {
+            return Outcome::Impossible;
+        }
+        if self.limits.are_spent() {
+            return Outcome::Undecided;
+        }
+        let mut conjunction = Conjunction::new(formula);
+        let work = [1_000, 20_000, 20_000, 100_000][self.effort as usize];
+        let mut cases = (work / algebra::size(formula.conjuncts()).max(100)) as u32;
+        if timed(Stage::Algebra, || conjunction.refute(&mut cases)) {
+            return Outcome::Impossible;
+        }
+        if self.effort < Effort::Brief {
+            return Outcome::Undecided;
+        }
+        self.complete(formula, conjunction)
+    }
+
+    /// Like [`Self::solve`], for a formula that is expected to have a solution.
+    pub fn satisfy(self, formula: &Term) -> Outcome {
+        let mut conjunction = Conjunction::new(formula);
+        match timed(Stage::Algebra, || conjunction.settle()) {
+            Some(_) => self.complete(formula, conjunction),
+            None => Outcome::Impossible,
+        }
+    }
+
+    fn complete(self, formula: &Term, conjunction: Conjunction) -> Outcome {
+        let small = timed(Stage::Algebra, || search::small_solution(conjunction.clone(), &mut { SEARCH_STEPS }));
+        if let Some(model) = small.filter(|model| model.value(formula) != 0) {
+            return Outcome::Possible(model);
+        }
+        let equations = conjunction.definitions().iter().map(|(atom, value)| atom.equals(value));
+        let conditions: Vec<_> = conjunction.conditions().iter().cloned().chain(equations).collect();
+        for (theory, resources) in self.attempts(&conditions) {
+            let script = Script::new(&conditions, theory);
+            let stage = if theory == Theory::Integers { Stage::Integers } else { Stage::BitVectors };
+            match timed(stage, || z3::check(&script, resources, self.limits)) {
+                Reply::Unsatisfiable => return Outcome::Impossible,
+                Reply::Satisfiable(values) => {
+                    let terms = script.constants.into_iter().map(|(term, _)| term);
+                    return Outcome::Possible(Model::new(terms.zip(values).collect(), &[]));
+                }
+                Reply::Unknown => {}
+            }
+        }
+        Outcome::Undecided
+    }
+
+    fn attempts(self, conditions: &[Term]) -> Vec<(Theory, u32)> {
+        let mut has_bit_tricks = false;
+        visit_all(conditions, Roles::ALL, |term| has_bit_tricks |= matches!(term.kind(), Kind::Bits(_)));
+        let scale = if self.effort == Effort::Full { 12 } else { 1 };
+        let mut attempts = vec![(Theory::Integers, 250_000 * scale), (Theory::BitVectors, 1_000_000 * scale)];
+        attempts.rotate_left(has_bit_tricks.into());
+        attempts
+    }
+}
+
+/// A standalone SMT-LIB script that is satisfiable if the formula is.
+pub fn smt_lib(formula: &Term) -> String {
+    format!("(set-logic QF_NIA)\n{}(check-sat)\n", Script::new(std::slice::from_ref(formula), Theory::Integers).text)
+}

@@ -1,1 +1,110 @@
-//! To be written.
+//! What one thread can do, as terms over its ids, the parameters and one counter per loop.
+//!
+//! [`summarise`] walks the model once and lists its events. The list over-approximates: for each event that
+//! a thread executes there are values of the symbols under which its guard holds and its terms are right.
+
+mod address;
+mod arithmetic;
+mod collective;
+mod copies;
+mod effects;
+mod event;
+mod invariants;
+mod join;
+mod launch;
+mod loops;
+mod memory;
+mod path;
+mod phases;
+mod plan;
+mod recurrence;
+mod symbols;
+mod targets;
+mod tickets;
+mod walk;
+mod word;
+
+pub use address::{alignment, base};
+pub use event::*;
+pub use launch::{Launch, bit};
+pub use path::{Miss, Path};
+pub use phases::{Channel, Origin, Origins, peer_lane};
+pub use symbols::{Meaning, chosen_value, loaded_from};
+
+use crate::ir::{BufferId, Location};
+use crate::model::Kernel;
+use crate::solve::{Limits, Stage, timed};
+use crate::term::{Role, Term};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub loads: Loads,
+    pub unrolling: Unrolling,
+    /// Whether to work out what is loaded and stored even where no address depends on it.
+    pub values: bool,
+}
+
+/// What is known of a load from memory that other threads may write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Loads {
+    Arbitrary,
+    /// What follows if there is no race and no divergence.
+    RaceFree,
+    /// It reads what the launch began with. That may be wrong, so it only serves to find witnesses.
+    Initial,
+}
+
+/// A loop is unrolled only when it is proved to end within the iterations made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Unrolling {
+    Never,
+    /// Loops that shift or multiply their variable.
+    Geometric,
+    /// Every short loop. Invariants get more effort too.
+    Short,
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub events: Vec<Event>,
+    pub loops: Vec<Repetition>,
+    pub channels: Vec<Channel>,
+    /// The sizes in bytes that the kernel itself gives.
+    pub sizes: Vec<(BufferId, Term)>,
+    pub gaps: Vec<Gap>,
+    /// It holds only if the kernel is free of races and of divergence.
+    pub leans_on_races: bool,
+    /// Whether there is a loop that was not unrolled.
+    pub has_loops: bool,
+    /// The formulas that were found unsatisfiable on the way, each with what that shows.
+    pub lemmas: Vec<(String, Term)>,
+    pub meanings: rustc_hash::FxHashMap<(Role, u64), Meaning>,
+}
+
+/// Something not understood. Nothing is proved unless no thread gets there.
+pub struct Gap {
+    pub name: String,
+    pub location: Location,
+    pub guard: Term,
+}
+
+/// A loop, at the iteration that `counter` names.
+pub struct Repetition {
+    pub counter: Term,
+    /// What holds at the start of the iteration.
+    pub head: Term,
+    pub continues: Term,
+    pub leaves: Term,
+}
+
+/// `None` if the limits ran out.
+pub fn summarise(kernel: &Kernel, launch: &Launch, options: Options, limits: &Limits) -> Option<Summary> {
+    timed(Stage::Summary, || {
+        let attempt = |targets| {
+            let plan = plan::Plan::new(kernel, launch, targets, options);
+            walk::Walker::new(kernel, launch, &plan, options, limits).run()
+        };
+        // The walk checks where each pointer was expected to point, and gives up on a surprise.
+        attempt(targets::Pointers::of(kernel)).or_else(|| attempt(targets::Pointers::anywhere(kernel)))
+    })
+}

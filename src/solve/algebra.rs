@@ -1,0 +1,239 @@
+//! The first tier: simplifies a conjunction by what it says of itself, and splits it into cases.
+//!
+//! Every step keeps only what the conditions imply, so reaching `false` refutes them.
+
+use itertools::Itertools;
+
+use super::{Knowledge, equations, linear};
+use crate::term::{Anywhere, Bounds, Interval, Kind, Role, Roles, Term, TermMap, TermSet, visit_all};
+
+const ROUNDS: usize = 24;
+/// The widest gap between two bounds that is treated as an equation with some slack.
+const SLACK: i128 = 1 << 12;
+/// The most values that a variable is split into.
+const VALUES: i128 = 66;
+
+#[derive(Clone, Default)]
+pub struct Conjunction {
+    conditions: Vec<Term>,
+    /// The atoms that have been replaced, with their values.
+    definitions: Vec<(Term, Term)>,
+    /// Conditions that were added once, and need not be again.
+    derived: TermSet,
+}
+
+impl Conjunction {
+    pub fn new(formula: &Term) -> Self {
+        Self { conditions: formula.conjuncts().to_vec(), ..Self::default() }
+    }
+
+    pub fn conditions(&self) -> &[Term] {
+        &self.conditions
+    }
+
+    pub fn definitions(&self) -> &[(Term, Term)] {
+        &self.definitions
+    }
+
+    pub fn with(&self, condition: &Term) -> Self {
+        let mut extended = self.clone();
+        extended.conditions.extend_from_slice(condition.conjuncts());
+        extended
+    }
+
+    /// Whether it is unsatisfiable, trying at most `cases` cases. If not, it is left simplified.
+    pub fn refute(&mut self, cases: &mut u32) -> bool {
+        let Some(knowledge) = self.settle() else { return true };
+        let Some(alternatives) = self.alternatives(&knowledge) else { return false };
+        alternatives.iter().all(|case| cases.checked_sub(1).map(|left| *cases = left).is_some() && self.with(case).refute(cases))
+    }
+
+    /// Applies all the rules that need no cases. `None` if they refute it.
+    pub fn settle(&mut self) -> Option<Knowledge> {
+        let mut knowledge = self.simplify()?;
+        for _ in 0..ROUNDS {
+            let news = self.consequences(&knowledge);
+            let meanings = || atoms(&self.conditions).iter().filter_map(|atom| equations::definition(atom, &knowledge)).collect();
+            let news = if news.is_empty() { self.unseen(meanings(), &knowledge) } else { news };
+            if news.is_empty() {
+                break;
+            }
+            self.derived.extend(news.iter().cloned());
+            self.conditions.extend(news);
+            knowledge = self.simplify()?;
+        }
+        (!self.is_infeasible(&knowledge)).then_some(knowledge)
+    }
+
+    /// Substitutes and rewrites until nothing changes.
+    pub fn simplify(&mut self) -> Option<Knowledge> {
+        for _ in 0..ROUNDS {
+            self.replace_conditions(self.conditions.clone())?;
+            let knowledge = Knowledge::new(&self.conditions)?;
+            if self.substitute(&knowledge) {
+                continue;
+            }
+            let mut done = TermMap::default();
+            let simpler = self.conditions.iter().map(|condition| knowledge.simplify_given(condition, &mut done));
+            if !self.replace_conditions(simpler.collect())? {
+                return Some(knowledge);
+            }
+        }
+        Knowledge::new(&self.conditions)
+    }
+
+    /// Says whether they differ from the old ones.
+    fn replace_conditions(&mut self, conditions: Vec<Term>) -> Option<bool> {
+        let all = Some(Term::all(conditions)).filter(|all| !all.is_false())?;
+        let changed = all.conjuncts() != self.conditions;
+        self.conditions = all.conjuncts().to_vec();
+        Some(changed)
+    }
+
+    fn substitute(&mut self, knowledge: &Knowledge) -> bool {
+        let mut batch: Vec<(Term, Term)> = Vec::new();
+        for (atom, value) in knowledge.pinned().iter().filter_map(equations::solved) {
+            let clashes = |(old, old_value): &(Term, Term)| {
+                atom.contains(old) || value.contains(old) || old.contains(&atom) || old_value.contains(&atom)
+            };
+            let meaning = if atom.role().is_some() { Some(Term::truth(true)) } else { equations::definition(&atom, knowledge) };
+            let is_new = self.definitions.iter().all(|(old, _)| *old != atom) || atom.role().is_some();
+            if let Some(meaning) = meaning.filter(|_| is_new && !batch.iter().any(clashes)) {
+                self.conditions.extend([meaning, value.lies_in(atom.range(), &Anywhere)]);
+                batch.push((atom, value));
+            }
+        }
+        if !batch.is_empty() {
+            let mut done = batch.iter().cloned().collect();
+            self.conditions = self.conditions.iter().map(|condition| replace(condition, &mut done)).collect();
+            // An application that was replaced must go on being so when its operands change.
+            for (atom, value) in &self.definitions {
+                if atom.role().is_some() && !atom.operands().is_empty() {
+                    let moved = replace(atom, &mut done);
+                    self.conditions.extend((moved != *atom).then(|| moved.equals(&replace(value, &mut done))));
+                }
+            }
+        }
+        let changed = !batch.is_empty();
+        self.definitions.extend(batch);
+        changed
+    }
+
+    fn unseen(&self, conditions: Vec<Term>, knowledge: &Knowledge) -> Vec<Term> {
+        let is_news = |it: &Term| !it.is_true() && !self.derived.contains(it) && knowledge.lookup(it) != Some(true);
+        conditions.into_iter().filter(is_news).unique().collect()
+    }
+
+    fn consequences(&self, knowledge: &Knowledge) -> Vec<Term> {
+        let equations = knowledge.pinned();
+        let mut news = Vec::new();
+        for sum in &equations {
+            news.extend(equations::consequences(sum, Interval::point(0), knowledge));
+        }
+        for sum in knowledge.facts().iter().filter(|sum| sum.parts().len() > 2) {
+            let range = knowledge.range(sum);
+            let is_wide = sum.range_from(|part| knowledge.range(part)).width().is_none_or(|width| width / 4 > range.high);
+            if (1..SLACK).contains(&range.high) && range.low < range.high && is_wide {
+                news.extend(equations::consequences(sum, -range, knowledge));
+            }
+        }
+        let news = self.unseen(news, knowledge);
+        if !news.is_empty() || equations.len() > 24 {
+            return news;
+        }
+        let combinations = equations.iter().tuple_combinations().filter_map(|(a, b)| equations::combined(a, b));
+        self.unseen(combinations.map(|sum| sum.is_zero()).collect(), knowledge)
+    }
+
+    fn is_infeasible(&self, knowledge: &Knowledge) -> bool {
+        let is_nonlinear = |sum: &&Term| sum.parts().len() > 1 && sum.parts().any(|(part, _)| !part.operands().is_empty());
+        if knowledge.facts().iter().filter(is_nonlinear).any(|sum| knowledge.is_non_negative(&(-sum - 1))) {
+            return true;
+        }
+        let atoms = knowledge.facts().iter().flat_map(Term::atoms).unique();
+        let intrinsic = atoms.filter(|atom| atom.kind() != Kind::Div).flat_map(|atom| knowledge.intrinsic_facts(atom));
+        let naturals = knowledge.facts().iter().cloned().chain(intrinsic).collect_vec();
+        linear::is_infeasible(&knowledge.pinned(), &naturals, knowledge)
+    }
+
+    /// Conditions of which one must hold, picked so that assuming each is likely to help.
+    pub fn alternatives(&self, knowledge: &Knowledge) -> Option<Vec<Term>> {
+        let atoms = atoms(&self.conditions);
+        let exponents = atoms.iter().filter(|atom| atom.kind() == Kind::Pow2).flat_map(|atom| atom.operands()[0].atoms());
+        let width = |atom: &Term| knowledge.range(atom).width().filter(|width| (1..VALUES).contains(width));
+        let is_variable = |atom: &&Term| atom.role().is_some() && atom.operands().is_empty();
+        if let Some(atom) = exponents.filter(is_variable).filter(|atom| width(atom).is_some()).min_by_key(|atom| width(atom)) {
+            let range = knowledge.range(atom);
+            return Some((range.low..=range.high).map(|value| atom.equals(&value.into())).collect());
+        }
+        let equations = knowledge.pinned();
+        let in_equations = self::atoms(&equations);
+        let tests = |atoms: &[Term]| atoms.iter().find_map(test_inside).map(|test| vec![test.clone(), !test]);
+        let clauses = self.conditions.iter().filter_map(cases_of);
+        let key: TermSet = equations.iter().flat_map(|sum| sum.symbols(Roles::PER_THREAD)).collect();
+        let rank = |cases: &Vec<Term>| {
+            let symbols = cases.iter().flat_map(|case| case.symbols(Roles::PER_THREAD)).collect_vec();
+            let compares_threads = !symbols.iter().filter_map(Term::symbol).map(|symbol| symbol.instance).all_equal();
+            let foreign = symbols.iter().filter(|symbol| !key.contains(*symbol)).count();
+            (!compares_threads, foreign == symbols.len(), cases.len(), foreign)
+        };
+        tests(&in_equations).or_else(|| clauses.min_by_key(rank)).or_else(|| tests(&atoms))
+    }
+}
+
+/// The ways in which a disjunction or a disequation can hold.
+fn cases_of(condition: &Term) -> Option<Vec<Term>> {
+    let (Kind::Not, [inner]) = (condition.kind(), condition.operands()) else { return None };
+    if let (Kind::Zero, [sum]) = (inner.kind(), inner.operands()) {
+        return (sum.range().low < 0 && sum.range().high > 0).then(|| vec![(sum - 1).non_negative(), !sum.non_negative()]);
+    }
+    let denied = inner.operands().iter().sorted_by_key(|it| (!it.mentions(Role::BlockId), it.depth())).collect_vec();
+    let case = |index: usize| Term::all(denied[..index].iter().copied().cloned().chain([!denied[index]]));
+    (inner.kind() == Kind::All).then(|| (0..denied.len()).map(case).collect())
+}
+
+/// The condition on which an atom switches.
+fn test_inside(atom: &Term) -> Option<Term> {
+    let test = match (atom.kind(), atom.operands()) {
+        (Kind::If, [condition, ..]) => condition.clone(),
+        (Kind::Min, [a, b]) => a.at_most(b),
+        (Kind::Sum(_) | Kind::Product, operands) => operands.iter().find(|operand| operand.is_condition())?.clone(),
+        _ => return None,
+    };
+    test.constant().is_none().then_some(test)
+}
+
+/// The arithmetic subterms of the comparisons among `conditions`, outside any function's operands.
+fn atoms(conditions: &[Term]) -> Vec<Term> {
+    fn descend(term: &Term, seen: &mut TermSet, found: &mut Vec<Term>) {
+        if !term.operands().is_empty() && term.role().is_none() && term.kind() != Kind::All && seen.insert(term.clone()) {
+            let skipped = usize::from(term.kind() == Kind::If);
+            term.operands()[skipped..].iter().for_each(|operand| descend(operand, seen, found));
+            found.push(term.clone());
+        }
+    }
+    let (mut seen, mut found) = (TermSet::default(), Vec::new());
+    conditions.iter().for_each(|condition| descend(condition, &mut seen, &mut found));
+    found
+}
+
+/// Rewrites the subterms that `done` maps, and records the rest there.
+fn replace(term: &Term, done: &mut TermMap<Term>) -> Term {
+    if let Some(result) = done.get(term) {
+        return result.clone();
+    }
+    if term.operands().is_empty() {
+        return term.clone();
+    }
+    let operands = term.operands().iter().map(|operand| replace(operand, done)).collect_vec();
+    let result = if operands == term.operands() { term.clone() } else { term.rebuild(&operands, &Anywhere) };
+    done.insert(term.clone(), result.clone());
+    result
+}
+
+/// How many distinct subterms the conditions have.
+pub fn size(conditions: &[Term]) -> usize {
+    let mut count = 0;
+    visit_all(conditions, Roles::ALL, |_| count += 1);
+    count
+}

@@ -1,0 +1,124 @@
+//! Refutes linear constraints over the integers, with each monomial taken as a variable of its own.
+//!
+//! Equations are eliminated exactly. Inequalities go by Fourier-Motzkin elimination, rounded at each step.
+//! Dropping a row can only lose a refutation, so that is what overflow and growth lead to.
+
+use indexmap::{IndexMap, IndexSet};
+use num_integer::Integer;
+use rustc_hash::FxBuildHasher;
+
+use crate::term::{Bounds, Term};
+
+const MOST_VARIABLES: usize = 80;
+const MOST_NEW_ROWS: usize = 400;
+
+/// The coefficients, and then the constant.
+type Row = Vec<i128>;
+
+/// Whether no integers make all of `zeros` 0 and none of `naturals` negative.
+pub fn is_infeasible(zeros: &[Term], naturals: &[Term], bounds: &dyn Bounds) -> bool {
+    let sums = zeros.iter().chain(naturals).filter(|sum| sum.parts().len() > 1);
+    let monomials = sums.flat_map(|sum| sum.parts().map(|(part, _)| part));
+    let mut columns: IndexSet<&Term, FxBuildHasher> = monomials.collect();
+    columns.truncate(MOST_VARIABLES);
+    let row = |sum: &Term| {
+        let mut row = vec![0; columns.len() + 1];
+        row[columns.len()] = sum.offset();
+        sum.parts().try_for_each(|(part, scale)| columns.get_index_of(part).map(|column| row[column] = scale))?;
+        Some(row)
+    };
+    let mut inequalities: Vec<Row> = naturals.iter().filter_map(row).collect();
+    for (column, monomial) in columns.iter().enumerate() {
+        let range = bounds.range(monomial);
+        for (sign, bound) in [(1, range.lower_bound()), (-1, range.upper_bound())] {
+            let Some(bound) = bound else { continue };
+            let mut row = vec![0; columns.len() + 1];
+            (row[column], row[columns.len()]) = (sign, -sign * bound);
+            inequalities.push(row);
+        }
+    }
+    let equations = zeros.iter().filter_map(row).collect();
+    eliminate_equations(equations, inequalities).and_then(eliminate_variables).is_none()
+}
+
+fn combine(a: &Row, times_a: i128, b: &Row, times_b: i128) -> Option<Row> {
+    let entry = |(a, b): (&i128, &i128)| match (a, b) {
+        (0, 0) => Some(0),
+        _ => a.checked_mul(times_a)?.checked_add(b.checked_mul(times_b)?).filter(|sum| *sum != i128::MIN),
+    };
+    a.iter().zip(b).map(entry).collect()
+}
+
+fn content(coefficients: &[i128]) -> i128 {
+    coefficients.iter().fold(0, |divisor, scale| if divisor == 1 || *scale == 0 { divisor } else { divisor.gcd(scale) })
+}
+
+/// `None` on a contradiction.
+fn eliminate_equations(mut equations: Vec<Row>, mut inequalities: Vec<Row>) -> Option<Vec<Row>> {
+    while let Some(mut equation) = equations.pop() {
+        let last = equation.len() - 1;
+        let divisor = content(&equation[..last]);
+        if equation[last] != 0 && (divisor == 0 || equation[last] % divisor != 0) {
+            return None;
+        }
+        let pivots = (0..last).filter(|&column| equation[column] != 0);
+        let Some(pivot) = pivots.min_by_key(|&column| equation[column].abs()) else { continue };
+        let unit = divisor * equation[pivot].signum();
+        equation.iter_mut().for_each(|entry| *entry /= unit);
+        // With a unit pivot this substitutes for it. Otherwise it changes variables as Euclid's algorithm would.
+        let mut step: Row = equation.iter().map(|entry| entry.div_euclid(equation[pivot])).collect();
+        if equation[pivot] != 1 {
+            step[pivot] = 0;
+            equations.push(equation);
+        }
+        for rows in [&mut equations, &mut inequalities] {
+            rows.retain_mut(|row| row[pivot] == 0 || combine(row, 1, &step, -row[pivot]).map(|new| *row = new).is_some());
+        }
+    }
+    Some(inequalities)
+}
+
+/// `None` on a contradiction.
+fn eliminate_variables(mut fresh: Vec<Row>) -> Option<()> {
+    let mut rows = IndexMap::<Row, i128, FxBuildHasher>::default();
+    loop {
+        for mut row in fresh.drain(..) {
+            let (constant, divisor) = (row.pop().unwrap_or(0), content(&row));
+            if divisor == 0 {
+                (constant >= 0).then_some(())?;
+                continue;
+            }
+            if divisor > 1 {
+                row.iter_mut().for_each(|entry| *entry /= divisor);
+            }
+            let tightest = rows.entry(row).or_insert(i128::MAX);
+            *tightest = constant.div_euclid(divisor).min(*tightest);
+        }
+        let Some(column) = cheapest_column(&rows) else { return Some(()) };
+        let (mut lower, mut upper) = (Vec::new(), Vec::new());
+        rows.retain(|row, constant| {
+            if row[column] != 0 {
+                if row[column] > 0 { &mut lower } else { &mut upper }.push([&row[..], &[*constant]].concat());
+            }
+            row[column] == 0
+        });
+        let pairs = lower.iter().flat_map(|low| upper.iter().map(move |high| (low, high)));
+        fresh.extend(pairs.take(MOST_NEW_ROWS).filter_map(|(low, high)| combine(low, -high[column], high, low[column])));
+        if rows.len() > 2 * MOST_NEW_ROWS {
+            return Some(());
+        }
+    }
+}
+
+/// Eliminating a variable loses no integer reasoning where one side has only unit coefficients.
+fn cheapest_column(rows: &IndexMap<Row, i128, FxBuildHasher>) -> Option<usize> {
+    let mut tallies = vec![[(0, 0_i128); 2]; rows.first()?.0.len()];
+    for row in rows.keys() {
+        for (entry, tally) in row.iter().zip(&mut tallies).filter(|(entry, _)| **entry != 0) {
+            let (count, largest) = &mut tally[usize::from(*entry > 0)];
+            (*count, *largest) = (*count + 1, entry.abs().max(*largest));
+        }
+    }
+    let used = tallies.iter().enumerate().filter(|(_, [below, above])| below.0 + above.0 > 0);
+    used.min_by_key(|(_, [below, above])| (below.1.min(above.1).max(1), below.0 * above.0)).map(|(column, _)| column)
+}

@@ -1,0 +1,51 @@
+//! Values that come from other threads. A shuffle is its operand as the source thread computes it.
+
+use super::walk::Walker;
+use super::word::Word;
+use crate::ir::{Builtin, Collective, CollectiveKind, Scope, Sign, Value};
+use crate::term::{Rewriter, Role, Symbol, Term};
+
+impl Walker<'_> {
+    pub fn collective(&mut self, collective: &Collective, result: Value) -> Word {
+        let operand = self.word(collective.operand);
+        let lanes = collective.lanes.map(|lanes| self.word(lanes).canonical(&self.knowledge));
+        let mut inputs = [self.launch.group(collective.scope), self.counters.clone()].concat();
+        inputs.extend(lanes.clone());
+        let source = match collective.kind {
+            CollectiveKind::Scan(_) | CollectiveKind::ScanBefore(..) => return self.arbitrary(result),
+            CollectiveKind::First if !operand.term.mentions(Role::ThreadId) && !operand.term.mentions(Role::Choice) => {
+                return Word { facts: Term::truth(true), ..operand };
+            }
+            CollectiveKind::First => Some(Word::constant(32, 0)),
+            CollectiveKind::Shuffle(source) => Some(self.word(source)),
+            CollectiveKind::Ballot | CollectiveKind::Reduce(_) => None,
+        };
+        inputs.extend(source.as_ref().map(|source| source.canonical(&self.knowledge)));
+        let id = self.fresh_id();
+        let shared = Word::of_symbol(self.kernel.type_of(result).bits(), |range| Term::apply(Symbol::new(Role::Function, id, range), &inputs));
+        let Some(source) = source else { return shared };
+
+        let index = source.read(Sign::Unsigned, &self.knowledge);
+        let (takes_part, mut in_source) = self.source_thread(collective.scope, &index, lanes.as_ref());
+        let is_chosen = [&operand.term, &operand.defined].iter().any(|term| term.mentions(Role::Choice));
+        let known = match is_chosen {
+            true => shared.clone(),
+            false => Word { facts: Term::truth(true), ..operand }.mapped(&mut |term| in_source.apply(term)),
+        };
+        let otherwise = if collective.kind == CollectiveKind::First { shared } else { self.arbitrary(result) };
+        Word::select(&takes_part, &known, &otherwise, &self.knowledge).after([&source])
+    }
+
+    /// A condition under which the thread with this index in the group takes part, and its view of a term.
+    fn source_thread(&self, scope: Scope, index: &Term, lanes: Option<&Term>) -> (Term, Rewriter<'static>) {
+        let (launch, is_warp) = (self.launch, scope == Scope::Warp);
+        let flat = if is_warp { launch.builtin(Builtin::Warp) * launch.warp_size + index } else { index.clone() };
+        let mut in_source = Rewriter::of(launch.tid.iter().cloned().zip(launch.thread_at(&flat)));
+        let tests = Term::all(self.state.path.steps().map(|(_, test, _)| test.clone()).filter(|test| test.mentions(Role::ThreadId) || test.mentions(Role::Choice)));
+        let is_known = self.is_in_step && !tests.mentions(Role::Choice);
+        let exists = (launch.threads_per_block() - &flat - 1).non_negative_within(&self.knowledge);
+        let in_warp = if is_warp { index.below(&launch.warp_size.into()) } else { Term::truth(true) };
+        let in_mask = lanes.map_or(Term::truth(true), |lanes| launch.has_lane(lanes, index));
+        (Term::all([Term::truth(is_known), exists, in_warp, in_mask, in_source.apply(&tests)]), in_source)
+    }
+}

@@ -1,0 +1,229 @@
+//! Turns instructions into events.
+
+use itertools::Itertools;
+
+use super::address::{Locator, Place};
+use super::path::Miss;
+use super::phases::{Origin, peer_lane, tidy};
+use super::plan::Region;
+use super::walk::Walker;
+use super::word::Word;
+use super::{Data, Detail, Event, Gap, Meaning, Meeting, Party, Touch};
+use crate::ir::{Access, Action, Barrier, Builtin, Instruction, Members, Op, Part, Scope, Sign, Value};
+use crate::model::{Site, SiteKind};
+use crate::term::{Bounds, Interval, Role, Term};
+
+/// An access whose operands have been evaluated.
+pub struct Located {
+    pub places: Vec<Place>,
+    pub texel: Option<[Term; 5]>,
+    pub size: Term,
+    /// It touches something.
+    pub is_active: Term,
+    /// What holds if it does.
+    pub facts: Term,
+}
+
+impl Walker<'_> {
+    /// Says whether a thread can get past it.
+    pub fn instruction(&mut self, instruction: &Instruction) -> bool {
+        let results = &instruction.results[..];
+        let is_needed = results.iter().any(|result| self.plan.needs(*result));
+        match &instruction.action {
+            Action::Compute(..) | Action::Collective(_) if !is_needed => {}
+            Action::Compute(op, operands) => {
+                let operands = operands.iter().map(|operand| self.word(*operand)).collect_vec();
+                let word = if *op == Op::Token { self.token(results[0]) } else { self.compute(op, &operands, results[0]) };
+                self.bind(results[0], word);
+            }
+            Action::Collective(collective) => {
+                let word = self.collective(collective, results[0]);
+                self.bind(results[0], word);
+            }
+            Action::Load(_) if self.is_dry && !is_needed => {}
+            Action::Load(access) => {
+                let located = self.locate(access, self.bytes_of(results));
+                self.load(access, &located, results);
+                self.record_access(self.plan.site(instruction), access, &located, [true, false], self.data(results));
+            }
+            Action::Store(access, values) => {
+                let located = self.locate(access, self.bytes_of(values));
+                self.record_access(self.plan.site(instruction), access, &located, [false, true], self.data(values));
+                self.store(access, &located, values);
+            }
+            Action::Update(access, update, operands) => {
+                let located = self.locate(access, self.bytes_of(if results.is_empty() { &operands[..1] } else { results }));
+                self.update(access, &located, *update, operands, results);
+                self.record_access(self.plan.site(instruction), access, &located, [true, true], self.data(results));
+            }
+            Action::Transfer(transfer) => self.transfer(self.plan.site(instruction), transfer),
+            Action::Commit(queue) => self.commit(*queue),
+            Action::Wait(wait) => self.wait(*wait),
+            Action::Barrier(barrier) => self.barrier(self.plan.site(instruction), barrier),
+            Action::Fence(..) => {}
+            Action::Signal(address, _) => {
+                let targets = self.plan.pointers.at(*address).clone();
+                self.forget(&Region::writing(targets));
+            }
+            Action::Each { index, count, body } => self.each(instruction, *index, *count, body),
+            Action::Size(buffer, size) => {
+                let size = self.word(*size).read(Sign::Signed, &self.knowledge);
+                if !size.mentions(super::symbols::VARYING) {
+                    self.summary.sizes.push((*buffer, size));
+                }
+            }
+            Action::Assume(condition) => return self.require(&self.word(*condition)),
+            Action::Assert(condition) => {
+                let word = self.word(*condition);
+                self.record(self.plan.site(instruction), SiteKind::Assert, &word.used(), Detail::Assert { fails: !&word.term });
+                return self.require(&word);
+            }
+            Action::Unsupported(_) if self.is_dry => {}
+            Action::Unsupported(name) => {
+                let (location, guard) = (instruction.location.clone(), self.state.path.guard().clone());
+                self.summary.gaps.push(Gap { name: name.to_string(), location, guard });
+            }
+        }
+        true
+    }
+
+    fn require(&mut self, condition: &Word) -> bool {
+        if !condition.term.is_true() {
+            self.halts += 1;
+            self.state.path = self.state.path.then(condition.term.clone(), condition.used(), Miss::Never);
+        }
+        !self.state.path.guard().is_false()
+    }
+
+    fn bytes_of(&self, values: &[Value]) -> Word {
+        Word::constant(64, values.iter().map(|value| i128::from(self.kernel.type_of(*value).bytes())).sum())
+    }
+
+    fn data(&self, values: &[Value]) -> Data {
+        let scalar = |value: &Value| (self.word(*value).canonical(&self.knowledge), self.kernel.type_of(*value).bytes());
+        if self.options.values && !values.is_empty() { Data::Scalars(values.iter().map(scalar).collect()) } else { Data::Unknown }
+    }
+
+    pub fn locator(&self) -> Locator<'_> {
+        Locator { interface: &self.kernel.interface, may_alias: self.launch.may_alias, bounds: &self.knowledge }
+    }
+
+    pub fn locate(&self, access: &Access, size: Word) -> Located {
+        let (pointer, mask) = (self.word(access.pointer), access.mask.map(|mask| self.word(mask)));
+        let texel = access.texel.map(|texel| texel.map(|coordinate| self.word(coordinate)));
+        let used = [&pointer, &size].into_iter().chain(&mask).chain(texel.iter().flatten()).map(Word::used);
+        let size = if texel.is_some() { 1.into() } else { size.read(Sign::Unsigned, &self.knowledge) };
+        Located {
+            facts: Term::all(used),
+            places: self.locator().places(&pointer.term),
+            is_active: (&size - 1).non_negative().and(&mask.map_or(Term::truth(true), |mask| mask.term)),
+            texel: texel.map(|texel| texel.map(|coordinate| coordinate.read(Sign::Signed, &self.knowledge))),
+            size,
+        }
+    }
+
+    pub fn record_access(&mut self, site: Site, access: &Access, located: &Located, [reads, writes]: [bool; 2], data: Data) {
+        let kind = match (access.atomic, writes) {
+            (Some(_), _) => SiteKind::Atomic,
+            (None, true) => SiteKind::Store,
+            (None, false) => SiteKind::Load,
+        };
+        let expected = self.plan.pointers.at(access.pointer);
+        for place in &located.places {
+            self.has_failed |= writes && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
+            let touch = Touch {
+                buffer: place.buffer,
+                offset: place.offset.clone(),
+                size: located.size.clone(),
+                rank: place.rank.clone(),
+                texel: located.texel.clone(),
+                reads,
+                writes,
+                atomic: access.atomic.map(|atomicity| atomicity.scope),
+                made_by: access.made_by,
+                token: None,
+                data: data.clone(),
+            };
+            let condition = Term::all([&located.is_active, &located.facts, &place.condition].map(Term::clone));
+            self.record(site, kind, &condition, Detail::Access(touch));
+        }
+    }
+
+    fn record(&mut self, site: Site, kind: SiteKind, condition: &Term, detail: Detail) {
+        if self.is_dry {
+            return;
+        }
+        let guard = self.state.path.guard().and(condition);
+        let counters = self.counters[..self.counters.len() - usize::from(self.element.is_some())].to_vec();
+        let (element, phases, awaited) = (self.element.clone(), self.state.phases.clone(), self.awaited());
+        if !guard.is_false() {
+            self.summary.events.push(Event { site, kind, guard, counters, element, phases, awaited, detail });
+        }
+    }
+
+    fn barrier(&mut self, site: Site, barrier: &Barrier) {
+        self.forget(&Region::synchronising());
+        if self.is_dry {
+            return;
+        }
+        let (party, facts) = self.party(barrier);
+        let counts = match &party {
+            Party::All(_) => Term::truth(true),
+            Party::Lanes(mask) => {
+                Term::all([self.launch.builtin(Builtin::Lane), peer_lane()].map(|lane| self.launch.has_lane(mask, &lane)))
+            }
+            Party::Counted => Term::truth(false),
+        };
+        let path = self.state.path.then(Term::truth(true), facts.clone(), Miss::Never);
+        self.record(site, SiteKind::Barrier, &facts, Detail::Barrier(Meeting { scope: barrier.scope, path, party }));
+        let origin = Origin::new(self.fresh_id(), &self.counters).only_if(&counts);
+        let heard = self.summary.channels.iter().positions(|channel| channel.hears(barrier)).collect_vec();
+        for &channel in &heard {
+            let old = self.state.phases[channel].iter();
+            self.state.phases[channel] = match barrier.part {
+                Part::Whole => tidy(old.map(|old| old.only_if(&!&counts)).chain([origin.clone()])),
+                Part::Arrive if counts.is_true() => tidy(old.map(|old| Origin { is_stale: true, ..old.clone() }).chain([origin.clone()])),
+                Part::Wait if counts.is_true() => tidy(old.filter(|old| !old.is_stale).cloned()),
+                _ => continue,
+            };
+        }
+        if barrier.part != Part::Wait {
+            self.pass(origin, heard);
+        }
+    }
+
+    fn party(&self, barrier: &Barrier) -> (Party, Term) {
+        let number = |value: Value| self.word(value).canonical(&self.knowledge);
+        match barrier.members {
+            Members::All => (Party::All(0.into()), Term::truth(true)),
+            Members::Lanes(mask) => (Party::Lanes(number(mask)), self.word(mask).used()),
+            Members::Named { id, count } => {
+                let is_everyone = |count| number(count).equals(&self.launch.threads_per_block()).is_true();
+                let is_whole = barrier.scope == Scope::Block && count.is_none_or(is_everyone);
+                (if is_whole { Party::All(number(id)) } else { Party::Counted }, self.word(id).used())
+            }
+        }
+    }
+
+    fn each(&mut self, instruction: &Instruction, index: Value, count: Value, body: &[Instruction]) {
+        let count = self.word(count);
+        let total = count.read(Sign::Unsigned, &self.knowledge);
+        let last = self.knowledge.range(&total).high.max(2) - 1;
+        let element = Term::variable(Role::Counter, (1 << 32) + index.index() as u64, Interval::new(0, last));
+        self.explain(&element, || Meaning::Element(instruction.location.clone()));
+        self.bind(index, Word::new(32, element.clone()));
+
+        let mut region = Region::default();
+        region.add(instruction, &self.plan.pointers);
+        let (path, memory, outer) = (self.state.path.clone(), self.state.memory.clone(), self.element.replace(element.clone()));
+        self.counters.push(element.clone());
+        if region.writes.meets(&region.reads) {
+            self.forget(&region);
+        }
+        self.state.path = path.then(element.below(&total), count.used(), Miss::When(total.at_most(&element)));
+        body.iter().all(|inner| self.instruction(inner));
+        self.counters.pop();
+        (self.state.path, self.element) = (path, outer);
+        self.spread_stores(&memory, &element, &total);
+    }
+}

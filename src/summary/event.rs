@@ -1,0 +1,147 @@
+//! The events of a summary: accesses, barriers and assertions, each with the condition under which it happens.
+
+use super::symbols::initial_contents;
+use super::{Origins, Path};
+use crate::ir::{BufferId, Scope};
+use crate::model::{Site, SiteKind};
+use crate::term::Term;
+
+/// A site has several events where it is unrolled, or where its pointer may name several buffers.
+#[derive(Clone)]
+pub struct Event {
+    pub site: Site,
+    pub kind: SiteKind,
+    pub guard: Term,
+    /// The iterations of the enclosing loops, outermost first.
+    pub counters: Vec<Term>,
+    pub element: Option<Term>,
+    /// For each channel, the barriers that may have begun a phase in which the event takes place.
+    pub phases: Vec<Origins>,
+    /// The thread has waited for every copy whose token is at most this.
+    pub awaited: Term,
+    pub detail: Detail,
+}
+
+#[derive(Clone)]
+pub enum Detail {
+    Access(Touch),
+    Barrier(Meeting),
+    Assert { fails: Term },
+}
+
+#[derive(Clone)]
+pub struct Touch {
+    /// `None` for a pointer of unknown origin, whose address is then `offset`.
+    pub buffer: Option<BufferId>,
+    pub offset: Term,
+    pub size: Term,
+    /// The block of the cluster whose shared memory it is, if not the thread's own.
+    pub rank: Option<Term>,
+    pub texel: Option<[Term; 5]>,
+    pub reads: bool,
+    pub writes: bool,
+    pub atomic: Option<Scope>,
+    pub made_by: Scope,
+    /// Of a copy that ends at a wait for a token.
+    pub token: Option<Term>,
+    pub data: Data,
+}
+
+/// The bytes that an access moves.
+#[derive(Clone)]
+pub enum Data {
+    Unknown,
+    /// Side by side, each read as signed and with its size in bytes.
+    Scalars(Vec<(Term, u64)>),
+    Fill(Term),
+    /// Those from this offset on in a buffer that nothing writes.
+    Copy(BufferId, Term),
+}
+
+#[derive(Clone)]
+pub struct Meeting {
+    pub scope: Scope,
+    pub path: Path,
+    pub party: Party,
+}
+
+/// Whom a barrier waits for, within its scope.
+#[derive(Clone)]
+pub enum Party {
+    /// Everyone, and all must give this same name.
+    All(Term),
+    Lanes(Term),
+    /// Some number of threads. Proofs do not know which.
+    Counted,
+}
+
+impl Event {
+    pub fn touch(&self) -> Option<&Touch> {
+        if let Detail::Access(touch) = &self.detail { Some(touch) } else { None }
+    }
+
+    /// A copy with each term replaced. A barrier's path stays as it is.
+    pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Event {
+        let detail = match &self.detail {
+            Detail::Access(touch) => Detail::Access(touch.mapped(map)),
+            Detail::Assert { fails } => Detail::Assert { fails: map(fails) },
+            barrier => barrier.clone(),
+        };
+        Event {
+            guard: map(&self.guard),
+            counters: self.counters.iter().map(&mut *map).collect(),
+            element: self.element.as_ref().map(&mut *map),
+            phases: self.phases.iter().map(|origins| origins.iter().map(|origin| origin.mapped(map)).collect()).collect(),
+            awaited: map(&self.awaited),
+            detail,
+            ..*self
+        }
+    }
+}
+
+impl Touch {
+    fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Touch {
+        let data = match &self.data {
+            Data::Unknown => Data::Unknown,
+            Data::Scalars(scalars) => Data::Scalars(scalars.iter().map(|(value, bytes)| (map(value), *bytes)).collect()),
+            Data::Fill(byte) => Data::Fill(map(byte)),
+            Data::Copy(buffer, offset) => Data::Copy(*buffer, map(offset)),
+        };
+        Touch {
+            offset: map(&self.offset),
+            size: map(&self.size),
+            rank: self.rank.as_ref().map(&mut *map),
+            texel: self.texel.as_ref().map(|texel| texel.each_ref().map(&mut *map)),
+            token: self.token.as_ref().map(&mut *map),
+            data,
+            ..*self
+        }
+    }
+}
+
+impl Data {
+    /// A condition under which the `bytes` bytes from `start` on, which it covers, are those of `value`.
+    pub fn holds(&self, start: &Term, bytes: u64, value: &Term) -> Term {
+        match self {
+            Self::Unknown => Term::truth(false),
+            Self::Scalars(scalars) => Term::any(positions(scalars).filter(|(_, _, size)| *size == bytes).map(
+                |(position, scalar, _)| start.equals(&position.into()).and(&scalar.equals(value)),
+            )),
+            Self::Fill(byte) => repeated(byte, bytes).wrap(8 * bytes as u32).equals(value),
+            Self::Copy(buffer, offset) => initial_contents(*buffer, bytes, &(offset + start)).equals(value),
+        }
+    }
+}
+
+/// Each scalar with where it starts, and its size.
+pub fn positions(scalars: &[(Term, u64)]) -> impl Iterator<Item = (i128, &Term, u64)> {
+    scalars.iter().scan(0, |end, (value, bytes)| {
+        *end += i128::from(*bytes);
+        Some((*end - i128::from(*bytes), value, *bytes))
+    })
+}
+
+/// The number that has `byte` in each of its `bytes` bytes.
+pub(super) fn repeated(byte: &Term, bytes: u64) -> Term {
+    byte.modulo(&256.into()) * (((1 << (8 * bytes)) - 1) / 255)
+}

@@ -1,0 +1,326 @@
+//! What holds at the head of a loop: closed forms, what the last test says, and invariants proved by induction.
+
+use itertools::Itertools;
+
+use super::address::base;
+use super::loops::ITERATIONS;
+use super::recurrence::{Recurrence, Variable};
+use super::walk::Walker;
+use super::word::{Word, range_of};
+use super::{Meaning, Unrolling};
+use crate::ir::{BufferId, Sign};
+use crate::model::Loop;
+use crate::solve::{Effort, Knowledge, Solver};
+use crate::term::{Bounds, Interval, Kind, Rewriter, Role, Term, TermMap};
+
+pub struct Head {
+    pub words: Vec<Word>,
+    pub facts: Term,
+    /// The iteration in which the loop is left.
+    pub trips: Term,
+}
+
+/// A guess at an invariant. If it is about a variable, it need not hold where that is poison.
+struct Candidate {
+    variable: Option<usize>,
+    now: Term,
+    initially: Term,
+    /// In the next iteration. It may name the variables' stand-ins.
+    afterwards: Term,
+    /// If it holds, this is the variable's value.
+    value: Option<(Sign, Term)>,
+}
+
+/// The work on one loop.
+struct Analysis<'w, 'a> {
+    walker: &'w mut Walker<'a>,
+    repeat: &'w Loop,
+    recurrence: &'w Recurrence,
+    words: Vec<Word>,
+    /// What is known of every iteration.
+    facts: Vec<Term>,
+    /// For variables with no closed form: their symbol, and what it is in the next iteration.
+    links: Vec<(Term, Term)>,
+    candidates: Vec<Candidate>,
+}
+
+impl Walker<'_> {
+    pub fn head(&mut self, repeat: &Loop, recurrence: &Recurrence) -> Head {
+        let mut analysis = Analysis { walker: self, repeat, recurrence, words: Vec::new(), facts: Vec::new(), links: Vec::new(), candidates: Vec::new() };
+        analysis.solve();
+        let trips = analysis.decided_by(&recurrence.continues.test, &[], ITERATIONS);
+        analysis.walker.explain(&trips, || Meaning::Trips(repeat.location.clone()));
+        if !analysis.walker.is_dry {
+            let mut history = analysis.history();
+            if analysis.prove_candidates(&history) {
+                history = analysis.history();
+            }
+            analysis.facts.push(history);
+        }
+        Head { facts: Term::all(analysis.facts), words: analysis.words, trips }
+    }
+}
+
+impl Analysis<'_, '_> {
+    fn counter(&self) -> &Term {
+        &self.recurrence.counter
+    }
+
+    fn at(&self, iteration: &Term, term: &Term) -> Term {
+        term.substitute(self.counter(), iteration)
+    }
+
+    fn values(&self) -> Rewriter<'static> {
+        self.recurrence.with(self.words.iter().enumerate(), &self.walker.knowledge)
+    }
+
+    /// Some function of all that decides how `term` evolves.
+    fn decided_by(&mut self, term: &Term, extra: &[Term], range: Interval) -> Term {
+        let variables = self.recurrence.ancestors(term).into_iter().map(|index| &self.recurrence.variables[index]);
+        let terms = variables.flat_map(|it| [it.initial.term.clone(), it.next.term.clone()]).chain([term.clone()]).collect_vec();
+        // A function cannot tell when a `freeze` meets poison.
+        let is_frozen = self.recurrence.variables.iter().any(|it| terms.iter().any(|term| term.contains(&it.flag)));
+        let unforeseen = is_frozen.then(|| self.walker.choice_each_time(&self.recurrence.counter, ITERATIONS));
+        self.walker.decided_by(&[&terms[..], unforeseen.as_slice()].concat(), &self.recurrence.bound_symbols(), extra, range)
+    }
+
+    /// Gives every variable a value.
+    fn solve(&mut self) {
+        let variables = &self.recurrence.variables;
+        let mut solved: Vec<Option<Word>> = vec![None; variables.len()];
+        while let Some(first) = solved.iter().position(Option::is_none) {
+            let mut open = (first..variables.len()).filter(|index| solved[*index].is_none());
+            let closed = open.clone().find_map(|index| Some((index, self.recurrence.closed_form(index, &solved, &self.walker.knowledge)?)));
+            let (index, word) = match closed {
+                Some((index, word)) => {
+                    self.guess_no_wrap(index, &word);
+                    (index, word)
+                }
+                None => {
+                    let is_cyclic = |index: &usize| self.recurrence.ancestors(&variables[*index].next.term).contains(index);
+                    let index = open.find(is_cyclic).unwrap_or(first);
+                    (index, self.abstracted(index))
+                }
+            };
+            solved[index] = Some(self.with_poison(&variables[index], word));
+        }
+        self.words = solved.into_iter().flatten().collect();
+    }
+
+    /// What a closed form promises is a fact if the variable is never poison.
+    fn with_poison(&mut self, variable: &Variable, mut word: Word) -> Word {
+        if variable.is_never_poison {
+            self.facts.push(std::mem::replace(&mut word.defined, Term::truth(true)));
+            return word.knowing(&variable.initial.facts);
+        }
+        self.walker.counters.push(self.recurrence.counter.clone());
+        let untracked = self.walker.maybe_defined();
+        self.walker.counters.pop();
+        let from_start = if variable.is_strict() { variable.initial.defined.clone() } else { Term::truth(true) };
+        word.provided(&untracked).provided(&from_start).knowing(&variable.initial.facts)
+    }
+
+    fn guess(&mut self, variable: Option<usize>, [now, initially, afterwards]: [Term; 3], value: Option<(Sign, Term)>) {
+        if !now.is_true() && !initially.is_false() && self.candidates.iter().all(|old| old.now != now) {
+            self.candidates.push(Candidate { variable, now, initially, afterwards, value });
+        }
+    }
+
+    /// Where a variable takes no part in the loop's test, ranges alone tell whether it wraps.
+    fn guess_no_wrap(&mut self, index: usize, word: &Word) {
+        let (variable, counter) = (&self.recurrence.variables[index], self.counter().clone());
+        if self.walker.is_dry || !self.recurrence.continues.test.contains(&variable.symbol) {
+            return;
+        }
+        let over_time = |claim: Term| [claim.clone(), claim.substitute(&counter, &0.into()), claim.substitute(&counter, &(&counter + 1))];
+        if variable.is_geometric(&self.walker.knowledge) {
+            self.guess(None, over_time(counter.at_most(&i128::from(word.bits).into())), None);
+        }
+        let growth = &word.term - &variable.initial.term;
+        for sign in [Sign::Signed, Sign::Unsigned].into_iter().filter(|_| word.exact == [false; 2]) {
+            let value = variable.initial.read(sign, &self.walker.knowledge) + &growth;
+            self.guess(Some(index), over_time(value.lies_in(range_of(sign, word.bits), &self.walker.knowledge)), Some((sign, value)));
+        }
+    }
+
+    /// Of a variable with no closed form.
+    fn abstracted(&mut self, index: usize) -> Word {
+        let (variable, counter) = (&self.recurrence.variables[index], self.counter().clone());
+        let (bits, promise) = (variable.initial.bits, variable.promise(&self.walker.knowledge));
+        let step = promise.as_ref().map_or_else(|| variable.step(), |(_, reading)| &variable.next.term - reading);
+        let is_accumulating = bits > 1 && !step.atoms().any(|atom| *atom == variable.symbol || atom.modulus().is_some() && atom.contains(&variable.symbol));
+        let buffers = self.buffers_of(index);
+        let keeps_base = buffers.as_ref().is_none_or(|buffers| buffers.len() < 2) && !step.mentions(Role::Base);
+        let unit = step.known_divisor().max(1);
+        let steps = self.walker.knowledge.range(&step.shrunk(unit));
+        if is_accumulating && keeps_base && Interval::signed(bits.min(60)).covers(steps) {
+            // It is its first value plus the sum of the steps.
+            let sum = self.decided_by(&variable.symbol, std::slice::from_ref(&counter), steps.hull(Interval::point(0)) * ITERATIONS);
+            self.name(index, &sum);
+            self.facts.extend([(&counter * steps.low).at_most(&sum), sum.at_most(&(&counter * steps.high))]);
+            let next = &sum + step.shrunk(unit);
+            self.links.push((sum.clone(), next.clone()));
+            let mut word = Word::new(bits, &variable.initial.term + &sum * unit);
+            for sign in [Sign::Signed, Sign::Unsigned] {
+                let start = variable.initial.read(sign, &self.walker.knowledge);
+                let values = [&start + &sum * unit, start.clone(), &start + &next * unit];
+                let in_range = values.each_ref().map(|value| value.lies_in(range_of(sign, bits), &self.walker.knowledge));
+                if promise.as_ref().is_some_and(|(promised, _)| *promised == sign) {
+                    word = Word::exactly(sign, bits, values[0].clone()).provided(&in_range[0]);
+                } else if promise.is_none() {
+                    self.guess(Some(index), in_range, Some((sign, values[0].clone())));
+                }
+                if sign == Sign::Signed {
+                    self.guess_bounds(index, &[word.canonical(&self.walker.knowledge), start, variable.next.canonical(&self.walker.knowledge)]);
+                }
+            }
+            return word;
+        }
+        let symbol = self.decided_by(&variable.symbol, std::slice::from_ref(&counter), Word::symbol_range(bits));
+        self.name(index, &symbol);
+        if let Some(buffers) = buffers.filter(|buffers| !buffers.is_empty()) {
+            let which = self.decided_by(&variable.symbol, std::slice::from_ref(&counter), Interval::new(0, buffers.len() as i128 - 1));
+            let bases = buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer, self.walker.launch.may_alias));
+            let chosen = bases.enumerate().reduce(|(_, other), (at, base)| (at, which.equals(&(at as i128).into()).select(&base, &other)));
+            return Word::new(bits, chosen.map_or(symbol.clone(), |(_, base)| base + &symbol));
+        }
+        let [initial, next] = [&variable.initial, &variable.next].map(|word| word.canonical(&self.walker.knowledge));
+        self.facts.push(counter.is_zero().implies(&symbol.equals(&initial)).or(&!&variable.initial.defined));
+        self.links.push((symbol.clone(), next.clone()));
+        self.guess_bounds(index, &[symbol.clone(), initial, next]);
+        Word::of_symbol(bits, |_| symbol)
+    }
+
+    fn name(&mut self, index: usize, symbol: &Term) {
+        if let Some(parameter) = self.walker.needed_parameters(self.repeat).get(index) {
+            self.walker.explain(symbol, || Meaning::Variable(*parameter, self.repeat.location.clone()));
+        }
+    }
+
+    /// The buffers that a variable can point into. `None` if it can also point elsewhere.
+    fn buffers_of(&self, index: usize) -> Option<Vec<BufferId>> {
+        let parameter = *self.walker.needed_parameters(self.repeat).get(index)?;
+        self.walker.plan.pointers.at(parameter).buffers().map(<[_]>::to_vec)
+    }
+
+    /// Guesses that a variable stays on one side of 0, of a first value, or of what the loop compares it with.
+    fn guess_bounds(&mut self, index: usize, values: &[Term; 3]) {
+        if self.walker.is_dry {
+            return;
+        }
+        let (recurrence, knowledge) = (self.recurrence, &self.walker.knowledge);
+        let variable = &recurrence.variables[index];
+        let related = recurrence.ancestors(&variable.symbol).into_iter().map(|other| &recurrence.variables[other]);
+        let starts = related.filter(|other| other.initial.bits == variable.initial.bits).map(|other| other.initial.canonical(knowledge));
+        let tests = recurrence.continues.test.conjuncts().iter().filter(|test| test.kind() == Kind::NonNegative);
+        let limits = tests.cartesian_product([&values[2], &variable.symbol]).flat_map(|(test, value)| {
+            let sum = &test.operands()[0];
+            [sum + value, value - sum].into_iter().filter(|limit| recurrence.is_invariant(limit))
+        });
+        let range = knowledge.range(&values[2]).hull(knowledge.range(&values[1]));
+        let constants = [0, range.low, range.high].map(Term::from);
+        for limit in constants.into_iter().chain(starts.take(4)).chain(limits.take(4)).collect_vec() {
+            self.guess(Some(index), values.each_ref().map(|value| limit.at_most(value)), None);
+            self.guess(Some(index), values.each_ref().map(|value| value.at_most(&limit)), None);
+        }
+    }
+
+    /// What having got through the earlier iterations says.
+    fn history(&mut self) -> Term {
+        let (counter, mut values) = (self.counter().clone(), self.values());
+        let continues = values.apply(&self.recurrence.continues.both());
+        let links = self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
+        let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
+        let entry = self.walker.premises.and(self.walker.state.path.guard());
+        let knowledge = Knowledge::new(entry.conjuncts()).unwrap_or_default();
+        let mut done = TermMap::default();
+        // A rotated loop makes its test before the first iteration too, so that no case needs splitting.
+        let (always, later): (Vec<_>, Vec<_>) = (before.conjuncts().iter().cloned())
+            .partition(|test| knowledge.simplify(&test.substitute(&counter, &0.into()), &mut done).is_true());
+        if !always.is_empty() {
+            let claim = format!("the test of the loop at {} holds before its first iteration", self.repeat.location);
+            self.walker.summary.lemmas.push((claim, entry.and(&!self.at(&0.into(), &Term::all(always.clone())))));
+        }
+        let bounds = continues.conjuncts().iter().filter_map(|test| first_stop(test, &counter, &knowledge));
+        Term::all(always.into_iter().chain(bounds).chain([counter.is_zero().or(&Term::all(later))]))
+    }
+
+    fn is_impossible(&self, formula: &Term) -> bool {
+        let effort = if self.walker.options.unrolling == Unrolling::Short { Effort::Brief } else { Effort::Algebra };
+        Solver { limits: self.walker.limits, effort }.solve(formula).is_impossible()
+    }
+
+    /// Keeps the greatest set of candidates that proves itself. Says whether a variable's value became simpler.
+    fn prove_candidates(&mut self, history: &Term) -> bool {
+        let (entry, variables) = (self.walker.premises.and(self.walker.state.path.guard()), &self.recurrence.variables);
+        let start = |candidate: &Candidate| {
+            let initial = candidate.variable.map(|index| variables[index].initial.used());
+            Term::all([entry.clone(), !&candidate.initially].into_iter().chain(initial))
+        };
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.retain(|candidate| self.is_impossible(&start(candidate)));
+        let known = Term::all(self.facts.iter().chain([&entry, history]).cloned());
+        let steps = loop {
+            let (mut words, mut assumed) = (self.words.clone(), vec![known.clone()]);
+            for candidate in &candidates {
+                match candidate.variable.filter(|index| !variables[*index].is_never_poison) {
+                    Some(index) => words[index].defined = words[index].defined.and(&candidate.now),
+                    None => assumed.push(candidate.now.clone()),
+                }
+            }
+            let mut values = self.recurrence.with(words.iter().enumerate(), &self.walker.knowledge);
+            let assumed = Term::all(assumed.into_iter().chain(words.iter().map(|word| word.facts.clone())));
+            let (count, mut steps) = (candidates.len(), Vec::new());
+            candidates.retain(|candidate| {
+                let next = candidate.variable.map(|index| variables[index].next.used());
+                let breaks = Term::all([self.recurrence.continues.both(), !&candidate.afterwards].into_iter().chain(next));
+                steps.push(assumed.and(&values.apply(&breaks)));
+                self.is_impossible(&steps[steps.len() - 1])
+            });
+            if candidates.len() == count {
+                break steps;
+            }
+        };
+        let mut is_simpler = false;
+        for (candidate, step) in candidates.into_iter().zip(steps) {
+            let claim = |when: &str| format!("an invariant of the loop at {} holds {when}", self.repeat.location);
+            self.walker.summary.lemmas.extend([(claim("at first"), start(&candidate)), (claim("after each iteration"), step)]);
+            is_simpler |= self.adopt(candidate);
+        }
+        is_simpler
+    }
+
+    fn adopt(&mut self, candidate: Candidate) -> bool {
+        match candidate.variable.filter(|index| !self.recurrence.variables[*index].is_never_poison) {
+            Some(index) => self.words[index].defined = self.words[index].defined.and(&candidate.now),
+            None => self.facts.push(candidate.now),
+        }
+        let (Some(index), Some((sign, value))) = (candidate.variable, candidate.value) else { return false };
+        let word = &mut self.words[index];
+        if word.exact == [false; 2] || word.term == value {
+            word.exact[sign as usize] = true;
+            word.term = value;
+        }
+        true
+    }
+}
+
+/// From a test `a != b` that every iteration passes: the counter has not passed the iteration in which they meet.
+fn first_stop(test: &Term, counter: &Term, bounds: &dyn Bounds) -> Option<Term> {
+    let (Kind::Not, [equation]) = (test.kind(), test.operands()) else { return None };
+    let (Kind::Zero, [difference]) = (equation.kind(), equation.operands()) else { return None };
+    let wraps = difference.parts().filter(|(part, _)| part.contains(counter));
+    let modulus = wraps.filter_map(|(part, scale)| part.modulus()?.checked_mul(scale.abs())).min();
+    let (step, start) = modulus.map_or(difference.clone(), |modulus| difference.congruent(modulus)).split_by(counter);
+    if step.contains(counter) || start.contains(counter) || step.is_false() {
+        return None;
+    }
+    let (step, distance) = if bounds.range(&step).high <= 0 { (-step, start) } else { (step, -start) };
+    let distance = match modulus {
+        Some(modulus) if Interval::new(1 - modulus, modulus - 1).covers(bounds.range(difference)) => distance.modulo_within(&modulus.into(), bounds),
+        Some(_) => return None,
+        None => distance,
+    };
+    let meets = [(&step - 1).non_negative_within(bounds), distance.non_negative_within(bounds), distance.modulo_within(&step, bounds).zero_within(bounds)];
+    Some(Term::all(meets).implies(&(counter * step).at_most(&distance)))
+}

@@ -1,0 +1,102 @@
+//! Which buffers each value may point into, whatever the path. It tells early what a loop or the kernel writes.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Action, BinaryOp, BufferId, Instruction, Op, Value};
+use crate::model::{Kernel, Label, Statement, walk, walk_instructions};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Targets {
+    buffers: SmallVec<[BufferId; 2]>,
+    /// It may come from no buffer's address, and so point anywhere.
+    pub anywhere: bool,
+}
+
+impl Targets {
+    const ANYWHERE: Self = Self { buffers: SmallVec::new_const(), anywhere: true };
+
+    pub fn includes(&self, buffer: BufferId) -> bool {
+        self.anywhere || self.buffers.contains(&buffer)
+    }
+
+    /// `None` if it can point anywhere.
+    pub fn buffers(&self) -> Option<&[BufferId]> {
+        (!self.anywhere).then_some(&self.buffers)
+    }
+
+    /// Says whether it grew.
+    pub fn extend(&mut self, other: &Self) -> bool {
+        let before = (self.buffers.len(), self.anywhere);
+        for buffer in &other.buffers {
+            if !self.buffers.contains(buffer) {
+                self.buffers.push(*buffer);
+            }
+        }
+        self.anywhere |= other.anywhere;
+        before != (self.buffers.len(), self.anywhere)
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        self.anywhere && *other != Self::default() || self.buffers.iter().any(|buffer| other.includes(*buffer))
+    }
+}
+
+pub struct Pointers(Vec<Targets>);
+
+impl Pointers {
+    pub fn anywhere(kernel: &Kernel) -> Self {
+        Self(vec![Targets::ANYWHERE; kernel.values.len()])
+    }
+
+    pub fn of(kernel: &Kernel) -> Self {
+        let mut pointers = Self(vec![Targets::default(); kernel.values.len()]);
+        let mut receivers = rustc_hash::FxHashMap::<Label, &[Value]>::default();
+        let mut moves = Vec::new();
+        walk(&kernel.body, &mut |statement| match statement {
+            Statement::Block { label, results, .. } => drop(receivers.insert(*label, results)),
+            Statement::Loop(repeat) => {
+                receivers.insert(repeat.label, &repeat.parameters);
+                moves.extend(repeat.parameters.iter().zip(&repeat.initial));
+            }
+            Statement::Break(label, values) | Statement::Continue(label, values) => {
+                moves.extend(receivers.get(label).into_iter().flat_map(|to| to.iter().zip(values)));
+            }
+            _ => {}
+        });
+        let mut grew = true;
+        while std::mem::take(&mut grew) {
+            walk_instructions(&kernel.body, &mut |instruction| grew |= pointers.update(instruction));
+            for (to, from) in &moves {
+                let from = pointers.at(**from).clone();
+                grew |= pointers.0[to.index()].extend(&from);
+            }
+        }
+        pointers
+    }
+
+    pub fn at(&self, value: Value) -> &Targets {
+        &self.0[value.index()]
+    }
+
+    fn update(&mut self, instruction: &Instruction) -> bool {
+        let union = |values: &[Value]| {
+            let mut all = Targets::default();
+            values.iter().for_each(|value| drop(all.extend(self.at(*value))));
+            all
+        };
+        let targets = match &instruction.action {
+            Action::Compute(Op::Buffer(buffer), _) => Targets { buffers: [*buffer].into_iter().collect(), anywhere: false },
+            Action::Compute(Op::Select, operands) => union(&operands[1..]),
+            Action::Compute(Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or, _) | Op::Offset, operands) => {
+                Targets { anywhere: operands.iter().all(|value| self.at(*value).anywhere), ..union(operands) }
+            }
+            Action::Compute(
+                Op::Binary(BinaryOp::Sub, _) | Op::InBlock | Op::Cast(..) | Op::ToInteger | Op::ToPointer | Op::Freeze | Op::PoisonUnless,
+                operands,
+            ) => union(&operands[..1]),
+            Action::Each { index, .. } => return self.0[index.index()].extend(&Targets::ANYWHERE),
+            _ => Targets::ANYWHERE,
+        };
+        instruction.results.iter().fold(false, |grew, result| self.0[result.index()].extend(&targets) | grew)
+    }
+}

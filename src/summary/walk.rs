@@ -1,0 +1,188 @@
+//! Runs through the model symbolically, one statement after another.
+
+use indexmap::IndexSet;
+
+use super::copies::{Flight, Passage};
+use super::join::{Arrival, Jump, Target};
+use super::memory::Memory;
+use super::path::{Miss, Path};
+use super::phases::{Origin, Origins, channels};
+use super::plan::Plan;
+use super::symbols::FIRST_FRESH_ID;
+use super::word::Word;
+use super::{Launch, Options, Summary};
+use crate::ir::{BufferId, Op, Value};
+use crate::model::{Kernel, Label, Statement};
+use crate::solve::{Knowledge, Limits};
+use crate::term::{Interval, Role, Term, TermMap};
+
+/// What depends on the way by which a point is reached.
+#[derive(Clone)]
+pub struct State {
+    pub path: Path,
+    pub phases: Vec<Origins>,
+    /// Counts of asynchronous copies. Joins and loops treat them like the model's own values.
+    pub tallies: Vec<Word>,
+    pub memory: Memory,
+    /// The thread is sure to trap.
+    pub is_doomed: bool,
+}
+
+pub struct Walker<'a> {
+    pub kernel: &'a Kernel,
+    pub launch: &'a Launch,
+    pub plan: &'a Plan,
+    pub options: Options,
+    pub limits: &'a Limits,
+    /// What holds in every thread, everywhere.
+    pub premises: Term,
+    pub knowledge: Knowledge,
+    pub summary: Summary,
+    pub state: State,
+    words: Vec<Option<Word>>,
+    /// Those that have not yet reached their target.
+    pub jumps: Vec<Jump>,
+    /// How many places have been seen at which a thread can end without returning.
+    pub halts: usize,
+    /// The iterations of the enclosing loops, and then the index of an enclosing `each`.
+    pub counters: Vec<Term>,
+    pub element: Option<Term>,
+    /// It is only finding out what a loop does to its variables, and records nothing.
+    pub is_dry: bool,
+    /// All threads that enter the enclosing loops are known to go round them together.
+    pub is_in_step: bool,
+    /// Conditions that say a loop variable is no poison, each with whether a `freeze` relied on it.
+    pub presumed: TermMap<bool>,
+    pub operations: IndexSet<(Op, Vec<u32>)>,
+    pub next_id: u64,
+    pub unrolled: usize,
+    pub flights: Vec<Flight>,
+    pub passages: Vec<Passage>,
+    /// How many tokens have been made since a copy last took one.
+    pub spare_tokens: u32,
+    /// A pointer went where the plan did not expect it, or the limits ran out.
+    pub has_failed: bool,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(kernel: &'a Kernel, launch: &'a Launch, plan: &'a Plan, options: Options, limits: &'a Limits) -> Self {
+        let (premises, channels) = (launch.facts.and(&launch.id_facts()), channels(kernel));
+        let state = State {
+            path: Path::start(),
+            phases: vec![Origin::start(); channels.len()],
+            tallies: super::copies::tallies(plan),
+            memory: Memory::new(kernel, plan),
+            is_doomed: false,
+        };
+        Self {
+            kernel,
+            launch,
+            plan,
+            options,
+            limits,
+            knowledge: Knowledge::new(premises.conjuncts()).unwrap_or_default(),
+            premises,
+            summary: Summary { channels, ..Summary::default() },
+            state,
+            words: vec![None; kernel.values.len()],
+            jumps: Vec::new(),
+            halts: 0,
+            counters: Vec::new(),
+            element: None,
+            is_dry: false,
+            is_in_step: true,
+            presumed: TermMap::default(),
+            operations: IndexSet::new(),
+            next_id: FIRST_FRESH_ID,
+            unrolled: 0,
+            flights: Vec::new(),
+            passages: Vec::new(),
+            spare_tokens: 0,
+            has_failed: false,
+        }
+    }
+
+    pub fn run(mut self) -> Option<Summary> {
+        self.body(&self.kernel.body);
+        self.land_flights();
+        (!self.has_failed).then_some(self.summary)
+    }
+
+    pub fn word(&self, value: Value) -> Word {
+        self.words[value.index()].clone().unwrap_or_else(|| self.arbitrary(value))
+    }
+
+    pub fn bind(&mut self, value: Value, word: Word) {
+        if self.plan.needs(value) {
+            self.words[value.index()] = Some(word);
+        }
+    }
+
+    /// Says whether a thread can run off its end.
+    pub fn body(&mut self, body: &[Statement]) -> bool {
+        body.iter().all(|statement| self.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> bool {
+        match statement {
+            Statement::Do(instruction) => return self.instruction(instruction),
+            Statement::If { condition, then, otherwise, .. } => {
+                return self.branch(*condition, [then, otherwise], self.plan.doomed_sides(statement));
+            }
+            Statement::Block { label, results, body } => return self.block(*label, results, body),
+            Statement::Loop(repeat) => self.repeat(repeat),
+            Statement::Break(label, values) | Statement::Continue(label, values) => {
+                let values = values.iter().map(|value| self.words[value.index()].clone()).collect();
+                self.jump(Target::Label(*label), values);
+            }
+            Statement::Return => self.jump(Target::End, Vec::new()),
+        }
+        false
+    }
+
+    fn jump(&mut self, target: Target, values: Vec<Option<Word>>) {
+        self.jumps.push(Jump { target, arrival: Arrival { state: self.state.clone(), values } });
+    }
+
+    fn branch(&mut self, condition: Value, sides: [&[Statement]; 2], doomed: [bool; 2]) -> bool {
+        let (word, entry, mark) = (self.word(condition), self.state.clone(), self.mark());
+        let (test, fact) = (self.decided(&word.term), word.used());
+        let mut arrivals = Vec::new();
+        for (side, test) in [test.clone(), !test].into_iter().enumerate() {
+            let miss = if doomed[1 - side] { Miss::Never } else { Miss::When(fact.and(&!&test)) };
+            let path = entry.path.then(test, fact.clone(), miss);
+            if !path.guard().is_false() {
+                self.state = State { path, is_doomed: entry.is_doomed || doomed[side], ..entry.clone() };
+                if self.body(sides[side]) {
+                    arrivals.push(Arrival { state: self.state.clone(), values: Vec::new() });
+                }
+            }
+        }
+        self.join(&entry, mark, arrivals, &[])
+    }
+
+    /// A test that the path has already passed or failed is a constant.
+    fn decided(&self, test: &Term) -> Term {
+        let known = [true, false].into_iter().find(|outcome| self.state.path.knows(&if *outcome { test.clone() } else { !test }));
+        known.filter(|_| test.constant().is_none()).map_or_else(|| test.clone(), Term::truth)
+    }
+
+    fn block(&mut self, label: Label, results: &[Value], body: &[Statement]) -> bool {
+        let region = self.plan.region(label);
+        if self.plan.is_detour(label, results) && (!region.has_effects || self.is_dry && !region.has_copies) {
+            self.forget(region);
+            return true;
+        }
+        let (entry, mark) = (self.state.clone(), self.mark());
+        let ran_off = self.body(body).then(|| Arrival { state: self.state.clone(), values: Vec::new() });
+        let mut arrivals = self.arrivals(mark, label);
+        arrivals.extend(ran_off);
+        self.join(&entry, mark, arrivals, results)
+    }
+
+    pub fn size_of(&self, buffer: BufferId) -> Term {
+        let own = self.summary.sizes.iter().find(|(sized, _)| *sized == buffer).map(|(_, size)| size);
+        let given = self.launch.sizes[buffer.index()].as_ref().or(own).cloned();
+        given.unwrap_or_else(|| Term::variable(Role::Extent, buffer.index() as u64, Interval::unsigned(56)))
+    }
+}

@@ -1,0 +1,137 @@
+//! Ranges of integers. Arithmetic on them saturates, and a bound that has saturated outwards is no bound.
+
+use num_integer::Integer;
+
+const INFINITY: i128 = i128::MAX;
+
+/// Both ends are included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Interval {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Interval {
+    pub const ALL: Self = Self { low: -INFINITY, high: INFINITY };
+
+    pub fn new(low: i128, high: i128) -> Self {
+        Self { low: low.max(-INFINITY), high: high.max(-INFINITY) }
+    }
+
+    pub fn point(value: i128) -> Self {
+        Self::new(value, value)
+    }
+
+    pub fn at_least(low: i128) -> Self {
+        Self::new(low, INFINITY)
+    }
+
+    pub fn at_most(high: i128) -> Self {
+        Self::new(-INFINITY, high)
+    }
+
+    pub fn signed(bits: u32) -> Self {
+        Self::new(-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+    }
+
+    pub fn unsigned(bits: u32) -> Self {
+        Self::new(0, (1 << bits) - 1)
+    }
+
+    pub fn lower_bound(self) -> Option<i128> {
+        (self.low != -INFINITY).then_some(self.low)
+    }
+
+    pub fn upper_bound(self) -> Option<i128> {
+        (self.high != INFINITY).then_some(self.high)
+    }
+
+    pub fn single(self) -> Option<i128> {
+        (self.width() == Some(0)).then_some(self.low)
+    }
+
+    /// The distance between its ends.
+    pub fn width(self) -> Option<i128> {
+        self.upper_bound()?.checked_sub(self.lower_bound()?)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.low > self.high
+    }
+
+    pub fn contains(self, value: i128) -> bool {
+        self.covers(Self::point(value))
+    }
+
+    pub fn covers(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    pub fn hull(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    pub fn meet(self, other: Self) -> Self {
+        Self::new(self.low.max(other.low), self.high.min(other.high))
+    }
+
+    /// The bits of a signed integer that holds each of its values.
+    pub fn signed_bits(self) -> Option<u32> {
+        let magnitude = (!self.lower_bound()?).max(self.upper_bound()?).max(0);
+        Some(129 - magnitude.leading_zeros())
+    }
+
+    /// The integers whose multiple by `scale`, which is not 0, lies in it.
+    pub fn unscaled(self, scale: i128) -> Self {
+        if scale < 0 {
+            return (-self).unscaled(-scale);
+        }
+        let low = self.lower_bound().map_or(-INFINITY, |low| Integer::div_ceil(&low, &scale));
+        Self::new(low, self.upper_bound().map_or(INFINITY, |high| high.div_euclid(scale)))
+    }
+
+    pub fn divided_by(self, divisor: Self) -> Self {
+        let (least, most) = (divisor.low.max(1), divisor.high.max(1));
+        let low = self.lower_bound().map_or(-INFINITY, |low| low.div_euclid(if low < 0 { least } else { most }));
+        let high = self.upper_bound().map_or(INFINITY, |high| high.div_euclid(if high < 0 { most } else { least }));
+        Self::new(low, high)
+    }
+
+    pub fn modulo(self, divisor: Self) -> Self {
+        let high = divisor.upper_bound().map_or(INFINITY, |most| most.max(1) - 1);
+        Self::new(0, if self.low >= 0 { high.min(self.high) } else { high })
+    }
+}
+
+impl std::ops::Neg for Interval {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::new(-self.high, -self.low)
+    }
+}
+
+impl std::ops::Add for Interval {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let add = |a: Option<i128>, b: Option<i128>| Some(a?.saturating_add(b?));
+        Self::new(
+            add(self.lower_bound(), other.lower_bound()).unwrap_or(-INFINITY),
+            add(self.upper_bound(), other.upper_bound()).unwrap_or(INFINITY),
+        )
+    }
+}
+
+impl std::ops::Mul for Interval {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        let (a, b) = (self.low.saturating_mul(other.low), self.high.saturating_mul(other.low));
+        if other.low == other.high {
+            return Self::new(a.min(b), a.max(b));
+        }
+        let (c, d) = (self.low.saturating_mul(other.high), self.high.saturating_mul(other.high));
+        Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
+    }
+}

@@ -1,0 +1,111 @@
+//! Walks, substitutions and evaluation. Each visits a shared subterm once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Anywhere, Kind, Operands, Roles, Term};
+
+pub type TermMap<T> = FxHashMap<Term, T>;
+pub type TermSet = FxHashSet<Term>;
+
+/// Visits the subterms that mention one of `roles`, each after its operands.
+pub fn visit_all<'a>(terms: impl IntoIterator<Item = &'a Term>, roles: Roles, mut visit: impl FnMut(&'a Term)) {
+    fn descend<'a>(term: &'a Term, roles: Roles, seen: &mut FxHashSet<&'a Term>, visit: &mut impl FnMut(&'a Term)) {
+        if term.mentions(roles) && seen.insert(term) {
+            term.operands().iter().for_each(|operand| descend(operand, roles, seen, visit));
+            visit(term);
+        }
+    }
+    let mut seen = FxHashSet::default();
+    terms.into_iter().for_each(|term| descend(term, roles, &mut seen, &mut visit));
+}
+
+/// A substitution that remembers its work, for use on many terms.
+pub struct Rewriter<'a> {
+    roles: Roles,
+    replace: Box<dyn Fn(&Term) -> Option<Term> + 'a>,
+    done: TermMap<Term>,
+}
+
+impl<'a> Rewriter<'a> {
+    /// `replace` sees each symbol with one of `roles`, after its operands have been rewritten.
+    pub fn new(roles: impl Into<Roles>, replace: impl Fn(&Term) -> Option<Term> + 'a) -> Self {
+        Self { roles: roles.into(), replace: Box::new(replace), done: TermMap::default() }
+    }
+
+    /// Replaces variables, all at once. A pair whose first term is no symbol is ignored.
+    pub fn of(pairs: impl IntoIterator<Item = (Term, Term)>) -> Self {
+        let map: TermMap<Term> = pairs.into_iter().collect();
+        let roles = map.keys().filter_map(Term::role).fold(Roles::NONE, |roles, role| roles | role.into());
+        Self::new(roles, move |symbol| map.get(symbol).cloned())
+    }
+
+    pub fn apply(&mut self, term: &Term) -> Term {
+        if !term.mentions(self.roles) {
+            return term.clone();
+        }
+        if let Some(result) = self.done.get(term) {
+            return result.clone();
+        }
+        let operands: Operands = term.operands().iter().map(|operand| self.apply(operand)).collect();
+        let mut result = if operands[..] == *term.operands() { term.clone() } else { term.rebuild(&operands, &Anywhere) };
+        if term.role().is_some_and(|role| self.roles.meets(role.into())) {
+            result = (self.replace)(&result).unwrap_or(result);
+        }
+        self.done.insert(term.clone(), result.clone());
+        result
+    }
+}
+
+impl Term {
+    pub fn substitute(&self, variable: &Term, value: &Term) -> Term {
+        Rewriter::of([(variable.clone(), value.clone())]).apply(self)
+    }
+
+    pub fn contains(&self, needle: &Term) -> bool {
+        let mut found = self == needle;
+        if self.depth() > needle.depth() {
+            visit_all([self], needle.role().map_or(Roles::ALL, Roles::from), |term| found |= term == needle);
+        }
+        found
+    }
+
+    /// The distinct symbols with one of `roles`, inner ones first.
+    pub fn symbols(&self, roles: impl Into<Roles>) -> Vec<Term> {
+        let (roles, mut symbols) = (roles.into(), Vec::new());
+        visit_all([self], roles, |term| {
+            symbols.extend(term.role().filter(|role| roles.meets((*role).into())).map(|_| term.clone()));
+        });
+        symbols
+    }
+
+    /// Its value, given that of each symbol at its operands' values. `None` if that overflows.
+    pub fn evaluate(&self, value_of: &dyn Fn(&Term, &[i128]) -> i128) -> Option<i128> {
+        self.evaluate_once(value_of, &mut TermMap::default())
+    }
+
+    fn evaluate_once(&self, value_of: &dyn Fn(&Term, &[i128]) -> i128, known: &mut TermMap<i128>) -> Option<i128> {
+        if let Some(value) = known.get(self) {
+            return Some(*value);
+        }
+        let values = self.operands().iter().map(|operand| operand.evaluate_once(value_of, known));
+        let values = values.collect::<Option<Vec<_>>>()?;
+        let value = match self.kind() {
+            Kind::Sum(constant) => (self.parts().zip(&values))
+                .try_fold(constant, |sum, ((_, scale), value)| sum.checked_add(value.checked_mul(scale)?))?,
+            Kind::Product => values.iter().try_fold(1_i128, |product, value| product.checked_mul(*value))?,
+            Kind::Symbol(_) => value_of(self, &values),
+            Kind::Div => values[0].div_euclid(values[1].max(1)),
+            Kind::Mod => values[0].rem_euclid(values[1].max(1)),
+            Kind::Wrap(bits) => (values[0] << (128 - bits)) >> (128 - bits),
+            Kind::Pow2 => 1 << values[0].clamp(0, 64),
+            Kind::Bits(op) => op.apply(values[0], values[1]),
+            Kind::Min => values[0].min(values[1]),
+            Kind::If => values[if values[0] != 0 { 1 } else { 2 }],
+            Kind::NonNegative => (values[0] >= 0).into(),
+            Kind::Zero | Kind::Not => (values[0] == 0).into(),
+            Kind::All => values.iter().all(|value| *value != 0).into(),
+        };
+        known.insert(self.clone(), value);
+        Some(value)
+    }
+}
