@@ -1,7 +1,7 @@
 //! Numbers the places where a kernel does something that a question can be about.
 
 use super::{Kernel, walk_instructions};
-use crate::ir::{Action, Instruction, index_type};
+use crate::ir::{Access, Action, Instruction, index_type};
 
 index_type! {
     /// An index into [`Kernel::sites`].
@@ -18,6 +18,14 @@ pub enum SiteKind {
 }
 
 impl SiteKind {
+    pub fn of_access(access: &Access, writes: bool) -> Self {
+        match (access.atomic, writes) {
+            (Some(_), _) => Self::Atomic,
+            (None, true) => Self::Store,
+            (None, false) => Self::Load,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         ["load", "store", "atomic", "barrier", "assert"][self as usize]
     }
@@ -38,11 +46,7 @@ impl Kernel {
             match &instruction.action {
                 Action::Barrier(_) => add(SiteKind::Barrier),
                 Action::Assert(_) => add(SiteKind::Assert),
-                action => action.accesses().into_iter().for_each(|(access, writes)| match (access.atomic, writes) {
-                    (Some(_), _) => add(SiteKind::Atomic),
-                    (None, true) => add(SiteKind::Store),
-                    (None, false) => add(SiteKind::Load),
-                }),
+                action => action.accesses().into_iter().for_each(|(access, writes)| add(SiteKind::of_access(access, writes))),
             }
         });
         sites

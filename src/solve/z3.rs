@@ -19,8 +19,7 @@ pub enum Reply {
 }
 
 pub fn version() -> String {
-    let version = z3::version();
-    format!("Z3 {}.{}.{}", version.major, version.minor, version.build_number)
+    format!("Z3 {}", z3::version())
 }
 
 /// `resources` counts Z3's own steps, so the reply does not depend on the machine's load.

@@ -123,11 +123,7 @@ impl Walker<'_> {
     }
 
     pub fn record_access(&mut self, site: Site, access: &Access, located: &Located, [reads, writes]: [bool; 2], data: Data) {
-        let kind = match (access.atomic, writes) {
-            (Some(_), _) => SiteKind::Atomic,
-            (None, true) => SiteKind::Store,
-            (None, false) => SiteKind::Load,
-        };
+        let kind = SiteKind::of_access(access, writes);
         let expected = self.plan.pointers.at(access.pointer);
         for place in &located.places {
             self.has_failed |= writes && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));

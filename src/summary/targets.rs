@@ -13,7 +13,9 @@ pub struct Targets {
 }
 
 impl Targets {
-    const ANYWHERE: Self = Self { buffers: SmallVec::new_const(), anywhere: true };
+    fn anywhere() -> Self {
+ Self { buffers: SmallVec::new(), anywhere: true }
+}
 
     pub fn includes(&self, buffer: BufferId) -> bool {
         self.anywhere || self.buffers.contains(&buffer)
@@ -45,7 +47,7 @@ pub struct Pointers(Vec<Targets>);
 
 impl Pointers {
     pub fn anywhere(kernel: &Kernel) -> Self {
-        Self(vec![Targets::ANYWHERE; kernel.values.len()])
+        Self(vec![Targets::anywhere(); kernel.values.len()])
     }
 
     pub fn of(kernel: &Kernel) -> Self {
@@ -94,8 +96,8 @@ impl Pointers {
                 Op::Binary(BinaryOp::Sub, _) | Op::InBlock | Op::Cast(..) | Op::ToInteger | Op::ToPointer | Op::Freeze | Op::PoisonUnless,
                 operands,
             ) => union(&operands[..1]),
-            Action::Each { index, .. } => return self.0[index.index()].extend(&Targets::ANYWHERE),
-            _ => Targets::ANYWHERE,
+            Action::Each { index, .. } => return self.0[index.index()].extend(&Targets::anywhere()),
+            _ => Targets::anywhere(),
         };
         instruction.results.iter().fold(false, |grew, result| self.0[result.index()].extend(&targets) | grew)
     }

@@ -1,0 +1,148 @@
+//! Flattens the model's tree, so that a thread is a program counter and can be stopped anywhere.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Action, Instruction, Value};
+use crate::model::{Kernel, Label, Loop, Site, Statement, walk};
+
+pub struct Program<'k> {
+    pub kernel: &'k Kernel,
+    pub(super) code: Vec<Code<'k>>,
+}
+
+pub(super) enum Code<'k> {
+    /// With its first site, if it has one.
+    Do(&'k Instruction, Site),
+    /// Goes to `otherwise` if the condition is false. If that is unknown it takes `bypass`, or the thread stops.
+    Branch { condition: Value, otherwise: usize, bypass: Option<Bypass<'k>>, at: &'k crate::ir::Location },
+    /// Leaves all but `depth` loops. One that goes backward starts an iteration.
+    Jump { to: usize, depth: usize, receivers: &'k [Value], values: &'k [Value] },
+    Enter(&'k Loop),
+    /// Sets the index to 0, or to its next value; and leaves for `end` when there is none.
+    Element { index: Value, count: Value, is_first: bool, start: usize, end: usize },
+    Return,
+}
+
+/// The way out of a block that does nothing but compute values.
+#[derive(Clone, Copy)]
+pub(super) struct Bypass<'k> {
+    pub label: Label,
+    pub to: usize,
+    pub depth: usize,
+    pub results: &'k [Value],
+}
+
+#[derive(Clone, Copy)]
+struct Scope<'k> {
+    /// Of a loop. A block's end is not known until it has been written.
+    start: Option<usize>,
+    depth: usize,
+    receivers: &'k [Value],
+}
+
+#[derive(Default)]
+struct Writer<'k> {
+    code: Vec<Code<'k>>,
+    scopes: FxHashMap<Label, Scope<'k>>,
+    /// The jumps and bypasses that wait for each block's end.
+    forward: FxHashMap<Label, Vec<usize>>,
+    bypass: Option<Bypass<'k>>,
+    depth: usize,
+    sites: usize,
+}
+
+impl<'k> Program<'k> {
+    pub fn new(kernel: &'k Kernel) -> Self {
+        let mut writer = Writer::default();
+        writer.body(&kernel.body);
+        writer.code.push(Code::Return);
+        Self { kernel, code: writer.code }
+    }
+
+    pub fn loop_at(&self, start: usize) -> Option<&'k Loop> {
+        if let Code::Enter(repeat) = self.code[start] { Some(repeat) } else { None }
+    }
+}
+
+impl<'k> Writer<'k> {
+    fn body(&mut self, body: &'k [Statement]) {
+        for statement in body {
+            match statement {
+                Statement::Do(instruction) => self.instruction(instruction),
+                Statement::If { condition, then, otherwise, location } => {
+                    let test = self.code.len();
+                    self.code.push(Code::Return);
+                    self.body(then);
+                    let skip = self.code.len();
+                    self.code.push(Code::Return);
+                    self.body(otherwise);
+                    self.code[test] = Code::Branch { condition: *condition, otherwise: skip + 1, bypass: self.bypass, at: location };
+                    self.code[skip] = Code::Jump { to: self.code.len(), depth: self.depth, receivers: &[], values: &[] };
+                    if let Some(bypass) = self.bypass {
+                        self.forward.entry(bypass.label).or_default().push(test);
+                    }
+                }
+                Statement::Block { label, results, body } => self.block(*label, results, body),
+                Statement::Loop(repeat) => {
+                    self.code.push(Code::Enter(repeat));
+                    self.depth += 1;
+                    self.scopes.insert(repeat.label, Scope { start: Some(self.code.len()), depth: self.depth, receivers: &repeat.parameters });
+                    self.body(&repeat.body);
+                    self.depth -= 1;
+                }
+                Statement::Break(label, values) | Statement::Continue(label, values) => {
+                    let Scope { start, depth, receivers } = self.scopes[label];
+                    self.forward.entry(*label).or_default().push(self.code.len());
+                    self.code.push(Code::Jump { to: start.unwrap_or(0), depth, receivers, values });
+                }
+                Statement::Return => self.code.push(Code::Return),
+            }
+        }
+    }
+
+    fn block(&mut self, label: Label, results: &'k [Value], body: &'k [Statement]) {
+        let outer = self.bypass;
+        if outer.is_none() && only_computes(label, body) {
+            self.bypass = Some(Bypass { label, to: 0, depth: self.depth, results });
+        }
+        self.scopes.insert(label, Scope { start: None, depth: self.depth, receivers: results });
+        self.body(body);
+        self.bypass = outer;
+        let end = self.code.len();
+        for jump in self.forward.remove(&label).unwrap_or_default() {
+            if let Code::Jump { to, .. } | Code::Branch { bypass: Some(Bypass { to, .. }), .. } = &mut self.code[jump] {
+                *to = end;
+            }
+        }
+    }
+
+    fn instruction(&mut self, instruction: &'k Instruction) {
+        if let Action::Each { index, count, body } = &instruction.action {
+            let first = self.code.len();
+            self.code.push(Code::Return);
+            body.iter().for_each(|inner| self.instruction(inner));
+            let (index, count, start, end) = (*index, *count, first + 1, self.code.len() + 1);
+            self.code[first] = Code::Element { index, count, is_first: true, start, end };
+            self.code.push(Code::Element { index, count, is_first: false, start, end });
+        } else {
+            self.code.push(Code::Do(instruction, Site::new(self.sites)));
+            let is_event = matches!(instruction.action, Action::Barrier(_) | Action::Assert(_));
+            self.sites += usize::from(is_event) + instruction.action.accesses().len();
+        }
+    }
+}
+
+/// Whether the block has no effect and no other way out.
+fn only_computes(label: Label, body: &[Statement]) -> bool {
+    let is_effect = |statement: &Statement| matches!(statement, Statement::Do(it) if !matches!(it.action, Action::Compute(..)));
+    if body.iter().any(is_effect) {
+        return false;
+    }
+    let (mut inner, mut is_pure) = (vec![label], true);
+    walk(body, &mut |statement| match statement {
+        Statement::Block { label, .. } | Statement::Loop(Loop { label, .. }) => inner.push(*label),
+        Statement::Break(label, _) | Statement::Continue(label, _) => is_pure = is_pure && inner.contains(label),
+        _ => is_pure &= !is_effect(statement) && *statement != Statement::Return,
+    });
+    is_pure
+}

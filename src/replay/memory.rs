@@ -1,0 +1,162 @@
+//! Values, and sparse memory whose first contents are made up as they are read.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Input, Region};
+use crate::ir::{BufferId, FloatOp, Interface};
+
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub bits: u64,
+    pub origin: Origin,
+    pub doubt: Doubt,
+}
+
+/// The buffer from whose address a value was computed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Origin {
+    /// Its index plus 1, or 0 for none.
+    buffer: u32,
+    pub rank: Option<u8>,
+}
+
+/// Doubt spreads from operands to results, and the greater one wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    #[default]
+    None,
+    Unknown,
+    Poison,
+}
+
+/// What memory holds at first, where a witness does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fill {
+    Zero,
+    Constant(i8),
+    /// Each element is its index.
+    Ramp,
+    /// Small numbers, from this seed.
+    Noise(u8),
+}
+
+impl Cell {
+    pub const UNKNOWN: Self = Self { bits: 0, origin: Origin { buffer: 0, rank: None }, doubt: Doubt::Unknown };
+
+    pub fn of(bits: u64) -> Self {
+        Self { bits, ..Self::default() }
+    }
+
+    pub fn known(self) -> Option<u64> {
+        (self.doubt == Doubt::None).then_some(self.bits)
+    }
+}
+
+impl Origin {
+    pub fn of(buffer: BufferId) -> Self {
+        Self { buffer: buffer.index() as u32 + 1, rank: None }
+    }
+
+    pub fn buffer(self) -> Option<BufferId> {
+        self.buffer.checked_sub(1).map(|index| BufferId::new(index as usize))
+    }
+}
+
+const CHUNK: i64 = 16;
+
+#[derive(Clone, Default)]
+struct Chunk {
+    bytes: [(u8, Doubt); CHUNK as usize],
+    /// Of the value that starts at each fourth byte.
+    origins: [Origin; CHUNK as usize / 4],
+}
+
+pub struct Memory<'a> {
+    interface: &'a Interface,
+    input: &'a Input,
+    presets: FxHashMap<(Option<BufferId>, i64), u8>,
+    chunks: FxHashMap<(Region, i64), Chunk>,
+    /// Regions of which so much was overwritten that nothing is known.
+    wiped: FxHashSet<Region>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(interface: &'a Interface, input: &'a Input) -> Self {
+        let mut presets = FxHashMap::default();
+        for preset in &input.presets {
+            let is_common = input.overlapping.contains(&preset.buffer);
+            let start = if is_common { preset.offset.wrapping_add(input.bases[preset.buffer.index()] as i64) } else { preset.offset };
+            for (index, byte) in preset.bits.to_le_bytes().into_iter().enumerate().take(preset.bytes as usize) {
+                presets.insert(((!is_common).then_some(preset.buffer), start.wrapping_add(index as i64)), byte);
+            }
+        }
+        Self { interface, input, presets, chunks: FxHashMap::default(), wiped: FxHashSet::default() }
+    }
+
+    fn first_byte(&self, buffer: Option<BufferId>, address: i64) -> u8 {
+        let info = buffer.map(|buffer| self.interface.buffer(buffer));
+        let table = info.and_then(|info| info.contents.as_ref()?.get(usize::try_from(address).ok()?));
+        if let Some(byte) = table.or_else(|| self.presets.get(&(buffer, address))) {
+            return *byte;
+        }
+        let element = info.and_then(|info| info.element).filter(|element| matches!(element.bytes, 1 | 2 | 4 | 8));
+        let size = element.map_or(4, |element| element.bytes as i64);
+        let (index, salt) = (address.div_euclid(size), buffer.map_or(0, |buffer| buffer.index() as u64));
+        let value = match self.input.fill {
+            Fill::Zero => return 0,
+            Fill::Constant(value) => value.into(),
+            Fill::Ramp => index,
+            Fill::Noise(seed) => fastrand::Rng::with_seed((index as u64) << 16 ^ salt << 8 ^ u64::from(seed)).i64(-2..10),
+        };
+        let float = element.filter(|element| element.is_float).and_then(|_| FloatOp::encode(value as f64, 8 * size as u32));
+        float.unwrap_or(value as u64).to_le_bytes()[address.rem_euclid(size) as usize]
+    }
+
+    fn chunk(&mut self, region: Region, address: i64) -> &mut Chunk {
+        let key = (region, address.div_euclid(CHUNK));
+        if !self.chunks.contains_key(&key) {
+            let buffer = if let Region::Buffer(buffer, _) = region { Some(buffer) } else { None };
+            let doubt = if self.wiped.contains(&region) { Doubt::Unknown } else { Doubt::None };
+            let bytes = std::array::from_fn(|index| (self.first_byte(buffer, key.1 * CHUNK + index as i64), doubt));
+            self.chunks.insert(key, Chunk { bytes, ..Chunk::default() });
+        }
+        self.chunks.entry(key).or_default()
+    }
+
+    /// Lets `visit` see each of the bytes, with its index and the origin of its word.
+    fn each_byte(&mut self, region: Region, address: i64, bytes: u64, mut visit: impl FnMut(u64, &mut (u8, Doubt), &mut Origin)) {
+        let mut index = 0;
+        while index < bytes {
+            let start = address.wrapping_add(index as i64);
+            let chunk = self.chunk(region, start);
+            for at in (start.rem_euclid(CHUNK) as usize..CHUNK as usize).take((bytes - index) as usize) {
+                visit(index, &mut chunk.bytes[at], &mut chunk.origins[at / 4]);
+                index += 1;
+            }
+        }
+    }
+
+    pub fn read(&mut self, region: Region, address: i64, bytes: u64) -> Cell {
+        let mut cell = Cell::default();
+        self.each_byte(region, address, bytes, |index, (byte, doubt), origin| {
+            cell.bits |= u64::from(*byte) << (8 * index);
+            cell.doubt = cell.doubt.max(*doubt);
+            if index == 0 && bytes >= 4 {
+                cell.origin = *origin;
+            }
+        });
+        cell
+    }
+
+    pub fn write(&mut self, region: Region, address: i64, bytes: u64, cell: Cell) {
+        self.each_byte(region, address, bytes, |index, byte, origin| {
+            *byte = ((cell.bits >> (8 * index)) as u8, cell.doubt);
+            *origin = if index < 4 && bytes >= 4 { cell.origin } else { Origin::default() };
+        });
+    }
+
+    pub fn wipe(&mut self, region: Region) {
+        self.chunks.retain(|(other, _), _| *other != region);
+        self.wiped.insert(region);
+    }
+}
