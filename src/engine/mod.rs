@@ -1,24 +1,49 @@
 //! One question to one verdict: solve, replay, retry.
+//!
+//! `search` finds the tuples of events that algebra cannot rule out, `decide` proves or witnesses each, and
+//! `lemmas` sees to it that no proof leans on something unproved. Start at [`Engine::find`].
 
 mod answer;
+mod cases;
+mod confirm;
+mod decide;
+mod describe;
+mod digest;
+mod extremum;
+mod formula;
+mod hull;
+mod hunt;
+mod launch;
+mod lemmas;
+mod ordering;
+mod precondition;
 mod question;
+mod search;
 mod setting;
+mod sizes;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod witness;
 
 pub use answer::*;
+pub use lemmas::Lemmas;
 pub use question::*;
 pub use setting::*;
 
-use std::sync::Arc;
+pub use crate::solve::{Limits, Stage, profile, timed, version as solver_version};
 
-use crate::ir::BufferId;
-use crate::model::Kernel;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
 
-/// The two properties that other proofs may lean on, as `queries/std.rad` defines them.
-#[derive(Clone, Debug)]
-pub struct Lemmas {
-    pub race: Question,
-    pub divergence: Question,
-}
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use self::decide::{Decision, Depth, Trust};
+use self::digest::Digest;
+use crate::ir::{BufferId, Location, Space};
+use crate::model::{Kernel, SiteKind};
+use crate::summary::{self, Options};
 
 /// Why a setting allows no launch.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -26,55 +51,68 @@ pub struct Lemmas {
 pub struct SettingError(pub String);
 
 /// Answers questions about one kernel in one setting, and keeps what it has worked out.
-pub struct Engine;
+pub struct Engine {
+    kernel: Arc<Kernel>,
+    setting: Setting,
+    lemmas: Arc<Lemmas>,
+    launch: summary::Launch,
+    sites: Arc<[(SiteKind, Location)]>,
+    digests: Cache<Options, Arc<Digest>>,
+    decisions: Cache<(Question, Trust, Depth), Arc<Decision>>,
+}
 
-#[allow(unused_variables)]
 impl Engine {
     pub fn new(kernel: Arc<Kernel>, setting: Setting, lemmas: Lemmas) -> Result<Self, SettingError> {
-        Ok(Self)
+        let sites = kernel.sites().iter().map(|site| (site.kind, site.instruction.location.clone())).collect();
+        let launch = launch::launch(&kernel, &setting)?;
+        Ok(Self { kernel, setting, lemmas: Arc::new(lemmas), launch, sites, digests: Cache::default(), decisions: Cache::default() })
     }
 
-    /// The default assumptions that matter for this kernel, in words. The setting's own are not repeated.
-    pub fn assumptions(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// The accessed buffers whose size is not known.
-    pub fn unsized_buffers(&self, limits: &Limits) -> Vec<BufferId> {
-        Vec::new()
+    /// For the launches of which the condition holds too. `None` if there are none.
+    fn assuming(&self, condition: Expr) -> Option<Self> {
+        let mut setting = self.setting.clone();
+        setting.assumptions.push(condition);
+        let launch = launch::narrowed(&self.kernel, &setting, &self.launch).ok()?;
+        let (kernel, lemmas, sites) = (self.kernel.clone(), self.lemmas.clone(), self.sites.clone());
+        Some(Self { kernel, setting, lemmas, launch, sites, digests: Cache::default(), decisions: Cache::default() })
     }
 
     /// Stops at `most` witnesses.
     pub fn find(&self, question: &Question, most: usize, limits: &Limits) -> Answer {
-        Answer::Unknown(Doubt { reason: "no engine".into(), location: None, help: None, candidate: None })
+        match &*self.settle(question, Depth::Thorough, most, limits) {
+            Decision::Found(sightings) => {
+                Answer::Found(sightings.iter().take(most.max(1)).map(|sighting| self.witness(sighting, question)).collect())
+            }
+            Decision::Proved(_) => Answer::None,
+            Decision::Unknown(doubt) => Answer::Unknown(doubt.clone()),
+        }
     }
 
-    /// The greatest value of `objective` over the events that satisfy the question. Negate it for the least.
-    pub fn maximise(&self, question: &Question, objective: &Expr, limits: &Limits) -> Extremum {
-        Extremum::Empty
+    /// The accessed buffers whose size is not known.
+    pub fn unsized_buffers(&self, limits: &Limits) -> Vec<BufferId> {
+        let Some(digest) = self.digest(digest::USUAL, limits) else { return Vec::new() };
+        let accessed = digest.summary.events.iter().filter_map(|event| event.touch()?.buffer).sorted().dedup();
+        let is_image = |buffer: &BufferId| self.kernel.interface.buffer(*buffer).space == Space::Image;
+        accessed.filter(|buffer| digest.sizes[buffer.index()].is_none() && !is_image(buffer)).collect()
+    }
+}
+
+/// Holds no lock while a value is worked out, since that may ask for other values.
+struct Cache<K, V>(Mutex<FxHashMap<K, V>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Cache<K, V> {
+    fn get(&self, key: &K) -> Option<V> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
-    pub fn accesses(&self, limits: &Limits) -> Result<Vec<AccessFormula>, Doubt> {
-        Ok(Vec::new())
-    }
-
-    /// Runs the blocks `bids` at one launch of the setting, and gives every event, each thread's in order.
-    pub fn trace(&self, bids: &[[u32; 3]], limits: &Limits) -> Result<(Launch, Vec<Occurrence>), Doubt> {
-        unimplemented!()
-    }
-
-    /// A size in bytes, over the parameters and the launch, that is proved to hold every access to the buffer.
-    pub fn required_size(&self, buffer: BufferId, limits: &Limits) -> Result<Expr, Doubt> {
-        unimplemented!()
-    }
-
-    /// A short condition, proved to leave none of the questions a witness, under which `fault`'s sites still run.
-    pub fn safe_if(&self, questions: &[Question], fault: &Witness, limits: &Limits) -> Option<Expr> {
-        None
-    }
-
-    /// The obligations behind an [`Answer::None`]: what each shows, and an SMT-LIB script that is `unsat`.
-    pub fn obligations(&self, question: &Question, limits: &Limits) -> Vec<(String, String)> {
-        Vec::new()
+    fn keep(&self, key: K, value: V) -> V {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(key, value.clone());
+        value
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Every query and every standard check comes down to a [`Question`].
 
-use crate::ir::{Axis, BufferId, ParameterId, Scope, Space};
+use crate::ir::{Axis, BufferId, Interface, ParameterId, Scope, Space};
+use crate::model::SiteKind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Question {
@@ -137,6 +138,53 @@ pub enum Relation {
     SameValue,
 }
 
+impl Question {
+    pub fn relates(&self, relation: Relation) -> bool {
+        self.condition.any(&|part| matches!(part, Expr::Relation(own, ..) if *own == relation))
+    }
+
+    /// The same binders, with one more condition.
+    pub fn and(&self, condition: Expr) -> Self {
+        Self { binders: self.binders.clone(), condition: self.condition.clone().and(condition) }
+    }
+}
+
+/// What tells whether a binder ranges over an event.
+pub(super) struct Traits {
+    pub site: Site,
+    pub kind: SiteKind,
+    pub reads: bool,
+    pub writes: bool,
+    pub buffer: Option<BufferId>,
+}
+
+impl Binder {
+    pub fn of(class: Class) -> Self {
+        Self { class, buffers: None, space: None, sites: None }
+    }
+
+    pub(super) fn takes(&self, event: &Traits, interface: &Interface, is_alone: bool) -> bool {
+        let is_in_class = match self.class {
+            Class::Load => event.kind == SiteKind::Load,
+            Class::Store => event.kind == SiteKind::Store,
+            Class::Atomic => event.kind == SiteKind::Atomic,
+            Class::Write => event.writes,
+            Class::Read => event.reads,
+            Class::Access => event.reads || event.writes,
+            Class::Barrier => event.kind == SiteKind::Barrier,
+            Class::Assert => event.kind == SiteKind::Assert,
+        };
+        let space = event.buffer.map(|buffer| interface.buffer(buffer).space);
+        let is_named = self.buffers.is_some() || self.space.is_some();
+        // A pointer of unknown origin may point into any buffer.
+        is_in_class
+            && self.sites.as_ref().is_none_or(|sites| sites.contains(&event.site))
+            && self.buffers.as_ref().zip(event.buffer).is_none_or(|(buffers, buffer)| buffers.contains(&buffer))
+            && self.space.zip(space).is_none_or(|(wanted, space)| wanted == space)
+            && (space != Some(Space::Private) || is_named || is_alone)
+    }
+}
+
 impl Expr {
     pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
         Self::Binary(operator, Box::new(left), Box::new(right))
@@ -144,6 +192,25 @@ impl Expr {
 
     pub fn and(self, other: Self) -> Self {
         Self::binary(Operator::And, self, other)
+    }
+
+    /// Whether it or some part of it passes the test.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Not(inner) => inner.any(test),
+                Self::Binary(_, left, right) => left.any(test) || right.any(test),
+                Self::If(condition, then, otherwise) => [condition, then, otherwise].iter().any(|part| part.any(test)),
+                _ => false,
+            }
+    }
+
+    /// The conditions whose conjunction it is.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match self {
+            Self::Binary(Operator::And, left, right) => [left.conjuncts(), right.conjuncts()].concat(),
+            _ => vec![self],
+        }
     }
 
     pub fn negated(self) -> Self {

@@ -1,8 +1,4 @@
-//! The launches and inputs that a question is about, and the effort that it may take.
-
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+//! The launches and inputs that a question is about.
 
 use super::Expr;
 use crate::ir::{BufferId, ParameterId};
@@ -21,11 +17,4 @@ pub struct Setting {
     /// In bytes.
     pub sizes: Vec<(BufferId, Expr)>,
     pub may_alias: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Limits {
-    pub deadline: Option<Instant>,
-    /// Set from another thread to stop the work.
-    pub interrupted: Arc<AtomicBool>,
 }

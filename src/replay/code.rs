@@ -60,7 +60,7 @@ impl<'k> Program<'k> {
     }
 
     pub fn loop_at(&self, start: usize) -> Option<&'k Loop> {
-        if let Code::Enter(repeat) = self.code[start] { Some(repeat) } else { None }
+        if let Code::Enter(repeat) = self.code.get(start)? { Some(repeat) } else { None }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Ids;
+use super::{Expected, Ids};
 use super::clock::Stamp;
 use crate::ir::{BufferId, Location, Scope};
 use crate::model::{Site, SiteKind};
@@ -74,6 +74,23 @@ pub enum Region {
 }
 
 impl Seen {
+    /// An event that was expected and not seen.
+    pub fn supposed(expected: &Expected, kind: SiteKind) -> Self {
+        Self {
+            site: expected.site,
+            kind,
+            ids: expected.ids,
+            loops: expected.counters.iter().map(|&counter| Turn { start: usize::MAX, counter, values: SmallVec::new() }).collect(),
+            element: expected.element,
+            phase: 0,
+            scope: None,
+            touch: None,
+            fails: false,
+            absentee: None,
+            stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None },
+        }
+    }
+
     /// Whether synchronisation puts the whole of this event before the other.
     pub fn precedes(&self, other: &Seen) -> bool {
         self.stamp.precedes(&other.stamp)

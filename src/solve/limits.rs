@@ -12,6 +12,13 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// Leaves the rest of the time to other work.
+    pub fn share(&self, fraction: f64) -> Self {
+        let now = Instant::now();
+        let deadline = self.deadline.map(|deadline| now + deadline.saturating_duration_since(now).mul_f64(fraction));
+        Self { deadline, ..self.clone() }
+    }
+
     pub fn are_spent(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }

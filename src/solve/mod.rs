@@ -89,6 +89,9 @@ impl Solver<'_> {
         if let Some(model) = small.filter(|model| model.value(formula) != 0) {
             return Outcome::Possible(model);
         }
+        if self.effort < Effort::Brief {
+            return Outcome::Undecided;
+        }
         let equations = conjunction.definitions().iter().map(|(atom, value)| atom.equals(value));
         let conditions: Vec<_> = conjunction.conditions().iter().cloned().chain(equations).collect();
         for (theory, resources) in self.attempts(&conditions) {

@@ -41,6 +41,11 @@ impl Model {
         term.evaluate(&value_of).unwrap_or(0)
     }
 
+    /// Whether it says anything of a symbol in the term.
+    pub fn mentions(&self, term: &Term) -> bool {
+        term.atoms().any(|atom| self.0.keys().any(|(symbol, _)| atom.symbol() == Some(*symbol)))
+    }
+
     /// Each symbol, with its operands' values and its own.
     pub fn entries(&self) -> impl Iterator<Item = (Symbol, &[i128], i128)> {
         self.0.iter().map(|((symbol, point), value)| (*symbol, &point[..], *value))

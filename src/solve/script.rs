@@ -163,7 +163,7 @@ impl Script {
                 let (plus, times) = (self.pick("+", "bvadd"), self.pick("*", "bvmul"));
                 let parts = term.parts().map(|(part, scale)| match (self.number(part, bits), scale) {
                     (part, 1) => part,
-                    (part, ..0) => format!("({} ({times} {} {part}))", self.pick("-", "bvneg"), self.literal(-scale, bits)),
+                    (part, _) if scale < 0 => format!("({} ({times} {} {part}))", self.pick("-", "bvneg"), self.literal(-scale, bits)),
                     (part, _) => format!("({times} {} {part})", self.literal(scale, bits)),
                 });
                 format!("({plus} {} {})", parts.collect_vec().join(" "), self.literal(constant, bits))

@@ -19,7 +19,7 @@ pub enum Reply {
 }
 
 pub fn version() -> String {
-    format!("Z3 {}", z3::version())
+    format!("Z3 {}", z3::full_version().trim_start_matches("Z3 "))
 }
 
 /// `resources` counts Z3's own steps, so the reply does not depend on the machine's load.

@@ -9,7 +9,7 @@ use super::plan::Region;
 use super::walk::Walker;
 use super::word::Word;
 use super::{Data, Detail, Event, Gap, Meaning, Meeting, Party, Touch};
-use crate::ir::{Access, Action, Barrier, Builtin, Instruction, Members, Op, Part, Scope, Sign, Value};
+use crate::ir::{Access, Action, Barrier, Builtin, Instruction, Members, Op, Part, Scope, Sign, Update, Value};
 use crate::model::{Site, SiteKind};
 use crate::term::{Bounds, Interval, Role, Term};
 
@@ -54,7 +54,13 @@ impl Walker<'_> {
             Action::Update(access, update, operands) => {
                 let located = self.locate(access, self.bytes_of(if results.is_empty() { &operands[..1] } else { results }));
                 self.update(access, &located, *update, operands, results);
+                let first = self.summary.events.len();
                 self.record_access(self.plan.site(instruction), access, &located, [true, true], self.data(results));
+                for event in &mut self.summary.events[first..] {
+                    if let Detail::Access(touch) = &mut event.detail {
+                        touch.may_only_read = *update == Update::CompareExchange;
+                    }
+                }
             }
             Action::Transfer(transfer) => self.transfer(self.plan.site(instruction), transfer),
             Action::Commit(queue) => self.commit(*queue),
@@ -135,6 +141,7 @@ impl Walker<'_> {
                 texel: located.texel.clone(),
                 reads,
                 writes,
+                may_only_read: false,
                 atomic: access.atomic.map(|atomicity| atomicity.scope),
                 made_by: access.made_by,
                 token: None,

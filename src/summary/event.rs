@@ -40,6 +40,8 @@ pub struct Touch {
     pub texel: Option<[Term; 5]>,
     pub reads: bool,
     pub writes: bool,
+    /// As a compare-and-exchange that fails does.
+    pub may_only_read: bool,
     pub atomic: Option<Scope>,
     pub made_by: Scope,
     /// Of a copy that ends at a wait for a token.

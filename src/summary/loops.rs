@@ -89,7 +89,7 @@ impl Walker<'_> {
         let tracks_phases = region.has_barriers && !self.is_dry;
         let truth = Term::truth(true);
         self.summary.has_loops = true;
-        self.summary.loops.push(Repetition { counter: counter.clone(), head: head.facts.clone(), continues: truth.clone(), leaves: truth.clone() });
+        self.summary.loops.push(Repetition { counter: counter.clone(), head: head.facts.clone(), trips: head.trips.clone(), continues: truth.clone(), leaves: truth.clone() });
 
         let inside = entry.path.then(truth, head.facts.clone(), Miss::Earlier(index));
         self.state.path = inside.clone();

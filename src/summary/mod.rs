@@ -24,12 +24,13 @@ mod tickets;
 mod walk;
 mod word;
 
-pub use address::{alignment, base};
+pub use address::base;
 pub use event::*;
-pub use launch::{Launch, bit};
-pub use path::{Miss, Path};
+pub use launch::Launch;
+pub use loops::ITERATIONS;
+pub use path::{Miss, Path, either, factor};
 pub use phases::{Channel, Origin, Origins, peer_lane};
-pub use symbols::{Meaning, chosen_value, loaded_from};
+pub use symbols::{Meaning, chosen_value, extent, loaded_from};
 
 use crate::ir::{BufferId, Location};
 use crate::model::Kernel;
@@ -93,6 +94,8 @@ pub struct Repetition {
     pub counter: Term,
     /// What holds at the start of the iteration.
     pub head: Term,
+    /// The iteration in which it is left.
+    pub trips: Term,
     pub continues: Term,
     pub leaves: Term,
 }

@@ -28,6 +28,11 @@ pub fn initial_contents(buffer: BufferId, bytes: u64, offset: &Term) -> Term {
     Term::apply(Symbol::new(Role::Load, id, Interval::signed(8 * bytes as u32)), std::slice::from_ref(offset))
 }
 
+/// The size of a buffer for which none is given.
+pub fn extent(buffer: BufferId) -> Term {
+    Term::variable(Role::Extent, buffer.index() as u64, Interval::unsigned(56))
+}
+
 /// The buffer and the size in bytes, of a symbol for initial contents.
 pub fn loaded_from(symbol: Symbol) -> Option<(BufferId, u64)> {
     (symbol.role == Role::Load).then(|| (BufferId::new((symbol.id >> 8) as usize), symbol.id & 0xff))

@@ -14,7 +14,7 @@ use super::{Launch, Options, Summary};
 use crate::ir::{BufferId, Op, Value};
 use crate::model::{Kernel, Label, Statement};
 use crate::solve::{Knowledge, Limits};
-use crate::term::{Interval, Role, Term, TermMap};
+use crate::term::{Term, TermMap};
 
 /// What depends on the way by which a point is reached.
 #[derive(Clone)]
@@ -183,6 +183,6 @@ impl<'a> Walker<'a> {
     pub fn size_of(&self, buffer: BufferId) -> Term {
         let own = self.summary.sizes.iter().find(|(sized, _)| *sized == buffer).map(|(_, size)| size);
         let given = self.launch.sizes[buffer.index()].as_ref().or(own).cloned();
-        given.unwrap_or_else(|| Term::variable(Role::Extent, buffer.index() as u64, Interval::unsigned(56)))
+        given.unwrap_or_else(|| super::extent(buffer))
     }
 }

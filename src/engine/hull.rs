@@ -1,0 +1,86 @@
+//! One event that covers many, so that unrolled copies are ruled out together.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use num_integer::Integer;
+
+use super::formula::FIRST_OWN_ID;
+use crate::summary::{Data, Detail, Event, Origin, Touch, factor};
+use crate::term::{Interval, Role, Term};
+
+/// Where more coefficients than this differ, only the range is kept.
+const MOST_VARYING: usize = 3;
+
+/// Accesses with equal keys can share a hull.
+pub fn key(event: &Event) -> Option<impl Eq + std::hash::Hash + use<>> {
+    let touch = event.touch()?;
+    let has = [touch.texel.is_some(), touch.rank.is_some(), touch.token.is_some(), event.element.is_some()];
+    Some((touch.buffer, [touch.reads, touch.writes, touch.may_only_read], touch.atomic, touch.made_by, has))
+}
+
+/// It is exact in what the key holds, and says nothing of sites, iterations and values.
+pub fn hull(events: &[&Event]) -> Event {
+    let touches = events.iter().filter_map(|event| event.touch()).collect_vec();
+    let mut widener = Widener { next_id: FIRST_OWN_ID };
+    let mut widen = |pick: &dyn Fn(&Touch) -> Option<&Term>| widener.widen(&touches.iter().filter_map(|touch| pick(touch)).collect_vec());
+    let touch = Touch {
+        offset: widen(&|touch| Some(&touch.offset)),
+        size: widen(&|touch| Some(&touch.size)),
+        rank: touches[0].rank.as_ref().map(|_| widen(&|touch| touch.rank.as_ref())),
+        token: touches[0].token.as_ref().map(|_| widen(&|touch| touch.token.as_ref())),
+        texel: touches[0].texel.as_ref().map(|_| std::array::from_fn(|axis| widen(&|touch| Some(&touch.texel.as_ref()?[axis])))),
+        data: Data::Unknown,
+        ..*touches[0]
+    };
+    let phases = (0..events[0].phases.len()).map(|channel| match events.iter().map(|event| &event.phases[channel]).all_equal_value() {
+        Ok(origins) => origins.clone(),
+        Err(_) => {
+            let origins = events.iter().flat_map(|event| event.phases[channel].iter()).unique_by(|it| (it.barrier, &it.counters));
+            origins.map(|origin| Origin { condition: Term::truth(true), ..origin.clone() }).collect()
+        }
+    });
+    Event {
+        guard: factor(&events.iter().map(|event| event.guard.clone()).dedup().collect_vec()).0,
+        phases: phases.collect(),
+        awaited: widener.widen(&events.iter().map(|event| &event.awaited).collect_vec()),
+        detail: Detail::Access(touch),
+        ..events[0].clone()
+    }
+}
+
+struct Widener {
+    next_id: u64,
+}
+
+impl Widener {
+    fn any_in(&mut self, range: Interval) -> Term {
+        self.next_id += 1;
+        Term::variable(Role::Choice, self.next_id, range)
+    }
+
+    /// A polynomial in which each coefficient that differs is a variable.
+    fn widen(&mut self, terms: &[&Term]) -> Term {
+        if terms.iter().all_equal() {
+            return terms[0].clone();
+        }
+        let one = Term::from(1);
+        let mut coefficients = IndexMap::<&Term, Vec<i128>>::new();
+        for term in terms {
+            term.parts().chain([(&one, term.offset())]).for_each(|(part, scale)| coefficients.entry(part).or_default().push(scale));
+        }
+        coefficients.values_mut().filter(|scales| scales.len() < terms.len()).for_each(|scales| scales.push(0));
+        let (fixed, varying): (Vec<_>, Vec<_>) = coefficients.into_iter().partition(|(_, scales)| scales.iter().all_equal());
+        let shared = Term::sum(0, fixed.iter().map(|(part, scales)| (*part, scales[0])));
+        if varying.len() > MOST_VARYING {
+            let rests = terms.iter().map(|term| *term - &shared).collect_vec();
+            let unit = rests.iter().fold(0, |unit, rest| rest.known_divisor().gcd(&unit)).max(1);
+            let range = rests.iter().map(Term::range).reduce(Interval::hull).unwrap_or(Interval::ALL);
+            return shared + self.any_in(range.unscaled(unit)) * unit;
+        }
+        varying.into_iter().fold(shared, |sum, (part, scales)| {
+            let (low, high) = scales.iter().copied().minmax().into_option().unwrap_or_default();
+            let step = scales.iter().fold(0, |step, scale| (scale - low).gcd(&step));
+            sum + (self.any_in(Interval::new(0, (high - low) / step)) * step + low) * part
+        })
+    }
+}

@@ -1,0 +1,226 @@
+//! From an obligation that may fail to a run in which it does. Small and ordinary inputs are tried first.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::digest::Digest;
+use super::formula::Copies;
+use super::search::Obligation;
+use super::{Engine, Question};
+use crate::ir::{ParameterKind, Space, mask};
+use crate::model::SiteKind;
+use crate::replay::{self, Expected, Fill, Ids, Input, Preset, Program, Seen, Shape, Watch};
+use crate::solve::{Effort, Limits, Model, Outcome, Solver};
+use crate::summary::{self, ITERATIONS};
+use crate::term::{Anywhere, Interval, Role, Roles, Term};
+
+const STEPS: u64 = 30_000_000;
+/// More contents are tried only while the runs stay this short.
+const STEPS_OF_RETRIES: u64 = 3_000_000;
+const FILLS: [Fill; 6] = [Fill::Zero, Fill::Constant(1), Fill::Ramp, Fill::Noise(1), Fill::Constant(-1), Fill::Noise(2)];
+
+/// Bounds on a witness, counted from the least value that each thing can have.
+struct Scale {
+    /// Of parameters and loaded values. `None` allows negative ones.
+    values: Option<i128>,
+    block: i128,
+    grid: i128,
+    iterations: i128,
+}
+
+const ANY: i128 = 1 << 70;
+const ORDINARY: Scale = Scale { values: Some(ANY), block: ANY, grid: ANY, iterations: 1 << 12 };
+const SCALES: [Scale; 5] = [
+    Scale { values: Some(64), block: 63, grid: 3, iterations: 4 },
+    Scale { values: Some(1 << 12), block: ANY, grid: 64, iterations: 1 << 7 },
+    Scale { values: Some(ANY), block: ANY, grid: ANY, iterations: 1 << 6 },
+    Scale { values: None, block: ANY, grid: ANY, iterations: 1 << 6 },
+    Scale { values: None, block: ANY, grid: ANY, iterations: 1 << 19 },
+];
+
+/// Events, one for each binder, and the input on which they happened.
+#[derive(Clone)]
+pub struct Sighting {
+    pub input: Input,
+    pub events: Vec<Seen>,
+}
+
+pub struct Hunt<'a> {
+    engine: &'a Engine,
+    digest: &'a Digest,
+    question: &'a Question,
+    pub limits: &'a Limits,
+    copies: Copies,
+    program: Option<Program<'a>>,
+    replayed: FxHashSet<(Input, Watch)>,
+    /// The first candidate that replay did not confirm, and why the run stopped short if it did.
+    pub unconfirmed: Option<(Sighting, Option<String>)>,
+}
+
+impl Scale {
+    fn bounds(&self, formula: &Term) -> Term {
+        Term::all(formula.symbols(Roles::ALL).into_iter().filter_map(|symbol| {
+            let room = match symbol.role()? {
+                Role::Parameter | Role::Load | Role::Extent => self.values?,
+                Role::BlockSize => self.block,
+                Role::GridSize | Role::BlockId => self.grid,
+                _ if symbol.range() == ITERATIONS => self.iterations,
+                _ => return None,
+            };
+            let least = 0.clamp(symbol.range().low, symbol.range().high);
+            Some(symbol.lies_in(Interval::new(least, least + room), &Anywhere))
+        }))
+    }
+}
+
+impl<'a> Hunt<'a> {
+    pub fn new(engine: &'a Engine, digest: &'a Digest, question: &'a Question, limits: &'a Limits) -> Self {
+        let (copies, program, replayed, unconfirmed) = Default::default();
+        Self { engine, digest, question, limits, copies, program, replayed, unconfirmed }
+    }
+
+    fn at_scale(&mut self, obligation: &Obligation, scale: &Scale, effort: Effort) -> Option<Sighting> {
+        let formula = obligation.formula.and(&scale.bounds(&obligation.formula));
+        let Outcome::Possible(model) = (Solver { limits: self.limits, effort }).satisfy(&formula) else { return None };
+        self.replay(obligation, &model)
+    }
+
+    /// Without Z3.
+    pub fn glance(&mut self, obligation: &Obligation) -> Option<Sighting> {
+        self.at_scale(obligation, &ORDINARY, Effort::Algebra)
+    }
+
+    pub fn pursue(&mut self, obligation: &Obligation, any: Option<Model>) -> Option<Sighting> {
+        let scales = &SCALES[..if any.is_some() { SCALES.len() } else { 2 }];
+        let small = scales.iter().find_map(|scale| self.at_scale(obligation, scale, Effort::Brief));
+        small.or_else(|| self.replay(obligation, &any?))
+    }
+
+    fn replay(&mut self, obligation: &Obligation, model: &Model) -> Option<Sighting> {
+        let (engine, events) = (self.engine, &self.digest.summary.events);
+        let value = |copy: u8, term: &Term| model.value(&self.copies.of(copy, term));
+        let ids = |copy: u8| {
+            let [bid, tid] = [&engine.launch.bid, &engine.launch.tid].map(|ids| ids.each_ref().map(|id| value(copy, id) as u32));
+            Ids { bid, tid }
+        };
+        let expect = |&(index, copy): &(usize, u8)| Expected {
+            ids: ids(copy),
+            site: events[index].site,
+            counters: events[index].counters.iter().map(|counter| value(copy, counter) as u64).collect(),
+            element: events[index].element.as_ref().map(|element| value(copy, element) as u64),
+        };
+        let expected = obligation.events.iter().map(expect).collect_vec();
+        let mut input = engine.input(model)?;
+        let exists = |ids: Ids| (0..3).all(|axis| ids.tid[axis] < input.shape.block[axis] && ids.bid[axis] < input.shape.grid[axis]);
+        expected.iter().all(|it| exists(it.ids)).then_some(())?;
+        self.overlap(obligation, model, &mut input);
+        let choices = model.entries().filter_map(|(symbol, _, bits)| Some((ids(symbol.instance), summary::chosen_value(symbol)?, bits as u64)));
+        input.choices = choices.collect();
+
+        let mut sites = vec![false; engine.sites.len()];
+        expected.iter().for_each(|it| sites[it.site.index()] = true);
+        let threads = expected.iter().map(|it| it.ids).unique().collect();
+        let mut watch = Watch { threads, sites, repeats: 24, expected, steps: STEPS };
+        let is_hopeless = watch.expected.iter().flat_map(|it| &it.counters).any(|counter| *counter > STEPS / 4);
+        if !self.replayed.insert((input.clone(), watch.clone())) || is_hopeless {
+            self.note_unconfirmed(&input, &watch, Some("it takes too many steps".into()));
+            return None;
+        }
+        let orders = if engine.sites.iter().any(|(kind, _)| *kind == SiteKind::Atomic) { 2 } else { 1 };
+        let (first, mut steps, mut stall) = (input.clone(), 0, None);
+        for (attempt, (fill, _)) in FILLS.into_iter().cartesian_product(0..orders).enumerate() {
+            input.fill = fill;
+            if attempt == orders {
+                self.vary_free_arguments(obligation, &mut input);
+            }
+            let run = replay::run(self.program.get_or_insert_with(|| Program::new(&engine.kernel)), &input, &watch, self.limits);
+            if let Some(events) = engine.confirm_expected(self.question, &input, &run, &watch.expected) {
+                return Some(Sighting { input, events });
+            }
+            stall = stall.or(run.stall).or(run.is_void.then(|| "its run has an undefined overflow".into()));
+            steps += run.steps;
+            if steps > STEPS_OF_RETRIES || self.limits.are_spent() {
+                break;
+            }
+            watch.steps = STEPS_OF_RETRIES;
+            watch.threads.rotate_left(orders - 1);
+        }
+        self.note_unconfirmed(&first, &watch, stall);
+        None
+    }
+
+    fn note_unconfirmed(&mut self, input: &Input, watch: &Watch, stall: Option<String>) {
+        let events = watch.expected.iter().map(|it| Seen::supposed(it, self.engine.sites[it.site.index()].0)).collect();
+        self.unconfirmed.get_or_insert((Sighting { input: input.clone(), events }, stall));
+    }
+
+    /// Where the events are in different buffers, those lie where the model puts them.
+    fn overlap(&self, obligation: &Obligation, model: &Model, input: &mut Input) {
+        let (interface, may_alias) = (&self.engine.kernel.interface, self.engine.launch.may_alias);
+        let touches = obligation.events.iter().filter_map(|(index, _)| self.digest.summary.events[*index].touch());
+        let buffers = touches.map(|touch| touch.buffer).unique().collect_vec();
+        let aliasing = buffers.iter().flatten().copied().filter(|buffer| may_alias && interface.may_overlap(*buffer)).collect_vec();
+        let global = buffers.iter().flatten().copied().filter(|buffer| interface.buffer(*buffer).space == Space::Global);
+        input.overlapping = match (aliasing.len() > 1, buffers.contains(&None)) {
+            (true, _) => aliasing,
+            (false, true) => global.take(1).collect(),
+            (false, false) => Vec::new(),
+        };
+        for buffer in &input.overlapping {
+            input.bases[buffer.index()] = model.value(&summary::base(interface, *buffer, may_alias)) as u64;
+        }
+    }
+
+    /// A parameter that the formula leaves free is 0 at first, which may keep a run from getting anywhere.
+    fn vary_free_arguments(&self, obligation: &Obligation, input: &mut Input) {
+        let used = obligation.formula.symbols(Role::Parameter);
+        for (index, parameter) in self.engine.launch.parameters.iter().enumerate() {
+            let is_sizing = self.engine.launch.sizes.iter().flatten().any(|size| size.contains(parameter));
+            if !used.contains(parameter) && !is_sizing && parameter.range().contains(1) && parameter.constant().is_none() {
+                input.arguments[index] = 1;
+            }
+        }
+        // Floats are opaque in the formula, so the model says nothing of them.
+        for (index, parameter) in self.engine.kernel.interface.parameters.iter().enumerate() {
+            if let ParameterKind::Float(bits) = parameter.kind
+                && self.engine.launch.parameters[index].range() == Interval::signed(bits)
+                && !self.engine.launch.facts.contains(&self.engine.launch.parameters[index])
+            {
+                input.arguments[index] = crate::ir::FloatOp::encode(1.0, bits).unwrap_or(0);
+            }
+        }
+    }
+}
+
+impl Engine {
+    /// The launch that a model describes. `None` if it is not one of the setting.
+    pub(super) fn input(&self, model: &Model) -> Option<Input> {
+        let (launch, interface) = (&self.launch, &self.kernel.interface);
+        (model.value(&launch.facts) != 0).then_some(())?;
+        let [block, grid, cluster] = [&launch.block, &launch.grid, &launch.cluster].map(|sizes| sizes.each_ref().map(|size| model.value(size) as u32));
+        let argument = |(parameter, term): (&crate::ir::Parameter, &Term)| match parameter.kind {
+            ParameterKind::Integer(bits) | ParameterKind::Float(bits) => model.value(term) as u64 & mask(bits),
+            ParameterKind::Buffer(_) => 0,
+        };
+        let base = |id: crate::ir::BufferId| {
+            let symbolic = summary::base(interface, id, launch.may_alias);
+            let spacing = (symbolic.range().high as u64 / (interface.buffers.len() as u64 + 2)).next_power_of_two() / 2;
+            (id.index() as u64 + 1) * spacing.max(256) + model.value(&symbolic) as u64 % 256 * u64::from(model.mentions(&symbolic))
+        };
+        let presets = model.entries().filter_map(|(symbol, point, bits)| {
+            let (buffer, bytes) = summary::loaded_from(symbol)?;
+            Some(Preset { buffer, offset: point[0] as i64, bytes, bits: bits as u64 })
+        });
+        Some(Input {
+            shape: Shape { block, grid, cluster, warp_size: launch.warp_size as u32 },
+            arguments: interface.parameters.iter().zip(&launch.parameters).map(argument).collect(),
+            bases: interface.buffer_ids().map(base).collect(),
+            sizes: launch.sizes.iter().map(|size| Some(model.value(size.as_ref()?))).collect(),
+            extents: interface.buffer_ids().map(|buffer| model.value(&summary::extent(buffer)) as u64).collect(),
+            overlapping: Vec::new(),
+            presets: presets.collect(),
+            fill: Fill::Zero,
+            choices: Vec::new(),
+        })
+    }
+}

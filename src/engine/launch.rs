@@ -1,0 +1,184 @@
+//! From a setting, what the kernel declares and the default assumptions to the launches in question.
+
+use itertools::Itertools;
+
+use super::formula::uniform;
+use super::{Engine, Expr, Setting, SettingError};
+use crate::ir::{Action, Axis, Builtin, Op, ParameterKind, Scope, Space, sign_extend};
+use crate::model::{Kernel, walk_instructions};
+use crate::solve::{Effort, Knowledge, Limits, Solver};
+use crate::summary::Launch;
+use crate::term::{Bounds, Interval, Role, Term};
+
+const USUAL_MAX_BLOCK: u32 = 1024;
+const MOST_THREADS: i128 = (1 << 31) - 1;
+const LARGEST_CLUSTER: i128 = 16;
+
+/// For each axis, the sizes that a block, the grid and a cluster may have.
+#[derive(Clone)]
+struct Ranges {
+    sizes: [[Interval; 3]; 3],
+    parameters: Vec<Interval>,
+}
+
+fn max_block(kernel: &Kernel, setting: &Setting) -> u32 {
+    let declared = &kernel.interface.launch;
+    let required = declared.block.map_or(0, |block| block.iter().fold(1_u32, |all, size| all.saturating_mul(*size)));
+    let limit = setting.max_block.unwrap_or(USUAL_MAX_BLOCK.max(required));
+    limit.min(declared.max_threads.unwrap_or(u32::MAX))
+}
+
+/// For a block, the grid and a cluster: the axes whose ids or sizes the kernel reads.
+fn axes_read(kernel: &Kernel) -> [[bool; 3]; 3] {
+    let mut read = [[true, false, false], [true, false, false], [false; 3]];
+    walk_instructions(&kernel.body, &mut |instruction| match &instruction.action {
+        Action::Compute(Op::Builtin(Builtin::ThreadId(axis) | Builtin::BlockSize(axis)), _) => read[0][*axis as usize] = true,
+        Action::Compute(Op::Builtin(Builtin::BlockId(axis) | Builtin::GridSize(axis)), _) => read[1][*axis as usize] = true,
+        Action::Compute(Op::Builtin(Builtin::ClusterSize(axis)), _) => read[2][*axis as usize] = true,
+        Action::Compute(Op::InBlock, _) => read[2][0] = true,
+        Action::Barrier(barrier) => read[2][0] |= barrier.scope == Scope::Cluster,
+        _ => {}
+    });
+    read
+}
+
+fn spelt(sizes: [u32; 3]) -> String {
+    sizes[..sizes.iter().rposition(|size| *size != 1).unwrap_or(0) + 1].iter().join(",")
+}
+
+pub fn launch(kernel: &Kernel, setting: &Setting) -> Result<Launch, SettingError> {
+    let (declared, most) = (&kernel.interface.launch, max_block(kernel, setting));
+    let declared_block = if declared.programs { Some([1; 3]) } else { declared.block };
+    let mut given = [declared_block, declared.grid, declared.cluster];
+    for (index, (flag, name)) in [(setting.block, "block"), (setting.grid, "grid")].into_iter().enumerate() {
+        match (flag, given[index]) {
+            (Some(flag), _) if flag.contains(&0) => return Err(SettingError(format!("a {name} of {} is empty, so no launch is left", spelt(flag)))),
+            (Some(flag), Some(required)) if flag != required => {
+                return Err(SettingError(format!("the kernel requires a {name} of {}, so no launch has {}", spelt(required), spelt(flag))));
+            }
+            _ => given[index] = flag.or(given[index]),
+        }
+    }
+    if let Some(block) = given[0].filter(|block| block.iter().map(|size| u128::from(*size)).product::<u128>() > most.into()) {
+        let source = if declared.max_threads == Some(most) { "the kernel declares" } else { "--max-block allows" };
+        return Err(SettingError(format!("no launch has a block of {}: {source} at most {most} threads", spelt(block))));
+    }
+    let ranges = |read: [[bool; 3]; 3]| Ranges {
+        sizes: [0, 1, 2].map(|level| {
+            let largest = [most.into(), MOST_THREADS, LARGEST_CLUSTER][level];
+            let free = |axis: usize| Interval::new(1, if read[level][axis] { largest } else { 1 });
+            [0, 1, 2].map(|axis| given[level].map_or(free(axis), |sizes| Interval::point(sizes[axis].into())))
+        }),
+        parameters: parameter_ranges(kernel, setting),
+    };
+    let mut read = axes_read(kernel);
+    within(kernel, setting, ranges(read)).or_else(|_| {
+        // An assumption may give the size of a dimension that the kernel does not read.
+        for (axis, (level, size)) in Axis::ALL.into_iter().cartesian_product([Expr::BlockSize, Expr::GridSize].into_iter().enumerate()) {
+            read[level][axis as usize] |= setting.assumptions.iter().any(|it| it.any(&|part| *part == size(axis)));
+        }
+        within(kernel, setting, ranges(read))
+    })
+}
+
+/// The launches of `wider` that satisfy the setting.
+pub fn narrowed(kernel: &Kernel, setting: &Setting, wider: &Launch) -> Result<Launch, SettingError> {
+    within(kernel, setting, Ranges::of(wider, Term::range))
+}
+
+fn parameter_ranges(kernel: &Kernel, setting: &Setting) -> Vec<Interval> {
+    let range = |id| {
+        let (ParameterKind::Integer(bits) | ParameterKind::Float(bits)) = kernel.interface.parameter(id).kind else { return Interval::point(0) };
+        match setting.arguments.iter().rfind(|(given, _)| *given == id) {
+            Some(&(_, value)) => Interval::point(if bits == 1 { (value & 1).into() } else { sign_extend(value, bits).into() }),
+            None if bits == 1 => Interval::unsigned(1),
+            None => Interval::signed(bits),
+        }
+    };
+    kernel.interface.parameter_ids().map(range).collect()
+}
+
+impl Ranges {
+    fn of(launch: &Launch, range: impl Fn(&Term) -> Interval) -> Self {
+        let sizes = [&launch.block, &launch.grid, &launch.cluster].map(|sizes| sizes.each_ref().map(&range));
+        Self { sizes, parameters: launch.parameters.iter().map(range).collect() }
+    }
+}
+
+/// Narrows the symbols' own ranges by the assumptions, so that every term built from them knows of those.
+fn within(kernel: &Kernel, setting: &Setting, ranges: Ranges) -> Result<Launch, SettingError> {
+    let impossible = || SettingError("no launch satisfies the assumptions: they contradict each other, the flags or the kernel's declarations".into());
+    let wide = build(kernel, setting, &ranges);
+    let knowledge = Some(&wide.facts).filter(|facts| !facts.is_false()).and_then(|facts| Knowledge::new(facts.conjuncts())).ok_or_else(impossible)?;
+    let launch = build(kernel, setting, &Ranges::of(&wide, |symbol| knowledge.range(symbol)));
+    let solver = Solver { limits: &Limits::default(), effort: Effort::Brief };
+    if solver.satisfy(&launch.facts).is_impossible() { Err(impossible()) } else { Ok(launch) }
+}
+
+fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
+    let (interface, roles) = (&kernel.interface, [Role::BlockSize, Role::GridSize, Role::ClusterSize]);
+    let [block, grid, cluster] = [0, 1, 2].map(|level| [0, 1, 2].map(|axis| Term::variable(roles[level], axis as u64, ranges.sizes[level][axis])));
+    let parameters = ranges.parameters.iter().zip(0..).map(|(range, id)| Term::variable(Role::Parameter, id, *range));
+    let mut launch = Launch {
+        tid: Launch::ids(Role::ThreadId, &block),
+        bid: Launch::ids(Role::BlockId, &grid),
+        block,
+        grid,
+        cluster,
+        warp_size: setting.warp_size.unwrap_or(interface.launch.warp_size).max(1).into(),
+        parameters: parameters.collect(),
+        sizes: Vec::new(),
+        facts: Term::truth(true),
+        may_alias: setting.may_alias,
+    };
+    let size = |id| {
+        let given = setting.sizes.iter().rfind(|(sized, _)| *sized == id).map(|(_, bytes)| uniform(bytes, &launch));
+        given.or_else(|| interface.buffer(id).size.map(|bytes| i128::from(bytes).into()))
+    };
+    launch.sizes = interface.buffer_ids().map(size).collect();
+    let (threads, cluster) = (launch.threads_per_block(), &launch.cluster);
+    let least = i128::from(interface.launch.min_threads.unwrap_or(1));
+    let limits = [
+        threads.lies_in(Interval::new(least, max_block(kernel, setting).into()), &crate::term::Anywhere),
+        (&cluster[0] * &cluster[1] * &cluster[2]).at_most(&LARGEST_CLUSTER.max(cluster.iter().map(|it| it.range().low).product()).into()),
+    ];
+    let axes = (0..3).flat_map(|axis| {
+        [(&launch.grid[axis] * &launch.block[axis]).at_most(&MOST_THREADS.into()), launch.grid[axis].modulo(&cluster[axis]).is_zero()]
+    });
+    let assumed = setting.assumptions.iter().map(|assumption| uniform(assumption, &launch));
+    launch.facts = Term::all(limits.into_iter().chain(axes).chain(assumed));
+    launch
+}
+
+impl Engine {
+    /// The default assumptions that matter for this kernel, in words. The setting's own are not repeated.
+    pub fn assumptions(&self) -> Vec<String> {
+        let (interface, launch, setting) = (&self.kernel.interface, &self.launch, &self.setting);
+        let (declared, read, mut said) = (&interface.launch, axes_read(&self.kernel), Vec::new());
+        let levels = [("block", setting.block, declared.block, &launch.block), ("grid", setting.grid, declared.grid, &launch.grid)];
+        let mut unread = Vec::new();
+        for (level, (name, flag, declared, sizes)) in levels.into_iter().enumerate().skip(declared.programs.into()) {
+            said.extend(declared.filter(|_| flag.is_none()).map(|sizes| format!("{name} = {}, as declared", spelt(sizes))));
+            let axes = Axis::ALL.into_iter().filter(|axis| !read[level][*axis as usize] && sizes[*axis as usize].is_true());
+            unread.extend(axes.filter(|_| flag.or(declared).is_none()).map(|axis| format!("{name}.{}", axis.name())));
+        }
+        said.extend((!unread.is_empty()).then(|| format!("{} = 1", unread.join(" = "))));
+        if launch.threads_per_block().constant().is_none() && setting.max_block.is_none() {
+            said.push(format!("at most {} threads per block", max_block(&self.kernel, setting)));
+        }
+        said.extend(launch.blocks().constant().is_none().then(|| "fewer than 2^31 threads per dimension".to_owned()));
+        let is_pointer = |id: &_| interface.is_parameter(*id) && interface.buffer(*id).space != Space::Shared;
+        let is_apart = !setting.may_alias && interface.buffer_ids().filter(is_pointer).count() > 1;
+        said.extend(is_apart.then(|| "pointer parameters do not overlap".to_owned()));
+        let (mut promises, mut has_warps) = (false, false);
+        walk_instructions(&self.kernel.body, &mut |instruction| match &instruction.action {
+            Action::Compute(Op::Binary(_, flags), _) => promises |= flags.nsw || flags.nuw,
+            Action::Compute(Op::Builtin(Builtin::Lane | Builtin::Warp | Builtin::WarpSize), _) => has_warps = true,
+            Action::Barrier(barrier) => has_warps |= barrier.scope == Scope::Warp,
+            _ => {}
+        });
+        said.extend(promises.then(|| "no undefined overflow reaches an address or a branch".to_owned()));
+        said.extend((has_warps && setting.warp_size.is_none()).then(|| format!("warps of {}", launch.warp_size)));
+        said
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs whole blocks at a small launch. That finds faults which summaries are too coarse to point at, and gives traces.
+
+use itertools::Itertools;
+
+use super::hunt::Sighting;
+use super::{Doubt, Engine, Expr, Launch, Occurrence, Question, Relation};
+use crate::ir::Scope;
+use crate::replay::{self, Fill, Ids, Input, Program, Run, Seen, Watch};
+use crate::solve::{Effort, Limits, Outcome, Solver};
+use crate::term::Term;
+
+const STEPS: u64 = 4_000_000;
+const STEPS_OF_TRACE: u64 = 40_000_000;
+/// In order of address, how many of the accesses that follow one are paired with it.
+const NEIGHBOURS: usize = 48;
+
+/// The sizes to aim for, where the setting leaves them free.
+struct Taste {
+    block: i128,
+    grid: i128,
+    parameters: i128,
+}
+
+const TASTES: [Taste; 3] =
+    [Taste { block: 4, grid: 2, parameters: 8 }, Taste { block: 64, grid: 2, parameters: 128 }, Taste { block: 8, grid: 1, parameters: 3 }];
+
+impl Engine {
+    fn input_to(&self, taste: &Taste, limits: &Limits) -> Option<Input> {
+        let launch = &self.launch;
+        let solve = |formula: &Term| match (Solver { limits, effort: Effort::Brief }).satisfy(formula) {
+            Outcome::Possible(model) => Some(model),
+            _ => None,
+        };
+        let sides = [taste.block, 2, 1, taste.grid, taste.grid, 1];
+        let sizes = launch.block.iter().chain(&launch.grid).zip(sides);
+        let (mut formula, mut model) = (launch.facts.clone(), solve(&launch.facts)?);
+        for (symbol, wanted) in sizes.chain(launch.parameters.iter().zip(std::iter::repeat(taste.parameters))) {
+            let wanted = Term::from(wanted.clamp(symbol.range().low, symbol.range().high));
+            let wishes = [symbol.equals(&wanted), wanted.at_most(symbol)].into_iter().filter(|wish| !wish.is_true());
+            if let Some(granted) = wishes.map(|wish| formula.and(&wish)).find_map(|formula| solve(&formula).map(|model| (formula, model))) {
+                (formula, model) = granted;
+            }
+        }
+        let mut input = self.input(&model)?;
+        for (index, parameter) in self.kernel.interface.parameters.iter().enumerate() {
+            let symbol = &launch.parameters[index];
+            if let crate::ir::ParameterKind::Float(bits) = parameter.kind
+                && symbol.range() == crate::term::Interval::signed(bits)
+                && !launch.facts.contains(symbol)
+            {
+                input.arguments[index] = crate::ir::FloatOp::encode(1.0, bits).unwrap_or(0);
+            }
+        }
+        Some(input)
+    }
+
+    pub(super) fn run_blocks(&self, input: &Input, bids: &[[u32; 3]], repeats: u32, steps: u64, limits: &Limits) -> Run {
+        let exists = |bid: &&[u32; 3]| (0..3).all(|axis| bid[axis] < input.shape.grid[axis]);
+        let threads = bids.iter().filter(exists).unique().flat_map(|&bid| input.shape.group(Scope::Block, Ids { bid, tid: [0; 3] }));
+        let watch = Watch { threads: threads.collect(), sites: vec![true; self.sites.len()], repeats, expected: Vec::new(), steps };
+        replay::run(&Program::new(&self.kernel), input, &watch, limits)
+    }
+
+    pub(super) fn sweep(&self, question: &Question, near: Option<&Sighting>, limits: &Limits) -> Option<Sighting> {
+        let bids = near.iter().flat_map(|it| &it.events).map(|event| event.ids.bid).chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
+        let inputs = near.map(|it| it.input.clone()).into_iter().chain(TASTES.iter().filter_map(|taste| self.input_to(taste, limits)));
+        let mut steps = 0;
+        for (input, fill) in inputs.unique().cartesian_product([Fill::Zero, Fill::Noise(1), Fill::Ramp]) {
+            let input = Input { fill, ..input };
+            let run = self.run_blocks(&input, &bids, 32, STEPS, limits);
+            if let Some(events) = self.confirm_any(question, &input, &run) {
+                return Some(Sighting { input, events });
+            }
+            steps += run.steps + 20 * run.seen.len() as u64;
+            if steps > 3 * STEPS || limits.are_spent() {
+                break;
+            }
+        }
+        None
+    }
+
+    pub(super) fn confirm_any(&self, question: &Question, input: &Input, run: &Run) -> Option<Vec<Seen>> {
+        let is_about_overlap = |conjunct: &&Expr| matches!(conjunct, Expr::Relation(Relation::SameMemory, ..));
+        if question.binders.len() != 2 || !question.condition.conjuncts().iter().any(is_about_overlap) {
+            let choices = (0..question.binders.len()).map(|binder| self.bound_by(question, binder, run).collect_vec());
+            return self.confirm(question, input, choices.multi_cartesian_product());
+        }
+        let place = |seen: &Seen| seen.touch.as_ref().map(|touch| (touch.region, touch.address));
+        let seconds = self.bound_by(question, 1, run).sorted_by_key(|seen| (place(seen), seen.phase)).collect_vec();
+        let mut firsts = self.bound_by(question, 0, run);
+        firsts.find_map(|first| {
+            let middle = seconds.partition_point(|seen| (place(seen), seen.phase) < (place(first), first.phase));
+            let meets = |other: &&&Seen| {
+                let pair = first.touch.as_ref().zip(other.touch.as_ref());
+                pair.is_some_and(|(a, b)| a.region == b.region && a.address.abs_diff(b.address) < if a.address < b.address { a.size } else { b.size })
+            };
+            let near = seconds[middle..].iter().take(NEIGHBOURS).chain(seconds[..middle].iter().rev().take(NEIGHBOURS));
+            self.confirm(question, input, near.filter(meets).map(|second| vec![first, second]))
+        })
+    }
+
+    /// Runs the blocks `bids` at one launch of the setting, and gives every event, each thread's in order.
+    pub fn trace(&self, bids: &[[u32; 3]], limits: &Limits) -> Result<(Launch, Vec<Occurrence>), Doubt> {
+        let doubt = |reason: String| Doubt { reason, location: None, help: Some("fix the launch and the arguments".into()), candidate: None };
+        let grid = bids.iter().flatten().max().map_or(1, |last| i128::from(*last) + 1);
+        let block = self.launch.threads_per_block().constant().unwrap_or(32);
+        let threads = block * self.launch.grid[0].constant().unwrap_or(grid);
+        let input = self.input_to(&Taste { block, grid, parameters: threads.min(1 << 12) }, limits);
+        let input = Input { fill: Fill::Ramp, ..input.ok_or_else(|| doubt("no launch of the setting was found".into()))? };
+        let run = self.run_blocks(&input, bids, u32::MAX, STEPS_OF_TRACE, limits);
+        match run.stall {
+            Some(stall) => Err(doubt(format!("the run stopped short: {stall}"))),
+            None => {
+                let program = Program::new(&self.kernel);
+                Ok((self.concrete_launch(&input), run.seen.iter().map(|seen| self.occurrence(seen, &program)).collect()))
+            }
+        }
+    }
+}

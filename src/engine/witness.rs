@@ -1,0 +1,114 @@
+//! Puts what a run saw into the engine's own words.
+
+use itertools::Itertools;
+
+use super::confirm::Tuple;
+use super::hunt::Sighting;
+use super::{Engine, Expr, Field, Iteration, Launch, Missing, Occurrence, Question, Relation, Touched, Witness};
+use crate::ir::{ParameterKind, Type, sign_extend};
+use crate::replay::{Fill, Input, Program, Seen};
+
+const MOST_PRESETS: usize = 4;
+/// A witness with more threads or a larger argument than this is said to need them.
+const ORDINARY: i64 = 1 << 24;
+
+impl Engine {
+    pub(super) fn witness(&self, Sighting { input, events: seen }: &Sighting, question: &Question) -> Witness {
+        let program = Program::new(&self.kernel);
+        let mut events = seen.iter().map(|seen| self.occurrence(seen, &program)).collect_vec();
+        let asks = |binder: &usize| question.condition.any(&|part| *part == Expr::Field(*binder, Field::Missed));
+        if let Some((binder, absentee)) = (0..seen.len()).filter(asks).find_map(|binder| Some((binder, seen[binder].absentee.as_ref()?))) {
+            events.push(Occurrence {
+                tid: absentee.ids.tid,
+                bid: absentee.ids.bid,
+                loops: Vec::new(),
+                location: absentee.waits_at.clone().unwrap_or_else(|| events[binder].location.clone()),
+                missing: Some(if absentee.waits_at.is_some() { Missing::WaitsElsewhere } else { Missing::Returned }),
+                ..events[binder].clone()
+            });
+        }
+        let tuple = Tuple { engine: self, input, events: &[] };
+        let ordered = if let [a, b] = &seen[..] { tuple.relation(Relation::Ordered, a, b) } else { None };
+        Witness { launch: self.concrete_launch(input), events, ordered, notes: self.notes(input) }
+    }
+
+    pub(super) fn concrete_launch(&self, input: &Input) -> Launch {
+        let interface = &self.kernel.interface;
+        let scalars = interface.parameter_ids().filter(|id| !matches!(interface.parameter(*id).kind, ParameterKind::Buffer(_)));
+        Launch { block: input.shape.block, grid: input.shape.grid, arguments: scalars.map(|id| (id, input.arguments[id.index()])).collect() }
+    }
+
+    pub(super) fn occurrence(&self, seen: &Seen, program: &Program) -> Occurrence {
+        let location = &self.sites[seen.site.index()].1;
+        let loops = seen.loops.iter().map(|turn| {
+            let repeat = program.loop_at(turn.start);
+            let variables = repeat.iter().flat_map(|it| &it.parameters).zip(&turn.values).filter_map(|(parameter, bits)| {
+                let info = &self.kernel.values[parameter.index()];
+                let Type::Int(width @ 2..) = info.ty else { return None };
+                Some((info.name.as_ref()?.to_string(), sign_extend((*bits)?, width)))
+            });
+            Iteration { location: repeat.map_or(location, |it| &it.location).clone(), counter: turn.counter, variables: variables.collect() }
+        });
+        let memory = seen.touch.as_ref().map(|touch| Touched {
+            buffer: touch.buffer,
+            offset: touch.offset,
+            size: touch.size,
+            writes: touch.writes,
+            texel: touch.texel,
+            value: touch.value,
+            extent: touch.extent,
+        });
+        Occurrence {
+            site: seen.site,
+            kind: seen.kind,
+            location: location.clone(),
+            tid: seen.ids.tid,
+            bid: seen.ids.bid,
+            loops: loops.collect(),
+            element: seen.element,
+            phase: seen.phase,
+            scope: seen.scope,
+            memory,
+            missing: None,
+        }
+    }
+
+    fn notes(&self, input: &Input) -> Vec<String> {
+        let (interface, mut notes) = (&self.kernel.interface, Vec::new());
+        let free = interface.parameters.iter().enumerate().filter(|(index, _)| self.launch.parameters[*index].range().contains(0));
+        for (index, parameter) in free {
+            let ParameterKind::Integer(bits @ 2..) = parameter.kind else { continue };
+            match sign_extend(input.arguments[index], bits) {
+                ..0 => notes.push(format!("no witness was found in which {} is not negative, read as signed", parameter.name)),
+                ORDINARY.. => notes.push(format!("no witness was found with a small {}, so an overflow is the likely cause", parameter.name)),
+                _ => {}
+            }
+        }
+        let threads = input.shape.grid.iter().chain(&input.shape.block).map(|size| f64::from(*size)).product::<f64>();
+        if threads > ORDINARY as f64 && self.launch.blocks().range().low < 1 << 10 {
+            notes.push("no witness was found with a small grid, so an overflow is the likely cause".into());
+        }
+        if let [first, rest @ ..] = &input.overlapping[..] {
+            let distance = |other: &crate::ir::BufferId| input.bases[other.index()].wrapping_sub(input.bases[first.index()]) as i64;
+            let name = |buffer: &crate::ir::BufferId| &interface.buffer(*buffer).name;
+            notes.extend(rest.iter().map(|other| format!("{} starts at byte {} of {}", name(other), distance(other), name(first))));
+            notes.extend(rest.is_empty().then(|| format!("a pointer of unknown origin points into {}", name(first))));
+        }
+        let presets = input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none()).take(MOST_PRESETS);
+        let mut contents = presets.map(|preset| {
+            let (buffer, value) = (interface.buffer(preset.buffer), sign_extend(preset.bits, 8 * preset.bytes as u32));
+            match buffer.element_bytes() == preset.bytes && preset.offset % preset.bytes as i64 == 0 {
+                true => format!("{}[{}] = {value}", buffer.name, preset.offset / preset.bytes as i64),
+                false => format!("{value} at byte {} of {}", preset.offset, buffer.name),
+            }
+        }).collect_vec();
+        contents.extend(match input.fill {
+            Fill::Zero => None,
+            Fill::Constant(value) => Some(format!("{value} in every element")),
+            Fill::Ramp => Some("its index in every element".into()),
+            Fill::Noise(_) => Some("small random numbers".into()),
+        });
+        notes.extend((!contents.is_empty()).then(|| format!("memory starts with {}", contents.join(", "))));
+        notes
+    }
+}
