@@ -6,7 +6,6 @@ use super::invariants::Head;
 use super::join::{Arrival, Jump, Mark};
 use super::path::{Miss, Path, either};
 use super::phases::{self, Origin, Origins};
-use super::recurrence::Recurrence;
 use super::walk::{State, Walker};
 use super::word::Word;
 use super::{Meaning, Repetition, Unrolling};
