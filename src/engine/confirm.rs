@@ -19,27 +19,49 @@ pub struct Tuple<'a> {
 
 impl Engine {
     /// The events that a binder ranges over.
-    pub(super) fn bound_by<'a>(&'a self, question: &'a Question, binder: usize, run: &'a Run) -> impl Iterator<Item = &'a Seen> + Clone {
+    pub(super) fn bound_by<'a>(
+        &'a self,
+        question: &'a Question,
+        binder: usize,
+        run: &'a Run,
+    ) -> impl Iterator<Item = &'a Seen> + Clone {
         let binder = &question.binders[binder];
         run.seen.iter().filter(|_| !run.is_void).filter(move |seen| {
-            let (reads, writes, buffer) = seen.touch.as_ref().map_or((false, false, None), |it| (it.reads, it.writes, it.buffer));
+            let (reads, writes, buffer) =
+                seen.touch.as_ref().map_or((false, false, None), |it| (it.reads, it.writes, it.buffer));
             let is_stray = seen.touch.is_some() && buffer.is_none();
             let traits = Traits { site: seen.site, kind: seen.kind, reads, writes, buffer };
-            binder.takes(&traits, &self.kernel.interface, question.binders.len() == 1) && !(is_stray && (binder.buffers.is_some() || binder.space.is_some()))
+            binder.takes(&traits, &self.kernel.interface, question.binders.len() == 1)
+                && !(is_stray && (binder.buffers.is_some() || binder.space.is_some()))
         })
     }
 
     /// The first of the tuples that satisfies the question.
-    pub(super) fn confirm<'a>(&self, question: &Question, input: &Input, tuples: impl Iterator<Item = Vec<&'a Seen>>) -> Option<Vec<Seen>> {
+    pub(super) fn confirm<'a>(
+        &self,
+        question: &Question,
+        input: &Input,
+        tuples: impl Iterator<Item = Vec<&'a Seen>>,
+    ) -> Option<Vec<Seen>> {
         let holds = |events: &Vec<&Seen>| Tuple { engine: self, input, events }.value(&question.condition) == Some(1);
         Some(tuples.take(MOST_TUPLES).find(holds)?.into_iter().cloned().collect())
     }
 
     /// Tries the expected events first, and then others of the same threads and sites.
-    pub(super) fn confirm_expected(&self, question: &Question, input: &Input, run: &Run, expected: &[Expected]) -> Option<Vec<Seen>> {
+    pub(super) fn confirm_expected(
+        &self,
+        question: &Question,
+        input: &Input,
+        run: &Run,
+        expected: &[Expected],
+    ) -> Option<Vec<Seen>> {
         let choices = expected.iter().enumerate().map(|(binder, expected)| {
-            let alike = self.bound_by(question, binder, run).filter(|seen| seen.ids == expected.ids && seen.site == expected.site);
-            let is_other = |seen: &&Seen| seen.element != expected.element || !seen.loops.iter().map(|turn| &turn.counter).eq(&expected.counters);
+            let alike = self
+                .bound_by(question, binder, run)
+                .filter(|seen| seen.ids == expected.ids && seen.site == expected.site);
+            let is_other = |seen: &&Seen| {
+                seen.element != expected.element || !seen.loops.iter().map(|turn| &turn.counter).eq(&expected.counters)
+            };
             alike.sorted_by_key(is_other).collect_vec()
         });
         self.confirm(question, input, choices.multi_cartesian_product())
@@ -53,10 +75,14 @@ impl Tuple<'_> {
         Some(match expression {
             Expr::Integer(value) => *value,
             Expr::Truth(value) => (*value).into(),
-            Expr::Parameter(id) => match (self.engine.kernel.interface.parameter(*id).kind, self.input.arguments[id.index()]) {
-                (ParameterKind::Integer(bits @ 2..) | ParameterKind::Float(bits), value) => sign_extend(value, bits).into(),
-                (_, value) => value.into(),
-            },
+            Expr::Parameter(id) => {
+                match (self.engine.kernel.interface.parameter(*id).kind, self.input.arguments[id.index()]) {
+                    (ParameterKind::Integer(bits @ 2..) | ParameterKind::Float(bits), value) => {
+                        sign_extend(value, bits).into()
+                    }
+                    (_, value) => value.into(),
+                }
+            }
             Expr::BlockSize(axis) => shape.block[*axis as usize].into(),
             Expr::GridSize(axis) => shape.grid[*axis as usize].into(),
             Expr::WarpSize => shape.warp_size.into(),
@@ -90,9 +116,13 @@ impl Tuple<'_> {
             Field::Buffer => touch.map(|touch| touch.buffer.map_or(-1, |buffer| buffer.index() as i128)),
             Field::Space => touch.map(|_| buffer.map_or(Space::Global, |buffer| buffer.space) as i128),
             Field::Offset => touch.map(|touch| touch.offset.into()),
-            Field::Address => touch.map(|touch| i128::from(touch.offset) + touch.buffer.map_or(0, |it| i128::from(self.input.bases[it.index()]))),
+            Field::Address => touch.map(|touch| {
+                i128::from(touch.offset) + touch.buffer.map_or(0, |it| i128::from(self.input.bases[it.index()]))
+            }),
             Field::Size => touch.map(|touch| touch.size.into()),
-            Field::Index => touch.map(|touch| i128::from(touch.offset).div_euclid(buffer.map_or(1, |it| it.element_bytes().into()))),
+            Field::Index => {
+                touch.map(|touch| i128::from(touch.offset).div_euclid(buffer.map_or(1, |it| it.element_bytes().into())))
+            }
             Field::Value => return touch.map_or(Some(0), |touch| touch.value.map(i128::from)),
             Field::Coordinate(index) => touch.and_then(|touch| Some((*touch.texel?.get(index)?).into())),
             Field::Line => Some(self.engine.sites[event.site.index()].1.line.into()),
@@ -123,18 +153,24 @@ impl Tuple<'_> {
             Relation::Together(scope) => together(scope),
             Relation::SameMemory => touches.is_some_and(|(a, b)| a.region == b.region),
             Relation::Ordered => {
-                let is_one = a.is_same_instance(b) && touches.is_some_and(|(a, _)| a.made_by > Scope::Thread && together(a.made_by));
+                let is_one = a.is_same_instance(b)
+                    && touches.is_some_and(|(a, _)| a.made_by > Scope::Thread && together(a.made_by));
                 same_thread || is_one || a.precedes(b) || b.precedes(a)
             }
             Relation::SameInstance => a.is_same_instance(b),
             Relation::SameValue => {
-                let Some((a, b)) = touches.filter(|(a, b)| a.writes && b.writes && !a.reads && !b.reads) else { return Some(false) };
+                let Some((a, b)) = touches.filter(|(a, b)| a.writes && b.writes && !a.reads && !b.reads) else {
+                    return Some(false);
+                };
                 let (a, b) = if a.address <= b.address { (a, b) } else { (b, a) };
                 let shift = b.address.abs_diff(a.address);
-                let pairs = (0..b.size.min(a.size.saturating_sub(shift)).min(1 << 10) as usize).map(|index| {
-                    Some((*a.bytes.get(index + shift as usize)?)? == (*b.bytes.get(index)?)?)
-                });
-                return if pairs.clone().contains(&Some(false)) { Some(false) } else { pairs.collect::<Option<Vec<_>>>().map(|_| true) };
+                let pairs = (0..b.size.min(a.size.saturating_sub(shift)).min(1 << 10) as usize)
+                    .map(|index| Some((*a.bytes.get(index + shift as usize)?)? == (*b.bytes.get(index)?)?));
+                return if pairs.clone().contains(&Some(false)) {
+                    Some(false)
+                } else {
+                    pairs.collect::<Option<Vec<_>>>().map(|_| true)
+                };
             }
         })
     }

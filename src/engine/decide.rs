@@ -60,19 +60,41 @@ struct Pass {
 
 impl Engine {
     /// A proof that it gives may still need what `trust` grants to be proved.
-    pub(super) fn decide(&self, question: &Question, trust: Trust, depth: Depth, most: usize, limits: &Limits) -> Arc<Decision> {
+    pub(super) fn decide(
+        &self,
+        question: &Question,
+        trust: Trust,
+        depth: Depth,
+        most: usize,
+        limits: &Limits,
+    ) -> Arc<Decision> {
         let key = (question.clone(), trust, depth);
         let is_enough = |decision: &Arc<Decision>| !matches!(&**decision, Decision::Found(found) if found.len() < most);
         if let Some(decision) = self.decisions.get(&key).filter(is_enough) {
             return decision;
         }
-        let decision = Arc::new(self.work_out(question, trust, depth, most, limits).unwrap_or_else(|| Decision::Unknown(out_of_time())));
-        if limits.are_spent() && matches!(*decision, Decision::Unknown(_)) { decision } else { self.decisions.keep(key, decision) }
+        let decision = Arc::new(
+            self.work_out(question, trust, depth, most, limits).unwrap_or_else(|| Decision::Unknown(out_of_time())),
+        );
+        if limits.are_spent() && matches!(*decision, Decision::Unknown(_)) {
+            decision
+        } else {
+            self.decisions.keep(key, decision)
+        }
     }
 
-    fn work_out(&self, question: &Question, trust: Trust, depth: Depth, most: usize, limits: &Limits) -> Option<Decision> {
-        let values = question.relates(Relation::SameValue) || question.condition.any(&|it| matches!(it, Expr::Field(_, Field::Value)));
-        let options = Options { loads: if trust.no_races { Loads::RaceFree } else { Loads::Arbitrary }, values, ..USUAL };
+    fn work_out(
+        &self,
+        question: &Question,
+        trust: Trust,
+        depth: Depth,
+        most: usize,
+        limits: &Limits,
+    ) -> Option<Decision> {
+        let values = question.relates(Relation::SameValue)
+            || question.condition.any(&|it| matches!(it, Expr::Field(_, Field::Value)));
+        let options =
+            Options { loads: if trust.no_races { Loads::RaceFree } else { Loads::Arbitrary }, values, ..USUAL };
         let effort = if depth == Depth::Shallow { Effort::Algebra } else { Effort::Brief };
         let pass = |options, limits: &Limits| self.pass(question, options, trust, effort, most, limits);
         let mut first = pass(options, &limits.share(0.8))?;
@@ -82,7 +104,9 @@ impl Engine {
 
         // The other properties of the kernel need some of the time.
         let limits = &limits.share(0.7);
-        let guesses = |obligation: &Obligation| obligation.formula.mentions(Role::Choice) || obligation.formula.mentions(Role::Function);
+        let guesses = |obligation: &Obligation| {
+            obligation.formula.mentions(Role::Choice) || obligation.formula.mentions(Role::Function)
+        };
         if first.stubborn.iter().any(guesses) {
             let hopeful = pass(Options { loads: Loads::Initial, ..options }, &limits.share(0.2));
             if let Some(hopeful) = hopeful.filter(|pass| !pass.found.is_empty()) {
@@ -107,7 +131,15 @@ impl Engine {
         Some(self.conclude(question, first, trust, limits))
     }
 
-    fn pass(&self, question: &Question, options: Options, trust: Trust, effort: Effort, most: usize, limits: &Limits) -> Option<Pass> {
+    fn pass(
+        &self,
+        question: &Question,
+        options: Options,
+        trust: Trust,
+        effort: Effort,
+        most: usize,
+        limits: &Limits,
+    ) -> Option<Pass> {
         let digest = self.digest(options, limits)?;
         let mut search = Search::new(self, &digest, question, trust.no_divergence, limits);
         let mut hunt = Hunt::new(self, &digest, question, limits);
@@ -118,7 +150,8 @@ impl Engine {
             let is_reported = found.iter().any(|old| self.places(old.events.iter().map(|event| event.site)) == places);
             tries += usize::from(!found.is_empty());
             if !is_reported && proved.get(&obligation.formula) != Some(&true) {
-                let is_worth_it = found.is_empty() && stubborn.len() < MOST_STUBBORN[0] && !proved.contains_key(&obligation.formula);
+                let is_worth_it =
+                    found.is_empty() && stubborn.len() < MOST_STUBBORN[0] && !proved.contains_key(&obligation.formula);
                 match hunt.resolve(&obligation, if is_worth_it { effort } else { Effort::Algebra }) {
                     Ok(sighting) => found.push(sighting),
                     Err(is_proved) => {
@@ -152,8 +185,14 @@ impl Engine {
             let reached = Term::all([gap.guard.clone(), self.launch.facts.clone(), self.launch.id_facts()]);
             if !(Solver { limits, effort: Effort::Brief }).solve(&reached).is_impossible() {
                 let reason = format!("{} is not understood, and may touch memory or synchronise", gap.name);
-                let help = "give raddle its definition, or add an assumption under which no thread gets there".to_owned();
-                return Decision::Unknown(Doubt { reason, location: Some(gap.location.clone()), help: Some(help), candidate: None });
+                let help =
+                    "give raddle its definition, or add an assumption under which no thread gets there".to_owned();
+                return Decision::Unknown(Doubt {
+                    reason,
+                    location: Some(gap.location.clone()),
+                    help: Some(help),
+                    candidate: None,
+                });
             }
             steps.push((format!("no thread gets to {} at {}", gap.name, gap.location), reached));
         }
@@ -161,10 +200,18 @@ impl Engine {
             return Decision::Unknown(self.doubt(question, &pass));
         }
         let site = |(index, _): &(usize, u8)| &self.sites[summary.events[*index].site.index()];
-        let claim = |it: &Obligation| it.events.iter().map(site).map(|(kind, at)| format!("the {} at {at}", kind.name())).join(" and ");
-        steps.extend(pass.closed.iter().map(|it| (format!("no witness among the events like {}", claim(it)), it.formula.clone())));
-        let is_synchronised = !summary.channels.is_empty() || summary.events.iter().any(|event| !event.awaited.is_false());
-        let no_divergence = summary.leans_on_races || trust.no_divergence && is_synchronised && question.relates(Relation::Ordered);
+        let claim = |it: &Obligation| {
+            it.events.iter().map(site).map(|(kind, at)| format!("the {} at {at}", kind.name())).join(" and ")
+        };
+        steps.extend(
+            pass.closed
+                .iter()
+                .map(|it| (format!("no witness among the events like {}", claim(it)), it.formula.clone())),
+        );
+        let is_synchronised =
+            !summary.channels.is_empty() || summary.events.iter().any(|event| !event.awaited.is_false());
+        let no_divergence =
+            summary.leans_on_races || trust.no_divergence && is_synchronised && question.relates(Relation::Ordered);
         Decision::Proved(Proof { needs: Trust { no_races: summary.leans_on_races, no_divergence }, steps })
     }
 
@@ -175,11 +222,25 @@ impl Engine {
         let is_stray = events.clone().any(|event| event.touch().is_some_and(|touch| touch.buffer.is_none()));
         let is_loaded = pass.digest.depends_on_memory(&obligation.formula);
         let (reason, help) = match &pass.unconfirmed {
-            Some((_, Some(stall))) => (format!("a candidate could not be replayed: {stall}"), "fix the launch or the arguments, with --block, --grid and --arg"),
-            Some(_) if is_stray => ("a pointer of unknown origin may point anywhere".into(), "pass the buffer as a parameter"),
-            Some(_) if is_loaded => ("it depends on values that threads pass through memory, which are not tracked".into(), "bound those values in the kernel, with an assumption or a test"),
-            Some(_) => ("a candidate did not show in replay, and nothing rules it out".into(), "fix the launch or the arguments, with --block, --grid and --arg"),
-            None => ("the solver gave up".into(), "narrow the launch or the arguments, with --block, --grid, --arg or --assume"),
+            Some((_, Some(stall))) => (
+                format!("a candidate could not be replayed: {stall}"),
+                "fix the launch or the arguments, with --block, --grid and --arg",
+            ),
+            Some(_) if is_stray => {
+                ("a pointer of unknown origin may point anywhere".into(), "pass the buffer as a parameter")
+            }
+            Some(_) if is_loaded => (
+                "it depends on values that threads pass through memory, which are not tracked".into(),
+                "bound those values in the kernel, with an assumption or a test",
+            ),
+            Some(_) => (
+                "a candidate did not show in replay, and nothing rules it out".into(),
+                "fix the launch or the arguments, with --block, --grid and --arg",
+            ),
+            None => (
+                "the solver gave up".into(),
+                "narrow the launch or the arguments, with --block, --grid, --arg or --assume",
+            ),
         };
         let candidate = pass.unconfirmed.as_ref().map(|(sighting, _)| Box::new(self.witness(sighting, question)));
         Doubt { reason, location, help: Some(help.into()), candidate }
@@ -210,5 +271,10 @@ impl Hunt<'_> {
 }
 
 pub fn out_of_time() -> Doubt {
-    Doubt { reason: "the time ran out".into(), location: None, help: Some("raise --timeout, or fix the launch".into()), candidate: None }
+    Doubt {
+        reason: "the time ran out".into(),
+        location: None,
+        help: Some("raise --timeout, or fix the launch".into()),
+        candidate: None,
+    }
 }

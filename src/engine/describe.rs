@@ -44,11 +44,21 @@ impl Engine {
         let mut reads = Vec::new();
         walk_instructions(&self.kernel.body, &mut |instruction| {
             if let Action::Compute(Op::Builtin(builtin), _) = instruction.action {
-                reads.extend(self.kernel.values[instruction.results[0].index()].origin.as_ref().map(|origin| (builtin, origin.to_string())));
+                reads.extend(
+                    self.kernel.values[instruction.results[0].index()]
+                        .origin
+                        .as_ref()
+                        .map(|origin| (builtin, origin.to_string())),
+                );
             }
         });
         let mut writer = Writer { engine: self, digest: &digest, legend: IndexMap::new(), depth: 0 };
-        Ok(digest.summary.events.iter().filter_map(|event| Some(writer.access(event, event.touch()?, &reads))).collect())
+        Ok(digest
+            .summary
+            .events
+            .iter()
+            .filter_map(|event| Some(writer.access(event, event.touch()?, &reads)))
+            .collect())
     }
 }
 
@@ -67,29 +77,52 @@ impl Writer<'_> {
         let size = self.write(&touch.size, Level::Choice);
         let guard = if tests.is_empty() { "true".into() } else { self.write(&Term::all(tests.clone()), Level::Choice) };
         let place = [&touch.offset].into_iter().chain(touch.texel.iter().flatten()).collect_vec();
-        let symbols = |terms: &[&Term]| terms.iter().flat_map(|term| term.symbols(Roles::ALL)).filter_map(|it| it.symbol()).collect_vec();
-        let ids = symbols(&place).into_iter().filter_map(builtin).filter(|it| matches!(it, Builtin::ThreadId(_) | Builtin::BlockId(_)));
+        let symbols = |terms: &[&Term]| {
+            terms.iter().flat_map(|term| term.symbols(Roles::ALL)).filter_map(|it| it.symbol()).collect_vec()
+        };
+        let ids = symbols(&place)
+            .into_iter()
+            .filter_map(builtin)
+            .filter(|it| matches!(it, Builtin::ThreadId(_) | Builtin::BlockId(_)));
         let origins = |id: Builtin| {
             let direct = reads.iter().filter(|(builtin, _)| *builtin == id).collect_vec();
-            let is_derived = |(builtin, _): &&(Builtin, String)| matches!((builtin, id), (Builtin::Lane | Builtin::Warp, Builtin::ThreadId(_)));
+            let is_derived = |(builtin, _): &&(Builtin, String)| {
+                matches!((builtin, id), (Builtin::Lane | Builtin::Warp, Builtin::ThreadId(_)))
+            };
             let reads = if direct.is_empty() { reads.iter().filter(is_derived).collect() } else { direct };
             (id, reads.into_iter().map(|(_, origin)| origin.clone()).unique().collect())
         };
         let named = symbols(&place.iter().copied().chain(&tests).chain([&touch.size]).collect_vec());
         let legend = self.legend.iter().filter(|(key, _)| named.iter().any(|symbol| (symbol.role, symbol.id) == **key));
         let legend = legend.map(|(_, (name, meaning))| format!("{name}: {meaning}")).collect();
-        AccessFormula { site: event.site, buffer: touch.buffer, address, size, guard, ids: ids.sorted().dedup().map(origins).collect(), legend }
+        AccessFormula {
+            site: event.site,
+            buffer: touch.buffer,
+            address,
+            size,
+            guard,
+            ids: ids.sorted().dedup().map(origins).collect(),
+            legend,
+        }
     }
 
     /// Leaves out what the prover knows of overflow and of earlier iterations.
     fn is_telling(&self, test: &Term) -> bool {
         let mut is_plain = true;
         crate::term::visit_all([test], Roles::ALL, |term| {
-            is_plain &= term.kind() != Kind::NonNegative || term.operands()[0].offset().abs() < OVERFLOW / term.operands()[0].content().max(1);
-            let is_unexplained = |symbol: Symbol| summary::chosen_value(symbol).is_none() && !self.digest.summary.meanings.contains_key(&(symbol.role, symbol.id));
+            is_plain &= term.kind() != Kind::NonNegative
+                || term.operands()[0].offset().abs() < OVERFLOW / term.operands()[0].content().max(1);
+            let is_unexplained = |symbol: Symbol| {
+                summary::chosen_value(symbol).is_none()
+                    && !self.digest.summary.meanings.contains_key(&(symbol.role, symbol.id))
+            };
             is_plain &= !term.symbol().is_some_and(|symbol| symbol.role == Role::Choice && is_unexplained(symbol));
         });
-        let is_about_first = |it: &Term| it.kind() == Kind::Not && it.operands()[0].kind() == Kind::Zero && it.operands()[0].operands()[0].role() == Some(Role::Counter);
+        let is_about_first = |it: &Term| {
+            it.kind() == Kind::Not
+                && it.operands()[0].kind() == Kind::Zero
+                && it.operands()[0].operands()[0].role() == Some(Role::Counter)
+        };
         is_plain && !(test.kind() == Kind::Not && test.operands()[0].operands().iter().any(is_about_first))
     }
 
@@ -123,10 +156,17 @@ impl Writer<'_> {
         let operands = term.operands();
         match (term.kind(), operands) {
             (Kind::Sum(_), _) => self.sum(term),
-            (Kind::Product, _) => self.infix(&operands.iter().cloned().sorted_by_key(rank).collect_vec(), "*", Level::Product, Level::Atom),
+            (Kind::Product, _) => self.infix(
+                &operands.iter().cloned().sorted_by_key(rank).collect_vec(),
+                "*",
+                Level::Product,
+                Level::Atom,
+            ),
             (Kind::Symbol(symbol), _) => (self.symbol(symbol, operands), Level::Atom),
             (Kind::Div, _) => self.infix(operands, " / ", Level::Product, Level::Atom),
-            (Kind::Mod, [value, modulus]) if matches!(modulus.constant(), Some(0x1_0000_0000 | 0x1_0000_0000_0000_0000)) => {
+            (Kind::Mod, [value, modulus])
+                if matches!(modulus.constant(), Some(0x1_0000_0000 | 0x1_0000_0000_0000_0000)) =>
+            {
                 (format!("u{}({})", modulus.offset().ilog2(), self.write(value, Level::Choice)), Level::Atom)
             }
             (Kind::Mod, _) => self.infix(operands, " % ", Level::Product, Level::Atom),
@@ -136,17 +176,39 @@ impl Writer<'_> {
                 let operator = [" & ", " | ", " ^ "][op as usize];
                 self.infix(operands, operator, Level::Bits, Level::Atom)
             }
-            (Kind::Min, _) => (format!("min({})", self.infix(operands, ", ", Level::Atom, Level::Choice).0), Level::Atom),
-            (Kind::If, [test, a, b]) => {
-                (format!("{} ? {} : {}", self.write(test, Level::Or), self.write(a, Level::Or), self.write(b, Level::Choice)), Level::Choice)
+            (Kind::Min, _) => {
+                (format!("min({})", self.infix(operands, ", ", Level::Atom, Level::Choice).0), Level::Atom)
             }
-            (Kind::NonNegative, [sum]) if sum.offset() < 0 && sum.parts().any(|(_, scale)| scale < 0) => self.comparison(&(sum + 1), "<", ">"),
-            (Kind::NonNegative, [sum]) if sum.parts().all(|(_, scale)| scale < 0) => self.comparison(&(sum + 1), "<", ">"),
+            (Kind::If, [test, a, b]) => (
+                format!(
+                    "{} ? {} : {}",
+                    self.write(test, Level::Or),
+                    self.write(a, Level::Or),
+                    self.write(b, Level::Choice)
+                ),
+                Level::Choice,
+            ),
+            (Kind::NonNegative, [sum]) if sum.offset() < 0 && sum.parts().any(|(_, scale)| scale < 0) => {
+                self.comparison(&(sum + 1), "<", ">")
+            }
+            (Kind::NonNegative, [sum]) if sum.parts().all(|(_, scale)| scale < 0) => {
+                self.comparison(&(sum + 1), "<", ">")
+            }
             (Kind::NonNegative, [sum]) => self.comparison(sum, "<=", ">="),
             (Kind::Zero, [sum]) => self.comparison(sum, "==", "=="),
             (Kind::Not, [inner]) if inner.kind() == Kind::Zero => self.comparison(&inner.operands()[0], "!=", "!="),
-            (Kind::Not, [inner]) => self.infix(&inner.conjuncts().iter().map(|it| !it).sorted_by_key(rank).collect_vec(), " || ", Level::Or, Level::And),
-            _ => self.infix(&operands.iter().cloned().sorted_by_key(rank).collect_vec(), " && ", Level::And, Level::Comparison),
+            (Kind::Not, [inner]) => self.infix(
+                &inner.conjuncts().iter().map(|it| !it).sorted_by_key(rank).collect_vec(),
+                " || ",
+                Level::Or,
+                Level::And,
+            ),
+            _ => self.infix(
+                &operands.iter().cloned().sorted_by_key(rank).collect_vec(),
+                " && ",
+                Level::And,
+                Level::Comparison,
+            ),
         }
     }
 
@@ -155,7 +217,8 @@ impl Writer<'_> {
         let side = |sign: i128| sum.rescaled((sum.offset() * sign).max(0), |_, scale| (scale * sign).max(0));
         let (smaller, larger) = (side(-1), side(1));
         let varies = |term: &Term| (term.mentions(Roles::PER_THREAD), term.constant().is_none());
-        let (left, operator, right) = if varies(&smaller) >= varies(&larger) { (smaller, forward, larger) } else { (larger, backward, smaller) };
+        let (left, operator, right) =
+            if varies(&smaller) >= varies(&larger) { (smaller, forward, larger) } else { (larger, backward, smaller) };
         (format!("{} {operator} {}", self.write(&left, Level::Sum), self.write(&right, Level::Sum)), Level::Comparison)
     }
 
@@ -163,13 +226,20 @@ impl Writer<'_> {
         let mut text = String::new();
         let parts = sum.parts().sorted_by_key(|(part, scale)| (*scale < 0, rank(part), -scale.abs()));
         let one = Term::from(1);
-        let parts = parts.chain([(&one, sum.offset())].into_iter().filter(|(_, constant)| *constant != 0 || sum.constant().is_some())).collect_vec();
+        let parts = parts
+            .chain(
+                [(&one, sum.offset())].into_iter().filter(|(_, constant)| *constant != 0 || sum.constant().is_some()),
+            )
+            .collect_vec();
         for &(part, scale) in &parts {
             text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(scale < 0)];
             text += &match (part.is_true(), scale.abs()) {
                 (true, magnitude) => magnitude.to_string(),
                 (false, 1) => self.write(part, Level::Product),
-                (false, magnitude) => format!("{magnitude}*{}", self.write(part, if part.kind() == Kind::Product { Level::Product } else { Level::Atom })),
+                (false, magnitude) => format!(
+                    "{magnitude}*{}",
+                    self.write(part, if part.kind() == Kind::Product { Level::Product } else { Level::Atom })
+                ),
             };
         }
         let level = match parts[..] {
@@ -192,16 +262,28 @@ impl Writer<'_> {
             (Role::Parameter, _) => return kernel.interface.parameters[index].name.clone(),
             (Role::Base, _) => return format!("base({})", kernel.interface.buffers[index].name),
             (Role::Extent, _) => return format!("sizeof({})", kernel.interface.buffers[index].name),
-            (Role::Load, _) => return summary::loaded_from(symbol).map(|(buffer, _)| self.element(buffer, &operands[0])).unwrap_or_default(),
+            (Role::Load, _) => {
+                return summary::loaded_from(symbol)
+                    .map(|(buffer, _)| self.element(buffer, &operands[0]))
+                    .unwrap_or_default();
+            }
             (_, Some(Meaning::Contents(buffer))) => return self.element(*buffer, &operands[0]),
-            (_, Some(Meaning::Operation(name))) => return format!("{name}({})", self.infix(operands, ", ", Level::Atom, Level::Choice).0),
+            (_, Some(Meaning::Operation(name))) => {
+                return format!("{name}({})", self.infix(operands, ", ", Level::Atom, Level::Choice).0);
+            }
             (_, Some(Meaning::Iteration(at))) => ("k", format!("the iteration of {}, from 0", the_loop(at))),
             (_, Some(Meaning::Element(at))) => ("e", format!("the element of the operation at line {}", at.line)),
             (_, Some(Meaning::Trips(at))) => ("last", format!("the last iteration of {}", the_loop(at))),
-            (_, Some(Meaning::Variable(value, at))) => (source_name(*value), format!("a value that {} carries", the_loop(at))),
+            (_, Some(Meaning::Variable(value, at))) => {
+                (source_name(*value), format!("a value that {} carries", the_loop(at)))
+            }
             _ => (summary::chosen_value(symbol).map_or("v", source_name), "a value that is not tracked".to_owned()),
         };
-        let count = self.legend.values().filter(|(name, _)| name.trim_end_matches(|it: char| it.is_ascii_digit()) == stem).count();
+        let count = self
+            .legend
+            .values()
+            .filter(|(name, _)| name.trim_end_matches(|it: char| it.is_ascii_digit()) == stem)
+            .count();
         self.legend.entry((symbol.role, symbol.id)).or_insert_with(|| (format!("{stem}{count}"), explanation)).0.clone()
     }
 }
@@ -222,5 +304,10 @@ fn builtin(symbol: Symbol) -> Option<Builtin> {
 fn rank(term: &Term) -> impl Ord + use<> {
     let position = |role| [Role::BlockId, Role::Counter, Role::ThreadId].iter().position(|it| *it == role).unwrap_or(3);
     let symbols = term.symbols(Roles::ALL).into_iter().filter_map(|it| it.symbol());
-    symbols.map(|symbol| (position(symbol.role), symbol.role, if builtin(symbol).is_some() { 2 - symbol.id } else { symbol.id })).sorted().collect_vec()
+    symbols
+        .map(|symbol| {
+            (position(symbol.role), symbol.role, if builtin(symbol).is_some() { 2 - symbol.id } else { symbol.id })
+        })
+        .sorted()
+        .collect_vec()
 }

@@ -24,7 +24,10 @@ impl Engine {
             let mut summary = summary::summarise(&self.kernel, &self.launch, options, limits)?;
             timed(Stage::Summary, || self.simplify(&mut summary, limits))?;
             let mut sizes = self.launch.sizes.clone();
-            summary.sizes.iter().for_each(|(buffer, size)| drop(sizes[buffer.index()].get_or_insert_with(|| size.clone())));
+            summary
+                .sizes
+                .iter()
+                .for_each(|(buffer, size)| drop(sizes[buffer.index()].get_or_insert_with(|| size.clone())));
             Some(self.digests.keep(options, Arc::new(Digest { summary, sizes })))
         })
     }
@@ -37,14 +40,24 @@ impl Engine {
             if contexts.len() > 64 {
                 contexts.clear();
             }
-            let Some(context) = contexts.entry(event.guard.clone()).or_insert_with(|| Context::new(&premises, &event.guard)) else {
-                summary.lemmas.push((format!("no thread gets to one copy of {}", self.sites[event.site.index()].1), premises.and(&event.guard)));
+            let Some(context) =
+                contexts.entry(event.guard.clone()).or_insert_with(|| Context::new(&premises, &event.guard))
+            else {
+                summary.lemmas.push((
+                    format!("no thread gets to one copy of {}", self.sites[event.site.index()].1),
+                    premises.and(&event.guard),
+                ));
                 continue;
             };
-            let simpler = Event { guard: context.guard.clone(), ..event.mapped(&mut |term| context.knowledge.simplify(term, &mut context.done)) };
+            let simpler = Event {
+                guard: context.guard.clone(),
+                ..event.mapped(&mut |term| context.knowledge.simplify(term, &mut context.done))
+            };
             if let Some((old, new)) = event.touch().zip(simpler.touch()).filter(|(old, new)| old.offset != new.offset) {
                 let claim = format!("the address at {} is simplified rightly", self.sites[event.site.index()].1);
-                summary.lemmas.push((claim, Term::all([premises.clone(), event.guard.clone(), !old.offset.equals(&new.offset)])));
+                summary
+                    .lemmas
+                    .push((claim, Term::all([premises.clone(), event.guard.clone(), !old.offset.equals(&new.offset)])));
             }
             summary.events.push(simpler);
         }
@@ -64,7 +77,8 @@ impl Context {
         let mut guard = guard.clone();
         for round in 0.. {
             let (knowledge, mut done) = (Knowledge::new(premises.and(&guard).conjuncts())?, TermMap::default());
-            let simpler = Term::all(guard.conjuncts().iter().map(|condition| knowledge.simplify_given(condition, &mut done)));
+            let simpler =
+                Term::all(guard.conjuncts().iter().map(|condition| knowledge.simplify_given(condition, &mut done)));
             if simpler.is_false() {
                 break;
             }
@@ -80,9 +94,11 @@ impl Context {
 impl Digest {
     /// Whether the term speaks of a value that was loaded from memory which the launch writes.
     pub fn depends_on_memory(&self, term: &Term) -> bool {
-        let symbols = term.symbols(Roles::of(&[Role::Choice, Role::Function])).into_iter().filter_map(|term| term.symbol());
+        let symbols =
+            term.symbols(Roles::of(&[Role::Choice, Role::Function])).into_iter().filter_map(|term| term.symbol());
         symbols.into_iter().any(|symbol| {
-            summary::chosen_value(symbol).is_some() || matches!(self.summary.meanings.get(&(symbol.role, symbol.id)), Some(Meaning::Contents(_)))
+            summary::chosen_value(symbol).is_some()
+                || matches!(self.summary.meanings.get(&(symbol.role, symbol.id)), Some(Meaning::Contents(_)))
         })
     }
 }

@@ -22,7 +22,9 @@ struct Climb<'a> {
 
 impl Climb<'_> {
     fn note(&mut self, sighting: &Sighting) {
-        let value = Tuple { engine: self.engine, input: &sighting.input, events: &sighting.events.iter().collect_vec() }.value(self.objective);
+        let value =
+            Tuple { engine: self.engine, input: &sighting.input, events: &sighting.events.iter().collect_vec() }
+                .value(self.objective);
         if let Some(value) = value.filter(|value| self.seen.as_ref().is_none_or(|(best, _)| value > best)) {
             self.seen = Some((value, sighting.clone()));
         }
@@ -30,7 +32,8 @@ impl Climb<'_> {
 
     /// Whether the objective can be at least `target`. `None` if that is not settled.
     fn reaches(&mut self, target: i128) -> Option<bool> {
-        let question = self.question.and(Expr::binary(Operator::LessEqual, Expr::Integer(target), self.objective.clone()));
+        let question =
+            self.question.and(Expr::binary(Operator::LessEqual, Expr::Integer(target), self.objective.clone()));
         match &*self.engine.settle(&question, Depth::Plain, 1, self.limits) {
             Decision::Found(sightings) => sightings.first().map(|sighting| self.note(sighting)).map(|()| true),
             Decision::Proved(_) => {
@@ -68,12 +71,17 @@ impl Engine {
         }
         let best = |climb: &Climb| climb.seen.as_ref().map(|(best, _)| *best);
         climb.search(best(&climb).unwrap_or(-HUGE), None, |reaches| reaches == Some(false));
-        if let Some(low) = best(&climb).filter(|low| climb.bound.is_none_or(|bound| climb.reaches(bound) != Some(true) && *low < bound)) {
+        if let Some(low) = best(&climb)
+            .filter(|low| climb.bound.is_none_or(|bound| climb.reaches(bound) != Some(true) && *low < bound))
+        {
             climb.search(low, climb.bound, |reaches| reaches != Some(true));
         }
         match (&*first, climb.seen, climb.bound) {
             (Decision::Unknown(doubt), None, None) => Extremum::Unknown(doubt.clone()),
-            (_, seen, bound) => Extremum::Between { seen: seen.map(|(value, sighting)| (value, self.witness(&sighting, question))), bound },
+            (_, seen, bound) => Extremum::Between {
+                seen: seen.map(|(value, sighting)| (value, self.witness(&sighting, question))),
+                bound,
+            },
         }
     }
 }

@@ -94,7 +94,7 @@ fn translate(expression: &Expr, leeway: Leeway, launch: &Launch, leaf: &dyn Fn(&
             let id = FIRST_OWN_ID + (std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, condition) >> 16);
             let either = Term::variable(Role::Choice, id, Interval::unsigned(1)).is_zero();
             let holds = if may == must { may } else { must.or(&may.and(&either)) };
- holds.select(&part(a, leeway), &part(b, leeway))
+            holds.select(&part(a, leeway), &part(b, leeway))
         }
     }
 }
@@ -133,7 +133,10 @@ impl Formula<'_> {
         let mut conjuncts = question.condition.conjuncts();
         conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
         let asked = conjuncts.into_iter().map(|conjunct| translate(conjunct, Leeway::Weaker, launch, &leaf));
-        let exist = self.parties.iter().flat_map(|party| [self.own(*party, &party.event.guard), self.own(*party, &launch.id_facts())]);
+        let exist = self
+            .parties
+            .iter()
+            .flat_map(|party| [self.own(*party, &party.event.guard), self.own(*party, &launch.id_facts())]);
         Term::all(asked.chain(exist).chain([launch.facts.clone()]))
     }
 
@@ -145,25 +148,34 @@ impl Formula<'_> {
         let (party, launch, interface) = (self.parties[binder], &self.engine.launch, &self.engine.kernel.interface);
         let (event, touch) = (party.event, party.event.touch());
         let buffer = touch.and_then(|touch| touch.buffer);
-        let size = buffer.and_then(|buffer| self.digest.sizes[buffer.index()].as_ref()).filter(|_| touch.is_some_and(|it| it.texel.is_none()));
+        let size = buffer
+            .and_then(|buffer| self.digest.sizes[buffer.index()].as_ref())
+            .filter(|_| touch.is_some_and(|it| it.texel.is_none()));
         let number = |value: usize| Some(Term::from(value as i128));
         let unknown = || {
             let id = FIRST_OWN_ID + (std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, field) >> 16);
             Some(Term::variable(Role::Choice, id, Interval::signed(64)))
         };
         let term = match field {
-            Field::Value | Field::Line | Field::Site | Field::Counter(_) | Field::Element if !party.is_single => unknown(),
+            Field::Value | Field::Line | Field::Site | Field::Counter(_) | Field::Element if !party.is_single => {
+                unknown()
+            }
             Field::ThreadId(axis) => Some(launch.builtin(Builtin::ThreadId(axis))),
             Field::BlockId(axis) => Some(launch.builtin(Builtin::BlockId(axis))),
             Field::Lane => Some(launch.builtin(Builtin::Lane)),
             Field::Warp => Some(launch.builtin(Builtin::Warp)),
             Field::Buffer => touch.map(|_| buffer.map_or(-1, |buffer| buffer.index() as i128).into()),
-            Field::Space => touch.and_then(|_| number(buffer.map_or(Space::Global, |buffer| interface.buffer(buffer).space) as usize)),
+            Field::Space => touch
+                .and_then(|_| number(buffer.map_or(Space::Global, |buffer| interface.buffer(buffer).space) as usize)),
             Field::Offset => touch.map(|touch| touch.offset.clone()),
             Field::Address => touch.map(|touch| &touch.offset + buffer.map_or(0.into(), |buffer| self.base(buffer))),
             Field::Size => touch.map(|touch| touch.size.clone()),
-            Field::Index => touch.map(|touch| touch.offset.div(&i128::from(buffer.map_or(1, |it| interface.buffer(it).element_bytes())).into())),
-            Field::Value => touch.and_then(|touch| if let Data::Scalars(scalars) = &touch.data { Some(scalars[0].0.clone()) } else { unknown() }),
+            Field::Index => touch.map(|touch| {
+                touch.offset.div(&i128::from(buffer.map_or(1, |it| interface.buffer(it).element_bytes())).into())
+            }),
+            Field::Value => touch.and_then(|touch| {
+                if let Data::Scalars(scalars) = &touch.data { Some(scalars[0].0.clone()) } else { unknown() }
+            }),
             Field::Coordinate(index) => touch.and_then(|touch| touch.texel.as_ref()?.get(index).cloned()),
             Field::Line => number(self.engine.sites[event.site.index()].1.line as usize),
             Field::Site => number(event.site.index()),
@@ -175,11 +187,19 @@ impl Formula<'_> {
             },
             Field::Extent => size.cloned(),
             Field::Sized => Some(Term::truth(size.is_some())),
-            Field::Writes => touch.map(|touch| Term::truth(touch.writes && (leeway == Leeway::Weaker || !touch.may_only_read))),
+            Field::Writes => {
+                touch.map(|touch| Term::truth(touch.writes && (leeway == Leeway::Weaker || !touch.may_only_read)))
+            }
             Field::Atomic => touch.map(|touch| Term::truth(touch.atomic.is_some())),
             Field::Missed if leeway == Leeway::Stronger => None,
             Field::Missed => return self.way.cloned().unwrap_or_else(|| Term::any(self.ways_to_miss(party))),
-            Field::Fails => if let Detail::Assert { fails } = &event.detail { Some(fails.clone()) } else { None },
+            Field::Fails => {
+                if let Detail::Assert { fails } = &event.detail {
+                    Some(fails.clone())
+                } else {
+                    None
+                }
+            }
         };
         term.map_or(0.into(), |term| self.own(party, &term))
     }
@@ -187,9 +207,12 @@ impl Formula<'_> {
     /// Beside a pointer of unknown origin, memory with addresses of its own may lie anywhere.
     fn base(&self, buffer: crate::ir::BufferId) -> Term {
         let interface = &self.engine.kernel.interface;
-        let has_stray = self.parties.iter().any(|party| party.event.touch().is_some_and(|touch| touch.buffer.is_none()));
+        let has_stray =
+            self.parties.iter().any(|party| party.event.touch().is_some_and(|touch| touch.buffer.is_none()));
         match interface.buffer(buffer).space {
-            Space::Shared if has_stray => Term::variable(Role::Extent, FIRST_OWN_ID + buffer.index() as u64, Interval::signed(66)),
+            Space::Shared if has_stray => {
+                Term::variable(Role::Extent, FIRST_OWN_ID + buffer.index() as u64, Interval::signed(66))
+            }
             _ => summary::base(interface, buffer, self.engine.launch.may_alias),
         }
     }
@@ -206,7 +229,11 @@ impl Formula<'_> {
         }
     }
 
-    pub fn agree<'t>(&self, (a, own): (Party, impl IntoIterator<Item = &'t Term>), (b, theirs): (Party, impl IntoIterator<Item = &'t Term>)) -> Term {
+    pub fn agree<'t>(
+        &self,
+        (a, own): (Party, impl IntoIterator<Item = &'t Term>),
+        (b, theirs): (Party, impl IntoIterator<Item = &'t Term>),
+    ) -> Term {
         Term::all(own.into_iter().zip(theirs).map(|(own, theirs)| self.own(a, own).equals(&self.own(b, theirs))))
     }
 
@@ -217,12 +244,17 @@ impl Formula<'_> {
 
     /// Where a block is one program, the elements of one store count as different threads.
     pub fn same_thread(&self, a: Party, b: Party, leeway: Leeway) -> Term {
-        let stores = |party: Party| party.event.element.is_some() && party.event.touch().is_some_and(|touch| touch.writes);
+        let stores =
+            |party: Party| party.event.element.is_some() && party.event.touch().is_some_and(|touch| touch.writes);
         let together = self.together(Scope::Thread, a, b);
         if !(self.engine.kernel.interface.launch.programs && stores(a) && stores(b)) {
             return together;
         }
-        let same_element = if a.is_single && b.is_single { self.agree((a, &a.event.element), (b, &b.event.element)) } else { leeway.unknown() };
+        let same_element = if a.is_single && b.is_single {
+            self.agree((a, &a.event.element), (b, &b.event.element))
+        } else {
+            leeway.unknown()
+        };
         together.and(&self.same_instance(a, b, !leeway).implies(&same_element))
     }
 
@@ -250,7 +282,10 @@ impl Formula<'_> {
                 }
                 _ => self.agree((a, own.texel.iter().flatten()), (b, theirs.texel.iter().flatten())),
             },
-            (Some(buffer), None) | (None, Some(buffer)) if own.texel.is_some() != theirs.texel.is_some() || interface.buffer(buffer).space == Space::Private => {
+            (Some(buffer), None) | (None, Some(buffer))
+                if own.texel.is_some() != theirs.texel.is_some()
+                    || interface.buffer(buffer).space == Space::Private =>
+            {
                 self.together(Scope::Thread, a, b).and(&leeway.unknown())
             }
             _ => leeway.unknown(),
@@ -275,7 +310,9 @@ impl Formula<'_> {
                 meets.implies(&is_inside.and(&other.holds(&start, bytes, value)))
             })),
             (Data::Fill(own), Data::Fill(theirs)) => own.equals(theirs),
-            (Data::Copy(buffer, own), Data::Copy(other, theirs)) if buffer == other => (own - &a.offset).equals(&(theirs - &b.offset)),
+            (Data::Copy(buffer, own), Data::Copy(other, theirs)) if buffer == other => {
+                (own - &a.offset).equals(&(theirs - &b.offset))
+            }
             _ => Term::truth(false),
         }
     }

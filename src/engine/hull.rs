@@ -22,21 +22,31 @@ pub fn key(event: &Event) -> Option<impl Eq + std::hash::Hash + use<>> {
 pub fn hull(events: &[&Event]) -> Event {
     let touches = events.iter().filter_map(|event| event.touch()).collect_vec();
     let mut widener = Widener { next_id: FIRST_OWN_ID };
-    let mut widen = |pick: &dyn Fn(&Touch) -> Option<&Term>| widener.widen(&touches.iter().filter_map(|touch| pick(touch)).collect_vec());
+    let mut widen = |pick: &dyn Fn(&Touch) -> Option<&Term>| {
+        widener.widen(&touches.iter().filter_map(|touch| pick(touch)).collect_vec())
+    };
     let touch = Touch {
         offset: widen(&|touch| Some(&touch.offset)),
         size: widen(&|touch| Some(&touch.size)),
         rank: touches[0].rank.as_ref().map(|_| widen(&|touch| touch.rank.as_ref())),
         token: touches[0].token.as_ref().map(|_| widen(&|touch| touch.token.as_ref())),
-        texel: touches[0].texel.as_ref().map(|_| std::array::from_fn(|axis| widen(&|touch| Some(&touch.texel.as_ref()?[axis])))),
+        texel: touches[0]
+            .texel
+            .as_ref()
+            .map(|_| std::array::from_fn(|axis| widen(&|touch| Some(&touch.texel.as_ref()?[axis])))),
         data: Data::Unknown,
         ..*touches[0]
     };
-    let phases = (0..events[0].phases.len()).map(|channel| match events.iter().map(|event| &event.phases[channel]).all_equal_value() {
-        Ok(origins) => origins.clone(),
-        Err(_) => {
-            let origins = events.iter().flat_map(|event| event.phases[channel].iter()).unique_by(|it| (it.barrier, &it.counters));
-            origins.map(|origin| Origin { condition: Term::truth(true), ..origin.clone() }).collect()
+    let phases = (0..events[0].phases.len()).map(|channel| {
+        match events.iter().map(|event| &event.phases[channel]).all_equal_value() {
+            Ok(origins) => origins.clone(),
+            Err(_) => {
+                let origins = events
+                    .iter()
+                    .flat_map(|event| event.phases[channel].iter())
+                    .unique_by(|it| (it.barrier, &it.counters));
+                origins.map(|origin| Origin { condition: Term::truth(true), ..origin.clone() }).collect()
+            }
         }
     });
     Event {
@@ -66,10 +76,13 @@ impl Widener {
         let one = Term::from(1);
         let mut coefficients = IndexMap::<&Term, Vec<i128>>::new();
         for term in terms {
-            term.parts().chain([(&one, term.offset())]).for_each(|(part, scale)| coefficients.entry(part).or_default().push(scale));
+            term.parts()
+                .chain([(&one, term.offset())])
+                .for_each(|(part, scale)| coefficients.entry(part).or_default().push(scale));
         }
         coefficients.values_mut().filter(|scales| scales.len() < terms.len()).for_each(|scales| scales.push(0));
-        let (fixed, varying): (Vec<_>, Vec<_>) = coefficients.into_iter().partition(|(_, scales)| scales.iter().all_equal());
+        let (fixed, varying): (Vec<_>, Vec<_>) =
+            coefficients.into_iter().partition(|(_, scales)| scales.iter().all_equal());
         let shared = Term::sum(0, fixed.iter().map(|(part, scales)| (*part, scales[0])));
         if varying.len() > MOST_VARYING {
             let rests = terms.iter().map(|term| *term - &shared).collect_vec();

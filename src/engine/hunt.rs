@@ -17,7 +17,8 @@ use crate::term::{Anywhere, Interval, Role, Roles, Term};
 const STEPS: u64 = 30_000_000;
 /// More contents are tried only while the runs stay this short.
 const STEPS_OF_RETRIES: u64 = 3_000_000;
-const FILLS: [Fill; 6] = [Fill::Zero, Fill::Constant(1), Fill::Ramp, Fill::Noise(1), Fill::Constant(-1), Fill::Noise(2)];
+const FILLS: [Fill; 6] =
+    [Fill::Zero, Fill::Constant(1), Fill::Ramp, Fill::Noise(1), Fill::Constant(-1), Fill::Noise(2)];
 
 /// Bounds on a witness, counted from the least value that each thing can have.
 struct Scale {
@@ -100,7 +101,8 @@ impl<'a> Hunt<'a> {
         let (engine, events) = (self.engine, &self.digest.summary.events);
         let value = |copy: u8, term: &Term| model.value(&self.copies.of(copy, term));
         let ids = |copy: u8| {
-            let [bid, tid] = [&engine.launch.bid, &engine.launch.tid].map(|ids| ids.each_ref().map(|id| value(copy, id) as u32));
+            let [bid, tid] =
+                [&engine.launch.bid, &engine.launch.tid].map(|ids| ids.each_ref().map(|id| value(copy, id) as u32));
             Ids { bid, tid }
         };
         let expect = |&(index, copy): &(usize, u8)| Expected {
@@ -111,10 +113,14 @@ impl<'a> Hunt<'a> {
         };
         let expected = obligation.events.iter().map(expect).collect_vec();
         let mut input = engine.input(model)?;
-        let exists = |ids: Ids| (0..3).all(|axis| ids.tid[axis] < input.shape.block[axis] && ids.bid[axis] < input.shape.grid[axis]);
+        let exists = |ids: Ids| {
+            (0..3).all(|axis| ids.tid[axis] < input.shape.block[axis] && ids.bid[axis] < input.shape.grid[axis])
+        };
         expected.iter().all(|it| exists(it.ids)).then_some(())?;
         self.overlap(obligation, model, &mut input);
-        let choices = model.entries().filter_map(|(symbol, _, bits)| Some((ids(symbol.instance), summary::chosen_value(symbol)?, bits as u64)));
+        let choices = model
+            .entries()
+            .filter_map(|(symbol, _, bits)| Some((ids(symbol.instance), summary::chosen_value(symbol)?, bits as u64)));
         input.choices = choices.collect();
 
         let mut sites = vec![false; engine.sites.len()];
@@ -133,7 +139,12 @@ impl<'a> Hunt<'a> {
             if attempt == orders {
                 self.vary_free_arguments(obligation, &mut input);
             }
-            let run = replay::run(self.program.get_or_insert_with(|| Program::new(&engine.kernel)), &input, &watch, self.limits);
+            let run = replay::run(
+                self.program.get_or_insert_with(|| Program::new(&engine.kernel)),
+                &input,
+                &watch,
+                self.limits,
+            );
             if let Some(events) = engine.confirm_expected(self.question, &input, &run, &watch.expected) {
                 return Some(Sighting { input, events });
             }
@@ -159,8 +170,14 @@ impl<'a> Hunt<'a> {
         let (interface, may_alias) = (&self.engine.kernel.interface, self.engine.launch.may_alias);
         let touches = obligation.events.iter().filter_map(|(index, _)| self.digest.summary.events[*index].touch());
         let buffers = touches.map(|touch| touch.buffer).unique().collect_vec();
-        let aliasing = buffers.iter().flatten().copied().filter(|buffer| may_alias && interface.may_overlap(*buffer)).collect_vec();
-        let global = buffers.iter().flatten().copied().filter(|buffer| interface.buffer(*buffer).space == Space::Global);
+        let aliasing = buffers
+            .iter()
+            .flatten()
+            .copied()
+            .filter(|buffer| may_alias && interface.may_overlap(*buffer))
+            .collect_vec();
+        let global =
+            buffers.iter().flatten().copied().filter(|buffer| interface.buffer(*buffer).space == Space::Global);
         input.overlapping = match (aliasing.len() > 1, buffers.contains(&None)) {
             (true, _) => aliasing,
             (false, true) => global.take(1).collect(),
@@ -176,7 +193,11 @@ impl<'a> Hunt<'a> {
         let used = obligation.formula.symbols(Role::Parameter);
         for (index, parameter) in self.engine.launch.parameters.iter().enumerate() {
             let is_sizing = self.engine.launch.sizes.iter().flatten().any(|size| size.contains(parameter));
-            if !used.contains(parameter) && !is_sizing && parameter.range().contains(1) && parameter.constant().is_none() {
+            if !used.contains(parameter)
+                && !is_sizing
+                && parameter.range().contains(1)
+                && parameter.constant().is_none()
+            {
                 input.arguments[index] = 1;
             }
         }
@@ -197,7 +218,8 @@ impl Engine {
     pub(super) fn input(&self, model: &Model) -> Option<Input> {
         let (launch, interface) = (&self.launch, &self.kernel.interface);
         (model.value(&launch.facts) != 0).then_some(())?;
-        let [block, grid, cluster] = [&launch.block, &launch.grid, &launch.cluster].map(|sizes| sizes.each_ref().map(|size| model.value(size) as u32));
+        let [block, grid, cluster] = [&launch.block, &launch.grid, &launch.cluster]
+            .map(|sizes| sizes.each_ref().map(|size| model.value(size) as u32));
         let argument = |(parameter, term): (&crate::ir::Parameter, &Term)| match parameter.kind {
             ParameterKind::Integer(bits) | ParameterKind::Float(bits) => model.value(term) as u64 & mask(bits),
             ParameterKind::Buffer(_) => 0,
@@ -205,7 +227,8 @@ impl Engine {
         let base = |id: crate::ir::BufferId| {
             let symbolic = summary::base(interface, id, launch.may_alias);
             let spacing = (symbolic.range().high as u64 / (interface.buffers.len() as u64 + 2)).next_power_of_two() / 2;
-            (id.index() as u64 + 1) * spacing.max(256) + model.value(&symbolic) as u64 % 256 * u64::from(model.mentions(&symbolic))
+            (id.index() as u64 + 1) * spacing.max(256)
+                + model.value(&symbolic) as u64 % 256 * u64::from(model.mentions(&symbolic))
         };
         let presets = model.entries().filter_map(|(symbol, point, bits)| {
             let (buffer, bytes) = summary::loaded_from(symbol)?;

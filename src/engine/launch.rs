@@ -32,8 +32,12 @@ fn max_block(kernel: &Kernel, setting: &Setting) -> u32 {
 fn axes_read(kernel: &Kernel) -> [[bool; 3]; 3] {
     let mut read = [[true, false, false], [true, false, false], [false; 3]];
     walk_instructions(&kernel.body, &mut |instruction| match &instruction.action {
-        Action::Compute(Op::Builtin(Builtin::ThreadId(axis) | Builtin::BlockSize(axis)), _) => read[0][*axis as usize] = true,
-        Action::Compute(Op::Builtin(Builtin::BlockId(axis) | Builtin::GridSize(axis)), _) => read[1][*axis as usize] = true,
+        Action::Compute(Op::Builtin(Builtin::ThreadId(axis) | Builtin::BlockSize(axis)), _) => {
+            read[0][*axis as usize] = true
+        }
+        Action::Compute(Op::Builtin(Builtin::BlockId(axis) | Builtin::GridSize(axis)), _) => {
+            read[1][*axis as usize] = true
+        }
         Action::Compute(Op::Builtin(Builtin::ClusterSize(axis)), _) => read[2][*axis as usize] = true,
         Action::Compute(Op::InBlock, _) => read[2][0] = true,
         Action::Barrier(barrier) => read[2][0] |= barrier.scope == Scope::Cluster,
@@ -52,16 +56,27 @@ pub fn launch(kernel: &Kernel, setting: &Setting) -> Result<Launch, SettingError
     let mut given = [declared_block, declared.grid, declared.cluster];
     for (index, (flag, name)) in [(setting.block, "block"), (setting.grid, "grid")].into_iter().enumerate() {
         match (flag, given[index]) {
-            (Some(flag), _) if flag.contains(&0) => return Err(SettingError(format!("a {name} of {} is empty, so no launch is left", spelt(flag)))),
+            (Some(flag), _) if flag.contains(&0) => {
+                return Err(SettingError(format!("a {name} of {} is empty, so no launch is left", spelt(flag))));
+            }
             (Some(flag), Some(required)) if flag != required => {
-                return Err(SettingError(format!("the kernel requires a {name} of {}, so no launch has {}", spelt(required), spelt(flag))));
+                return Err(SettingError(format!(
+                    "the kernel requires a {name} of {}, so no launch has {}",
+                    spelt(required),
+                    spelt(flag)
+                )));
             }
             _ => given[index] = flag.or(given[index]),
         }
     }
-    if let Some(block) = given[0].filter(|block| block.iter().map(|size| u128::from(*size)).product::<u128>() > most.into()) {
+    if let Some(block) =
+        given[0].filter(|block| block.iter().map(|size| u128::from(*size)).product::<u128>() > most.into())
+    {
         let source = if declared.max_threads == Some(most) { "the kernel declares" } else { "--max-block allows" };
-        return Err(SettingError(format!("no launch has a block of {}: {source} at most {most} threads", spelt(block))));
+        return Err(SettingError(format!(
+            "no launch has a block of {}: {source} at most {most} threads",
+            spelt(block)
+        )));
     }
     let ranges = |read: [[bool; 3]; 3]| Ranges {
         sizes: [0, 1, 2].map(|level| {
@@ -74,7 +89,9 @@ pub fn launch(kernel: &Kernel, setting: &Setting) -> Result<Launch, SettingError
     let mut read = axes_read(kernel);
     within(kernel, setting, ranges(read)).or_else(|_| {
         // An assumption may give the size of a dimension that the kernel does not read.
-        for (axis, (level, size)) in Axis::ALL.into_iter().cartesian_product([Expr::BlockSize, Expr::GridSize].into_iter().enumerate()) {
+        for (axis, (level, size)) in
+            Axis::ALL.into_iter().cartesian_product([Expr::BlockSize, Expr::GridSize].into_iter().enumerate())
+        {
             read[level][axis as usize] |= setting.assumptions.iter().any(|it| it.any(&|part| *part == size(axis)));
         }
         within(kernel, setting, ranges(read))
@@ -88,9 +105,13 @@ pub fn narrowed(kernel: &Kernel, setting: &Setting, wider: &Launch) -> Result<La
 
 fn parameter_ranges(kernel: &Kernel, setting: &Setting) -> Vec<Interval> {
     let range = |id| {
-        let (ParameterKind::Integer(bits) | ParameterKind::Float(bits)) = kernel.interface.parameter(id).kind else { return Interval::point(0) };
+        let (ParameterKind::Integer(bits) | ParameterKind::Float(bits)) = kernel.interface.parameter(id).kind else {
+            return Interval::point(0);
+        };
         match setting.arguments.iter().rfind(|(given, _)| *given == id) {
-            Some(&(_, value)) => Interval::point(if bits == 1 { (value & 1).into() } else { sign_extend(value, bits).into() }),
+            Some(&(_, value)) => {
+                Interval::point(if bits == 1 { (value & 1).into() } else { sign_extend(value, bits).into() })
+            }
             None if bits == 1 => Interval::unsigned(1),
             None => Interval::signed(bits),
         }
@@ -107,9 +128,17 @@ impl Ranges {
 
 /// Narrows the symbols' own ranges by the assumptions, so that every term built from them knows of those.
 fn within(kernel: &Kernel, setting: &Setting, ranges: Ranges) -> Result<Launch, SettingError> {
-    let impossible = || SettingError("no launch satisfies the assumptions: they contradict each other, the flags or the kernel's declarations".into());
+    let impossible = || {
+        SettingError(
+            "no launch satisfies the assumptions: they contradict each other, the flags or the kernel's declarations"
+                .into(),
+        )
+    };
     let wide = build(kernel, setting, &ranges);
-    let knowledge = Some(&wide.facts).filter(|facts| !facts.is_false()).and_then(|facts| Knowledge::new(facts.conjuncts())).ok_or_else(impossible)?;
+    let knowledge = Some(&wide.facts)
+        .filter(|facts| !facts.is_false())
+        .and_then(|facts| Knowledge::new(facts.conjuncts()))
+        .ok_or_else(impossible)?;
     let launch = build(kernel, setting, &Ranges::of(&wide, |symbol| knowledge.range(symbol)));
     let solver = Solver { limits: &Limits::default(), effort: Effort::Brief };
     if solver.satisfy(&launch.facts).is_impossible() { Err(impossible()) } else { Ok(launch) }
@@ -117,7 +146,8 @@ fn within(kernel: &Kernel, setting: &Setting, ranges: Ranges) -> Result<Launch, 
 
 fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
     let (interface, roles) = (&kernel.interface, [Role::BlockSize, Role::GridSize, Role::ClusterSize]);
-    let [block, grid, cluster] = [0, 1, 2].map(|level| [0, 1, 2].map(|axis| Term::variable(roles[level], axis as u64, ranges.sizes[level][axis])));
+    let [block, grid, cluster] = [0, 1, 2]
+        .map(|level| [0, 1, 2].map(|axis| Term::variable(roles[level], axis as u64, ranges.sizes[level][axis])));
     let parameters = ranges.parameters.iter().zip(0..).map(|(range, id)| Term::variable(Role::Parameter, id, *range));
     let mut launch = Launch {
         tid: Launch::ids(Role::ThreadId, &block),
@@ -140,10 +170,14 @@ fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
     let least = i128::from(interface.launch.min_threads.unwrap_or(1));
     let limits = [
         threads.lies_in(Interval::new(least, max_block(kernel, setting).into()), &crate::term::Anywhere),
-        (&cluster[0] * &cluster[1] * &cluster[2]).at_most(&LARGEST_CLUSTER.max(cluster.iter().map(|it| it.range().low).product()).into()),
+        (&cluster[0] * &cluster[1] * &cluster[2])
+            .at_most(&LARGEST_CLUSTER.max(cluster.iter().map(|it| it.range().low).product()).into()),
     ];
     let axes = (0..3).flat_map(|axis| {
-        [(&launch.grid[axis] * &launch.block[axis]).at_most(&MOST_THREADS.into()), launch.grid[axis].modulo(&cluster[axis]).is_zero()]
+        [
+            (&launch.grid[axis] * &launch.block[axis]).at_most(&MOST_THREADS.into()),
+            launch.grid[axis].modulo(&cluster[axis]).is_zero(),
+        ]
     });
     let assumed = setting.assumptions.iter().map(|assumption| uniform(assumption, &launch));
     launch.facts = Term::all(limits.into_iter().chain(axes).chain(assumed));
@@ -155,11 +189,17 @@ impl Engine {
     pub fn assumptions(&self) -> Vec<String> {
         let (interface, launch, setting) = (&self.kernel.interface, &self.launch, &self.setting);
         let (declared, read, mut said) = (&interface.launch, axes_read(&self.kernel), Vec::new());
-        let levels = [("block", setting.block, declared.block, &launch.block), ("grid", setting.grid, declared.grid, &launch.grid)];
+        let levels = [
+            ("block", setting.block, declared.block, &launch.block),
+            ("grid", setting.grid, declared.grid, &launch.grid),
+        ];
         let mut unread = Vec::new();
         for (level, (name, flag, declared, sizes)) in levels.into_iter().enumerate().skip(declared.programs.into()) {
-            said.extend(declared.filter(|_| flag.is_none()).map(|sizes| format!("{name} = {}, as declared", spelt(sizes))));
-            let axes = Axis::ALL.into_iter().filter(|axis| !read[level][*axis as usize] && sizes[*axis as usize].is_true());
+            said.extend(
+                declared.filter(|_| flag.is_none()).map(|sizes| format!("{name} = {}, as declared", spelt(sizes))),
+            );
+            let axes =
+                Axis::ALL.into_iter().filter(|axis| !read[level][*axis as usize] && sizes[*axis as usize].is_true());
             unread.extend(axes.filter(|_| flag.or(declared).is_none()).map(|axis| format!("{name}.{}", axis.name())));
         }
         said.extend((!unread.is_empty()).then(|| format!("{} = 1", unread.join(" = "))));

@@ -41,11 +41,20 @@ impl Engine {
         }
         let (what, property) = if granted.no_divergence { ("races", "race") } else { ("divergence", "divergence") };
         let reason = format!("it holds if the kernel is free of {what}, which is not proved");
-        Arc::new(Decision::Unknown(Doubt { reason, location: None, help: Some(format!("get `{property}` proved first")), candidate: None }))
+        Arc::new(Decision::Unknown(Doubt {
+            reason,
+            location: None,
+            help: Some(format!("get `{property}` proved first")),
+            candidate: None,
+        }))
     }
 
     fn lemma(&self, question: &Question, trust: Trust, depth: Depth, limits: &Limits) -> Option<Proof> {
-        if let Decision::Proved(proof) = &*self.decide(question, trust, depth, 1, limits) { Some(proof.clone()) } else { None }
+        if let Decision::Proved(proof) = &*self.decide(question, trust, depth, 1, limits) {
+            Some(proof.clone())
+        } else {
+            None
+        }
     }
 
     /// As much of `wanted` as can be proved.
@@ -55,18 +64,27 @@ impl Engine {
         if (wanted.no_races || converges.needs.no_races) && self.lemma(race, BOTH, depth, limits).is_some() {
             return wanted;
         }
-        let no_divergence = !converges.needs.no_races || self.lemma(divergence, Trust::default(), depth.min(Depth::Plain), limits).is_some();
+        let no_divergence = !converges.needs.no_races
+            || self.lemma(divergence, Trust::default(), depth.min(Depth::Plain), limits).is_some();
         Trust { no_races: false, no_divergence }
     }
 
     /// The obligations behind an [`super::Answer::None`]: what each shows, and an SMT-LIB script that is `unsat`.
     pub fn obligations(&self, question: &Question, limits: &Limits) -> Vec<(String, String)> {
         let Decision::Proved(proof) = &*self.settle(question, Depth::Thorough, 1, limits) else { return Vec::new() };
-        let lemmas = [("race", &self.lemmas.race, proof.needs.no_races), ("divergence", &self.lemmas.divergence, proof.needs.no_divergence)];
+        let lemmas = [
+            ("race", &self.lemmas.race, proof.needs.no_races),
+            ("divergence", &self.lemmas.divergence, proof.needs.no_divergence),
+        ];
         let mut steps = proof.steps.clone();
         for (name, lemma, _) in lemmas.into_iter().filter(|(_, lemma, is_needed)| *is_needed && *lemma != question) {
             if let Decision::Proved(proof) = &*self.settle(lemma, Depth::Thorough, 1, limits) {
-                steps.extend(proof.steps.iter().map(|(claim, formula)| (format!("for the {name} lemma: {claim}"), formula.clone())));
+                steps.extend(
+                    proof
+                        .steps
+                        .iter()
+                        .map(|(claim, formula)| (format!("for the {name} lemma: {claim}"), formula.clone())),
+                );
             }
         }
         let mut seen = crate::term::TermSet::default();

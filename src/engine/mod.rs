@@ -65,7 +65,15 @@ impl Engine {
     pub fn new(kernel: Arc<Kernel>, setting: Setting, lemmas: Lemmas) -> Result<Self, SettingError> {
         let sites = kernel.sites().iter().map(|site| (site.kind, site.instruction.location.clone())).collect();
         let launch = launch::launch(&kernel, &setting)?;
-        Ok(Self { kernel, setting, lemmas: Arc::new(lemmas), launch, sites, digests: Cache::default(), decisions: Cache::default() })
+        Ok(Self {
+            kernel,
+            setting,
+            lemmas: Arc::new(lemmas),
+            launch,
+            sites,
+            digests: Cache::default(),
+            decisions: Cache::default(),
+        })
     }
 
     /// For the launches of which the condition holds too. `None` if there are none.
@@ -80,9 +88,9 @@ impl Engine {
     /// Stops at `most` witnesses.
     pub fn find(&self, question: &Question, most: usize, limits: &Limits) -> Answer {
         match &*self.settle(question, Depth::Thorough, most, limits) {
-            Decision::Found(sightings) => {
-                Answer::Found(sightings.iter().take(most.max(1)).map(|sighting| self.witness(sighting, question)).collect())
-            }
+            Decision::Found(sightings) => Answer::Found(
+                sightings.iter().take(most.max(1)).map(|sighting| self.witness(sighting, question)).collect(),
+            ),
             Decision::Proved(_) => Answer::None,
             Decision::Unknown(doubt) => Answer::Unknown(doubt.clone()),
         }

@@ -17,9 +17,12 @@ impl Formula<'_> {
             return Term::truth(true);
         }
         let made_by = a.event.touch().map_or(Scope::Thread, |touch| touch.made_by);
-        let is_one = (made_by > Scope::Thread).then(|| self.same_instance(a, b, leeway).and(&self.together(made_by, a, b)));
-        let channels = self.digest.summary.channels.iter().enumerate().filter(|(_, channel)| self.covers(channel, a, b));
-        let apart = channels.map(|(index, channel)| self.together(channel.scope, a, b).and(&!self.share_phase(index, a, b)));
+        let is_one =
+            (made_by > Scope::Thread).then(|| self.same_instance(a, b, leeway).and(&self.together(made_by, a, b)));
+        let channels =
+            self.digest.summary.channels.iter().enumerate().filter(|(_, channel)| self.covers(channel, a, b));
+        let apart =
+            channels.map(|(index, channel)| self.together(channel.scope, a, b).and(&!self.share_phase(index, a, b)));
         let awaited = [(a, b), (b, a)].into_iter().filter_map(|(copy, later)| {
             let touch = copy.event.touch()?;
             let is_over = self.own(copy, touch.token.as_ref()?).at_most(&self.own(later, &later.event.awaited));
@@ -31,7 +34,10 @@ impl Formula<'_> {
 
     fn covers(&self, channel: &Channel, a: Party, b: Party) -> bool {
         let touches = [a, b].into_iter().filter_map(|party| party.event.touch());
-        let known = touches.clone().filter_map(|touch| Some(self.engine.kernel.interface.buffer(touch.buffer?).space)).collect_vec();
+        let known = touches
+            .clone()
+            .filter_map(|touch| Some(self.engine.kernel.interface.buffer(touch.buffer?).space))
+            .collect_vec();
         let spaces = if known.is_empty() && touches.count() > 0 { vec![Space::Global, Space::Shared] } else { known };
         spaces.iter().all(|space| channel.spaces.contains(space))
     }
@@ -44,9 +50,15 @@ impl Formula<'_> {
             true => self.own(party, condition).substitute(&peer_lane(), &self.own(peer, &lane)),
             false => self.own(party, condition),
         };
-        let pairs = a.event.phases[channel].iter().flat_map(|own| theirs.get(&own.barrier).into_iter().flatten().map(move |theirs| (own, theirs)));
+        let pairs = a.event.phases[channel]
+            .iter()
+            .flat_map(|own| theirs.get(&own.barrier).into_iter().flatten().map(move |theirs| (own, theirs)));
         let cases = pairs.map(|(own, theirs)| {
-            Term::all([self.agree((a, &own.counters), (b, &theirs.counters)), holds(a, b, &own.condition), holds(b, a, &theirs.condition)])
+            Term::all([
+                self.agree((a, &own.counters), (b, &theirs.counters)),
+                holds(a, b, &own.condition),
+                holds(b, a, &theirs.condition),
+            ])
         });
         summary::either(cases)
     }
@@ -61,7 +73,9 @@ impl Formula<'_> {
         let (name, is_awaited) = match &meeting.party {
             summary::Party::Counted => return vec![Term::truth(true)],
             summary::Party::All(name) => (name, Term::truth(true)),
-            summary::Party::Lanes(mask) => (mask, launch.has_lane(&self.own(party, mask), &other(&launch.builtin(Builtin::Lane)))),
+            summary::Party::Lanes(mask) => {
+                (mask, launch.has_lane(&self.own(party, mask), &other(&launch.builtin(Builtin::Lane))))
+            }
         };
         let mut ways = Vec::new();
         if name.mentions(differing) {
@@ -73,7 +87,8 @@ impl Formula<'_> {
                 Miss::Earlier(index) if self.digest.summary.loops[*index].trips.mentions(differing) => {
                     let repetition = &self.digest.summary.loops[*index];
                     let earlier = Term::variable(Role::Counter, FIRST_OWN_ID, ITERATIONS);
-                    let then = |condition: &Term| repetition.head.and(condition).substitute(&repetition.counter, &earlier);
+                    let then =
+                        |condition: &Term| repetition.head.and(condition).substitute(&repetition.counter, &earlier);
                     let stays = self.own(party, &then(&repetition.continues).and(&earlier.below(&repetition.counter)));
                     ways.push(stays.and(&other(&before.and(&then(&repetition.leaves)))));
                 }

@@ -44,25 +44,39 @@ impl Engine {
     /// A short condition, proved to leave none of the questions a witness, under which `fault`'s sites still run.
     pub fn safe_if(&self, questions: &[Question], fault: &Witness, limits: &Limits) -> Option<Expr> {
         let soon = Instant::now() + LONGEST;
-        let limits = &Limits { deadline: Some(limits.share(0.5).deadline.map_or(soon, |deadline| deadline.min(soon))), ..limits.clone() };
+        let limits = &Limits {
+            deadline: Some(limits.share(0.5).deadline.map_or(soon, |deadline| deadline.min(soon))),
+            ..limits.clone()
+        };
         let mut clauses = self.clauses(limits)?;
         let (mut faulty, mut rejected) = (vec![fault.launch.clone()], Vec::<Vec<usize>>::new());
         for _ in 0..MOST_PROPOSALS {
             clauses.extend(faulty.last().map(|launch| self.clauses_short_of(launch)).unwrap_or_default());
-            let excludes = |launch: &Launch| clauses.iter().positions(|clause| !self.holds_at(&clause.term, launch)).collect_vec();
-            let mut cover = Cover { excluders: faulty.iter().map(excludes).collect(), clauses: &clauses, rejected: &rejected, best: None, work: 0 };
+            let excludes =
+                |launch: &Launch| clauses.iter().positions(|clause| !self.holds_at(&clause.term, launch)).collect_vec();
+            let mut cover = Cover {
+                excluders: faulty.iter().map(excludes).collect(),
+                clauses: &clauses,
+                rejected: &rejected,
+                best: None,
+                work: 0,
+            };
             cover.extend(&mut Vec::new(), 0);
             let chosen = cover.best.filter(|_| !limits.are_spent())?.1;
             let condition = chosen.iter().map(|index| clauses[*index].condition.clone()).reduce(Expr::and)?;
-            let Some(engine) = self.assuming(condition.clone()).filter(|engine| engine.still_runs(fault, limits)) else {
+            let Some(engine) = self.assuming(condition.clone()).filter(|engine| engine.still_runs(fault, limits))
+            else {
                 rejected.push(chosen);
                 continue;
             };
-            let decisions = questions.iter().map(|question| engine.settle(question, Depth::Plain, 1, &limits.share(0.3)));
+            let decisions =
+                questions.iter().map(|question| engine.settle(question, Depth::Plain, 1, &limits.share(0.3)));
             match decisions.into_iter().find(|decision| !matches!(**decision, Decision::Proved(_))).as_deref() {
                 None => return Some(condition),
                 Some(Decision::Found(sightings)) => faulty.push(self.concrete_launch(&sightings[0].input)),
-                Some(Decision::Unknown(super::Doubt { candidate: Some(candidate), .. })) => faulty.push(candidate.launch.clone()),
+                Some(Decision::Unknown(super::Doubt { candidate: Some(candidate), .. })) => {
+                    faulty.push(candidate.launch.clone())
+                }
                 Some(_) => rejected.push(chosen),
             }
         }
@@ -93,9 +107,12 @@ impl Engine {
                 SiteKind::Assert => Class::Assert,
                 _ => Class::Access,
             };
-            let binders = vec![Binder { sites: Some(vec![event.site]), ..Binder::of(class) }, Binder::of(Class::Access)];
-            let question = Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
-            event.kind == SiteKind::Assert || matches!(*self.settle(&question, Depth::Plain, 1, limits), Decision::Found(_))
+            let binders =
+                vec![Binder { sites: Some(vec![event.site]), ..Binder::of(class) }, Binder::of(Class::Access)];
+            let question =
+                Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
+            event.kind == SiteKind::Assert
+                || matches!(*self.settle(&question, Depth::Plain, 1, limits), Decision::Found(_))
         })
     }
 
@@ -106,33 +123,73 @@ impl Engine {
 
     fn clauses(&self, limits: &Limits) -> Option<Vec<Clause>> {
         let (digest, mut used) = (self.digest(USUAL, limits)?, Vec::new());
-        let terms = digest.summary.events.iter().flat_map(|event| [Some(&event.guard), event.touch().map(|touch| &touch.offset)]).flatten();
-        visit_all(terms.chain(digest.sizes.iter().flatten()), Roles::from(Role::Parameter), |term| used.push(term.clone()));
+        let terms = digest
+            .summary
+            .events
+            .iter()
+            .flat_map(|event| [Some(&event.guard), event.touch().map(|touch| &touch.offset)])
+            .flatten();
+        visit_all(terms.chain(digest.sizes.iter().flatten()), Roles::from(Role::Parameter), |term| {
+            used.push(term.clone())
+        });
         let is_number = |id: &_| matches!(self.kernel.interface.parameter(*id).kind, ParameterKind::Integer(_));
-        let ids = self.kernel.interface.parameter_ids().filter(is_number).filter(|id| used.contains(&self.launch.parameters[id.index()]));
+        let ids = self
+            .kernel
+            .interface
+            .parameter_ids()
+            .filter(is_number)
+            .filter(|id| used.contains(&self.launch.parameters[id.index()]));
         let parameters = ids.map(Expr::Parameter).collect_vec();
         let (block, grid) = (Expr::BlockSize(Axis::X), Expr::GridSize(Axis::X));
-        let divides = |divisor: Expr, value: &Expr| compare(Operator::Equal, &compare(Operator::Rem, value, divisor), 0);
-        let is_power = |value: &Expr| compare(Operator::Equal, &compare(Operator::BitAnd, value, compare(Operator::Sub, value, 1)), 0);
+        let divides =
+            |divisor: Expr, value: &Expr| compare(Operator::Equal, &compare(Operator::Rem, value, divisor), 0);
+        let is_power = |value: &Expr| {
+            compare(Operator::Equal, &compare(Operator::BitAnd, value, compare(Operator::Sub, value, 1)), 0)
+        };
         let at_least = |value: &Expr, least: Expr| compare(Operator::LessEqual, &least, value.clone());
 
-        let mut all = vec![(is_power(&block), 14), (divides(32.into(), &block), 13), (compare(Operator::Equal, &grid, 1), 40)];
+        let mut all =
+            vec![(is_power(&block), 14), (divides(32.into(), &block), 13), (compare(Operator::Equal, &grid, 1), 40)];
         for axis in Axis::ALL {
             let (block, grid) = (Expr::BlockSize(axis), Expr::GridSize(axis));
             all.extend((1..=10).flat_map(|power| {
-                [(compare(Operator::LessEqual, &block, 1 << power), 22 - power), (compare(Operator::Equal, &block, 1 << power), 34 - power)]
+                [
+                    (compare(Operator::LessEqual, &block, 1 << power), 22 - power),
+                    (compare(Operator::Equal, &block, 1 << power), 34 - power),
+                ]
             }));
-            all.extend([(compare(Operator::LessEqual, &grid, 65535), 11), (compare(Operator::LessEqual, &grid, 1024), 16)]);
-            all.extend([block, grid].iter().filter(|_| axis != Axis::X).map(|size| (compare(Operator::Equal, size, 1), 15)));
+            all.extend([
+                (compare(Operator::LessEqual, &grid, 65535), 11),
+                (compare(Operator::LessEqual, &grid, 1024), 16),
+            ]);
+            all.extend(
+                [block, grid].iter().filter(|_| axis != Axis::X).map(|size| (compare(Operator::Equal, size, 1), 15)),
+            );
         }
         let threads = compare(Operator::Mul, &grid, block.clone());
         for (index, parameter) in parameters.iter().enumerate() {
-            all.extend([(at_least(parameter, 0.into()), 5), (at_least(parameter, 1.into()), 7), (is_power(parameter), 21)]);
-            all.extend([(30, 9), (24, 11), (20, 12), (15, 13), (10, 17)].map(|(power, cost)| (compare(Operator::LessEqual, parameter, 1 << power), cost)));
+            all.extend([
+                (at_least(parameter, 0.into()), 5),
+                (at_least(parameter, 1.into()), 7),
+                (is_power(parameter), 21),
+            ]);
+            all.extend(
+                [(30, 9), (24, 11), (20, 12), (15, 13), (10, 17)]
+                    .map(|(power, cost)| (compare(Operator::LessEqual, parameter, 1 << power), cost)),
+            );
             all.extend((1..=8).map(|power| (divides((1 << power).into(), parameter), 15 + power)));
-            all.extend([(divides(block.clone(), parameter), 19), (at_least(parameter, block.clone()), 14), (at_least(parameter, threads.clone()), 18)]);
-            all.extend([(at_least(&block, parameter.clone()), 20), (at_least(&threads, parameter.clone()), 20), (compare(Operator::Equal, parameter, 0), 38)]);
-            let others = parameters.iter().take(MOST_COMPARED).filter(|other| *other != parameter && index < MOST_COMPARED);
+            all.extend([
+                (divides(block.clone(), parameter), 19),
+                (at_least(parameter, block.clone()), 14),
+                (at_least(parameter, threads.clone()), 18),
+            ]);
+            all.extend([
+                (at_least(&block, parameter.clone()), 20),
+                (at_least(&threads, parameter.clone()), 20),
+                (compare(Operator::Equal, parameter, 0), 38),
+            ]);
+            let others =
+                parameters.iter().take(MOST_COMPARED).filter(|other| *other != parameter && index < MOST_COMPARED);
             all.extend(others.map(|other| (at_least(parameter, other.clone()), 10)));
         }
         Some(all.into_iter().filter_map(|(condition, cost)| self.clause(condition, cost)).collect())
@@ -140,10 +197,16 @@ impl Engine {
 
     /// Witnesses are small, so the value just below one is often the limit.
     fn clauses_short_of(&self, launch: &Launch) -> Vec<Clause> {
-        let arguments = launch.arguments.iter().filter_map(|(id, _)| Some((Expr::Parameter(*id), self.argument(launch, id.index())?)));
-        let sizes = [(Expr::BlockSize(Axis::X), launch.block[0].into()), (Expr::GridSize(Axis::X), launch.grid[0].into())];
+        let arguments = launch
+            .arguments
+            .iter()
+            .filter_map(|(id, _)| Some((Expr::Parameter(*id), self.argument(launch, id.index())?)));
+        let sizes =
+            [(Expr::BlockSize(Axis::X), launch.block[0].into()), (Expr::GridSize(Axis::X), launch.grid[0].into())];
         let large = arguments.chain(sizes).filter(|(_, value)| *value > 2 && *value < 1 << 20);
-        large.filter_map(|(variable, value)| self.clause(compare(Operator::LessEqual, &variable, value - 1), 26)).collect()
+        large
+            .filter_map(|(variable, value)| self.clause(compare(Operator::LessEqual, &variable, value - 1), 26))
+            .collect()
     }
 }
 
@@ -169,7 +232,11 @@ impl Cover<'_> {
             self.best = Some((cost, chosen.iter().copied().sorted().collect()));
             return;
         };
-        for clause in excluders.into_iter().sorted_by_key(|clause| self.clauses[*clause].cost).take(if chosen.len() < MOST_CLAUSES { usize::MAX } else { 0 }) {
+        for clause in excluders
+            .into_iter()
+            .sorted_by_key(|clause| self.clauses[*clause].cost)
+            .take(if chosen.len() < MOST_CLAUSES { usize::MAX } else { 0 })
+        {
             chosen.push(clause);
             self.extend(chosen, cost + self.clauses[clause].cost);
             chosen.pop();

@@ -47,7 +47,13 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(engine: &'a Engine, digest: &'a Digest, question: &'a Question, trusts_barriers: bool, limits: &'a Limits) -> Self {
+    pub fn new(
+        engine: &'a Engine,
+        digest: &'a Digest,
+        question: &'a Question,
+        trusts_barriers: bool,
+        limits: &'a Limits,
+    ) -> Self {
         let events = &digest.summary.events;
         let mut firsts = TermMap::default();
         let shape = |(index, event): (usize, &Event)| {
@@ -57,17 +63,35 @@ impl<'a> Search<'a> {
         let groups = question.binders.iter().map(|binder| {
             let mut groups = IndexMap::<_, Vec<usize>>::new();
             for (index, event) in events.iter().enumerate() {
-                let (reads, writes, buffer) = event.touch().map_or((false, false, None), |it| (it.reads, it.writes, it.buffer));
+                let (reads, writes, buffer) =
+                    event.touch().map_or((false, false, None), |it| (it.reads, it.writes, it.buffer));
                 let traits = Traits { site: event.site, kind: event.kind, reads, writes, buffer };
                 if binder.takes(&traits, &engine.kernel.interface, question.binders.len() == 1) {
                     groups.entry(key(event).ok_or(index)).or_default().push(index);
                 }
             }
-            groups.into_values().map(|group| group.into_iter().sorted_by_key(|index| shapes[*index]).collect::<Group>()).collect_vec()
+            groups
+                .into_values()
+                .map(|group| group.into_iter().sorted_by_key(|index| shapes[*index]).collect::<Group>())
+                .collect_vec()
         });
         let tuples = Box::new(groups.collect_vec().into_iter().multi_cartesian_product());
         let (copies, split, open, hulls, tried, closed) = Default::default();
-        Self { engine, digest, question, trusts_barriers, limits, copies, shapes, tuples, split, open, hulls, tried, closed }
+        Self {
+            engine,
+            digest,
+            question,
+            trusts_barriers,
+            limits,
+            copies,
+            shapes,
+            tuples,
+            split,
+            open,
+            hulls,
+            tried,
+            closed,
+        }
     }
 
     fn formulas(&mut self, tuple: &[Group], copies: &[u8]) -> Vec<Term> {
@@ -77,13 +101,26 @@ impl<'a> Search<'a> {
             (group.len() > 1).then(|| self.hulls.entry(group.clone()).or_insert_with(new).clone())
         };
         let hulls = tuple.iter().map(&mut hull_of).collect_vec();
-        let party = |index: usize| Party { event: hulls[index].as_deref().unwrap_or(&events[tuple[index][0]]), is_single: hulls[index].is_none(), copy: copies[index] };
+        let party = |index: usize| Party {
+            event: hulls[index].as_deref().unwrap_or(&events[tuple[index][0]]),
+            is_single: hulls[index].is_none(),
+            copy: copies[index],
+        };
         let parties = (0..tuple.len()).map(party).collect_vec();
-        let formula = Formula { engine: self.engine, digest: self.digest, copies: &self.copies, parties: &parties, trusts_barriers: self.trusts_barriers, way: None };
+        let formula = Formula {
+            engine: self.engine,
+            digest: self.digest,
+            copies: &self.copies,
+            parties: &parties,
+            trusts_barriers: self.trusts_barriers,
+            way: None,
+        };
         match parties[..] {
-            [barrier] if self.question.condition.conjuncts().contains(&&Expr::Field(0, Field::Missed)) => {
-                formula.ways_to_miss(barrier).iter().map(|way| Formula { way: Some(way), ..formula }.of(self.question)).collect()
-            }
+            [barrier] if self.question.condition.conjuncts().contains(&&Expr::Field(0, Field::Missed)) => formula
+                .ways_to_miss(barrier)
+                .iter()
+                .map(|way| Formula { way: Some(way), ..formula }.of(self.question))
+                .collect(),
             _ => vec![formula.of(self.question)],
         }
     }
@@ -91,18 +128,26 @@ impl<'a> Search<'a> {
     fn examine(&mut self, tuple: Vec<Group>) {
         // Numbering the copies by event makes a symmetric question give one formula for both orders.
         let rank = |index: usize| (tuple[index][0], tuple[index].len(), index);
-        let copies = (0..tuple.len()).map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8).collect_vec();
-        let largest = (0..tuple.len()).filter(|index| tuple[*index].len() > 1).max_by_key(|index| (tuple[*index].len(), copies[*index]));
+        let copies = (0..tuple.len())
+            .map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8)
+            .collect_vec();
+        let largest = (0..tuple.len())
+            .filter(|index| tuple[*index].len() > 1)
+            .max_by_key(|index| (tuple[*index].len(), copies[*index]));
         let effort = if largest.is_some() { Effort::Glance } else { Effort::Algebra };
         let mut is_closed = true;
         for formula in self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.is_false()) {
             let known = self.tried.get(&formula).copied();
-            let is_refuted = known.unwrap_or_else(|| Solver { limits: self.limits, effort }.solve(&formula).is_impossible());
+            let is_refuted =
+                known.unwrap_or_else(|| Solver { limits: self.limits, effort }.solve(&formula).is_impossible());
             is_closed &= is_refuted;
             if known.is_none() && (is_refuted || largest.is_none()) {
                 self.tried.insert(formula.clone(), is_refuted);
             }
-            let obligation = || Obligation { events: tuple.iter().map(|group| group[0]).zip(copies.iter().copied()).collect(), formula };
+            let obligation = || Obligation {
+                events: tuple.iter().map(|group| group[0]).zip(copies.iter().copied()).collect(),
+                formula,
+            };
             match (is_refuted, known, largest) {
                 (true, None, _) => self.closed.push(obligation()),
                 (false, _, None) => self.open.push(obligation()),
@@ -111,7 +156,13 @@ impl<'a> Search<'a> {
         }
         if let Some(index) = largest.filter(|_| !is_closed) {
             for half in self.halves(&tuple[index]).into_iter().rev() {
-                self.split.push(tuple.iter().enumerate().map(|(at, group)| if at == index { half.clone() } else { group.clone() }).collect());
+                self.split.push(
+                    tuple
+                        .iter()
+                        .enumerate()
+                        .map(|(at, group)| if at == index { half.clone() } else { group.clone() })
+                        .collect(),
+                );
             }
         }
     }
@@ -119,7 +170,8 @@ impl<'a> Search<'a> {
     /// Keeps accesses of one shape together for as long as it can.
     fn halves(&self, group: &Group) -> [Group; 2] {
         let edges = (1..group.len()).filter(|at| self.shapes[group[*at]] != self.shapes[group[at - 1]]);
-        let (first, second) = group.split_at(edges.min_by_key(|at| at.abs_diff(group.len() / 2)).unwrap_or(group.len() / 2));
+        let (first, second) =
+            group.split_at(edges.min_by_key(|at| at.abs_diff(group.len() / 2)).unwrap_or(group.len() / 2));
         [first.into(), second.into()]
     }
 }

@@ -32,7 +32,10 @@ fn upper_bound(term: &Term, knowledge: &Knowledge) -> Option<Term> {
     let (mut open, mut bounds) = (std::collections::VecDeque::from([term.clone()]), Vec::new());
     for _ in 0..MOST_BOUNDS {
         let Some(term) = open.pop_front() else { break };
-        let varying = term.parts().filter(|(part, _)| !is_uniform(part)).max_by_key(|(part, scale)| (part.factors().len(), scale.abs()));
+        let varying = term
+            .parts()
+            .filter(|(part, _)| !is_uniform(part))
+            .max_by_key(|(part, scale)| (part.factors().len(), scale.abs()));
         let Some((part, scale)) = varying else {
             bounds.push(term);
             continue;
@@ -40,8 +43,15 @@ fn upper_bound(term: &Term, knowledge: &Knowledge) -> Option<Term> {
         for atom in part.factors().iter().filter(|atom| !is_uniform(atom)) {
             let range = knowledge.range(atom);
             let own = [range.lower_bound().map(|low| atom - low), range.upper_bound().map(|high| -atom + high)];
-            for fact in knowledge.facts().iter().cloned().chain(knowledge.intrinsic_facts(atom)).chain(own.into_iter().flatten()) {
-                let multiples = fact.parts().filter(|(piece, unit)| piece.factors().contains(atom) && scale % unit == 0);
+            for fact in knowledge
+                .facts()
+                .iter()
+                .cloned()
+                .chain(knowledge.intrinsic_facts(atom))
+                .chain(own.into_iter().flatten())
+            {
+                let multiples =
+                    fact.parts().filter(|(piece, unit)| piece.factors().contains(atom) && scale % unit == 0);
                 let mut multiples = multiples.filter_map(|(piece, unit)| Some(part.without(piece)? * (-scale / unit)));
                 open.extend(multiples.find(|times| knowledge.range(times).low >= 0).map(|times| &term + &fact * times));
             }
@@ -63,7 +73,11 @@ fn expression(term: &Term) -> Option<Expr> {
         Kind::Min => operands()?.into_iter().reduce(|a, b| chosen(b.clone(), a.clone(), a, b)),
         Kind::Sum(constant) => {
             let one = Term::from(1);
-            let parts = term.parts().chain([(&one, constant)]).filter(|(_, scale)| *scale != 0).sorted_by_key(|(part, scale)| (*scale < 0, std::cmp::Reverse(part.atoms().count())));
+            let parts = term
+                .parts()
+                .chain([(&one, constant)])
+                .filter(|(_, scale)| *scale != 0)
+                .sorted_by_key(|(part, scale)| (*scale < 0, std::cmp::Reverse(part.atoms().count())));
             let mut sum = None;
             for (part, scale) in parts {
                 let times = if sum.is_some() { scale.abs() } else { scale };
@@ -72,7 +86,9 @@ fn expression(term: &Term) -> Option<Expr> {
                     (false, 1) => expression(part)?,
                     _ => Expr::binary(Operator::Mul, Expr::Integer(times), expression(part)?),
                 };
-                sum = Some(sum.map_or(product.clone(), |sum| Expr::binary(if scale < 0 { Operator::Sub } else { Operator::Add }, sum, product)));
+                sum = Some(sum.map_or(product.clone(), |sum| {
+                    Expr::binary(if scale < 0 { Operator::Sub } else { Operator::Add }, sum, product)
+                }));
             }
             sum.or(Some(Expr::Integer(0)))
         }
@@ -91,24 +107,41 @@ impl Engine {
         let digest = self.digest(USUAL, limits).ok_or_else(out_of_time)?;
         let premises = self.launch.facts.and(&self.launch.id_facts());
         let mut ends = Vec::new();
-        for (event, touch) in digest.summary.events.iter().filter_map(|event| Some((event, event.touch().filter(|it| it.buffer == Some(buffer))?))) {
+        for (event, touch) in digest
+            .summary
+            .events
+            .iter()
+            .filter_map(|event| Some((event, event.touch().filter(|it| it.buffer == Some(buffer))?)))
+        {
             let known = premises.and(&event.guard);
             let Some(knowledge) = Knowledge::new(known.conjuncts()) else { continue };
             let end = knowledge.simplify(&(&touch.offset + &touch.size), &mut TermMap::default());
             let Some(bound) = upper_bound(&end, &knowledge).filter(|bound| expression(bound).is_some()) else {
-                let (reason, location) = ("no bound on this access was found".to_owned(), self.sites[event.site.index()].1.clone());
-                return Err(Doubt { reason, location: Some(location), help: Some("assume bounds on the parameters".into()), candidate: None });
+                let (reason, location) =
+                    ("no bound on this access was found".to_owned(), self.sites[event.site.index()].1.clone());
+                return Err(Doubt {
+                    reason,
+                    location: Some(location),
+                    help: Some("assume bounds on the parameters".into()),
+                    candidate: None,
+                });
             };
             ends.push((bound, end, known));
         }
         ends.sort_by_key(|(bound, ..)| std::cmp::Reverse(typical(bound)));
         let (solver, mut needed) = (Solver { limits, effort: Effort::Algebra }, Vec::<Term>::new());
         for (bound, end, known) in ends {
-            if !needed.iter().any(|size| solver.solve(&known.and(&size.below(&end))).is_impossible()) && !needed.contains(&bound) {
+            if !needed.iter().any(|size| solver.solve(&known.and(&size.below(&end))).is_impossible())
+                && !needed.contains(&bound)
+            {
                 needed.push(bound);
             }
         }
-        let size = needed.iter().filter_map(expression).reduce(|a, b| chosen(a.clone(), b.clone(), a, b)).unwrap_or(Expr::Integer(0));
+        let size = needed
+            .iter()
+            .filter_map(expression)
+            .reduce(|a, b| chosen(a.clone(), b.clone(), a, b))
+            .unwrap_or(Expr::Integer(0));
         let (offset, length) = (Expr::Field(0, Field::Offset), Expr::Field(0, Field::Size));
         let before = Expr::binary(Operator::Less, offset.clone(), Expr::Integer(0));
         let beyond = Expr::binary(Operator::Less, size.clone(), Expr::binary(Operator::Add, offset, length));
@@ -120,8 +153,13 @@ impl Engine {
             Decision::Found(sightings) => {
                 let witness = self.witness(&sightings[0], &question);
                 let is_before = witness.events[0].memory.as_ref().is_some_and(|memory| memory.offset < 0);
-                let reason = if is_before { "an access can fall before the buffer's start, so no size is enough" } else { "no bound was found" };
-                let (location, help) = (Some(witness.events[0].location.clone()), Some("assume bounds on the parameters".into()));
+                let reason = if is_before {
+                    "an access can fall before the buffer's start, so no size is enough"
+                } else {
+                    "no bound was found"
+                };
+                let (location, help) =
+                    (Some(witness.events[0].location.clone()), Some("assume bounds on the parameters".into()));
                 Err(Doubt { reason: reason.into(), location, help, candidate: Some(Box::new(witness)) })
             }
         }

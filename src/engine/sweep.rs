@@ -21,8 +21,11 @@ struct Taste {
     parameters: i128,
 }
 
-const TASTES: [Taste; 3] =
-    [Taste { block: 4, grid: 2, parameters: 8 }, Taste { block: 64, grid: 2, parameters: 128 }, Taste { block: 8, grid: 1, parameters: 3 }];
+const TASTES: [Taste; 3] = [
+    Taste { block: 4, grid: 2, parameters: 8 },
+    Taste { block: 64, grid: 2, parameters: 128 },
+    Taste { block: 8, grid: 1, parameters: 3 },
+];
 
 impl Engine {
     fn input_to(&self, taste: &Taste, limits: &Limits) -> Option<Input> {
@@ -37,7 +40,9 @@ impl Engine {
         for (symbol, wanted) in sizes.chain(launch.parameters.iter().zip(std::iter::repeat(taste.parameters))) {
             let wanted = Term::from(wanted.clamp(symbol.range().low, symbol.range().high));
             let wishes = [symbol.equals(&wanted), wanted.at_most(symbol)].into_iter().filter(|wish| !wish.is_true());
-            if let Some(granted) = wishes.map(|wish| formula.and(&wish)).find_map(|formula| solve(&formula).map(|model| (formula, model))) {
+            if let Some(granted) =
+                wishes.map(|wish| formula.and(&wish)).find_map(|formula| solve(&formula).map(|model| (formula, model)))
+            {
                 (formula, model) = granted;
             }
         }
@@ -54,16 +59,41 @@ impl Engine {
         Some(input)
     }
 
-    pub(super) fn run_blocks(&self, input: &Input, bids: &[[u32; 3]], repeats: u32, steps: u64, limits: &Limits) -> Run {
+    pub(super) fn run_blocks(
+        &self,
+        input: &Input,
+        bids: &[[u32; 3]],
+        repeats: u32,
+        steps: u64,
+        limits: &Limits,
+    ) -> Run {
         let exists = |bid: &&[u32; 3]| (0..3).all(|axis| bid[axis] < input.shape.grid[axis]);
-        let threads = bids.iter().filter(exists).unique().flat_map(|&bid| input.shape.group(Scope::Block, Ids { bid, tid: [0; 3] }));
-        let watch = Watch { threads: threads.collect(), sites: vec![true; self.sites.len()], repeats, expected: Vec::new(), steps };
+        let threads = bids
+            .iter()
+            .filter(exists)
+            .unique()
+            .flat_map(|&bid| input.shape.group(Scope::Block, Ids { bid, tid: [0; 3] }));
+        let watch = Watch {
+            threads: threads.collect(),
+            sites: vec![true; self.sites.len()],
+            repeats,
+            expected: Vec::new(),
+            steps,
+        };
         replay::run(&Program::new(&self.kernel), input, &watch, limits)
     }
 
     pub(super) fn sweep(&self, question: &Question, near: Option<&Sighting>, limits: &Limits) -> Option<Sighting> {
-        let bids = near.iter().flat_map(|it| &it.events).map(|event| event.ids.bid).chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
-        let inputs = near.map(|it| it.input.clone()).into_iter().chain(TASTES.iter().filter_map(|taste| self.input_to(taste, limits)));
+        let bids = near
+            .iter()
+            .flat_map(|it| &it.events)
+            .map(|event| event.ids.bid)
+            .chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]])
+            .collect_vec();
+        let inputs = near
+            .map(|it| it.input.clone())
+            .into_iter()
+            .chain(TASTES.iter().filter_map(|taste| self.input_to(taste, limits)));
         let mut steps = 0;
         for (input, fill) in inputs.unique().cartesian_product([Fill::Zero, Fill::Noise(1), Fill::Ramp]) {
             let input = Input { fill, ..input };
@@ -92,7 +122,10 @@ impl Engine {
             let middle = seconds.partition_point(|seen| (place(seen), seen.phase) < (place(first), first.phase));
             let meets = |other: &&&Seen| {
                 let pair = first.touch.as_ref().zip(other.touch.as_ref());
-                pair.is_some_and(|(a, b)| a.region == b.region && a.address.abs_diff(b.address) < if a.address < b.address { a.size } else { b.size })
+                pair.is_some_and(|(a, b)| {
+                    a.region == b.region
+                        && a.address.abs_diff(b.address) < if a.address < b.address { a.size } else { b.size }
+                })
             };
             let near = seconds[middle..].iter().take(NEIGHBOURS).chain(seconds[..middle].iter().rev().take(NEIGHBOURS));
             self.confirm(question, input, near.filter(meets).map(|second| vec![first, second]))
@@ -101,18 +134,27 @@ impl Engine {
 
     /// Runs the blocks `bids` at one launch of the setting, and gives every event, each thread's in order.
     pub fn trace(&self, bids: &[[u32; 3]], limits: &Limits) -> Result<(Launch, Vec<Occurrence>), Doubt> {
-        let doubt = |reason: String| Doubt { reason, location: None, help: Some("fix the launch and the arguments".into()), candidate: None };
+        let doubt = |reason: String| Doubt {
+            reason,
+            location: None,
+            help: Some("fix the launch and the arguments".into()),
+            candidate: None,
+        };
         let grid = bids.iter().flatten().max().map_or(1, |last| i128::from(*last) + 1);
         let block = self.launch.threads_per_block().constant().unwrap_or(32);
         let threads = block * self.launch.grid[0].constant().unwrap_or(grid);
         let input = self.input_to(&Taste { block, grid, parameters: threads.min(1 << 12) }, limits);
-        let input = Input { fill: Fill::Ramp, ..input.ok_or_else(|| doubt("no launch of the setting was found".into()))? };
+        let input =
+            Input { fill: Fill::Ramp, ..input.ok_or_else(|| doubt("no launch of the setting was found".into()))? };
         let run = self.run_blocks(&input, bids, u32::MAX, STEPS_OF_TRACE, limits);
         match run.stall {
             Some(stall) => Err(doubt(format!("the run stopped short: {stall}"))),
             None => {
                 let program = Program::new(&self.kernel);
-                Ok((self.concrete_launch(&input), run.seen.iter().map(|seen| self.occurrence(seen, &program)).collect()))
+                Ok((
+                    self.concrete_launch(&input),
+                    run.seen.iter().map(|seen| self.occurrence(seen, &program)).collect(),
+                ))
             }
         }
     }

@@ -17,7 +17,9 @@ impl Engine {
         let program = Program::new(&self.kernel);
         let mut events = seen.iter().map(|seen| self.occurrence(seen, &program)).collect_vec();
         let asks = |binder: &usize| question.condition.any(&|part| *part == Expr::Field(*binder, Field::Missed));
-        if let Some((binder, absentee)) = (0..seen.len()).filter(asks).find_map(|binder| Some((binder, seen[binder].absentee.as_ref()?))) {
+        if let Some((binder, absentee)) =
+            (0..seen.len()).filter(asks).find_map(|binder| Some((binder, seen[binder].absentee.as_ref()?)))
+        {
             events.push(Occurrence {
                 tid: absentee.ids.tid,
                 bid: absentee.ids.bid,
@@ -34,20 +36,30 @@ impl Engine {
 
     pub(super) fn concrete_launch(&self, input: &Input) -> Launch {
         let interface = &self.kernel.interface;
-        let scalars = interface.parameter_ids().filter(|id| !matches!(interface.parameter(*id).kind, ParameterKind::Buffer(_)));
-        Launch { block: input.shape.block, grid: input.shape.grid, arguments: scalars.map(|id| (id, input.arguments[id.index()])).collect() }
+        let scalars =
+            interface.parameter_ids().filter(|id| !matches!(interface.parameter(*id).kind, ParameterKind::Buffer(_)));
+        Launch {
+            block: input.shape.block,
+            grid: input.shape.grid,
+            arguments: scalars.map(|id| (id, input.arguments[id.index()])).collect(),
+        }
     }
 
     pub(super) fn occurrence(&self, seen: &Seen, program: &Program) -> Occurrence {
         let location = &self.sites[seen.site.index()].1;
         let loops = seen.loops.iter().map(|turn| {
             let repeat = program.loop_at(turn.start);
-            let variables = repeat.iter().flat_map(|it| &it.parameters).zip(&turn.values).filter_map(|(parameter, bits)| {
-                let info = &self.kernel.values[parameter.index()];
-                let Type::Int(width @ 2..) = info.ty else { return None };
-                Some((info.name.as_ref()?.to_string(), sign_extend((*bits)?, width)))
-            });
-            Iteration { location: repeat.map_or(location, |it| &it.location).clone(), counter: turn.counter, variables: variables.collect() }
+            let variables =
+                repeat.iter().flat_map(|it| &it.parameters).zip(&turn.values).filter_map(|(parameter, bits)| {
+                    let info = &self.kernel.values[parameter.index()];
+                    let Type::Int(width @ 2..) = info.ty else { return None };
+                    Some((info.name.as_ref()?.to_string(), sign_extend((*bits)?, width)))
+                });
+            Iteration {
+                location: repeat.map_or(location, |it| &it.location).clone(),
+                counter: turn.counter,
+                variables: variables.collect(),
+            }
         });
         let memory = seen.touch.as_ref().map(|touch| Touched {
             buffer: touch.buffer,
@@ -75,12 +87,20 @@ impl Engine {
 
     fn notes(&self, input: &Input) -> Vec<String> {
         let (interface, mut notes) = (&self.kernel.interface, Vec::new());
-        let free = interface.parameters.iter().enumerate().filter(|(index, _)| self.launch.parameters[*index].range().contains(0));
+        let free = interface
+            .parameters
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.launch.parameters[*index].range().contains(0));
         for (index, parameter) in free {
             let ParameterKind::Integer(bits @ 2..) = parameter.kind else { continue };
             match sign_extend(input.arguments[index], bits) {
-                ..0 => notes.push(format!("no witness was found in which {} is not negative, read as signed", parameter.name)),
-                ORDINARY.. => notes.push(format!("no witness was found with a small {}, so an overflow is the likely cause", parameter.name)),
+                ..0 => notes
+                    .push(format!("no witness was found in which {} is not negative, read as signed", parameter.name)),
+                ORDINARY.. => notes.push(format!(
+                    "no witness was found with a small {}, so an overflow is the likely cause",
+                    parameter.name
+                )),
                 _ => {}
             }
         }
@@ -89,19 +109,28 @@ impl Engine {
             notes.push("no witness was found with a small grid, so an overflow is the likely cause".into());
         }
         if let [first, rest @ ..] = &input.overlapping[..] {
-            let distance = |other: &crate::ir::BufferId| input.bases[other.index()].wrapping_sub(input.bases[first.index()]) as i64;
+            let distance = |other: &crate::ir::BufferId| {
+                input.bases[other.index()].wrapping_sub(input.bases[first.index()]) as i64
+            };
             let name = |buffer: &crate::ir::BufferId| &interface.buffer(*buffer).name;
-            notes.extend(rest.iter().map(|other| format!("{} starts at byte {} of {}", name(other), distance(other), name(first))));
+            notes.extend(
+                rest.iter()
+                    .map(|other| format!("{} starts at byte {} of {}", name(other), distance(other), name(first))),
+            );
             notes.extend(rest.is_empty().then(|| format!("a pointer of unknown origin points into {}", name(first))));
         }
-        let presets = input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none()).take(MOST_PRESETS);
-        let mut contents = presets.map(|preset| {
-            let (buffer, value) = (interface.buffer(preset.buffer), sign_extend(preset.bits, 8 * preset.bytes as u32));
-            match buffer.element_bytes() == preset.bytes && preset.offset % preset.bytes as i64 == 0 {
-                true => format!("{}[{}] = {value}", buffer.name, preset.offset / preset.bytes as i64),
-                false => format!("{value} at byte {} of {}", preset.offset, buffer.name),
-            }
-        }).collect_vec();
+        let presets =
+            input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none()).take(MOST_PRESETS);
+        let mut contents = presets
+            .map(|preset| {
+                let (buffer, value) =
+                    (interface.buffer(preset.buffer), sign_extend(preset.bits, 8 * preset.bytes as u32));
+                match buffer.element_bytes() == preset.bytes && preset.offset % preset.bytes as i64 == 0 {
+                    true => format!("{}[{}] = {value}", buffer.name, preset.offset / preset.bytes as i64),
+                    false => format!("{value} at byte {} of {}", preset.offset, buffer.name),
+                }
+            })
+            .collect_vec();
         contents.extend(match input.fill {
             Fill::Zero => None,
             Fill::Constant(value) => Some(format!("{value} in every element")),

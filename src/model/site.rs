@@ -46,7 +46,9 @@ impl Kernel {
             match &instruction.action {
                 Action::Barrier(_) => add(SiteKind::Barrier),
                 Action::Assert(_) => add(SiteKind::Assert),
-                action => action.accesses().into_iter().for_each(|(access, writes)| add(SiteKind::of_access(access, writes))),
+                action => {
+                    action.accesses().into_iter().for_each(|(access, writes)| add(SiteKind::of_access(access, writes)))
+                }
             }
         });
         sites

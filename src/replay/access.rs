@@ -19,12 +19,19 @@ impl Machine<'_> {
     pub fn spot(&mut self, pointer: Value, at: &Location) -> Step<Spot> {
         let (cell, ids, shape) = (self.decisive(pointer, at)?, self.ids(), &self.input.shape);
         let address = cell.bits as i64;
-        let Some(id) = cell.origin.buffer() else { return Ok(Spot { buffer: None, offset: address, region: Region::Common, address }) };
+        let Some(id) = cell.origin.buffer() else {
+            return Ok(Spot { buffer: None, offset: address, region: Region::Common, address });
+        };
         let (buffer, base) = (self.program.kernel.interface.buffer(id), self.input.bases[id.index()]);
         let offset = sign_extend(cell.bits.wrapping_sub(base), buffer.address_bits);
         let owner = match (buffer.space, cell.origin.rank) {
             _ if self.input.overlapping.contains(&id) => {
-                return Ok(Spot { buffer: Some(id), offset, region: Region::Common, address: offset.wrapping_add(base as i64) });
+                return Ok(Spot {
+                    buffer: Some(id),
+                    offset,
+                    region: Region::Common,
+                    address: offset.wrapping_add(base as i64),
+                });
             }
             (Space::Private, _) => ids,
             (Space::Shared, None) => shape.leader(Scope::Block, ids),
@@ -54,16 +61,38 @@ impl Machine<'_> {
         Ok(Some(Spot { region: Region::Texel(image, coordinates), offset: 0, address: 0, ..spot }))
     }
 
-    pub fn observe(&mut self, site: Site, access: &Access, spot: Spot, size: u64, [reads, writes]: [bool; 2]) -> Option<&mut Seen> {
-        let texel = if let Region::Texel(_, coordinates) = spot.region { Some(coordinates.map(i64::from)) } else { None };
+    pub fn observe(
+        &mut self,
+        site: Site,
+        access: &Access,
+        spot: Spot,
+        size: u64,
+        [reads, writes]: [bool; 2],
+    ) -> Option<&mut Seen> {
+        let texel =
+            if let Region::Texel(_, coordinates) = spot.region { Some(coordinates.map(i64::from)) } else { None };
         let extent = spot.buffer.and_then(|buffer| self.sizes[buffer.index()]).filter(|_| texel.is_none());
-        let is_outside = extent.is_some_and(|extent| spot.offset < 0 || i128::from(spot.offset) + i128::from(size) > extent);
+        let is_outside =
+            extent.is_some_and(|extent| spot.offset < 0 || i128::from(spot.offset) + i128::from(size) > extent);
         let space = spot.buffer.map_or(Space::Global, |buffer| self.program.kernel.interface.buffer(buffer).space);
         let is_first_outside = is_outside && !std::mem::replace(&mut self.thread().has_strayed, true);
         let seen = self.record(site, SiteKind::of_access(access, writes), is_first_outside)?;
         let (Spot { buffer, offset, region, address }, size) = (spot, if texel.is_some() { 1 } else { size });
         let (made_by, bytes) = (access.made_by, Default::default());
-        seen.touch = Some(Touch { buffer, offset, region, address, size, reads, writes, made_by, texel, value: None, bytes, extent });
+        seen.touch = Some(Touch {
+            buffer,
+            offset,
+            region,
+            address,
+            size,
+            reads,
+            writes,
+            made_by,
+            texel,
+            value: None,
+            bytes,
+            extent,
+        });
         (seen.scope, seen.stamp.space) = (access.atomic.map(|atomicity| atomicity.scope), Some(space));
         Some(seen)
     }
@@ -94,7 +123,8 @@ impl Machine<'_> {
         let mut start = 0;
         for &result in results {
             let bytes = self.bytes(result);
-            let cell = spot.map_or(Cell::UNKNOWN, |spot| self.memory.read(spot.region, spot.address.wrapping_add(start), bytes));
+            let cell = spot
+                .map_or(Cell::UNKNOWN, |spot| self.memory.read(spot.region, spot.address.wrapping_add(start), bytes));
             self.set(result, cell);
             start += bytes as i64;
         }

@@ -87,13 +87,25 @@ impl Machine<'_> {
 
     pub fn release(&mut self, spot: Spot, Atomicity { scope, ordering }: Atomicity) {
         let mut releases = self.thread().fences.released.clone();
-        releases.extend(ordering.releases().then(|| Release { by: self.ids(), scope, clocks: self.publish(Spaces::ALL) }));
+        releases.extend(ordering.releases().then(|| Release {
+            by: self.ids(),
+            scope,
+            clocks: self.publish(Spaces::ALL),
+        }));
         if !releases.is_empty() {
             add_releases(self.releases.0.entry((spot.region, spot.address)).or_default(), &releases);
         }
     }
 
-    pub fn update(&mut self, access: &Access, update: Update, operands: &[Value], results: &[Value], site: Site, at: &Location) -> Step {
+    pub fn update(
+        &mut self,
+        access: &Access,
+        update: Update,
+        operands: &[Value],
+        results: &[Value],
+        site: Site,
+        at: &Location,
+    ) -> Step {
         let Some(spot) = self.locate(access, at)? else {
             results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
             return Ok(());
@@ -116,11 +128,16 @@ impl Machine<'_> {
             }
             _ => Some(Cell::UNKNOWN),
         };
-        results.iter().enumerate().for_each(|(index, result)| self.set(*result, if index == 0 { old } else { Cell::UNKNOWN }));
+        results
+            .iter()
+            .enumerate()
+            .for_each(|(index, result)| self.set(*result, if index == 0 { old } else { Cell::UNKNOWN }));
         access.atomic.inspect(|atomicity| self.acquire(spot, *atomicity));
         self.observe_values(site, access, spot, shape, [true, new.is_some()]);
         if let Some(new) = new {
-            (0..shape.len() as i64).for_each(|index| self.memory.write(spot.region, spot.address.wrapping_add(index * bytes as i64), bytes, new));
+            (0..shape.len() as i64).for_each(|index| {
+                self.memory.write(spot.region, spot.address.wrapping_add(index * bytes as i64), bytes, new)
+            });
             access.atomic.inspect(|atomicity| self.release(spot, *atomicity));
         }
         self.give_way(access)

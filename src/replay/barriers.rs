@@ -54,23 +54,36 @@ impl Machine<'_> {
     pub fn barrier(&mut self, barrier: &Barrier, site: Site, at: &Location) -> Step {
         let (ids, shape) = (self.ids(), &self.input.shape);
         let (name, count) = match barrier.members {
-            Members::Lanes(lanes) => (Name::Lanes(self.decisive(lanes, at)?.bits & mask(shape.warp_size.min(64))), None),
+            Members::Lanes(lanes) => {
+                (Name::Lanes(self.decisive(lanes, at)?.bits & mask(shape.warp_size.min(64))), None)
+            }
             Members::Named { id, count } => {
                 let count = count.map(|count| self.decisive(count, at)).transpose()?;
                 (Name::Number(self.decisive(id, at)?.bits), count.map(|count| count.bits as usize))
             }
-            Members::All if barrier.part == Part::Whole => (Name::Instance(self.thread().pc, self.thread().loops.clone()), None),
+            Members::All if barrier.part == Part::Whole => {
+                (Name::Instance(self.thread().pc, self.thread().loops.clone()), None)
+            }
             Members::All => (Name::Split, None),
         };
         let key = Key(barrier.scope, shape.leader(barrier.scope, ids), name);
         if !self.gatherings.0.contains_key(&key) {
-            let members = self.members(&key).ok_or_else(|| self.stall(|| format!("the barrier at {at} waits for too many threads")))?;
+            let members = self
+                .members(&key)
+                .ok_or_else(|| self.stall(|| format!("the barrier at {at} waits for too many threads")))?;
             self.gatherings.0.insert(key.clone(), Gathering { members, ..Gathering::default() });
         }
-        if !self.gatherings.0[&key].members.binary_search_by_key(&order(ids), |member| order(self.threads[*member].ids)).is_ok() {
+        if !self.gatherings.0[&key]
+            .members
+            .binary_search_by_key(&order(ids), |member| order(self.threads[*member].ids))
+            .is_ok()
+        {
             return Err(self.stall(|| format!("a lane reaches {at} and is not in its mask")));
         }
-        let event = self.record(site, SiteKind::Barrier, false).map(|seen| seen.scope = Some(barrier.scope)).map(|()| self.result.seen.len() - 1);
+        let event = self
+            .record(site, SiteKind::Barrier, false)
+            .map(|seen| seen.scope = Some(barrier.scope))
+            .map(|()| self.result.seen.len() - 1);
         if barrier.part != Part::Wait {
             self.arrive(&key, barrier.spaces, count, event);
         }
@@ -103,7 +116,11 @@ impl Machine<'_> {
 
     fn arrive(&mut self, key: &Key, spaces: Spaces, count: Option<usize>, event: Option<usize>) {
         let (thread, gathering) = (&mut self.threads[self.current], &mut self.gatherings.0[key]);
-        if !gathering.newest.as_ref().is_some_and(|(clocks, fenced)| *fenced == spaces && clocks.is_same(&thread.clocks)) {
+        if !gathering
+            .newest
+            .as_ref()
+            .is_some_and(|(clocks, fenced)| *fenced == spaces && clocks.is_same(&thread.clocks))
+        {
             gathering.gathered.clocks.join(spaces, &thread.clocks);
             gathering.newest = Some((thread.clocks.clone(), spaces));
         }
@@ -113,7 +130,10 @@ impl Machine<'_> {
         thread.arrivals.retain(|(old, _)| old != key);
         thread.arrivals.push((key.clone(), gathering.round));
         gathering.count = count;
-        if count.is_some() || matches!(key.2, Name::Instance(..)) || gathering.arrived.iter().all(|(other, _)| *other != self.current) {
+        if count.is_some()
+            || matches!(key.2, Name::Instance(..))
+            || gathering.arrived.iter().all(|(other, _)| *other != self.current)
+        {
             gathering.arrived.push((self.current, event));
         }
     }
@@ -153,13 +173,16 @@ impl Machine<'_> {
 
     /// With every thread blocked: notes who misses a barrier, and lifts one that only waits for threads that have ended.
     pub fn unblock_barriers(&mut self) -> bool {
-        let keys: Vec<_> = self.gatherings.0.iter().filter(|(_, it)| !it.waiting.is_empty()).map(|(key, _)| key.clone()).collect();
+        let keys: Vec<_> =
+            self.gatherings.0.iter().filter(|(_, it)| !it.waiting.is_empty()).map(|(key, _)| key.clone()).collect();
         let mut is_lifted = false;
         for key in &keys {
             let absent = self.absent(key);
             let has = |status| absent.iter().copied().find(|index| self.statuses[*index] == status);
-            let is_over = absent.iter().all(|index| matches!(self.statuses[*index], Status::Returned | Status::Trapped));
-            if let Some(returned) = has(Status::Returned).filter(|_| is_over || self.gatherings.0[key].count.is_none()) {
+            let is_over =
+                absent.iter().all(|index| matches!(self.statuses[*index], Status::Returned | Status::Trapped));
+            if let Some(returned) = has(Status::Returned).filter(|_| is_over || self.gatherings.0[key].count.is_none())
+            {
                 self.blame(key, returned);
             }
             if is_over {
@@ -169,7 +192,10 @@ impl Machine<'_> {
         }
         if !is_lifted && !self.statuses.contains(&Status::Stalled) {
             for key in &keys {
-                self.absent(key).into_iter().find(|index| self.statuses[*index] == Status::AtBarrier).inspect(|index| self.blame(key, *index));
+                self.absent(key)
+                    .into_iter()
+                    .find(|index| self.statuses[*index] == Status::AtBarrier)
+                    .inspect(|index| self.blame(key, *index));
             }
         }
         is_lifted
@@ -188,7 +214,9 @@ impl Machine<'_> {
             _ => None,
         };
         for event in self.gatherings.0[key].arrived.iter().filter_map(|(_, event)| *event) {
-            self.result.seen[event].absentee.get_or_insert_with(|| Absentee { ids: thread.ids, waits_at: waits_at.clone() });
+            self.result.seen[event]
+                .absentee
+                .get_or_insert_with(|| Absentee { ids: thread.ids, waits_at: waits_at.clone() });
         }
     }
 }

@@ -67,7 +67,8 @@ impl Clocks {
 
 impl Stamp {
     pub fn precedes(&self, other: &Stamp) -> bool {
-        let space = self.space.or(other.space).map(|space| if space == Space::Constant { Space::Global } else { space });
+        let space =
+            self.space.or(other.space).map(|space| if space == Space::Constant { Space::Global } else { space });
         let mut relevant = (0..SPACES.len()).filter(|index| space.is_none_or(|space| SPACES[*index] == space));
         relevant.any(|index| other.clocks.time(index, self.actor) >= self.time)
     }

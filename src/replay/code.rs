@@ -14,12 +14,28 @@ pub(super) enum Code<'k> {
     /// With its first site, if it has one.
     Do(&'k Instruction, Site),
     /// Goes to `otherwise` if the condition is false. If that is unknown it takes `bypass`, or the thread stops.
-    Branch { condition: Value, otherwise: usize, bypass: Option<Bypass<'k>>, at: &'k crate::ir::Location },
+    Branch {
+        condition: Value,
+        otherwise: usize,
+        bypass: Option<Bypass<'k>>,
+        at: &'k crate::ir::Location,
+    },
     /// Leaves all but `depth` loops. One that goes backward starts an iteration.
-    Jump { to: usize, depth: usize, receivers: &'k [Value], values: &'k [Value] },
+    Jump {
+        to: usize,
+        depth: usize,
+        receivers: &'k [Value],
+        values: &'k [Value],
+    },
     Enter(&'k Loop),
     /// Sets the index to 0, or to its next value; and leaves for `end` when there is none.
-    Element { index: Value, count: Value, is_first: bool, start: usize, end: usize },
+    Element {
+        index: Value,
+        count: Value,
+        is_first: bool,
+        start: usize,
+        end: usize,
+    },
     Return,
 }
 
@@ -76,8 +92,10 @@ impl<'k> Writer<'k> {
                     let skip = self.code.len();
                     self.code.push(Code::Return);
                     self.body(otherwise);
-                    self.code[test] = Code::Branch { condition: *condition, otherwise: skip + 1, bypass: self.bypass, at: location };
-                    self.code[skip] = Code::Jump { to: self.code.len(), depth: self.depth, receivers: &[], values: &[] };
+                    self.code[test] =
+                        Code::Branch { condition: *condition, otherwise: skip + 1, bypass: self.bypass, at: location };
+                    self.code[skip] =
+                        Code::Jump { to: self.code.len(), depth: self.depth, receivers: &[], values: &[] };
                     if let Some(bypass) = self.bypass {
                         self.forward.entry(bypass.label).or_default().push(test);
                     }
@@ -86,7 +104,10 @@ impl<'k> Writer<'k> {
                 Statement::Loop(repeat) => {
                     self.code.push(Code::Enter(repeat));
                     self.depth += 1;
-                    self.scopes.insert(repeat.label, Scope { start: Some(self.code.len()), depth: self.depth, receivers: &repeat.parameters });
+                    self.scopes.insert(
+                        repeat.label,
+                        Scope { start: Some(self.code.len()), depth: self.depth, receivers: &repeat.parameters },
+                    );
                     self.body(&repeat.body);
                     self.depth -= 1;
                 }
@@ -134,7 +155,8 @@ impl<'k> Writer<'k> {
 
 /// Whether the block has no effect and no other way out.
 fn only_computes(label: Label, body: &[Statement]) -> bool {
-    let is_effect = |statement: &Statement| matches!(statement, Statement::Do(it) if !matches!(it.action, Action::Compute(..)));
+    let is_effect =
+        |statement: &Statement| matches!(statement, Statement::Do(it) if !matches!(it.action, Action::Compute(..)));
     if body.iter().any(is_effect) {
         return false;
     }

@@ -24,14 +24,26 @@ pub struct Exchanges(IndexMap<Key, Exchange, FxBuildHasher>);
 
 impl Machine<'_> {
     pub fn collective(&mut self, collective: &Collective, result: Value, at: &Location) -> Step {
-        let lanes = collective.lanes.map(|lanes| self.decisive(lanes, at)).transpose()?.map_or(u64::MAX, |cell| cell.bits);
+        let lanes =
+            collective.lanes.map(|lanes| self.decisive(lanes, at)).transpose()?.map_or(u64::MAX, |cell| cell.bits);
         let thread = &self.threads[self.current];
-        let place = thread.loops.iter().flat_map(|&(start, counter)| [start as u64, counter]).chain([thread.pc as u64 - 1]).collect();
+        let place = thread
+            .loops
+            .iter()
+            .flat_map(|&(start, counter)| [start as u64, counter])
+            .chain([thread.pc as u64 - 1])
+            .collect();
         let key = (self.input.shape.leader(collective.scope, thread.ids), place, lanes);
         if !self.exchanges.0.contains_key(&key) {
-            let mut members = self.spawn_group(collective.scope, key.0).ok_or_else(|| self.stall(|| "it needs too many threads".into()))?;
-            members.retain(|member| collective.lanes.is_none() || lanes >> (self.index_in(Scope::Warp, *member) % 64) & 1 == 1);
-            self.exchanges.0.insert(key.clone(), Exchange { collective: *collective, result, members, arrived: Vec::new() });
+            let mut members = self
+                .spawn_group(collective.scope, key.0)
+                .ok_or_else(|| self.stall(|| "it needs too many threads".into()))?;
+            members.retain(|member| {
+                collective.lanes.is_none() || lanes >> (self.index_in(Scope::Warp, *member) % 64) & 1 == 1
+            });
+            self.exchanges
+                .0
+                .insert(key.clone(), Exchange { collective: *collective, result, members, arrived: Vec::new() });
         }
         let exchange = &mut self.exchanges.0[&key];
         exchange.arrived.push(self.current);
@@ -55,11 +67,17 @@ impl Machine<'_> {
     }
 
     fn exchange(&mut self, key: &Key) {
-        let Some(Exchange { collective, result, members, mut arrived }) = self.exchanges.0.swap_remove(key) else { return };
+        let Some(Exchange { collective, result, members, mut arrived }) = self.exchanges.0.swap_remove(key) else {
+            return;
+        };
         let (turn, bits) = (self.current, self.bits(result));
         arrived.sort_by_key(|thread| self.index_in(collective.scope, *thread));
-        let is_certain = members.iter().all(|member| self.statuses[*member] != Status::Stalled) && arrived.iter().all(|it| members.contains(it));
-        let operands = arrived.iter().map(|&thread| (self.index_in(collective.scope, thread), self.threads[thread].get(collective.operand))).collect_vec();
+        let is_certain = members.iter().all(|member| self.statuses[*member] != Status::Stalled)
+            && arrived.iter().all(|it| members.contains(it));
+        let operands = arrived
+            .iter()
+            .map(|&thread| (self.index_in(collective.scope, thread), self.threads[thread].get(collective.operand)))
+            .collect_vec();
         let cells = || operands.iter().map(|(_, cell)| *cell);
         let total = match collective.kind {
             CollectiveKind::First => cells().next(),
@@ -77,10 +95,15 @@ impl Machine<'_> {
             let before = running;
             let cell = match collective.kind {
                 CollectiveKind::Shuffle(source) => {
-                    let source = self.get(source).known().and_then(|source| operands.binary_search_by_key(&source, |(index, _)| *index).ok());
+                    let source = self
+                        .get(source)
+                        .known()
+                        .and_then(|source| operands.binary_search_by_key(&source, |(index, _)| *index).ok());
                     source.map(|source| operands[source].1)
                 }
-                CollectiveKind::Scan(how) => Some(*running.insert(before.map_or(own, |before| combined(how, before, own, bits)))),
+                CollectiveKind::Scan(how) => {
+                    Some(*running.insert(before.map_or(own, |before| combined(how, before, own, bits))))
+                }
                 CollectiveKind::ScanBefore(how, first) => {
                     let before = before.unwrap_or_else(|| self.get(first));
                     running = Some(combined(how, before, own, bits));

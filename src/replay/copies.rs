@@ -97,7 +97,8 @@ impl Machine<'_> {
 
     pub fn transfer(&mut self, transfer: &Transfer, site: Site, at: &Location) -> Step {
         let (from, to) = (self.locate_span(transfer.from.as_ref(), at)?, self.locate_span(transfer.to.as_ref(), at)?);
-        let made_by = transfer.to.iter().chain(&transfer.from).map(|span| span.access.made_by).max().unwrap_or(Scope::Thread);
+        let made_by =
+            transfer.to.iter().chain(&transfer.from).map(|span| span.access.made_by).max().unwrap_or(Scope::Thread);
         let size = to.or(from).map_or(0, |(_, _, length)| length);
         let (actors, is_first) = self.issue(transfer.completion, made_by, size, at)?;
         if let Some((span, to, length)) = to.filter(|_| is_first) {
@@ -106,11 +107,17 @@ impl Machine<'_> {
             self.copy(from.filter(|_| is_plain).map(|(_, spot, length)| (spot, length)), to, length, fill);
         }
         let sites = [site, Site::new(site.index() + usize::from(transfer.from.is_some()))];
-        for (writes, (span, spot, length)) in [from, to].into_iter().enumerate().filter_map(|(index, side)| Some((index == 1, side?))) {
+        for (writes, (span, spot, length)) in
+            [from, to].into_iter().enumerate().filter_map(|(index, side)| Some((index == 1, side?)))
+        {
             let remembered = if writes { length.min(MOST_REMEMBERED) } else { 0 };
-            let bytes = (0..remembered).map(|index| self.memory.read(spot.region, spot.address.wrapping_add(index as i64), 1));
+            let bytes =
+                (0..remembered).map(|index| self.memory.read(spot.region, spot.address.wrapping_add(index as i64), 1));
             let bytes = bytes.map(|cell| cell.known().map(|bits| bits as u8)).collect();
-            let Some(seen) = self.observe(sites[usize::from(writes)], &span.access, spot, length, [!writes, writes]) else { continue };
+            let Some(seen) = self.observe(sites[usize::from(writes)], &span.access, spot, length, [!writes, writes])
+            else {
+                continue;
+            };
             seen.touch.iter_mut().for_each(|touch| touch.bytes.clone_from(&bytes));
             if let Some((actors, time)) = actors {
                 (seen.stamp.actor, seen.stamp.time) = (actors[usize::from(writes)], time);
@@ -120,11 +127,19 @@ impl Machine<'_> {
     }
 
     /// The actors and the time of an asynchronous copy, and whether no other thread has made it yet.
-    fn issue(&mut self, completion: Completion, made_by: Scope, size: u64, at: &Location) -> Step<(Option<([usize; 2], u32)>, bool)> {
+    fn issue(
+        &mut self,
+        completion: Completion,
+        made_by: Scope,
+        size: u64,
+        at: &Location,
+    ) -> Step<(Option<([usize; 2], u32)>, bool)> {
         Ok(match completion {
             Completion::Now => (None, true),
             Completion::Group(queue) => {
-                let actors = self.thread().streams.queues[queue as usize].actors.unwrap_or_else(|| [self.new_actor(), self.new_actor()]);
+                let actors = self.thread().streams.queues[queue as usize]
+                    .actors
+                    .unwrap_or_else(|| [self.new_actor(), self.new_actor()]);
                 let stream = &mut self.thread().streams.queues[queue as usize];
                 (stream.actors, stream.issued) = (Some(actors), stream.issued + 1);
                 (Some((actors, stream.issued)), true)
@@ -157,9 +172,12 @@ impl Machine<'_> {
         self.result.steps += length / 4;
         let supplied = from.map_or(0, |(_, supplied)| supplied.min(length));
         let pieces = |start: u64, end: u64| (start..end).step_by(4).map(move |at| (at as i64, (end - at).min(4)));
-        let read = |(at, size)| from.map(|(from, _)| (at, size, self.memory.read(from.region, from.address.wrapping_add(at), size)));
+        let read = |(at, size)| {
+            from.map(|(from, _)| (at, size, self.memory.read(from.region, from.address.wrapping_add(at), size)))
+        };
         let copied: Vec<_> = pieces(0, supplied).filter_map(read).collect();
-        let filled = pieces(supplied, length).map(|(at, size)| (at, size, Cell { bits: (fill.bits & 0xff) * 0x0101_0101, ..fill }));
+        let filled = pieces(supplied, length)
+            .map(|(at, size)| (at, size, Cell { bits: (fill.bits & 0xff) * 0x0101_0101, ..fill }));
         for (at, size, cell) in copied.into_iter().chain(filled) {
             self.memory.write(to.region, to.address.wrapping_add(at), size, cell);
         }
@@ -170,7 +188,13 @@ impl Machine<'_> {
             Wait::Groups { queue, keep, reads_only } => {
                 let stream = &self.thread().streams.queues[queue as usize];
                 let time = stream.groups.iter().rev().nth(keep as usize).copied().unwrap_or(0);
-                stream.actors.iter().flatten().take(if reads_only { 1 } else { 2 }).map(|actor| (*actor, time)).collect()
+                stream
+                    .actors
+                    .iter()
+                    .flatten()
+                    .take(if reads_only { 1 } else { 2 })
+                    .map(|actor| (*actor, time))
+                    .collect()
             }
             Wait::Token(token) => {
                 let token = self.decisive(token, at)?.bits;
@@ -193,15 +217,21 @@ impl Machine<'_> {
         let mut answer = 0;
         match signal {
             Signal::Init { count } => {
-                let (spot, count, actor) = (self.spot(address, at)?, self.decisive(count, at)?.bits as i64, self.new_actor());
-                self.signals.objects.insert((spot.region, spot.address), Object { actor, count, pending: count, ..Object::default() });
+                let (spot, count, actor) =
+                    (self.spot(address, at)?, self.decisive(count, at)?.bits as i64, self.new_actor());
+                self.signals
+                    .objects
+                    .insert((spot.region, spot.address), Object { actor, count, pending: count, ..Object::default() });
             }
             Signal::Expect { bytes } => {
                 let bytes = self.decisive(bytes, at)?.bits as i64;
                 self.object(address, at)?.expected_bytes += bytes;
             }
             Signal::Arrive { count, releases } => {
-                let (count, past) = (self.decisive(count, at)?.bits as i64, self.publish(if releases { Spaces::ALL } else { Spaces::NONE }));
+                let (count, past) = (
+                    self.decisive(count, at)?.bits as i64,
+                    self.publish(if releases { Spaces::ALL } else { Spaces::NONE }),
+                );
                 let fenced = self.fenced();
                 let object = self.object(address, at)?;
                 [past, fenced].iter().for_each(|past| object.gathered.join(Spaces::ALL, past));

@@ -129,7 +129,8 @@ impl<'a> Machine<'a> {
             }
         }
         let mut yields = 0;
-        while !self.result.is_void && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers()) {
+        while !self.result.is_void && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
+        {
             if self.result.steps >= self.budget || limits.are_spent() {
                 self.result.stall.get_or_insert_with(|| "it takes too many steps".into());
                 break;
@@ -298,9 +299,10 @@ impl<'a> Machine<'a> {
             Action::Signal(address, signal) => self.signal(*address, *signal, results, at)?,
             Action::Collective(collective) => self.collective(collective, results[0], at)?,
             Action::Size(buffer, size) => {
- self.sizes[buffer.index()] = self.sizes[buffer.index()].or(self.get(*size).known().map(|size| (size as i64).into()));
-}
- Action::Each { .. } => {}
+                self.sizes[buffer.index()] =
+                    self.sizes[buffer.index()].or(self.get(*size).known().map(|size| (size as i64).into()));
+            }
+            Action::Each { .. } => {}
             Action::Assume(condition) => {
                 if self.decisive(*condition, at)?.bits == 0 {
                     return Err(self.stall(|| format!("the assumption at {at} does not hold")));
@@ -331,7 +333,9 @@ impl<'a> Machine<'a> {
             Op::Parameter(id) => Cell::of(self.input.arguments[id.index()]),
             Op::Builtin(builtin) => Cell::of(self.input.shape.builtin(*builtin, self.ids()).into()),
             Op::Buffer(buffer) => Cell { origin: Origin::of(*buffer), ..Cell::of(self.input.bases[buffer.index()]) },
-            Op::SizeOf(buffer) => Cell::of(self.sizes[buffer.index()].map_or(self.input.extents[buffer.index()], |size| size as u64)),
+            Op::SizeOf(buffer) => {
+                Cell::of(self.sizes[buffer.index()].map_or(self.input.extents[buffer.index()], |size| size as u64))
+            }
             Op::Any => Cell::of(self.chosen(result).unwrap_or(0)),
             Op::Token => Cell::of(self.thread().streams.new_token()),
             Op::Freeze if operand(0).doubt == Doubt::Poison => {
@@ -358,15 +362,25 @@ impl<'a> Machine<'a> {
             inputs.push((cell.bits, self.bits(*operand)));
             origins.push(cell.origin);
         }
-        let Some(value) = evaluate(op, &inputs, self.bits(result)) else { return Cell { doubt: doubt.max(Doubt::Unknown), ..Cell::UNKNOWN } };
+        let Some(value) = evaluate(op, &inputs, self.bits(result)) else {
+            return Cell { doubt: doubt.max(Doubt::Unknown), ..Cell::UNKNOWN };
+        };
         let none = Origin::default();
         let origin = match (op, &origins[..]) {
             (Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or, _) | Op::Offset, &[a, b]) if a == none => b,
-            (Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or | BinaryOp::Sub, _) | Op::Offset, &[a, b]) if b == none => a,
+            (Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or | BinaryOp::Sub, _) | Op::Offset, &[a, b])
+                if b == none =>
+            {
+                a
+            }
             (Op::Cast(..) | Op::ToInteger | Op::ToPointer | Op::Freeze | Op::PoisonUnless, &[a, ..]) => a,
             _ => none,
         };
-        Cell { bits: value.bits, origin, doubt: if value.poison && doubt == Doubt::None { Doubt::Poison } else { doubt } }
+        Cell {
+            bits: value.bits,
+            origin,
+            doubt: if value.poison && doubt == Doubt::None { Doubt::Poison } else { doubt },
+        }
     }
 
     /// Adds an event of the current thread, unless it is not wanted or there are enough like it.
@@ -384,13 +398,20 @@ impl<'a> Machine<'a> {
             self.budget = self.budget.min(self.result.steps + AFTERMATH);
         }
         let count = thread.recorded.entry(site).or_default();
-        if (*count >= self.watch.repeats || self.result.seen.len() >= MOST_EVENTS) && self.expected.len() == before && !is_notable {
+        if (*count >= self.watch.repeats || self.result.seen.len() >= MOST_EVENTS)
+            && self.expected.len() == before
+            && !is_notable
+        {
             return None;
         }
         *count += 1;
         let turn = |&(start, counter): &(usize, u64)| {
             let parameters = self.program.loop_at(start).into_iter().flat_map(|repeat| &repeat.parameters);
-            Turn { start, counter, values: parameters.map(|parameter| thread.registers[parameter.index()].known()).collect() }
+            Turn {
+                start,
+                counter,
+                values: parameters.map(|parameter| thread.registers[parameter.index()].known()).collect(),
+            }
         };
         self.result.seen.push(Seen {
             site,

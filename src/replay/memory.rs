@@ -85,7 +85,11 @@ impl<'a> Memory<'a> {
         let mut presets = FxHashMap::default();
         for preset in &input.presets {
             let is_common = input.overlapping.contains(&preset.buffer);
-            let start = if is_common { preset.offset.wrapping_add(input.bases[preset.buffer.index()] as i64) } else { preset.offset };
+            let start = if is_common {
+                preset.offset.wrapping_add(input.bases[preset.buffer.index()] as i64)
+            } else {
+                preset.offset
+            };
             for (index, byte) in preset.bits.to_le_bytes().into_iter().enumerate().take(preset.bytes as usize) {
                 presets.insert(((!is_common).then_some(preset.buffer), start.wrapping_add(index as i64)), byte);
             }
@@ -106,9 +110,12 @@ impl<'a> Memory<'a> {
             Fill::Zero => return 0,
             Fill::Constant(value) => value.into(),
             Fill::Ramp => index,
-            Fill::Noise(seed) => fastrand::Rng::with_seed((index as u64) << 16 ^ salt << 8 ^ u64::from(seed)).i64(-2..10),
+            Fill::Noise(seed) => {
+                fastrand::Rng::with_seed((index as u64) << 16 ^ salt << 8 ^ u64::from(seed)).i64(-2..10)
+            }
         };
-        let float = element.filter(|element| element.is_float).and_then(|_| FloatOp::encode(value as f64, 8 * size as u32));
+        let float =
+            element.filter(|element| element.is_float).and_then(|_| FloatOp::encode(value as f64, 8 * size as u32));
         float.unwrap_or(value as u64).to_le_bytes()[address.rem_euclid(size) as usize]
     }
 
@@ -124,7 +131,13 @@ impl<'a> Memory<'a> {
     }
 
     /// Lets `visit` see each of the bytes, with its index and the origin of its word.
-    fn each_byte(&mut self, region: Region, address: i64, bytes: u64, mut visit: impl FnMut(u64, &mut (u8, Doubt), &mut Origin)) {
+    fn each_byte(
+        &mut self,
+        region: Region,
+        address: i64,
+        bytes: u64,
+        mut visit: impl FnMut(u64, &mut (u8, Doubt), &mut Origin),
+    ) {
         let mut index = 0;
         while index < bytes {
             let start = address.wrapping_add(index as i64);

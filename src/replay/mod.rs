@@ -129,7 +129,9 @@ impl Shape {
             Scope::Thread => ids,
             Scope::Warp => Ids { tid: unflatten(self.builtin(Builtin::Warp, ids) * self.warp_size, self.block), ..ids },
             Scope::Block => Ids { tid: [0; 3], ..ids },
-            Scope::Cluster => Ids { tid: [0; 3], bid: [0, 1, 2].map(|axis| ids.bid[axis] - ids.bid[axis] % self.cluster[axis]) },
+            Scope::Cluster => {
+                Ids { tid: [0; 3], bid: [0, 1, 2].map(|axis| ids.bid[axis] - ids.bid[axis] % self.cluster[axis]) }
+            }
             Scope::Device => Ids::default(),
         }
     }

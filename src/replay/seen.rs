@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Expected, Ids};
 use super::clock::Stamp;
+use super::{Expected, Ids};
 use crate::ir::{BufferId, Location, Scope};
 use crate::model::{Site, SiteKind};
 
@@ -80,7 +80,11 @@ impl Seen {
             site: expected.site,
             kind,
             ids: expected.ids,
-            loops: expected.counters.iter().map(|&counter| Turn { start: usize::MAX, counter, values: SmallVec::new() }).collect(),
+            loops: expected
+                .counters
+                .iter()
+                .map(|&counter| Turn { start: usize::MAX, counter, values: SmallVec::new() })
+                .collect(),
             element: expected.element,
             phase: 0,
             scope: None,

@@ -45,7 +45,9 @@ impl Conjunction {
     pub fn refute(&mut self, cases: &mut u32) -> bool {
         let Some(knowledge) = self.settle() else { return true };
         let Some(alternatives) = self.alternatives(&knowledge) else { return false };
-        alternatives.iter().all(|case| cases.checked_sub(1).map(|left| *cases = left).is_some() && self.with(case).refute(cases))
+        alternatives
+            .iter()
+            .all(|case| cases.checked_sub(1).map(|left| *cases = left).is_some() && self.with(case).refute(cases))
     }
 
     /// Applies all the rules that need no cases. `None` if they refute it.
@@ -53,7 +55,8 @@ impl Conjunction {
         let mut knowledge = self.simplify()?;
         for _ in 0..ROUNDS {
             let news = self.consequences(&knowledge);
-            let meanings = || atoms(&self.conditions).iter().filter_map(|atom| equations::definition(atom, &knowledge)).collect();
+            let meanings =
+                || atoms(&self.conditions).iter().filter_map(|atom| equations::definition(atom, &knowledge)).collect();
             let news = if news.is_empty() { self.unseen(meanings(), &knowledge) } else { news };
             if news.is_empty() {
                 break;
@@ -96,7 +99,8 @@ impl Conjunction {
             let clashes = |(old, old_value): &(Term, Term)| {
                 atom.contains(old) || value.contains(old) || old.contains(&atom) || old_value.contains(&atom)
             };
-            let meaning = if atom.role().is_some() { Some(Term::truth(true)) } else { equations::definition(&atom, knowledge) };
+            let meaning =
+                if atom.role().is_some() { Some(Term::truth(true)) } else { equations::definition(&atom, knowledge) };
             let is_new = self.definitions.iter().all(|(old, _)| *old != atom) || atom.role().is_some();
             if let Some(meaning) = meaning.filter(|_| is_new && !batch.iter().any(clashes)) {
                 self.conditions.extend([meaning, value.lies_in(atom.range(), &Anywhere)]);
@@ -132,7 +136,8 @@ impl Conjunction {
         }
         for sum in knowledge.facts().iter().filter(|sum| sum.parts().len() > 2) {
             let range = knowledge.range(sum);
-            let is_wide = sum.range_from(|part| knowledge.range(part)).width().is_none_or(|width| width / 4 > range.high);
+            let is_wide =
+                sum.range_from(|part| knowledge.range(part)).width().is_none_or(|width| width / 4 > range.high);
             if (1..SLACK).contains(&range.high) && range.low < range.high && is_wide {
                 news.extend(equations::consequences(sum, -range, knowledge));
             }
@@ -146,7 +151,8 @@ impl Conjunction {
     }
 
     fn is_infeasible(&self, knowledge: &Knowledge) -> bool {
-        let is_nonlinear = |sum: &&Term| sum.parts().len() > 1 && sum.parts().any(|(part, _)| !part.operands().is_empty());
+        let is_nonlinear =
+            |sum: &&Term| sum.parts().len() > 1 && sum.parts().any(|(part, _)| !part.operands().is_empty());
         if knowledge.facts().iter().filter(is_nonlinear).any(|sum| knowledge.is_non_negative(&(-sum - 1))) {
             return true;
         }
@@ -159,10 +165,13 @@ impl Conjunction {
     /// Conditions of which one must hold, picked so that assuming each is likely to help.
     pub fn alternatives(&self, knowledge: &Knowledge) -> Option<Vec<Term>> {
         let atoms = atoms(&self.conditions);
-        let exponents = atoms.iter().filter(|atom| atom.kind() == Kind::Pow2).flat_map(|atom| atom.operands()[0].atoms());
+        let exponents =
+            atoms.iter().filter(|atom| atom.kind() == Kind::Pow2).flat_map(|atom| atom.operands()[0].atoms());
         let width = |atom: &Term| knowledge.range(atom).width().filter(|width| (1..VALUES).contains(width));
         let is_variable = |atom: &&Term| atom.role().is_some() && atom.operands().is_empty();
-        if let Some(atom) = exponents.filter(is_variable).filter(|atom| width(atom).is_some()).min_by_key(|atom| width(atom)) {
+        if let Some(atom) =
+            exponents.filter(is_variable).filter(|atom| width(atom).is_some()).min_by_key(|atom| width(atom))
+        {
             let range = knowledge.range(atom);
             return Some((range.low..=range.high).map(|value| atom.equals(&value.into())).collect());
         }
@@ -185,7 +194,8 @@ impl Conjunction {
 fn cases_of(condition: &Term) -> Option<Vec<Term>> {
     let (Kind::Not, [inner]) = (condition.kind(), condition.operands()) else { return None };
     if let (Kind::Zero, [sum]) = (inner.kind(), inner.operands()) {
-        return (sum.range().low < 0 && sum.range().high > 0).then(|| vec![(sum - 1).non_negative(), !sum.non_negative()]);
+        return (sum.range().low < 0 && sum.range().high > 0)
+            .then(|| vec![(sum - 1).non_negative(), !sum.non_negative()]);
     }
     let denied = inner.operands().iter().sorted_by_key(|it| (!it.mentions(Role::BlockId), it.depth())).collect_vec();
     let case = |index: usize| Term::all(denied[..index].iter().copied().cloned().chain([!denied[index]]));
@@ -206,7 +216,8 @@ fn test_inside(atom: &Term) -> Option<Term> {
 /// The arithmetic subterms of the comparisons among `conditions`, outside any function's operands.
 fn atoms(conditions: &[Term]) -> Vec<Term> {
     fn descend(term: &Term, seen: &mut TermSet, found: &mut Vec<Term>) {
-        if !term.operands().is_empty() && term.role().is_none() && term.kind() != Kind::All && seen.insert(term.clone()) {
+        if !term.operands().is_empty() && term.role().is_none() && term.kind() != Kind::All && seen.insert(term.clone())
+        {
             let skipped = usize::from(term.kind() == Kind::If);
             term.operands()[skipped..].iter().for_each(|operand| descend(operand, seen, found));
             found.push(term.clone());

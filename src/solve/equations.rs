@@ -45,7 +45,8 @@ fn radixes(sum: &Term) -> Vec<Term> {
         let positive = if cofactor.range().high > 0 && cofactor.parts().any(|(_, scale)| scale > 0) { 1 } else { -1 };
         radixes.extend([atom.clone(), atom * unit, &cofactor * positive, cofactor.shrunk(unit) * positive]);
     }
-    let is_uniform = |radix: &Term| !radix.atoms().any(|atom| atom.role().is_some() && atom.mentions(Roles::PER_THREAD));
+    let is_uniform =
+        |radix: &Term| !radix.atoms().any(|atom| atom.role().is_some() && atom.mentions(Roles::PER_THREAD));
     radixes.into_iter().filter(|radix| radix.range().high > 1 && is_uniform(radix)).unique().collect()
 }
 

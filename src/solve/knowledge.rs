@@ -275,7 +275,8 @@ impl Knowledge {
 
     fn simplify_operands(&self, term: &Term, bounds: &dyn Bounds, done: &mut TermMap<Term>) -> Term {
         let operands: Vec<_> = term.operands().iter().map(|operand| self.simplify(operand, done)).collect();
-        let is_structural = matches!(term.kind(), Kind::Sum(_) | Kind::Product | Kind::Symbol(_) | Kind::Not | Kind::All);
+        let is_structural =
+            matches!(term.kind(), Kind::Sum(_) | Kind::Product | Kind::Symbol(_) | Kind::Not | Kind::All);
         if is_structural && operands == term.operands() { term.clone() } else { term.rebuild(&operands, bounds) }
     }
 }

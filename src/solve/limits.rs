@@ -58,5 +58,8 @@ pub fn timed<T>(stage: Stage, work: impl FnOnce() -> T) -> T {
 /// Each stage's name, calls and time so far.
 pub fn profile() -> impl Iterator<Item = (&'static str, u64, Duration)> {
     let read = |counter: &AtomicU64| counter.load(Ordering::Relaxed);
-    STAGES.into_iter().zip(&SPENT).map(move |(name, [calls, time])| (name, read(calls), Duration::from_nanos(read(time))))
+    STAGES
+        .into_iter()
+        .zip(&SPENT)
+        .map(move |(name, [calls, time])| (name, read(calls), Duration::from_nanos(read(time))))
 }

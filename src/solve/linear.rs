@@ -72,7 +72,9 @@ fn eliminate_equations(mut equations: Vec<Row>, mut inequalities: Vec<Row>) -> O
             equations.push(equation);
         }
         for rows in [&mut equations, &mut inequalities] {
-            rows.retain_mut(|row| row[pivot] == 0 || combine(row, 1, &step, -row[pivot]).map(|new| *row = new).is_some());
+            rows.retain_mut(|row| {
+                row[pivot] == 0 || combine(row, 1, &step, -row[pivot]).map(|new| *row = new).is_some()
+            });
         }
     }
     Some(inequalities)
@@ -103,7 +105,8 @@ fn eliminate_variables(mut fresh: Vec<Row>) -> Option<()> {
             row[column] == 0
         });
         let pairs = lower.iter().flat_map(|low| upper.iter().map(move |high| (low, high)));
-        fresh.extend(pairs.take(MOST_NEW_ROWS).filter_map(|(low, high)| combine(low, -high[column], high, low[column])));
+        fresh
+            .extend(pairs.take(MOST_NEW_ROWS).filter_map(|(low, high)| combine(low, -high[column], high, low[column])));
         if rows.len() > 2 * MOST_NEW_ROWS {
             return Some(());
         }

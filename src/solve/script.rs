@@ -163,13 +163,17 @@ impl Script {
                 let (plus, times) = (self.pick("+", "bvadd"), self.pick("*", "bvmul"));
                 let parts = term.parts().map(|(part, scale)| match (self.number(part, bits), scale) {
                     (part, 1) => part,
-                    (part, _) if scale < 0 => format!("({} ({times} {} {part}))", self.pick("-", "bvneg"), self.literal(-scale, bits)),
+                    (part, _) if scale < 0 => {
+                        format!("({} ({times} {} {part}))", self.pick("-", "bvneg"), self.literal(-scale, bits))
+                    }
                     (part, _) => format!("({times} {} {part})", self.literal(scale, bits)),
                 });
                 format!("({plus} {} {})", parts.collect_vec().join(" "), self.literal(constant, bits))
             }
             (Kind::Product, _) => self.call(self.pick("*", "bvmul"), operands, bits),
-            (Kind::Div | Kind::Mod, [value, divisor]) => self.division(term, value, &divisor.maximum(&1.into()), widest),
+            (Kind::Div | Kind::Mod, [value, divisor]) => {
+                self.division(term, value, &divisor.maximum(&1.into()), widest)
+            }
             (Kind::Wrap(_), [value]) if self.theory == Theory::BitVectors => self.number(value, bits),
             (Kind::Wrap(_), [value]) => {
                 let half = 1_i128 << (bits - 1);
@@ -227,7 +231,9 @@ impl Script {
 fn common_bits(a: &Term, b: &Term) -> Option<Term> {
     let bits = width(a).min(width(b));
     let (narrow, wide) = if width(a) == bits { (a, b) } else { (b, a) };
-    let is_set = |value: &Term, bit: u32| value.div(&(1 << bit).into()).modulo(&2.into()).lies_in(Interval::at_least(1), &Anywhere);
+    let is_set = |value: &Term, bit: u32| {
+        value.div(&(1 << bit).into()).modulo(&2.into()).lies_in(Interval::at_least(1), &Anywhere)
+    };
     let bit = |bit: u32| is_set(a, bit).and(&is_set(b, bit)).select(&(1 << bit).into(), &0.into());
     let top = || narrow.non_negative().select(&0.into(), &(wide.div(&(1 << (bits - 1)).into()) * (1 << (bits - 1))));
     (bits <= MOST_BITS).then(|| (0..bits - 1).fold(top(), |sum, index| sum + bit(index)))

@@ -40,7 +40,9 @@ fn number(rng: &mut Rng, depth: u32, points: &[Vec<i128>]) -> Sample {
     match rng.u8(..15) {
         0..=2 => zip(x + y, &a, &b, |a, b| a + b),
         3 => zip(x - y, &a, &b, |a, b| a - b),
-        4..=6 if x.range().hull(y.range()).signed_bits().is_some_and(|bits| bits < 20) => zip(x * y, &a, &b, |a, b| a * b),
+        4..=6 if x.range().hull(y.range()).signed_bits().is_some_and(|bits| bits < 20) => {
+            zip(x * y, &a, &b, |a, b| a * b)
+        }
         7 => zip(x.div(y), &a, &b, |a, b| a.div_euclid(b.max(1))),
         8 => zip(x.modulo(y), &a, &b, |a, b| a.rem_euclid(b.max(1))),
         9 => zip(x.wrap(4), &a, &b, |a, _| (a + 8).rem_euclid(16) - 8),

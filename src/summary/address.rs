@@ -34,7 +34,8 @@ pub fn base(interface: &Interface, id: BufferId, may_alias: bool) -> Term {
 
 /// The same place in the block of the cluster that has this rank.
 pub fn remote(address: &Term, rank: &Term) -> Term {
-    let own = address.rescaled(address.offset(), |part, scale| if part.role() == Some(Role::Remote) { 0 } else { scale });
+    let own =
+        address.rescaled(address.offset(), |part, scale| if part.role() == Some(Role::Remote) { 0 } else { scale });
     own + Term::apply(Symbol::new(Role::Remote, 0, Interval::signed(22)), std::slice::from_ref(rank)) * ALIGNMENT
 }
 
@@ -63,7 +64,8 @@ impl Locator<'_> {
         let choice = carriers.iter().find(|(part, _)| part.kind() == Kind::If).filter(|_| choices > 0);
         match (&direct.collect_vec()[..], choice) {
             (_, Some((choice, scale))) => {
-                let ([test, a, b], rest) = ([0, 1, 2].map(|index| &choice.operands()[index]), &address - *choice * *scale);
+                let ([test, a, b], rest) =
+                    ([0, 1, 2].map(|index| &choice.operands()[index]), &address - *choice * *scale);
                 for (test, side) in [(test.clone(), a), (!test, b)] {
                     self.collect(&(&rest + side * *scale), condition.and(&test), bits, choices - 1, places);
                 }
@@ -76,7 +78,12 @@ impl Locator<'_> {
                 // With only its low half known, an address is no use for telling accesses apart.
                 let high = Term::variable(Role::Choice, u64::MAX, Interval::signed(if bits == 64 { 1 } else { 32 }));
                 let address = if bits == 64 { address } else { address + high * (1 << 32) };
-                places.push(Place { condition, buffer: None, offset: address.wrap_within(64, self.bounds), rank: None });
+                places.push(Place {
+                    condition,
+                    buffer: None,
+                    offset: address.wrap_within(64, self.bounds),
+                    rank: None,
+                });
             }
         }
     }
@@ -87,7 +94,9 @@ impl Locator<'_> {
         let (offset, rank) = match shift {
             Some((shift, _)) => (&offset - shift * ALIGNMENT, Some(shift.operands()[0].clone())),
             // It may be anywhere in the cluster.
-            None if offset.mentions(Role::Remote) => return Place { condition, buffer: None, offset: unknown_address(), rank: None },
+            None if offset.mentions(Role::Remote) => {
+                return Place { condition, buffer: None, offset: unknown_address(), rank: None };
+            }
             None => (offset, None),
         };
         let offset = offset.wrap_within(self.interface.buffer(buffer).address_bits, self.bounds);
@@ -105,7 +114,9 @@ fn carries_base(term: &Term) -> bool {
         && match (term.kind(), term.operands()) {
             (Kind::Symbol(symbol), _) => symbol.role == Role::Base,
             (Kind::Sum(_), parts) | (Kind::If, [_, parts @ ..]) => term.depth() > 24 || parts.iter().any(carries_base),
-            (Kind::Mod | Kind::Wrap(_), [value, ..]) => term.modulus().is_some_and(|it| it >= 1 << 24) && carries_base(value),
+            (Kind::Mod | Kind::Wrap(_), [value, ..]) => {
+                term.modulus().is_some_and(|it| it >= 1 << 24) && carries_base(value)
+            }
             _ => false,
         }
 }

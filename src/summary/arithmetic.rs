@@ -29,7 +29,9 @@ impl Walker<'_> {
             (Op::Cast(how, flags), [a]) => cast(*how, *flags, a, bits, bounds).after(operands),
             (Op::Select, [test, a, b]) => Word::select(&test.term, a, b, bounds).after([test]),
             (Op::Offset, [a, b]) => Word::new(bits, &a.term + &b.term).after(operands),
-            (Op::InBlock, [a, rank]) => Word::new(bits, remote(&a.term, &rank.read(Sign::Unsigned, bounds))).after(operands),
+            (Op::InBlock, [a, rank]) => {
+                Word::new(bits, remote(&a.term, &rank.read(Sign::Unsigned, bounds))).after(operands)
+            }
             (Op::ToInteger | Op::ToPointer, [a]) => a.clone(),
             (Op::PoisonUnless, [a, test]) => a.clone().provided(&test.term).after([test]),
             (Op::Freeze, [a]) => self.freeze(a, result),
@@ -43,7 +45,11 @@ impl Walker<'_> {
     /// Keeps a long computation, such as a hash, from swamping the solver.
     pub fn tamed(&mut self, mut word: Word) -> Word {
         if word.term.depth() > DEEPEST || word.term.parts().len() > MOST_PARTS {
-            let inputs = word.term.symbols(VARYING).into_iter().filter(|it| it.operands().is_empty() || it.role() == Some(Role::Choice));
+            let inputs = word
+                .term
+                .symbols(VARYING)
+                .into_iter()
+                .filter(|it| it.operands().is_empty() || it.role() == Some(Role::Choice));
             let inputs: Vec<_> = inputs.collect();
             let range = if word.exact == [false; 2] { Word::symbol_range(word.bits) } else { word.term.range() };
             let symbol = self.decided_by(&inputs, &[], &[], range);
@@ -105,11 +111,16 @@ impl Walker<'_> {
     fn round_trip(&self, op: &Op, operands: &[Word], bits: u32) -> Option<Word> {
         let (Op::Float(FloatOp::ToInteger(sign)), [float]) = (op, operands) else { return None };
         let symbol = float.term.symbol().filter(|symbol| symbol.role == Role::Function)?;
-        let (Op::Float(FloatOp::FromInteger(from)), _) = self.operations.get_index(symbol.id as usize)? else { return None };
+        let (Op::Float(FloatOp::FromInteger(from)), _) = self.operations.get_index(symbol.id as usize)? else {
+            return None;
+        };
         let digits = [(16, 11), (32, 24), (64, 53)].into_iter().find(|(width, _)| *width == float.bits)?.1;
         let exact = Interval::new(if *from == Sign::Signed { -(1 << digits) } else { 0 }, 1 << digits);
         let integer = &float.term.operands()[0];
-        exact.meet(range_of(*sign, bits)).covers(self.knowledge.range(integer)).then(|| Word::new(bits, integer.clone()))
+        exact
+            .meet(range_of(*sign, bits))
+            .covers(self.knowledge.range(integer))
+            .then(|| Word::new(bits, integer.clone()))
     }
 
     fn unary(&mut self, unary: UnaryOp, word: &Word) -> Word {
@@ -166,10 +177,13 @@ fn binary(op: BinaryOp, flags: Flags, a: &Word, b: &Word, bounds: &dyn Bounds) -
         true => value.truncated_rem(divisor, bounds).zero_within(bounds),
         false => Term::truth(true),
     };
-    let operand = |word: &Word, sign: Option<Sign>| sign.map_or_else(|| word.term.clone(), |sign| word.read(sign, bounds));
+    let operand =
+        |word: &Word, sign: Option<Sign>| sign.map_or_else(|| word.term.clone(), |sign| word.read(sign, bounds));
     match op {
         BinaryOp::Add => wrapping(bits, flags, bounds, |sign| operand(a, sign) + operand(b, sign)),
-        BinaryOp::Sub => wrapping(bits, flags, bounds, |sign| with_remainders(operand(a, sign) - operand(b, sign), bounds)),
+        BinaryOp::Sub => {
+            wrapping(bits, flags, bounds, |sign| with_remainders(operand(a, sign) - operand(b, sign), bounds))
+        }
         BinaryOp::Mul => wrapping(bits, flags, bounds, |sign| operand(a, sign) * operand(b, sign)),
         BinaryOp::ShiftLeft => {
             let (factor, fits) = shift();
@@ -259,12 +273,15 @@ fn with_remainders(difference: Term, bounds: &dyn Bounds) -> Term {
             }
             _ => return None,
         };
-        if !bounds.is_non_negative(&(divisor - 1)) || is_truncated && value.truncated_div(divisor, bounds) != *quotient {
+        if !bounds.is_non_negative(&(divisor - 1)) || is_truncated && value.truncated_div(divisor, bounds) != *quotient
+        {
             return None;
         }
-        let remainder = if is_truncated { value.truncated_rem(divisor, bounds) } else { value.modulo_within(divisor, bounds) };
+        let remainder =
+            if is_truncated { value.truncated_rem(divisor, bounds) } else { value.modulo_within(divisor, bounds) };
         let rest = &difference - value + quotient * divisor;
-        (rest.parts().len() < difference.parts().len() && !rest.atoms().any(|atom| atom == quotient)).then(|| rest + remainder)
+        (rest.parts().len() < difference.parts().len() && !rest.atoms().any(|atom| atom == quotient))
+            .then(|| rest + remainder)
     };
     let found = difference.atoms().find_map(remainder);
     found.unwrap_or(difference)
@@ -280,7 +297,8 @@ fn bitwise(op: BitOp, a: &Word, b: &Word, bounds: &dyn Bounds) -> Word {
         let mask = mask.read(Sign::Signed, bounds);
         let mut word = Word::new(a.bits, value.term.bitwise_within(op, &mask, bounds));
         word.exact[Sign::Signed as usize] |= value.is_exact(Sign::Signed);
-        word.exact[Sign::Unsigned as usize] |= value.is_exact(Sign::Unsigned) && (op == BitOp::And || mask.offset() >= 0);
+        word.exact[Sign::Unsigned as usize] |=
+            value.is_exact(Sign::Unsigned) && (op == BitOp::And || mask.offset() >= 0);
         return word;
     }
     let sign = common_sign(a, b).unwrap_or(Sign::Signed);
@@ -322,6 +340,8 @@ fn cast(how: Cast, flags: Flags, word: &Word, bits: u32, bounds: &dyn Bounds) ->
         }
         Cast::Extend(Sign::Unsigned) if bits > word.bits => natural(word.read(Sign::Unsigned, bounds)),
         Cast::Extend(sign) => within(Word::exactly(sign, bits, word.read(sign, bounds)), word),
-        Cast::Truncate => wrapping(bits, flags, bounds, |sign| sign.map_or_else(|| word.term.clone(), |sign| word.read(sign, bounds))),
+        Cast::Truncate => {
+            wrapping(bits, flags, bounds, |sign| sign.map_or_else(|| word.term.clone(), |sign| word.read(sign, bounds)))
+        }
     }
 }

@@ -22,7 +22,9 @@ impl Walker<'_> {
         };
         inputs.extend(source.as_ref().map(|source| source.canonical(&self.knowledge)));
         let id = self.fresh_id();
-        let shared = Word::of_symbol(self.kernel.type_of(result).bits(), |range| Term::apply(Symbol::new(Role::Function, id, range), &inputs));
+        let shared = Word::of_symbol(self.kernel.type_of(result).bits(), |range| {
+            Term::apply(Symbol::new(Role::Function, id, range), &inputs)
+        });
         let Some(source) = source else { return shared };
 
         let index = source.read(Sign::Unsigned, &self.knowledge);
@@ -41,7 +43,13 @@ impl Walker<'_> {
         let (launch, is_warp) = (self.launch, scope == Scope::Warp);
         let flat = if is_warp { launch.builtin(Builtin::Warp) * launch.warp_size + index } else { index.clone() };
         let mut in_source = Rewriter::of(launch.tid.iter().cloned().zip(launch.thread_at(&flat)));
-        let tests = Term::all(self.state.path.steps().map(|(_, test, _)| test.clone()).filter(|test| test.mentions(Role::ThreadId) || test.mentions(Role::Choice)));
+        let tests = Term::all(
+            self.state
+                .path
+                .steps()
+                .map(|(_, test, _)| test.clone())
+                .filter(|test| test.mentions(Role::ThreadId) || test.mentions(Role::Choice)),
+        );
         let is_known = self.is_in_step && !tests.mentions(Role::Choice);
         let exists = (launch.threads_per_block() - &flat - 1).non_negative_within(&self.knowledge);
         let in_warp = if is_warp { index.below(&launch.warp_size.into()) } else { Term::truth(true) };

@@ -71,7 +71,8 @@ impl Walker<'_> {
 
     /// No run is long enough for a tally to wrap.
     fn set(&mut self, tally: Tally, value: Term, from: Tally) {
-        self.state.tallies[tally.index()] = Word::exactly(Sign::Signed, 64, value).after([&self.state.tallies[from.index()]]);
+        self.state.tallies[tally.index()] =
+            Word::exactly(Sign::Signed, 64, value).after([&self.state.tallies[from.index()]]);
     }
 
     pub fn awaited(&self) -> Term {
@@ -118,20 +119,24 @@ impl Walker<'_> {
             Source::Copy(buffer, offset) => Data::Copy(*buffer, offset.clone()),
             _ => Data::Unknown,
         };
-        let token = if let Completion::Token(token) = transfer.completion { Some(self.take_token(token)) } else { None };
+        let token =
+            if let Completion::Token(token) = transfer.completion { Some(self.take_token(token)) } else { None };
         let sides = from.iter().map(|side| (side, false)).chain(to.iter().map(|side| (side, true)));
         for (index, ((access, located), writes)) in sides.enumerate() {
             let first = self.summary.events.len();
             self.record_access(Site::new(site.index() + index), access, located, [!writes, writes], data.clone());
             let end = match transfer.completion {
                 Completion::Now => continue,
-                Completion::Group(queue) => End::Group(Tally::Done(queue, !writes), self.tally(Tally::Committed(queue))),
+                Completion::Group(queue) => {
+                    End::Group(Tally::Done(queue, !writes), self.tally(Tally::Committed(queue)))
+                }
                 _ => token.clone().flatten().map_or(End::Unknown, End::Token),
             };
             self.flights.extend((first..self.summary.events.len()).map(|event| Flight { event, end: end.clone() }));
         }
         if let Some((access, located)) = &to {
-            let is_plain = transfer.completion == Completion::Now && access.made_by == Scope::Thread && access.atomic.is_none();
+            let is_plain =
+                transfer.completion == Completion::Now && access.made_by == Scope::Thread && access.atomic.is_none();
             self.overwrite(located, 0, &located.size, if is_plain { &source } else { &Source::Unknown });
         }
     }
@@ -140,7 +145,8 @@ impl Walker<'_> {
         let [place] = &from.places[..] else { return None };
         let buffer = place.buffer.filter(|buffer| !self.plan.written[buffer.index()])?;
         let is_global = matches!(self.kernel.interface.buffer(buffer).space, Space::Global | Space::Constant);
-        (is_global && from.size == to.size && from.is_active == to.is_active).then(|| Source::Copy(buffer, place.offset.clone()))
+        (is_global && from.size == to.size && from.is_active == to.is_active)
+            .then(|| Source::Copy(buffer, place.offset.clone()))
     }
 
     /// `None` unless the token is known to be new, or to be one that is still outstanding.
@@ -158,8 +164,15 @@ impl Walker<'_> {
 
     pub fn pass(&mut self, origin: Origin, channels: Vec<usize>) {
         if self.plan.whole.has_copies {
-            let (position, counters, tallies) = (self.summary.events.len(), self.counters.clone(), self.state.tallies.clone());
-            self.passages.push(Passage { origin: origin.only_if(self.state.path.guard()), channels, position, counters, tallies });
+            let (position, counters, tallies) =
+                (self.summary.events.len(), self.counters.clone(), self.state.tallies.clone());
+            self.passages.push(Passage {
+                origin: origin.only_if(self.state.path.guard()),
+                channels,
+                position,
+                counters,
+                tallies,
+            });
         }
     }
 

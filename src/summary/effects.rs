@@ -33,7 +33,8 @@ impl Walker<'_> {
             Action::Compute(..) | Action::Collective(_) if !is_needed => {}
             Action::Compute(op, operands) => {
                 let operands = operands.iter().map(|operand| self.word(*operand)).collect_vec();
-                let word = if *op == Op::Token { self.token(results[0]) } else { self.compute(op, &operands, results[0]) };
+                let word =
+                    if *op == Op::Token { self.token(results[0]) } else { self.compute(op, &operands, results[0]) };
                 self.bind(results[0], word);
             }
             Action::Collective(collective) => {
@@ -52,7 +53,8 @@ impl Walker<'_> {
                 self.store(access, &located, values);
             }
             Action::Update(access, update, operands) => {
-                let located = self.locate(access, self.bytes_of(if results.is_empty() { &operands[..1] } else { results }));
+                let located =
+                    self.locate(access, self.bytes_of(if results.is_empty() { &operands[..1] } else { results }));
                 self.update(access, &located, *update, operands, results);
                 let first = self.summary.events.len();
                 self.record_access(self.plan.site(instruction), access, &located, [true, true], self.data(results));
@@ -81,7 +83,12 @@ impl Walker<'_> {
             Action::Assume(condition) => return self.require(&self.word(*condition)),
             Action::Assert(condition) => {
                 let word = self.word(*condition);
-                self.record(self.plan.site(instruction), SiteKind::Assert, &word.used(), Detail::Assert { fails: !&word.term });
+                self.record(
+                    self.plan.site(instruction),
+                    SiteKind::Assert,
+                    &word.used(),
+                    Detail::Assert { fails: !&word.term },
+                );
                 return self.require(&word);
             }
             Action::Unsupported(_) if self.is_dry => {}
@@ -106,8 +113,13 @@ impl Walker<'_> {
     }
 
     fn data(&self, values: &[Value]) -> Data {
-        let scalar = |value: &Value| (self.word(*value).canonical(&self.knowledge), self.kernel.type_of(*value).bytes());
-        if self.options.values && !values.is_empty() { Data::Scalars(values.iter().map(scalar).collect()) } else { Data::Unknown }
+        let scalar =
+            |value: &Value| (self.word(*value).canonical(&self.knowledge), self.kernel.type_of(*value).bytes());
+        if self.options.values && !values.is_empty() {
+            Data::Scalars(values.iter().map(scalar).collect())
+        } else {
+            Data::Unknown
+        }
     }
 
     pub fn locator(&self) -> Locator<'_> {
@@ -128,7 +140,14 @@ impl Walker<'_> {
         }
     }
 
-    pub fn record_access(&mut self, site: Site, access: &Access, located: &Located, [reads, writes]: [bool; 2], data: Data) {
+    pub fn record_access(
+        &mut self,
+        site: Site,
+        access: &Access,
+        located: &Located,
+        [reads, writes]: [bool; 2],
+        data: Data,
+    ) {
         let kind = SiteKind::of_access(access, writes);
         let expected = self.plan.pointers.at(access.pointer);
         for place in &located.places {
@@ -172,9 +191,9 @@ impl Walker<'_> {
         let (party, facts) = self.party(barrier);
         let counts = match &party {
             Party::All(_) => Term::truth(true),
-            Party::Lanes(mask) => {
-                Term::all([self.launch.builtin(Builtin::Lane), peer_lane()].map(|lane| self.launch.has_lane(mask, &lane)))
-            }
+            Party::Lanes(mask) => Term::all(
+                [self.launch.builtin(Builtin::Lane), peer_lane()].map(|lane| self.launch.has_lane(mask, &lane)),
+            ),
             Party::Counted => Term::truth(false),
         };
         let path = self.state.path.then(Term::truth(true), facts.clone(), Miss::Never);
@@ -185,7 +204,9 @@ impl Walker<'_> {
             let old = self.state.phases[channel].iter();
             self.state.phases[channel] = match barrier.part {
                 Part::Whole => tidy(old.map(|old| old.only_if(&!&counts)).chain([origin.clone()])),
-                Part::Arrive if counts.is_true() => tidy(old.map(|old| Origin { is_stale: true, ..old.clone() }).chain([origin.clone()])),
+                Part::Arrive if counts.is_true() => {
+                    tidy(old.map(|old| Origin { is_stale: true, ..old.clone() }).chain([origin.clone()]))
+                }
                 Part::Wait if counts.is_true() => tidy(old.filter(|old| !old.is_stale).cloned()),
                 _ => continue,
             };
@@ -218,7 +239,8 @@ impl Walker<'_> {
 
         let mut region = Region::default();
         region.add(instruction, &self.plan.pointers);
-        let (path, memory, outer) = (self.state.path.clone(), self.state.memory.clone(), self.element.replace(element.clone()));
+        let (path, memory, outer) =
+            (self.state.path.clone(), self.state.memory.clone(), self.element.replace(element.clone()));
         self.counters.push(element.clone());
         if region.writes.meets(&region.reads) {
             self.forget(&region);

@@ -93,7 +93,11 @@ impl Event {
             guard: map(&self.guard),
             counters: self.counters.iter().map(&mut *map).collect(),
             element: self.element.as_ref().map(&mut *map),
-            phases: self.phases.iter().map(|origins| origins.iter().map(|origin| origin.mapped(map)).collect()).collect(),
+            phases: self
+                .phases
+                .iter()
+                .map(|origins| origins.iter().map(|origin| origin.mapped(map)).collect())
+                .collect(),
             awaited: map(&self.awaited),
             detail,
             ..*self
@@ -105,7 +109,9 @@ impl Touch {
     fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Touch {
         let data = match &self.data {
             Data::Unknown => Data::Unknown,
-            Data::Scalars(scalars) => Data::Scalars(scalars.iter().map(|(value, bytes)| (map(value), *bytes)).collect()),
+            Data::Scalars(scalars) => {
+                Data::Scalars(scalars.iter().map(|(value, bytes)| (map(value), *bytes)).collect())
+            }
             Data::Fill(byte) => Data::Fill(map(byte)),
             Data::Copy(buffer, offset) => Data::Copy(*buffer, map(offset)),
         };
@@ -126,9 +132,11 @@ impl Data {
     pub fn holds(&self, start: &Term, bytes: u64, value: &Term) -> Term {
         match self {
             Self::Unknown => Term::truth(false),
-            Self::Scalars(scalars) => Term::any(positions(scalars).filter(|(_, _, size)| *size == bytes).map(
-                |(position, scalar, _)| start.equals(&position.into()).and(&scalar.equals(value)),
-            )),
+            Self::Scalars(scalars) => Term::any(
+                positions(scalars)
+                    .filter(|(_, _, size)| *size == bytes)
+                    .map(|(position, scalar, _)| start.equals(&position.into()).and(&scalar.equals(value))),
+            ),
             Self::Fill(byte) => repeated(byte, bytes).wrap(8 * bytes as u32).equals(value),
             Self::Copy(buffer, offset) => initial_contents(*buffer, bytes, &(offset + start)).equals(value),
         }

@@ -46,7 +46,15 @@ struct Analysis<'w, 'a> {
 
 impl Walker<'_> {
     pub fn head(&mut self, repeat: &Loop, recurrence: &Recurrence) -> Head {
-        let mut analysis = Analysis { walker: self, repeat, recurrence, words: Vec::new(), facts: Vec::new(), links: Vec::new(), candidates: Vec::new() };
+        let mut analysis = Analysis {
+            walker: self,
+            repeat,
+            recurrence,
+            words: Vec::new(),
+            facts: Vec::new(),
+            links: Vec::new(),
+            candidates: Vec::new(),
+        };
         analysis.solve();
         let trips = analysis.decided_by(&recurrence.continues.test, &[], ITERATIONS);
         analysis.walker.explain(&trips, || Meaning::Trips(repeat.location.clone()));
@@ -77,11 +85,19 @@ impl Analysis<'_, '_> {
     /// Some function of all that decides how `term` evolves.
     fn decided_by(&mut self, term: &Term, extra: &[Term], range: Interval) -> Term {
         let variables = self.recurrence.ancestors(term).into_iter().map(|index| &self.recurrence.variables[index]);
-        let terms = variables.flat_map(|it| [it.initial.term.clone(), it.next.term.clone()]).chain([term.clone()]).collect_vec();
+        let terms = variables
+            .flat_map(|it| [it.initial.term.clone(), it.next.term.clone()])
+            .chain([term.clone()])
+            .collect_vec();
         // A function cannot tell when a `freeze` meets poison.
         let is_frozen = self.recurrence.variables.iter().any(|it| terms.iter().any(|term| term.contains(&it.flag)));
         let unforeseen = is_frozen.then(|| self.walker.choice_each_time(&self.recurrence.counter, ITERATIONS));
-        self.walker.decided_by(&[&terms[..], unforeseen.as_slice()].concat(), &self.recurrence.bound_symbols(), extra, range)
+        self.walker.decided_by(
+            &[&terms[..], unforeseen.as_slice()].concat(),
+            &self.recurrence.bound_symbols(),
+            extra,
+            range,
+        )
     }
 
     /// Gives every variable a value.
@@ -90,14 +106,17 @@ impl Analysis<'_, '_> {
         let mut solved: Vec<Option<Word>> = vec![None; variables.len()];
         while let Some(first) = solved.iter().position(Option::is_none) {
             let mut open = (first..variables.len()).filter(|index| solved[*index].is_none());
-            let closed = open.clone().find_map(|index| Some((index, self.recurrence.closed_form(index, &solved, &self.walker.knowledge)?)));
+            let closed = open
+                .clone()
+                .find_map(|index| Some((index, self.recurrence.closed_form(index, &solved, &self.walker.knowledge)?)));
             let (index, word) = match closed {
                 Some((index, word)) => {
                     self.guess_no_wrap(index, &word);
                     (index, word)
                 }
                 None => {
-                    let is_cyclic = |index: &usize| self.recurrence.ancestors(&variables[*index].next.term).contains(index);
+                    let is_cyclic =
+                        |index: &usize| self.recurrence.ancestors(&variables[*index].next.term).contains(index);
                     let index = open.find(is_cyclic).unwrap_or(first);
                     (index, self.abstracted(index))
                 }
@@ -132,14 +151,20 @@ impl Analysis<'_, '_> {
         if self.walker.is_dry || !self.recurrence.continues.test.contains(&variable.symbol) {
             return;
         }
-        let over_time = |claim: Term| [claim.clone(), claim.substitute(&counter, &0.into()), claim.substitute(&counter, &(&counter + 1))];
+        let over_time = |claim: Term| {
+            [claim.clone(), claim.substitute(&counter, &0.into()), claim.substitute(&counter, &(&counter + 1))]
+        };
         if variable.is_geometric(&self.walker.knowledge) {
             self.guess(None, over_time(counter.at_most(&i128::from(word.bits).into())), None);
         }
         let growth = &word.term - &variable.initial.term;
         for sign in [Sign::Signed, Sign::Unsigned].into_iter().filter(|_| word.exact == [false; 2]) {
             let value = variable.initial.read(sign, &self.walker.knowledge) + &growth;
-            self.guess(Some(index), over_time(value.lies_in(range_of(sign, word.bits), &self.walker.knowledge)), Some((sign, value)));
+            self.guess(
+                Some(index),
+                over_time(value.lies_in(range_of(sign, word.bits), &self.walker.knowledge)),
+                Some((sign, value)),
+            );
         }
     }
 
@@ -148,14 +173,21 @@ impl Analysis<'_, '_> {
         let (variable, counter) = (&self.recurrence.variables[index], self.counter().clone());
         let (bits, promise) = (variable.initial.bits, variable.promise(&self.walker.knowledge));
         let step = promise.as_ref().map_or_else(|| variable.step(), |(_, reading)| &variable.next.term - reading);
-        let is_accumulating = bits > 1 && !step.atoms().any(|atom| *atom == variable.symbol || atom.modulus().is_some() && atom.contains(&variable.symbol));
+        let is_accumulating = bits > 1
+            && !step
+                .atoms()
+                .any(|atom| *atom == variable.symbol || atom.modulus().is_some() && atom.contains(&variable.symbol));
         let buffers = self.buffers_of(index);
         let keeps_base = buffers.as_ref().is_none_or(|buffers| buffers.len() < 2) && !step.mentions(Role::Base);
         let unit = step.known_divisor().max(1);
         let steps = self.walker.knowledge.range(&step.shrunk(unit));
         if is_accumulating && keeps_base && Interval::signed(bits.min(60)).covers(steps) {
             // It is its first value plus the sum of the steps.
-            let sum = self.decided_by(&variable.symbol, std::slice::from_ref(&counter), steps.hull(Interval::point(0)) * ITERATIONS);
+            let sum = self.decided_by(
+                &variable.symbol,
+                std::slice::from_ref(&counter),
+                steps.hull(Interval::point(0)) * ITERATIONS,
+            );
             self.name(index, &sum);
             self.facts.extend([(&counter * steps.low).at_most(&sum), sum.at_most(&(&counter * steps.high))]);
             let next = &sum + step.shrunk(unit);
@@ -164,14 +196,22 @@ impl Analysis<'_, '_> {
             for sign in [Sign::Signed, Sign::Unsigned] {
                 let start = variable.initial.read(sign, &self.walker.knowledge);
                 let values = [&start + &sum * unit, start.clone(), &start + &next * unit];
-                let in_range = values.each_ref().map(|value| value.lies_in(range_of(sign, bits), &self.walker.knowledge));
+                let in_range =
+                    values.each_ref().map(|value| value.lies_in(range_of(sign, bits), &self.walker.knowledge));
                 if promise.as_ref().is_some_and(|(promised, _)| *promised == sign) {
                     word = Word::exactly(sign, bits, values[0].clone()).provided(&in_range[0]);
                 } else if promise.is_none() {
                     self.guess(Some(index), in_range, Some((sign, values[0].clone())));
                 }
                 if sign == Sign::Signed {
-                    self.guess_bounds(index, &[word.canonical(&self.walker.knowledge), start, variable.next.canonical(&self.walker.knowledge)]);
+                    self.guess_bounds(
+                        index,
+                        &[
+                            word.canonical(&self.walker.knowledge),
+                            start,
+                            variable.next.canonical(&self.walker.knowledge),
+                        ],
+                    );
                 }
             }
             return word;
@@ -179,9 +219,16 @@ impl Analysis<'_, '_> {
         let symbol = self.decided_by(&variable.symbol, std::slice::from_ref(&counter), Word::symbol_range(bits));
         self.name(index, &symbol);
         if let Some(buffers) = buffers.filter(|buffers| !buffers.is_empty()) {
-            let which = self.decided_by(&variable.symbol, std::slice::from_ref(&counter), Interval::new(0, buffers.len() as i128 - 1));
-            let bases = buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer, self.walker.launch.may_alias));
-            let chosen = bases.enumerate().reduce(|(_, other), (at, base)| (at, which.equals(&(at as i128).into()).select(&base, &other)));
+            let which = self.decided_by(
+                &variable.symbol,
+                std::slice::from_ref(&counter),
+                Interval::new(0, buffers.len() as i128 - 1),
+            );
+            let bases =
+                buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer, self.walker.launch.may_alias));
+            let chosen = bases
+                .enumerate()
+                .reduce(|(_, other), (at, base)| (at, which.equals(&(at as i128).into()).select(&base, &other)));
             return Word::new(bits, chosen.map_or(symbol.clone(), |(_, base)| base + &symbol));
         }
         let [initial, next] = [&variable.initial, &variable.next].map(|word| word.canonical(&self.walker.knowledge));
@@ -211,7 +258,9 @@ impl Analysis<'_, '_> {
         let (recurrence, knowledge) = (self.recurrence, &self.walker.knowledge);
         let variable = &recurrence.variables[index];
         let related = recurrence.ancestors(&variable.symbol).into_iter().map(|other| &recurrence.variables[other]);
-        let starts = related.filter(|other| other.initial.bits == variable.initial.bits).map(|other| other.initial.canonical(knowledge));
+        let starts = related
+            .filter(|other| other.initial.bits == variable.initial.bits)
+            .map(|other| other.initial.canonical(knowledge));
         let tests = recurrence.continues.test.conjuncts().iter().filter(|test| test.kind() == Kind::NonNegative);
         let limits = tests.cartesian_product([&values[2], &variable.symbol]).flat_map(|(test, value)| {
             let sum = &test.operands()[0];
@@ -229,7 +278,8 @@ impl Analysis<'_, '_> {
     fn history(&mut self) -> Term {
         let (counter, mut values) = (self.counter().clone(), self.values());
         let continues = values.apply(&self.recurrence.continues.both());
-        let links = self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
+        let links =
+            self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
         let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
         let entry = self.walker.premises.and(self.walker.state.path.guard());
         let knowledge = Knowledge::new(entry.conjuncts()).unwrap_or_default();
@@ -273,7 +323,8 @@ impl Analysis<'_, '_> {
             let (count, mut steps) = (candidates.len(), Vec::new());
             candidates.retain(|candidate| {
                 let next = candidate.variable.map(|index| variables[index].next.used());
-                let breaks = Term::all([self.recurrence.continues.both(), !&candidate.afterwards].into_iter().chain(next));
+                let breaks =
+                    Term::all([self.recurrence.continues.both(), !&candidate.afterwards].into_iter().chain(next));
                 steps.push(assumed.and(&values.apply(&breaks)));
                 self.is_impossible(&steps[steps.len() - 1])
             });
@@ -284,7 +335,10 @@ impl Analysis<'_, '_> {
         let mut is_simpler = false;
         for (candidate, step) in candidates.into_iter().zip(steps) {
             let claim = |when: &str| format!("an invariant of the loop at {} holds {when}", self.repeat.location);
-            self.walker.summary.lemmas.extend([(claim("at first"), start(&candidate)), (claim("after each iteration"), step)]);
+            self.walker
+                .summary
+                .lemmas
+                .extend([(claim("at first"), start(&candidate)), (claim("after each iteration"), step)]);
             is_simpler |= self.adopt(candidate);
         }
         is_simpler
@@ -317,10 +371,16 @@ fn first_stop(test: &Term, counter: &Term, bounds: &dyn Bounds) -> Option<Term> 
     }
     let (step, distance) = if bounds.range(&step).high <= 0 { (-step, start) } else { (step, -start) };
     let distance = match modulus {
-        Some(modulus) if Interval::new(1 - modulus, modulus - 1).covers(bounds.range(difference)) => distance.modulo_within(&modulus.into(), bounds),
+        Some(modulus) if Interval::new(1 - modulus, modulus - 1).covers(bounds.range(difference)) => {
+            distance.modulo_within(&modulus.into(), bounds)
+        }
         Some(_) => return None,
         None => distance,
     };
-    let meets = [(&step - 1).non_negative_within(bounds), distance.non_negative_within(bounds), distance.modulo_within(&step, bounds).zero_within(bounds)];
+    let meets = [
+        (&step - 1).non_negative_within(bounds),
+        distance.non_negative_within(bounds),
+        distance.modulo_within(&step, bounds).zero_within(bounds),
+    ];
     Some(Term::all(meets).implies(&(counter * step).at_most(&distance)))
 }

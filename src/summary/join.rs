@@ -41,7 +41,10 @@ impl Walker<'_> {
 
     /// Takes the jumps to `label` that were made since `mark`.
     pub fn arrivals(&mut self, mark: Mark, label: Label) -> Vec<Arrival> {
-        self.jumps.extract_if(mark.jumps.., |jump| jump.target == Target::Label(label)).map(|jump| jump.arrival).collect()
+        self.jumps
+            .extract_if(mark.jumps.., |jump| jump.target == Target::Label(label))
+            .map(|jump| jump.arrival)
+            .collect()
     }
 
     /// Goes on from all the arrivals at once, and gives `receivers` their values. False if there are none.
@@ -53,7 +56,8 @@ impl Walker<'_> {
         let (shared, tests) = factor(&stretches.iter().map(|stretch| stretch.test.clone()).collect_vec());
         for (index, &receiver) in receivers.iter().enumerate().filter(|(_, receiver)| self.plan.needs(**receiver)) {
             let given = |arrival: &Arrival| arrival.values.get(index).cloned().flatten();
-            let words = arrivals.iter().map(|arrival| given(arrival).unwrap_or_else(|| self.arbitrary(receiver))).collect();
+            let words =
+                arrivals.iter().map(|arrival| given(arrival).unwrap_or_else(|| self.arbitrary(receiver))).collect();
             let word = self.choose(&tests, words);
             self.bind(receiver, word);
         }
@@ -100,7 +104,8 @@ fn select_among(tests: &[Term], words: &[Word], walker: &Walker) -> Word {
         return words[0].clone();
     }
     let (_, tests) = factor(tests);
-    let has = |test: &Term, conjunct: &Term| conjunct.conjuncts().iter().all(|it| test.conjuncts().binary_search(it).is_ok());
+    let has =
+        |test: &Term, conjunct: &Term| conjunct.conjuncts().iter().all(|it| test.conjuncts().binary_search(it).is_ok());
     let is_made_by_all = |pivot: &&Term| {
         let denial = !*pivot;
         tests.iter().all(|test| has(test, pivot) != has(test, &denial))

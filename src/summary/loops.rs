@@ -88,7 +88,13 @@ impl Walker<'_> {
         let tracks_phases = region.has_barriers && !self.is_dry;
         let truth = Term::truth(true);
         self.summary.has_loops = true;
-        self.summary.loops.push(Repetition { counter: counter.clone(), head: head.facts.clone(), trips: head.trips.clone(), continues: truth.clone(), leaves: truth.clone() });
+        self.summary.loops.push(Repetition {
+            counter: counter.clone(),
+            head: head.facts.clone(),
+            trips: head.trips.clone(),
+            continues: truth.clone(),
+            leaves: truth.clone(),
+        });
 
         let inside = entry.path.then(truth, head.facts.clone(), Miss::Earlier(index));
         self.state.path = inside.clone();
@@ -111,7 +117,10 @@ impl Walker<'_> {
         if tracks_phases {
             let earlier = self.choice_each_time(counter, ITERATIONS);
             for (channel, before) in entry.phases.iter().enumerate() {
-                let ends = ways.iter().zip(&arrivals).flat_map(|(way, arrival)| arrival.state.phases[channel].iter().map(|it| it.only_if(way)));
+                let ends = ways
+                    .iter()
+                    .zip(&arrivals)
+                    .flat_map(|(way, arrival)| arrival.state.phases[channel].iter().map(|it| it.only_if(way)));
                 let actual = phases::at_head(before, &phases::tidy(ends), stand_in, counter, &earlier);
                 let events = self.summary.events[first_event..].iter_mut().map(|event| &mut event.phases);
                 let exits = self.jumps[mark.jumps..].iter_mut().map(|jump| &mut jump.arrival.state.phases);

@@ -57,7 +57,8 @@ pub enum Source {
 
 impl Memory {
     pub fn new(kernel: &Kernel, plan: &Plan) -> Self {
-        let buffers = kernel.interface.buffer_ids().filter(|id| plan.written[id.index()] && plan.consulted.includes(*id));
+        let buffers =
+            kernel.interface.buffer_ids().filter(|id| plan.written[id.index()] && plan.consulted.includes(*id));
         Self(buffers.map(|buffer| (buffer, Arc::default())).collect())
     }
 
@@ -85,10 +86,13 @@ impl Walker<'_> {
 
     /// Forgets what running through the region may change.
     pub fn forget(&mut self, region: &Region) {
-        let writes_alias = self.kernel.interface.buffer_ids().any(|id| self.may_overlap(id) && region.writes.includes(id));
+        let writes_alias =
+            self.kernel.interface.buffer_ids().any(|id| self.may_overlap(id) && region.writes.includes(id));
         self.forget_where(|walker, buffer| {
             let is_visible = walker.kernel.interface.buffer(buffer).space != Space::Private;
-            region.writes.includes(buffer) || region.has_barriers && is_visible || writes_alias && walker.may_overlap(buffer)
+            region.writes.includes(buffer)
+                || region.has_barriers && is_visible
+                || writes_alias && walker.may_overlap(buffer)
         });
     }
 
@@ -104,10 +108,13 @@ impl Walker<'_> {
             if all.iter().all(|other| Arc::ptr_eq(other, contents)) {
                 continue;
             }
-            let is_shared = |(at, stored): &(usize, &Stored)| all.iter().all(|other| other.stores.get(*at) == Some(stored));
+            let is_shared =
+                |(at, stored): &(usize, &Stored)| all.iter().all(|other| other.stores.get(*at) == Some(stored));
             let shared = contents.stores.iter().enumerate().take_while(is_shared).count();
             let own = all.iter().zip(tests).flat_map(|(other, test)| {
-                other.stores[shared..].iter().map(|stored| Stored { condition: stored.condition.and(test), ..stored.clone() })
+                other.stores[shared..]
+                    .iter()
+                    .map(|stored| Stored { condition: stored.condition.and(test), ..stored.clone() })
             });
             let stores = contents.stores[..shared].iter().cloned().chain(own).collect_vec();
             *contents = match all.iter().map(|other| other.epoch).all_equal() && stores.len() <= MOST_STORES {
@@ -121,8 +128,12 @@ impl Walker<'_> {
     pub fn store(&mut self, access: &Access, located: &Located, values: &[Value]) {
         let mut start = 0;
         for value in values {
-            let (size, is_plain) = (i128::from(self.kernel.type_of(*value).bytes()), access.atomic.is_none() && access.made_by == Scope::Thread);
-            let source = if is_plain && self.plan.needs(*value) { Source::Word(self.word(*value)) } else { Source::Unknown };
+            let (size, is_plain) = (
+                i128::from(self.kernel.type_of(*value).bytes()),
+                access.atomic.is_none() && access.made_by == Scope::Thread,
+            );
+            let source =
+                if is_plain && self.plan.needs(*value) { Source::Word(self.word(*value)) } else { Source::Unknown };
             self.overwrite(located, start, &size.into(), &source);
             start += size;
         }
@@ -132,7 +143,10 @@ impl Walker<'_> {
     pub fn overwrite(&mut self, located: &Located, start: i128, size: &Term, source: &Source) {
         for place in &located.places {
             let is_other = |walker: &Self, other: BufferId| match place.buffer {
-                Some(buffer) if buffer == other => place.rank.is_some() || walker.state.memory.of(other).is_some_and(|it| it.stores.len() >= MOST_STORES),
+                Some(buffer) if buffer == other => {
+                    place.rank.is_some()
+                        || walker.state.memory.of(other).is_some_and(|it| it.stores.len() >= MOST_STORES)
+                }
                 Some(buffer) => walker.may_overlap(buffer) && walker.may_overlap(other),
                 None => true,
             };
@@ -152,9 +166,15 @@ impl Walker<'_> {
         for (at, (_, old)) in before.0.iter().enumerate() {
             let new = self.state.memory.0[at].1.clone();
             let spread = || {
-                let (Stored { condition, offset, size, source: Source::Word(word) }, rest) = new.stores.split_last()? else { return None };
+                let (Stored { condition, offset, size, source: Source::Word(word) }, rest) = new.stores.split_last()?
+                else {
+                    return None;
+                };
                 let start = offset - index * size;
-                let is_simple = new.epoch == old.epoch && rest == old.stores && !condition.contains(index) && !start.contains(index);
+                let is_simple = new.epoch == old.epoch
+                    && rest == old.stores
+                    && !condition.contains(index)
+                    && !start.contains(index);
                 let source = Source::Elements(index.clone(), word.clone());
                 let all = Stored { condition: condition.clone(), offset: start, size: count * size, source };
                 is_simple.then(|| Arc::new(Contents { stores: [rest, &[all]].concat(), ..Contents::clone(old) }))
@@ -174,7 +194,9 @@ impl Walker<'_> {
                 for place in &located.places {
                     let place = Place { offset: &place.offset + start, ..place.clone() };
                     let found = self.read(access, located, &place, &unknown).unwrap_or_else(|| unknown.clone());
-                    word = Some(word.map_or(found.clone(), |other| Word::select(&place.condition, &found, &other, &self.knowledge)));
+                    word = Some(word.map_or(found.clone(), |other| {
+                        Word::select(&place.condition, &found, &other, &self.knowledge)
+                    }));
                 }
                 let word = word.unwrap_or_else(|| unknown.clone());
                 let word = Word::select(&located.is_active, &word.knowing(&located.facts), &unknown, &self.knowledge);
@@ -197,7 +219,8 @@ impl Walker<'_> {
         }
         let is_hopeful = self.options.loads == Loads::Initial;
         let is_own = space == Space::Private;
-        let is_steady = self.options.loads == Loads::RaceFree && access.atomic.is_none() && !self.plan.copied_into.includes(id);
+        let is_steady =
+            self.options.loads == Loads::RaceFree && access.atomic.is_none() && !self.plan.copied_into.includes(id);
         if !(is_hopeful || is_own || is_steady) {
             return None;
         }
@@ -222,10 +245,12 @@ impl Walker<'_> {
         let mut cases = Vec::new();
         for stored in stores.iter().rev() {
             let start = offset - &stored.offset;
-            let meets = [&start + (bytes - 1), &stored.size - &start - 1].map(|gap| gap.non_negative_within(&self.knowledge));
+            let meets =
+                [&start + (bytes - 1), &stored.size - &start - 1].map(|gap| gap.non_negative_within(&self.knowledge));
             let meets = Term::all(meets).and(&stored.condition);
             if !meets.is_false() {
-                let (fits, word) = self.part_of(stored, &start, older.bits).unwrap_or_else(|| (Term::truth(false), unknown.clone()));
+                let (fits, word) =
+                    self.part_of(stored, &start, older.bits).unwrap_or_else(|| (Term::truth(false), unknown.clone()));
                 cases.push((meets.clone(), Word::select(&fits, &word, unknown, &self.knowledge)));
             }
             if meets.is_true() {
@@ -241,7 +266,9 @@ impl Walker<'_> {
         let bytes = bits.div_ceil(8);
         let (size, width) = (Term::from(i128::from(bytes)), u64::from(bytes));
         let is_aligned = start.modulo(&size).is_zero();
-        let is_inside = start.non_negative_within(&self.knowledge).and(&(&stored.size - start - &size).non_negative_within(&self.knowledge));
+        let is_inside = start
+            .non_negative_within(&self.knowledge)
+            .and(&(&stored.size - start - &size).non_negative_within(&self.knowledge));
         Some(match &stored.source {
             Source::Word(word) if word.bits == bits => (is_aligned, word.clone()),
             Source::Word(word) if word.bits % 8 == 0 => {
@@ -262,7 +289,11 @@ impl Walker<'_> {
     fn unchanged(&self, buffer: BufferId, bytes: u64, offset: &Term) -> Term {
         let outside = initial_contents(buffer, bytes, offset);
         let Some(table) = &self.kernel.interface.buffer(buffer).contents else { return outside };
-        let (step, first) = if offset.content() == 0 { (1, 0) } else { (offset.content(), offset.offset().rem_euclid(offset.content())) };
+        let (step, first) = if offset.content() == 0 {
+            (1, 0)
+        } else {
+            (offset.content(), offset.offset().rem_euclid(offset.content()))
+        };
         let inside = Interval::new(0, table.len() as i128 - i128::from(bytes));
         let indices = (self.knowledge.range(offset).meet(inside) + Interval::point(-first)).unscaled(step);
         let entry = |index: i128| {

@@ -82,7 +82,9 @@ impl Path {
 /// The conjuncts that all the conditions share, and what is left of each.
 pub fn factor(conditions: &[Term]) -> (Term, Vec<Term>) {
     let is_shared = |conjunct: &Term| conditions.iter().all(|it| it.conjuncts().binary_search(conjunct).is_ok());
-    let part = |condition: &Term, shared: bool| Term::all(condition.conjuncts().iter().filter(|it| is_shared(it) == shared).cloned());
+    let part = |condition: &Term, shared: bool| {
+        Term::all(condition.conjuncts().iter().filter(|it| is_shared(it) == shared).cloned())
+    };
     let shared = conditions.first().map_or_else(|| Term::truth(true), |first| part(first, true));
     (shared, conditions.iter().map(|condition| part(condition, false)).collect())
 }

@@ -89,7 +89,8 @@ pub(super) fn tidy(origins: impl IntoIterator<Item = Origin>) -> Origins {
     for origin in origins.into_iter().filter(|origin| !origin.condition.is_false()) {
         conditions.entry((origin.barrier, origin.counters, origin.is_stale)).or_default().push(origin.condition);
     }
-    let origin = |((barrier, counters, is_stale), cases)| Origin { barrier, counters, condition: either(cases), is_stale };
+    let origin =
+        |((barrier, counters, is_stale), cases)| Origin { barrier, counters, condition: either(cases), is_stale };
     conditions.into_iter().map(origin).collect()
 }
 
@@ -107,7 +108,8 @@ pub(super) fn resolve(origins: &Origins, head: u64, actual: &Origins) -> Origins
         [only] if *only == Origin::new(head, &[]) => actual.clone(),
         _ if origins.iter().all(|origin| origin.barrier != head) => origins.clone(),
         _ => tidy(origins.iter().flat_map(|origin| {
-            let through = |it: &Origin| Origin { is_stale: it.is_stale || origin.is_stale, ..it.only_if(&origin.condition) };
+            let through =
+                |it: &Origin| Origin { is_stale: it.is_stale || origin.is_stale, ..it.only_if(&origin.condition) };
             if origin.barrier == head { actual.iter().map(through).collect() } else { vec![origin.clone()] }
         })),
     }
@@ -119,14 +121,24 @@ pub(super) fn resolve(origins: &Origins, head: u64, actual: &Origins) -> Origins
 pub(super) fn at_head(before: &Origins, at_end: &Origins, head: u64, counter: &Term, earlier: &Term) -> Origins {
     let in_iteration = |iteration: &Term| {
         let mut rewriter = Rewriter::of([(counter.clone(), iteration.clone())]);
-        at_end.iter().filter(|origin| origin.barrier != head).map(|origin| origin.mapped(&mut |term| rewriter.apply(term))).collect_vec()
+        at_end
+            .iter()
+            .filter(|origin| origin.barrier != head)
+            .map(|origin| origin.mapped(&mut |term| rewriter.apply(term)))
+            .collect_vec()
     };
     let (last, is_first) = (counter - 1, counter.is_zero());
-    let passes_none = either(at_end.iter().filter(|origin| origin.barrier == head).map(|origin| origin.condition.clone()));
+    let passes_none =
+        either(at_end.iter().filter(|origin| origin.barrier == head).map(|origin| origin.condition.clone()));
     // No barrier from `start` on: said of the first two iterations and the last, which is what proofs need.
     let none_from = |start: &Term| {
         let none_in = |iteration: &Term| passes_none.substitute(counter, iteration);
-        Term::all([start.below(counter), none_in(start), none_in(&last), (start + 1).below(counter).implies(&none_in(&(start + 1)))])
+        Term::all([
+            start.below(counter),
+            none_in(start),
+            none_in(&last),
+            (start + 1).below(counter).implies(&none_in(&(start + 1))),
+        ])
     };
     let from_before = before.iter().map(|origin| origin.only_if(&is_first.or(&none_from(&0.into()))));
     let from_last = in_iteration(&last).into_iter().map(|origin| origin.only_if(&!&is_first));

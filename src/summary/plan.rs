@@ -100,8 +100,14 @@ impl Plan {
         let overlaps = |buffer: BufferId| launch.may_alias && interface.may_overlap(buffer);
         let is_written = |buffer: BufferId| plan.whole.writes.includes(buffer);
         let aliases_written = interface.buffer_ids().any(|buffer| overlaps(buffer) && is_written(buffer));
-        let is_constant = |buffer| interface.buffer(buffer).space == Space::Constant && plan.whole.writes.anywhere && !interface.is_parameter(buffer);
-        plan.written = (interface.buffer_ids().map(|it| !is_constant(it) && (is_written(it) || aliases_written && overlaps(it)))).collect();
+        let is_constant = |buffer| {
+            interface.buffer(buffer).space == Space::Constant
+                && plan.whole.writes.anywhere
+                && !interface.is_parameter(buffer)
+        };
+        plan.written =
+            (interface.buffer_ids().map(|it| !is_constant(it) && (is_written(it) || aliases_written && overlaps(it))))
+                .collect();
 
         let mut zeros = vec![false; kernel.values.len()];
         walk_instructions(&kernel.body, &mut |instruction| match (&instruction.action, instruction.results.first()) {
@@ -143,7 +149,9 @@ impl Plan {
         for statement in body {
             match statement {
                 Statement::Do(instruction) => region.add(instruction, &self.pointers),
-                Statement::If { then, otherwise, .. } => [then, otherwise].iter().for_each(|side| region.extend(&self.survey(side))),
+                Statement::If { then, otherwise, .. } => {
+                    [then, otherwise].iter().for_each(|side| region.extend(&self.survey(side)))
+                }
                 Statement::Block { label, body, .. } | Statement::Loop(crate::model::Loop { label, body, .. }) => {
                     let mut inner = self.survey(body);
                     inner.exits.retain(|exit| *exit != Some(*label));
@@ -197,7 +205,11 @@ impl Plan {
                 Statement::If { condition, then, otherwise, .. } => {
                     self.slice(otherwise, receivers) | self.slice(then, receivers) | self.need([*condition])
                 }
-                Statement::Block { label, results, .. } if self.is_detour(*label, results) && !self.region(*label).has_effects => false,
+                Statement::Block { label, results, .. }
+                    if self.is_detour(*label, results) && !self.region(*label).has_effects =>
+                {
+                    false
+                }
                 Statement::Block { label, results, body } => {
                     receivers.insert(*label, results);
                     self.slice(body, receivers)
@@ -206,7 +218,9 @@ impl Plan {
                     receivers.insert(repeat.label, &repeat.parameters);
                     self.slice(&repeat.body, receivers) | self.need_moves(&repeat.parameters, &repeat.initial)
                 }
-                Statement::Break(label, values) | Statement::Continue(label, values) => self.need_moves(receivers[label], values),
+                Statement::Break(label, values) | Statement::Continue(label, values) => {
+                    self.need_moves(receivers[label], values)
+                }
                 Statement::Return => false,
             }
         })
@@ -220,7 +234,9 @@ impl Plan {
             Action::Each { count, body, .. } => {
                 body.iter().rev().fold(self.need([*count]), |grew, inner| self.slice_instruction(inner) | grew)
             }
-            Action::Store(access, _) | Action::Update(access, ..) if !is_needed && !self.consulted.meets(self.pointers.at(access.pointer)) => {
+            Action::Store(access, _) | Action::Update(access, ..)
+                if !is_needed && !self.consulted.meets(self.pointers.at(access.pointer)) =>
+            {
                 self.need(Action::Load(access.clone()).operands())
             }
             Action::Load(access) | Action::Update(access, ..) if is_needed => {

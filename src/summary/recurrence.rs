@@ -72,7 +72,9 @@ impl Variable {
         };
         let ways = [(Sign::Unsigned, false), (Sign::Signed, false), (Sign::Signed, true)];
         let is_it = |(shift, way): &(i128, _)| divide(&self.stand_in(), *way, (*shift).into()) == self.next.term;
-        let is_possible = self.initial.bits > 1 && self.next.term.coefficient(&self.symbol) == 0 && self.next.term.contains(&self.symbol);
+        let is_possible = self.initial.bits > 1
+            && self.next.term.coefficient(&self.symbol) == 0
+            && self.next.term.contains(&self.symbol);
         let (shift, way) = (1..=5).cartesian_product(ways).filter(|_| is_possible).find(is_it)?;
         Some(Word::exactly(way.0, self.initial.bits, divide(&self.initial, way, times * shift)))
     }
@@ -85,7 +87,9 @@ impl Variable {
 impl Recurrence {
     /// Whether a variable that is multiplied or divided decides when the loop ends.
     pub fn is_geometric(&self, bounds: &dyn Bounds) -> bool {
-        self.variables.iter().any(|variable| self.continues.test.contains(&variable.symbol) && variable.is_geometric(bounds))
+        self.variables
+            .iter()
+            .any(|variable| self.continues.test.contains(&variable.symbol) && variable.is_geometric(bounds))
     }
 
     /// The symbols that change from one iteration to the next.
@@ -116,7 +120,11 @@ impl Recurrence {
     }
 
     /// Puts in the values of some variables.
-    pub fn with<'a>(&self, words: impl IntoIterator<Item = (usize, &'a Word)>, bounds: &dyn Bounds) -> Rewriter<'static> {
+    pub fn with<'a>(
+        &self,
+        words: impl IntoIterator<Item = (usize, &'a Word)>,
+        bounds: &dyn Bounds,
+    ) -> Rewriter<'static> {
         Rewriter::of(words.into_iter().flat_map(|(index, word)| {
             let variable = &self.variables[index];
             [(variable.symbol.clone(), word.canonical(bounds)), (variable.flag.clone(), word.defined.clone())]
@@ -127,7 +135,8 @@ impl Recurrence {
     pub fn closed_form(&self, index: usize, solved: &[Option<Word>], bounds: &dyn Bounds) -> Option<Word> {
         let (variable, counter) = (&self.variables[index], &self.counter);
         let (initial, bits) = (&variable.initial, variable.initial.bits);
-        let mut known = self.with(solved.iter().enumerate().filter_map(|(index, word)| Some((index, word.as_ref()?))), bounds);
+        let mut known =
+            self.with(solved.iter().enumerate().filter_map(|(index, word)| Some((index, word.as_ref()?))), bounds);
         if variable.next.term == variable.stand_in().term {
             return Some(Word { defined: Term::truth(true), ..initial.clone() });
         }
@@ -178,7 +187,10 @@ impl Recurrence {
             let mut states = vec![group.iter().map(|member| bare(&self.variables[*member].initial)).collect_vec()];
             while states.len() <= LONGEST_PERIOD {
                 let mut known = self.with(group.iter().copied().zip(states.last()?), bounds);
-                let next = group.iter().map(|member| bare(&self.variables[*member].next).mapped(&mut |term| known.apply(term))).collect_vec();
+                let next = group
+                    .iter()
+                    .map(|member| bare(&self.variables[*member].next).mapped(&mut |term| known.apply(term)))
+                    .collect_vec();
                 if !next.iter().all(|word| self.is_invariant(&word.term) && word.term.depth() < 16) {
                     return None;
                 }
@@ -198,7 +210,9 @@ impl Recurrence {
         let turn = (&self.counter - start as i128).modulo(&(ring.len() as i128).into());
         let pick = |index: &Term, words: &[&Word], last: Word| {
             let cases = words.iter().enumerate().rev();
-            cases.fold(last, |later, (at, word)| Word::select(&index.at_most(&(at as i128).into()), word, &later, bounds))
+            cases.fold(last, |later, (at, word)| {
+                Word::select(&index.at_most(&(at as i128).into()), word, &later, bounds)
+            })
         };
         let stride = ring.get(1).map_or(0.into(), |second| &second.term - &ring[0].term);
         let is_even = ring.iter().tuple_windows().all(|(a, b)| &b.term - &a.term == stride);
@@ -256,13 +270,16 @@ impl Walker<'_> {
         while let Some(index) = (0..positions.len()).find(|&index| {
             let holds = |promise: &Term| variables.iter().any(|it| it.is_never_poison && it.is_defined() == *promise);
             let is_sound = |arrival: &super::join::Arrival| {
-                arrival.values[positions[index]].as_ref().is_none_or(|word| self.is_sound(word, &arrival.state.path, holds))
+                arrival.values[positions[index]]
+                    .as_ref()
+                    .is_none_or(|word| self.is_sound(word, &arrival.state.path, holds))
             };
             variables[index].is_never_poison && !arrivals.iter().all(is_sound)
         }) {
             variables[index].is_never_poison = false;
         }
-        let continues = self.join(&entry, mark, arrivals, &repeat.parameters).then(|| self.state.path.since(&entry.path));
+        let continues =
+            self.join(&entry, mark, arrivals, &repeat.parameters).then(|| self.state.path.since(&entry.path));
         variables.iter_mut().zip(self.variables(repeat)).for_each(|(variable, next)| variable.next = next);
 
         self.jumps.truncate(mark.jumps);
@@ -295,7 +312,10 @@ impl Walker<'_> {
             if words.iter().any(|word| word.term.depth() > DEEPEST || !recurrence.is_invariant(&word.term)) {
                 return None;
             }
-            words.iter_mut().filter(|word| !recurrence.is_invariant(&word.defined)).for_each(|word| word.defined = self.maybe_defined());
+            words
+                .iter_mut()
+                .filter(|word| !recurrence.is_invariant(&word.defined))
+                .for_each(|word| word.defined = self.maybe_defined());
         }
         None
     }

@@ -56,7 +56,9 @@ impl Walker<'_> {
     /// Any value, anew for each thread and execution.
     pub fn arbitrary(&self, value: Value) -> Word {
         let bits = self.kernel.type_of(value).bits();
-        Word::of_symbol(bits, |range| Term::apply(Symbol::new(Role::Choice, value.index() as u64, range), &self.counters))
+        Word::of_symbol(bits, |range| {
+            Term::apply(Symbol::new(Role::Choice, value.index() as u64, range), &self.counters)
+        })
     }
 
     pub fn choice(&mut self, range: Interval) -> Term {
@@ -65,7 +67,10 @@ impl Walker<'_> {
 
     /// A choice that is made anew in each iteration of a loop that the walk is not in.
     pub fn choice_each_time(&mut self, counter: &Term, range: Interval) -> Term {
-        Term::apply(Symbol::new(Role::Choice, self.fresh_id(), range), &[&self.counters[..], std::slice::from_ref(counter)].concat())
+        Term::apply(
+            Symbol::new(Role::Choice, self.fresh_id(), range),
+            &[&self.counters[..], std::slice::from_ref(counter)].concat(),
+        )
     }
 
     /// Some value that is decided by `terms` over all the values that the symbols in `bound` take.
@@ -100,5 +105,6 @@ fn collect_inputs(term: &Term, bound: &[Term], seen: &mut TermSet, inputs: &mut 
         inputs.push(term.clone());
         return true;
     }
-    term.role() != Some(Role::Choice) && term.operands().iter().all(|operand| collect_inputs(operand, bound, seen, inputs))
+    term.role() != Some(Role::Choice)
+        && term.operands().iter().all(|operand| collect_inputs(operand, bound, seen, inputs))
 }

@@ -14,8 +14,8 @@ pub struct Targets {
 
 impl Targets {
     fn anywhere() -> Self {
- Self { buffers: SmallVec::new(), anywhere: true }
-}
+        Self { buffers: SmallVec::new(), anywhere: true }
+    }
 
     pub fn includes(&self, buffer: BufferId) -> bool {
         self.anywhere || self.buffers.contains(&buffer)
@@ -87,13 +87,21 @@ impl Pointers {
             all
         };
         let targets = match &instruction.action {
-            Action::Compute(Op::Buffer(buffer), _) => Targets { buffers: [*buffer].into_iter().collect(), anywhere: false },
+            Action::Compute(Op::Buffer(buffer), _) => {
+                Targets { buffers: [*buffer].into_iter().collect(), anywhere: false }
+            }
             Action::Compute(Op::Select, operands) => union(&operands[1..]),
             Action::Compute(Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or, _) | Op::Offset, operands) => {
                 Targets { anywhere: operands.iter().all(|value| self.at(*value).anywhere), ..union(operands) }
             }
             Action::Compute(
-                Op::Binary(BinaryOp::Sub, _) | Op::InBlock | Op::Cast(..) | Op::ToInteger | Op::ToPointer | Op::Freeze | Op::PoisonUnless,
+                Op::Binary(BinaryOp::Sub, _)
+                | Op::InBlock
+                | Op::Cast(..)
+                | Op::ToInteger
+                | Op::ToPointer
+                | Op::Freeze
+                | Op::PoisonUnless,
                 operands,
             ) => union(&operands[..1]),
             Action::Each { index, .. } => return self.0[index.index()].extend(&Targets::anywhere()),

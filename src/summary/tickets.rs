@@ -10,7 +10,14 @@ use crate::model::{Statement, walk, walk_instructions};
 use crate::term::{Bounds, Interval, Role, Symbol, Term};
 
 impl Walker<'_> {
-    pub fn update(&mut self, access: &Access, located: &Located, update: Update, operands: &[Value], results: &[Value]) {
+    pub fn update(
+        &mut self,
+        access: &Access,
+        located: &Located,
+        update: Update,
+        operands: &[Value],
+        results: &[Value],
+    ) {
         if let (&[result], &[step]) = (results, operands)
             && self.plan.needs(result)
         {
@@ -26,7 +33,9 @@ impl Walker<'_> {
     fn ticket(&mut self, located: &Located, step: Value, result: Value) -> Option<Word> {
         let ([place], bits) = (&located.places[..], self.kernel.type_of(result).bits()) else { return None };
         let is_usable = self.options.loads != Loads::Arbitrary && located.texel.is_none() && place.rank.is_none();
-        let buffer = place.buffer.filter(|buffer| is_usable && !(self.launch.may_alias && self.kernel.interface.may_overlap(*buffer)))?;
+        let buffer = place
+            .buffer
+            .filter(|buffer| is_usable && !(self.launch.may_alias && self.kernel.interface.may_overlap(*buffer)))?;
         let step = self.word(step).term.constant().filter(|step| *step > 0)?;
         let (sites, is_reset) = self.counting_sites(buffer, step, bits)?;
         let is_shared = self.kernel.interface.buffer(buffer).space == Space::Shared;
@@ -39,11 +48,20 @@ impl Walker<'_> {
         // Without a race, a plain store to the counter is in another phase.
         let (epoch, counters) = self.epoch(buffer).filter(|_| is_reset).unwrap_or((0, &[]));
         let block = if is_shared { self.launch.group(Scope::Block) } else { Vec::new() };
-        let counter = [&[(buffer.index() as i128).into(), i128::from(epoch).into(), place.offset.clone()], counters, &block].concat();
-        let function = |name: u64, range: Interval, operands: &[Term]| Term::apply(Symbol::new(Role::Function, (1 << 62) + name, range), operands);
+        let counter =
+            [&[(buffer.index() as i128).into(), i128::from(epoch).into(), place.offset.clone()], counters, &block]
+                .concat();
+        let function = |name: u64, range: Interval, operands: &[Term]| {
+            Term::apply(Symbol::new(Role::Function, (1 << 62) + name, range), operands)
+        };
         let turn = self.choice(Interval::new(0, (1 << bits) / step - 1));
         let drawn = [&counter[..], std::slice::from_ref(&turn)].concat();
-        let owners = self.launch.group(Scope::Thread).into_iter().zip(1..).map(|(id, name)| function(name, id.range(), &drawn).equals(&id));
+        let owners = self
+            .launch
+            .group(Scope::Thread)
+            .into_iter()
+            .zip(1..)
+            .map(|(id, name)| function(name, id.range(), &drawn).equals(&id));
         let first = function(0, Interval::signed(bits), &counter);
         let ticket = Word::new(bits, first + turn * step).knowing(&Term::all(owners));
         Some(Word::select(&located.is_active, &ticket, &self.arbitrary(result), &self.knowledge))
@@ -52,7 +70,9 @@ impl Walker<'_> {
     /// How many atomics write the buffer, if all add `step` outside loops; and whether plain stores write it too.
     fn counting_sites(&self, buffer: BufferId, step: i128, bits: u32) -> Option<(i128, bool)> {
         let writes = |instruction: &Instruction, atomically: bool| {
-            let reaches = |access: &Access| self.plan.pointers.at(access.pointer).includes(buffer) && access.atomic.is_some() == atomically;
+            let reaches = |access: &Access| {
+                self.plan.pointers.at(access.pointer).includes(buffer) && access.atomic.is_some() == atomically
+            };
             instruction.action.accesses().iter().any(|(access, writes)| *writes && reaches(access))
         };
         let (mut steps, mut sites, mut is_reset, mut is_counter) = (Vec::new(), 0, false, true);

@@ -163,7 +163,9 @@ impl<'a> Walker<'a> {
 
     /// A test that the path has already passed or failed is a constant.
     fn decided(&self, test: &Term) -> Term {
-        let known = [true, false].into_iter().find(|outcome| self.state.path.knows(&if *outcome { test.clone() } else { !test }));
+        let known = [true, false]
+            .into_iter()
+            .find(|outcome| self.state.path.knows(&if *outcome { test.clone() } else { !test }));
         known.filter(|_| test.constant().is_none()).map_or_else(|| test.clone(), Term::truth)
     }
 

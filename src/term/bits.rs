@@ -97,7 +97,8 @@ impl Term {
         }
         let is_power = |term: &Term| {
             let mut parts = term.parts();
-            let plain = |(part, scale): (&Term, i128)| part.kind() == Kind::Pow2 && scale > 0 && scale.count_ones() == 1;
+            let plain =
+                |(part, scale): (&Term, i128)| part.kind() == Kind::Pow2 && scale > 0 && scale.count_ones() == 1;
             term.offset() == 0 && parts.len() == 1 && parts.all(plain)
         };
         let both = if is_power(&(mask + 1)) {
@@ -146,7 +147,8 @@ impl Term {
         disjoint_bits(self, bounds)?;
         let touched = possible_bits(other, 1, bounds);
         let is_apart = |part: &Term, scale| possible_bits(part, scale, bounds) & touched == 0;
-        let apart = self.rescaled(self.offset() & !touched, |part, scale| if is_apart(part, scale) { scale } else { 0 });
+        let apart =
+            self.rescaled(self.offset() & !touched, |part, scale| if is_apart(part, scale) { scale } else { 0 });
         if apart.constant() == Some(0) {
             return None;
         }

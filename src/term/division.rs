@@ -87,7 +87,8 @@ impl Term {
         let strips = |(part, scale): (&Term, i128)| part.factors().iter().any(|factor| strip(factor, scale).is_some());
         if self.parts().any(strips) {
             let parts = self.parts().map(|(part, scale)| {
-                let factors = part.factors().iter().map(|factor| strip(factor, scale).unwrap_or_else(|| factor.clone()));
+                let factors =
+                    part.factors().iter().map(|factor| strip(factor, scale).unwrap_or_else(|| factor.clone()));
                 factors.fold(Term::from(scale), |product, factor| product * factor)
             });
             return parts.fold(Term::from(self.offset()), |sum, part| sum + part).congruent(modulus);

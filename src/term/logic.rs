@@ -40,7 +40,9 @@ impl Term {
     }
 
     pub fn is_condition(&self) -> bool {
-        matches!(self.kind(), Kind::NonNegative | Kind::Zero | Kind::Not | Kind::All) || self.is_true() || self.is_false()
+        matches!(self.kind(), Kind::NonNegative | Kind::Zero | Kind::Not | Kind::All)
+            || self.is_true()
+            || self.is_false()
     }
 
     pub fn non_negative(&self) -> Term {

@@ -47,7 +47,8 @@ impl<'a> Rewriter<'a> {
             return result.clone();
         }
         let operands: Operands = term.operands().iter().map(|operand| self.apply(operand)).collect();
-        let mut result = if operands[..] == *term.operands() { term.clone() } else { term.rebuild(&operands, &Anywhere) };
+        let mut result =
+            if operands[..] == *term.operands() { term.clone() } else { term.rebuild(&operands, &Anywhere) };
         if term.role().is_some_and(|role| self.roles.meets(role.into())) {
             result = (self.replace)(&result).unwrap_or(result);
         }
