@@ -20,7 +20,7 @@ pub const ROWS: &[Row] = &[
         let start = extreme(cx, call.map("lowerBoundMap")?, call.group(0), Max(Signed))?;
         let end = extreme(cx, call.map("upperBoundMap")?, call.group(1), Min(Signed))?;
         let step = cx.index(call.integer("step").unwrap_or(1));
-        scf::counted(cx, call, Counted { start, end, step, sign: Signed }, call.group(2))
+        cx.for_loop(call.regions.first()?, Counted { start, end, step, sign: Signed }, call.group(2))
     }),
     ("affine.if", "a branch on an integer set", |cx, call| {
         let mut holds = cx.b.constant(Type::BOOL, 1);

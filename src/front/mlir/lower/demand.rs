@@ -8,6 +8,7 @@ use super::super::syntax::{Block, Definition, Name, Operation, ValueId};
 
 /// Operations whose operands flow only into their results, and the dialects in which all do.
 const PURE: &str = "arith math index ub builtin \
+    tt.get_program_id tt.get_num_programs tt.make_range \
     tt.splat tt.unsplat tt.broadcast tt.expand_dims tt.reshape tt.trans tt.cat tt.join tt.split tt.gather tt.addptr \
     tt.bitcast tt.fp_to_fp tt.int_to_ptr tt.ptr_to_int tt.clampf tt.precise_sqrt tt.precise_divf tt.mulhiui \
     tt.extern_elementwise tt.reduce tt.scan ttg.convert_layout gluon.set_auto_layout \
@@ -24,6 +25,11 @@ const STORED: &[(&str, usize)] = &[
     ("amdg.buffer_atomic_rmw amdgpu.buffer_atomic_rmw", 2),
     ("amdg.buffer_store amdgpu.buffer_store vector.store vector.transfer_write", 0),
 ];
+
+/// Whether lowering it twice gives the same values, and nothing else.
+pub fn is_pure(operation: &Operation) -> bool {
+    operation.is_among(PURE) && operation.regions.is_empty() && operation.integer("pure") != Some(0)
+}
 
 #[derive(Default)]
 pub struct Demand {
@@ -59,8 +65,6 @@ struct Flows {
 
 impl Flows {
     fn add(&mut self, operation: &Operation) {
-        let is_in =
-            |names: &str| names.split_ascii_whitespace().any(|it| operation.is(it) || it == operation.dialect());
         let (operands, results) = (&operation.operands[..], &operation.results[..]);
         let arguments = |region| operation.entry(region).map_or(&[][..], |block| &block.arguments);
         let yielded = |region| operation.entry(region).map_or(&[][..], Block::yielded);
@@ -86,13 +90,13 @@ impl Flows {
                 operation.blocks().for_each(|block| self.pass(block.yielded(), results));
             }
             "scf.yield" | "affine.yield" | "scf.condition" | "ttg.warp_yield" => {}
-            _ if is_in(PURE) => results.iter().for_each(|result| self.feed(operands, result)),
+            _ if operation.is_among(PURE) => results.iter().for_each(|result| self.feed(operands, result)),
             "ttg.async_copy_global_to_local" | "ttng.async_tma_gather" | "ttng.async_tma_scatter" => {
                 self.require(operands)
             }
-            _ if is_in(BLIND) => {}
+            _ if operation.is_among(BLIND) => {}
             _ => {
-                let stored = STORED.iter().find(|(names, _)| is_in(names)).map(|&(_, position)| position);
+                let stored = STORED.iter().find(|(names, _)| operation.is_among(names)).map(|&(_, position)| position);
                 let others = operands.iter().enumerate().filter(|&(position, _)| Some(position) != stored);
                 self.roots.extend(others.map(|(_, operand)| operand.id));
             }

@@ -16,10 +16,6 @@ const RECOMPUTED: &str = "arith index math affine.apply affine.min affine.max af
     memref.assume_alignment memref.extract_strided_metadata memref.get_global memref.alloc memref.alloca gpu.alloc \
     vector.broadcast vector.splat vector.constant_mask vector.create_mask vector.step";
 
-fn is_recomputed(operation: &Operation) -> bool {
-    RECOMPUTED.split_ascii_whitespace().any(|name| operation.is(name) || name == operation.dialect())
-}
-
 impl Lowering<'_> {
     pub(super) fn host_values(&mut self) -> Option<()> {
         let (site, kernel) = (self.site, self.site.kernel());
@@ -30,7 +26,7 @@ impl Lowering<'_> {
         kernel.walk(&mut |operation| wanted.extend(operation.operands.iter().map(|it| it.id)));
         for &outer in around.iter().rev() {
             for operation in outer.blocks().collect::<Vec<_>>().iter().rev().flat_map(|it| it.operations.iter().rev()) {
-                if is_recomputed(operation) && operation.results.iter().any(|it| wanted.contains(&it.name.id)) {
+                if operation.is_among(RECOMPUTED) && operation.results.iter().any(|it| wanted.contains(&it.name.id)) {
                     wanted.extend(operation.operands.iter().map(|it| it.id));
                 }
             }
@@ -51,7 +47,7 @@ impl Lowering<'_> {
                 self.choose_on_host(&block.arguments, &wanted, outer.ty("counter").unwrap_or(&Type::Index))?;
                 for operation in block.operations.iter().take_while(|it| it.offset != inner.offset) {
                     let is_wanted = operation.results.iter().any(|it| wanted.contains(&it.name.id));
-                    if is_wanted && is_recomputed(operation) {
+                    if is_wanted && operation.is_among(RECOMPUTED) {
                         self.locate(operation);
                         let results = self.meaning(&self.call_of(operation));
                         results.and_then(|results| self.bind(&operation.results, results));

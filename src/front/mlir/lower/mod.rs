@@ -12,6 +12,7 @@ pub mod layout;
 mod merge;
 mod parameters;
 mod places;
+mod recurrence;
 mod tables;
 mod tensor;
 mod view;

@@ -105,6 +105,11 @@ impl Operation {
         &*self.name == name
     }
 
+    /// `names` are those of operations and of whole dialects, separated by white space.
+    pub fn is_among(&self, names: &str) -> bool {
+        names.split_ascii_whitespace().any(|name| self.is(name) || name == self.dialect())
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|(key, _)| &**key == name).map(|(_, value)| value)
     }
