@@ -194,6 +194,9 @@ pub struct Effort {
     /// Do not look for a condition under which a faulty kernel is safe
     #[arg(long)]
     pub no_safe_if: bool,
+    /// Print the time that each stage took, over all threads, to standard error
+    #[arg(long)]
+    pub profile: bool,
 }
 
 #[derive(Args, Default)]

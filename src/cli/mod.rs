@@ -17,7 +17,7 @@ use arguments::{Cli, Command, Draw, Effort, Reporting, Subjects};
 use clap::{CommandFactory, FromArgMatches};
 use itertools::Itertools;
 
-use crate::model;
+use crate::{engine, model};
 use crate::query::syntax::{Source, string_literal};
 use crate::query::{self, Control, Error, Outcome, Session, Step, Verdict};
 use crate::report::{self, Layout, Manner, Style, escape};
@@ -34,17 +34,21 @@ enum Status {
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&Cli::command().get_matches()).unwrap_or_else(|error| error.exit());
     if cli.version {
-        output::print(&format!("raddle {}\n", env!("CARGO_PKG_VERSION")));
+        output::print(&format!("raddle {} ({})\n", env!("CARGO_PKG_VERSION"), engine::solver_version()));
         return ExitCode::SUCCESS;
     }
     // A panic costs one kernel its verdict. This leaves enough to report it by.
     std::panic::set_hook(Box::new(|panic| output::note(&format!("raddle has a bug: it {panic}"))));
     let command = cli.command.unwrap_or_else(Command::bare);
     query::start_threads(command.effort().and_then(|effort| effort.jobs).map(usize::from));
+    let profiles = command.effort().is_some_and(|effort| effort.profile);
     let status = query::with_deep_stack(|| execute(command)).unwrap_or_else(|error| {
         output::error(&error);
         Status::BadInput
     });
+    for (stage, calls, time) in engine::profile().filter(|_| profiles) {
+        output::note(&format!("{stage:16}{calls:8} calls{:12.3} ms", time.as_secs_f64() * 1e3));
+    }
     ExitCode::from(status as u8)
 }
 

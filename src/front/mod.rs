@@ -45,20 +45,29 @@ const TEXT_FORMATS: &[(Recognises, Reader)] = &[
 
 /// Finds the kernels of a file, of which there is at least one. Source and bitcode are compiled first.
 pub fn read(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
+    let entries = read_any(path, bytes, compile)?;
+    if entries.is_empty() {
+        return Err(ReadError::new(&path.to_string_lossy(), "it holds no kernel")
+            .with_help("only entry points are checked; is this the host's half of the compiler's output?"));
+    }
+    Ok(entries)
+}
+
+/// As [`read`], for a file that need not hold a kernel.
+pub fn find(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
+    if bytes.trim_ascii().is_empty() { Ok(Vec::new()) } else { read_any(path, bytes, compile) }
+}
+
+fn read_any(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
     let file = path.to_string_lossy();
-    let entries = match read_ir(&file, bytes) {
+    match read_ir(&file, bytes) {
         Some(entries) => entries,
         None if path.extension().is_some_and(|it| it == "rad") => rad::read(&file, decode(bytes)),
         None => source::compile(path, bytes, compile)?.and_then(|ir| read_ir(&file, &ir)).unwrap_or_else(|| {
             Err(ReadError::new(&file, "this is no format that raddle reads, so no kernel was found")
                 .with_help("raddle reads LLVM IR, PTX, SPIR-V, MLIR, Triton IR, its own models, and kernel source"))
         }),
-    }?;
-    if entries.is_empty() {
-        return Err(ReadError::new(&file, "it holds no kernel")
-            .with_help("only entry points are checked; is this the host's half of the compiler's output?"));
     }
-    Ok(entries)
 }
 
 fn read_ir(file: &str, bytes: &[u8]) -> Option<Result<Vec<Entry>, ReadError>> {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::error::{Error, choices};
 use super::parallel;
 use super::syntax::{self, Source};
-use crate::engine::Limits;
+use crate::engine::{Limits, Stage, timed};
 use crate::front::{self, Compile, Entry, ReadError};
 use crate::ir::Interface;
 use crate::model;
@@ -55,7 +55,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
 pub fn load(inputs: &[Input], pattern: Option<&str>, timeout: Option<Duration>) -> Result<Vec<Kernel>, Error> {
     let found = Error::gather(parallel::map(inputs.iter().collect(), |input| {
         let file: Arc<str> = if input.path == *"-" { "<stdin>".into() } else { input.path.to_string_lossy().into() };
-        let entries = parallel::contain(|| entries(input, &file)).map_err(|panic| Error::about(&file, panic))??;
+        let entries = parallel::contain(|| timed(Stage::Read, || entries(input, &file))).map_err(|panic| Error::about(&file, panic))??;
         Ok(entries.into_iter().map(|entry| (file.clone(), entry)).collect_vec())
     }))?;
     let mut found = found.into_iter().flatten().collect_vec();
@@ -78,7 +78,7 @@ fn entries(input: &Input, file: &str) -> Result<Vec<Entry>, Error> {
         let error = Error::about(file, "this holds queries, not kernels; use `raddle run`");
         return if input.is_incidental { Ok(Vec::new()) } else { Err(error) };
     }
-    let read = front::read;
+    let read = if input.is_incidental { front::find } else { front::read };
     Ok(read(if input.path == *"-" { Path::new(file) } else { &input.path }, &bytes, &input.compile)?)
 }
 
@@ -90,7 +90,7 @@ fn holds_queries(bytes: &[u8]) -> bool {
 fn translate(file: Arc<str>, entry: Entry, timeout: Option<Duration>) -> Result<Kernel, Error> {
     let Entry { name, symbol, translate } = entry;
     let limits = Limits { deadline: parallel::deadline(timeout), ..Limits::default() };
-    match parallel::supervise(&limits, move || translate().map(model::lower)) {
+    match parallel::supervise(&limits, move || timed(Stage::Read, || translate().map(model::lower))) {
         Ok(model) => Ok(Kernel { file, model: Arc::new(model?), failure: None }),
         Err(failure) => {
             let interface = Interface { name, symbol, ..Default::default() };

@@ -198,6 +198,13 @@ fn colour_follows_the_environment() {
 }
 
 #[test]
+fn the_profile_leaves_the_report_alone() {
+    let project = Project::new();
+    let run = project.run("check shift.rad --profile");
+    assert_eq!(run.complains("summary").complains("replay").out, project.run("check shift.rad").out);
+}
+
+#[test]
 fn the_command_describes_itself() {
     let project = Project::new();
     project.run("--help").exits(0).says("raddle check reduce.cu").says("Exit status");
