@@ -224,6 +224,7 @@ pub struct TextOrJson {
 }
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Draw {
     /// The buffer, by its name or as argN
     pub buffer: String,

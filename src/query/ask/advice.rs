@@ -10,12 +10,12 @@ use crate::ir::{Action, BufferId, Instruction};
 use crate::model::{Body, Loop, Statement};
 use crate::query::load::Kernel;
 use crate::query::subject::Subject;
-use crate::query::task::any_event;
+use crate::query::task::{Properties, any_event};
 use crate::query::{Check, typing};
 
 impl Asker<'_> {
-    pub(super) fn when_safe(&mut self, properties: Vec<(String, Question)>) -> Asked<Answer> {
-        let mut trials = properties.into_iter().map(|(name, question)| self.try_property(name, question)).collect_vec();
+    pub(super) fn when_safe(&mut self, properties: Properties) -> Asked<Answer> {
+        let mut trials = self.try_properties(properties);
         self.seek_conditions(&mut trials);
         let failing = trials.into_iter().map(|it| it.check).filter(|it| it.verdict != Verdict::Proved).collect_vec();
         let Some(worst) = failing.iter().rev().max_by_key(|check| check.verdict) else {

@@ -6,8 +6,11 @@ use super::{Asker, Verdict, Witness};
 use crate::engine::{self, Binder, Class, Question};
 use crate::ir::{Action, Op};
 use crate::model::{self, Statement, walk, walk_instructions};
-use crate::query::task::any_event;
+use crate::query::task::{Properties, any_event};
 use crate::query::{Check, typing};
+
+/// Of the time that is left, so that a hard property does not cost the later ones their verdicts.
+const SHARE_OF_TIME: f64 = 0.9;
 
 /// A check, with what it takes to look for a condition.
 pub(super) struct Trial {
@@ -17,8 +20,8 @@ pub(super) struct Trial {
 }
 
 impl Asker<'_> {
-    pub(super) fn check(&mut self, properties: Vec<(String, Question)>) -> Vec<Check> {
-        let mut trials = properties.into_iter().map(|(name, question)| self.try_property(name, question)).collect_vec();
+    pub(super) fn check(&mut self, properties: Properties) -> Vec<Check> {
+        let mut trials = self.try_properties(properties);
         if trials.iter().all(|trial| trial.check.verdict == Verdict::Proved) {
             self.warn_of_assumes();
         }
@@ -29,6 +32,15 @@ impl Asker<'_> {
             self.keep_proof(&trial.check.property, &trial.question);
         }
         trials.into_iter().map(|trial| trial.check).collect()
+    }
+
+    pub(super) fn try_properties(&mut self, properties: Properties) -> Vec<Trial> {
+        let (whole, count) = (self.limits.clone(), properties.len());
+        let trials = properties.into_iter().zip(1..).map(|((name, question), turn)| {
+            self.limits = whole.share(if turn == count { 1.0 } else { SHARE_OF_TIME });
+            self.try_property(name, question)
+        });
+        trials.collect()
     }
 
     pub(super) fn try_property(&mut self, property: String, mut question: Question) -> Trial {

@@ -132,8 +132,10 @@ pub fn parse(source: &Arc<Source>) -> (Vec<Statement>, Vec<Mistake>) {
             Piece::Statement(range) => blocks.add(Span::new(source, range)),
         };
     }
-    let unclosed = blocks.open.iter().map(|block| Mistake::new(&block.span, "the input ends before this block's `}`"));
-    blocks.mistakes.extend(unclosed);
+    while let Some(head) = blocks.open.last().map(|block| block.span.clone()) {
+        blocks.mistakes.push(Mistake::new(&head, "the input ends before this block's `}`"));
+        blocks.close(&head);
+    }
     (blocks.statements, blocks.mistakes)
 }
 
