@@ -27,7 +27,7 @@ Examples:
 /// Proves GPU kernels free of races, barrier divergence, out-of-bounds accesses and failed assertions,
 /// or replays a counterexample
 #[derive(Parser)]
-#[command(name = "raddle", after_help = OVERVIEW)]
+#[command(name = "raddle", after_help = OVERVIEW, args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,

@@ -67,9 +67,7 @@ fn execute(command: Command) -> Result<Status, Error> {
             answer(steps, Layout::Kernels, &effort, &Reporting::default())
         }
         Command::Run { files, subjects, effort, reporting } => {
-            let session = Session::with_options(flags::options(&subjects, &effort)?);
-            let plans = inputs::query_files(&files)?.into_iter().map(|source| session.clone().plan(&source));
-            answer(Error::gather(plans)?.into_iter().flatten().collect(), Layout::Queries, &effort, &reporting)
+            answer(plan_files(&files, &subjects, &effort)?, Layout::Queries, &effort, &reporting)
         }
         Command::Lower { file, subjects, effort } => lower(file, &subjects, &effort),
         Command::Repl { file, subjects, effort } => {
@@ -96,6 +94,17 @@ fn plan_one(files: &[PathBuf], statement: &str, subjects: &Subjects, effort: &Ef
     let mut session = Session::with_options(flags::options(subjects, effort)?);
     session.load(&inputs::kernel_files(files, &session.options().compile)?)?;
     session.plan(&Source::new("command", statement))
+}
+
+/// Each file starts from a session of its own.
+fn plan_files(files: &[PathBuf], subjects: &Subjects, effort: &Effort) -> Result<Vec<Step>, Error> {
+    let session = Session::with_options(flags::options(subjects, effort)?);
+    let sources = inputs::query_files(files)?;
+    let steps = Error::gather(sources.iter().map(|source| session.clone().plan(source)))?.into_iter().flatten().collect_vec();
+    if steps.is_empty() {
+        return Err(Error::about(sources.iter().map(|source| &source.name).join(", "), "there is no query to run"));
+    }
+    Ok(steps)
 }
 
 fn draw_statement(Draw { buffer, by_bank, of_block, svg }: &Draw) -> String {

@@ -32,7 +32,7 @@ fn a_race_is_shown_on_its_line_with_flags_that_show_it_again() {
     let run = project.run("check shift.rad");
     run.exits(1).says("× race on data[").says("5 │     data[i] = data[i + 1]").says("writes data[").says("reads data[");
     let flags = run.out.lines().find_map(|line| line.trim().strip_prefix("seen with ")).unwrap();
-    project.run(&format!("check shift.rad {flags}")).exits(1).says(flags);
+    project.run(&format!("check shift.rad --block 64 {flags}")).exits(1).says(flags);
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_compilation_database_names_the_kernel_files() {
 #[test]
 fn query_files_may_be_saved_in_any_way() {
     let project = Project::new();
-    let text = "open \"pair.rad\" kernel fill // größe\n\nassume n >= 0 &&\n\tn < 9\ncheck";
+    let text = "open \"pair.rad\" kernel fill // größe\n\nassume\u{a0}n >= 0 &&\n\tn < 9\ncheck";
     let expected = project.write("q.rad", text).run("run q.rad").exits(0).out.clone();
     let windows = format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
     let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();

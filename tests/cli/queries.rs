@@ -193,6 +193,7 @@ fn what_matches_nothing_is_an_error() {
     ] {
         project.feed("run -", format!("{REDUCE}{statement}")).is_refused(message);
     }
+    project.feed("run -", REDUCE).is_refused("no query to run");
     project.feed("run -", "check").is_refused("no kernel is open");
 }
 
