@@ -52,13 +52,13 @@ pub const ROWS: &[Row] = &[
     ("nvvm.wmma.load nvvm.wmma.store", "one access of a tile by the warp", |cx, call| {
         let [m, n, k] = ["m", "n", "k"].map(|size| call.integer(size).unwrap_or(0));
         let fragment = call.word("frag").unwrap_or("d");
-        let (layout, element) = (word(call, "layout"), word(call, "eltype"));
-        let mut operands = call.operands.clone();
-        // The custom form names the stride before what is stored.
-        if call.is("nvvm.wmma.store") && !call.segments.is_empty() {
-            operands.get_mut(1..).filter(|rest| !rest.is_empty())?.rotate_left(1);
-        }
-        perform(cx, call, &format!("{}.m{m}n{n}k{k}.{fragment}.{layout}.stride.{element}", call.mnemonic()), &operands)
+        let (layout, element) = (word(call, "layout"), element_name(call.attribute("eltype")?)?);
+        perform(
+            cx,
+            call,
+            &format!("{}.m{m}n{n}k{k}.{fragment}.{layout}.stride.{element}", call.mnemonic()),
+            &call.operands,
+        )
     }),
     ("nvvm.mbarrier.init* nvvm.mbarrier.arrive.expect_tx*", "an operation on a barrier object", |cx, call| match call
         .scalar(2)
@@ -76,6 +76,15 @@ pub const ROWS: &[Row] = &[
 
 fn word<'c>(call: &'c Use<'_>, name: &str) -> &'c str {
     call.word(name).unwrap_or_default()
+}
+
+/// Some of the names look like types. Only their width matters to an access.
+fn element_name(attribute: &Attribute) -> Option<String> {
+    match attribute {
+        Attribute::Record(_, fields) => element_name(&fields.last()?.1),
+        Attribute::Type(ty) => Some(format!("f{}", ty.scalar()?.bits())),
+        other => other.word().map(str::to_owned),
+    }
 }
 
 fn plain(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {

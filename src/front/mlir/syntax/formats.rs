@@ -243,6 +243,7 @@ const LLVM: &[Row] = &[
     ("nvvm.memory.barrier", &["$:scope"]),
     ("nvvm.cp.async.shared.global", &["%* , $:size , cache = $:modifier { , % } : _*"]),
     ("nvvm.cp.async.wait.group nvvm.cp.async.bulk.wait_group nvvm.wgmma.wait.group.sync.aligned", &["$:n"]),
+    ("nvvm.wmma.store", &["%0 , %2 , %1* : _*"]),
     ("nvvm.mma.sync", &["A [ %* ] B [ %* ] C [ %* ] : function"]),
     (
         "nvvm.mbarrier.init nvvm.mbarrier.init.shared nvvm.mbarrier.arrive.expect_tx nvvm.mbarrier.arrive.expect_tx.shared",
