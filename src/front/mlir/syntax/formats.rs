@@ -39,6 +39,7 @@ type Steps = Vec<&'static str>;
 /// Most operations list their operands and then their types. These are tried after an operation's own formats.
 const COMMON: &[&str] = &[
     "flags %* flags : function",
+    "flags ( %* ) : function",
     "flags %* flags : _* -> result*",
     "flags %* flags : _* to result*",
     "flags %* flags : _* into result*",
