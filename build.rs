@@ -1,7 +1,7 @@
 //! Finds a Z3 that is new enough, and makes the binary load it from wherever it is run.
 //!
 //! In order: the directory in `RADDLE_Z3_DIR`, the system's Z3, and the Z3 team's `z3-solver` package,
-//! which pip fetches once into a per-user cache.
+//! which pip fetches once into a per-user cache. A binary from the wheel loads the wheel's copy instead.
 
 use std::env;
 use std::fs;
@@ -12,6 +12,10 @@ const PINNED: &str = "5.5.0.0";
 /// Older releases cannot settle the products that index arithmetic is made of.
 const OLDEST_SYSTEM: &str = "4.15";
 const LIBRARY: &str = if cfg!(target_os = "macos") { "libz3.dylib" } else { "libz3.so" };
+/// The directory of the running binary, as the loader spells it.
+const ORIGIN: &str = if cfg!(target_os = "macos") { "@loader_path" } else { "$ORIGIN" };
+/// Where the wheel installs its Z3, under the prefix.
+const BUNDLED: &str = "lib/raddle";
 
 fn main() -> ExitCode {
     println!("cargo:rerun-if-changed=build.rs");
@@ -87,14 +91,28 @@ fn pip_install(target: &Path) -> Result<(), String> {
     Err(cause)
 }
 
-/// A link in `OUT_DIR` is searched before the system's directories, which may hold an older Z3.
 fn link(directory: &Path) -> Result<(), String> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo set no OUT_DIR")?);
-    let (library, alias) = (directory.join(LIBRARY), out.join(LIBRARY));
-    let _ = fs::remove_file(&alias);
-    std::os::unix::fs::symlink(&library, &alias).map_err(|error| format!("linking to it failed: {error}"))?;
+    let (library, loaded) = (directory.join(LIBRARY), loaded_name(directory));
+    // `pyproject.toml` takes this folder into the wheel, and installers unpack it beside `bin`.
+    let wheel = out.join(format!("raddle-{}.data/data/{BUNDLED}", env!("CARGO_PKG_VERSION")));
+    let _ = fs::remove_dir_all(&wheel);
+    fs::create_dir_all(&wheel).map_err(|error| format!("{} could not be made: {error}", wheel.display()))?;
+    // `OUT_DIR` is searched before the system's directories, which may hold an older Z3: by the linker, and by the
+    // loader when cargo runs a program that depends on this crate.
+    for alias in [out.join(LIBRARY), out.join(&loaded), wheel.join(&loaded)] {
+        let _ = fs::remove_file(&alias);
+        std::os::unix::fs::symlink(&library, &alias).map_err(|error| format!("linking to it failed: {error}"))?;
+    }
     println!("cargo:rerun-if-changed={}", library.display());
     println!("cargo:rustc-link-search=native={}", out.display());
+    println!("cargo:rustc-link-arg-bins=-Wl,-rpath,{ORIGIN}/../{BUNDLED}");
     println!("cargo:rustc-link-arg=-Wl,-rpath,{}", directory.display());
     Ok(())
+}
+
+/// The name that the loader asks for. By convention it is the shortest with a version, such as `libz3.so.5.5`.
+fn loaded_name(directory: &Path) -> String {
+    let names = fs::read_dir(directory).into_iter().flatten().flatten().flat_map(|it| it.file_name().into_string());
+    names.filter(|name| name.starts_with("libz3.so.")).min_by_key(String::len).unwrap_or_else(|| LIBRARY.into())
 }
