@@ -14,8 +14,8 @@ const OLDEST_SYSTEM: &str = "4.15";
 const LIBRARY: &str = if cfg!(target_os = "macos") { "libz3.dylib" } else { "libz3.so" };
 /// The directory of the running binary, as the loader spells it.
 const ORIGIN: &str = if cfg!(target_os = "macos") { "@loader_path" } else { "$ORIGIN" };
-/// Where the wheel installs its Z3, under the prefix.
-const BUNDLED: &str = "lib/raddle";
+/// Where the wheel installs its Z3, under the prefix. `pip install --target` would drop anything under `lib`.
+const BUNDLED: &str = "libexec/raddle";
 
 fn main() -> ExitCode {
     println!("cargo:rerun-if-changed=build.rs");
