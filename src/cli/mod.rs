@@ -17,10 +17,10 @@ use arguments::{Cli, Command, Draw, Effort, Reporting, Subjects};
 use clap::{CommandFactory, FromArgMatches};
 use itertools::Itertools;
 
-use crate::{engine, model};
 use crate::query::syntax::{Source, string_literal};
 use crate::query::{self, Control, Error, Outcome, Session, Step, Verdict};
 use crate::report::{self, Layout, Manner, Style, escape};
+use crate::{engine, model};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
@@ -100,7 +100,8 @@ fn plan_one(files: &[PathBuf], statement: &str, subjects: &Subjects, effort: &Ef
 fn plan_files(files: &[PathBuf], subjects: &Subjects, effort: &Effort) -> Result<Vec<Step>, Error> {
     let session = Session::with_options(flags::options(subjects, effort)?);
     let sources = inputs::query_files(files)?;
-    let steps = Error::gather(sources.iter().map(|source| session.clone().plan(source)))?.into_iter().flatten().collect_vec();
+    let steps =
+        Error::gather(sources.iter().map(|source| session.clone().plan(source)))?.into_iter().flatten().collect_vec();
     if steps.is_empty() {
         return Err(Error::about(sources.iter().map(|source| &source.name).join(", "), "there is no query to run"));
     }

@@ -55,7 +55,8 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
 pub fn load(inputs: &[Input], pattern: Option<&str>, timeout: Option<Duration>) -> Result<Vec<Kernel>, Error> {
     let found = Error::gather(parallel::map(inputs.iter().collect(), |input| {
         let file: Arc<str> = if input.path == *"-" { "<stdin>".into() } else { input.path.to_string_lossy().into() };
-        let entries = parallel::contain(|| timed(Stage::Read, || entries(input, &file))).map_err(|panic| Error::about(&file, panic))??;
+        let entries = parallel::contain(|| timed(Stage::Read, || entries(input, &file)))
+            .map_err(|panic| Error::about(&file, panic))??;
         Ok(entries.into_iter().map(|entry| (file.clone(), entry)).collect_vec())
     }))?;
     let mut found = found.into_iter().flatten().collect_vec();

@@ -72,7 +72,9 @@ pub fn deadline(timeout: Option<Duration>) -> Option<Instant> {
 pub fn supervise<R: Send + 'static>(limits: &Limits, work: impl FnOnce() -> R + Send + 'static) -> Result<R, String> {
     let overrun = || match limits.deadline {
         _ if limits.interrupted.load(Ordering::Relaxed) => Err("interrupted".to_owned()),
-        Some(deadline) if Instant::now().saturating_duration_since(deadline) > GRACE => Err("the time ran out".to_owned()),
+        Some(deadline) if Instant::now().saturating_duration_since(deadline) > GRACE => {
+            Err("the time ran out".to_owned())
+        }
         _ => Ok(()),
     };
     overrun()?;

@@ -21,9 +21,9 @@ pub fn xml(text: &str) -> String {
 }
 
 /// `serde_json` escapes only the control codes of ASCII.
-pub fn json(value: &serde_json::Value) -> String {
+pub fn json(text: &str) -> String {
     let mut escaped = String::new();
-    for c in format!("{value:#}\n").chars() {
+    for c in text.chars() {
         if c != '\n' && is_unsafe(c) {
             escaped += &format!("\\u{:04x}", u32::from(c));
         } else {

@@ -68,7 +68,7 @@ fn end_of_operand(line: &str, start: usize) -> usize {
     let ends = |&(at, c): &(usize, char)| {
         let was_inside = depth > 0;
         depth += i32::from("[(".contains(c)) - i32::from("])".contains(c));
-        at > 0 && !was_inside && depth <= 0 && !is_letter(c)
+        at > 0 && !was_inside && depth <= 0 && !is_letter(c) && c != '.'
     };
     line[start..].char_indices().find(ends).map_or(line.len(), |(at, _)| start + at)
 }

@@ -1,5 +1,6 @@
 //! Words a witness: what went wrong, what each thread did, how to see it again, and what would help.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 
@@ -107,11 +108,22 @@ pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
 
 fn annotated(witness: &Witness, input: &str, style: Style) -> Option<Vec<String>> {
     let (text, ranges) = excerpt::of(&witness.events, input)?;
-    let label = |(event, range)| LabeledSpan::at(range, escape::line(&deed(witness, event)));
+    let mut deeds: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (event, range) in witness.events.iter().zip(ranges) {
+        deeds.entry(range).or_default().push(escape::line(&deed(witness, event)));
+    }
+    let labels = deeds.into_iter().map(|(range, deeds)| {
+        LabeledSpan::at(
+            range,
+            deeds.join(
+                "
+",
+            ),
+        )
+    });
     let diagnostic = MietteDiagnostic::new("").with_severity(Severity::Advice);
     let source = NamedSource::new(escape::line(&witness.events[0].location.file), text);
-    let report =
-        Report::new(diagnostic.with_labels(witness.events.iter().zip(ranges).map(label))).with_source_code(source);
+    let report = Report::new(diagnostic.with_labels(labels)).with_source_code(source);
     let drawn = style.diagnostic(report.as_ref());
     let lines = drawn.lines().skip_while(|line| !line.contains('╭')).filter(|line| !line.trim().is_empty());
     Some(lines.map(|line| line.strip_prefix(' ').unwrap_or(line).to_owned()).collect())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Layout, fault};
+use super::{Layout, escape, fault};
 use crate::engine::Missing;
 use crate::query::{Access, Answer, Check, Doubt, Event, Number, Outcome, Reply, Witness};
 
@@ -11,6 +11,25 @@ pub fn report(outcomes: &[Outcome], layout: Layout) -> Value {
         Layout::Kernels => json!({"version": 1, "kernels": list(outcomes, kernel)}),
         Layout::Queries => json!({"version": 1, "queries": list(outcomes, query)}),
     }
+}
+
+/// Indented, but with each list of numbers on one line.
+pub fn print(value: &Value) -> String {
+    fn indented(value: &Value, margin: &str) -> String {
+        let inner = format!("{margin}  ");
+        let block = |parts: Vec<String>| format!("\n{inner}{}\n{margin}", parts.join(&format!(",\n{inner}")));
+        match value {
+            Value::Array(items) if !items.iter().all(Value::is_number) => {
+                format!("[{}]", block(items.iter().map(|item| indented(item, &inner)).collect()))
+            }
+            Value::Object(fields) if !fields.is_empty() => {
+                let field = |(name, value)| format!("{}: {}", json!(name), indented(value, &inner));
+                format!("{{{}}}", block(fields.iter().map(field).collect()))
+            }
+            _ => value.to_string(),
+        }
+    }
+    escape::json(&indented(value, "")) + "\n"
 }
 
 fn list<T>(items: &[T], each: impl Fn(&T) -> Value) -> Value {

@@ -50,8 +50,8 @@ pub struct Manner {
 pub fn render(outcomes: &[Outcome], Manner { format, layout, style, allows_unknown }: Manner) -> String {
     match format {
         Format::Text => text::report(outcomes, layout, style),
-        Format::Json => escape::json(&json::report(outcomes, layout)),
-        Format::Sarif => escape::json(&sarif::report(outcomes, layout, allows_unknown)),
+        Format::Json => json::print(&json::report(outcomes, layout)),
+        Format::Sarif => json::print(&sarif::report(outcomes, layout, allows_unknown)),
         Format::Junit => junit::report(outcomes, layout, allows_unknown),
     }
 }

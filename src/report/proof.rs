@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::escape;
+use super::{escape, json};
 use crate::query::{Outcome, Verdict};
 
 /// Paths inside the proof's directory, with their contents: a folder for each outcome, and `index.json`.
@@ -35,6 +35,6 @@ pub fn proof_files(outcomes: &[Outcome]) -> Vec<(PathBuf, String)> {
             "proved": proved, "obligations": obligations.collect::<Vec<_>>(),
         }));
     }
-    files.push(("index.json".into(), escape::json(&json!({"version": 1, "proofs": index}))));
+    files.push(("index.json".into(), json::print(&json!({"version": 1, "proofs": index}))));
     files
 }
