@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Engine;
-use crate::solve::{Knowledge, Limits, Stage, timed};
+use crate::solve::{Context, Limits, Stage, timed};
 use crate::summary::{self, Event, Loads, Meaning, Options, Summary, Unrolling};
 use crate::term::{Role, Roles, Term, TermMap};
 
@@ -24,10 +24,7 @@ impl Engine {
             let mut summary = summary::summarise(&self.kernel, &self.launch, options, limits)?;
             timed(Stage::Summary, || self.simplify(&mut summary, limits))?;
             let mut sizes = self.launch.sizes.clone();
-            summary
-                .sizes
-                .iter()
-                .for_each(|(buffer, size)| drop(sizes[buffer.index()].get_or_insert_with(|| size.clone())));
+            for (buffer, size) in &summary.sizes { sizes[buffer.index()].get_or_insert_with(|| size.clone()); }
             Some(self.digests.keep(options, Arc::new(Digest { summary, sizes })))
         })
     }
@@ -62,32 +59,6 @@ impl Engine {
             summary.events.push(simpler);
         }
         Some(())
-    }
-}
-
-struct Context {
-    guard: Term,
-    knowledge: Knowledge,
-    done: TermMap<Term>,
-}
-
-impl Context {
-    /// `None` if the guard cannot hold.
-    fn new(premises: &Term, guard: &Term) -> Option<Self> {
-        let mut guard = guard.clone();
-        for round in 0.. {
-            let (knowledge, mut done) = (Knowledge::new(premises.and(&guard).conjuncts())?, TermMap::default());
-            let simpler =
-                Term::all(guard.conjuncts().iter().map(|condition| knowledge.simplify_given(condition, &mut done)));
-            if simpler.is_false() {
-                break;
-            }
-            if simpler == guard || round == 3 {
-                return Some(Self { guard, knowledge, done });
-            }
-            guard = simpler;
-        }
-        None
     }
 }
 

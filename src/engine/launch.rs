@@ -7,7 +7,7 @@ use super::{Engine, Expr, Setting, SettingError};
 use crate::ir::{Action, Axis, Builtin, Op, ParameterKind, Scope, Space, sign_extend};
 use crate::model::{Kernel, walk_instructions};
 use crate::solve::{Effort, Knowledge, Limits, Solver};
-use crate::summary::Launch;
+use crate::summary::{Launch, preconditions};
 use crate::term::{Bounds, Interval, Role, Term};
 
 const USUAL_MAX_BLOCK: u32 = 1024;
@@ -130,7 +130,7 @@ impl Ranges {
 fn within(kernel: &Kernel, setting: &Setting, ranges: Ranges) -> Result<Launch, SettingError> {
     let impossible = || {
         SettingError(
-            "no launch satisfies the assumptions: they contradict each other, the flags or the kernel's declarations"
+            "no launch satisfies the assumptions: they contradict each other, the flags, or what the kernel declares or assumes"
                 .into(),
         )
     };
@@ -181,6 +181,9 @@ fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
     });
     let assumed = setting.assumptions.iter().map(|assumption| uniform(assumption, &launch));
     launch.facts = Term::all(limits.into_iter().chain(axes).chain(assumed));
+    if !launch.facts.is_false() && kernel.assumes_false().is_none() {
+        launch.facts = launch.facts.and(&preconditions(kernel, &launch));
+    }
     launch
 }
 

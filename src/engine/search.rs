@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::digest::Digest;
@@ -28,13 +29,24 @@ pub struct Obligation {
 /// Indices of events.
 type Group = Rc<[usize]>;
 
+const BATCH: usize = 4;
+
+struct Task {
+    tuple: Vec<Group>,
+    copies: Vec<u8>,
+    /// The group to split, unless all are single events.
+    largest: Option<usize>,
+    effort: Effort,
+    formulas: Vec<Term>,
+}
+
 pub struct Search<'a> {
     engine: &'a Engine,
     digest: &'a Digest,
     question: &'a Question,
     trusts_barriers: bool,
     limits: &'a Limits,
-    pub copies: Copies,
+    copies: Copies,
     /// For each event, the first one whose offset differs from its own by a constant.
     shapes: Vec<usize>,
     tuples: Box<dyn Iterator<Item = Vec<Group>>>,
@@ -42,7 +54,7 @@ pub struct Search<'a> {
     open: Vec<Obligation>,
     hulls: FxHashMap<Group, Rc<Event>>,
     /// For each formula tried, whether it was refuted.
-    tried: TermMap<bool>,
+    tried: FxHashMap<(Term, Effort), bool>,
     pub closed: Vec<Obligation>,
 }
 
@@ -125,44 +137,44 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn examine(&mut self, tuple: Vec<Group>) {
+    fn prepare(&mut self, tuple: Vec<Group>) -> Task {
         // Numbering the copies by event makes a symmetric question give one formula for both orders.
         let rank = |index: usize| (tuple[index][0], tuple[index].len(), index);
-        let copies = (0..tuple.len())
-            .map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8)
-            .collect_vec();
-        let largest = (0..tuple.len())
-            .filter(|index| tuple[*index].len() > 1)
-            .max_by_key(|index| (tuple[*index].len(), copies[*index]));
-        let effort = if largest.is_some() { Effort::Glance } else { Effort::Algebra };
-        let mut is_closed = true;
-        for formula in self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.is_false()) {
-            let known = self.tried.get(&formula).copied();
-            let is_refuted =
-                known.unwrap_or_else(|| Solver { limits: self.limits, effort }.solve(&formula).is_impossible());
-            is_closed &= is_refuted;
-            if known.is_none() && (is_refuted || largest.is_none()) {
-                self.tried.insert(formula.clone(), is_refuted);
-            }
-            let obligation = || Obligation {
-                events: tuple.iter().map(|group| group[0]).zip(copies.iter().copied()).collect(),
-                formula,
-            };
-            match (is_refuted, known, largest) {
-                (true, None, _) => self.closed.push(obligation()),
-                (false, _, None) => self.open.push(obligation()),
-                _ => {}
-            }
+        let copies = (0..tuple.len()).map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8).collect_vec();
+        let largest = (0..tuple.len()).filter(|index| tuple[*index].len() > 1).max_by_key(|index| (tuple[*index].len(), copies[*index]));
+        let formulas = self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.is_false()).collect();
+        Task { effort: if largest.is_some() { Effort::Glance } else { Effort::Algebra }, tuple, copies, largest, formulas }
+    }
+
+    /// Says whether there was anything left. The batch has the same tuples however many threads solve them.
+    fn examine_batch(&mut self) -> bool {
+        let mut tasks = Vec::new();
+        while tasks.len() < BATCH && !self.limits.are_spent() {
+            let Some(tuple) = self.split.pop().or_else(|| self.tuples.next()) else { break };
+            tasks.extend(Some(self.prepare(tuple)).filter(|task| !task.formulas.is_empty()));
         }
-        if let Some(index) = largest.filter(|_| !is_closed) {
-            for half in self.halves(&tuple[index]).into_iter().rev() {
-                self.split.push(
-                    tuple
-                        .iter()
-                        .enumerate()
-                        .map(|(at, group)| if at == index { half.clone() } else { group.clone() })
-                        .collect(),
-                );
+        let problems = tasks.iter().flat_map(|task| task.formulas.iter().map(|formula| (formula.clone(), task.effort)));
+        let problems = problems.filter(|problem| !self.tried.contains_key(problem)).unique().collect_vec();
+        let limits = self.limits;
+        let refutes = |(formula, effort): &(Term, Effort)| Solver { limits, effort: *effort }.solve(formula).is_impossible();
+        let outcomes: Vec<_> = if problems.len() > 2 { problems.par_iter().map(refutes).collect() } else { problems.iter().map(refutes).collect() };
+        self.tried.extend(problems.into_iter().zip(outcomes));
+        let is_busy = !tasks.is_empty();
+        tasks.into_iter().rev().for_each(|task| self.conclude(task));
+        is_busy
+    }
+
+    fn conclude(&mut self, Task { tuple, copies, largest, effort, formulas }: Task) {
+        let events = tuple.iter().map(|group| group[0]).zip(copies).collect_vec();
+        let (closed, open): (Vec<_>, Vec<_>) = (formulas.into_iter().map(|formula| Obligation { events: events.clone(), formula }))
+            .partition(|obligation| self.tried[&(obligation.formula.clone(), effort)]);
+        self.closed.extend(closed);
+        match largest.filter(|_| !open.is_empty()) {
+            None => self.open.extend(open),
+            Some(index) => {
+                for half in self.halves(&tuple[index]).into_iter().rev() {
+                    self.split.push(tuple.iter().enumerate().map(|(at, group)| if at == index { half.clone() } else { group.clone() }).collect());
+                }
             }
         }
     }
@@ -181,10 +193,7 @@ impl Iterator for Search<'_> {
     type Item = Obligation;
 
     fn next(&mut self) -> Option<Obligation> {
-        while self.open.is_empty() && !self.limits.are_spent() {
-            let tuple = self.split.pop().or_else(|| self.tuples.next())?;
-            self.examine(tuple);
-        }
+        while self.open.is_empty() && self.examine_batch() {}
         self.open.pop()
     }
 }

@@ -9,7 +9,9 @@ use crate::replay::{self, Fill, Ids, Input, Program, Run, Seen, Watch};
 use crate::solve::{Effort, Limits, Outcome, Solver};
 use crate::term::Term;
 
-const STEPS: u64 = 4_000_000;
+const STEPS: u64 = 2_000_000;
+/// Of one site in one block.
+const EVENTS: u32 = 1 << 13;
 const STEPS_OF_TRACE: u64 = 40_000_000;
 /// In order of address, how many of the accesses that follow one are paired with it.
 const NEIGHBOURS: usize = 48;
@@ -84,29 +86,21 @@ impl Engine {
     }
 
     pub(super) fn sweep(&self, question: &Question, near: Option<&Sighting>, limits: &Limits) -> Option<Sighting> {
-        let bids = near
-            .iter()
-            .flat_map(|it| &it.events)
-            .map(|event| event.ids.bid)
-            .chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]])
-            .collect_vec();
-        let inputs = near
-            .map(|it| it.input.clone())
-            .into_iter()
-            .chain(TASTES.iter().filter_map(|taste| self.input_to(taste, limits)));
-        let mut steps = 0;
-        for (input, fill) in inputs.unique().cartesian_product([Fill::Zero, Fill::Noise(1), Fill::Ramp]) {
-            let input = Input { fill, ..input };
-            let run = self.run_blocks(&input, &bids, 32, STEPS, limits);
-            if let Some(events) = self.confirm_any(question, &input, &run) {
-                return Some(Sighting { input, events });
+        let bids = near.iter().flat_map(|it| &it.events).map(|event| event.ids.bid).chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
+        let inputs = TASTES.iter().filter_map(|taste| self.input_to(taste, limits)).chain(near.map(|it| it.input.clone()));
+        inputs.unique().find_map(|input| {
+            let (repeats, mut steps) = ((EVENTS / input.shape.threads_per_block()).max(16), 0);
+            for fill in [Fill::Zero, Fill::Noise(1), Fill::Ramp] {
+                let input = Input { fill, ..input.clone() };
+                let run = self.run_blocks(&input, &bids, repeats, STEPS, limits);
+                if let Some(events) = self.confirm_any(question, &input, &run) {
+                    return Some(Sighting { input, events });
+                }
+                steps += run.steps + 20 * run.seen.len() as u64;
+                (steps < 2 * STEPS && !limits.are_spent()).then_some(())?;
             }
-            steps += run.steps + 20 * run.seen.len() as u64;
-            if steps > 3 * STEPS || limits.are_spent() {
-                break;
-            }
-        }
-        None
+            None
+        })
     }
 
     pub(super) fn confirm_any(&self, question: &Question, input: &Input, run: &Run) -> Option<Vec<Seen>> {

@@ -3,7 +3,7 @@
 //! Scoping is lexical: a value is visible in the rest of the body that defines it. Values leave a
 //! `Block` only through `Break`, so nothing defined in a loop is read after it.
 
-use crate::ir::{Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
+use crate::ir::{Action, Instruction, Interface, Location, Op, Type, Value, ValueInfo, Values, index_type};
 
 index_type! {
     /// Names a block or loop. Unique in its kernel.
@@ -58,6 +58,25 @@ impl Kernel {
     pub fn type_of(&self, value: Value) -> Type {
         self.values[value.index()].ty
     }
+
+/// The line of an `Assume(false)` that no thread can get round.
+pub fn assumes_false(&self) -> Option<u32> {
+    let mut zeros = Vec::new();
+    for statement in &self.body {
+        let mut may_end = false;
+        walk(std::slice::from_ref(statement), &mut |inner| may_end |= matches!(inner, Statement::Return));
+        match statement {
+            _ if may_end => break,
+            Statement::Do(instruction) => match instruction.action {
+                Action::Compute(Op::Constant(0), _) => zeros.push(instruction.results[0]),
+                Action::Assume(condition) if zeros.contains(&condition) => return Some(instruction.location.line),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+    None
+}
 }
 
 /// Visits every statement in program order, each before those inside it.
@@ -79,7 +98,7 @@ pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
 pub fn walk_instructions<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Instruction)) {
     fn descend<'a>(instruction: &'a Instruction, visit: &mut impl FnMut(&'a Instruction)) {
         visit(instruction);
-        if let crate::ir::Action::Each { body, .. } = &instruction.action {
+        if let Action::Each { body, .. } = &instruction.action {
             body.iter().for_each(|inner| descend(inner, visit));
         }
     }

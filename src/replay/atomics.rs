@@ -17,7 +17,7 @@ use crate::model::Site;
 pub struct Release {
     by: Ids,
     scope: Scope,
-    clocks: Clocks,
+    pub clocks: Clocks,
 }
 
 #[derive(Default)]

@@ -142,7 +142,8 @@ impl Machine<'_> {
         let thread = &mut self.threads[index];
         let learn = if has_brought_all { Clocks::replace } else { Clocks::join };
         learn(&mut thread.clocks, spaces, &brought.clocks);
-        add_releases(&mut thread.fences.observed, &brought.fences);
+        // Shaders fence other memory first, and leave it to the barrier to wait.
+        brought.fences.iter().for_each(|release| thread.clocks.join(Spaces::ALL, &release.clocks));
         thread.phase += u32::from(spaces != Spaces::NONE);
     }
 

@@ -4,8 +4,9 @@
 
 use itertools::Itertools;
 
-use super::{Knowledge, equations, linear};
-use crate::term::{Anywhere, Bounds, Interval, Kind, Role, Roles, Term, TermMap, TermSet, visit_all};
+use super::enumerate::{Enumerated, enumerate};
+use super::{Knowledge, equations, linear, simplex};
+use crate::term::{Anywhere, Bounds, Fuel, Interval, Kind, Role, Roles, Term, TermMap, TermSet};
 
 const ROUNDS: usize = 24;
 /// The widest gap between two bounds that is treated as an equation with some slack.
@@ -41,36 +42,38 @@ impl Conjunction {
         extended
     }
 
-    /// Whether it is unsatisfiable, trying at most `cases` cases. If not, it is left simplified.
-    pub fn refute(&mut self, cases: &mut u32) -> bool {
-        let Some(knowledge) = self.settle() else { return true };
-        let Some(alternatives) = self.alternatives(&knowledge) else { return false };
-        alternatives
-            .iter()
-            .all(|case| cases.checked_sub(1).map(|left| *cases = left).is_some() && self.with(case).refute(cases))
+    /// Whether it is unsatisfiable, with cases nested at most `depth` deep. If not, it is left simplified.
+    pub fn refute(&mut self, depth: u32, fuel: Fuel) -> bool {
+        let Some(knowledge) = self.settle(fuel) else { return true };
+        let alternatives = (depth > 0 && !fuel.is_spent()).then(|| self.alternatives(&knowledge)).flatten();
+        alternatives.is_some_and(|cases| cases.iter().all(|case| self.with(case).refute(depth - 1, fuel)))
     }
 
     /// Applies all the rules that need no cases. `None` if they refute it.
-    pub fn settle(&mut self) -> Option<Knowledge> {
-        let mut knowledge = self.simplify()?;
-        for _ in 0..ROUNDS {
-            let news = self.consequences(&knowledge);
-            let meanings =
-                || atoms(&self.conditions).iter().filter_map(|atom| equations::definition(atom, &knowledge)).collect();
-            let news = if news.is_empty() { self.unseen(meanings(), &knowledge) } else { news };
+    pub fn settle(&mut self, fuel: Fuel) -> Option<Knowledge> {
+        let (mut knowledge, mut is_enumerated) = (self.simplify(fuel)?, false);
+        for _ in (0..ROUNDS).take_while(|_| !fuel.is_spent()) {
+            let mut news = self.consequences(&knowledge);
+            if news.is_empty() {
+                if !std::mem::replace(&mut is_enumerated, true) && matches!(enumerate(&self.conditions, &knowledge), Enumerated::Impossible) {
+                    return None;
+                }
+                let meanings = atoms(&self.conditions).into_iter().filter_map(|atom| equations::definition(&atom, &knowledge));
+                news = self.unseen(meanings.collect(), &knowledge);
+            }
             if news.is_empty() {
                 break;
             }
             self.derived.extend(news.iter().cloned());
             self.conditions.extend(news);
-            knowledge = self.simplify()?;
+            knowledge = self.simplify(fuel)?;
         }
         (!self.is_infeasible(&knowledge)).then_some(knowledge)
     }
 
     /// Substitutes and rewrites until nothing changes.
-    pub fn simplify(&mut self) -> Option<Knowledge> {
-        for _ in 0..ROUNDS {
+    pub fn simplify(&mut self, fuel: Fuel) -> Option<Knowledge> {
+        for _ in (0..ROUNDS).take_while(|_| !fuel.is_spent()) {
             self.replace_conditions(self.conditions.clone())?;
             let knowledge = Knowledge::new(&self.conditions)?;
             if self.substitute(&knowledge) {
@@ -151,15 +154,17 @@ impl Conjunction {
     }
 
     fn is_infeasible(&self, knowledge: &Knowledge) -> bool {
-        let is_nonlinear =
-            |sum: &&Term| sum.parts().len() > 1 && sum.parts().any(|(part, _)| !part.operands().is_empty());
-        if knowledge.facts().iter().filter(is_nonlinear).any(|sum| knowledge.is_non_negative(&(-sum - 1))) {
-            return true;
-        }
         let atoms = knowledge.facts().iter().flat_map(Term::atoms).unique();
         let intrinsic = atoms.filter(|atom| atom.kind() != Kind::Div).flat_map(|atom| knowledge.intrinsic_facts(atom));
-        let naturals = knowledge.facts().iter().cloned().chain(intrinsic).collect_vec();
-        linear::is_infeasible(&knowledge.pinned(), &naturals, knowledge)
+        let mut naturals = knowledge.facts().iter().cloned().chain(intrinsic).collect_vec();
+        let zeros = knowledge.pinned();
+        if linear::is_infeasible(&zeros, &naturals, knowledge) {
+            return true;
+        }
+        let products = products(&naturals, knowledge);
+        let is_nonlinear = !products.is_empty();
+        naturals.extend(products);
+        is_nonlinear && simplex::is_infeasible(&naturals, knowledge)
     }
 
     /// Conditions of which one must hold, picked so that assuming each is likely to help.
@@ -188,6 +193,30 @@ impl Conjunction {
         };
         tests(&in_equations).or_else(|| clauses.min_by_key(rank)).or_else(|| tests(&atoms))
     }
+}
+
+/// Each fact times a factor that is not negative, where that gives only monomials which are there already.
+fn products(facts: &[Term], knowledge: &Knowledge) -> Vec<Term> {
+    let monomials = facts.iter().flat_map(|fact| fact.parts().map(|(part, _)| part)).unique().collect_vec();
+    let compound = monomials.iter().filter(|monomial| monomial.factors().len() > 1).collect_vec();
+    let own_bounds = compound.iter().flat_map(|monomial| monomial.factors()).unique().flat_map(|atom| {
+        let range = knowledge.range(atom);
+        [range.lower_bound().map(|low| atom - low), range.upper_bound().filter(|high| *high < 1 << 24).map(|high| -atom + high)]
+    });
+    let mut products = Vec::new();
+    for fact in facts.iter().cloned().chain(own_bounds.flatten()).collect_vec() {
+        let factors = fact.parts().cartesian_product(&compound).filter_map(|((part, _), monomial)| monomial.without(part));
+        for factor in factors.filter(|factor| factor.constant().is_none()).unique() {
+            let range = knowledge.range(&factor);
+            let Some(excess) = range.lower_bound().filter(|low| *low >= 0).map(|low| &factor - low.min(1)) else { continue };
+            let product = &fact * excess;
+            let is_new = |(part, _): &(&Term, i128)| part.factors().len() > 1 && !monomials.contains(part);
+            if product.parts().filter(is_new).count() <= usize::from(fact.parts().len() == 2) {
+                products.push(product);
+            }
+        }
+    }
+    products
 }
 
 /// The ways in which a disjunction or a disequation can hold.
@@ -240,11 +269,4 @@ fn replace(term: &Term, done: &mut TermMap<Term>) -> Term {
     let result = if operands == term.operands() { term.clone() } else { term.rebuild(&operands, &Anywhere) };
     done.insert(term.clone(), result.clone());
     result
-}
-
-/// How many distinct subterms the conditions have.
-pub fn size(conditions: &[Term]) -> usize {
-    let mut count = 0;
-    visit_all(conditions, Roles::ALL, |_| count += 1);
-    count
 }

@@ -9,7 +9,7 @@ use crate::term::{Anywhere, BitOp, Bounds, Interval, Kind, Term, TermMap, TermSe
 const SWEEPS: usize = 4;
 /// The longest chain of facts, and the most facts tried, in the proof of one bound.
 const CHAIN: u32 = 6;
-const TRIES: u32 = 48;
+const TRIES: u32 = 16;
 
 #[derive(Clone, Default)]
 pub struct Knowledge {

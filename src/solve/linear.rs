@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use num_integer::Integer;
 use rustc_hash::FxBuildHasher;
 
-use crate::term::{Bounds, Term};
+use crate::term::{Bounds, Fuel, Term};
 
 const MOST_VARIABLES: usize = 80;
 const MOST_NEW_ROWS: usize = 400;
@@ -104,6 +104,7 @@ fn eliminate_variables(mut fresh: Vec<Row>) -> Option<()> {
             }
             row[column] == 0
         });
+        Fuel::burn((rows.len() + lower.len() * upper.len()).min(MOST_NEW_ROWS) as u64 / 2);
         let pairs = lower.iter().flat_map(|low| upper.iter().map(move |high| (low, high)));
         fresh
             .extend(pairs.take(MOST_NEW_ROWS).filter_map(|(low, high)| combine(low, -high[column], high, low[column])));

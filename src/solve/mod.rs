@@ -3,6 +3,8 @@
 //! Only "it cannot" is relied on. A solution is a candidate, which replay must confirm. Start at [`Solver`].
 
 mod algebra;
+mod context;
+mod enumerate;
 mod equations;
 mod knowledge;
 mod limits;
@@ -10,10 +12,12 @@ mod linear;
 mod model;
 mod script;
 mod search;
+mod simplex;
 #[cfg(test)]
 mod tests;
 mod z3;
 
+pub use context::Context;
 pub use knowledge::Knowledge;
 pub use limits::{Limits, Stage, profile, timed};
 pub use model::Model;
@@ -22,9 +26,11 @@ pub use z3::version;
 use self::algebra::Conjunction;
 use self::script::{Script, Theory};
 use self::z3::Reply;
-use crate::term::{Kind, Roles, Term, visit_all};
+use crate::term::{Fuel, Kind, Roles, Term, visit_all};
 
-const SEARCH_STEPS: u32 = 40;
+/// For each [`Effort`]: the fuel that algebra gets, and how deep its cases nest.
+const ALGEBRA: [(u64, u32); 4] = [(30_000, 6), (150_000, 12), (300_000, 16), (3_000_000, 24)];
+const SEARCH_FUEL: u64 = 60_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
@@ -64,9 +70,11 @@ impl Solver<'_> {
             return Outcome::Undecided;
         }
         let mut conjunction = Conjunction::new(formula);
-        let work = [1_000, 20_000, 20_000, 100_000][self.effort as usize];
-        let mut cases = (work / algebra::size(formula.conjuncts()).max(100)) as u32;
-        if timed(Stage::Algebra, || conjunction.refute(&mut cases)) {
+        let (fuel, depth) = ALGEBRA[self.effort as usize];
+        let start = std::time::Instant::now(); //DBG
+        let is_refuted = timed(Stage::Algebra, || conjunction.refute(depth, Fuel::new(fuel)));
+        if dbg_level() > 0 { eprintln!("algebra {:?} {is_refuted} {:?}", self.effort, start.elapsed()); if !is_refuted && dbg_level() > 1 || dbg_level() > 2 { for c in formula.conjuncts() { eprintln!("    {c:?}"); } eprintln!("  settled:"); for c in conjunction.conditions() { eprintln!("    {c:?}"); } } } //DBG
+        if is_refuted {
             return Outcome::Impossible;
         }
         if self.effort < Effort::Brief {
@@ -78,14 +86,14 @@ impl Solver<'_> {
     /// Like [`Self::solve`], for a formula that is expected to have a solution.
     pub fn satisfy(self, formula: &Term) -> Outcome {
         let mut conjunction = Conjunction::new(formula);
-        match timed(Stage::Algebra, || conjunction.settle()) {
+        match timed(Stage::Algebra, || conjunction.settle(Fuel::new(SEARCH_FUEL))) {
             Some(_) => self.complete(formula, conjunction),
             None => Outcome::Impossible,
         }
     }
 
     fn complete(self, formula: &Term, conjunction: Conjunction) -> Outcome {
-        let small = timed(Stage::Algebra, || search::small_solution(conjunction.clone(), &mut { SEARCH_STEPS }));
+        let small = timed(Stage::Algebra, || search::solution(&conjunction, || Fuel::new(SEARCH_FUEL)));
         if let Some(model) = small.filter(|model| model.value(formula) != 0) {
             return Outcome::Possible(model);
         }
@@ -97,7 +105,10 @@ impl Solver<'_> {
         for (theory, resources) in self.attempts(&conditions) {
             let script = Script::new(&conditions, theory);
             let stage = if theory == Theory::Integers { Stage::Integers } else { Stage::BitVectors };
-            match timed(stage, || z3::check(&script, resources, self.limits)) {
+            let start = std::time::Instant::now(); //DBG
+ let reply = timed(stage, || z3::check(&script, resources, self.limits));
+ if dbg_level() > 0 { eprintln!("z3 {theory:?} {} {:?}", match reply { Reply::Unknown => "unknown", Reply::Unsatisfiable => "unsat", _ => "sat" }, start.elapsed()); } //DBG
+ match reply {
                 Reply::Unsatisfiable => return Outcome::Impossible,
                 Reply::Satisfiable(values) => {
                     let terms = script.constants.into_iter().map(|(term, _)| term);
@@ -110,11 +121,14 @@ impl Solver<'_> {
     }
 
     fn attempts(self, conditions: &[Term]) -> Vec<(Theory, u32)> {
-        let mut has_bit_tricks = false;
-        visit_all(conditions, Roles::ALL, |term| has_bit_tricks |= matches!(term.kind(), Kind::Bits(_)));
-        let scale = if self.effort == Effort::Full { 12 } else { 1 };
-        let mut attempts = vec![(Theory::Integers, 250_000 * scale), (Theory::BitVectors, 1_000_000 * scale)];
-        attempts.rotate_left(has_bit_tricks.into());
+        let (mut has_bit_tricks, mut has_products) = (false, false);
+        visit_all(conditions, Roles::ALL, |term| {
+            has_bit_tricks |= matches!(term.kind(), Kind::Bits(_));
+            has_products |= term.kind() == Kind::Product;
+        });
+        let scale = if self.effort == Effort::Full { 16 } else { 1 };
+        let mut attempts = vec![(Theory::Integers, 200_000 * scale), (Theory::BitVectors, if has_products { 200_000 } else { 600_000 } * scale)];
+        attempts.rotate_left((has_bit_tricks && !has_products).into());
         attempts
     }
 }
@@ -123,3 +137,4 @@ impl Solver<'_> {
 pub fn smt_lib(formula: &Term) -> String {
     format!("(set-logic QF_NIA)\n{}(check-sat)\n", Script::new(std::slice::from_ref(formula), Theory::Integers).text)
 }
+pub fn dbg_level() -> u32 { std::env::var("DBG").map_or(0, |it| it.parse().unwrap()) } //DBG

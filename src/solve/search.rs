@@ -1,13 +1,21 @@
 //! Looks for a small solution without Z3: gives one variable after another the least value that algebra allows.
 
-use super::Model;
+use super::enumerate::{Enumerated, enumerate};
+use super::{Knowledge, Model};
 use super::algebra::Conjunction;
-use crate::term::{Bounds, Interval, Role, Roles, Term, visit_all};
+use crate::term::{Bounds, Fuel, Interval, Role, Roles, Term, visit_all};
 
-/// Gives up after `steps` assignments.
-pub fn small_solution(mut conjunction: Conjunction, steps: &mut u32) -> Option<Model> {
-    *steps = steps.checked_sub(1)?;
-    let knowledge = conjunction.simplify()?;
+/// Starts from what enumeration finds, if it finds something.
+pub fn solution(conjunction: &Conjunction, fuel: impl Fn() -> Fuel) -> Option<Model> {
+    let hinted = match enumerate(conjunction.conditions(), &Knowledge::new(conjunction.conditions())?) {
+        Enumerated::Possible(values) => Some(conjunction.with(&Term::all(values.iter().map(|(variable, value)| variable.equals(&(*value).into()))))),
+        _ => None,
+    };
+    hinted.and_then(|hinted| small_solution(hinted, fuel())).or_else(|| small_solution(conjunction.clone(), fuel()))
+}
+
+fn small_solution(mut conjunction: Conjunction, fuel: Fuel) -> Option<Model> {
+    let knowledge = conjunction.simplify(fuel).filter(|_| !fuel.is_spent())?;
     let mut symbols = Vec::new();
     visit_all(conjunction.conditions(), Roles::ALL, |term| symbols.extend(term.role().map(|_| term.clone())));
     let nearest = |symbol: &Term| 0.clamp(knowledge.range(symbol).low, knowledge.range(symbol).high);
@@ -25,5 +33,5 @@ pub fn small_solution(mut conjunction: Conjunction, steps: &mut u32) -> Option<M
     let (value, range) = (nearest(symbol), knowledge.range(symbol));
     let cases = [Interval::point(value), Interval::at_least(value + 1), Interval::at_most(value - 1)];
     let mut cases = cases.into_iter().filter(|case| !case.meet(range).is_empty());
-    cases.find_map(|case| small_solution(conjunction.with(&symbol.lies_in(case, &crate::term::Anywhere)), steps))
+    cases.find_map(|case| small_solution(conjunction.with(&symbol.lies_in(case, &crate::term::Anywhere)), fuel))
 }

@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::address::base;
 use super::loops::ITERATIONS;
-use super::recurrence::{Recurrence, Variable};
+use super::recurrence::Recurrence;
 use super::walk::Walker;
 use super::word::{Word, range_of};
 use super::{Meaning, Unrolling};
 use crate::ir::{BufferId, Sign};
 use crate::model::Loop;
-use crate::solve::{Effort, Knowledge, Solver};
+use crate::solve::{Context, Effort, Knowledge, Solver};
 use crate::term::{Bounds, Interval, Kind, Rewriter, Role, Term, TermMap};
 
 pub struct Head {
@@ -42,6 +42,8 @@ struct Analysis<'w, 'a> {
     /// For variables with no closed form: their symbol, and what it is in the next iteration.
     links: Vec<(Term, Term)>,
     candidates: Vec<Candidate>,
+    /// For variables that may be poison, the condition that stands for their not being so.
+    untracked: Vec<(usize, Term)>,
 }
 
 impl Walker<'_> {
@@ -53,8 +55,7 @@ impl Walker<'_> {
             words: Vec::new(),
             facts: Vec::new(),
             links: Vec::new(),
-            candidates: Vec::new(),
-        };
+            candidates: Vec::new(), untracked: Vec::new() };
         analysis.solve();
         let trips = analysis.decided_by(&recurrence.continues.test, &[], ITERATIONS);
         analysis.walker.explain(&trips, || Meaning::Trips(repeat.location.clone()));
@@ -121,13 +122,14 @@ impl Analysis<'_, '_> {
                     (index, self.abstracted(index))
                 }
             };
-            solved[index] = Some(self.with_poison(&variables[index], word));
+            solved[index] = Some(self.with_poison(index, word));
         }
         self.words = solved.into_iter().flatten().collect();
     }
 
     /// What a closed form promises is a fact if the variable is never poison.
-    fn with_poison(&mut self, variable: &Variable, mut word: Word) -> Word {
+    fn with_poison(&mut self, index: usize, mut word: Word) -> Word {
+ let variable = &self.recurrence.variables[index];
         if variable.is_never_poison {
             self.facts.push(std::mem::replace(&mut word.defined, Term::truth(true)));
             return word.knowing(&variable.initial.facts);
@@ -135,6 +137,10 @@ impl Analysis<'_, '_> {
         self.walker.counters.push(self.recurrence.counter.clone());
         let untracked = self.walker.maybe_defined();
         self.walker.counters.pop();
+        if !self.walker.is_dry {
+            self.untracked.push((index, untracked.clone()));
+            self.guess(None, [untracked.clone(), variable.initial.facts.implies(&variable.initial.defined), variable.next.facts.implies(&variable.next.defined)], None);
+        }
         let from_start = if variable.is_strict() { variable.initial.defined.clone() } else { Term::truth(true) };
         word.provided(&untracked).provided(&from_start).knowing(&variable.initial.facts)
     }
@@ -277,20 +283,29 @@ impl Analysis<'_, '_> {
     /// What having got through the earlier iterations says.
     fn history(&mut self) -> Term {
         let (counter, mut values) = (self.counter().clone(), self.values());
-        let continues = values.apply(&self.recurrence.continues.both());
-        let links =
-            self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
-        let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
         let entry = self.walker.premises.and(self.walker.state.path.guard());
+        let (known, raw) = (Term::all(self.facts.iter().chain([&entry]).cloned()), values.apply(&self.recurrence.continues.both()));
+        let claim = |what: &str| format!("the test of the loop at {} {what}", self.repeat.location);
+        let Some(Context { guard: continues, knowledge: onward, .. }) = Context::new(&known, &raw) else {
+            self.walker.summary.lemmas.push((claim("never holds"), known.and(&raw)));
+            return counter.is_zero();
+        };
+        let continues = continues.and(&counter.at_most(&onward.range(&counter).high.into()));
+        self.walker.summary.lemmas.push((claim("is simplified rightly"), Term::all([known, raw, !&continues])));
+        let links = self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
+        let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
         let knowledge = Knowledge::new(entry.conjuncts()).unwrap_or_default();
         let mut done = TermMap::default();
         // A rotated loop makes its test before the first iteration too, so that no case needs splitting.
-        let (always, later): (Vec<_>, Vec<_>) = (before.conjuncts().iter().cloned())
-            .partition(|test| knowledge.simplify(&test.substitute(&counter, &0.into()), &mut done).is_true());
-        if !always.is_empty() {
-            let claim = format!("the test of the loop at {} holds before its first iteration", self.repeat.location);
-            self.walker.summary.lemmas.push((claim, entry.and(&!self.at(&0.into(), &Term::all(always.clone())))));
-        }
+        let holds_at_first = |test: &Term| {
+            let at_first = knowledge.simplify(&test.substitute(&counter, &0.into()), &mut done);
+            let may_follow = at_first.constant().is_none() && !at_first.mentions(Role::Choice) && !entry.conjuncts().is_empty();
+            let solver = Solver { limits: self.walker.limits, effort: Effort::Glance };
+            at_first.is_true() || may_follow && solver.solve(&entry.and(&!at_first)).is_impossible()
+        };
+        let (always, later): (Vec<_>, Vec<_>) = before.conjuncts().iter().cloned().partition(holds_at_first);
+        let broken = entry.and(&!self.at(&0.into(), &Term::all(always.clone())));
+        self.walker.summary.lemmas.push((claim("holds before its first iteration"), broken));
         let bounds = continues.conjuncts().iter().filter_map(|test| first_stop(test, &counter, &knowledge));
         Term::all(always.into_iter().chain(bounds).chain([counter.is_zero().or(&Term::all(later))]))
     }
@@ -318,6 +333,7 @@ impl Analysis<'_, '_> {
                     None => assumed.push(candidate.now.clone()),
                 }
             }
+            assumed.extend(self.never_poison(&candidates).map(|(index, _)| words[index].defined.clone()));
             let mut values = self.recurrence.with(words.iter().enumerate(), &self.walker.knowledge);
             let assumed = Term::all(assumed.into_iter().chain(words.iter().map(|word| word.facts.clone())));
             let (count, mut steps) = (candidates.len(), Vec::new());
@@ -332,7 +348,8 @@ impl Analysis<'_, '_> {
                 break steps;
             }
         };
-        let mut is_simpler = false;
+        let sound = self.never_poison(&candidates).collect_vec();
+        let mut is_simpler = !sound.is_empty();
         for (candidate, step) in candidates.into_iter().zip(steps) {
             let claim = |when: &str| format!("an invariant of the loop at {} holds {when}", self.repeat.location);
             self.walker
@@ -341,7 +358,17 @@ impl Analysis<'_, '_> {
                 .extend([(claim("at first"), start(&candidate)), (claim("after each iteration"), step)]);
             is_simpler |= self.adopt(candidate);
         }
+        for (index, flag) in sound {
+            let defined = std::mem::replace(&mut self.words[index].defined, Term::truth(true));
+            self.facts.retain(|fact| *fact != flag);
+            self.facts.extend(defined.conjuncts().iter().filter(|fact| **fact != flag).cloned());
+        }
         is_simpler
+    }
+
+    /// The variables that the candidates claim never to be poison, each with its flag.
+    fn never_poison(&self, candidates: &[Candidate]) -> impl Iterator<Item = (usize, Term)> {
+        self.untracked.iter().filter(|(_, flag)| candidates.iter().any(|candidate| candidate.now == *flag)).cloned()
     }
 
     fn adopt(&mut self, candidate: Candidate) -> bool {

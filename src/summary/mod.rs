@@ -32,10 +32,10 @@ pub use path::{Miss, Path, either, factor};
 pub use phases::{Channel, Origin, Origins, peer_lane};
 pub use symbols::{Meaning, chosen_value, extent, loaded_from};
 
-use crate::ir::{BufferId, Location};
-use crate::model::Kernel;
+use crate::ir::{Action, BufferId, Location};
+use crate::model::{Kernel, Statement, walk, walk_instructions};
 use crate::solve::{Limits, Stage, timed};
-use crate::term::{Role, Term};
+use crate::term::{Role, Roles, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -110,4 +110,34 @@ pub fn summarise(kernel: &Kernel, launch: &Launch, options: Options, limits: &Li
         // The walk checks where each pointer was expected to point, and gives up on a surprise.
         attempt(targets::Pointers::of(kernel)).or_else(|| attempt(targets::Pointers::anywhere(kernel)))
     })
+}
+
+/// What the kernel assumes of the launch and the parameters before it does anything.
+pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
+    let is_preamble = |statement: &&Statement| {
+        let mut is_inert = true;
+        walk(std::slice::from_ref(*statement), &mut |inner| {
+            is_inert &= match inner {
+                Statement::Do(it) => matches!(it.action, Action::Compute(..) | Action::Assume(_) | Action::Size(..) | Action::Load(_)),
+                _ => !matches!(inner, Statement::Loop(_) | Statement::Return),
+            }
+        });
+        is_inert
+    };
+    let body = &kernel.body[..kernel.body.iter().take_while(is_preamble).count()];
+    let mut assumes = false;
+    walk_instructions(body, &mut |instruction| assumes |= matches!(instruction.action, Action::Assume(_)));
+    if !assumes {
+        return Term::truth(true);
+    }
+    let preamble = Kernel { interface: kernel.interface.clone(), values: kernel.values.clone(), body: body.to_vec() };
+    let (options, limits) = (Options { loads: Loads::Arbitrary, unrolling: Unrolling::Never, values: false }, Limits::default());
+    let plan = plan::Plan::new(&preamble, launch, targets::Pointers::anywhere(&preamble), options);
+    let mut walker = walk::Walker::new(&preamble, launch, &plan, options, &limits);
+    if !walker.body(&preamble.body) {
+        return Term::truth(false);
+    }
+    let is_given = |symbol: &Term| matches!(symbol.role(), Some(Role::BlockSize | Role::GridSize | Role::ClusterSize | Role::Parameter));
+    let is_of_launch = |condition: &&Term| condition.symbols(Roles::ALL).iter().all(is_given);
+    Term::all(walker.state.path.guard().conjuncts().iter().filter(is_of_launch).cloned())
 }

@@ -36,8 +36,8 @@ impl Walker<'_> {
         let buffer = place
             .buffer
             .filter(|buffer| is_usable && !(self.launch.may_alias && self.kernel.interface.may_overlap(*buffer)))?;
-        let step = self.word(step).term.constant().filter(|step| *step > 0)?;
-        let (sites, is_reset) = self.counting_sites(buffer, step, bits)?;
+        let (operand, step) = (step, self.word(step).term.constant().filter(|step| *step > 0)?);
+        let (sites, is_reset) = self.counting_sites(buffer, (operand, step), bits)?;
         let is_shared = self.kernel.interface.buffer(buffer).space == Space::Shared;
         let threads = self.launch.threads_per_block() * if is_shared { 1.into() } else { self.launch.blocks() };
         if !self.knowledge.is_non_negative(&(-&threads * (sites * step) + (1 << bits))) {
@@ -68,14 +68,14 @@ impl Walker<'_> {
     }
 
     /// How many atomics write the buffer, if all add `step` outside loops; and whether plain stores write it too.
-    fn counting_sites(&self, buffer: BufferId, step: i128, bits: u32) -> Option<(i128, bool)> {
+    fn counting_sites(&self, buffer: BufferId, (operand, step): (Value, i128), bits: u32) -> Option<(i128, bool)> {
         let writes = |instruction: &Instruction, atomically: bool| {
             let reaches = |access: &Access| {
                 self.plan.pointers.at(access.pointer).includes(buffer) && access.atomic.is_some() == atomically
             };
             instruction.action.accesses().iter().any(|(access, writes)| *writes && reaches(access))
         };
-        let (mut steps, mut sites, mut is_reset, mut is_counter) = (Vec::new(), 0, false, true);
+        let (mut steps, mut sites, mut is_reset, mut is_counter) = (vec![operand], 0, false, true);
         walk_instructions(&self.kernel.body, &mut |instruction| match &instruction.action {
             Action::Compute(Op::Constant(value), _) if i128::from(*value) == step => steps.push(instruction.results[0]),
             Action::Each { body, .. } => is_counter &= !body.iter().any(|inner| writes(inner, true)),

@@ -12,6 +12,7 @@ mod polynomial;
 mod symbol;
 mod traverse;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -80,6 +81,29 @@ impl Bounds for Anywhere {
     }
 }
 
+thread_local! {
+    static BUILT: Cell<u64> = const { Cell::new(0) };
+}
+
+/// An allowance of work, counted in the terms that this thread builds. Unlike time, it is the same in every run.
+#[derive(Clone, Copy)]
+pub struct Fuel(u64);
+
+impl Fuel {
+    pub fn new(terms: u64) -> Self {
+        Self(BUILT.get() + terms)
+    }
+
+    pub fn is_spent(self) -> bool {
+        BUILT.get() > self.0
+    }
+
+    /// Counts work that builds no terms.
+    pub fn burn(terms: u64) {
+        BUILT.set(BUILT.get() + terms);
+    }
+}
+
 impl Term {
     pub fn kind(&self) -> Kind {
         self.0.kind
@@ -132,6 +156,7 @@ impl Term {
     }
 
     fn scaled_node(kind: Kind, operands: Operands, scales: Scales) -> Term {
+        Fuel::burn(1);
         let own_roles = if let Kind::Symbol(symbol) = kind { symbol.role.into() } else { Roles::NONE };
         Term(Arc::new(Node {
             fingerprint: fingerprint(kind, &operands, &scales),

@@ -84,17 +84,13 @@ impl Term {
         self.evaluate_once(value_of, &mut TermMap::default())
     }
 
-    fn evaluate_once(&self, value_of: &dyn Fn(&Term, &[i128]) -> i128, known: &mut TermMap<i128>) -> Option<i128> {
-        if let Some(value) = known.get(self) {
-            return Some(*value);
-        }
-        let values = self.operands().iter().map(|operand| operand.evaluate_once(value_of, known));
-        let values = values.collect::<Option<Vec<_>>>()?;
-        let value = match self.kind() {
-            Kind::Sum(constant) => (self.parts().zip(&values))
+    /// Its value, given that of each operand. `None` for a symbol, or if it overflows.
+    pub fn value_from(&self, values: &[i128]) -> Option<i128> {
+        Some(match self.kind() {
+            Kind::Sum(constant) => (self.parts().zip(values))
                 .try_fold(constant, |sum, ((_, scale), value)| sum.checked_add(value.checked_mul(scale)?))?,
             Kind::Product => values.iter().try_fold(1_i128, |product, value| product.checked_mul(*value))?,
-            Kind::Symbol(_) => value_of(self, &values),
+            Kind::Symbol(_) => return None,
             Kind::Div => values[0].div_euclid(values[1].max(1)),
             Kind::Mod => values[0].rem_euclid(values[1].max(1)),
             Kind::Wrap(bits) => (values[0] << (128 - bits)) >> (128 - bits),
@@ -105,7 +101,16 @@ impl Term {
             Kind::NonNegative => (values[0] >= 0).into(),
             Kind::Zero | Kind::Not => (values[0] == 0).into(),
             Kind::All => values.iter().all(|value| *value != 0).into(),
-        };
+        })
+    }
+
+    fn evaluate_once(&self, value_of: &dyn Fn(&Term, &[i128]) -> i128, known: &mut TermMap<i128>) -> Option<i128> {
+        if let Some(value) = known.get(self) {
+            return Some(*value);
+        }
+        let values = self.operands().iter().map(|operand| operand.evaluate_once(value_of, known));
+        let values = values.collect::<Option<Vec<_>>>()?;
+        let value = if self.role().is_some() { value_of(self, &values) } else { self.value_from(&values)? };
         known.insert(self.clone(), value);
         Some(value)
     }

@@ -106,32 +106,13 @@ impl Asker<'_> {
             accesses |= !instruction.action.accesses().is_empty();
         });
         let any_access = any_event(Binder { class: Class::Access, buffers: None, space: None, sites: None });
-        if let Some(line) = assumes_false(kernel) {
+        if let Some(line) = kernel.assumes_false() {
             self.warnings
                 .push(format!("every path ends at an `assume(false)` at line {line}, so the proof is vacuous"));
         } else if assumes && accesses && self.is_empty(&any_access) {
             self.warnings.push("no access runs under the kernel's own assumptions, so the proof is vacuous".to_owned());
         }
     }
-}
-
-/// The line of an `Assume(false)` that no thread can get round.
-fn assumes_false(kernel: &model::Kernel) -> Option<u32> {
-    let mut zeros = Vec::new();
-    for statement in &kernel.body {
-        let mut may_end = false;
-        walk(std::slice::from_ref(statement), &mut |inner| may_end |= matches!(inner, Statement::Return));
-        match statement {
-            _ if may_end => break,
-            Statement::Do(instruction) => match instruction.action {
-                Action::Compute(Op::Constant(0), _) => zeros.push(instruction.results[0]),
-                Action::Assume(condition) if zeros.contains(&condition) => return Some(instruction.location.line),
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-    None
 }
 
 /// Optimisers turn `c ? a[i] : 0` into a load and a select, so such a load may not be in the source.
