@@ -17,6 +17,8 @@ mod session;
 mod subject;
 pub mod syntax;
 mod task;
+#[cfg(test)]
+pub mod testing;
 mod typing;
 mod witness;
 

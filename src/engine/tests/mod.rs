@@ -1,0 +1,63 @@
+//! Compares the prover with the truth, which is what happens when every thread of a small launch is run.
+//!
+//! `generate` and `mutate` make models, `runs` runs them, `trial` asks the prover to rule out what the runs showed,
+//! and `shrink` makes a model small if it does. `docs/testing.md` has the command for a long run.
+
+mod claims;
+mod generate;
+mod mutate;
+mod runs;
+mod shrink;
+mod trial;
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use self::trial::{Case, Tally};
+use crate::query::testing;
+use crate::query::with_deep_stack;
+
+fn variable(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().expect("it is a number"))
+}
+
+fn seeds(brief: u64) -> Range<u64> {
+    let first = variable("RADDLE_TEST_SEED").unwrap_or(0);
+    first..first + brief * variable("RADDLE_TEST_SCALE").unwrap_or(1)
+}
+
+/// Fails if the prover is wrong about one of the cases, each of which is printed as soon as it has been shrunk.
+fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
+    let outcomes = with_deep_stack(|| {
+        testing::map(seeds.collect(), |seed| {
+            let case = case(seed);
+            case.try_out().map_err(|fault| {
+                let (small, fault) = shrink::shrink(case, fault);
+                eprintln!("seed {seed}: {fault}\nwith `{}` in\n{}\n", small.settings, small.model);
+                seed
+            })
+        })
+    });
+    let (tallies, failed): (Vec<_>, Vec<_>) = outcomes.into_iter().partition_result();
+    let tally = tallies.into_iter().fold(Tally::default(), Tally::plus);
+    println!("{tally:?}");
+    assert!(failed.is_empty(), "the prover is wrong at the seeds {failed:?}");
+    tally
+}
+
+#[test]
+fn nothing_that_a_random_model_does_is_proved_impossible() {
+    let tally = try_all(seeds(200), generate::case);
+    assert_eq!(tally.unreadable, 0, "the generator writes models that cannot be read");
+    assert!((tally.models / 4..tally.models * 3 / 4).contains(&tally.faulty), "the models are lopsided");
+    assert!(tally.proofs > tally.models / 10, "a prover that proves nothing would pass");
+}
+
+#[test]
+fn no_faulty_mutant_of_a_proved_kernel_is_proved() {
+    let originals = with_deep_stack(mutate::proved_kernels);
+    assert!(originals.len() >= 20, "only {} kernels are there to mutate", originals.len());
+    let tally = try_all(seeds(100), |seed| mutate::mutant(&originals, seed));
+    assert!(tally.faulty > tally.models / 10, "the mutations do too little harm");
+}
