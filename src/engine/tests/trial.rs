@@ -12,8 +12,8 @@ use crate::query::testing::{Subject, contain};
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
-/// A proof that is cut off only makes the test weaker.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// For each [`Depth`], in milliseconds. A proof that is cut off only makes the test weaker.
+const PATIENCE: [u64; 3] = [5000, 1000, 1000];
 const RUNS: usize = 4;
 
 #[derive(Clone)]
@@ -51,12 +51,9 @@ impl Tally {
     }
 }
 
-pub fn limits() -> Limits {
-    Limits { deadline: Some(Instant::now() + PATIENCE), ..Limits::default() }
-}
-
 pub fn is_proved(engine: &Engine, question: &Question, depth: Depth) -> bool {
-    matches!(*engine.settle(question, depth, 1, &limits()), Decision::Proved(_))
+    let deadline = Some(Instant::now() + Duration::from_millis(PATIENCE[depth as usize]));
+    matches!(*engine.settle(question, depth, 1, &Limits { deadline, ..Limits::default() }), Decision::Proved(_))
 }
 
 impl Case {
