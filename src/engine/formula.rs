@@ -6,7 +6,7 @@ use super::digest::Digest;
 use super::{Engine, Expr, Field, Operator, Question, Relation};
 use crate::ir::{Builtin, Scope, Space};
 use crate::summary::{self, Data, Detail, Event, Launch, positions};
-use crate::term::{Anywhere, BitOp, Interval, Rewriter, Role, Roles, Symbol, Term};
+use crate::term::{Anywhere, BitOp, Interval, Kind, Rewriter, Role, Roles, Symbol, Term, TermSet};
 
 /// Choices with ids from here on are made by the engine.
 pub const FIRST_OWN_ID: u64 = 1 << 50;
@@ -58,6 +58,12 @@ impl Copies {
         }
         if copy == 0 { term.clone() } else { copiers[usize::from(copy)].apply(term) }
     }
+}
+
+pub struct Condition {
+    pub whole: Term,
+    /// Without the tests on data that the question does not compare. Mostly that is enough.
+    pub core: Term,
 }
 
 pub struct Formula<'a> {
@@ -122,7 +128,7 @@ pub fn operate(operator: Operator, a: &Term, b: &Term) -> Term {
 
 impl Formula<'_> {
     /// It holds if there are such events, and perhaps otherwise.
-    pub fn of(&self, question: &Question) -> Term {
+    pub fn of(&self, question: &Question) -> Condition {
         let launch = &self.engine.launch;
         let leaf = |expression: &Expr, leeway| match *expression {
             Expr::Field(binder, field) => self.field(binder, field, leeway),
@@ -132,12 +138,13 @@ impl Formula<'_> {
         // Most tuples fail at once, on their buffers or their phases.
         let mut conjuncts = question.condition.conjuncts();
         conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
-        let asked = conjuncts.into_iter().map(|conjunct| translate(conjunct, Leeway::Weaker, launch, &leaf));
-        let exist = self
-            .parties
-            .iter()
-            .flat_map(|party| [self.own(*party, &party.event.guard), self.own(*party, &launch.id_facts())]);
-        Term::all(asked.chain(exist).chain([launch.facts.clone()]))
+        let asked = Term::all(conjuncts.into_iter().map(|conjunct| translate(conjunct, Leeway::Weaker, launch, &leaf)));
+        let exist = self.parties.iter().flat_map(|party| [&party.event.guard, &launch.id_facts()].map(|term| self.own(*party, term)));
+        let whole = Term::all([asked.clone()].into_iter().chain(exist).chain([launch.facts.clone()]));
+        let data = Roles::of(&[Role::Load, Role::Function, Role::Choice]);
+        let compared = asked.conjuncts().iter().filter(|it| it.kind() != Kind::Not).flat_map(|it| it.symbols(data)).collect::<TermSet>();
+        let is_central = |conjunct: &&Term| asked.conjuncts().binary_search(conjunct).is_ok() || conjunct.symbols(data).iter().all(|it| compared.contains(it));
+        Condition { core: if whole.mentions(data) { Term::all(whole.conjuncts().iter().filter(is_central).cloned()) } else { whole.clone() }, whole }
     }
 
     pub fn own(&self, party: Party, term: &Term) -> Term {
@@ -213,7 +220,7 @@ impl Formula<'_> {
             Space::Shared if has_stray => {
                 Term::variable(Role::Extent, FIRST_OWN_ID + buffer.index() as u64, Interval::signed(66))
             }
-            _ => summary::base(interface, buffer, self.engine.launch.may_alias),
+            _ => summary::base(interface, buffer),
         }
     }
 

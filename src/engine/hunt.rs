@@ -9,10 +9,10 @@ use super::search::Obligation;
 use super::{Engine, Question};
 use crate::ir::{ParameterKind, Space, mask};
 use crate::model::SiteKind;
-use crate::replay::{self, Expected, Fill, Ids, Input, Preset, Program, Seen, Shape, Watch};
+use crate::replay::{self, Expected, Fill, Ids, Input, Preset, Program, Region, Seen, Shape, Touch, Watch};
 use crate::solve::{Effort, Limits, Model, Outcome, Solver};
-use crate::summary::{self, ITERATIONS};
-use crate::term::{Anywhere, Interval, Role, Roles, Term};
+use crate::summary::{self, Meaning};
+use crate::term::{Anywhere, Interval, Role, Roles, Symbol, Term};
 
 const STEPS: u64 = 30_000_000;
 /// More contents are tried only while the runs stay this short.
@@ -59,13 +59,15 @@ pub struct Hunt<'a> {
 }
 
 impl Scale {
-    fn bounds(&self, formula: &Term) -> Term {
+    fn bounds(&self, formula: &Term, digest: &Digest) -> Term {
+        let is_trips = |it: Symbol| matches!(digest.summary.meanings.get(&(it.role, it.id)), Some(Meaning::Trips(_)));
         Term::all(formula.symbols(Roles::ALL).into_iter().filter_map(|symbol| {
             let room = match symbol.role()? {
                 Role::Parameter | Role::Load | Role::Extent => self.values?,
                 Role::BlockSize => self.block,
                 Role::GridSize | Role::BlockId => self.grid,
-                _ if symbol.range() == ITERATIONS => self.iterations,
+                Role::Counter => self.iterations,
+ _ if symbol.symbol().is_some_and(is_trips) => self.iterations,
                 _ => return None,
             };
             let least = 0.clamp(symbol.range().low, symbol.range().high);
@@ -81,7 +83,7 @@ impl<'a> Hunt<'a> {
     }
 
     fn at_scale(&mut self, obligation: &Obligation, scale: &Scale, effort: Effort) -> Option<Sighting> {
-        let formula = obligation.formula.and(&scale.bounds(&obligation.formula));
+        let formula = obligation.formula.and(&scale.bounds(&obligation.formula, self.digest));
         let Outcome::Possible(model) = (Solver { limits: self.limits, effort }).satisfy(&formula) else { return None };
         self.replay(obligation, &model)
     }
@@ -123,19 +125,23 @@ impl<'a> Hunt<'a> {
             .filter_map(|(symbol, _, bits)| Some((ids(symbol.instance), summary::chosen_value(symbol)?, bits as u64)));
         input.choices = choices.collect();
 
+        let supposed = Sighting { input: input.clone(), events: self.supposed(obligation, model, &expected) };
         let mut sites = vec![false; engine.sites.len()];
         expected.iter().for_each(|it| sites[it.site.index()] = true);
         let threads = expected.iter().map(|it| it.ids).unique().collect();
-        let mut watch = Watch { threads, sites, repeats: 24, expected, steps: STEPS };
+        let mut watch = Watch { threads, sites, repeats: 24, expected, interleaves: false, steps: STEPS };
         let is_hopeless = watch.expected.iter().flat_map(|it| &it.counters).any(|counter| *counter > STEPS / 4);
         if !self.replayed.insert((input.clone(), watch.clone())) || is_hopeless {
-            self.note_unconfirmed(&input, &watch, Some("it takes too many steps".into()));
+            self.unconfirmed.get_or_insert((supposed, Some("it takes too many steps".into())));
             return None;
         }
-        let orders = if engine.sites.iter().any(|(kind, _)| *kind == SiteKind::Atomic) { 2 } else { 1 };
-        let (first, mut steps, mut stall) = (input.clone(), 0, None);
-        for (attempt, (fill, _)) in FILLS.into_iter().cartesian_product(0..orders).enumerate() {
-            input.fill = fill;
+        let orders = if engine.sites.iter().any(|(kind, _)| *kind == SiteKind::Atomic) { 3 } else { 1 };
+        let (mut steps, mut stall) = (0, None);
+        for (attempt, (fill, order)) in FILLS.into_iter().cartesian_product(0..orders).enumerate() {
+            (input.fill, watch.interleaves) = (fill, order == 2);
+            if order > 0 {
+ watch.threads.reverse();
+ }
             if attempt == orders {
                 self.vary_free_arguments(obligation, &mut input);
             }
@@ -154,15 +160,32 @@ impl<'a> Hunt<'a> {
                 break;
             }
             watch.steps = STEPS_OF_RETRIES;
-            watch.threads.rotate_left(orders - 1);
         }
-        self.note_unconfirmed(&first, &watch, stall);
+        self.unconfirmed.get_or_insert((supposed, stall));
         None
     }
 
-    fn note_unconfirmed(&mut self, input: &Input, watch: &Watch, stall: Option<String>) {
-        let events = watch.expected.iter().map(|it| Seen::supposed(it, self.engine.sites[it.site.index()].0)).collect();
-        self.unconfirmed.get_or_insert((Sighting { input: input.clone(), events }, stall));
+    /// The events as the model has them.
+    fn supposed(&self, obligation: &Obligation, model: &Model, expected: &[Expected]) -> Vec<Seen> {
+        let suppose = |(&(index, copy), expected): (&(usize, u8), &Expected)| {
+            let (event, value) = (&self.digest.summary.events[index], |term: &Term| model.value(&self.copies.of(copy, term)) as i64);
+            let touch = event.touch().map(|touch| Touch {
+                buffer: touch.buffer,
+                offset: value(&touch.offset),
+                region: Region::Common,
+                address: 0,
+                size: value(&touch.size) as u64,
+                reads: touch.reads,
+                writes: touch.writes,
+                made_by: touch.made_by,
+                texel: touch.texel.as_ref().map(|texel| texel.each_ref().map(value)),
+                value: None,
+                bytes: Default::default(),
+                extent: touch.buffer.and_then(|buffer| Some(model.value(self.digest.sizes[buffer.index()].as_ref()?))),
+            });
+            Seen::supposed(expected, event.kind, touch)
+        };
+        obligation.events.iter().zip(expected).map(suppose).collect()
     }
 
     /// Where the events are in different buffers, those lie where the model puts them.
@@ -184,7 +207,7 @@ impl<'a> Hunt<'a> {
             (false, false) => Vec::new(),
         };
         for buffer in &input.overlapping {
-            input.bases[buffer.index()] = model.value(&summary::base(interface, *buffer, may_alias)) as u64;
+            input.bases[buffer.index()] = model.value(&summary::base(interface, *buffer)) as u64;
         }
     }
 
@@ -225,7 +248,7 @@ impl Engine {
             ParameterKind::Buffer(_) => 0,
         };
         let base = |id: crate::ir::BufferId| {
-            let symbolic = summary::base(interface, id, launch.may_alias);
+            let symbolic = summary::base(interface, id);
             let spacing = (symbolic.range().high as u64 / (interface.buffers.len() as u64 + 2)).next_power_of_two() / 2;
             (id.index() as u64 + 1) * spacing.max(256)
                 + model.value(&symbolic) as u64 % 256 * u64::from(model.mentions(&symbolic))

@@ -1,10 +1,11 @@
 //! From a setting, what the kernel declares and the default assumptions to the launches in question.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::formula::uniform;
 use super::{Engine, Expr, Setting, SettingError};
-use crate::ir::{Action, Axis, Builtin, Op, ParameterKind, Scope, Space, sign_extend};
+use crate::ir::{Action, Axis, BinaryOp, Builtin, Op, ParameterKind, Scope, Space, Value, sign_extend};
 use crate::model::{Kernel, walk_instructions};
 use crate::solve::{Effort, Knowledge, Limits, Solver};
 use crate::summary::{Launch, preconditions};
@@ -213,14 +214,24 @@ impl Engine {
         let is_pointer = |id: &_| interface.is_parameter(*id) && interface.buffer(*id).space != Space::Shared;
         let is_apart = !setting.may_alias && interface.buffer_ids().filter(is_pointer).count() > 1;
         said.extend(is_apart.then(|| "pointer parameters do not overlap".to_owned()));
-        let (mut promises, mut has_warps) = (false, false);
+        let (mut promises, mut divides, mut has_warps, mut sees_addresses) = (false, false, false, false);
+ let mut constants = FxHashSet::<Value>::default();
         walk_instructions(&self.kernel.body, &mut |instruction| match &instruction.action {
-            Action::Compute(Op::Binary(_, flags), _) => promises |= flags.nsw || flags.nuw,
+            Action::Compute(Op::Constant(1..), _) => constants.extend(instruction.results.first()),
+            Action::Compute(Op::Binary(op, flags), operands) => {
+                promises |= flags.nsw || flags.nuw;
+                let is_partial = matches!(op, BinaryOp::Div(_) | BinaryOp::Rem(_) | BinaryOp::ShiftLeft | BinaryOp::ShiftRight(_));
+                divides |= is_partial && !constants.contains(&operands[1]);
+            }
+            Action::Compute(Op::ToInteger, _) => sees_addresses = true,
             Action::Compute(Op::Builtin(Builtin::Lane | Builtin::Warp | Builtin::WarpSize), _) => has_warps = true,
             Action::Barrier(barrier) => has_warps |= barrier.scope == Scope::Warp,
             _ => {}
         });
         said.extend(promises.then(|| "no undefined overflow reaches an address or a branch".to_owned()));
+        said.extend(divides.then(|| "no division by 0 or oversized shift reaches an address or a branch".to_owned()));
+        let has_arrays = interface.buffer_ids().any(|id| !is_pointer(&id));
+        said.extend((sees_addresses && has_arrays).then(|| "the kernel's own arrays start at multiples of 256".to_owned()));
         said.extend((has_warps && setting.warp_size.is_none()).then(|| format!("warps of {}", launch.warp_size)));
         said
     }

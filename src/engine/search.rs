@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::digest::Digest;
-use super::formula::{Copies, Formula, Party};
+use super::formula::{Condition, Copies, Formula, Party};
 use super::hull::{hull, key};
 use super::{Engine, Expr, Field, Question, Traits};
+use crate::ir::Space;
 use crate::solve::{Effort, Limits, Solver};
 use crate::summary::Event;
 use crate::term::{Term, TermMap};
@@ -36,8 +37,7 @@ struct Task {
     copies: Vec<u8>,
     /// The group to split, unless all are single events.
     largest: Option<usize>,
-    effort: Effort,
-    formulas: Vec<Term>,
+    formulas: Vec<Condition>,
 }
 
 pub struct Search<'a> {
@@ -47,8 +47,8 @@ pub struct Search<'a> {
     trusts_barriers: bool,
     limits: &'a Limits,
     copies: Copies,
-    /// For each event, the first one whose offset differs from its own by a constant.
-    shapes: Vec<usize>,
+    /// For each event, its phase if it is in shared memory, and the first one whose offset differs by a constant.
+    shapes: Vec<[u64; 2]>,
     tuples: Box<dyn Iterator<Item = Vec<Group>>>,
     split: Vec<Vec<Group>>,
     open: Vec<Obligation>,
@@ -69,7 +69,10 @@ impl<'a> Search<'a> {
         let events = &digest.summary.events;
         let mut firsts = TermMap::default();
         let shape = |(index, event): (usize, &Event)| {
-            event.touch().map_or(index, |touch| *firsts.entry(&touch.offset - touch.offset.offset()).or_insert(index))
+            let Some(touch) = event.touch() else { return [0, 0] };
+            let is_shared = touch.buffer.is_some_and(|buffer| engine.kernel.interface.buffer(buffer).space == Space::Shared);
+            let origins = event.phases.iter().filter(|_| is_shared).filter_map(|origins| origins.iter().map(|it| it.barrier).max());
+            [origins.min().unwrap_or(0), *firsts.entry(&touch.offset - touch.offset.offset()).or_insert(index as u64)]
         };
         let shapes = events.iter().enumerate().map(shape).collect_vec();
         let groups = question.binders.iter().map(|binder| {
@@ -106,7 +109,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn formulas(&mut self, tuple: &[Group], copies: &[u8]) -> Vec<Term> {
+    fn formulas(&mut self, tuple: &[Group], copies: &[u8]) -> Vec<Condition> {
         let events = &self.digest.summary.events;
         let mut hull_of = |group: &Group| {
             let new = || Rc::new(hull(&group.iter().map(|index| &events[*index]).collect_vec()));
@@ -142,8 +145,8 @@ impl<'a> Search<'a> {
         let rank = |index: usize| (tuple[index][0], tuple[index].len(), index);
         let copies = (0..tuple.len()).map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8).collect_vec();
         let largest = (0..tuple.len()).filter(|index| tuple[*index].len() > 1).max_by_key(|index| (tuple[*index].len(), copies[*index]));
-        let formulas = self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.is_false()).collect();
-        Task { effort: if largest.is_some() { Effort::Glance } else { Effort::Algebra }, tuple, copies, largest, formulas }
+        let formulas = self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.whole.is_false()).collect();
+        Task { tuple, copies, largest, formulas }
     }
 
     /// Says whether there was anything left. The batch has the same tuples however many threads solve them.
@@ -153,24 +156,35 @@ impl<'a> Search<'a> {
             let Some(tuple) = self.split.pop().or_else(|| self.tuples.next()) else { break };
             tasks.extend(Some(self.prepare(tuple)).filter(|task| !task.formulas.is_empty()));
         }
-        let problems = tasks.iter().flat_map(|task| task.formulas.iter().map(|formula| (formula.clone(), task.effort)));
-        let problems = problems.filter(|problem| !self.tried.contains_key(problem)).unique().collect_vec();
-        let limits = self.limits;
-        let refutes = |(formula, effort): &(Term, Effort)| Solver { limits, effort: *effort }.solve(formula).is_impossible();
-        let outcomes: Vec<_> = if problems.len() > 2 { problems.par_iter().map(refutes).collect() } else { problems.iter().map(refutes).collect() };
-        self.tried.extend(problems.into_iter().zip(outcomes));
+        let all = tasks.iter().flat_map(|task| task.formulas.iter().map(|formula| (formula, task.largest.is_none())));
+        let cores = all.clone().filter(|(formula, is_single)| !is_single || formula.core != formula.whole);
+        self.try_all(cores.map(|(formula, _)| (formula.core.clone(), Effort::Glance)).collect());
+        let wholes = all.filter(|(formula, is_single)| *is_single && !self.is_refuted(formula));
+        self.try_all(wholes.map(|(formula, _)| (formula.whole.clone(), Effort::Algebra)).collect());
         let is_busy = !tasks.is_empty();
         tasks.into_iter().rev().for_each(|task| self.conclude(task));
         is_busy
     }
 
-    fn conclude(&mut self, Task { tuple, copies, largest, effort, formulas }: Task) {
+    fn try_all(&mut self, problems: Vec<(Term, Effort)>) {
+        let problems = problems.into_iter().filter(|problem| !self.tried.contains_key(problem)).unique().collect_vec();
+        let limits = self.limits;
+        let refutes = |(formula, effort): &(Term, Effort)| Solver { limits, effort: *effort }.solve(formula).is_impossible();
+        let outcomes: Vec<_> = if problems.len() > 2 { problems.par_iter().map(refutes).collect() } else { problems.iter().map(refutes).collect() };
+        self.tried.extend(problems.into_iter().zip(outcomes));
+    }
+
+    fn is_refuted(&self, Condition { whole, core }: &Condition) -> bool {
+        [(core.clone(), Effort::Glance), (whole.clone(), Effort::Algebra)].iter().any(|problem| self.tried.get(problem) == Some(&true))
+    }
+
+    fn conclude(&mut self, Task { tuple, copies, largest, formulas }: Task) {
         let events = tuple.iter().map(|group| group[0]).zip(copies).collect_vec();
-        let (closed, open): (Vec<_>, Vec<_>) = (formulas.into_iter().map(|formula| Obligation { events: events.clone(), formula }))
-            .partition(|obligation| self.tried[&(obligation.formula.clone(), effort)]);
-        self.closed.extend(closed);
+        let obligation = |formula: Condition| Obligation { events: events.clone(), formula: formula.whole };
+        let (closed, open): (Vec<_>, Vec<_>) = formulas.into_iter().partition(|formula| self.is_refuted(formula));
+        self.closed.extend(closed.into_iter().map(obligation));
         match largest.filter(|_| !open.is_empty()) {
-            None => self.open.extend(open),
+            None => self.open.extend(open.into_iter().map(obligation)),
             Some(index) => {
                 for half in self.halves(&tuple[index]).into_iter().rev() {
                     self.split.push(tuple.iter().enumerate().map(|(at, group)| if at == index { half.clone() } else { group.clone() }).collect());
@@ -179,11 +193,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Keeps accesses of one shape together for as long as it can.
+    /// Keeps accesses of one phase, and then of one shape, together for as long as it can.
     fn halves(&self, group: &Group) -> [Group; 2] {
-        let edges = (1..group.len()).filter(|at| self.shapes[group[*at]] != self.shapes[group[at - 1]]);
-        let (first, second) =
-            group.split_at(edges.min_by_key(|at| at.abs_diff(group.len() / 2)).unwrap_or(group.len() / 2));
+        let likeness = |at: usize| self.shapes[group[at]].iter().zip(&self.shapes[group[at - 1]]).take_while(|(a, b)| a == b).count();
+        let (first, second) = group.split_at((1..group.len()).min_by_key(|at| (likeness(*at), at.abs_diff(group.len() / 2))).unwrap_or(1));
         [first.into(), second.into()]
     }
 }

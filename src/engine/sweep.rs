@@ -79,7 +79,7 @@ impl Engine {
             threads: threads.collect(),
             sites: vec![true; self.sites.len()],
             repeats,
-            expected: Vec::new(),
+            expected: Vec::new(), interleaves: false,
             steps,
         };
         replay::run(&Program::new(&self.kernel), input, &watch, limits)

@@ -1,7 +1,7 @@
 //! Loads and stores.
 
 use super::machine::{Machine, Step, Stop};
-use super::memory::Cell;
+use super::memory::{Cell, Doubt};
 use super::{Region, Seen, Touch};
 use crate::ir::{Access, BufferId, Location, Scope, Space, Value, sign_extend};
 use crate::model::{Site, SiteKind};
@@ -119,7 +119,9 @@ impl Machine<'_> {
     }
 
     pub fn load(&mut self, access: &Access, results: &[Value], site: Site, at: &Location) -> Step {
-        let spot = self.locate(access, at)?;
+        // A sampled texel that is not known costs this one event, and not the rest of the thread.
+        let is_sampled = access.texel.iter().flatten().any(|coordinate| self.get(*coordinate).doubt == Doubt::Unknown);
+        let spot = if is_sampled { None } else { self.locate(access, at)? };
         let mut start = 0;
         for &result in results {
             let bytes = self.bytes(result);
@@ -149,6 +151,6 @@ impl Machine<'_> {
     /// A thread that reads an atomic over and over may be waiting for another.
     pub fn give_way(&mut self, access: &Access) -> Step {
         let is_repeated = self.thread().loops.last().is_some_and(|(_, counter)| *counter > 0);
-        if access.atomic.is_some() && is_repeated { Err(Stop::Yield) } else { Ok(()) }
+        if access.atomic.is_some() && (is_repeated || self.watch.interleaves) { Err(Stop::Yield) } else { Ok(()) }
     }
 }

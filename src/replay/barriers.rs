@@ -187,6 +187,12 @@ impl Machine<'_> {
                 self.blame(key, returned);
             }
             if is_over {
+                // Proofs leave threads that trap out of the barrier, so their past must not race with what follows.
+                for &index in absent.iter().filter(|index| self.statuses[**index] == Status::Trapped) {
+                    let (thread, clocks) = (&self.threads[index], &mut self.gatherings.0[key].gathered.clocks);
+                    clocks.join(Spaces::ALL, &thread.clocks);
+                    clocks.advance(Spaces::ALL, thread.actor, thread.time);
+                }
                 self.finish(key);
                 is_lifted = true;
             }

@@ -77,7 +77,7 @@ pub type Step<T = ()> = Result<T, Stop>;
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
     pub input: &'a Input,
-    watch: &'a Watch,
+    pub watch: &'a Watch,
     pub memory: Memory<'a>,
     pub threads: Vec<Thread>,
     pub statuses: Vec<Status>,
@@ -132,7 +132,8 @@ impl<'a> Machine<'a> {
         while !self.result.is_void && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
         {
             if self.result.steps >= self.budget || limits.are_spent() {
-                self.result.stall.get_or_insert_with(|| "it takes too many steps".into());
+                let reason = if self.result.steps >= self.budget { "it takes too many steps" } else { "the time ran out" };
+                self.result.stall.get_or_insert_with(|| reason.into());
                 break;
             }
             let Some(index) = self.ready.pop_front() else { continue };

@@ -76,6 +76,8 @@ pub struct Watch {
     pub repeats: u32,
     /// The run ends soon after all of these.
     pub expected: Vec<Expected>,
+    /// Whether threads take turns at every atomic read, and not just when they seem to spin.
+    pub interleaves: bool,
     pub steps: u64,
 }
 

@@ -75,7 +75,7 @@ pub enum Region {
 
 impl Seen {
     /// An event that was expected and not seen.
-    pub fn supposed(expected: &Expected, kind: SiteKind) -> Self {
+    pub fn supposed(expected: &Expected, kind: SiteKind, touch: Option<Touch>) -> Self {
         Self {
             site: expected.site,
             kind,
@@ -88,7 +88,7 @@ impl Seen {
             element: expected.element,
             phase: 0,
             scope: None,
-            touch: None,
+            touch,
             fails: false,
             absentee: None,
             stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None },

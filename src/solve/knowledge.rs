@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use num_integer::Integer;
 
-use crate::term::{Anywhere, BitOp, Bounds, Interval, Kind, Term, TermMap, TermSet};
+use crate::term::{Anywhere, BitOp, Bounds, Fuel, Interval, Kind, Term, TermMap, TermSet};
 
 const SWEEPS: usize = 4;
 /// The longest chain of facts, and the most facts tried, in the proof of one bound.
@@ -290,6 +290,7 @@ impl Bounds for Knowledge {
         if let Some(range) = self.ranges.borrow().get(term) {
             return *range;
         }
+        Fuel::burn(1);
         let given = match term.kind() {
             Kind::Symbol(_) => return learnt(term).unwrap_or_else(|| term.range()),
             Kind::Sum(offset) if term.parts().len() > 1 => {

@@ -29,7 +29,7 @@ use self::z3::Reply;
 use crate::term::{Fuel, Kind, Roles, Term, visit_all};
 
 /// For each [`Effort`]: the fuel that algebra gets, and how deep its cases nest.
-const ALGEBRA: [(u64, u32); 4] = [(30_000, 6), (150_000, 12), (300_000, 16), (3_000_000, 24)];
+const ALGEBRA: [(u64, u32); 4] = [(12_000, 4), (150_000, 12), (400_000, 16), (3_000_000, 24)];
 const SEARCH_FUEL: u64 = 60_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -18,17 +18,18 @@ pub struct Place {
     pub rank: Option<Term>,
 }
 
-/// Buffers that may overlap can do so at any element.
-pub fn alignment(interface: &Interface, buffer: BufferId, may_alias: bool) -> i128 {
-    let element = 1 << interface.buffer(buffer).element_bytes().trailing_zeros().min(2);
-    if may_alias && interface.may_overlap(buffer) { element } else { ALIGNMENT }
+/// The host may pass a pointer to any element of an allocation.
+fn alignment(interface: &Interface, id: BufferId) -> i128 {
+    let buffer = interface.buffer(id);
+    let is_passed = interface.is_parameter(id) && matches!(buffer.space, Space::Global | Space::Constant);
+    if is_passed { 1 << buffer.element_bytes().trailing_zeros().min(2) } else { ALIGNMENT }
 }
 
 /// The address of a buffer's first byte.
-pub fn base(interface: &Interface, id: BufferId, may_alias: bool) -> Term {
-    let (buffer, unit) = (interface.buffer(id), alignment(interface, id, may_alias));
+pub fn base(interface: &Interface, id: BufferId) -> Term {
+    let (buffer, unit) = (interface.buffer(id), alignment(interface, id));
     // Only shared and private memory can start at address 0, but no comparison with null may say so.
-    let end = if buffer.address_bits == 32 && buffer.space != Space::Global { 1 << 30 } else { 1 << 56 };
+    let end = match (buffer.address_bits, buffer.space) { (32, Space::Global | Space::Constant) => (1 << 32) - 1, (32, _) => 1 << 30, _ => 1 << 56 };
     Term::variable(Role::Base, id.index() as u64, Interval::new(1, end / unit)) * unit
 }
 
@@ -41,7 +42,6 @@ pub fn remote(address: &Term, rank: &Term) -> Term {
 
 pub struct Locator<'a> {
     pub interface: &'a Interface,
-    pub may_alias: bool,
     pub bounds: &'a dyn Bounds,
 }
 
@@ -59,7 +59,7 @@ impl Locator<'_> {
         let carriers = address.parts().filter(|(part, scale)| *scale > 0 && carries_base(part)).collect_vec();
         let direct = carriers.iter().filter_map(|(part, scale)| {
             let buffer = BufferId::new(part.symbol()?.id as usize);
-            (*scale == alignment(self.interface, buffer, self.may_alias)).then_some(buffer)
+            (*scale == alignment(self.interface, buffer)).then_some(buffer)
         });
         let choice = carriers.iter().find(|(part, _)| part.kind() == Kind::If).filter(|_| choices > 0);
         match (&direct.collect_vec()[..], choice) {
@@ -89,7 +89,7 @@ impl Locator<'_> {
     }
 
     fn place_in(&self, buffer: BufferId, address: &Term, condition: Term) -> Place {
-        let offset = address - base(self.interface, buffer, self.may_alias);
+        let offset = address - base(self.interface, buffer);
         let shift = offset.parts().find(|(part, scale)| part.role() == Some(Role::Remote) && *scale == ALIGNMENT);
         let (offset, rank) = match shift {
             Some((shift, _)) => (&offset - shift * ALIGNMENT, Some(shift.operands()[0].clone())),

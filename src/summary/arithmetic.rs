@@ -22,7 +22,7 @@ impl Walker<'_> {
             (Op::Constant(value), _) => Word::constant(bits, (*value).into()),
             (Op::Parameter(id), _) => Word::new(bits, self.launch.parameters[id.index()].clone()),
             (Op::Builtin(builtin), _) => Word::new(bits, self.launch.builtin(*builtin)),
-            (Op::Buffer(buffer), _) => Word::new(bits, base(&self.kernel.interface, *buffer, self.launch.may_alias)),
+            (Op::Buffer(buffer), _) => Word::new(bits, base(&self.kernel.interface, *buffer)),
             (Op::SizeOf(buffer), _) => Word::new(bits, self.size_of(*buffer)),
             (Op::Binary(op, flags), [a, b]) => binary(*op, *flags, a, b, bounds).after(operands),
             (Op::Compare(how), [a, b]) => Word::new(1, compare(*how, a, b, bounds)).after(operands),

@@ -2,8 +2,8 @@
 
 use super::walk::Walker;
 use super::word::Word;
-use crate::ir::{Builtin, Collective, CollectiveKind, Scope, Sign, Value};
-use crate::term::{Rewriter, Role, Symbol, Term};
+use crate::ir::{BinaryOp, Builtin, Collective, CollectiveKind, Combine, Scope, Sign, Value};
+use crate::term::{Anywhere, Bounds, Interval, Rewriter, Role, Symbol, Term};
 
 impl Walker<'_> {
     pub fn collective(&mut self, collective: &Collective, result: Value) -> Word {
@@ -23,7 +23,7 @@ impl Walker<'_> {
         inputs.extend(source.as_ref().map(|source| source.canonical(&self.knowledge)));
         let id = self.fresh_id();
         let shared = Word::of_symbol(self.kernel.type_of(result).bits(), |range| {
-            Term::apply(Symbol::new(Role::Function, id, range), &inputs)
+            Term::apply(Symbol::new(Role::Function, id, self.reduced(collective, &operand).filter(|it| range.covers(*it)).unwrap_or(range)), &inputs)
         });
         let Some(source) = source else { return shared };
 
@@ -36,6 +36,18 @@ impl Walker<'_> {
         };
         let otherwise = if collective.kind == CollectiveKind::First { shared } else { self.arbitrary(result) };
         Word::select(&takes_part, &known, &otherwise, &self.knowledge).after([&source])
+    }
+
+    /// The range of a result that is made of the operands of several threads.
+    fn reduced(&self, collective: &Collective, operand: &Word) -> Option<Interval> {
+        // Only the range that holds on every path says anything of another thread's operand.
+        let range = operand.defined.is_true().then(|| operand.canonical(&Anywhere).range())?;
+        let threads = if collective.scope == Scope::Warp { self.launch.warp_size } else { self.knowledge.range(&self.launch.threads_per_block()).high };
+        match collective.kind {
+            CollectiveKind::Reduce(Combine::Integer(BinaryOp::Add)) => Some(range * Interval::new(1, threads)),
+            CollectiveKind::Reduce(Combine::Integer(BinaryOp::Min(_) | BinaryOp::Max(_))) | CollectiveKind::First | CollectiveKind::Shuffle(_) => Some(range),
+            _ => None,
+        }
     }
 
     /// A condition under which the thread with this index in the group takes part, and its view of a term.

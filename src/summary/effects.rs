@@ -123,7 +123,7 @@ impl Walker<'_> {
     }
 
     pub fn locator(&self) -> Locator<'_> {
-        Locator { interface: &self.kernel.interface, may_alias: self.launch.may_alias, bounds: &self.knowledge }
+        Locator { interface: &self.kernel.interface, bounds: &self.knowledge }
     }
 
     pub fn locate(&self, access: &Access, size: Word) -> Located {
@@ -151,7 +151,7 @@ impl Walker<'_> {
         let kind = SiteKind::of_access(access, writes);
         let expected = self.plan.pointers.at(access.pointer);
         for place in &located.places {
-            self.has_failed |= writes && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
+            self.has_failed |= writes && !self.is_dry && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
             let touch = Touch {
                 buffer: place.buffer,
                 offset: place.offset.clone(),

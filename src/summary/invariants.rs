@@ -11,9 +11,11 @@ use super::{Meaning, Unrolling};
 use crate::ir::{BufferId, Sign};
 use crate::model::Loop;
 use crate::solve::{Context, Effort, Knowledge, Solver};
-use crate::term::{Bounds, Interval, Kind, Rewriter, Role, Term, TermMap};
+use crate::term::{Bounds, Interval, Kind, Rewriter, Role, Term, TermMap, visit_all};
 
 pub struct Head {
+    /// The loop's counter, with a narrower range where one is known.
+    pub counter: Term,
     pub words: Vec<Word>,
     pub facts: Term,
     /// The iteration in which the loop is left.
@@ -48,25 +50,24 @@ struct Analysis<'w, 'a> {
 
 impl Walker<'_> {
     pub fn head(&mut self, repeat: &Loop, recurrence: &Recurrence) -> Head {
-        let mut analysis = Analysis {
-            walker: self,
-            repeat,
-            recurrence,
-            words: Vec::new(),
-            facts: Vec::new(),
-            links: Vec::new(),
-            candidates: Vec::new(), untracked: Vec::new() };
+        let (words, facts, links, candidates, untracked) = Default::default();
+        let mut analysis = Analysis { walker: self, repeat, recurrence, words, facts, links, candidates, untracked };
         analysis.solve();
-        let trips = analysis.decided_by(&recurrence.continues.test, &[], ITERATIONS);
-        analysis.walker.explain(&trips, || Meaning::Trips(repeat.location.clone()));
+        let mut iterations = ITERATIONS;
         if !analysis.walker.is_dry {
             let mut history = analysis.history();
             if analysis.prove_candidates(&history) {
                 history = analysis.history();
             }
             analysis.facts.push(history);
+            iterations = analysis.iterations();
         }
-        Head { facts: Term::all(analysis.facts), words: analysis.words, trips }
+        let trips = analysis.decided_by(&recurrence.continues.test, &[], iterations);
+        analysis.walker.explain(&trips, || Meaning::Trips(repeat.location.clone()));
+        let counter = Term::variable(Role::Counter, repeat.label.index() as u64, iterations);
+        let mut narrower = Rewriter::of([(recurrence.counter.clone(), counter.clone())]);
+        let words = analysis.words.iter().map(|word| word.mapped(&mut |term| narrower.apply(term))).collect();
+        Head { facts: narrower.apply(&Term::all(analysis.facts)), words, trips, counter }
     }
 }
 
@@ -125,6 +126,22 @@ impl Analysis<'_, '_> {
             solved[index] = Some(self.with_poison(index, word));
         }
         self.words = solved.into_iter().flatten().collect();
+        if !self.walker.is_dry {
+            self.guess_inner_wraps();
+        }
+    }
+
+    /// Casts back and forth leave a wrap inside a closed form, where only induction can show it idle.
+    fn guess_inner_wraps(&mut self) {
+        let (mut wraps, counter) = (Vec::new(), self.counter().clone());
+        let deciding = self.recurrence.ancestors(&self.recurrence.continues.test);
+        visit_all(deciding.iter().map(|index| &self.words[*index].term), Role::Counter.into(), |term| {
+            wraps.extend(term.modulus().filter(|modulus| *modulus >= 1 << 16 && term.contains(&counter)).map(|_| term.clone()));
+        });
+        for wrap in wraps.into_iter().take(4) {
+            let claim = wrap.operands()[0].lies_in(wrap.range(), &self.walker.knowledge);
+            self.guess(None, [claim.clone(), self.at(&0.into(), &claim), self.at(&(&counter + 1), &claim)], None);
+        }
     }
 
     /// What a closed form promises is a fact if the variable is never poison.
@@ -231,7 +248,7 @@ impl Analysis<'_, '_> {
                 Interval::new(0, buffers.len() as i128 - 1),
             );
             let bases =
-                buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer, self.walker.launch.may_alias));
+                buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer));
             let chosen = bases
                 .enumerate()
                 .reduce(|(_, other), (at, base)| (at, which.equals(&(at as i128).into()).select(&base, &other)));
@@ -308,6 +325,15 @@ impl Analysis<'_, '_> {
         self.walker.summary.lemmas.push((claim("holds before its first iteration"), broken));
         let bounds = continues.conjuncts().iter().filter_map(|test| first_stop(test, &counter, &knowledge));
         Term::all(always.into_iter().chain(bounds).chain([counter.is_zero().or(&Term::all(later))]))
+    }
+
+    /// With the bound in the counter's own range, every term built from it knows that it cannot overflow.
+    fn iterations(&mut self) -> Interval {
+        let known = Term::all(self.facts.iter().chain([&self.walker.premises, self.walker.state.path.guard()]).cloned());
+        let last = Knowledge::new(known.conjuncts()).map_or(1, |knowledge| knowledge.range(self.counter()).high.max(1));
+        let claim = format!("the loop at {} has at most {} iterations", self.repeat.location, last + 1);
+        self.walker.summary.lemmas.push((claim, known.and(&Term::from(last).below(&self.recurrence.counter))));
+        Interval::new(0, last)
     }
 
     fn is_impossible(&self, formula: &Term) -> bool {

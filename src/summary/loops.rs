@@ -41,7 +41,7 @@ impl Walker<'_> {
             Some(trips) => self.unroll(repeat, trips),
             None => {
                 let head = self.head(repeat, &recurrence);
-                self.iterate(repeat, &counter, head);
+                self.iterate(repeat, &head.counter, &head);
             }
         }
     }
@@ -82,7 +82,7 @@ impl Walker<'_> {
         }
     }
 
-    fn iterate(&mut self, repeat: &Loop, counter: &Term, head: Head) {
+    fn iterate(&mut self, repeat: &Loop, counter: &Term, head: &Head) {
         let (entry, mark, region) = (self.state.clone(), self.mark(), self.plan.region(repeat.label));
         let (first_event, index, stand_in) = (self.summary.events.len(), self.summary.loops.len(), self.fresh_id());
         let tracks_phases = region.has_barriers && !self.is_dry;
@@ -127,7 +127,7 @@ impl Walker<'_> {
                 events.chain(exits).for_each(|all| all[channel] = phases::resolve(&all[channel], stand_in, &actual));
             }
         }
-        self.leave(repeat, &entry, &inside, mark, counter, &head);
+        self.leave(repeat, &entry, &inside, mark, counter, head);
     }
 
     /// Rewrites the jumps out of the loop, so that they speak of its last iteration.

@@ -101,6 +101,11 @@ impl Walker<'_> {
         self.state.memory.of(buffer).map(|contents| (contents.epoch, &contents.counters[..]))
     }
 
+    /// Whether the thread may have written the buffer since that point.
+    pub fn has_stored(&self, buffer: BufferId) -> bool {
+ self.state.memory.of(buffer).is_none_or(|contents| !contents.stores.is_empty())
+ }
+
     pub fn merge_memory(&mut self, tests: &[Term], memories: &[&Memory]) -> Memory {
         let mut merged = memories[0].clone();
         for (index, (_, contents)) in merged.0.iter_mut().enumerate() {
@@ -220,8 +225,8 @@ impl Walker<'_> {
         let is_hopeful = self.options.loads == Loads::Initial;
         let is_own = space == Space::Private;
         let is_steady =
-            self.options.loads == Loads::RaceFree && access.atomic.is_none() && !self.plan.copied_into.includes(id);
-        if !(is_hopeful || is_own || is_steady) {
+            self.options.loads == Loads::RaceFree && access.atomic.is_none();
+        if !(is_hopeful || is_own || is_steady) || self.plan.copied_into.includes(id) {
             return None;
         }
         self.summary.leans_on_races |= !is_own;
@@ -272,7 +277,7 @@ impl Walker<'_> {
         Some(match &stored.source {
             Source::Word(word) if word.bits == bits => (is_aligned, word.clone()),
             Source::Word(word) if word.bits % 8 == 0 => {
-                let part = word.term.div(&(1 << (8 * start.constant().filter(|start| (0..8).contains(start))?)).into());
+                let part = word.term.div(&(start * 8).pow2());
                 (is_inside, Word::new(bits, part).after([word]))
             }
             Source::Elements(index, word) if word.bits == bits => {

@@ -43,9 +43,10 @@ impl Walker<'_> {
         if !self.knowledge.is_non_negative(&(-&threads * (sites * step) + (1 << bits))) {
             return None;
         }
+        (!is_reset || !self.has_stored(buffer)).then_some(())?;
         self.summary.leans_on_races = true;
 
-        // Without a race, a plain store to the counter is in another phase.
+        // Without a race, another thread's plain store to the counter is in another phase.
         let (epoch, counters) = self.epoch(buffer).filter(|_| is_reset).unwrap_or((0, &[]));
         let block = if is_shared { self.launch.group(Scope::Block) } else { Vec::new() };
         let counter =
@@ -54,7 +55,7 @@ impl Walker<'_> {
         let function = |name: u64, range: Interval, operands: &[Term]| {
             Term::apply(Symbol::new(Role::Function, (1 << 62) + name, range), operands)
         };
-        let turn = self.choice(Interval::new(0, (1 << bits) / step - 1));
+        let turn = self.choice(Interval::new(0, ((1 << bits) / step).min(self.knowledge.range(&threads).high.saturating_mul(sites)) - 1));
         let drawn = [&counter[..], std::slice::from_ref(&turn)].concat();
         let owners = self
             .launch
