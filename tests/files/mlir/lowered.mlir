@@ -115,3 +115,15 @@ llvm.func @packed(%out: !llvm.ptr) attributes {nvvm.kernel} {
   cf.assert %same, "wrong bits"
   llvm.return
 }
+
+// An intrinsic has its operands in parentheses.
+// flags: --kernel clamp --block 64 --grid 1 --size in=32
+// expect: bounds=proved
+llvm.func @clamp(%in: !llvm.ptr) attributes {nvvm.kernel} {
+  %t = nvvm.read.ptx.sreg.tid.x : i32
+  %last = llvm.mlir.constant(7 : i32) : i32
+  %i = llvm.intr.smin(%t, %last) : (i32, i32) -> i32
+  %at = llvm.getelementptr %in[%i] : (!llvm.ptr, i32) -> !llvm.ptr, i32
+  %v = llvm.load %at : !llvm.ptr -> i32
+  llvm.return
+}
