@@ -10,6 +10,7 @@ Stages are timed by the clock, so use an idle machine. `read` includes the compi
 import shlex
 import statistics
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +34,7 @@ def main() -> None:
     for file, flags in [(file, []) for file in args.files] or samples():
         try:
             run = check(args.raddle, file, flags + arguments[end + 1 :], args.runs)
-            runs.append((shlex.join([file.name, *flags]), run))
+            runs.append((textwrap.shorten(shlex.join([file.name, *flags]), 70, placeholder=" ..."), run))
         except RefusedError as error:
             # Some samples are there to be refused.
             if args.files:
