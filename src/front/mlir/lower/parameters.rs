@@ -90,7 +90,7 @@ impl Lowering<'_> {
                 return Some(Item::new(ty.clone(), start));
             }
             Type::Pointer(_) if ty.scalar().is_some() => vec![self.buffer_parameter(label, ty, ty.pointee()).1],
-            Type::Struct(_) | Type::Array(_) | Type::Vector(_) | Type::Tensor(_) if ty.scalars().is_some() => {
+            Type::Struct(_) | Type::Array(_) | Type::Vector(_) if ty.scalars().is_some() => {
                 let mut scalars = Vec::new();
                 for (index, member) in members(ty).iter().enumerate() {
                     scalars.extend(self.parameter(label.field(index), member)?.scalars(&mut self.b)?);
