@@ -11,7 +11,7 @@ use crate::query::syntax::Source;
 use crate::query::{Error, Input, read_file};
 
 const SOURCE_EXTENSIONS: [&str; 4] = ["cu", "hip", "cl", "comp"];
-const IR_EXTENSIONS: [&str; 10] = ["ll", "bc", "ptx", "spv", "spvasm", "wgsl", "mlir", "ttir", "ttgir", "rad"];
+const IR_EXTENSIONS: [&str; 11] = ["ll", "llir", "bc", "ptx", "spv", "spvasm", "wgsl", "mlir", "ttir", "ttgir", "rad"];
 
 fn kernel_extensions() -> Vec<&'static str> {
     [&SOURCE_EXTENSIONS[..], &IR_EXTENSIONS].concat()
@@ -22,7 +22,11 @@ pub fn kernel_files(paths: &[PathBuf], compile: &Compile) -> Result<Vec<Input>, 
     let expand = |path: &PathBuf| match path {
         _ if path.is_dir() => {
             let files = files_under(path, &kernel_extensions())?;
-            Ok(files.into_iter().map(|file| input(file, true)).collect())
+            Ok(files
+                .into_iter()
+                .filter(|it| !front::mlir::has_earlier_form(it))
+                .map(|file| input(file, true))
+                .collect())
         }
         _ if path.file_name().is_some_and(|name| name == "compile_commands.json") => compilations(path, compile),
         _ => Ok(vec![input(path.clone(), false)]),

@@ -3,6 +3,7 @@
 //! `syntax` reads the custom and the generic form into one tree, `kernels` finds the kernels in it, and `lower`
 //! walks each of them. What an operation means is a row in the file of its dialect, under `dialect`.
 
+mod cache;
 mod dialect;
 #[cfg(test)]
 mod fuzz;
@@ -12,6 +13,7 @@ mod syntax;
 
 use std::sync::Arc;
 
+pub use cache::has_earlier_form;
 pub use dialect::supported;
 
 use super::{Entry, ReadError};
