@@ -120,7 +120,10 @@ fn assuming_false_proves_with_a_warning() {
     let project = Project::new();
     project.write("vacuous.rad", "kernel k(out: global i32[]) {\n  assume false\n  out[0] = tid.x\n}\n");
     project.run("check vacuous.rad").exits(0).says("warning: every path ends at an `assume(false)` at line 2");
-    project.write("narrow.rad", "kernel k(out: global i32[], n: i32) {\n  assume n > 8\n  out[0] = tid.x\n}\n");
+    project.write(
+        "narrow.rad",
+        "kernel k(out: global i32[], n: i32) {\n  if tid.x > 0 {\n    assume tid.x < n\n    out[0] = tid.x\n  }\n}\n",
+    );
     project.run("check narrow.rad --arg n=1").exits(0).says("warning: no access runs");
 }
 
