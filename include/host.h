@@ -1,23 +1,51 @@
 // Enough of the runtime for ordinary host code to parse. None of it is compiled, so its functions take anything.
 #pragma once
 
-enum __RADDLE_API(Error) { __RADDLE_API(Success), __RADDLE_API(ErrorInvalidValue), __RADDLE_API(ErrorNotReady) };
+enum __RADDLE_API(Error) {
+  __RADDLE_API(Success), __RADDLE_API(ErrorInvalidValue), __RADDLE_API(ErrorMemoryAllocation), __RADDLE_API(ErrorNotReady)
+};
 enum __RADDLE_API(MemcpyKind) {
   __RADDLE_API(MemcpyHostToHost), __RADDLE_API(MemcpyHostToDevice), __RADDLE_API(MemcpyDeviceToHost),
   __RADDLE_API(MemcpyDeviceToDevice), __RADDLE_API(MemcpyDefault)
 };
 enum {
   __RADDLE_API(FuncAttributeMaxDynamicSharedMemorySize), __RADDLE_API(DevAttrMultiProcessorCount),
-  __RADDLE_API(StreamNonBlocking), __RADDLE_API(HostAllocDefault), __RADDLE_API(EventDisableTiming)
+  __RADDLE_API(StreamNonBlocking), __RADDLE_API(HostAllocDefault), __RADDLE_API(EventDisableTiming),
+  __RADDLE_API(FuncAttributePreferredSharedMemoryCarveout), __RADDLE_API(DevAttrCooperativeLaunch),
+  __RADDLE_API(DevAttrMaxSharedMemoryPerBlock), __RADDLE_API(DevAttrMaxSharedMemoryPerBlockOptin),
+  __RADDLE_API(DevAttrComputeCapabilityMajor), __RADDLE_API(DevAttrComputeCapabilityMinor),
+  __RADDLE_API(HostAllocMapped), __RADDLE_API(HostAllocPortable), __RADDLE_API(HostAllocWriteCombined),
+  __RADDLE_API(StreamCaptureModeGlobal), __RADDLE_API(StreamCaptureModeRelaxed),
+  __RADDLE_API(LaunchAttributeProgrammaticStreamSerialization), __RADDLE_API(LaunchAttributeClusterDimension),
+  __RADDLE_API(LaunchAttributeCooperative)
 };
 typedef __RADDLE_API(Error) __RADDLE_API(Error_t);
 typedef struct __raddle_stream *__RADDLE_API(Stream_t);
 typedef struct __raddle_event *__RADDLE_API(Event_t);
+typedef struct __raddle_graph *__RADDLE_API(Graph_t);
+typedef struct __raddle_graph_node *__RADDLE_API(GraphNode_t);
+typedef struct __raddle_ready_graph *__RADDLE_API(GraphExec_t);
+extern const __RADDLE_API(Stream_t) __RADDLE_API(StreamPerThread);
+struct __RADDLE_API(FuncAttributes) {
+  size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
+  int maxThreadsPerBlock, maxDynamicSharedSizeBytes, numRegs, ptxVersion, binaryVersion;
+};
+struct __RADDLE_API(LaunchAttribute) {
+  int id;
+  union { int programmaticStreamSerializationAllowed, cooperative; uint3 clusterDim; } val;
+};
+struct __RADDLE_API(LaunchConfig_t) {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  __RADDLE_API(Stream_t) stream;
+  __RADDLE_API(LaunchAttribute) *attrs;
+  unsigned numAttrs;
+};
 struct __RADDLE_API(Extent) { size_t width, height, depth; };
 struct __RADDLE_API(PitchedPtr) { void *ptr; size_t pitch, xsize, ysize; };
 typedef struct {
   char name[256];
-  size_t totalGlobalMem, sharedMemPerBlock, sharedMemPerMultiprocessor, totalConstMem;
+  size_t totalGlobalMem, sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, totalConstMem;
   int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock, maxThreadsPerMultiProcessor, regsPerBlock;
   int maxThreadsDim[3], maxGridSize[3], clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, cooperativeLaunch;
 } __RADDLE_API(DeviceProp), __RADDLE_API(DeviceProp_t);
@@ -31,7 +59,9 @@ __RADDLE_CONFIGURE(__RADDLE_API(ConfigureCall))
 __RADDLE_CONFIGURE(__cudaPushCallConfiguration)
 __RADDLE_CONFIGURE(__hipPushCallConfiguration)
 
-#define __RADDLE_HOST(name) template <class... Operands> __RADDLE_API(Error) __RADDLE_API(name)(Operands &&...);
+// A template needs a body once an operand's type has no linkage, as that of an unnamed enum.
+#define __RADDLE_HOST(name) \
+  template <class... Operands> __RADDLE_API(Error) __RADDLE_API(name)(Operands &&...) { return {}; }
 __RADDLE_HOST(Malloc) __RADDLE_HOST(MallocHost) __RADDLE_HOST(MallocManaged) __RADDLE_HOST(MallocPitch)
 __RADDLE_HOST(MallocAsync) __RADDLE_HOST(HostAlloc) __RADDLE_HOST(HostMalloc) __RADDLE_HOST(Free)
 __RADDLE_HOST(FreeHost) __RADDLE_HOST(FreeAsync) __RADDLE_HOST(HostFree) __RADDLE_HOST(Memcpy)
@@ -46,3 +76,13 @@ __RADDLE_HOST(EventCreateWithFlags) __RADDLE_HOST(EventDestroy) __RADDLE_HOST(Ev
 __RADDLE_HOST(EventSynchronize) __RADDLE_HOST(EventElapsedTime) __RADDLE_HOST(FuncSetAttribute)
 __RADDLE_HOST(LaunchKernel) __RADDLE_HOST(LaunchCooperativeKernel) __RADDLE_HOST(OccupancyMaxPotentialBlockSize)
 __RADDLE_HOST(OccupancyMaxActiveBlocksPerMultiprocessor) __RADDLE_HOST(BindTexture) __RADDLE_HOST(UnbindTexture)
+__RADDLE_HOST(Memcpy2DAsync) __RADDLE_HOST(MemcpyPeerAsync) __RADDLE_HOST(MemAdvise) __RADDLE_HOST(HostRegister)
+__RADDLE_HOST(HostUnregister) __RADDLE_HOST(HostGetDevicePointer) __RADDLE_HOST(FuncGetAttributes)
+__RADDLE_HOST(LaunchKernelEx) __RADDLE_HOST(LaunchHostFunc) __RADDLE_HOST(StreamBeginCapture)
+__RADDLE_HOST(StreamEndCapture) __RADDLE_HOST(GraphInstantiate) __RADDLE_HOST(GraphLaunch) __RADDLE_HOST(GraphDestroy)
+__RADDLE_HOST(GraphExecDestroy) __RADDLE_HOST(ProfilerStart) __RADDLE_HOST(ProfilerStop)
+
+#ifndef __HIP__
+enum CUresult { CUDA_SUCCESS };
+CUresult cuGetErrorString(CUresult, const char **);
+#endif

@@ -6,6 +6,7 @@
 #endif
 #define CUDA_VERSION 12000
 #define CUDART_VERSION 12000
+#define __builtin_align__(bytes) __align__(bytes)
 #define __RADDLE_API(name) cuda##name
 
 #define __RADDLE_SPECIAL(name, register)                                                              \
@@ -33,6 +34,28 @@ template <class T> __RADDLE_INLINE unsigned __match_any_sync(unsigned lanes, T v
   __builtin_memcpy(&bits, &value, sizeof value);
   return sizeof value > 4 ? __match64_any_sync(lanes, bits) : __match32_any_sync(lanes, bits);
 }
+
+// A hint to the cache changes nothing that is checked. Clang has a few of these, for the built-in types.
+#define __RADDLE_HINTED_LOAD(name) template <class T> __RADDLE_INLINE T name(const T *from) { return *from; }
+#define __RADDLE_HINTED_STORE(name) \
+  template <class T, class Value> __RADDLE_INLINE void name(T *to, Value value) { *to = value; }
+__RADDLE_HINTED_LOAD(__ldca) __RADDLE_HINTED_LOAD(__ldcg) __RADDLE_HINTED_LOAD(__ldcs) __RADDLE_HINTED_LOAD(__ldcv)
+__RADDLE_HINTED_LOAD(__ldlu)
+__RADDLE_HINTED_STORE(__stcg) __RADDLE_HINTED_STORE(__stcs) __RADDLE_HINTED_STORE(__stwb) __RADDLE_HINTED_STORE(__stwt)
+
+#define __RADDLE_DOT_PRODUCT(Word, Bytes)                                  \
+  __RADDLE_INLINE Word __dp4a(Bytes a, Bytes b, Word sum) {                \
+    return (unsigned)sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;  \
+  }                                                                        \
+  __RADDLE_INLINE Word __dp4a(Word a, Word b, Word sum) {                  \
+    return __dp4a(__builtin_bit_cast(Bytes, a), __builtin_bit_cast(Bytes, b), sum); \
+  }
+__RADDLE_DOT_PRODUCT(int, char4)
+__RADDLE_DOT_PRODUCT(unsigned, uchar4)
+
+// These order one launch after another, and each launch is checked alone.
+__RADDLE_INLINE void cudaGridDependencySynchronize() {}
+__RADDLE_INLINE void cudaTriggerProgrammaticLaunchCompletion() {}
 
 __RADDLE_INLINE void __nanosleep(unsigned) {}
 __RADDLE_INLINE size_t __cvta_generic_to_shared(const void *pointer) {

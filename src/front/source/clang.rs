@@ -118,21 +118,24 @@ impl Clang<'_> {
     fn with_own_headers(&self, options: &[&[&str]]) -> Result<Vec<u8>, Failure> {
         let replacements = [self.job.scratch.join("toolkit")];
         headers::write_replacements(&replacements[0])?;
-        let attempt = |hidden: &[String]| {
+        let attempt = |hidden: &[String], implicit: &str| {
             let renames = hidden.iter().map(|name| format!("#define {name} __raddle_hidden_{name}\n")).join("");
             let restores = hidden.iter().map(|name| format!("#undef {name}\n")).join("");
-            self.run(options, &replacements, &format!("{renames}#include <raddle/device.h>\n{restores}"))
+            self.run(options, &replacements, &format!("{renames}#include <raddle/device.h>\n{restores}{implicit}"))
         };
-        // Our headers declare more than any one toolkit does, so a file's own definition of a name wins.
-        let mut hidden = Vec::new();
+        let (mut hidden, mut implicit) = (Vec::new(), "");
         loop {
-            let failure = match attempt(&hidden) {
-                Err(failure) => failure,
-                compiled => return compiled,
+            let failure = match attempt(&hidden, implicit) {
+                Err(failure) if !failure.complaints.contains("file not found") => failure,
+                settled => return settled,
             };
+            // Our headers declare more than any one toolkit does, so a file's own definition of a name wins.
             let clashing = clashes(&failure.complaints).into_iter().filter(|name| !hidden.contains(name)).collect_vec();
             if clashing.is_empty() {
-                return Err(failure);
+                if !implicit.is_empty() {
+                    return Err(failure);
+                }
+                implicit = "#include <raddle/implicit.h>\n";
             }
             hidden.extend(clashing);
         }

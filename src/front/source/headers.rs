@@ -12,13 +12,16 @@ const OWN: &[(&str, &str)] = embed![
     "amd.h",
     "annotations.h",
     "atomics.h",
+    "blas.h",
     "device.h",
     "groups.h",
     "halves.h",
     "host.h",
+    "implicit.h",
     "maths.h",
     "nvidia.h",
     "opencl.h",
+    "quarters.h",
     "random.h",
     "relaxed.h",
     "textures.h",
@@ -36,6 +39,7 @@ const REPLACED: &[(&[&str], &str)] = &[
             "crt/sm_70_rt.hpp",
             "cuda.h",
             "cuda_pipeline.h",
+            "cuda_profiler_api.h",
             "cuda_runtime.h",
             "cuda_runtime_api.h",
             "curand_kernel.h",
@@ -53,6 +57,8 @@ const REPLACED: &[(&[&str], &str)] = &[
         "",
     ),
     (&["cuda_fp16.h", "cuda_bf16.h", "hip/hip_fp16.h", "hip/hip_bf16.h"], "#include <raddle/halves.h>\n"),
+    (&["cuda_fp8.h"], "#include <raddle/quarters.h>\n"),
+    (&["cublas_v2.h", "cublasLt.h"], "#include <raddle/blas.h>\n"),
 ];
 
 /// Ours go into `raddle/`, so that they hide none of the user's.
