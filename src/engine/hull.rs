@@ -18,10 +18,16 @@ pub fn key(event: &Event) -> Option<impl Eq + std::hash::Hash + use<>> {
     Some((touch.buffer, [touch.reads, touch.writes, touch.may_only_read], touch.atomic, touch.made_by, has))
 }
 
+pub struct Hull {
+    pub event: Event,
+    /// The offsets have so little in common that only ranges and phases can tell it from another.
+    pub is_loose: bool,
+}
+
 /// It is exact in what the key holds, and says nothing of sites, iterations and values.
-pub fn hull(events: &[&Event]) -> Event {
+pub fn hull(events: &[&Event]) -> Hull {
     let touches = events.iter().filter_map(|event| event.touch()).collect_vec();
-    let mut widener = Widener { next_id: FIRST_OWN_ID };
+    let mut widener = Widener { next_id: FIRST_OWN_ID, is_loose: false };
     let mut widen = |pick: &dyn Fn(&Touch) -> Option<&Term>| {
         widener.widen(&touches.iter().filter_map(|touch| pick(touch)).collect_vec())
     };
@@ -49,17 +55,19 @@ pub fn hull(events: &[&Event]) -> Event {
             }
         }
     });
-    Event {
+    let event = Event {
         guard: factor(&events.iter().map(|event| event.guard.clone()).dedup().collect_vec()).0,
         phases: phases.collect(),
         awaited: widener.widen(&events.iter().map(|event| &event.awaited).collect_vec()),
         detail: Detail::Access(touch),
         ..events[0].clone()
-    }
+    };
+    Hull { event, is_loose: widener.is_loose }
 }
 
 struct Widener {
     next_id: u64,
+    is_loose: bool,
 }
 
 impl Widener {
@@ -84,6 +92,7 @@ impl Widener {
         let (fixed, varying): (Vec<_>, Vec<_>) =
             coefficients.into_iter().partition(|(_, scales)| scales.iter().all_equal());
         let shared = Term::sum(0, fixed.iter().map(|(part, scales)| (*part, scales[0])));
+        self.is_loose |= varying.len() > MOST_VARYING || varying.iter().any(|(part, _)| part.atoms().any(|atom| atom.role().is_none()));
         if varying.len() > MOST_VARYING {
             let rests = terms.iter().map(|term| *term - &shared).collect_vec();
             let unit = rests.iter().fold(0, |unit, rest| rest.known_divisor().gcd(&unit)).max(1);

@@ -70,7 +70,7 @@ impl Scale {
  _ if symbol.symbol().is_some_and(is_trips) => self.iterations,
                 _ => return None,
             };
-            let least = 0.clamp(symbol.range().low, symbol.range().high);
+            let least = symbol.range().nearest_to_zero();
             Some(symbol.lies_in(Interval::new(least, least + room), &Anywhere))
         }))
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::digest::Digest;
 use super::formula::{Condition, Copies, Formula, Party};
-use super::hull::{hull, key};
+use super::hull::{Hull, hull, key};
 use super::{Engine, Expr, Field, Question, Traits};
 use crate::ir::Space;
 use crate::solve::{Effort, Limits, Solver};
@@ -37,6 +37,8 @@ struct Task {
     copies: Vec<u8>,
     /// The group to split, unless all are single events.
     largest: Option<usize>,
+    /// Solving it is likely to cost less than splitting it.
+    is_promising: bool,
     formulas: Vec<Condition>,
 }
 
@@ -52,7 +54,7 @@ pub struct Search<'a> {
     tuples: Box<dyn Iterator<Item = Vec<Group>>>,
     split: Vec<Vec<Group>>,
     open: Vec<Obligation>,
-    hulls: FxHashMap<Group, Rc<Event>>,
+    hulls: FxHashMap<Group, Rc<Hull>>,
     /// For each formula tried, whether it was refuted.
     tried: FxHashMap<(Term, Effort), bool>,
     pub closed: Vec<Obligation>,
@@ -117,7 +119,7 @@ impl<'a> Search<'a> {
         };
         let hulls = tuple.iter().map(&mut hull_of).collect_vec();
         let party = |index: usize| Party {
-            event: hulls[index].as_deref().unwrap_or(&events[tuple[index][0]]),
+            event: hulls[index].as_ref().map_or(&events[tuple[index][0]], |hull| &hull.event),
             is_single: hulls[index].is_none(),
             copy: copies[index],
         };
@@ -146,7 +148,9 @@ impl<'a> Search<'a> {
         let copies = (0..tuple.len()).map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8).collect_vec();
         let largest = (0..tuple.len()).filter(|index| tuple[*index].len() > 1).max_by_key(|index| (tuple[*index].len(), copies[*index]));
         let formulas = self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.whole.is_false()).collect();
-        Task { tuple, copies, largest, formulas }
+        let is_loose = tuple.iter().any(|group| self.hulls.get(group).is_some_and(|hull| hull.is_loose));
+ let is_promising = !is_loose && tuple.iter().map(|group| group.len()).fold(1, usize::saturating_mul) != 2;
+ Task { tuple, copies, largest, is_promising, formulas }
     }
 
     /// Says whether there was anything left. The batch has the same tuples however many threads solve them.
@@ -156,7 +160,8 @@ impl<'a> Search<'a> {
             let Some(tuple) = self.split.pop().or_else(|| self.tuples.next()) else { break };
             tasks.extend(Some(self.prepare(tuple)).filter(|task| !task.formulas.is_empty()));
         }
-        let all = tasks.iter().flat_map(|task| task.formulas.iter().map(|formula| (formula, task.largest.is_none())));
+        let promising = tasks.iter().filter(|task| task.is_promising);
+let all = promising.flat_map(|task| task.formulas.iter().map(|formula| (formula, task.largest.is_none())));
         let cores = all.clone().filter(|(formula, is_single)| !is_single || formula.core != formula.whole);
         self.try_all(cores.map(|(formula, _)| (formula.core.clone(), Effort::Glance)).collect());
         let wholes = all.filter(|(formula, is_single)| *is_single && !self.is_refuted(formula));
@@ -178,7 +183,7 @@ impl<'a> Search<'a> {
         [(core.clone(), Effort::Glance), (whole.clone(), Effort::Algebra)].iter().any(|problem| self.tried.get(problem) == Some(&true))
     }
 
-    fn conclude(&mut self, Task { tuple, copies, largest, formulas }: Task) {
+    fn conclude(&mut self, Task { tuple, copies, largest, formulas, .. }: Task) {
         let events = tuple.iter().map(|group| group[0]).zip(copies).collect_vec();
         let obligation = |formula: Condition| Obligation { events: events.clone(), formula: formula.whole };
         let (closed, open): (Vec<_>, Vec<_>) = formulas.into_iter().partition(|formula| self.is_refuted(formula));

@@ -21,6 +21,8 @@ pub struct Conjunction {
     definitions: Vec<(Term, Term)>,
     /// Conditions that were added once, and need not be again.
     derived: TermSet,
+    /// Enumeration found values for all its conditions, so no more work can refute it.
+    is_satisfied: bool,
 }
 
 impl Conjunction {
@@ -37,7 +39,7 @@ impl Conjunction {
     }
 
     pub fn with(&self, condition: &Term) -> Self {
-        let mut extended = self.clone();
+        let mut extended = Self { is_satisfied: false, ..self.clone() };
         extended.conditions.extend_from_slice(condition.conjuncts());
         extended
     }
@@ -45,7 +47,7 @@ impl Conjunction {
     /// Whether it is unsatisfiable, with cases nested at most `depth` deep. If not, it is left simplified.
     pub fn refute(&mut self, depth: u32, fuel: Fuel) -> bool {
         let Some(knowledge) = self.settle(fuel) else { return true };
-        let alternatives = (depth > 0 && !fuel.is_spent()).then(|| self.alternatives(&knowledge)).flatten();
+        let alternatives = (depth > 0 && !fuel.is_spent() && !self.is_satisfied).then(|| self.alternatives(&knowledge)).flatten();
         alternatives.is_some_and(|cases| cases.iter().all(|case| self.with(case).refute(depth - 1, fuel)))
     }
 
@@ -55,8 +57,13 @@ impl Conjunction {
         for _ in (0..ROUNDS).take_while(|_| !fuel.is_spent()) {
             let mut news = self.consequences(&knowledge);
             if news.is_empty() {
-                if !std::mem::replace(&mut is_enumerated, true) && matches!(enumerate(&self.conditions, &knowledge), Enumerated::Impossible) {
-                    return None;
+                match (!std::mem::replace(&mut is_enumerated, true)).then(|| enumerate(&self.conditions, &knowledge)) {
+                    Some(Enumerated::Impossible) => return None,
+                    Some(Enumerated::Possible(values)) if self.holds_at(&values, &knowledge) => {
+                        self.is_satisfied = true;
+                        return Some(knowledge);
+                    }
+                    _ => {}
                 }
                 let meanings = atoms(&self.conditions).into_iter().filter_map(|atom| equations::definition(&atom, &knowledge));
                 news = self.unseen(meanings.collect(), &knowledge);
@@ -69,6 +76,15 @@ impl Conjunction {
             knowledge = self.simplify(fuel)?;
         }
         (!self.is_infeasible(&knowledge)).then_some(knowledge)
+    }
+
+    /// With every other symbol as near to 0 as it can be.
+    fn holds_at(&self, values: &[(Term, i128)], knowledge: &Knowledge) -> bool {
+        let value = |symbol: &Term, _: &[i128]| {
+            let given = values.iter().find(|(variable, _)| variable == symbol);
+            given.map_or_else(|| knowledge.range(symbol).nearest_to_zero(), |(_, value)| *value)
+        };
+        self.conditions.iter().all(|condition| condition.evaluate(&value) == Some(1))
     }
 
     /// Substitutes and rewrites until nothing changes.

@@ -36,7 +36,7 @@ impl Model {
     pub fn value(&self, term: &Term) -> i128 {
         let value_of = |term: &Term, point: &[i128]| {
             let listed = term.symbol().and_then(|symbol| self.0.get(&(symbol, point.to_vec())));
-            listed.copied().unwrap_or_else(|| 0.clamp(term.range().low, term.range().high))
+            listed.copied().unwrap_or_else(|| term.range().nearest_to_zero())
         };
         term.evaluate(&value_of).unwrap_or(0)
     }

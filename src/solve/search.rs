@@ -18,7 +18,7 @@ fn small_solution(mut conjunction: Conjunction, fuel: Fuel) -> Option<Model> {
     let knowledge = conjunction.simplify(fuel).filter(|_| !fuel.is_spent())?;
     let mut symbols = Vec::new();
     visit_all(conjunction.conditions(), Roles::ALL, |term| symbols.extend(term.role().map(|_| term.clone())));
-    let nearest = |symbol: &Term| 0.clamp(knowledge.range(symbol).low, knowledge.range(symbol).high);
+    let nearest = |symbol: &Term| knowledge.range(symbol).nearest_to_zero();
     let guess = Model::new(symbols.iter().map(|it| (it.clone(), nearest(it))).collect(), conjunction.definitions());
     let Some(broken) = conjunction.conditions().iter().find(|condition| guess.value(condition) == 0) else {
         return Some(guess);

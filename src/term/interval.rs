@@ -55,6 +55,10 @@ impl Interval {
         self.upper_bound()?.checked_sub(self.lower_bound()?)
     }
 
+    pub fn nearest_to_zero(self) -> i128 {
+        0.max(self.low).min(self.high)
+    }
+
     pub fn is_empty(self) -> bool {
         self.low > self.high
     }
