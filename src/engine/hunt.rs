@@ -14,7 +14,9 @@ use crate::solve::{Effort, Limits, Model, Outcome, Solver};
 use crate::summary::{self, Meaning};
 use crate::term::{Anywhere, Interval, Role, Roles, Symbol, Term};
 
-const STEPS: u64 = 30_000_000;
+/// Of a run whose events are in early iterations, and of any run.
+const USUAL_STEPS: u64 = 5_000_000;
+const STEPS: u64 = 40_000_000;
 /// More contents are tried only while the runs stay this short.
 const STEPS_OF_RETRIES: u64 = 3_000_000;
 const FILLS: [Fill; 6] =
@@ -128,9 +130,11 @@ impl<'a> Hunt<'a> {
         let supposed = Sighting { input: input.clone(), events: self.supposed(obligation, model, &expected) };
         let mut sites = vec![false; engine.sites.len()];
         expected.iter().for_each(|it| sites[it.site.index()] = true);
+        let iterations = expected.iter().flat_map(|it| &it.counters).fold(0, |most, counter| most.max(*counter));
+        let steps = iterations.saturating_mul(engine.kernel.values.len() as u64 * 8).clamp(USUAL_STEPS, STEPS);
         let threads = expected.iter().map(|it| it.ids).unique().collect();
-        let mut watch = Watch { threads, sites, repeats: 24, expected, interleaves: false, steps: STEPS };
-        let is_hopeless = watch.expected.iter().flat_map(|it| &it.counters).any(|counter| *counter > STEPS / 4);
+        let mut watch = Watch { threads, sites, repeats: 24, expected, interleaves: false, steps };
+        let is_hopeless = iterations > STEPS / 4;
         if !self.replayed.insert((input.clone(), watch.clone())) || is_hopeless {
             self.unconfirmed.get_or_insert((supposed, Some("it takes too many steps".into())));
             return None;

@@ -22,6 +22,8 @@ const MOST_THREADS: usize = 8192;
 const MOST_REGISTERS: usize = 12 << 20;
 const MOST_EVENTS: usize = 400_000;
 const TURN: u64 = 1 << 16;
+/// In steps, so that threads which only spin use up the budget soon.
+const COST_OF_YIELD: u64 = 50;
 /// How long a run goes on after the expected events, to see that it does not use poison.
 const AFTERMATH: u64 = 20_000;
 /// After this many turns given up, threads are taken to be waiting for the rest of their blocks.
@@ -141,6 +143,7 @@ impl<'a> Machine<'a> {
             match self.take_turn() {
                 Stop::Yield => {
                     self.ready.push_back(index);
+                    self.result.steps += COST_OF_YIELD;
                     yields += 1;
                     if yields == PATIENCE {
                         self.watch.threads.iter().for_each(|ids| drop(self.spawn_group(Scope::Cluster, *ids)));

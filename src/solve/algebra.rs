@@ -161,6 +161,9 @@ impl Conjunction {
                 news.extend(equations::consequences(sum, -range, knowledge));
             }
         }
+        for quotient in atoms(&self.conditions).iter().filter(|atom| atom.kind() == Kind::Div) {
+            news.extend(knowledge.facts().iter().filter_map(|fact| equations::quotient_bound(quotient, fact, knowledge)));
+        }
         let news = self.unseen(news, knowledge);
         if !news.is_empty() || equations.len() > 24 {
             return news;

@@ -120,3 +120,14 @@ pub fn combined(a: &Term, b: &Term) -> Option<Term> {
     let opaque = |sum: &Term| sum.atoms().filter(|atom| !atom.operands().is_empty()).count();
     sums.min_by_key(|sum| (opaque(sum), sum.parts().len())).filter(|sum| opaque(sum) < opaque(a).min(opaque(b)))
 }
+
+/// What a fact that compares a quotient's dividend with a multiple of its divisor says of the quotient.
+pub fn quotient_bound(quotient: &Term, fact: &Term, knowledge: &Knowledge) -> Option<Term> {
+    let (Kind::Div, [value, divisor]) = (quotient.kind(), quotient.operands()) else { return None };
+    if divisor.constant().is_some() || knowledge.range(divisor).low < 1 || fact.atoms().any(|atom| atom == quotient) {
+        return None;
+    }
+    let split = |sum: Term, most: i128| Some(sum.split_by(divisor)).filter(|(_, rest)| rest.constant().is_some_and(|rest| rest <= most));
+    (split(fact - value, 0).map(|(times, _)| (quotient + times).non_negative()))
+        .or_else(|| split(fact + value, -1).map(|(times, _)| quotient.below(&times)))
+}

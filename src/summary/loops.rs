@@ -11,7 +11,7 @@ use super::word::Word;
 use super::{Meaning, Repetition, Unrolling};
 use crate::ir::Value;
 use crate::model::Loop;
-use crate::term::{Interval, Rewriter, Role, Term};
+use crate::term::{Interval, Kind, Rewriter, Role, Term};
 
 /// No run makes this many iterations of a loop.
 pub const ITERATIONS: Interval = Interval { low: 0, high: 1 << 62 };
@@ -146,9 +146,11 @@ impl Walker<'_> {
             let path = ended.then(at_last(&stretches[index].test), at_last(&stretches[index].fact), miss);
             // A join may drop this path, so whatever speaks of the last iteration takes its facts along.
             let known = facts.and(&ways[index]);
-            let mut word = |word: &Word| match word.mapped(&mut at_last) {
+            let mut solved = Rewriter::of([(counter.clone(), last_iteration(&stretches[index].test, counter).unwrap_or_else(|| head.trips.clone()))]);
+            let known_of_values = solved.apply(&head.facts.and(&stretches[index].both()));
+            let mut word = |word: &Word| match word.mapped(&mut |term| solved.apply(term)) {
                 same if same == *word => same,
-                changed => changed.knowing(&known),
+                changed => changed.knowing(&known_of_values),
             };
             let values = values.iter().map(|value| value.as_ref().map(&mut word)).collect();
             let tallies = state.tallies.iter().map(&mut word).collect();
@@ -161,4 +163,13 @@ impl Walker<'_> {
             self.jumps.push(Jump { target: *target, arrival: Arrival { state, values } });
         }
     }
+}
+
+/// The counter's value where a test holds, if the test is an equation for it.
+fn last_iteration(test: &Term, counter: &Term) -> Option<Term> {
+    test.conjuncts().iter().filter(|conjunct| conjunct.kind() == Kind::Zero).find_map(|equation| {
+        let sum = &equation.operands()[0];
+        let scale = Some(sum.coefficient(counter)).filter(|scale| scale.abs() == 1)?;
+        Some(counter - sum * scale).filter(|last| !last.contains(counter))
+    })
 }

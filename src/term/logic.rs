@@ -5,6 +5,9 @@ use num_integer::Integer;
 
 use super::{Anywhere, Bounds, Interval, Kind, Term};
 
+/// A comparison with a minimum becomes one with each side, unless those may be minima many times over.
+const DEEPEST_MINIMUM: u32 = 8;
+
 impl std::ops::Not for &Term {
     type Output = Term;
 
@@ -80,6 +83,13 @@ impl Term {
         }
         if let Some(lifted) = self.compare_two_values(|value| value >= 0) {
             return lifted;
+        }
+        if let Ok((least, scale)) = self.parts().filter(|(part, _)| part.kind() == Kind::Min).exactly_one()
+            && least.depth() < DEEPEST_MINIMUM
+        {
+            let rest = self - least * scale;
+            let sides = least.operands().iter().map(|side| (side * scale + &rest).non_negative_within(bounds));
+            return if scale > 0 { Term::all(sides) } else { Term::any(sides) };
         }
         let value = self.shrunk(self.content().max(1));
         if bounds.is_non_negative(&value) {
@@ -202,6 +212,7 @@ impl Term {
             (Kind::Not, [inner]) => return inner.select(b, a),
             (Kind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == b - a) => return a.minimum(b),
             (Kind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == a - b) => return a.maximum(b),
+            (Kind::Zero, [test]) if (b - a).split_by(test).1.is_false() => return b.clone(),
             _ => {}
         }
         // What both sides share, such as a buffer's base or an alignment, stays in sight.
