@@ -153,7 +153,8 @@ impl Tuple<'_> {
             Relation::Together(scope) => together(scope),
             Relation::SameMemory => touches.is_some_and(|(a, b)| a.region == b.region),
             Relation::Ordered => {
-                let is_one = a.is_same_instance(b)
+                let is_in_turn = touches.is_some_and(|(a, b)| [a.made_by, b.made_by] == [Scope::Warp; 2]);
+                let is_one = (a.is_same_instance(b) || is_in_turn)
                     && touches.is_some_and(|(a, _)| a.made_by > Scope::Thread && together(a.made_by));
                 same_thread || is_one || a.precedes(b) || b.precedes(a)
             }

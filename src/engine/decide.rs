@@ -160,7 +160,10 @@ impl Engine {
                     }
                 }
             }
-            if found.len() >= most.max(1) || tries > TRIES_PER_WITNESS * most || stubborn.len() > MOST_STUBBORN[usize::from(found.is_empty())] {
+            if found.len() >= most.max(1)
+                || tries > TRIES_PER_WITNESS * most
+                || stubborn.len() > MOST_STUBBORN[usize::from(found.is_empty())]
+            {
                 break;
             }
         }

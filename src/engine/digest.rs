@@ -24,7 +24,9 @@ impl Engine {
             let mut summary = summary::summarise(&self.kernel, &self.launch, options, limits)?;
             timed(Stage::Summary, || self.simplify(&mut summary, limits))?;
             let mut sizes = self.launch.sizes.clone();
-            for (buffer, size) in &summary.sizes { sizes[buffer.index()].get_or_insert_with(|| size.clone()); }
+            for (buffer, size) in &summary.sizes {
+                sizes[buffer.index()].get_or_insert_with(|| size.clone());
+            }
             Some(self.digests.keep(options, Arc::new(Digest { summary, sizes })))
         })
     }

@@ -139,12 +139,30 @@ impl Formula<'_> {
         let mut conjuncts = question.condition.conjuncts();
         conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
         let asked = Term::all(conjuncts.into_iter().map(|conjunct| translate(conjunct, Leeway::Weaker, launch, &leaf)));
-        let exist = self.parties.iter().flat_map(|party| [&party.event.guard, &launch.id_facts()].map(|term| self.own(*party, term)));
+        let exist = self
+            .parties
+            .iter()
+            .flat_map(|party| [&party.event.guard, &launch.id_facts()].map(|term| self.own(*party, term)));
         let whole = Term::all([asked.clone()].into_iter().chain(exist).chain([launch.facts.clone()]));
         let data = Roles::of(&[Role::Load, Role::Function, Role::Choice]);
-        let compared = asked.conjuncts().iter().filter(|it| it.kind() != Kind::Not).flat_map(|it| it.symbols(data)).collect::<TermSet>();
-        let is_central = |conjunct: &&Term| asked.conjuncts().binary_search(conjunct).is_ok() || conjunct.symbols(data).iter().all(|it| compared.contains(it));
-        Condition { core: if whole.mentions(data) { Term::all(whole.conjuncts().iter().filter(is_central).cloned()) } else { whole.clone() }, whole }
+        let compared = asked
+            .conjuncts()
+            .iter()
+            .filter(|it| it.kind() != Kind::Not)
+            .flat_map(|it| it.symbols(data))
+            .collect::<TermSet>();
+        let is_central = |conjunct: &&Term| {
+            asked.conjuncts().binary_search(conjunct).is_ok()
+                || conjunct.symbols(data).iter().all(|it| compared.contains(it))
+        };
+        Condition {
+            core: if whole.mentions(data) {
+                Term::all(whole.conjuncts().iter().filter(is_central).cloned())
+            } else {
+                whole.clone()
+            },
+            whole,
+        }
     }
 
     pub fn own(&self, party: Party, term: &Term) -> Term {

@@ -92,7 +92,8 @@ impl Widener {
         let (fixed, varying): (Vec<_>, Vec<_>) =
             coefficients.into_iter().partition(|(_, scales)| scales.iter().all_equal());
         let shared = Term::sum(0, fixed.iter().map(|(part, scales)| (*part, scales[0])));
-        self.is_loose |= varying.len() > MOST_VARYING || varying.iter().any(|(part, _)| part.atoms().any(|atom| atom.role().is_none()));
+        self.is_loose |= varying.len() > MOST_VARYING
+            || varying.iter().any(|(part, _)| part.atoms().any(|atom| atom.role().is_none()));
         if varying.len() > MOST_VARYING {
             let rests = terms.iter().map(|term| *term - &shared).collect_vec();
             let unit = rests.iter().fold(0, |unit, rest| rest.known_divisor().gcd(&unit)).max(1);

@@ -69,7 +69,7 @@ impl Scale {
                 Role::BlockSize => self.block,
                 Role::GridSize | Role::BlockId => self.grid,
                 Role::Counter => self.iterations,
- _ if symbol.symbol().is_some_and(is_trips) => self.iterations,
+                _ if symbol.symbol().is_some_and(is_trips) => self.iterations,
                 _ => return None,
             };
             let least = symbol.range().nearest_to_zero();
@@ -144,8 +144,8 @@ impl<'a> Hunt<'a> {
         for (attempt, (fill, order)) in FILLS.into_iter().cartesian_product(0..orders).enumerate() {
             (input.fill, watch.interleaves) = (fill, order == 2);
             if order > 0 {
- watch.threads.reverse();
- }
+                watch.threads.reverse();
+            }
             if attempt == orders {
                 self.vary_free_arguments(obligation, &mut input);
             }
@@ -172,7 +172,8 @@ impl<'a> Hunt<'a> {
     /// The events as the model has them.
     fn supposed(&self, obligation: &Obligation, model: &Model, expected: &[Expected]) -> Vec<Seen> {
         let suppose = |(&(index, copy), expected): (&(usize, u8), &Expected)| {
-            let (event, value) = (&self.digest.summary.events[index], |term: &Term| model.value(&self.copies.of(copy, term)) as i64);
+            let (event, value) =
+                (&self.digest.summary.events[index], |term: &Term| model.value(&self.copies.of(copy, term)) as i64);
             let touch = event.touch().map(|touch| Touch {
                 buffer: touch.buffer,
                 offset: value(&touch.offset),

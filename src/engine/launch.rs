@@ -215,12 +215,13 @@ impl Engine {
         let is_apart = !setting.may_alias && interface.buffer_ids().filter(is_pointer).count() > 1;
         said.extend(is_apart.then(|| "pointer parameters do not overlap".to_owned()));
         let (mut promises, mut divides, mut has_warps, mut sees_addresses) = (false, false, false, false);
- let mut constants = FxHashSet::<Value>::default();
+        let mut constants = FxHashSet::<Value>::default();
         walk_instructions(&self.kernel.body, &mut |instruction| match &instruction.action {
             Action::Compute(Op::Constant(1..), _) => constants.extend(instruction.results.first()),
             Action::Compute(Op::Binary(op, flags), operands) => {
                 promises |= flags.nsw || flags.nuw;
-                let is_partial = matches!(op, BinaryOp::Div(_) | BinaryOp::Rem(_) | BinaryOp::ShiftLeft | BinaryOp::ShiftRight(_));
+                let is_partial =
+                    matches!(op, BinaryOp::Div(_) | BinaryOp::Rem(_) | BinaryOp::ShiftLeft | BinaryOp::ShiftRight(_));
                 divides |= is_partial && !constants.contains(&operands[1]);
             }
             Action::Compute(Op::ToInteger, _) => sees_addresses = true,
@@ -231,7 +232,9 @@ impl Engine {
         said.extend(promises.then(|| "no undefined overflow reaches an address or a branch".to_owned()));
         said.extend(divides.then(|| "no division by 0 or oversized shift reaches an address or a branch".to_owned()));
         let has_arrays = interface.buffer_ids().any(|id| !is_pointer(&id));
-        said.extend((sees_addresses && has_arrays).then(|| "the kernel's own arrays start at multiples of 256".to_owned()));
+        said.extend(
+            (sees_addresses && has_arrays).then(|| "the kernel's own arrays start at multiples of 256".to_owned()),
+        );
         said.extend((has_warps && setting.warp_size.is_none()).then(|| format!("warps of {}", launch.warp_size)));
         said
     }

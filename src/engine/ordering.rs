@@ -17,8 +17,10 @@ impl Formula<'_> {
             return Term::truth(true);
         }
         let made_by = a.event.touch().map_or(Scope::Thread, |touch| touch.made_by);
-        let is_one =
-            (made_by > Scope::Thread).then(|| self.same_instance(a, b, leeway).and(&self.together(made_by, a, b)));
+        // A warp makes its collective accesses one after another.
+        let is_in_turn = made_by == Scope::Warp && b.event.touch().is_some_and(|touch| touch.made_by == Scope::Warp);
+        let is_one = (made_by > Scope::Thread)
+            .then(|| self.same_instance(a, b, leeway).or(&Term::truth(is_in_turn)).and(&self.together(made_by, a, b)));
         let channels =
             self.digest.summary.channels.iter().enumerate().filter(|(_, channel)| self.covers(channel, a, b));
         let apart =

@@ -72,8 +72,13 @@ impl<'a> Search<'a> {
         let mut firsts = TermMap::default();
         let shape = |(index, event): (usize, &Event)| {
             let Some(touch) = event.touch() else { return [0, 0] };
-            let is_shared = touch.buffer.is_some_and(|buffer| engine.kernel.interface.buffer(buffer).space == Space::Shared);
-            let origins = event.phases.iter().filter(|_| is_shared).filter_map(|origins| origins.iter().map(|it| it.barrier).max());
+            let is_shared =
+                touch.buffer.is_some_and(|buffer| engine.kernel.interface.buffer(buffer).space == Space::Shared);
+            let origins = event
+                .phases
+                .iter()
+                .filter(|_| is_shared)
+                .filter_map(|origins| origins.iter().map(|it| it.barrier).max());
             [origins.min().unwrap_or(0), *firsts.entry(&touch.offset - touch.offset.offset()).or_insert(index as u64)]
         };
         let shapes = events.iter().enumerate().map(shape).collect_vec();
@@ -145,12 +150,16 @@ impl<'a> Search<'a> {
     fn prepare(&mut self, tuple: Vec<Group>) -> Task {
         // Numbering the copies by event makes a symmetric question give one formula for both orders.
         let rank = |index: usize| (tuple[index][0], tuple[index].len(), index);
-        let copies = (0..tuple.len()).map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8).collect_vec();
-        let largest = (0..tuple.len()).filter(|index| tuple[*index].len() > 1).max_by_key(|index| (tuple[*index].len(), copies[*index]));
+        let copies = (0..tuple.len())
+            .map(|own| (0..tuple.len()).filter(|other| rank(*other) < rank(own)).count() as u8)
+            .collect_vec();
+        let largest = (0..tuple.len())
+            .filter(|index| tuple[*index].len() > 1)
+            .max_by_key(|index| (tuple[*index].len(), copies[*index]));
         let formulas = self.formulas(&tuple, &copies).into_iter().filter(|formula| !formula.whole.is_false()).collect();
         let is_loose = tuple.iter().any(|group| self.hulls.get(group).is_some_and(|hull| hull.is_loose));
- let is_promising = !is_loose && tuple.iter().map(|group| group.len()).fold(1, usize::saturating_mul) != 2;
- Task { tuple, copies, largest, is_promising, formulas }
+        let is_promising = !is_loose && tuple.iter().map(|group| group.len()).fold(1, usize::saturating_mul) != 2;
+        Task { tuple, copies, largest, is_promising, formulas }
     }
 
     /// Says whether there was anything left. The batch has the same tuples however many threads solve them.
@@ -161,7 +170,7 @@ impl<'a> Search<'a> {
             tasks.extend(Some(self.prepare(tuple)).filter(|task| !task.formulas.is_empty()));
         }
         let promising = tasks.iter().filter(|task| task.is_promising);
-let all = promising.flat_map(|task| task.formulas.iter().map(|formula| (formula, task.largest.is_none())));
+        let all = promising.flat_map(|task| task.formulas.iter().map(|formula| (formula, task.largest.is_none())));
         let cores = all.clone().filter(|(formula, is_single)| !is_single || formula.core != formula.whole);
         self.try_all(cores.map(|(formula, _)| (formula.core.clone(), Effort::Glance)).collect());
         let wholes = all.filter(|(formula, is_single)| *is_single && !self.is_refuted(formula));
@@ -174,13 +183,20 @@ let all = promising.flat_map(|task| task.formulas.iter().map(|formula| (formula,
     fn try_all(&mut self, problems: Vec<(Term, Effort)>) {
         let problems = problems.into_iter().filter(|problem| !self.tried.contains_key(problem)).unique().collect_vec();
         let limits = self.limits;
-        let refutes = |(formula, effort): &(Term, Effort)| Solver { limits, effort: *effort }.solve(formula).is_impossible();
-        let outcomes: Vec<_> = if problems.len() > 2 { problems.par_iter().map(refutes).collect() } else { problems.iter().map(refutes).collect() };
+        let refutes =
+            |(formula, effort): &(Term, Effort)| Solver { limits, effort: *effort }.solve(formula).is_impossible();
+        let outcomes: Vec<_> = if problems.len() > 2 {
+            problems.par_iter().map(refutes).collect()
+        } else {
+            problems.iter().map(refutes).collect()
+        };
         self.tried.extend(problems.into_iter().zip(outcomes));
     }
 
     fn is_refuted(&self, Condition { whole, core }: &Condition) -> bool {
-        [(core.clone(), Effort::Glance), (whole.clone(), Effort::Algebra)].iter().any(|problem| self.tried.get(problem) == Some(&true))
+        [(core.clone(), Effort::Glance), (whole.clone(), Effort::Algebra)]
+            .iter()
+            .any(|problem| self.tried.get(problem) == Some(&true))
     }
 
     fn conclude(&mut self, Task { tuple, copies, largest, formulas, .. }: Task) {
@@ -192,7 +208,13 @@ let all = promising.flat_map(|task| task.formulas.iter().map(|formula| (formula,
             None => self.open.extend(open.into_iter().map(obligation)),
             Some(index) => {
                 for half in self.halves(&tuple[index]).into_iter().rev() {
-                    self.split.push(tuple.iter().enumerate().map(|(at, group)| if at == index { half.clone() } else { group.clone() }).collect());
+                    self.split.push(
+                        tuple
+                            .iter()
+                            .enumerate()
+                            .map(|(at, group)| if at == index { half.clone() } else { group.clone() })
+                            .collect(),
+                    );
                 }
             }
         }
@@ -200,8 +222,11 @@ let all = promising.flat_map(|task| task.formulas.iter().map(|formula| (formula,
 
     /// Keeps accesses of one phase, and then of one shape, together for as long as it can.
     fn halves(&self, group: &Group) -> [Group; 2] {
-        let likeness = |at: usize| self.shapes[group[at]].iter().zip(&self.shapes[group[at - 1]]).take_while(|(a, b)| a == b).count();
-        let (first, second) = group.split_at((1..group.len()).min_by_key(|at| (likeness(*at), at.abs_diff(group.len() / 2))).unwrap_or(1));
+        let likeness = |at: usize| {
+            self.shapes[group[at]].iter().zip(&self.shapes[group[at - 1]]).take_while(|(a, b)| a == b).count()
+        };
+        let (first, second) = group
+            .split_at((1..group.len()).min_by_key(|at| (likeness(*at), at.abs_diff(group.len() / 2))).unwrap_or(1));
         [first.into(), second.into()]
     }
 }

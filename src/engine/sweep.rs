@@ -79,15 +79,22 @@ impl Engine {
             threads: threads.collect(),
             sites: vec![true; self.sites.len()],
             repeats,
-            expected: Vec::new(), interleaves: false,
+            expected: Vec::new(),
+            interleaves: false,
             steps,
         };
         replay::run(&Program::new(&self.kernel), input, &watch, limits)
     }
 
     pub(super) fn sweep(&self, question: &Question, near: Option<&Sighting>, limits: &Limits) -> Option<Sighting> {
-        let bids = near.iter().flat_map(|it| &it.events).map(|event| event.ids.bid).chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
-        let inputs = TASTES.iter().filter_map(|taste| self.input_to(taste, limits)).chain(near.map(|it| it.input.clone()));
+        let bids = near
+            .iter()
+            .flat_map(|it| &it.events)
+            .map(|event| event.ids.bid)
+            .chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]])
+            .collect_vec();
+        let inputs =
+            TASTES.iter().filter_map(|taste| self.input_to(taste, limits)).chain(near.map(|it| it.input.clone()));
         inputs.unique().find_map(|input| {
             let (repeats, mut steps) = ((EVENTS / input.shape.threads_per_block()).max(16), 0);
             for fill in [Fill::Zero, Fill::Noise(1), Fill::Ramp] {

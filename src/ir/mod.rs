@@ -29,6 +29,7 @@ macro_rules! index_type {
                 Self(index as u32)
             }
 
+            #[allow(dead_code, reason = "some indices only serve as names")]
             pub const fn index(self) -> usize {
                 self.0 as usize
             }

@@ -75,13 +75,6 @@ pub enum Op {
     Token,
 }
 
-impl Op {
-    /// Whether equal operands give equal results, so that two of them may be merged.
-    pub fn is_repeatable(&self) -> bool {
-        !matches!(self, Self::Unknown(_) | Self::Any | Self::Token | Self::Freeze)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Axis {
     X,

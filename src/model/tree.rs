@@ -59,24 +59,24 @@ impl Kernel {
         self.values[value.index()].ty
     }
 
-/// The line of an `Assume(false)` that no thread can get round.
-pub fn assumes_false(&self) -> Option<u32> {
-    let mut zeros = Vec::new();
-    for statement in &self.body {
-        let mut may_end = false;
-        walk(std::slice::from_ref(statement), &mut |inner| may_end |= matches!(inner, Statement::Return));
-        match statement {
-            _ if may_end => break,
-            Statement::Do(instruction) => match instruction.action {
-                Action::Compute(Op::Constant(0), _) => zeros.push(instruction.results[0]),
-                Action::Assume(condition) if zeros.contains(&condition) => return Some(instruction.location.line),
+    /// The line of an `Assume(false)` that no thread can get round.
+    pub fn assumes_false(&self) -> Option<u32> {
+        let mut zeros = Vec::new();
+        for statement in &self.body {
+            let mut may_end = false;
+            walk(std::slice::from_ref(statement), &mut |inner| may_end |= matches!(inner, Statement::Return));
+            match statement {
+                _ if may_end => break,
+                Statement::Do(instruction) => match instruction.action {
+                    Action::Compute(Op::Constant(0), _) => zeros.push(instruction.results[0]),
+                    Action::Assume(condition) if zeros.contains(&condition) => return Some(instruction.location.line),
+                    _ => {}
+                },
                 _ => {}
-            },
-            _ => {}
+            }
         }
+        None
     }
-    None
-}
 }
 
 /// Visits every statement in program order, each before those inside it.

@@ -6,6 +6,8 @@ use super::{Region, Seen, Touch};
 use crate::ir::{Access, BufferId, Location, Scope, Space, Value, sign_extend};
 use crate::model::{Site, SiteKind};
 
+const NEAR: u64 = 1 << 40;
+
 /// Where an access falls.
 #[derive(Clone, Copy)]
 pub struct Spot {
@@ -21,6 +23,19 @@ impl Machine<'_> {
         let address = cell.bits as i64;
         let Some(id) = cell.origin.buffer() else {
             return Ok(Spot { buffer: None, offset: address, region: Region::Common, address });
+        };
+        // Adding the difference of two addresses moves a pointer from one buffer to another.
+        let is_near = |id: &BufferId| cell.bits.abs_diff(self.input.bases[id.index()]) < NEAR;
+        let is_narrow = self.program.kernel.interface.buffer(id).address_bits < 64;
+        let id = if is_narrow || is_near(&id) {
+            id
+        } else {
+            self.program
+                .kernel
+                .interface
+                .buffer_ids()
+                .find(|it| is_near(it) && self.input.bases[it.index()] > NEAR)
+                .unwrap_or(id)
         };
         let (buffer, base) = (self.program.kernel.interface.buffer(id), self.input.bases[id.index()]);
         let offset = sign_extend(cell.bits.wrapping_sub(base), buffer.address_bits);

@@ -134,7 +134,8 @@ impl<'a> Machine<'a> {
         while !self.result.is_void && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
         {
             if self.result.steps >= self.budget || limits.are_spent() {
-                let reason = if self.result.steps >= self.budget { "it takes too many steps" } else { "the time ran out" };
+                let reason =
+                    if self.result.steps >= self.budget { "it takes too many steps" } else { "the time ran out" };
                 self.result.stall.get_or_insert_with(|| reason.into());
                 break;
             }

@@ -47,7 +47,8 @@ impl Conjunction {
     /// Whether it is unsatisfiable, with cases nested at most `depth` deep. If not, it is left simplified.
     pub fn refute(&mut self, depth: u32, fuel: Fuel) -> bool {
         let Some(knowledge) = self.settle(fuel) else { return true };
-        let alternatives = (depth > 0 && !fuel.is_spent() && !self.is_satisfied).then(|| self.alternatives(&knowledge)).flatten();
+        let alternatives =
+            (depth > 0 && !fuel.is_spent() && !self.is_satisfied).then(|| self.alternatives(&knowledge)).flatten();
         alternatives.is_some_and(|cases| cases.iter().all(|case| self.with(case).refute(depth - 1, fuel)))
     }
 
@@ -65,7 +66,8 @@ impl Conjunction {
                     }
                     _ => {}
                 }
-                let meanings = atoms(&self.conditions).into_iter().filter_map(|atom| equations::definition(&atom, &knowledge));
+                let meanings =
+                    atoms(&self.conditions).into_iter().filter_map(|atom| equations::definition(&atom, &knowledge));
                 news = self.unseen(meanings.collect(), &knowledge);
             }
             if news.is_empty() {
@@ -162,7 +164,9 @@ impl Conjunction {
             }
         }
         for quotient in atoms(&self.conditions).iter().filter(|atom| atom.kind() == Kind::Div) {
-            news.extend(knowledge.facts().iter().filter_map(|fact| equations::quotient_bound(quotient, fact, knowledge)));
+            news.extend(
+                knowledge.facts().iter().filter_map(|fact| equations::quotient_bound(quotient, fact, knowledge)),
+            );
         }
         let news = self.unseen(news, knowledge);
         if !news.is_empty() || equations.len() > 24 {
@@ -220,14 +224,20 @@ fn products(facts: &[Term], knowledge: &Knowledge) -> Vec<Term> {
     let compound = monomials.iter().filter(|monomial| monomial.factors().len() > 1).collect_vec();
     let own_bounds = compound.iter().flat_map(|monomial| monomial.factors()).unique().flat_map(|atom| {
         let range = knowledge.range(atom);
-        [range.lower_bound().map(|low| atom - low), range.upper_bound().filter(|high| *high < 1 << 24).map(|high| -atom + high)]
+        [
+            range.lower_bound().map(|low| atom - low),
+            range.upper_bound().filter(|high| *high < 1 << 24).map(|high| -atom + high),
+        ]
     });
     let mut products = Vec::new();
     for fact in facts.iter().cloned().chain(own_bounds.flatten()).collect_vec() {
-        let factors = fact.parts().cartesian_product(&compound).filter_map(|((part, _), monomial)| monomial.without(part));
+        let factors =
+            fact.parts().cartesian_product(&compound).filter_map(|((part, _), monomial)| monomial.without(part));
         for factor in factors.filter(|factor| factor.constant().is_none()).unique() {
             let range = knowledge.range(&factor);
-            let Some(excess) = range.lower_bound().filter(|low| *low >= 0).map(|low| &factor - low.min(1)) else { continue };
+            let Some(excess) = range.lower_bound().filter(|low| *low >= 0).map(|low| &factor - low.min(1)) else {
+                continue;
+            };
             let product = &fact * excess;
             let is_new = |(part, _): &(&Term, i128)| part.factors().len() > 1 && !monomials.contains(part);
             if product.parts().filter(is_new).count() <= usize::from(fact.parts().len() == 2) {

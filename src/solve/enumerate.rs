@@ -36,19 +36,23 @@ impl Variables {
     fn with(&self, term: &Term, knowledge: &Knowledge) -> Option<Self> {
         let mut more = self.clone();
         for variable in term.symbols(Roles::ALL).into_iter().filter(|variable| self.side_of(variable).is_none()) {
-            let takes = |side: &usize| more.0[*side].first().is_none_or(|(first, _)| instance(first) == instance(&variable));
+            let takes =
+                |side: &usize| more.0[*side].first().is_none_or(|(first, _)| instance(first) == instance(&variable));
             let side = if instance(&variable).is_none() { 0 } else { [1, 2].into_iter().find(takes)? };
             let range = Some(knowledge.range(&variable)).filter(|_| variable.operands().is_empty())?;
             more.0[side].push((variable, range));
         }
-        let points = |side: &[(Term, Interval)]| side.iter().try_fold(1_i128, |all, (_, range)| all.checked_mul(range.width()?.checked_add(1)?));
+        let points = |side: &[(Term, Interval)]| {
+            side.iter().try_fold(1_i128, |all, (_, range)| all.checked_mul(range.width()?.checked_add(1)?))
+        };
         let each = points(&more.0[1])?.checked_add(points(&more.0[2])?)?;
         (points(&more.0[0])?.checked_mul(each)? <= MOST_POINTS).then_some(more)
     }
 
     /// For each thread, whether the term speaks of it. `None` if it has other variables.
     fn sides(&self, term: &Term) -> Option<[bool; 2]> {
-        let sides = term.symbols(Roles::ALL).iter().map(|variable| self.side_of(variable)).collect::<Option<Vec<_>>>()?;
+        let sides =
+            term.symbols(Roles::ALL).iter().map(|variable| self.side_of(variable)).collect::<Option<Vec<_>>>()?;
         Some([1, 2].map(|side| sides.contains(&side)))
     }
 
@@ -70,7 +74,8 @@ struct Circuit {
 impl Circuit {
     fn new(variables: &Variables, tests: &[&Term], key: &Term) -> Self {
         let terms: IndexSet<_, _> = variables.0.iter().flatten().map(|(variable, _)| variable.clone()).collect();
-        let mut circuit = Self { operands: vec![Vec::new(); terms.len()], terms, tests: Vec::new(), key: 0, values: Vec::new() };
+        let mut circuit =
+            Self { operands: vec![Vec::new(); terms.len()], terms, tests: Vec::new(), key: 0, values: Vec::new() };
         circuit.tests = tests.iter().map(|test| circuit.add(test)).sorted().collect();
         circuit.key = circuit.add(key);
         circuit.values = vec![0; circuit.terms.len()];
@@ -116,20 +121,34 @@ fn is_awkward(term: &Term) -> bool {
 /// Looks only at the conditions whose variables have few values.
 pub fn enumerate(conditions: &[Term], knowledge: &Knowledge) -> Enumerated {
     let equations = knowledge.pinned();
-    let mut seeds = equations.iter().chain(conditions.iter().sorted_by_key(|it| it.depth())).filter(|term| term.depth() < 24 && is_awkward(term));
-    let Some(variables) = seeds.find_map(|seed| Variables::default().with(seed, knowledge)) else { return Enumerated::Undecided };
-    let is_related = |variables: &Variables, term: &Term| term.symbols(Roles::ALL).iter().any(|it| variables.side_of(it).is_some());
-    let grow = |variables: Variables, term: &Term| is_related(&variables, term).then(|| variables.with(term, knowledge)).flatten().unwrap_or(variables);
+    let mut seeds = equations
+        .iter()
+        .chain(conditions.iter().sorted_by_key(|it| it.depth()))
+        .filter(|term| term.depth() < 24 && is_awkward(term));
+    let Some(variables) = seeds.find_map(|seed| Variables::default().with(seed, knowledge)) else {
+        return Enumerated::Undecided;
+    };
+    let is_related =
+        |variables: &Variables, term: &Term| term.symbols(Roles::ALL).iter().any(|it| variables.side_of(it).is_some());
+    let grow = |variables: Variables, term: &Term| {
+        is_related(&variables, term).then(|| variables.with(term, knowledge)).flatten().unwrap_or(variables)
+    };
     let variables = equations.iter().chain(conditions.iter().filter(|it| it.kind() == Kind::Not)).fold(variables, grow);
     search(&variables, conditions, &equations).unwrap_or(Enumerated::Undecided)
 }
 
 fn search(variables: &Variables, conditions: &[Term], equations: &[Term]) -> Option<Enumerated> {
-    let tests = conditions.iter().filter_map(|condition| Some((variables.sides(condition)?, condition))).into_group_map();
-    let tests = |sides: &[[bool; 2]]| sides.iter().filter_map(|sides| tests.get(sides)).flatten().copied().collect_vec();
-    let is_separable = |sum: &&Term| variables.sides(sum) == Some([true; 2]) && sum.parts().all(|(part, _)| variables.sides(part) != Some([true; 2]));
-    let join = equations.iter().filter(is_separable).max_by_key(|sum| sum.parts().len()).cloned().unwrap_or_else(|| 0.into());
-    let second_key = join.rescaled(0, |part, scale| if variables.sides(part) == Some([false, true]) { -scale } else { 0 });
+    let tests =
+        conditions.iter().filter_map(|condition| Some((variables.sides(condition)?, condition))).into_group_map();
+    let tests =
+        |sides: &[[bool; 2]]| sides.iter().filter_map(|sides| tests.get(sides)).flatten().copied().collect_vec();
+    let is_separable = |sum: &&Term| {
+        variables.sides(sum) == Some([true; 2]) && sum.parts().all(|(part, _)| variables.sides(part) != Some([true; 2]))
+    };
+    let join =
+        equations.iter().filter(is_separable).max_by_key(|sum| sum.parts().len()).cloned().unwrap_or_else(|| 0.into());
+    let second_key =
+        join.rescaled(0, |part, scale| if variables.sides(part) == Some([false, true]) { -scale } else { 0 });
     let mut first = Circuit::new(variables, &tests(&[[false, false], [true, false]]), &(&join + &second_key));
     let mut second = Circuit::new(variables, &tests(&[[false, true]]), &second_key);
     let mut both = Circuit::new(variables, &tests(&[[true, true]]), &0.into());
@@ -142,12 +161,16 @@ fn search(variables: &Variables, conditions: &[Term], equations: &[Term]) -> Opt
             }
         }
         for point in variables.points(2).take(if firsts.is_empty() { 0 } else { usize::MAX }) {
-            for partner in second.run([&shared, &no_first, &point])?.and_then(|key| firsts.get(&key)).into_iter().flatten() {
+            for partner in
+                second.run([&shared, &no_first, &point])?.and_then(|key| firsts.get(&key)).into_iter().flatten()
+            {
                 pairs += 1;
                 (pairs < MOST_PAIRS).then_some(())?;
                 if both.run([&shared, partner, &point])?.is_some() {
                     let values = [&shared, partner, &point].into_iter().flatten().copied();
-                    return Some(Enumerated::Possible(variables.0.iter().flatten().map(|(it, _)| it.clone()).zip(values).collect()));
+                    return Some(Enumerated::Possible(
+                        variables.0.iter().flatten().map(|(it, _)| it.clone()).zip(values).collect(),
+                    ));
                 }
             }
         }

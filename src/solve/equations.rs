@@ -127,7 +127,9 @@ pub fn quotient_bound(quotient: &Term, fact: &Term, knowledge: &Knowledge) -> Op
     if divisor.constant().is_some() || knowledge.range(divisor).low < 1 || fact.atoms().any(|atom| atom == quotient) {
         return None;
     }
-    let split = |sum: Term, most: i128| Some(sum.split_by(divisor)).filter(|(_, rest)| rest.constant().is_some_and(|rest| rest <= most));
+    let split = |sum: Term, most: i128| {
+        Some(sum.split_by(divisor)).filter(|(_, rest)| rest.constant().is_some_and(|rest| rest <= most))
+    };
     (split(fact - value, 0).map(|(times, _)| (quotient + times).non_negative()))
         .or_else(|| split(fact + value, -1).map(|(times, _)| quotient.below(&times)))
 }

@@ -30,6 +30,23 @@ fn direction(sum: &Term) -> (Term, i128) {
     (if is_own { sum.clone() } else { sum.rescaled(0, |_, old| old / scale) }, scale)
 }
 
+/// A sum that is not negative is at least its remainder. That is how the rest of an unrolled loop stays in bounds.
+fn least_residue(sum: &Term) -> i128 {
+    let least = |modulus: i128| {
+        let congruent = sum.congruent(modulus);
+        let mut residue = congruent.clone();
+        for (quotient, scale) in congruent.parts().filter(|(part, _)| part.kind() == Kind::Div) {
+            let (value, divisor) = (&quotient.operands()[0], &quotient.operands()[1]);
+            let times = divisor.constant().filter(|divisor| scale % divisor == 0).map(|divisor| scale / divisor)?;
+            residue = residue - quotient * scale + (value - value.modulo(divisor)) * times;
+        }
+        let range = residue.congruent(modulus).range();
+        range.divided_by(Interval::point(modulus)).single().map(|_| range.low.rem_euclid(modulus))
+    };
+    let moduli = sum.parts().filter(|(part, _)| part.kind() == Kind::Mod && sum.parts().len() > 1);
+    moduli.filter_map(|(part, scale)| least(part.modulus()?.checked_mul(scale.abs())?)).max().unwrap_or(0)
+}
+
 impl Knowledge {
     /// `None` if the conditions are seen to contradict each other.
     pub fn new(conditions: &[Term]) -> Option<Self> {
@@ -37,7 +54,7 @@ impl Knowledge {
         let mut excluded = Vec::new();
         for condition in conditions {
             match (condition.kind(), condition.operands()) {
-                (Kind::NonNegative, [sum]) => knowledge.learn(sum.clone())?,
+                (Kind::NonNegative, [sum]) => knowledge.learn(sum - least_residue(sum))?,
                 (Kind::Zero, [sum]) => [sum.clone(), -sum].into_iter().try_for_each(|sum| knowledge.learn(sum))?,
                 (Kind::Not, [inner]) if inner.kind() == Kind::Zero => excluded.push(&inner.operands()[0]),
                 _ => {}

@@ -73,7 +73,18 @@ impl Solver<'_> {
         let (fuel, depth) = ALGEBRA[self.effort as usize];
         let start = std::time::Instant::now(); //DBG
         let is_refuted = timed(Stage::Algebra, || conjunction.refute(depth, Fuel::new(fuel)));
-        if dbg_level() > 0 { eprintln!("algebra {:?} {is_refuted} {:?}", self.effort, start.elapsed()); if !is_refuted && dbg_level() > 1 || dbg_level() > 2 { for c in formula.conjuncts() { eprintln!("    {c:?}"); } eprintln!("  settled:"); for c in conjunction.conditions() { eprintln!("    {c:?}"); } } } //DBG
+        if dbg_level() > 0 {
+            eprintln!("algebra {:?} {is_refuted} {:?}", self.effort, start.elapsed());
+            if !is_refuted && dbg_level() > 1 || dbg_level() > 2 {
+                for c in formula.conjuncts() {
+                    eprintln!("    {c:?}");
+                }
+                eprintln!("  settled:");
+                for c in conjunction.conditions() {
+                    eprintln!("    {c:?}");
+                }
+            }
+        } //DBG
         if is_refuted {
             return Outcome::Impossible;
         }
@@ -106,9 +117,19 @@ impl Solver<'_> {
             let script = Script::new(&conditions, theory);
             let stage = if theory == Theory::Integers { Stage::Integers } else { Stage::BitVectors };
             let start = std::time::Instant::now(); //DBG
- let reply = timed(stage, || z3::check(&script, resources, self.limits));
- if dbg_level() > 0 { eprintln!("z3 {theory:?} {} {:?}", match reply { Reply::Unknown => "unknown", Reply::Unsatisfiable => "unsat", _ => "sat" }, start.elapsed()); } //DBG
- match reply {
+            let reply = timed(stage, || z3::check(&script, resources, self.limits));
+            if dbg_level() > 0 {
+                eprintln!(
+                    "z3 {theory:?} {} {:?}",
+                    match reply {
+                        Reply::Unknown => "unknown",
+                        Reply::Unsatisfiable => "unsat",
+                        _ => "sat",
+                    },
+                    start.elapsed()
+                );
+            } //DBG
+            match reply {
                 Reply::Unsatisfiable => return Outcome::Impossible,
                 Reply::Satisfiable(values) => {
                     let terms = script.constants.into_iter().map(|(term, _)| term);
@@ -127,7 +148,10 @@ impl Solver<'_> {
             has_products |= term.kind() == Kind::Product;
         });
         let scale = if self.effort == Effort::Full { 16 } else { 1 };
-        let mut attempts = vec![(Theory::Integers, 200_000 * scale), (Theory::BitVectors, if has_products { 200_000 } else { 600_000 } * scale)];
+        let mut attempts = vec![
+            (Theory::Integers, 200_000 * scale),
+            (Theory::BitVectors, if has_products { 200_000 } else { 600_000 } * scale),
+        ];
         attempts.rotate_left((has_bit_tricks && !has_products).into());
         attempts
     }
@@ -137,4 +161,6 @@ impl Solver<'_> {
 pub fn smt_lib(formula: &Term) -> String {
     format!("(set-logic QF_NIA)\n{}(check-sat)\n", Script::new(std::slice::from_ref(formula), Theory::Integers).text)
 }
-pub fn dbg_level() -> u32 { std::env::var("DBG").map_or(0, |it| it.parse().unwrap()) } //DBG
+pub fn dbg_level() -> u32 {
+    std::env::var("DBG").map_or(0, |it| it.parse().unwrap())
+} //DBG

@@ -1,14 +1,16 @@
 //! Looks for a small solution without Z3: gives one variable after another the least value that algebra allows.
 
+use super::algebra::Conjunction;
 use super::enumerate::{Enumerated, enumerate};
 use super::{Knowledge, Model};
-use super::algebra::Conjunction;
 use crate::term::{Bounds, Fuel, Interval, Role, Roles, Term, visit_all};
 
 /// Starts from what enumeration finds, if it finds something.
 pub fn solution(conjunction: &Conjunction, fuel: impl Fn() -> Fuel) -> Option<Model> {
     let hinted = match enumerate(conjunction.conditions(), &Knowledge::new(conjunction.conditions())?) {
-        Enumerated::Possible(values) => Some(conjunction.with(&Term::all(values.iter().map(|(variable, value)| variable.equals(&(*value).into()))))),
+        Enumerated::Possible(values) => {
+            Some(conjunction.with(&Term::all(values.iter().map(|(variable, value)| variable.equals(&(*value).into())))))
+        }
         _ => None,
     };
     hinted.and_then(|hinted| small_solution(hinted, fuel())).or_else(|| small_solution(conjunction.clone(), fuel()))

@@ -17,19 +17,25 @@ const TINY: f64 = 1e-11;
 /// Whether no integers keep all the sums from being negative.
 pub fn is_infeasible(naturals: &[Term], bounds: &dyn Bounds) -> bool {
     let sums = naturals.iter().filter(|sum| sum.parts().len() > 1).unique().take(MOST_ROWS).collect_vec();
-    let monomials: IndexSet<&Term, FxBuildHasher> = sums.iter().flat_map(|sum| sum.parts().map(|(part, _)| part)).collect();
+    let monomials: IndexSet<&Term, FxBuildHasher> =
+        sums.iter().flat_map(|sum| sum.parts().map(|(part, _)| part)).collect();
     let end = |bound: Option<i128>, otherwise: f64| bound.map_or(otherwise, |bound| bound as f64);
     let ranges = monomials.iter().map(|monomial| bounds.range(monomial));
-    let ranges = ranges.map(|range| (end(range.lower_bound(), f64::NEG_INFINITY), end(range.upper_bound(), f64::INFINITY)));
+    let ranges =
+        ranges.map(|range| (end(range.lower_bound(), f64::NEG_INFINITY), end(range.upper_bound(), f64::INFINITY)));
     let mut tableau = Tableau {
-        rows: sums.iter().map(|sum| monomials.iter().map(|monomial| sum.coefficient(monomial) as f64).collect()).collect(),
+        rows: sums
+            .iter()
+            .map(|sum| monomials.iter().map(|monomial| sum.coefficient(monomial) as f64).collect())
+            .collect(),
         basic: (monomials.len()..monomials.len() + sums.len()).collect(),
         free: (0..monomials.len()).collect(),
         values: ranges.clone().map(|(low, high)| 0.0_f64.max(low).min(high)).collect(),
         ranges: ranges.chain(sums.iter().map(|sum| (-(sum.offset() as f64), f64::INFINITY))).collect(),
     };
     tableau.conflict().is_some_and(|variables| {
-        let involved = variables.into_iter().filter_map(|variable| Some(sums[variable.checked_sub(monomials.len())?].clone()));
+        let involved =
+            variables.into_iter().filter_map(|variable| Some(sums[variable.checked_sub(monomials.len())?].clone()));
         linear::is_infeasible(&[], &involved.collect_vec(), bounds)
     })
 }
@@ -50,11 +56,16 @@ impl Tableau {
         for _ in 0..MOST_PIVOTS {
             Fuel::burn((self.rows.len() * self.free.len() / 100) as u64);
             // Taking the least variable each time keeps it from going round in circles.
-            let (row, target, rise) = (0..self.rows.len()).filter_map(|row| self.violation(row)).min_by_key(|it| self.basic[it.0])?;
+            let (row, target, rise) =
+                (0..self.rows.len()).filter_map(|row| self.violation(row)).min_by_key(|it| self.basic[it.0])?;
             let involved = (0..self.free.len()).filter(|column| self.rows[row][*column] != 0.0);
             let can_help = |column: &usize| {
                 let (low, high) = self.ranges[self.free[*column]];
-                if (self.rows[row][*column] > 0.0) == rise { self.values[*column] < high } else { self.values[*column] > low }
+                if (self.rows[row][*column] > 0.0) == rise {
+                    self.values[*column] < high
+                } else {
+                    self.values[*column] > low
+                }
             };
             let Some(column) = involved.clone().filter(can_help).min_by_key(|column| self.free[*column]) else {
                 return Some(involved.map(|column| self.free[column]).chain([self.basic[row]]).collect());

@@ -29,7 +29,11 @@ fn alignment(interface: &Interface, id: BufferId) -> i128 {
 pub fn base(interface: &Interface, id: BufferId) -> Term {
     let (buffer, unit) = (interface.buffer(id), alignment(interface, id));
     // Only shared and private memory can start at address 0, but no comparison with null may say so.
-    let end = match (buffer.address_bits, buffer.space) { (32, Space::Global | Space::Constant) => (1 << 32) - 1, (32, _) => 1 << 30, _ => 1 << 56 };
+    let end = match (buffer.address_bits, buffer.space) {
+        (32, Space::Global | Space::Constant) => (1 << 32) - 1,
+        (32, _) => 1 << 30,
+        _ => 1 << 56,
+    };
     Term::variable(Role::Base, id.index() as u64, Interval::new(1, end / unit)) * unit
 }
 

@@ -16,6 +16,14 @@ impl Walker<'_> {
             CollectiveKind::First if !operand.term.mentions(Role::ThreadId) && !operand.term.mentions(Role::Choice) => {
                 return Word { facts: Term::truth(true), ..operand };
             }
+            CollectiveKind::Ballot if operand.term.is_true() && lanes.is_none() && self.is_converged() => {
+                let size = Term::from(self.launch.warp_size);
+                let rest = self.launch.threads_per_block() - self.launch.builtin(Builtin::Warp) * &size;
+                return Word::new(
+                    self.kernel.type_of(result).bits(),
+                    size.min_within(&rest, &self.knowledge).pow2() - 1,
+                );
+            }
             CollectiveKind::First => Some(Word::constant(32, 0)),
             CollectiveKind::Shuffle(source) => Some(self.word(source)),
             CollectiveKind::Ballot | CollectiveKind::Reduce(_) => None,
@@ -23,7 +31,14 @@ impl Walker<'_> {
         inputs.extend(source.as_ref().map(|source| source.canonical(&self.knowledge)));
         let id = self.fresh_id();
         let shared = Word::of_symbol(self.kernel.type_of(result).bits(), |range| {
-            Term::apply(Symbol::new(Role::Function, id, self.reduced(collective, &operand).filter(|it| range.covers(*it)).unwrap_or(range)), &inputs)
+            Term::apply(
+                Symbol::new(
+                    Role::Function,
+                    id,
+                    self.reduced(collective, &operand).filter(|it| range.covers(*it)).unwrap_or(range),
+                ),
+                &inputs,
+            )
         });
         let Some(source) = source else { return shared };
 
@@ -38,14 +53,30 @@ impl Walker<'_> {
         Word::select(&takes_part, &known, &otherwise, &self.knowledge).after([&source])
     }
 
+    /// Whether all threads of a block get here if one does.
+    fn is_converged(&self) -> bool {
+        self.is_in_step
+            && self
+                .state
+                .path
+                .steps()
+                .all(|(_, test, _)| !test.mentions(Role::ThreadId) && !test.mentions(Role::Choice))
+    }
+
     /// The range of a result that is made of the operands of several threads.
     fn reduced(&self, collective: &Collective, operand: &Word) -> Option<Interval> {
         // Only the range that holds on every path says anything of another thread's operand.
         let range = operand.defined.is_true().then(|| operand.canonical(&Anywhere).range())?;
-        let threads = if collective.scope == Scope::Warp { self.launch.warp_size } else { self.knowledge.range(&self.launch.threads_per_block()).high };
+        let threads = if collective.scope == Scope::Warp {
+            self.launch.warp_size
+        } else {
+            self.knowledge.range(&self.launch.threads_per_block()).high
+        };
         match collective.kind {
             CollectiveKind::Reduce(Combine::Integer(BinaryOp::Add)) => Some(range * Interval::new(1, threads)),
-            CollectiveKind::Reduce(Combine::Integer(BinaryOp::Min(_) | BinaryOp::Max(_))) | CollectiveKind::First | CollectiveKind::Shuffle(_) => Some(range),
+            CollectiveKind::Reduce(Combine::Integer(BinaryOp::Min(_) | BinaryOp::Max(_)))
+            | CollectiveKind::First
+            | CollectiveKind::Shuffle(_) => Some(range),
             _ => None,
         }
     }

@@ -151,7 +151,8 @@ impl Walker<'_> {
         let kind = SiteKind::of_access(access, writes);
         let expected = self.plan.pointers.at(access.pointer);
         for place in &located.places {
-            self.has_failed |= writes && !self.is_dry && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
+            self.has_failed |=
+                writes && !self.is_dry && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
             let touch = Touch {
                 buffer: place.buffer,
                 offset: place.offset.clone(),

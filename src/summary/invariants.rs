@@ -80,6 +80,14 @@ impl Analysis<'_, '_> {
         term.substitute(self.counter(), iteration)
     }
 
+    /// What is known when the loop starts.
+    fn entry(&self) -> Term {
+        let sound = self.recurrence.variables.iter().filter(|variable| variable.is_never_poison);
+        Term::all(
+            sound.map(|it| &it.initial.facts).chain([&self.walker.premises, self.walker.state.path.guard()]).cloned(),
+        )
+    }
+
     fn values(&self) -> Rewriter<'static> {
         self.recurrence.with(self.words.iter().enumerate(), &self.walker.knowledge)
     }
@@ -136,7 +144,9 @@ impl Analysis<'_, '_> {
         let (mut wraps, counter) = (Vec::new(), self.counter().clone());
         let deciding = self.recurrence.ancestors(&self.recurrence.continues.test);
         visit_all(deciding.iter().map(|index| &self.words[*index].term), Role::Counter.into(), |term| {
-            wraps.extend(term.modulus().filter(|modulus| *modulus >= 1 << 16 && term.contains(&counter)).map(|_| term.clone()));
+            wraps.extend(
+                term.modulus().filter(|modulus| *modulus >= 1 << 16 && term.contains(&counter)).map(|_| term.clone()),
+            );
         });
         for wrap in wraps.into_iter().take(4) {
             let claim = wrap.operands()[0].lies_in(wrap.range(), &self.walker.knowledge);
@@ -146,7 +156,7 @@ impl Analysis<'_, '_> {
 
     /// What a closed form promises is a fact if the variable is never poison.
     fn with_poison(&mut self, index: usize, mut word: Word) -> Word {
- let variable = &self.recurrence.variables[index];
+        let variable = &self.recurrence.variables[index];
         if variable.is_never_poison {
             self.facts.push(std::mem::replace(&mut word.defined, Term::truth(true)));
             return word.knowing(&variable.initial.facts);
@@ -156,7 +166,15 @@ impl Analysis<'_, '_> {
         self.walker.counters.pop();
         if !self.walker.is_dry {
             self.untracked.push((index, untracked.clone()));
-            self.guess(None, [untracked.clone(), variable.initial.facts.implies(&variable.initial.defined), variable.next.facts.implies(&variable.next.defined)], None);
+            self.guess(
+                None,
+                [
+                    untracked.clone(),
+                    variable.initial.facts.implies(&variable.initial.defined),
+                    variable.next.facts.implies(&variable.next.defined),
+                ],
+                None,
+            );
         }
         let from_start = if variable.is_strict() { variable.initial.defined.clone() } else { Term::truth(true) };
         word.provided(&untracked).provided(&from_start).knowing(&variable.initial.facts)
@@ -247,8 +265,7 @@ impl Analysis<'_, '_> {
                 std::slice::from_ref(&counter),
                 Interval::new(0, buffers.len() as i128 - 1),
             );
-            let bases =
-                buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer));
+            let bases = buffers.iter().map(|buffer| base(&self.walker.kernel.interface, *buffer));
             let chosen = bases
                 .enumerate()
                 .reduce(|(_, other), (at, base)| (at, which.equals(&(at as i128).into()).select(&base, &other)));
@@ -300,8 +317,9 @@ impl Analysis<'_, '_> {
     /// What having got through the earlier iterations says.
     fn history(&mut self) -> Term {
         let (counter, mut values) = (self.counter().clone(), self.values());
-        let entry = self.walker.premises.and(self.walker.state.path.guard());
-        let (known, raw) = (Term::all(self.facts.iter().chain([&entry]).cloned()), values.apply(&self.recurrence.continues.both()));
+        let entry = self.entry();
+        let (known, raw) =
+            (Term::all(self.facts.iter().chain([&entry]).cloned()), values.apply(&self.recurrence.continues.both()));
         let claim = |what: &str| format!("the test of the loop at {} {what}", self.repeat.location);
         let Some(Context { guard: continues, knowledge: onward, .. }) = Context::new(&known, &raw) else {
             self.walker.summary.lemmas.push((claim("never holds"), known.and(&raw)));
@@ -309,14 +327,16 @@ impl Analysis<'_, '_> {
         };
         let continues = continues.and(&counter.at_most(&onward.range(&counter).high.into()));
         self.walker.summary.lemmas.push((claim("is simplified rightly"), Term::all([known, raw, !&continues])));
-        let links = self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
+        let links =
+            self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
         let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
         let knowledge = Knowledge::new(entry.conjuncts()).unwrap_or_default();
         let mut done = TermMap::default();
         // A rotated loop makes its test before the first iteration too, so that no case needs splitting.
         let holds_at_first = |test: &Term| {
             let at_first = knowledge.simplify(&test.substitute(&counter, &0.into()), &mut done);
-            let may_follow = at_first.constant().is_none() && !at_first.mentions(Role::Choice) && !entry.conjuncts().is_empty();
+            let may_follow =
+                at_first.constant().is_none() && !at_first.mentions(Role::Choice) && !entry.conjuncts().is_empty();
             let solver = Solver { limits: self.walker.limits, effort: Effort::Glance };
             at_first.is_true() || may_follow && solver.solve(&entry.and(&!at_first)).is_impossible()
         };
@@ -329,7 +349,8 @@ impl Analysis<'_, '_> {
 
     /// With the bound in the counter's own range, every term built from it knows that it cannot overflow.
     fn iterations(&mut self) -> Interval {
-        let known = Term::all(self.facts.iter().chain([&self.walker.premises, self.walker.state.path.guard()]).cloned());
+        let known =
+            Term::all(self.facts.iter().chain([&self.walker.premises, self.walker.state.path.guard()]).cloned());
         let last = Knowledge::new(known.conjuncts()).map_or(1, |knowledge| knowledge.range(self.counter()).high.max(1));
         let claim = format!("the loop at {} has at most {} iterations", self.repeat.location, last + 1);
         self.walker.summary.lemmas.push((claim, known.and(&Term::from(last).below(&self.recurrence.counter))));
@@ -343,7 +364,7 @@ impl Analysis<'_, '_> {
 
     /// Keeps the greatest set of candidates that proves itself. Says whether a variable's value became simpler.
     fn prove_candidates(&mut self, history: &Term) -> bool {
-        let (entry, variables) = (self.walker.premises.and(self.walker.state.path.guard()), &self.recurrence.variables);
+        let (entry, variables) = (self.entry(), &self.recurrence.variables);
         let start = |candidate: &Candidate| {
             let initial = candidate.variable.map(|index| variables[index].initial.used());
             Term::all([entry.clone(), !&candidate.initially].into_iter().chain(initial))

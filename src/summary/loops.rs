@@ -146,7 +146,10 @@ impl Walker<'_> {
             let path = ended.then(at_last(&stretches[index].test), at_last(&stretches[index].fact), miss);
             // A join may drop this path, so whatever speaks of the last iteration takes its facts along.
             let known = facts.and(&ways[index]);
-            let mut solved = Rewriter::of([(counter.clone(), last_iteration(&stretches[index].test, counter).unwrap_or_else(|| head.trips.clone()))]);
+            let mut solved = Rewriter::of([(
+                counter.clone(),
+                last_iteration(&stretches[index].test, counter).unwrap_or_else(|| head.trips.clone()),
+            )]);
             let known_of_values = solved.apply(&head.facts.and(&stretches[index].both()));
             let mut word = |word: &Word| match word.mapped(&mut |term| solved.apply(term)) {
                 same if same == *word => same,

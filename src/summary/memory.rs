@@ -103,8 +103,8 @@ impl Walker<'_> {
 
     /// Whether the thread may have written the buffer since that point.
     pub fn has_stored(&self, buffer: BufferId) -> bool {
- self.state.memory.of(buffer).is_none_or(|contents| !contents.stores.is_empty())
- }
+        self.state.memory.of(buffer).is_none_or(|contents| !contents.stores.is_empty())
+    }
 
     pub fn merge_memory(&mut self, tests: &[Term], memories: &[&Memory]) -> Memory {
         let mut merged = memories[0].clone();
@@ -224,8 +224,7 @@ impl Walker<'_> {
         }
         let is_hopeful = self.options.loads == Loads::Initial;
         let is_own = space == Space::Private;
-        let is_steady =
-            self.options.loads == Loads::RaceFree && access.atomic.is_none();
+        let is_steady = self.options.loads == Loads::RaceFree && access.atomic.is_none();
         if !(is_hopeful || is_own || is_steady) || self.plan.copied_into.includes(id) {
             return None;
         }

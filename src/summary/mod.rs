@@ -118,7 +118,9 @@ pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
         let mut is_inert = true;
         walk(std::slice::from_ref(*statement), &mut |inner| {
             is_inert &= match inner {
-                Statement::Do(it) => matches!(it.action, Action::Compute(..) | Action::Assume(_) | Action::Size(..) | Action::Load(_)),
+                Statement::Do(it) => {
+                    matches!(it.action, Action::Compute(..) | Action::Assume(_) | Action::Size(..) | Action::Load(_))
+                }
                 _ => !matches!(inner, Statement::Loop(_) | Statement::Return),
             }
         });
@@ -131,13 +133,16 @@ pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
         return Term::truth(true);
     }
     let preamble = Kernel { interface: kernel.interface.clone(), values: kernel.values.clone(), body: body.to_vec() };
-    let (options, limits) = (Options { loads: Loads::Arbitrary, unrolling: Unrolling::Never, values: false }, Limits::default());
+    let (options, limits) =
+        (Options { loads: Loads::Arbitrary, unrolling: Unrolling::Never, values: false }, Limits::default());
     let plan = plan::Plan::new(&preamble, launch, targets::Pointers::anywhere(&preamble), options);
     let mut walker = walk::Walker::new(&preamble, launch, &plan, options, &limits);
     if !walker.body(&preamble.body) {
         return Term::truth(false);
     }
-    let is_given = |symbol: &Term| matches!(symbol.role(), Some(Role::BlockSize | Role::GridSize | Role::ClusterSize | Role::Parameter));
+    let is_given = |symbol: &Term| {
+        matches!(symbol.role(), Some(Role::BlockSize | Role::GridSize | Role::ClusterSize | Role::Parameter))
+    };
     let is_of_launch = |condition: &&Term| condition.symbols(Roles::ALL).iter().all(is_given);
     Term::all(walker.state.path.guard().conjuncts().iter().filter(is_of_launch).cloned())
 }

@@ -72,7 +72,9 @@ impl Region {
             Action::Barrier(_) => self.has_barriers = true,
             Action::Commit(_) | Action::Wait(_) => self.has_copies = true,
             Action::Transfer(transfer) => self.has_copies |= transfer.completion != Completion::Now,
-            Action::Signal(address, _) => { self.writes.extend(pointers.at(*address)); }
+            Action::Signal(address, _) => {
+                self.writes.extend(pointers.at(*address));
+            }
             Action::Each { body, .. } => body.iter().for_each(|inner| self.add(inner, pointers)),
             _ => {}
         }
@@ -113,7 +115,9 @@ impl Plan {
         walk_instructions(&kernel.body, &mut |instruction| match (&instruction.action, instruction.results.first()) {
             (Action::Compute(Op::Constant(0), _), Some(result)) => zeros[result.index()] = true,
             (Action::Transfer(transfer), _) if transfer.completion != Completion::Now => {
-                if let Some(to) = &transfer.to { plan.copied_into.extend(plan.pointers.at(to.access.pointer)); }
+                if let Some(to) = &transfer.to {
+                    plan.copied_into.extend(plan.pointers.at(to.access.pointer));
+                }
             }
             _ => {}
         });

@@ -166,16 +166,22 @@ impl Recurrence {
         if self.inputs(&next.term).is_empty() {
             return Some(self.delayed(initial, &next, bounds));
         }
-        (variable.halved(counter, bounds).or_else(|| self.periodic(index, bounds))).or_else(|| self.modular(variable, &next, bounds))
+        (variable.halved(counter, bounds).or_else(|| self.periodic(index, bounds)))
+            .or_else(|| self.modular(variable, &next, bounds))
     }
 
     /// Of a variable that is stepped modulo a constant, of which alone its next value depends.
     fn modular(&self, variable: &Variable, next: &Word, bounds: &dyn Bounds) -> Option<Word> {
         let symbol = &variable.symbol;
-        let modulus = next.term.parts().filter(|(part, _)| part.contains(symbol)).find_map(|(part, scale)| part.modulus()?.checked_mul(scale.abs()))?;
+        let modulus = next
+            .term
+            .parts()
+            .filter(|(part, _)| part.contains(symbol))
+            .find_map(|(part, scale)| part.modulus()?.checked_mul(scale.abs()))?;
         let step = (&next.term - symbol).congruent(modulus);
         let turns = Term::variable(Role::Probe, 1, Interval::signed(66));
-        let is_residue = self.is_invariant(&step) && next.term.substitute(symbol, &(symbol + turns * modulus)) == next.term;
+        let is_residue =
+            self.is_invariant(&step) && next.term.substitute(symbol, &(symbol + turns * modulus)) == next.term;
         let residue = variable.initial.canonical(bounds) + &self.counter * step;
         let next = Word::new(next.bits, next.term.substitute(symbol, &residue));
         (is_residue && self.inputs(&next.term).is_empty()).then(|| self.delayed(&variable.initial, &next, bounds))

@@ -55,7 +55,9 @@ impl Pointers {
         let mut receivers = rustc_hash::FxHashMap::<Label, &[Value]>::default();
         let mut moves = Vec::new();
         walk(&kernel.body, &mut |statement| match statement {
-            Statement::Block { label, results, .. } => { receivers.insert(*label, results); }
+            Statement::Block { label, results, .. } => {
+                receivers.insert(*label, results);
+            }
             Statement::Loop(repeat) => {
                 receivers.insert(repeat.label, &repeat.parameters);
                 moves.extend(repeat.parameters.iter().zip(&repeat.initial));
@@ -83,7 +85,9 @@ impl Pointers {
     fn update(&mut self, instruction: &Instruction) -> bool {
         let union = |values: &[Value]| {
             let mut all = Targets::default();
-            for value in values { all.extend(self.at(*value)); }
+            for value in values {
+                all.extend(self.at(*value));
+            }
             all
         };
         let targets = match &instruction.action {

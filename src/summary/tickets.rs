@@ -55,7 +55,10 @@ impl Walker<'_> {
         let function = |name: u64, range: Interval, operands: &[Term]| {
             Term::apply(Symbol::new(Role::Function, (1 << 62) + name, range), operands)
         };
-        let turn = self.choice(Interval::new(0, ((1 << bits) / step).min(self.knowledge.range(&threads).high.saturating_mul(sites)) - 1));
+        let turn = self.choice(Interval::new(
+            0,
+            ((1 << bits) / step).min(self.knowledge.range(&threads).high.saturating_mul(sites)) - 1,
+        ));
         let drawn = [&counter[..], std::slice::from_ref(&turn)].concat();
         let owners = self
             .launch

@@ -43,7 +43,9 @@ impl Translator<'_> {
         let address = match variable.class {
             StorageBuffer | Uniform | PushConstant => return self.resource(b, &variable),
             // LLVM's back end leaves a builtin in the storage class of the global that stood for it.
-            _ if self.module.number(variable.id, Decoration::BuiltIn).is_some() => self.builtin_variable(b, &variable)?,
+            _ if self.module.number(variable.id, Decoration::BuiltIn).is_some() => {
+                self.builtin_variable(b, &variable)?
+            }
             UniformConstant if is_bound => return self.resource(b, &variable),
             UniformConstant | CrossWorkgroup | DeviceOnlyALTERA | HostOnlyALTERA => {
                 self.program_variable(b, &variable)?
