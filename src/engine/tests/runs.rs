@@ -43,7 +43,7 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
         }
     });
     let (sites, steps) = (vec![true; engine.sites.len()], STEPS_PER_THREAD * threads.len() as u64);
-    let watch = Watch { threads, sites, repeats: 300, expected: Vec::new(), steps };
+    let watch = Watch { threads, sites, repeats: 300, expected: Vec::new(), interleaves: false, steps };
     let run = replay::run(&Program::new(kernel), &input, &watch, &Limits::default());
     (!run.is_void).then_some(Sample { input, run })
 }
