@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::trial::{Case, is_proved};
-use crate::engine::decide::Depth;
+use super::trial::{Case, Way, is_proved};
 use crate::{front, model};
 
 /// Those that need no compiler.
@@ -57,7 +56,7 @@ pub fn proved_kernels() -> Vec<Case> {
     let readable = files.filter(|path| path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known)));
     let is_worth_it = |model: &String| model.lines().count() <= MOST_LINES && model.contains("] = ");
     let is_safe = |case: &Case| {
-        case.subject().is_some_and(|it| is_proved(it.engine().unwrap(), &it.standard("race"), Depth::Shallow))
+        case.subject().is_some_and(|it| is_proved(it.engine().unwrap(), &it.standard("race"), Way::Algebra))
     };
     let proved = readable.flat_map(|path| models_in(&path)).filter(is_worth_it).filter_map(|model| {
         let case = |settings: &str| Case { model: model.clone(), settings: settings.into(), seed: 0, claims: 1 };

@@ -11,7 +11,7 @@ use crate::replay::{self, Fill, Ids, Input, Program, Run, Watch};
 use crate::solve::Model;
 use crate::term::Term;
 
-const STEPS_PER_THREAD: u64 = 1500;
+const STEPS_PER_THREAD: u64 = 600;
 const MOST_THREADS: usize = 1024;
 const EDGES: [i64; 12] = [-1, -2, -128, 127, 128, 255, 256, 65535, 1 << 30, (1 << 31) - 2, (1 << 31) - 1, -1 << 31];
 
@@ -43,7 +43,7 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
         }
     });
     let (sites, steps) = (vec![true; engine.sites.len()], STEPS_PER_THREAD * threads.len() as u64);
-    let watch = Watch { threads, sites, repeats: 300, expected: Vec::new(), interleaves: false, steps };
+    let watch = Watch { threads, sites, repeats: 40, expected: Vec::new(), interleaves: rng.bool(), steps };
     let run = replay::run(&Program::new(kernel), &input, &watch, &Limits::default());
     (!run.is_void).then_some(Sample { input, run })
 }

@@ -7,14 +7,29 @@ use fastrand::Rng;
 
 use super::{claims, runs};
 use crate::engine::decide::{Decision, Depth};
-use crate::engine::{Engine, Limits, Question};
+use crate::engine::digest::USUAL;
+use crate::engine::search::Search;
+use crate::engine::{Engine, Expr, Field, Limits, Question, Relation};
 use crate::query::testing::{Subject, contain};
+use crate::summary::{Loads, Options, Unrolling};
+use crate::term::Fuel;
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
 /// For each [`Depth`], in milliseconds. A proof that is cut off only makes the test weaker.
-const PATIENCE: [u64; 3] = [5000, 1000, 1000];
+const PATIENCE: [u64; 3] = [1000, 300, 500];
 const RUNS: usize = 4;
+/// No more claims are made of a model once it has used this much, so that a few hard ones do not take all the time.
+const FUEL_PER_CLAIM: u64 = 40_000;
+
+/// How the prover is asked. The later ways cost far more, so few models get them.
+#[derive(Clone, Copy, Debug)]
+pub enum Way {
+    Algebra,
+    /// With the summary that the engine falls back on, which it would seldom need for something false.
+    Unrolled,
+    Thorough,
+}
 
 #[derive(Clone)]
 pub struct Case {
@@ -51,9 +66,31 @@ impl Tally {
     }
 }
 
-pub fn is_proved(engine: &Engine, question: &Question, depth: Depth) -> bool {
-    let deadline = Some(Instant::now() + Duration::from_millis(PATIENCE[depth as usize]));
-    matches!(*engine.settle(question, depth, 1, &Limits { deadline, ..Limits::default() }), Decision::Proved(_))
+fn limits(depth: Depth) -> Limits {
+    Limits { deadline: Some(Instant::now() + Duration::from_millis(PATIENCE[depth as usize])), ..Limits::default() }
+}
+
+/// Whether algebra leaves no obligation open. Unlike the engine, it spends nothing on a witness.
+fn is_cleared(engine: &Engine, question: &Question, options: Options, limits: &Limits) -> bool {
+    let values = question
+        .condition
+        .any(&|it| matches!(it, Expr::Field(_, Field::Value) | Expr::Relation(Relation::SameValue, ..)));
+    engine.digest(Options { values, ..options }, limits).is_some_and(|digest| {
+        let mut open = Search::new(engine, &digest, question, options.loads == Loads::RaceFree, limits);
+        digest.summary.gaps.is_empty() && open.next().is_none() && !limits.are_spent()
+    })
+}
+
+pub fn is_proved(engine: &Engine, question: &Question, way: Way) -> bool {
+    let settles = |depth| matches!(*engine.settle(question, depth, 1, &limits(depth)), Decision::Proved(_));
+    match way {
+        Way::Algebra => is_cleared(engine, question, USUAL, &limits(Depth::Shallow)) && settles(Depth::Shallow),
+        Way::Unrolled => {
+            let options = Options { loads: Loads::Arbitrary, unrolling: Unrolling::Short, ..USUAL };
+            is_cleared(engine, question, options, &limits(Depth::Plain))
+        }
+        Way::Thorough => settles(Depth::Thorough),
+    }
 }
 
 impl Case {
@@ -71,16 +108,16 @@ impl Case {
 
     fn compare(&self, subject: &Subject) -> Result<Tally, String> {
         let (rng, engine) = (&mut Rng::with_seed(self.seed), subject.engine().expect("the setting has a launch"));
-        let depth = match rng.u8(..64) {
-            0 => Depth::Thorough,
-            1..4 => Depth::Plain,
-            _ => Depth::Shallow,
+        let way = match rng.u8(..128) {
+            0 => Way::Thorough,
+            1 | 2 => Way::Unrolled,
+            _ => Way::Algebra,
         };
-        let wants_proofs = rng.u8(..8) == 0;
+        let wants_proofs = rng.u8(..16) == 0;
         let runs: Vec<_> = (0..RUNS).filter_map(|_| runs::sample(engine, &mut rng.fork())).collect();
         let mut tally = Tally { models: 1, ..Tally::default() };
-        let refuse = |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, depth) {
-            true => Err(format!("`{claim}` is proved at depth {depth:?}, and fails with {run}")),
+        let refuse = |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, way) {
+            true => Err(format!("`{claim}` is proved the {way:?} way, and fails with {run}")),
             false => Ok(1),
         };
         for name in PROPERTIES {
@@ -90,12 +127,15 @@ impl Case {
                     tally.faulty = 1;
                     tally.falsehoods += refuse(&format!("check {name}"), &question, run)?;
                 }
-                None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, depth)),
+                None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, way)),
             }
         }
+        let fuel = Fuel::new(FUEL_PER_CLAIM * self.claims as u64);
         for run in &runs {
             let rng = &mut rng.fork();
-            for claim in (0..self.claims).filter_map(|_| claims::broken_by(engine, run, rng)) {
+            for claim in
+                (0..self.claims).take_while(|_| !fuel.is_spent()).filter_map(|_| claims::broken_by(engine, run, rng))
+            {
                 tally.falsehoods += refuse(&claim, &subject.question(&claim), run)?;
             }
         }

@@ -44,7 +44,7 @@ struct Writer {
 
 pub fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let (settings, budget, slips) = (settings(&mut rng), rng.usize(2..10), rng.choice([3, 15, 30, 50]).unwrap());
+    let (settings, budget, slips) = (settings(&mut rng), rng.usize(2..10), rng.choice([10, 40, 60, 80]).unwrap());
     let (text, variables, loops) = (HEAD.into(), Vec::new(), Vec::new());
     let mut writer = Writer { rng, text, variables, names: 0, budget, depth: 1, loops, is_converged: true, slips };
     while writer.budget > 0 {
