@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::digest::Digest;
 use super::{Engine, Expr, Field, Operator, Question, Relation};
 use crate::ir::{Builtin, Scope, Space};
-use crate::summary::{self, Data, Detail, Event, Launch, positions};
+use crate::summary::{self, Data, Detail, Event, Launch, Suspicion, positions};
 use crate::term::{Anywhere, BitOp, Interval, Kind, Rewriter, Role, Roles, Symbol, Term, TermSet};
 
 /// Choices with ids from here on are made by the engine.
@@ -181,7 +181,14 @@ impl Formula<'_> {
             let id = FIRST_OWN_ID + (std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, field) >> 16);
             Some(Term::variable(Role::Choice, id, Interval::signed(64)))
         };
+        let suspicion = touch.map_or(Suspicion::None, |touch| touch.suspicion);
         let term = match field {
+            Field::Sized if suspicion == Suspicion::SizedBuffer => return leeway.unknown(),
+            Field::Buffer | Field::Space | Field::Offset | Field::Index | Field::Extent
+                if suspicion > Suspicion::None =>
+            {
+                unknown()
+            }
             Field::Value | Field::Line | Field::Site | Field::Counter(_) | Field::Element if !party.is_single => {
                 unknown()
             }

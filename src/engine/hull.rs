@@ -15,7 +15,14 @@ const MOST_VARYING: usize = 3;
 pub fn key(event: &Event) -> Option<impl Eq + std::hash::Hash + use<>> {
     let touch = event.touch()?;
     let has = [touch.texel.is_some(), touch.rank.is_some(), touch.token.is_some(), event.element.is_some()];
-    Some((touch.buffer, [touch.reads, touch.writes, touch.may_only_read], touch.atomic, touch.made_by, has))
+    Some((
+        touch.buffer,
+        touch.suspicion,
+        [touch.reads, touch.writes, touch.may_only_read],
+        touch.atomic,
+        touch.made_by,
+        has,
+    ))
 }
 
 pub struct Hull {

@@ -58,7 +58,7 @@ fn binary(op: BinaryOp, flags: Flags, a: u64, b: u64, width: u32) -> Option<(u64
         BinaryOp::Sub => wrapping(a.wrapping_sub(b), &i128::checked_sub),
         BinaryOp::Mul => wrapping(a.wrapping_mul(b), &i128::checked_mul),
         BinaryOp::ShiftLeft => wrapping(a << shift?, &|a, _| a.checked_mul(1 << b)),
-        BinaryOp::ShiftRight(sign) => ((operands(sign).0 >> shift?) as u64, flags.exact && a % (1 << b) != 0),
+        BinaryOp::ShiftRight(sign) => ((operands(sign).0 >> shift?) as u64, flags.exact && !a.is_multiple_of(1 << b)),
         BinaryOp::MulHigh(sign) => {
             let (a, b) = operands(sign);
             ((a.wrapping_mul(b) >> width) as u64, false)

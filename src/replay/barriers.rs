@@ -73,11 +73,8 @@ impl Machine<'_> {
                 .ok_or_else(|| self.stall(|| format!("the barrier at {at} waits for too many threads")))?;
             self.gatherings.0.insert(key.clone(), Gathering { members, ..Gathering::default() });
         }
-        if !self.gatherings.0[&key]
-            .members
-            .binary_search_by_key(&order(ids), |member| order(self.threads[*member].ids))
-            .is_ok()
-        {
+        let members = &self.gatherings.0[&key].members;
+        if members.binary_search_by_key(&order(ids), |member| order(self.threads[*member].ids)).is_err() {
             return Err(self.stall(|| format!("a lane reaches {at} and is not in its mask")));
         }
         let event = self

@@ -19,6 +19,9 @@ use crate::model::Site;
 const LONGEST: u64 = 1 << 18;
 const MOST_REMEMBERED: u64 = 256;
 
+/// The actors of an asynchronous copy's reads and writes, and its time.
+type Issue = ([usize; 2], u32);
+
 /// A thread's own copies.
 #[derive(Default)]
 pub struct Streams {
@@ -126,14 +129,14 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The actors and the time of an asynchronous copy, and whether no other thread has made it yet.
+    /// Also says whether no other thread has made the copy yet.
     fn issue(
         &mut self,
         completion: Completion,
         made_by: Scope,
         size: u64,
         at: &Location,
-    ) -> Step<(Option<([usize; 2], u32)>, bool)> {
+    ) -> Step<(Option<Issue>, bool)> {
         Ok(match completion {
             Completion::Now => (None, true),
             Completion::Group(queue) => {

@@ -71,21 +71,7 @@ impl Solver<'_> {
         }
         let mut conjunction = Conjunction::new(formula);
         let (fuel, depth) = ALGEBRA[self.effort as usize];
-        let start = std::time::Instant::now(); //DBG
-        let is_refuted = timed(Stage::Algebra, || conjunction.refute(depth, Fuel::new(fuel)));
-        if dbg_level() > 0 {
-            eprintln!("algebra {:?} {is_refuted} {:?}", self.effort, start.elapsed());
-            if !is_refuted && dbg_level() > 1 || dbg_level() > 2 {
-                for c in formula.conjuncts() {
-                    eprintln!("    {c:?}");
-                }
-                eprintln!("  settled:");
-                for c in conjunction.conditions() {
-                    eprintln!("    {c:?}");
-                }
-            }
-        } //DBG
-        if is_refuted {
+        if timed(Stage::Algebra, || conjunction.refute(depth, Fuel::new(fuel))) {
             return Outcome::Impossible;
         }
         if self.effort < Effort::Brief {
@@ -116,20 +102,7 @@ impl Solver<'_> {
         for (theory, resources) in self.attempts(&conditions) {
             let script = Script::new(&conditions, theory);
             let stage = if theory == Theory::Integers { Stage::Integers } else { Stage::BitVectors };
-            let start = std::time::Instant::now(); //DBG
-            let reply = timed(stage, || z3::check(&script, resources, self.limits));
-            if dbg_level() > 0 {
-                eprintln!(
-                    "z3 {theory:?} {} {:?}",
-                    match reply {
-                        Reply::Unknown => "unknown",
-                        Reply::Unsatisfiable => "unsat",
-                        _ => "sat",
-                    },
-                    start.elapsed()
-                );
-            } //DBG
-            match reply {
+            match timed(stage, || z3::check(&script, resources, self.limits)) {
                 Reply::Unsatisfiable => return Outcome::Impossible,
                 Reply::Satisfiable(values) => {
                     let terms = script.constants.into_iter().map(|(term, _)| term);
@@ -161,6 +134,3 @@ impl Solver<'_> {
 pub fn smt_lib(formula: &Term) -> String {
     format!("(set-logic QF_NIA)\n{}(check-sat)\n", Script::new(std::slice::from_ref(formula), Theory::Integers).text)
 }
-pub fn dbg_level() -> u32 {
-    std::env::var("DBG").map_or(0, |it| it.parse().unwrap())
-} //DBG

@@ -6,10 +6,13 @@ use super::address::{Locator, Place};
 use super::path::Miss;
 use super::phases::{Origin, peer_lane, tidy};
 use super::plan::Region;
+use super::targets::Targets;
 use super::walk::Walker;
 use super::word::Word;
-use super::{Data, Detail, Event, Gap, Meaning, Meeting, Party, Touch};
-use crate::ir::{Access, Action, Barrier, Builtin, Instruction, Members, Op, Part, Scope, Sign, Update, Value};
+use super::{Data, Detail, Event, Gap, Meaning, Meeting, Party, Suspicion, Touch};
+use crate::ir::{
+    Access, Action, Barrier, BufferId, Builtin, Instruction, Members, Op, Part, Scope, Sign, Update, Value,
+};
 use crate::model::{Site, SiteKind};
 use crate::term::{Bounds, Interval, Role, Term};
 
@@ -154,6 +157,7 @@ impl Walker<'_> {
             self.has_failed |=
                 writes && !self.is_dry && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
             let touch = Touch {
+                suspicion: if place.buffer.is_none() { self.suspicion(expected) } else { Suspicion::None },
                 buffer: place.buffer,
                 offset: place.offset.clone(),
                 size: located.size.clone(),
@@ -170,6 +174,16 @@ impl Walker<'_> {
             let condition = Term::all([&located.is_active, &located.facts, &place.condition].map(Term::clone));
             self.record(site, kind, &condition, Detail::Access(touch));
         }
+    }
+
+    fn suspicion(&self, targets: &Targets) -> Suspicion {
+        let suspects =
+            self.kernel.interface.buffer_ids().filter(|id| targets.names(*id) || self.plan.escaped.includes(*id));
+        let is_sized = |id: BufferId| self.size_of(id) != super::extent(id);
+        suspects
+            .map(|id| if is_sized(id) { Suspicion::SizedBuffer } else { Suspicion::Buffer })
+            .max()
+            .unwrap_or(Suspicion::None)
     }
 
     fn record(&mut self, site: Site, kind: SiteKind, condition: &Term, detail: Detail) {

@@ -31,6 +31,7 @@ pub enum Detail {
 
 #[derive(Clone)]
 pub struct Touch {
+    pub suspicion: Suspicion,
     /// `None` for a pointer of unknown origin, whose address is then `offset`.
     pub buffer: Option<BufferId>,
     pub offset: Term,
@@ -47,6 +48,14 @@ pub struct Touch {
     /// Of a copy that ends at a wait for a token.
     pub token: Option<Term>,
     pub data: Data,
+}
+
+/// Where a pointer with no known buffer may have come from, if the summary has only lost track of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Suspicion {
+    None,
+    Buffer,
+    SizedBuffer,
 }
 
 /// The bytes that an access moves.

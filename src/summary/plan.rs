@@ -9,6 +9,7 @@ use crate::model::{Kernel, Label, Site, Statement, walk_instructions};
 
 pub struct Plan {
     pub pointers: Pointers,
+    pub escaped: Targets,
     /// The values that reach an address or a test that matters.
     needed: Vec<bool>,
     /// What the needed values are loaded from.
@@ -84,6 +85,7 @@ impl Region {
 impl Plan {
     pub fn new(kernel: &Kernel, launch: &Launch, pointers: Pointers, options: Options) -> Self {
         let mut plan = Self {
+            escaped: pointers.escaped(kernel),
             pointers,
             needed: vec![options.values; kernel.values.len()],
             consulted: Targets::default(),

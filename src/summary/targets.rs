@@ -21,6 +21,11 @@ impl Targets {
         self.anywhere || self.buffers.contains(&buffer)
     }
 
+    /// Whether it may have been computed from this buffer's address.
+    pub fn names(&self, buffer: BufferId) -> bool {
+        self.buffers.contains(&buffer)
+    }
+
     /// `None` if it can point anywhere.
     pub fn buffers(&self) -> Option<&[BufferId]> {
         (!self.anywhere).then_some(&self.buffers)
@@ -80,6 +85,26 @@ impl Pointers {
 
     pub fn at(&self, value: Value) -> &Targets {
         &self.0[value.index()]
+    }
+
+    /// The buffers whose addresses go where this does not follow them, such as into memory.
+    pub fn escaped(&self, kernel: &Kernel) -> Targets {
+        let mut escaped =
+            Targets { anywhere: self.0.iter().all(|targets| *targets == Targets::anywhere()), ..Targets::default() };
+        walk_instructions(&kernel.body, &mut |instruction| {
+            let given: &[Value] = match &instruction.action {
+                Action::Compute(Op::Compare(_), _) => &[],
+                Action::Compute(_, values) | Action::Store(_, values) | Action::Update(_, _, values) => values,
+                Action::Collective(collective) => std::slice::from_ref(&collective.operand),
+                _ => &[],
+            };
+            let is_followed = |buffer: &&BufferId| {
+                instruction.results.first().is_some_and(|result| self.at(*result).buffers.contains(buffer))
+            };
+            let buffers = given.iter().flat_map(|value| &self.at(*value).buffers).filter(|buffer| !is_followed(buffer));
+            escaped.extend(&Targets { buffers: buffers.copied().collect(), anywhere: false });
+        });
+        escaped
     }
 
     fn update(&mut self, instruction: &Instruction) -> bool {

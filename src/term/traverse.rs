@@ -19,10 +19,12 @@ pub fn visit_all<'a>(terms: impl IntoIterator<Item = &'a Term>, roles: Roles, mu
     terms.into_iter().for_each(|term| descend(term, roles, &mut seen, &mut visit));
 }
 
+type Replace<'a> = dyn Fn(&Term) -> Option<Term> + 'a;
+
 /// A substitution that remembers its work, for use on many terms.
 pub struct Rewriter<'a> {
     roles: Roles,
-    replace: Box<dyn Fn(&Term) -> Option<Term> + 'a>,
+    replace: Box<Replace<'a>>,
     done: TermMap<Term>,
 }
 
