@@ -58,6 +58,20 @@ struct thread_block : thread_group {
   static __RADDLE_INLINE dim3 group_dim() { return blockDim; }
 };
 
+// A tile shuffles structs too, a word at a time.
+#define __RADDLE_TILE_SHUFFLE(name)                                                  \
+  template <class T> __RADDLE_INLINE T name(T value, int lane) const {               \
+    if constexpr (__is_class(T)) {                                                   \
+      int words[(sizeof value + 3) / 4] = {};                                        \
+      __builtin_memcpy(words, &value, sizeof value);                                 \
+      for (unsigned i = 0; i < sizeof words / 4; i++) words[i] = name(words[i], lane); \
+      __builtin_memcpy(&value, words, sizeof value);                                 \
+      return value;                                                                  \
+    } else {                                                                         \
+      return __##name##_sync(lanes(), value, lane, N);                               \
+    }                                                                                \
+  }
+
 template <unsigned N, class Parent = void> struct thread_block_tile : thread_group {
   static_assert(N <= warpSize, "raddle's own headers have no tile that is wider than a warp");
   unsigned rank_in_parent, parent_size;
@@ -70,10 +84,7 @@ template <unsigned N, class Parent = void> struct thread_block_tile : thread_gro
   static __RADDLE_INLINE constexpr unsigned num_threads() { return N; }
   __RADDLE_INLINE unsigned meta_group_rank() const { return rank_in_parent / N; }
   __RADDLE_INLINE unsigned meta_group_size() const { return (parent_size + N - 1) / N; }
-  template <class T> __RADDLE_INLINE T shfl(T value, int from) const { return __shfl_sync(lanes(), value, from, N); }
-  template <class T> __RADDLE_INLINE T shfl_up(T value, int by) const { return __shfl_up_sync(lanes(), value, by, N); }
-  template <class T> __RADDLE_INLINE T shfl_down(T value, int by) const { return __shfl_down_sync(lanes(), value, by, N); }
-  template <class T> __RADDLE_INLINE T shfl_xor(T value, int by) const { return __shfl_xor_sync(lanes(), value, by, N); }
+  __RADDLE_TILE_SHUFFLE(shfl) __RADDLE_TILE_SHUFFLE(shfl_up) __RADDLE_TILE_SHUFFLE(shfl_down) __RADDLE_TILE_SHUFFLE(shfl_xor)
   __RADDLE_INLINE int any(int holds) const { return __any_sync(lanes(), holds); }
   __RADDLE_INLINE int all(int holds) const { return __all_sync(lanes(), holds); }
   __RADDLE_INLINE __raddle_lanes ballot(int holds) const { return __ballot_sync(lanes(), holds) >> first_lane(); }

@@ -21,6 +21,7 @@ const OWN: &[(&str, &str)] = embed![
     "maths.h",
     "nvidia.h",
     "opencl.h",
+    "openmp.h",
     "quarters.h",
     "random.h",
     "relaxed.h",
@@ -59,6 +60,7 @@ const REPLACED: &[(&[&str], &str)] = &[
     (&["cuda_fp16.h", "cuda_bf16.h", "hip/hip_fp16.h", "hip/hip_bf16.h"], "#include <raddle/halves.h>\n"),
     (&["cuda_fp8.h"], "#include <raddle/quarters.h>\n"),
     (&["cublas_v2.h", "cublasLt.h"], "#include <raddle/blas.h>\n"),
+    (&["omp.h"], "#if __has_include_next(<omp.h>)\n#include_next <omp.h>\n#else\n#include <raddle/openmp.h>\n#endif\n"),
 ];
 
 /// Ours go into `raddle/`, so that they hide none of the user's.
