@@ -41,8 +41,8 @@ struct Analysis<'w, 'a> {
     words: Vec<Word>,
     /// What is known of every iteration.
     facts: Vec<Term>,
-    /// For variables with no closed form: their symbol, and what it is in the next iteration.
-    links: Vec<(Term, Term)>,
+    /// For variables with no closed form: what their symbols are in the next iteration.
+    links: Vec<Term>,
     candidates: Vec<Candidate>,
     /// For variables that may be poison, the condition that stands for their not being so.
     untracked: Vec<(usize, Term)>,
@@ -232,7 +232,7 @@ impl Analysis<'_, '_> {
             self.name(index, &sum);
             self.facts.extend([(&counter * steps.low).at_most(&sum), sum.at_most(&(&counter * steps.high))]);
             let next = &sum + step.shrunk(unit);
-            self.links.push((sum.clone(), next.clone()));
+            self.links.push(self.at(&(&counter + 1), &sum).equals(&next));
             let mut word = Word::new(bits, &variable.initial.term + &sum * unit);
             for sign in [Sign::Signed, Sign::Unsigned] {
                 let start = variable.initial.read(sign, &self.walker.knowledge);
@@ -273,7 +273,7 @@ impl Analysis<'_, '_> {
         }
         let [initial, next] = [&variable.initial, &variable.next].map(|word| word.canonical(&self.walker.knowledge));
         self.facts.push(counter.is_zero().implies(&symbol.equals(&initial)).or(&!&variable.initial.defined));
-        self.links.push((symbol.clone(), next.clone()));
+        self.links.push(variable.next.defined.implies(&self.at(&(&counter + 1), &symbol).equals(&next)));
         self.guess_bounds(index, &[symbol.clone(), initial, next]);
         Word::of_symbol(bits, |_| symbol)
     }
@@ -328,7 +328,7 @@ impl Analysis<'_, '_> {
         let continues = continues.and(&counter.at_most(&onward.range(&counter).high.into()));
         self.walker.summary.lemmas.push((claim("is simplified rightly"), Term::all([known, raw, !&continues])));
         let links =
-            self.links.iter().map(|(symbol, next)| self.at(&(&counter + 1), symbol).equals(&values.apply(next)));
+            self.links.iter().map(|link| values.apply(link));
         let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
         let knowledge = Knowledge::new(entry.conjuncts()).unwrap_or_default();
         let mut done = TermMap::default();
@@ -357,8 +357,14 @@ impl Analysis<'_, '_> {
         Interval::new(0, last)
     }
 
-    fn is_impossible(&self, formula: &Term) -> bool {
-        let effort = if self.walker.options.unrolling == Unrolling::Short { Effort::Brief } else { Effort::Algebra };
+    /// Guesses at bounds are many and mostly wrong, so each gets less effort.
+    fn is_impossible(&self, formula: &Term, candidate: &Candidate) -> bool {
+        let is_bound = candidate.variable.is_some() && candidate.value.is_none();
+        let effort = match (self.walker.options.unrolling == Unrolling::Short, is_bound) {
+            (false, true) => Effort::Glance,
+            (true, false) => Effort::Brief,
+            _ => Effort::Algebra,
+        };
         Solver { limits: self.walker.limits, effort }.solve(formula).is_impossible()
     }
 
@@ -370,7 +376,7 @@ impl Analysis<'_, '_> {
             Term::all([entry.clone(), !&candidate.initially].into_iter().chain(initial))
         };
         let mut candidates = std::mem::take(&mut self.candidates);
-        candidates.retain(|candidate| self.is_impossible(&start(candidate)));
+        candidates.retain(|candidate| self.is_impossible(&start(candidate), candidate));
         let known = Term::all(self.facts.iter().chain([&entry, history]).cloned());
         let steps = loop {
             let (mut words, mut assumed) = (self.words.clone(), vec![known.clone()]);
@@ -389,7 +395,7 @@ impl Analysis<'_, '_> {
                 let breaks =
                     Term::all([self.recurrence.continues.both(), !&candidate.afterwards].into_iter().chain(next));
                 steps.push(assumed.and(&values.apply(&breaks)));
-                self.is_impossible(&steps[steps.len() - 1])
+                self.is_impossible(&steps[steps.len() - 1], candidate)
             });
             if candidates.len() == count {
                 break steps;

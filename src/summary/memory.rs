@@ -229,7 +229,7 @@ impl Walker<'_> {
             return None;
         }
         self.summary.leans_on_races |= !is_own;
-        let contents = self.state.memory.of(id).cloned().unwrap_or_default();
+        let contents = self.state.memory.of(id).cloned().or_else(|| (!is_written).then(Arc::default))?;
         let older = if is_hopeful || contents.epoch == 0 && space == Space::Global {
             initial_contents(id, bytes, &place.offset)
         } else {
