@@ -327,8 +327,7 @@ impl Analysis<'_, '_> {
         };
         let continues = continues.and(&counter.at_most(&onward.range(&counter).high.into()));
         self.walker.summary.lemmas.push((claim("is simplified rightly"), Term::all([known, raw, !&continues])));
-        let links =
-            self.links.iter().map(|link| values.apply(link));
+        let links = self.links.iter().map(|link| values.apply(link));
         let before = self.at(&(&counter - 1), &continues.and(&Term::all(links.collect_vec())));
         let knowledge = Knowledge::new(entry.conjuncts()).unwrap_or_default();
         let mut done = TermMap::default();
