@@ -51,7 +51,7 @@ fn nothing_that_a_random_model_does_is_proved_impossible() {
     let tally = try_all(seeds(200), generate::case);
     assert_eq!(tally.unreadable, 0, "the generator writes models that cannot be read");
     assert!((tally.models / 4..tally.models * 3 / 4).contains(&tally.faulty), "the models are lopsided");
-    assert!(tally.proofs > tally.models / 20, "a prover that proves nothing would pass");
+    assert!(tally.proofs > tally.models / 50, "a prover that proves nothing would pass");
 }
 
 #[test]

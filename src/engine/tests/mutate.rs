@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::trial::{Case, Way, is_proved};
+use super::trial::{Case, Way, is_proved, limits};
 use crate::{front, model};
 
 /// Those that need no compiler.
@@ -56,10 +56,17 @@ pub fn proved_kernels() -> Vec<Case> {
     let readable = files.filter(|path| path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known)));
     let is_worth_it = |model: &String| model.lines().count() <= MOST_LINES && model.contains("] = ");
     let is_safe = |case: &Case| {
-        case.subject().is_some_and(|it| is_proved(it.engine().unwrap(), &it.standard("race"), Way::Algebra))
+        case.subject()
+            .is_some_and(|it| is_proved(it.engine().unwrap(), &it.standard("race"), Way::Algebra, &limits(false)))
     };
     let proved = readable.flat_map(|path| models_in(&path)).filter(is_worth_it).filter_map(|model| {
-        let case = |settings: &str| Case { model: model.clone(), settings: settings.into(), seed: 0, claims: 1 };
+        let case = |settings: &str| Case {
+            model: model.clone(),
+            settings: settings.into(),
+            seed: 0,
+            claims: 1,
+            is_favoured: false,
+        };
         SETTINGS.into_iter().map(case).find(is_safe)
     });
     proved.collect()

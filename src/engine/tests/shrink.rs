@@ -7,6 +7,7 @@ const CLAIMS: usize = 12;
 
 pub fn shrink(mut case: Case, mut fault: String) -> (Case, String) {
     case.claims = if fault.starts_with("`never") { CLAIMS } else { 0 };
+    case.is_favoured = true;
     for smaller in [without_lines, without_brackets, without_lines] {
         let mut tried = 0;
         while let Some(model) = smaller(&case.model).into_iter().nth(tried) {

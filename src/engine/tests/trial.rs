@@ -12,15 +12,14 @@ use crate::engine::search::Search;
 use crate::engine::{Engine, Expr, Field, Limits, Question, Relation};
 use crate::query::testing::{Subject, contain};
 use crate::summary::{Loads, Options, Unrolling};
-use crate::term::Fuel;
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
-/// For each [`Depth`], in milliseconds. A proof that is cut off only makes the test weaker.
-const PATIENCE: [u64; 3] = [1000, 300, 500];
 const RUNS: usize = 4;
-/// No more claims are made of a model once it has used this much, so that a few hard ones do not take all the time.
-const FUEL_PER_CLAIM: u64 = 40_000;
+/// For all the questions about one model, so that a few hard ones do not take all the time. Cutting a proof off only
+/// makes the test weaker.
+const PATIENCE: Duration = Duration::from_millis(if cfg!(debug_assertions) { 400 } else { 12 });
+const MORE_PATIENCE: u32 = 25;
 
 /// How the prover is asked. The later ways cost far more, so few models get them.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +39,8 @@ pub struct Case {
     pub seed: u64,
     /// How many claims to draw from each run.
     pub claims: usize,
+    /// It gets more time, whatever its seed.
+    pub is_favoured: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,7 +49,9 @@ pub struct Tally {
     pub unreadable: usize,
     /// Models in which a run broke a property.
     pub faulty: usize,
-    /// Properties and claims that a run contradicted, and that the prover was asked to prove.
+    /// Models whose time ran out before their last question.
+    pub cut_short: usize,
+    /// Properties and claims that a run contradicted, and that the prover had the time to try.
     pub falsehoods: usize,
     /// Properties that no run broke and that were proved. Only some models are asked for these.
     pub proofs: usize,
@@ -60,14 +63,16 @@ impl Tally {
             models: self.models + other.models,
             unreadable: self.unreadable + other.unreadable,
             faulty: self.faulty + other.faulty,
+            cut_short: self.cut_short + other.cut_short,
             falsehoods: self.falsehoods + other.falsehoods,
             proofs: self.proofs + other.proofs,
         }
     }
 }
 
-fn limits(depth: Depth) -> Limits {
-    Limits { deadline: Some(Instant::now() + Duration::from_millis(PATIENCE[depth as usize])), ..Limits::default() }
+pub fn limits(is_favoured: bool) -> Limits {
+    let patience = PATIENCE * if is_favoured { MORE_PATIENCE } else { 1 };
+    Limits { deadline: Some(Instant::now() + patience), ..Limits::default() }
 }
 
 /// Whether algebra leaves no obligation open. Unlike the engine, it spends nothing on a witness.
@@ -81,13 +86,13 @@ fn is_cleared(engine: &Engine, question: &Question, options: Options, limits: &L
     })
 }
 
-pub fn is_proved(engine: &Engine, question: &Question, way: Way) -> bool {
-    let settles = |depth| matches!(*engine.settle(question, depth, 1, &limits(depth)), Decision::Proved(_));
+pub fn is_proved(engine: &Engine, question: &Question, way: Way, limits: &Limits) -> bool {
+    let settles = |depth| matches!(*engine.settle(question, depth, 1, limits), Decision::Proved(_));
     match way {
-        Way::Algebra => is_cleared(engine, question, USUAL, &limits(Depth::Shallow)) && settles(Depth::Shallow),
+        Way::Algebra => is_cleared(engine, question, USUAL, limits) && settles(Depth::Shallow),
         Way::Unrolled => {
             let options = Options { loads: Loads::Arbitrary, unrolling: Unrolling::Short, ..USUAL };
-            is_cleared(engine, question, options, &limits(Depth::Plain))
+            is_cleared(engine, question, options, limits)
         }
         Way::Thorough => settles(Depth::Thorough),
     }
@@ -108,18 +113,21 @@ impl Case {
 
     fn compare(&self, subject: &Subject) -> Result<Tally, String> {
         let (rng, engine) = (&mut Rng::with_seed(self.seed), subject.engine().expect("the setting has a launch"));
-        let way = match rng.u8(..128) {
-            0 => Way::Thorough,
-            1 | 2 => Way::Unrolled,
-            _ => Way::Algebra,
+        let (way, is_favoured) = match rng.u8(..) {
+            0 => (Way::Thorough, true),
+            1 | 2 => (Way::Unrolled, true),
+            3..8 => (Way::Algebra, true),
+            _ => (Way::Algebra, self.is_favoured),
         };
         let wants_proofs = rng.u8(..16) == 0;
         let runs: Vec<_> = (0..RUNS).filter_map(|_| runs::sample(engine, &mut rng.fork())).collect();
         let mut tally = Tally { models: 1, ..Tally::default() };
-        let refuse = |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, way) {
-            true => Err(format!("`{claim}` is proved the {way:?} way, and fails with {run}")),
-            false => Ok(1),
-        };
+        let limits = &limits(is_favoured);
+        let refuse =
+            |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, way, limits) {
+                true => Err(format!("`{claim}` is proved the {way:?} way, and fails with {run}")),
+                false => Ok(usize::from(!limits.are_spent())),
+            };
         for name in PROPERTIES {
             let question = subject.standard(name);
             match runs.iter().find(|it| engine.confirm_any(&question, &it.input, &it.run).is_some()) {
@@ -127,18 +135,17 @@ impl Case {
                     tally.faulty = 1;
                     tally.falsehoods += refuse(&format!("check {name}"), &question, run)?;
                 }
-                None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, way)),
+                None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, way, limits)),
             }
         }
-        let fuel = Fuel::new(FUEL_PER_CLAIM * self.claims as u64);
         for run in &runs {
             let rng = &mut rng.fork();
             for claim in
-                (0..self.claims).take_while(|_| !fuel.is_spent()).filter_map(|_| claims::broken_by(engine, run, rng))
+                (0..self.claims).take_while(|_| !limits.are_spent()).filter_map(|_| claims::broken_by(engine, run, rng))
             {
                 tally.falsehoods += refuse(&claim, &subject.question(&claim), run)?;
             }
         }
-        Ok(tally)
+        Ok(Tally { cut_short: limits.are_spent().into(), ..tally })
     }
 }

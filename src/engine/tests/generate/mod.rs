@@ -14,6 +14,7 @@ const HEAD: &str =
   shared tile: i32[1024]
   shared spare: i32[1024]
   private own: i32[4]
+  private pointers: i64[2]
   constant table: i32[4] = [2, 0, 3, 1]
   let gid = bid.x * block.x + tid.x
 ";
@@ -44,14 +45,14 @@ struct Writer {
 
 pub fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let (settings, budget, slips) = (settings(&mut rng), rng.usize(2..10), rng.choice([10, 40, 60, 80]).unwrap());
+    let (settings, budget, slips) = (settings(&mut rng), rng.usize(3..9), rng.choice([20, 50, 70, 90]).unwrap());
     let (text, variables, loops) = (HEAD.into(), Vec::new(), Vec::new());
     let mut writer = Writer { rng, text, variables, names: 0, budget, depth: 1, loops, is_converged: true, slips };
     while writer.budget > 0 {
         writer.statement();
     }
     writer.probe_variables(0);
-    Case { model: writer.text + "}", settings, seed, claims: 1 }
+    Case { model: writer.text + "}", settings, seed, claims: 1, is_favoured: false }
 }
 
 fn settings(rng: &mut Rng) -> String {

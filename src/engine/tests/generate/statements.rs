@@ -155,7 +155,13 @@ impl Writer {
 
     fn pointer(&mut self) {
         let (pointer, condition, a, b) = (self.name(), self.condition(1, false), self.element(), self.element());
-        self.line(format!("let {pointer} = {condition} ? &{a} : &{b}"));
+        if self.one_in(4) {
+            // It passes through memory, where a summary may lose its buffer.
+            self.line(format!("for i = 0; i < 2; i += 1 {{ pointers[i] = i64(i == 0 ? &{a} : &{b}) }}"));
+            self.line(format!("let {pointer} = ptr(pointers[u32({condition})])"));
+        } else {
+            self.line(format!("let {pointer} = {condition} ? &{a} : &{b}"));
+        }
         let value = self.value(1, false);
         match self.rng.u8(..3) {
             0 => self.line(format!("store({pointer}, 0 + {value})")),
