@@ -12,8 +12,8 @@ impl Writer {
             0..6 if can_nest => self.repeat(),
             6..10 if can_nest => self.branch(),
             0..4 | 10..13 => self.store(),
-            4..6 | 13..15 => self.load(),
-            6..8 | 15..17 => self.jump(),
+            4..6 | 13..16 => self.load(),
+            6..8 | 16 => self.jump(),
             8..10 | 17..19 => self.assign(),
             19..22 => {
                 let (is_uniform, is_mutable) = (self.rng.bool(), self.rng.bool());
@@ -74,8 +74,19 @@ impl Writer {
     }
 
     fn load(&mut self) {
-        let element = self.element();
-        self.declare(&element, false, false);
+        let is_common = self.slips() && self.one_in(3);
+        let element = if is_common { self.pick(&["out[0]", "tile[0]", "count[0]"]).into() } else { self.element() };
+        let first = self.declare(&element, is_common, false);
+        if self.rng.bool() {
+            // Any one load may give anything, so only a second one shows what is wrongly taken to stay the same.
+            if self.rng.bool() {
+                self.line(format!("{element} = {first} + 1"));
+            } else {
+                self.statement();
+            }
+            let name = self.name();
+            self.line(format!("let {name} = data[{element} - {first}]"));
+        }
     }
 
     fn barrier(&mut self, whole: &str) {
