@@ -6,7 +6,7 @@ use num_integer::Integer;
 
 use super::formula::FIRST_OWN_ID;
 use crate::summary::{Data, Detail, Event, Origin, Touch, factor};
-use crate::term::{Interval, Role, Term};
+use crate::term::{Interval, Role, Roles, Term};
 
 /// Where more coefficients than this differ, only the range is kept.
 const MOST_VARYING: usize = 3;
@@ -99,8 +99,9 @@ impl Widener {
         let (fixed, varying): (Vec<_>, Vec<_>) =
             coefficients.into_iter().partition(|(_, scales)| scales.iter().all_equal());
         let shared = Term::sum(0, fixed.iter().map(|(part, scales)| (*part, scales[0])));
-        self.is_loose |= varying.len() > MOST_VARYING
-            || varying.iter().any(|(part, _)| part.atoms().any(|atom| atom.role().is_none()));
+        let is_awkward =
+            |part: &Term| part.mentions(Roles::PER_THREAD) || part.atoms().any(|atom| atom.role().is_none());
+        self.is_loose |= varying.len() > MOST_VARYING || varying.iter().any(|(part, _)| is_awkward(part));
         if varying.len() > MOST_VARYING {
             let rests = terms.iter().map(|term| *term - &shared).collect_vec();
             let unit = rests.iter().fold(0, |unit, rest| rest.known_divisor().gcd(&unit)).max(1);

@@ -97,9 +97,8 @@ impl Conjunction {
             if self.substitute(&knowledge) {
                 continue;
             }
-            let mut done = TermMap::default();
-            let simpler = self.conditions.iter().map(|condition| knowledge.simplify_given(condition, &mut done));
-            if !self.replace_conditions(simpler.collect())? {
+            let simpler = knowledge.restate(&self.conditions, &Term::truth(true), &mut TermMap::default())?;
+            if !self.replace_conditions(vec![simpler])? {
                 return Some(knowledge);
             }
         }

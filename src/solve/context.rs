@@ -3,6 +3,8 @@
 use super::Knowledge;
 use crate::term::{Term, TermMap};
 
+const ROUNDS: u32 = 3;
+
 pub struct Context {
     /// Given the premises, it says what the original guard says.
     pub guard: Term,
@@ -13,19 +15,14 @@ pub struct Context {
 impl Context {
     /// `None` if the guard cannot hold.
     pub fn new(premises: &Term, guard: &Term) -> Option<Self> {
-        let mut guard = guard.clone();
-        for round in 0.. {
+        let (mut guard, mut rounds) = (guard.clone(), 0..ROUNDS);
+        loop {
             let (knowledge, mut done) = (Knowledge::new(premises.and(&guard).conjuncts())?, TermMap::default());
-            let simpler =
-                Term::all(guard.conjuncts().iter().map(|condition| knowledge.simplify_given(condition, &mut done)));
-            if simpler.is_false() {
-                break;
-            }
-            if simpler == guard || round == 3 {
+            let simpler = knowledge.restate(guard.conjuncts(), premises, &mut done)?;
+            if simpler == guard || rounds.next().is_none() {
                 return Some(Self { guard, knowledge, done });
             }
             guard = simpler;
         }
-        None
     }
 }

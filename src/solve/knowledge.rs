@@ -271,8 +271,24 @@ impl Knowledge {
         result
     }
 
-    /// Simplifies one of the conditions themselves, which must not vanish for being known.
-    pub fn simplify_given(&self, condition: &Term, done: &mut TermMap<Term>) -> Term {
+    /// Simplifies some of the conditions themselves. `None` if they are seen to contradict each other.
+    ///
+    /// What a condition says of its own subterms can simplify it away, so those that the rest do not imply stay.
+    pub fn restate(&self, conditions: &[Term], premises: &Term, done: &mut TermMap<Term>) -> Option<Term> {
+        let simpler: Vec<_> = conditions.iter().map(|condition| self.simplify_given(condition, done)).collect();
+        let vanished: Vec<_> =
+            conditions.iter().zip(&simpler).filter(|(_, new)| new.is_true()).map(|(old, _)| old).collect();
+        let simpler = Some(Term::all(simpler.iter().cloned())).filter(|all| !all.is_false())?;
+        if vanished.is_empty() {
+            return Some(simpler);
+        }
+        let (rest, mut done) = (Knowledge::new(premises.and(&simpler).conjuncts())?, TermMap::default());
+        let lost = vanished.into_iter().filter(|old| !rest.simplify(old, &mut done).is_true());
+        Some(Term::all(lost.cloned().chain([simpler])))
+    }
+
+    /// A condition must not vanish just for being known.
+    fn simplify_given(&self, condition: &Term, done: &mut TermMap<Term>) -> Term {
         match (condition.kind(), condition.operands()) {
             (Kind::Not, [inner]) => {
                 let inner = self.simplify_given(inner, done);

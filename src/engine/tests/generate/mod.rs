@@ -99,7 +99,7 @@ impl Writer {
 
     /// Lets the variables from this index on reach an address, where a claim can be about them.
     fn probe_variables(&mut self, first: usize) {
-        for variable in self.variables[first..].to_vec() {
+        for variable in self.variables.clone().into_iter().skip(first) {
             if self.rng.bool() {
                 let name = self.name();
                 self.line(format!("let {name} = data[{}]", variable.name));
