@@ -5,7 +5,7 @@
 use itertools::Itertools;
 
 use super::enumerate::{Enumerated, enumerate};
-use super::{Knowledge, equations, linear, simplex};
+use super::{Knowledge, Limits, equations, linear, simplex};
 use crate::term::{Anywhere, Bounds, Fuel, Interval, Kind, Role, Roles, Term, TermMap, TermSet};
 
 const ROUNDS: usize = 24;
@@ -45,11 +45,12 @@ impl Conjunction {
     }
 
     /// Whether it is unsatisfiable, with cases nested at most `depth` deep. If not, it is left simplified.
-    pub fn refute(&mut self, depth: u32, fuel: Fuel) -> bool {
+    pub fn refute(&mut self, depth: u32, fuel: Fuel, limits: &Limits) -> bool {
         let Some(knowledge) = self.settle(fuel) else { return true };
-        let alternatives =
-            (depth > 0 && !fuel.is_spent() && !self.is_satisfied).then(|| self.alternatives(&knowledge)).flatten();
-        alternatives.is_some_and(|cases| cases.iter().all(|case| self.with(case).refute(depth - 1, fuel)))
+        let alternatives = (depth > 0 && !fuel.is_spent() && !self.is_satisfied && !limits.are_spent())
+            .then(|| self.alternatives(&knowledge))
+            .flatten();
+        alternatives.is_some_and(|cases| cases.iter().all(|case| self.with(case).refute(depth - 1, fuel, limits)))
     }
 
     /// Applies all the rules that need no cases. `None` if they refute it.
@@ -77,7 +78,7 @@ impl Conjunction {
             self.conditions.extend(news);
             knowledge = self.simplify(fuel)?;
         }
-        (!self.is_infeasible(&knowledge)).then_some(knowledge)
+        (fuel.is_spent() || !self.is_infeasible(&knowledge)).then_some(knowledge)
     }
 
     /// With every other symbol as near to 0 as it can be.
@@ -93,7 +94,7 @@ impl Conjunction {
     pub fn simplify(&mut self, fuel: Fuel) -> Option<Knowledge> {
         for _ in (0..ROUNDS).take_while(|_| !fuel.is_spent()) {
             self.replace_conditions(self.conditions.clone())?;
-            let knowledge = Knowledge::new(&self.conditions)?;
+            let knowledge = Knowledge::on_fuel(&self.conditions, fuel)?;
             if self.substitute(&knowledge) {
                 continue;
             }
@@ -102,7 +103,7 @@ impl Conjunction {
                 return Some(knowledge);
             }
         }
-        Knowledge::new(&self.conditions)
+        Knowledge::on_fuel(&self.conditions, fuel)
     }
 
     /// Says whether they differ from the old ones.

@@ -14,6 +14,8 @@ const TRIES: u32 = 16;
 #[derive(Clone, Default)]
 pub struct Knowledge {
     conditions: TermSet,
+    /// Once it is spent, ranges alone decide a sign.
+    fuel: Fuel,
     /// Of monomials, atoms, and the directions of sums.
     bounds: TermMap<Interval>,
     /// Sums that are not negative.
@@ -50,7 +52,11 @@ fn least_residue(sum: &Term) -> i128 {
 impl Knowledge {
     /// `None` if the conditions are seen to contradict each other.
     pub fn new(conditions: &[Term]) -> Option<Self> {
-        let mut knowledge = Self { conditions: conditions.iter().cloned().collect(), ..Self::default() };
+        Self::on_fuel(conditions, Fuel::UNLIMITED)
+    }
+
+    pub fn on_fuel(conditions: &[Term], fuel: Fuel) -> Option<Self> {
+        let mut knowledge = Self { conditions: conditions.iter().cloned().collect(), fuel, ..Self::default() };
         let mut excluded = Vec::new();
         for condition in conditions {
             match (condition.kind(), condition.operands()) {
@@ -72,6 +78,10 @@ impl Knowledge {
         }
         knowledge.signs.get_mut().clear();
         Some(knowledge)
+    }
+
+    pub fn refuelled(self) -> Self {
+        Self { fuel: Fuel::UNLIMITED, ..self }
     }
 
     /// Sums that are not negative: those of the conditions, and a few that follow.
@@ -172,7 +182,7 @@ impl Knowledge {
     /// Cancels the part that can be most negative against a fact, until ranges settle the rest.
     fn proves(&self, goal: &Term, chain: u32, tries: &Cell<u32>) -> bool {
         let range = self.range(goal);
-        if range.low >= 0 || range.high < 0 || chain == 0 || tries.get() == 0 {
+        if range.low >= 0 || range.high < 0 || chain == 0 || tries.get() == 0 || self.fuel.is_spent() {
             return range.low >= 0;
         }
         tries.set(tries.get() - 1);
@@ -282,7 +292,7 @@ impl Knowledge {
         if vanished.is_empty() {
             return Some(simpler);
         }
-        let (rest, mut done) = (Knowledge::new(premises.and(&simpler).conjuncts())?, TermMap::default());
+        let (rest, mut done) = (Self::on_fuel(premises.and(&simpler).conjuncts(), self.fuel)?, TermMap::default());
         let lost = vanished.into_iter().filter(|old| !rest.simplify(old, &mut done).is_true());
         Some(Term::all(lost.cloned().chain([simpler])))
     }

@@ -10,6 +10,7 @@ mod knowledge;
 mod limits;
 mod linear;
 mod model;
+mod probe;
 mod script;
 mod search;
 mod simplex;
@@ -69,29 +70,45 @@ impl Solver<'_> {
         if self.limits.are_spent() {
             return Outcome::Undecided;
         }
-        let mut conjunction = Conjunction::new(formula);
-        let (fuel, depth) = ALGEBRA[self.effort as usize];
-        if timed(Stage::Algebra, || conjunction.refute(depth, Fuel::new(fuel))) {
+        let attempt = |effort: Effort| {
+            let (mut conjunction, (fuel, depth)) = (Conjunction::new(formula), ALGEBRA[effort as usize]);
+            let is_refuted = timed(Stage::Algebra, || conjunction.refute(depth, Fuel::new(fuel), self.limits));
+            (!is_refuted).then_some(conjunction)
+        };
+        if attempt(Effort::Glance).is_none() {
             return Outcome::Impossible;
         }
-        if self.effort < Effort::Brief {
+        if self.effort == Effort::Glance {
             return Outcome::Undecided;
         }
-        self.complete(formula, conjunction)
+        // Failing to refute is what takes long, so a solution that is in plain sight saves most.
+        if let Some(model) = timed(Stage::Algebra, || probe::solution(formula)) {
+            return Outcome::Possible(model);
+        }
+        match attempt(self.effort) {
+            None => Outcome::Impossible,
+            Some(_) if self.effort < Effort::Brief => Outcome::Undecided,
+            Some(conjunction) => self.complete(formula, conjunction),
+        }
     }
 
     /// Like [`Self::solve`], for a formula that is expected to have a solution.
     pub fn satisfy(self, formula: &Term) -> Outcome {
-        let mut conjunction = Conjunction::new(formula);
-        match timed(Stage::Algebra, || conjunction.settle(Fuel::new(SEARCH_FUEL))) {
-            Some(_) => self.complete(formula, conjunction),
-            None => Outcome::Impossible,
+        let (mut conjunction, fuel) = (Conjunction::new(formula), Fuel::new(SEARCH_FUEL));
+        if self.limits.are_spent() {
+            return Outcome::Undecided;
         }
+        if timed(Stage::Algebra, || conjunction.settle(fuel)).is_none() {
+            return Outcome::Impossible;
+        }
+        let probed = fuel.is_spent().then(|| timed(Stage::Algebra, || probe::solution(formula))).flatten();
+        probed.map_or_else(|| self.complete(formula, conjunction), Outcome::Possible)
     }
 
     fn complete(self, formula: &Term, conjunction: Conjunction) -> Outcome {
         let small = timed(Stage::Algebra, || search::solution(&conjunction, || Fuel::new(SEARCH_FUEL)));
-        if let Some(model) = small.filter(|model| model.value(formula) != 0) {
+        let small = small.filter(|model| model.value(formula) != 0);
+        if let Some(model) = small.or_else(|| timed(Stage::Algebra, || probe::solution(formula))) {
             return Outcome::Possible(model);
         }
         if self.effort < Effort::Brief {

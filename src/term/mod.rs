@@ -6,18 +6,19 @@
 
 mod bits;
 mod division;
+mod fuel;
 mod interval;
 mod logic;
 mod polynomial;
 mod symbol;
 mod traverse;
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 pub use bits::BitOp;
+pub use fuel::Fuel;
 pub use interval::Interval;
 pub use symbol::{Role, Roles, Symbol};
 pub use traverse::{Rewriter, TermMap, TermSet, visit_all};
@@ -78,29 +79,6 @@ pub struct Anywhere;
 impl Bounds for Anywhere {
     fn range(&self, term: &Term) -> Interval {
         term.range()
-    }
-}
-
-thread_local! {
-    static BUILT: Cell<u64> = const { Cell::new(0) };
-}
-
-/// An allowance of work, counted in the terms that this thread builds. Unlike time, it is the same in every run.
-#[derive(Clone, Copy)]
-pub struct Fuel(u64);
-
-impl Fuel {
-    pub fn new(terms: u64) -> Self {
-        Self(BUILT.get() + terms)
-    }
-
-    pub fn is_spent(self) -> bool {
-        BUILT.get() > self.0
-    }
-
-    /// Counts work that builds no terms.
-    pub fn burn(terms: u64) {
-        BUILT.set(BUILT.get() + terms);
     }
 }
 
