@@ -82,6 +82,8 @@ fn launch_numbers(engine: &Engine) -> Vec<(String, Expr)> {
     let integers = interface.parameter_ids().filter(|id| {
         matches!(interface.parameter(*id).kind, ParameterKind::Integer(_))
             && engine.launch.parameters[id.index()].constant().is_none()
+            // The binders hide these names.
+            && !matches!(interface.parameter(*id).name.split('.').next(), Some("a" | "b"))
     });
     let sizes = [("block.x".into(), Expr::BlockSize(Axis::X)), ("grid.x".into(), Expr::GridSize(Axis::X))];
     // A field of a parameter named `a` would be taken for one of the binder.
