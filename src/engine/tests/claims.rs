@@ -86,7 +86,5 @@ fn launch_numbers(engine: &Engine) -> Vec<(String, Expr)> {
             && !matches!(interface.parameter(*id).name.split('.').next(), Some("a" | "b"))
     });
     let sizes = [("block.x".into(), Expr::BlockSize(Axis::X)), ("grid.x".into(), Expr::GridSize(Axis::X))];
-    // A field of a parameter named `a` would be taken for one of the binder.
-    let integers = integers.filter(|id| !interface.parameter(*id).name.contains('.'));
     integers.map(|id| (quote(&interface.parameter(id).name).to_string(), Expr::Parameter(id))).chain(sizes).collect()
 }

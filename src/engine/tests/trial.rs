@@ -18,7 +18,9 @@ const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
 const RUNS: usize = 4;
 /// For all the questions about one model, so that a few hard ones do not take all the time. Cutting a proof off only
 /// makes the test weaker.
-const PATIENCE: Duration = Duration::from_millis(if cfg!(debug_assertions) { 400 } else { 12 });
+const PATIENCE: Duration = Duration::from_millis(400);
+/// A long run gains more from further models than from waiting on one.
+const PATIENCE_OF_LONG_RUN: Duration = Duration::from_millis(12);
 const MORE_PATIENCE: u32 = 25;
 
 /// How the prover is asked. The later ways cost far more, so few models get them.
@@ -71,7 +73,9 @@ impl Tally {
 }
 
 pub fn limits(is_favoured: bool) -> Limits {
-    let patience = PATIENCE * if is_favoured { MORE_PATIENCE } else { 1 };
+    let is_long_run = super::variable("RADDLE_TEST_SCALE").is_some() && !cfg!(debug_assertions);
+    let usual = if is_long_run { PATIENCE_OF_LONG_RUN } else { PATIENCE };
+    let patience = usual * if is_favoured { MORE_PATIENCE } else { 1 };
     Limits { deadline: Some(Instant::now() + patience), ..Limits::default() }
 }
 
