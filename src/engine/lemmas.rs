@@ -39,7 +39,11 @@ impl Engine {
         if !matches!(*wary, Decision::Unknown(_)) {
             return wary;
         }
-        let (what, property) = if granted.no_divergence { ("races", "race") } else { ("divergence", "divergence") };
+        let (what, property) = if granted.no_divergence || proof.needs.no_races {
+            ("races", "race")
+        } else {
+            ("divergence", "divergence")
+        };
         let reason = format!("it holds if the kernel is free of {what}, which is not proved");
         Arc::new(Decision::Unknown(Doubt {
             reason,
