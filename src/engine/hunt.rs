@@ -7,7 +7,7 @@ use super::digest::Digest;
 use super::formula::Copies;
 use super::search::Obligation;
 use super::{Engine, Question};
-use crate::ir::{ParameterKind, Space, mask};
+use crate::ir::{FloatOp, ParameterKind, Space, mask};
 use crate::model::SiteKind;
 use crate::replay::{self, Expected, Fill, Ids, Input, Preset, Program, Region, Seen, Shape, Touch, Watch};
 use crate::solve::{Effort, Limits, Model, Outcome, Solver};
@@ -229,19 +229,24 @@ impl<'a> Hunt<'a> {
                 input.arguments[index] = 1;
             }
         }
-        // Floats are opaque in the formula, so the model says nothing of them.
-        for (index, parameter) in self.engine.kernel.interface.parameters.iter().enumerate() {
-            if let ParameterKind::Float(bits) = parameter.kind
-                && self.engine.launch.parameters[index].range() == Interval::signed(bits)
-                && !self.engine.launch.facts.contains(&self.engine.launch.parameters[index])
-            {
-                input.arguments[index] = crate::ir::FloatOp::encode(1.0, bits).unwrap_or(0);
-            }
-        }
+        self.engine.set_free_floats(input);
     }
 }
 
 impl Engine {
+    /// Floats are opaque in formulas, so a model says nothing of them. Those that the setting leaves free become 1.
+    pub(super) fn set_free_floats(&self, input: &mut Input) {
+        for (index, parameter) in self.kernel.interface.parameters.iter().enumerate() {
+            let symbol = &self.launch.parameters[index];
+            if let ParameterKind::Float(bits) = parameter.kind
+                && symbol.range() == Interval::signed(bits)
+                && !self.launch.facts.contains(symbol)
+            {
+                input.arguments[index] = FloatOp::encode(1.0, bits).unwrap_or(0);
+            }
+        }
+    }
+
     /// The launch that a model describes. `None` if it is not one of the setting.
     pub(super) fn input(&self, model: &Model) -> Option<Input> {
         let (launch, interface) = (&self.launch, &self.kernel.interface);

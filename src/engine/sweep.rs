@@ -49,15 +49,7 @@ impl Engine {
             }
         }
         let mut input = self.input(&model)?;
-        for (index, parameter) in self.kernel.interface.parameters.iter().enumerate() {
-            let symbol = &launch.parameters[index];
-            if let crate::ir::ParameterKind::Float(bits) = parameter.kind
-                && symbol.range() == crate::term::Interval::signed(bits)
-                && !launch.facts.contains(symbol)
-            {
-                input.arguments[index] = crate::ir::FloatOp::encode(1.0, bits).unwrap_or(0);
-            }
-        }
+        self.set_free_floats(&mut input);
         Some(input)
     }
 
