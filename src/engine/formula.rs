@@ -303,7 +303,7 @@ impl Formula<'_> {
         let (interface, launch) = (&self.engine.kernel.interface, &self.engine.launch);
         match (own.buffer, theirs.buffer) {
             (Some(buffer), Some(other)) if buffer != other => {
-                Term::truth(launch.may_alias && interface.may_overlap(buffer) && interface.may_overlap(other))
+                Term::truth(launch.aliases(interface, buffer) && launch.aliases(interface, other))
             }
             (Some(buffer), Some(_)) => match interface.buffer(buffer).space {
                 Space::Private => self.together(Scope::Thread, a, b),

@@ -195,15 +195,11 @@ impl<'a> Hunt<'a> {
 
     /// Where the events are in different buffers, those lie where the model puts them.
     fn overlap(&self, obligation: &Obligation, model: &Model, input: &mut Input) {
-        let (interface, may_alias) = (&self.engine.kernel.interface, self.engine.launch.may_alias);
+        let (interface, launch) = (&self.engine.kernel.interface, &self.engine.launch);
         let touches = obligation.events.iter().filter_map(|(index, _)| self.digest.summary.events[*index].touch());
         let buffers = touches.map(|touch| touch.buffer).unique().collect_vec();
-        let aliasing = buffers
-            .iter()
-            .flatten()
-            .copied()
-            .filter(|buffer| may_alias && interface.may_overlap(*buffer))
-            .collect_vec();
+        let aliasing =
+            buffers.iter().flatten().copied().filter(|buffer| launch.aliases(interface, *buffer)).collect_vec();
         let global =
             buffers.iter().flatten().copied().filter(|buffer| interface.buffer(*buffer).space == Space::Global);
         input.overlapping = match (aliasing.len() > 1, buffers.contains(&None)) {

@@ -1,6 +1,6 @@
 //! The launches and inputs in question, as terms: sizes, parameters, and one thread's ids.
 
-use crate::ir::{Builtin, Scope};
+use crate::ir::{BufferId, Builtin, Interface, Scope};
 use crate::term::{Interval, Role, Term};
 
 #[derive(Clone)]
@@ -43,6 +43,11 @@ impl Launch {
             Builtin::Warp => self.flat_id().div(&self.warp_size.into()),
             Builtin::WarpSize => self.warp_size.into(),
         }
+    }
+
+    /// Whether the buffer may share bytes with another parameter.
+    pub fn aliases(&self, interface: &Interface, buffer: BufferId) -> bool {
+        self.may_alias && interface.may_overlap(buffer)
     }
 
     pub fn flat_id(&self) -> Term {

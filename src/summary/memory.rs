@@ -81,7 +81,7 @@ impl Walker<'_> {
     }
 
     fn may_overlap(&self, buffer: BufferId) -> bool {
-        self.launch.may_alias && self.kernel.interface.may_overlap(buffer)
+        self.launch.aliases(&self.kernel.interface, buffer)
     }
 
     /// Forgets what running through the region may change.

@@ -101,7 +101,7 @@ impl Plan {
             plan.sites.entry(site.instruction).or_insert(Site::new(index));
         }
         let interface = &kernel.interface;
-        let overlaps = |buffer: BufferId| launch.may_alias && interface.may_overlap(buffer);
+        let overlaps = |buffer: BufferId| launch.aliases(interface, buffer);
         let is_written = |buffer: BufferId| plan.whole.writes.includes(buffer);
         let aliases_written = interface.buffer_ids().any(|buffer| overlaps(buffer) && is_written(buffer));
         let is_constant = |buffer| {

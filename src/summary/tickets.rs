@@ -33,9 +33,8 @@ impl Walker<'_> {
     fn ticket(&mut self, located: &Located, step: Value, result: Value) -> Option<Word> {
         let ([place], bits) = (&located.places[..], self.kernel.type_of(result).bits()) else { return None };
         let is_usable = self.options.loads != Loads::Arbitrary && located.texel.is_none() && place.rank.is_none();
-        let buffer = place
-            .buffer
-            .filter(|buffer| is_usable && !(self.launch.may_alias && self.kernel.interface.may_overlap(*buffer)))?;
+        let buffer =
+            place.buffer.filter(|buffer| is_usable && !self.launch.aliases(&self.kernel.interface, *buffer))?;
         let (operand, step) = (step, self.word(step).term.constant().filter(|step| *step > 0)?);
         let (sites, is_reset) = self.counting_sites(buffer, (operand, step), bits)?;
         let is_shared = self.kernel.interface.buffer(buffer).space == Space::Shared;
