@@ -3,10 +3,9 @@
 //! In order: the directory in `RADDLE_Z3_DIR`, the system's Z3, and the Z3 team's `z3-solver` package,
 //! which pip fetches once into a per-user cache. A binary from the wheel loads the wheel's copy instead.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{env, fs};
 
 const PINNED: &str = "5.5.0.0";
 /// Older releases cannot settle the products that index arithmetic is made of.

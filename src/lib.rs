@@ -35,6 +35,8 @@ mod solve;
 mod summary;
 mod target;
 mod term;
+mod text;
+mod time;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -5,10 +5,9 @@
 
 mod common;
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use libtest_mimic::{Failed, Trial};
 

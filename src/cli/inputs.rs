@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use crate::front::{self, Compile};
 use crate::query::syntax::Source;
-use crate::query::{Error, Input, read_file};
+use crate::query::{Error, Input};
+use crate::text::{decode, read_file};
 
 const SOURCE_EXTENSIONS: [&str; 4] = ["cu", "hip", "cl", "comp"];
 const IR_EXTENSIONS: [&str; 11] = ["ll", "llir", "bc", "ptx", "spv", "spvasm", "wgsl", "mlir", "ttir", "ttgir", "rad"];
@@ -86,7 +87,7 @@ struct Compilation {
 }
 
 fn compilations(path: &Path, compile: &Compile) -> Result<Vec<Input>, Error> {
-    let entries: Vec<Compilation> = serde_json::from_str(&front::decode(&read_file(path)?))
+    let entries: Vec<Compilation> = serde_json::from_str(&decode(&read_file(path)?))
         .map_err(|cause| Error::about(path.display(), format!("this is no compilation database: {cause}")))?;
     let inputs = entries.into_iter().map(|Compilation { directory, file, arguments, command }| {
         let directory = path.with_file_name("").join(directory);
@@ -107,9 +108,7 @@ fn with_option_files(arguments: Vec<String>, directory: &Path) -> Result<Vec<Str
     while let Some(argument) = arguments.next() {
         let named = argument.strip_prefix('@').or(argument.strip_prefix("--options-file=")).map(str::to_owned);
         match if argument == "--options-file" { arguments.next() } else { named } {
-            Some(file) => {
-                all.extend(shlex::split(&front::decode(&read_file(&directory.join(file))?)).unwrap_or_default())
-            }
+            Some(file) => all.extend(shlex::split(&decode(&read_file(&directory.join(file))?)).unwrap_or_default()),
             None => all.push(argument),
         }
     }

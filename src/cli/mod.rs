@@ -7,6 +7,7 @@ mod inputs;
 mod output;
 mod repl;
 mod script;
+mod supported;
 
 use std::io::stdout;
 use std::path::PathBuf;
@@ -20,7 +21,7 @@ use itertools::Itertools;
 use crate::query::syntax::{Source, string_literal};
 use crate::query::{self, Control, Error, Outcome, Session, Step, Verdict};
 use crate::report::{self, Layout, Manner, Style, escape};
-use crate::{engine, model};
+use crate::{engine, model, time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
@@ -46,7 +47,7 @@ pub fn main() -> ExitCode {
         output::error(&error);
         Status::BadInput
     });
-    for (stage, calls, time) in engine::profile().filter(|_| profiles) {
+    for (stage, calls, time) in time::profile().filter(|_| profiles) {
         output::note(&format!("{stage:16}{calls:8} calls{:12.3} ms", time.as_secs_f64() * 1e3));
     }
     ExitCode::from(status as u8)
@@ -77,7 +78,7 @@ fn execute(command: Command) -> Result<Status, Error> {
             init::run(&file, output, flags::options(&subjects, &effort)?, &effort.control())
         }
         Command::Supported => {
-            output::print(&crate::target::manual::page());
+            output::print(&supported::page());
             Ok(Status::Proved)
         }
         Command::Completions { shell } => {

@@ -6,8 +6,8 @@ use super::decide::{Decision, Depth, Proof, Trust};
 use super::search::Obligation;
 use super::{Engine, Expr, Operator, Question};
 use crate::ir::{Axis, ParameterId};
-use crate::solve::Limits;
 use crate::term::{Kind, Role, Roles, Term, visit_all};
+use crate::time::Limits;
 
 const WIDEST: i128 = 1 << 16;
 const MOST_CASES: usize = 1024;

@@ -9,9 +9,10 @@ use super::hunt::{Hunt, Sighting};
 use super::search::{Obligation, Search};
 use super::{Doubt, Engine, Expr, Field, Question, Relation};
 use crate::ir::Location;
-use crate::solve::{Effort, Limits, Outcome, Solver};
+use crate::solve::{Effort, Outcome, Solver};
 use crate::summary::{Loads, Options, Unrolling};
 use crate::term::{Role, Term, TermMap};
+use crate::time::Limits;
 
 /// After this many obligations have resisted, the rest are only searched for witnesses, and then not at all.
 const MOST_STUBBORN: [usize; 2] = [3, 40];

@@ -8,9 +8,9 @@ use super::digest::{Digest, USUAL};
 use super::{AccessFormula, Doubt, Engine};
 use crate::ir::{Action, Axis, BufferId, Builtin, Location, Op};
 use crate::model::walk_instructions;
-use crate::solve::Limits;
 use crate::summary::{self, Event, Meaning, Options, Touch, Unrolling};
 use crate::term::{Kind, Role, Roles, Symbol, Term};
+use crate::time::Limits;
 
 /// A comparison with a number as large as this only says that something does not overflow.
 const OVERFLOW: i128 = (1 << 31) - (1 << 20);

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Engine;
-use crate::solve::{Context, Limits, Stage, timed};
+use crate::solve::Context;
 use crate::summary::{self, Event, Loads, Meaning, Options, Summary, Unrolling};
 use crate::term::{Role, Roles, Term, TermMap};
+use crate::time::{Limits, Stage, timed};
 
 pub const USUAL: Options = Options { loads: Loads::RaceFree, unrolling: Unrolling::Geometric, values: false };
 

@@ -6,7 +6,7 @@ use super::confirm::Tuple;
 use super::decide::{Decision, Depth};
 use super::hunt::Sighting;
 use super::{Engine, Expr, Extremum, Operator, Question};
-use crate::solve::Limits;
+use crate::time::Limits;
 
 /// An objective that reaches this is taken to have no bound.
 const HUGE: i128 = 1 << 80;

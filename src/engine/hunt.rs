@@ -10,9 +10,10 @@ use super::{Engine, Question};
 use crate::ir::{FloatOp, ParameterKind, Space, mask};
 use crate::model::SiteKind;
 use crate::replay::{self, Expected, Fill, Ids, Input, Preset, Program, Region, Seen, Shape, Touch, Watch};
-use crate::solve::{Effort, Limits, Model, Outcome, Solver};
+use crate::solve::{Effort, Model, Outcome, Solver};
 use crate::summary::{self, Meaning};
 use crate::term::{Anywhere, Interval, Role, Roles, Symbol, Term};
+use crate::time::Limits;
 
 /// Of a run whose events are in early iterations, and of any run.
 const USUAL_STEPS: u64 = 5_000_000;

@@ -7,9 +7,10 @@ use super::formula::uniform;
 use super::{Engine, Expr, Setting, SettingError};
 use crate::ir::{Action, Axis, BinaryOp, Builtin, Op, ParameterKind, Scope, Space, Value, sign_extend};
 use crate::model::{Kernel, walk_instructions};
-use crate::solve::{Effort, Knowledge, Limits, Solver};
+use crate::solve::{Effort, Knowledge, Solver};
 use crate::summary::{Launch, preconditions};
 use crate::term::{Bounds, Interval, Role, Term};
+use crate::time::Limits;
 
 const USUAL_MAX_BLOCK: u32 = 1024;
 const MOST_THREADS: i128 = (1 << 31) - 1;

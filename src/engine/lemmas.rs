@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::decide::{Decision, Depth, Proof, Trust};
 use super::{Doubt, Engine, Question, Relation};
-use crate::solve::{Limits, smt_lib};
+use crate::solve::smt_lib;
+use crate::time::Limits;
 
 const BOTH: Trust = Trust { no_races: true, no_divergence: true };
 

@@ -26,24 +26,23 @@ mod sweep;
 mod tests;
 mod witness;
 
-pub use answer::*;
-pub use lemmas::Lemmas;
-pub use question::*;
-pub use setting::*;
-
-pub use crate::solve::{Limits, Stage, profile, timed, version as solver_version};
-
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub use answer::*;
 use itertools::Itertools;
+pub use lemmas::Lemmas;
+pub use question::*;
 use rustc_hash::FxHashMap;
+pub use setting::*;
 
 use self::decide::{Decision, Depth, Trust};
 use self::digest::Digest;
 use crate::ir::{BufferId, Location, Space};
 use crate::model::{Kernel, SiteKind};
+pub use crate::solve::version as solver_version;
 use crate::summary::{self, Options};
+use crate::time::Limits;
 
 /// Why a setting allows no launch.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -13,8 +13,8 @@ use super::formula::uniform;
 use super::{Binder, Class, Engine, Expr, Launch, Operator, Question, Relation, Witness};
 use crate::ir::{Axis, ParameterKind, Scope, sign_extend};
 use crate::model::SiteKind;
-use crate::solve::Limits;
 use crate::term::{Role, Roles, Term, visit_all};
+use crate::time::Limits;
 
 const MOST_PROPOSALS: usize = 40;
 const MOST_CLAUSES: usize = 4;

@@ -14,9 +14,10 @@ use super::formula::{Condition, Copies, Formula, Party};
 use super::hull::{Hull, hull, key};
 use super::{Engine, Expr, Field, Question, Traits};
 use crate::ir::Space;
-use crate::solve::{Effort, Limits, Solver};
+use crate::solve::{Effort, Solver};
 use crate::summary::Event;
 use crate::term::{Term, TermMap};
+use crate::time::Limits;
 
 /// That some events, one for each binder, do not satisfy the question.
 #[derive(Clone)]

@@ -7,8 +7,9 @@ use super::decide::{Decision, Depth, out_of_time};
 use super::digest::USUAL;
 use super::{Binder, Class, Doubt, Engine, Expr, Field, Operator, Question};
 use crate::ir::BufferId;
-use crate::solve::{Effort, Knowledge, Limits, Solver};
+use crate::solve::{Effort, Knowledge, Solver};
 use crate::term::{Bounds, Kind, Role, Roles, Term, TermMap};
+use crate::time::Limits;
 
 const LAUNCH: Roles = Roles::of(&[Role::BlockSize, Role::GridSize, Role::Parameter]);
 const MOST_BOUNDS: usize = 400;

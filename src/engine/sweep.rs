@@ -6,8 +6,9 @@ use super::hunt::Sighting;
 use super::{Doubt, Engine, Expr, Launch, Occurrence, Question, Relation};
 use crate::ir::Scope;
 use crate::replay::{self, Fill, Ids, Input, Program, Run, Seen, Watch};
-use crate::solve::{Effort, Limits, Outcome, Solver};
+use crate::solve::{Effort, Outcome, Solver};
 use crate::term::Term;
+use crate::time::Limits;
 
 const STEPS: u64 = 2_000_000;
 /// Of one site in one block.

@@ -167,10 +167,3 @@ impl Folder<'_> {
         *value = self.replacements[value.index()];
     }
 }
-
-impl Op {
-    /// Whether it has no operands, and one value throughout a thread.
-    pub fn is_leaf(&self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Parameter(_) | Self::Builtin(_) | Self::Buffer(_) | Self::SizeOf(_))
-    }
-}

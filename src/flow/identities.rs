@@ -193,17 +193,3 @@ impl Definitions {
         }
     }
 }
-
-impl Comparison {
-    /// True exactly where this one is false.
-    pub fn negated(self) -> Self {
-        match self {
-            Self::Equal => Self::NotEqual,
-            Self::NotEqual => Self::Equal,
-            Self::Less(sign) => Self::GreaterEqual(sign),
-            Self::LessEqual(sign) => Self::Greater(sign),
-            Self::Greater(sign) => Self::LessEqual(sign),
-            Self::GreaterEqual(sign) => Self::Less(sign),
-        }
-    }
-}

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{Reader, decode};
+use super::Reader;
+use crate::text::decode;
 
 /// Per sample, unless `RADDLE_MUTANTS` says otherwise.
 const MUTANTS: u64 = 25;

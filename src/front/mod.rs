@@ -1,25 +1,22 @@
 //! From the bytes of a file to one flow graph per kernel. Each format has a folder. Start at [`read`].
 
-mod error;
+mod document;
 #[cfg(test)]
 mod fuzz;
-mod lines;
 mod llvm;
 pub mod mlir;
 mod ptx;
 mod rad;
 mod source;
 mod spirv;
-mod text;
 
 use std::path::Path;
 
-pub use error::ReadError;
 pub use rad::recognises as is_model;
 pub use source::Compile;
-pub use text::decode;
 
 use crate::flow::Graph;
+use crate::text::{ReadError, decode};
 
 /// A kernel that has been found but not yet translated, so that one of many can be picked cheaply.
 pub struct Entry {

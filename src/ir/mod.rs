@@ -9,6 +9,7 @@ mod float;
 mod instruction;
 mod interface;
 mod op;
+pub mod words;
 
 pub use effect::*;
 pub use eval::{evaluate, mask, sign_extend};

@@ -43,7 +43,8 @@ pub enum Op {
     Buffer(BufferId),
     /// The buffer's size in bytes as an `i64`: any size, where none is declared.
     SizeOf(BufferId),
-    /// Both operands have the result's type. Division by 0 and oversized shifts give an unknown value.
+    /// Both operands have the result's type. Division by 0 and oversized shifts count as poison in a
+    /// proof, and as unknown in a run.
     Binary(BinaryOp, Flags),
     /// Two integers of one width, or two pointers.
     Compare(Comparison),
@@ -185,4 +186,25 @@ pub struct Flags {
 
 impl Flags {
     pub const NONE: Self = Self { nsw: false, nuw: false, exact: false };
+}
+
+impl Op {
+    /// Whether it has no operands, and one value throughout a thread.
+    pub fn is_leaf(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Parameter(_) | Self::Builtin(_) | Self::Buffer(_) | Self::SizeOf(_))
+    }
+}
+
+impl Comparison {
+    /// True exactly where this one is false.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less(sign) => Self::GreaterEqual(sign),
+            Self::LessEqual(sign) => Self::Greater(sign),
+            Self::Greater(sign) => Self::LessEqual(sign),
+            Self::GreaterEqual(sign) => Self::Less(sign),
+        }
+    }
 }

@@ -9,9 +9,8 @@ mod structure;
 #[cfg(test)]
 mod tests;
 mod tree;
-pub mod words;
 
 pub use print::print;
 pub use site::*;
-pub use structure::{MAX_NESTING, lower};
+pub use structure::lower;
 pub use tree::*;

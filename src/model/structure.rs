@@ -7,10 +7,9 @@ use std::mem::take;
 
 use super::{Body, Kernel, Label, Loop, Statement};
 use crate::flow::{self, Edge, Exit, Graph, Loops, Shape, Step};
+use crate::ir::words::MAX_NESTING;
 use crate::ir::{Action, Instruction, Location, Value, Values};
 
-/// Every later stage recurses over the tree.
-pub const MAX_NESTING: usize = 1000;
 /// Deeper than this, the shorter side of a branch breaks out, so that a chain of branches stays flat.
 const MAX_NESTING_BY_CHOICE: usize = 24;
 /// A guess, for telling which side of a branch is the shorter.

@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 use itertools::Itertools;
 
 use super::syntax::Span;
-use crate::front::ReadError;
+use crate::text::phrase::choices;
+use crate::text::{Fault, ReadError};
 
 /// Everything that is wrong with an input, a flag or a query, in the order in which it was found.
 #[derive(Debug)]
@@ -77,30 +78,6 @@ impl From<Mistake> for Error {
         let (text, at) = (&span.source.text, span.range.start);
         // A caret needs a character to stand under.
         let padded = matches!(text[at..].chars().next(), None | Some('\n')).then(|| format!("{} ", &text[..at]));
-        let error = ReadError::at(&span.source.name, padded.as_ref().unwrap_or(text), at, message);
-        help.into_iter().fold(error, ReadError::with_help).into()
-    }
-}
-
-/// The name that `wanted` is most likely a slip for.
-pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let length = wanted.chars().count();
-    let distance = |name: &str| strsim::damerau_levenshtein(&wanted.to_lowercase(), &name.to_lowercase());
-    let close = |&(distance, _): &(usize, &str)| distance <= length.div_ceil(3) && distance < length;
-    names.into_iter().map(|name| (distance(name), name)).filter(close).min_by_key(|it| it.0).map(|it| it.1)
-}
-
-/// "did you mean `n`? Its parameters are n, m"
-pub fn choices(wanted: &str, what: &str, names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 30;
-    let all = || names.iter().map(AsRef::as_ref);
-    let list = match names.len() {
-        0 => format!("there are no {what}"),
-        count if count > SHOWN => format!("the {what} are {} and {} more", all().take(SHOWN).join(", "), count - SHOWN),
-        _ => format!("the {what} are {}", all().join(", ")),
-    };
-    match nearest(wanted, all()) {
-        Some(name) => format!("did you mean `{name}`? ({list})"),
-        None => list,
+        ReadError::at(&span.source.name, padded.as_ref().unwrap_or(text), Fault { offset: at, message, help }).into()
     }
 }

@@ -1,22 +1,20 @@
 //! From files to the models of their kernels.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::error::{Error, choices};
+use super::error::Error;
 use super::parallel;
 use super::syntax::{self, Source};
-use crate::engine::{Limits, Stage, timed};
-use crate::front::{self, Compile, Entry, ReadError};
+use crate::front::{self, Compile, Entry};
 use crate::ir::Interface;
 use crate::model;
-
-const LARGEST_FILE: u64 = 128 << 20;
+use crate::text::phrase::choices;
+use crate::text::{ReadError, decode, read_file};
+use crate::time::{Limits, Stage, timed};
 
 /// A file to read kernels from.
 #[derive(Clone, Debug, Default)]
@@ -35,20 +33,6 @@ pub struct Kernel {
     pub model: Arc<model::Kernel>,
     /// Why there is no model but an empty one.
     pub failure: Option<String>,
-}
-
-pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    let mut read = |from: &mut dyn Read| from.take(LARGEST_FILE + 1).read_to_end(&mut bytes);
-    let read =
-        if path == "-" { read(&mut std::io::stdin()) } else { File::open(path).and_then(|mut it| read(&mut it)) };
-    match read {
-        Ok(length) if length as u64 > LARGEST_FILE => {
-            Err(Error::about(path.display(), format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)))
-        }
-        Ok(_) => Ok(bytes),
-        Err(cause) => Err(Error::about(path.display(), format!("it cannot be read: {cause}"))),
-    }
 }
 
 /// The kernels that match the pattern, of which there is at least one. No other kernel is translated.
@@ -84,7 +68,7 @@ fn entries(input: &Input, file: &str) -> Result<Vec<Entry>, Error> {
 }
 
 fn holds_queries(bytes: &[u8]) -> bool {
-    let text = front::decode(bytes);
+    let text = decode(bytes);
     !front::is_model(&text) && !syntax::parse(&Source::new("", text)).0.is_empty()
 }
 

@@ -11,7 +11,7 @@ mod library;
 mod load;
 mod outcome;
 mod parallel;
-pub mod phrase;
+
 mod plan;
 mod session;
 mod subject;
@@ -24,9 +24,9 @@ mod witness;
 
 pub use ask::{Control, Step, ask, bank_loads, keep_shard};
 pub use constrain::LAUNCH_NAMES;
-pub use error::{Error, Mistake, nearest};
+pub use error::{Error, Mistake};
 pub use library::comment_above;
-pub use load::{Input, load, read_file};
+pub use load::{Input, load};
 pub use outcome::*;
 pub use parallel::{start_threads, with_deep_stack};
 pub use session::{Options, Session};

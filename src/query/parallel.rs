@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use crate::engine::Limits;
+use crate::time::Limits;
 
 /// How long after its deadline work may take to stop by itself, with a better reason than we could give.
 const GRACE: Duration = Duration::from_secs(1);

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::constrain::{LAUNCH_NAMES, constrain};
-use super::error::choices;
-use super::load::{Input, load, read_file, select};
+use super::load::{Input, load, select};
 use super::subject::{Subject, Terms};
 use super::syntax::{self, Constraint, Expression, Name, Open, Query, Source, Span, Statement, StatementKind};
 use super::task::{self, Properties, Task};
 use super::typing::{self, Scope};
 use super::{Error, Mistake, Origin, Session, Step, parallel};
+use crate::text::phrase::choices;
+use crate::text::{ReadError, read_file};
 
 /// Nested loops and imports multiply.
 const MOST_WORK: usize = 100_000;
@@ -304,6 +305,6 @@ fn allows_a_launch(subject: &Subject, span: Option<Span>) -> Result<(), Error> {
     Err(match span.filter(|span| !span.source.is_flag()) {
         Some(span) => Mistake::new(&span, message).with_help(help).into(),
         None if stated.is_empty() => Error::about(&subject.kernel.file, message),
-        None => crate::front::ReadError::new(&subject.kernel.file, message).with_help(help).into(),
+        None => ReadError::new(&subject.kernel.file, message).with_help(help).into(),
     })
 }

@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::library::Library;
 use super::load::Kernel;
-use super::phrase::triple;
 use super::syntax::{self, Source, Span, StatementKind};
 use super::typing::{self, Scope};
 use crate::engine::{Binder, Engine, Expr, Field, Lemmas, Question, Setting, SettingError};
 use crate::ir::{Axis, Interface};
+use crate::text::phrase::triple;
 
 /// Clones share one engine, so a second query reuses what the first worked out.
 #[derive(Clone)]

@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 
 use rustc_hash::FxHashSet;
 
-use super::phrase::{significant, triple};
 use crate::engine::{self, Iteration, Launch, Missing, Occurrence};
 use crate::ir::{Action, FloatOp, Location, Op, ParameterId, ParameterKind, Scope, Space, sign_extend};
 use crate::model::{self, SiteKind, walk_instructions};
+use crate::text::phrase::{significant, triple};
 
 /// A concrete launch that was replayed, and the events of it that answer a question.
 #[derive(Clone, Debug)]

@@ -15,7 +15,7 @@ use super::memory::{Cell, Doubt, Memory, Origin};
 use super::{Ids, Input, Run, Seen, Turn, Watch};
 use crate::ir::{Action, BinaryOp, Instruction, Location, Op, Scope, Value, evaluate, mask};
 use crate::model::{Site, SiteKind};
-use crate::solve::Limits;
+use crate::time::Limits;
 
 const MOST_THREADS: usize = 8192;
 /// Values, over all threads that have started and not ended.

@@ -21,7 +21,7 @@ pub use seen::*;
 
 use crate::ir::{BufferId, Builtin, Scope, Value};
 use crate::model::Site;
-use crate::solve::{Limits, Stage, timed};
+use crate::time::{Limits, Stage, timed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ids {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::escape;
-use crate::front::decode;
-use crate::query::{Event, read_file};
+use crate::query::Event;
+use crate::text::{decode, read_file};
 
 /// Lines of IR can be very long.
 const LONGEST_LINE: usize = 160;

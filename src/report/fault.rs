@@ -7,8 +7,8 @@ use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 use super::{Style, Tone, escape, excerpt};
 use crate::engine::Missing;
 use crate::model::SiteKind;
-use crate::query::phrase::significant;
 use crate::query::{Event, Memory, Witness};
+use crate::text::phrase::significant;
 
 /// The first byte that all the events touch, if they share one, or else the first event's.
 pub fn place(witness: &Witness) -> Option<(&Memory, i64)> {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::table::{self, Row};
 use super::{Layout, Style, Tone, escape, fault, picture};
-use crate::query::phrase::{counted, triple};
 use crate::query::{Access, Answer, Check, Doubt, Event, Outcome, Reply, Verdict, Witness};
+use crate::text::phrase::{counted, triple};
 
 pub fn report(all: &[Outcome], layout: Layout, style: Style) -> String {
     let mut parts = all.iter().map(|outcome| Writer::new(outcome, style).headed(layout)).collect_vec();

@@ -5,8 +5,9 @@
 use itertools::Itertools;
 
 use super::enumerate::{Enumerated, enumerate};
-use super::{Knowledge, Limits, equations, linear, simplex};
+use super::{Knowledge, equations, linear, simplex};
 use crate::term::{Anywhere, Bounds, Fuel, Interval, Kind, Role, Roles, Term, TermMap, TermSet};
+use crate::time::Limits;
 
 const ROUNDS: usize = 24;
 /// The widest gap between two bounds that is treated as an equation with some slack.

@@ -7,7 +7,7 @@ mod context;
 mod enumerate;
 mod equations;
 mod knowledge;
-mod limits;
+
 mod linear;
 mod model;
 mod probe;
@@ -20,7 +20,6 @@ mod z3;
 
 pub use context::Context;
 pub use knowledge::Knowledge;
-pub use limits::{Limits, Stage, profile, timed};
 pub use model::Model;
 pub use z3::version;
 
@@ -28,6 +27,7 @@ use self::algebra::Conjunction;
 use self::script::{Script, Theory};
 use self::z3::Reply;
 use crate::term::{Fuel, Kind, Roles, Term, visit_all};
+use crate::time::{Limits, Stage, timed};
 
 /// For each [`Effort`]: the fuel that algebra gets, and how deep its cases nest.
 const ALGEBRA: [(u64, u32); 4] = [(12_000, 4), (150_000, 12), (400_000, 16), (3_000_000, 24)];

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::*;
 use crate::term::{BitOp, Interval, Role};
+use crate::time::Limits;
 
 const RANGES: [(i128, i128); 4] = [(0, 7), (0, 7), (-4, 5), (1, 6)];
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use z3::ast::{BV, Int};
 use z3::{Config, Context, Params, SatResult, Solver};
 
-use super::Limits;
 use super::script::{Script, Theory, width};
+use crate::time::Limits;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 

@@ -34,8 +34,8 @@ pub use symbols::{Meaning, chosen_value, extent, loaded_from};
 
 use crate::ir::{Action, BufferId, Location};
 use crate::model::{Kernel, Statement, walk, walk_instructions};
-use crate::solve::{Limits, Stage, timed};
 use crate::term::{Role, Roles, Term};
+use crate::time::{Limits, Stage, timed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Options {

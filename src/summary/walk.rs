@@ -13,8 +13,9 @@ use super::word::Word;
 use super::{Launch, Options, Summary};
 use crate::ir::{BufferId, Op, Value};
 use crate::model::{Kernel, Label, Statement};
-use crate::solve::{Knowledge, Limits};
+use crate::solve::Knowledge;
 use crate::term::{Term, TermMap};
+use crate::time::Limits;
 
 /// What depends on the way by which a point is reached.
 #[derive(Clone)]

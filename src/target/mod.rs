@@ -5,7 +5,7 @@
 pub mod amdgpu;
 pub mod hints;
 pub mod llvm;
-pub mod manual;
+
 pub mod nvptx;
 pub mod opencl;
 

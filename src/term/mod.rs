@@ -15,11 +15,10 @@ mod traverse;
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 pub use bits::BitOp;
 pub use fuel::Fuel;
 pub use interval::Interval;
+use smallvec::SmallVec;
 pub use symbol::{Role, Roles, Symbol};
 pub use traverse::{Rewriter, TermMap, TermSet, visit_all};
 

@@ -1,8 +1,7 @@
 //! What the test runners share: finding their files, and leaving out tests whose compiler is missing.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::{Error, Session};
-use crate::query::{FIELDS, PRIMITIVES, comment_above, nearest};
+use crate::query::{FIELDS, PRIMITIVES, comment_above};
 use crate::report::escape;
+use crate::text::phrase::nearest;
 
 /// An overview, and then sections that each begin with `# ` and the words that they explain.
 const TEXT: &str = include_str!("../../../queries/help.txt");

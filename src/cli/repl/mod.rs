@@ -16,11 +16,11 @@ use itertools::Itertools;
 
 use super::script::Script;
 use super::{Status, output};
-use crate::front::decode;
-use crate::query::phrase::counted;
 use crate::query::syntax::{self, Source, Statement, StatementKind, string_literal};
 use crate::query::{Control, Error, Options, Outcome, Session, Verdict};
 use crate::report::{self, Style, Tone};
+use crate::text::decode;
+use crate::text::phrase::counted;
 
 const COMMANDS: [&str; 6] = ["help", "undo", "reload", "save", "quit", "exit"];
 

@@ -15,8 +15,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use self::trial::{Case, Tally};
-use crate::query::testing;
-use crate::query::with_deep_stack;
+use crate::query::{testing, with_deep_stack};
 
 fn variable(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().expect("it is a number"))

@@ -4,12 +4,13 @@ use std::fmt;
 
 use fastrand::Rng;
 
-use crate::engine::{Engine, Limits, Setting};
+use crate::engine::{Engine, Setting};
 use crate::ir::{Action, Op, ParameterKind, Scope, mask};
 use crate::model::walk_instructions;
 use crate::replay::{self, Fill, Ids, Input, Program, Run, Watch};
 use crate::solve::Model;
 use crate::term::Term;
+use crate::time::Limits;
 
 const STEPS_PER_THREAD: u64 = 600;
 const MOST_THREADS: usize = 1024;

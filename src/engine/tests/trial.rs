@@ -9,9 +9,10 @@ use super::{claims, runs};
 use crate::engine::decide::{Decision, Depth};
 use crate::engine::digest::USUAL;
 use crate::engine::search::Search;
-use crate::engine::{Engine, Expr, Field, Limits, Question, Relation};
+use crate::engine::{Engine, Expr, Field, Question, Relation};
 use crate::query::testing::{Subject, contain};
 use crate::summary::{Loads, Options, Unrolling};
+use crate::time::Limits;
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];

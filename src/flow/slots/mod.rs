@@ -9,11 +9,10 @@ mod uses;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
 pub use mirror::mirror;
 pub use rewrite::promote;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Graph;
 use crate::ir::{Buffer, BufferId, Interface, ParameterKind, Space, Type, Value};

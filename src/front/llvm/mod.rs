@@ -19,10 +19,10 @@ mod types;
 use std::sync::Arc;
 
 use self::launch::Annotations;
-use self::module::{Module, Source};
-use self::scan::Fault;
-use super::lines::Lines;
-use super::{Entry, ReadError, demangle};
+use self::module::Module;
+use super::{Entry, demangle};
+use crate::front::document::Document;
+use crate::text::{Fault, ReadError};
 
 pub fn recognises(text: &str) -> bool {
     text.lines().any(|line| {
@@ -37,11 +37,11 @@ pub fn recognises(text: &str) -> bool {
 }
 
 pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
-    let source = Arc::new(Source { lines: Lines::new(file, &text), text });
+    let source = Arc::new(Document::new(file, text));
     entries(&source).map_err(|fault| source.error(fault))
 }
 
-fn entries(source: &Arc<Source>) -> Result<Vec<Entry>, Fault> {
+fn entries(source: &Arc<Document>) -> Result<Vec<Entry>, Fault> {
     let range = mir::embedded_module(&source.text).unwrap_or(0..source.text.len());
     let registers = mir::registers(&source.text[range.end..]);
     let mut entries = Vec::new();

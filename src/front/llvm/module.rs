@@ -4,23 +4,11 @@ use std::sync::Arc;
 
 use super::outline::Outline;
 use super::parse::Parser;
-use super::scan::Fault;
 use super::syntax::{Body, Global, Header, Metadata, Node};
 use super::types::{DataLayout, Kind, Referent, Type};
-use crate::front::ReadError;
-use crate::front::lines::Lines;
+use crate::front::document::Document;
 use crate::ir::Space;
-
-pub struct Source {
-    pub text: String,
-    pub lines: Lines,
-}
-
-impl Source {
-    pub fn error(&self, fault: Fault) -> ReadError {
-        ReadError::at(&self.lines.file, &self.text, fault.offset, fault.message)
-    }
-}
+use crate::text::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -71,14 +59,14 @@ impl Target {
 }
 
 pub struct Module {
-    pub source: Arc<Source>,
+    pub source: Arc<Document>,
     pub outline: Outline,
     pub target: Target,
     pub layout: DataLayout,
 }
 
 impl Module {
-    pub fn new(source: Arc<Source>, outline: Outline) -> Self {
+    pub fn new(source: Arc<Document>, outline: Outline) -> Self {
         let target = Target::of(&outline, &source.text);
         let default = target.default_layout(outline.triple.as_deref().unwrap_or_default());
         let layout = outline.data_layout.as_deref().filter(|layout| !layout.is_empty()).unwrap_or(default);

@@ -8,9 +8,10 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::scan::{Fault, Scanner, identifier};
+use super::scan::{Scanner, identifier};
 use super::syntax::{Attributes, Body, Global, Header, Node};
 use super::types::Type;
+use crate::text::Fault;
 
 /// Lines that tools and people put between modules.
 const BANNERS: &[&str] = &["***", "```", "//", "#", "===", "---"];

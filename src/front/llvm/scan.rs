@@ -2,21 +2,10 @@
 
 use std::ops::Range;
 
+use crate::text::Fault;
+
 /// Brackets, types and constants may nest this deep.
 pub const MAX_NESTING: usize = 100;
-
-/// Text that cannot be read, and the byte at which that shows.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub offset: usize,
-    pub message: String,
-}
-
-impl Fault {
-    pub fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into() }
-    }
-}
 
 /// Walks over text, skipping comments and strings.
 pub struct Scanner<'a> {

@@ -16,7 +16,8 @@ use std::sync::Arc;
 pub use cache::has_earlier_form;
 pub use dialect::supported;
 
-use super::{Entry, ReadError};
+use super::Entry;
+use crate::text::ReadError;
 
 /// Whether some line starts as only MLIR's do: with a container or a function of some dialect.
 pub fn recognises(text: &str) -> bool {

@@ -9,11 +9,12 @@ use super::lines::Lines;
 use super::names::{Binding, Scope};
 use super::signature;
 use super::survey::{self, Field, Role, Usage};
-use super::syntax::{Body, Declaration, Function, Kind, Module, Statement, SyntaxError};
+use super::syntax::{Body, Declaration, Function, Kind, Module, Statement};
 use super::translator::Translator;
 use crate::flow::{self, Builder, Graph};
 use crate::front::demangle;
 use crate::ir::*;
+use crate::text::Fault;
 
 /// No driver passes more to a kernel. Bytes past it are arbitrary.
 const MAX_PARAMETER_BYTES: u64 = 32 << 10;
@@ -24,7 +25,7 @@ struct Kernel<'a> {
     body: Body,
 }
 
-pub fn translate(module: &Module, function: &Function) -> Result<Graph, SyntaxError> {
+pub fn translate(module: &Module, function: &Function) -> Result<Graph, Fault> {
     let kernel = Kernel { module, function, body: function.parse_body(module)? };
     let roles = kernel.declared_roles();
     let mut usages = vec![Usage::default(); roles.len()];
@@ -62,7 +63,7 @@ impl Kernel<'_> {
     }
 
     /// The kernel with each parameter as a buffer of its own, so that every read of one stays a load.
-    fn draft(&self) -> Result<Graph, SyntaxError> {
+    fn draft(&self) -> Result<Graph, Fault> {
         self.build(|translator, _, declaration| {
             translator.marks_addresses = true;
             let buffer = translator.builder.add_buffer(Buffer::new(&declaration.name, Space::Constant));
@@ -76,7 +77,7 @@ impl Kernel<'_> {
     fn build(
         &self,
         mut place: impl FnMut(&mut Translator<'_, '_>, usize, &Declaration) -> BufferId,
-    ) -> Result<Graph, SyntaxError> {
+    ) -> Result<Graph, Fault> {
         let mut builder = Builder::new(self.interface());
         let mut translator = Translator::new(&mut builder, Some(self.module));
         let mut scope = Scope::default();

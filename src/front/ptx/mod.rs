@@ -22,9 +22,10 @@ mod translator;
 use std::sync::Arc;
 
 pub use inline::lower_inline;
+use syntax::Module;
 
-use super::{Entry, ReadError, demangle};
-use syntax::{Module, SyntaxError};
+use super::{Entry, demangle};
+use crate::text::ReadError;
 
 pub fn recognises(text: &str) -> bool {
     syntax::find_module(text).is_some()
@@ -33,22 +34,18 @@ pub fn recognises(text: &str) -> bool {
 /// A dump of a fat binary holds one module after another.
 pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
     let (file, text): (Arc<str>, Arc<str>) = (file.into(), text.into());
-    let modules = Module::parse_all(&file, &text).map_err(|error| explain(&file, &text, error))?;
+    let modules = Module::parse_all(&file, &text).map_err(|fault| ReadError::at(&file, &text, fault))?;
     let entries = modules.into_iter().map(Arc::new).flat_map(|module| {
         let kernels = module.functions.iter().enumerate().filter(|(_, (_, function))| function.is_kernel());
         let entries = kernels.map(|(index, (symbol, _))| {
             let module = module.clone();
             let translate = move || {
                 let graph = kernel::translate(&module, &module.functions[index]);
-                graph.map_err(|error| explain(&module.file, &module.text, error))
+                graph.map_err(|fault| ReadError::at(&module.file, &module.text, fault))
             };
             Entry { name: demangle(symbol), symbol: symbol.clone(), translate: Box::new(translate) }
         });
         entries.collect::<Vec<_>>()
     });
     Ok(entries.collect())
-}
-
-fn explain(file: &str, text: &str, error: SyntaxError) -> ReadError {
-    ReadError::at(file, text, error.offset, error.message)
 }

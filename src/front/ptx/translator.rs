@@ -6,9 +6,10 @@ use super::instructions;
 use super::lines::Lines;
 use super::names::{self, Binding, Scope};
 use super::registers::{Register, Registers};
-use super::syntax::{Body, Declaration, Module, Statement, SyntaxError};
+use super::syntax::{Body, Declaration, Module, Statement};
 use crate::flow::{BlockId, Builder};
 use crate::ir::{Type, Value};
+use crate::text::Fault;
 
 pub struct Translator<'a, 'b> {
     pub builder: &'b mut Builder,
@@ -31,7 +32,7 @@ pub struct Translator<'a, 'b> {
     /// The first name in the current instruction that stands for nothing.
     pub undeclared: Option<&'a str>,
     /// The first mistake in the text of a callee.
-    pub failure: Option<SyntaxError>,
+    pub failure: Option<Fault>,
 }
 
 /// What belongs to one call of a function.

@@ -4,14 +4,15 @@ use itertools::Itertools;
 
 use super::syntax::{Call, Expression, Kind};
 use super::translate::Translator;
-use super::{Mistake, Parsed, effect};
+use super::{Parsed, effect};
+use crate::ir::words::{self, meaning_of};
 use crate::ir::*;
-use crate::model::words::{self, meaning_of};
+use crate::text::Fault;
 
 /// A wider access than any target has, but few enough values to allocate.
 const MAX_VALUES: usize = 1 << 16;
 
-/// What is left to read of a call. Anything that is still here at the end is a mistake.
+/// What is left to read of a call. Anything that is still here at the end is a fault.
 pub struct Request<'a> {
     pub at: usize,
     pub name: &'a str,
@@ -26,8 +27,8 @@ impl<'a> Request<'a> {
         Self { at, name: &call.name, words, operands: call.operands.iter(), options: call.options.iter().collect() }
     }
 
-    pub fn mistake(&self, problem: &str) -> Mistake {
-        Mistake::new(self.at, format!("`{}` {problem}", self.name))
+    pub fn fault(&self, problem: &str) -> Fault {
+        Fault::new(self.at, format!("`{}` {problem}", self.name))
     }
 
     /// Takes the first word that means something.
@@ -59,7 +60,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn operand(&mut self) -> Parsed<&'a Expression> {
-        self.operands.next().ok_or_else(|| self.mistake("needs more operands"))
+        self.operands.next().ok_or_else(|| self.fault("needs more operands"))
     }
 
     pub fn rest(&mut self) -> Vec<&'a Expression> {
@@ -69,7 +70,7 @@ impl<'a> Request<'a> {
     pub fn text(&mut self) -> Parsed<&'a str> {
         match self.operands.next().map(|operand| &*operand.kind) {
             Some(Kind::Text(text)) => Ok(text),
-            _ => Err(self.mistake("starts with a string that names it")),
+            _ => Err(self.fault("starts with a string that names it")),
         }
     }
 
@@ -80,9 +81,9 @@ impl<'a> Request<'a> {
 
     pub fn finish(mut self) -> Parsed<()> {
         match (self.operands.next(), self.words.first(), self.options.first()) {
-            (_, Some(word), _) => Err(self.mistake(&format!("takes no `.{word}` here"))),
-            (_, _, Some((name, value))) => Err(Mistake { at: value.at, ..self.mistake(&format!("takes no `{name}`")) }),
-            (Some(extra), ..) => Err(Mistake { at: extra.at, ..self.mistake("takes no more operands") }),
+            (_, Some(word), _) => Err(self.fault(&format!("takes no `.{word}` here"))),
+            (_, _, Some((name, value))) => Err(Fault { offset: value.at, ..self.fault(&format!("takes no `{name}`")) }),
+            (Some(extra), ..) => Err(Fault { offset: extra.at, ..self.fault("takes no more operands") }),
             (None, None, None) => Ok(()),
         }
     }
@@ -138,7 +139,7 @@ impl<'a> Translator<'a> {
             Op::SizeOf(_) => Some(Type::I64),
             _ => operands.first().map(|&first| self.builder.type_of(first)),
         };
-        let untyped = request.mistake(&format!("needs a type, as in `{}.i32`", request.name));
+        let untyped = request.fault(&format!("needs a type, as in `{}.i32`", request.name));
         Ok((Action::Compute(op, operands), vec![request.result_type().or(implied).ok_or(untyped)?]))
     }
 
@@ -152,13 +153,13 @@ impl<'a> Translator<'a> {
             ("unknown", ..) => Op::Unknown(request.text()?.into()),
             ("fcmp", ..) => match request.word(FloatCompare::named) {
                 Some(outcomes) => Op::Float(FloatOp::Compare(outcomes)),
-                None => return Err(request.mistake("needs a predicate, as in `fcmp.olt`")),
+                None => return Err(request.fault("needs a predicate, as in `fcmp.olt`")),
             },
             ("sizeof", ..) => match &*request.operand()?.kind {
                 Kind::Name(buffer) => Op::SizeOf(self.buffer(buffer)?),
-                _ => return Err(request.mistake("takes the name of a buffer")),
+                _ => return Err(request.fault("takes the name of a buffer")),
             },
-            _ => return Err(request.mistake("is no function").suggest(name, function_names())),
+            _ => return Err(request.fault("is no function").suggest(name, function_names())),
         })
     }
 }

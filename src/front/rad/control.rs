@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
+use super::Parsed;
 use super::syntax::*;
 use super::translate::{Binding, Translator};
-use super::{Mistake, Parsed};
 use crate::flow::{BlockId, Variable};
+use crate::ir::words::Infix;
 use crate::ir::{Action, Flags, Sign, Type, Value, Values};
-use crate::model::words::Infix;
+use crate::text::Fault;
 
 /// What becomes of an expression's values.
 #[derive(Clone, Copy, PartialEq)]
@@ -131,7 +132,7 @@ impl<'a> Translator<'a> {
             }
             Kind::Name(name) => {
                 let Binding::Variable(variable, ty) = self.look_up(name)? else {
-                    return Err(Mistake::new(at, format!("`{}` cannot be changed", name.key))
+                    return Err(Fault::new(at, format!("`{}` cannot be changed", name.key))
                         .with_help("only what `var` declares can"));
                 };
                 self.forbid_in_each(at)?;
@@ -139,7 +140,7 @@ impl<'a> Translator<'a> {
                 let new = combined(self, Some(old), ty)?;
                 self.builder.set(variable, self.expect(value.at, new, ty)?);
             }
-            _ => return Err(Mistake::new(at, "only an element or a `var` can be assigned to")),
+            _ => return Err(Fault::new(at, "only an element or a `var` can be assigned to")),
         }
         Ok(())
     }
@@ -166,7 +167,7 @@ impl<'a> Translator<'a> {
 
     fn forbid_in_each(&self, at: usize) -> Parsed<()> {
         match self.in_each {
-            true => Err(Mistake::new(at, "`each` holds no control flow and no `var`")
+            true => Err(Fault::new(at, "`each` holds no control flow and no `var`")
                 .with_help("guard an access with `mask = condition`")),
             false => Ok(()),
         }
@@ -302,7 +303,7 @@ impl<'a> Translator<'a> {
     fn step(&mut self, repeat: &'a Loop, variables: &[(Variable, Type)]) -> Parsed<()> {
         for (name, value) in &repeat.step {
             let position = repeat.start.iter().position(|(own, _)| own.key == name.key);
-            let unknown = || Mistake::new(name.at, format!("`{}` is no variable of this loop", name.key));
+            let unknown = || Fault::new(name.at, format!("`{}` is no variable of this loop", name.key));
             let (variable, ty) = variables[position.ok_or_else(unknown)?];
             let value = self.typed(value, ty)?;
             self.builder.set(variable, value);
@@ -315,12 +316,12 @@ impl<'a> Translator<'a> {
         let is_meant =
             |it: &Target<'_>| if label.is_some() { it.label == label.as_deref() } else { it.again.is_some() };
         let position = self.targets.iter().rposition(is_meant).ok_or_else(|| match label {
-            Some(label) => Mistake::new(at, format!("nothing around this is labelled `{label}`")),
-            None => Mistake::new(at, "this is in no loop"),
+            Some(label) => Fault::new(at, format!("nothing around this is labelled `{label}`")),
+            None => Fault::new(at, "this is in no loop"),
         })?;
         let target = &self.targets[position];
         let join = if again { target.again.as_ref() } else { Some(&target.exit) };
-        let mut join = join.ok_or_else(|| Mistake::new(at, "only a loop can be continued"))?.clone();
+        let mut join = join.ok_or_else(|| Fault::new(at, "only a loop can be continued"))?.clone();
         match values {
             None if again => self.builder.jump(join.block),
             None => self.arrive(at, &mut join, Some(Values::new()))?,
@@ -342,6 +343,6 @@ pub fn count_matches(at: usize, wanted: usize, found: usize) -> Parsed<()> {
     let values = if wanted == 1 { "value" } else { "values" };
     match wanted == found {
         true => Ok(()),
-        false => Err(Mistake::new(at, format!("expected {wanted} {values} here, but found {found}"))),
+        false => Err(Fault::new(at, format!("expected {wanted} {values} here, but found {found}"))),
     }
 }

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::Parsed;
 use super::syntax::{Header, Name, Parameter, Passes};
 use super::token::{self, Pair, Parts, Rule, start};
-use super::{Mistake, Parsed};
 use crate::ir::{Buffer, BufferId, Element, ParameterKind, Space};
+use crate::text::Fault;
 
 const SETTINGS: [&str; 7] = ["block", "grid", "cluster", "min_threads", "max_threads", "warp_size", "programs"];
 
@@ -42,9 +43,9 @@ impl Header {
 
     fn launch(&mut self, setting: &Pair<'_>, numbers: Vec<u32>) -> Parsed<()> {
         let sizes = Some([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(1)));
-        let mistake = |message: String| Mistake::new(start(setting), message);
+        let fault = |message: String| Fault::new(start(setting), message);
         match (setting.as_str(), &numbers[..]) {
-            (name, _) if numbers.contains(&0) => return Err(mistake(format!("no launch has a `{name}` of 0"))),
+            (name, _) if numbers.contains(&0) => return Err(fault(format!("no launch has a `{name}` of 0"))),
             ("block", [_] | [_, _] | [_, _, _]) => self.launch.block = sizes,
             ("grid", [_] | [_, _] | [_, _, _]) => self.launch.grid = sizes,
             ("cluster", [_] | [_, _] | [_, _, _]) => self.launch.cluster = sizes,
@@ -53,9 +54,9 @@ impl Header {
             ("warp_size", &[threads]) => self.launch.warp_size = threads,
             ("programs", []) => self.launch.programs = true,
             (name, _) if SETTINGS.contains(&name) => {
-                return Err(mistake(format!("`{name}` cannot be set to {} numbers", numbers.len())));
+                return Err(fault(format!("`{name}` cannot be set to {} numbers", numbers.len())));
             }
-            (name, _) => return Err(mistake(format!("a launch has no `{name}`")).suggest(name, SETTINGS)),
+            (name, _) => return Err(fault(format!("a launch has no `{name}`")).suggest(name, SETTINGS)),
         }
         Ok(())
     }
@@ -67,7 +68,7 @@ impl Header {
             describe(&mut buffer, part)?;
         }
         if buffer.contents.as_ref().zip(buffer.size).is_some_and(|(contents, size)| contents.len() as u64 > size) {
-            return Err(Mistake::new(name.at, format!("the contents of `{}` do not fit in it", name.key)));
+            return Err(Fault::new(name.at, format!("the contents of `{}` do not fit in it", name.key)));
         }
         self.buffers.push((name, buffer));
         Ok(BufferId::new(self.buffers.len() - 1))
@@ -76,33 +77,33 @@ impl Header {
 
 fn describe(buffer: &mut Buffer, part: Pair<'_>) -> Parsed<()> {
     let (rule, stride) = (part.as_rule(), buffer.element_bytes());
-    let mistake = |message: &str| Mistake::new(start(&part), message);
+    let fault = |message: &str| Fault::new(start(&part), message);
     let mut inner = Parts::of(part.clone());
     match rule {
         Rule::scalar => {
             let bytes = u64::try_from(token::any_width(&part)?.div_ceil(8)).ok().filter(|&bytes| bytes > 0);
-            let bytes = bytes.ok_or_else(|| mistake("no element has this size"))?;
+            let bytes = bytes.ok_or_else(|| fault("no element has this size"))?;
             buffer.element = Some(Element { bytes, is_float: part.as_str().starts_with('f') });
         }
         Rule::length => {
             let factors: Vec<u64> = inner.map(token::count).try_collect()?;
             let size = factors.into_iter().try_fold(stride, u64::checked_mul);
-            buffer.size = Some(size.ok_or_else(|| mistake("this buffer is too large"))?);
+            buffer.size = Some(size.ok_or_else(|| fault("this buffer is too large"))?);
         }
         Rule::byte_size => buffer.size = Some(token::count(inner.required())?),
         Rule::restrict => buffer.restrict = true,
         Rule::address_bits => match token::count(inner.required())? {
             bits @ (32 | 64) => buffer.address_bits = bits,
-            _ => return Err(mistake("addresses have 32 or 64 bits")),
+            _ => return Err(fault("addresses have 32 or 64 bits")),
         },
         Rule::alias => buffer.aliases.push(token::unquote(&inner.required())?),
         Rule::hex => {
             let digits = token::unquote(&inner.required())?;
             let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok().filter(|it| it.len() == 2)?, 16).ok();
             let bytes: Option<_> = digits.as_bytes().chunks(2).map(byte).collect();
-            buffer.contents = Some(bytes.ok_or_else(|| mistake("expected two hexadecimal digits for each byte"))?);
+            buffer.contents = Some(bytes.ok_or_else(|| fault("expected two hexadecimal digits for each byte"))?);
         }
-        _ if stride > 8 => return Err(mistake("elements of more than 64 bits must be given with `hex`")),
+        _ if stride > 8 => return Err(fault("elements of more than 64 bits must be given with `hex`")),
         _ => {
             let contents = buffer.contents.insert(Vec::new());
             for element in inner {

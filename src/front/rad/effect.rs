@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
+use super::Parsed;
 use super::call::Request;
 use super::syntax::{Expression, Kind, Magnitude, Number};
 use super::translate::Translator;
-use super::{Mistake, Parsed};
+use crate::ir::words::{self, meaning_of};
 use crate::ir::*;
-use crate::model::words::{self, meaning_of};
+use crate::text::Fault;
 
 /// An action and the types of its results.
 pub type Emitted = (Action, Vec<Type>);
@@ -89,7 +90,7 @@ impl<'a> Translator<'a> {
         let mut texel: Texel = [self.builder.constant(Type::I32, 0); _];
         let given = self.values(coordinates, &[])?;
         if given.len() > texel.len() {
-            return Err(Mistake::new(coordinates.at, format!("a texel has at most {} coordinates", texel.len())));
+            return Err(Fault::new(coordinates.at, format!("a texel has at most {} coordinates", texel.len())));
         }
         for (coordinate, value) in texel.iter_mut().zip(given) {
             *coordinate = self.expect(coordinates.at, value, Type::I32)?;
@@ -100,7 +101,7 @@ impl<'a> Translator<'a> {
     fn span(&mut self, span: &'a Expression) -> Parsed<Span> {
         let mut request = match &*span.kind {
             Kind::Call(call) if call.name == "span" => Request::new(span.at, call),
-            _ => return Err(Mistake::new(span.at, "expected `span(pointer, bytes)`")),
+            _ => return Err(Fault::new(span.at, "expected `span(pointer, bytes)`")),
         };
         let span =
             Span { access: self.access(&mut request)?, length: self.wide_integer(request.operand()?, Type::I64)? };
@@ -110,7 +111,7 @@ impl<'a> Translator<'a> {
 
 fn load<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {
     match request.types() {
-        types if types.is_empty() => Err(request.mistake("needs a type, as in `load.i32`")),
+        types if types.is_empty() => Err(request.fault("needs a type, as in `load.i32`")),
         types => Ok((Action::Load(translator.access(request)?), types)),
     }
 }
@@ -126,7 +127,7 @@ fn atomic<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
         Combine::Integer(op) => Some(Update::Integer(op)),
         Combine::Float(op) => Some(Update::Float(op)),
     });
-    let update = update.ok_or_else(|| request.mistake("needs an operation, as in `atomic.add`"))?;
+    let update = update.ok_or_else(|| request.fault("needs an operation, as in `atomic.add`"))?;
     let (access, named) = (translator.access(request)?, request.result_type());
     let operands = translator.alike(&request.rest(), named)?;
     let ty = named.or(operands.first().map(|&first| translator.builder.type_of(first))).unwrap_or(Type::I32);
@@ -154,13 +155,13 @@ fn wait<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parse
         Kind::Number(Number { value: Magnitude::Integer(keep), .. }) => u32::try_from(keep).ok(),
         _ => None,
     };
-    let keep = keep.ok_or_else(|| request.mistake("takes the number of groups that may stay open"))?;
+    let keep = keep.ok_or_else(|| request.fault("takes the number of groups that may stay open"))?;
     Ok((Action::Wait(Wait::Groups { queue: queue(request), keep, reads_only: request.has("reads") }), Vec::new()))
 }
 
 fn required_scope(request: &mut Request<'_>) -> Parsed<Scope> {
     let known = || format!("the scopes are {}", Scope::ALL.map(Scope::name).join(", "));
-    scope(request).ok_or_else(|| request.mistake("needs a scope").with_help(known()))
+    scope(request).ok_or_else(|| request.fault("needs a scope").with_help(known()))
 }
 
 fn barrier<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {
@@ -192,7 +193,7 @@ fn signal<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
         let arrive = Signal::Arrive { count, releases: !request.has("relaxed") };
         let known = [("init", Signal::Init { count }), ("expect", Signal::Expect { bytes: count }), ("arrive", arrive)];
         let signal = request.word(|word| meaning_of(&known, word));
-        signal.ok_or_else(|| request.mistake("needs an operation, as in `signal.arrive`"))?
+        signal.ok_or_else(|| request.fault("needs an operation, as in `signal.arrive`"))?
     };
     Ok((Action::Signal(address, signal), types))
 }
@@ -212,8 +213,8 @@ fn collective<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) ->
         ("scan_before", Some(combine)) => {
             CollectiveKind::ScanBefore(combine, translator.typed(request.operand()?, ty)?)
         }
-        (_, Some(_)) => return Err(request.mistake("takes no operation")),
-        (name, None) => return Err(request.mistake(&format!("needs an operation, as in `{name}.add`"))),
+        (_, Some(_)) => return Err(request.fault("takes no operation")),
+        (name, None) => return Err(request.fault(&format!("needs an operation, as in `{name}.add`"))),
     };
     let (scope, lanes) = (scope(request).unwrap_or(Scope::Warp), translator.option(request, "lanes", None)?);
     Ok((Action::Collective(Collective { kind, scope, operand, lanes }), vec![ty]))

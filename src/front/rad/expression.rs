@@ -3,12 +3,13 @@
 use itertools::Itertools;
 use smallvec::smallvec;
 
+use super::Parsed;
 use super::control::{Outcome, Use, count_matches};
 use super::syntax::{Expression, Kind, Magnitude, Name, Number};
 use super::translate::{Binding, Translator};
-use super::{Mistake, Parsed};
+use crate::ir::words::{self, Infix};
 use crate::ir::*;
-use crate::model::words::{self, Infix};
+use crate::text::Fault;
 
 impl Number {
     /// Its bits in an integer of this width, which may be read as signed or as unsigned.
@@ -19,7 +20,7 @@ impl Number {
             }
             Magnitude::Float(value) => FloatOp::encode(value, width),
         };
-        bits.ok_or_else(|| Mistake::new(at, format!("this number does not fit in {width} bits")))
+        bits.ok_or_else(|| Fault::new(at, format!("this number does not fit in {width} bits")))
     }
 }
 
@@ -40,7 +41,7 @@ impl<'a> Translator<'a> {
             return parts.iter().enumerate().map(|(index, part)| self.value(part, hints.get(index).copied())).collect();
         }
         let outcome = self.outcome(expression, Use::Kept(hints.first().copied()))?;
-        outcome.ok_or_else(|| Mistake::new(expression.at, "this never ends, so it has no value"))
+        outcome.ok_or_else(|| Fault::new(expression.at, "this never ends, so it has no value"))
     }
 
     pub fn outcome(&mut self, expression: &'a Expression, usage: Use) -> Parsed<Outcome> {
@@ -54,7 +55,7 @@ impl<'a> Translator<'a> {
             Kind::Loop(repeat) => return self.repeat(at, repeat, usage),
             Kind::Tuple(_) => return self.values(expression, hint.as_slice()).map(Some),
             Kind::Call(call) => return self.call(at, call).map(Some),
-            Kind::Text(_) => return Err(Mistake::new(at, "a string is no value")),
+            Kind::Text(_) => return Err(Fault::new(at, "a string is no value")),
             Kind::Number(number) => self.number(at, *number, hint)?,
             Kind::Bool(holds) => self.builder.constant(Type::BOOL, (*holds).into()),
             Kind::Null => self.builder.constant(Type::Pointer, 0),
@@ -84,7 +85,7 @@ impl<'a> Translator<'a> {
     }
 
     fn builtin(&mut self, at: usize, name: &str) -> Parsed<Value> {
-        let unknown = || Mistake::new(at, format!("`{name}` is no builtin")).suggest(name, words::builtins());
+        let unknown = || Fault::new(at, format!("`{name}` is no builtin")).suggest(name, words::builtins());
         Ok(self.builder.builtin(words::builtins().find(|it| it.to_string() == name).ok_or_else(unknown)?))
     }
 
@@ -98,7 +99,7 @@ impl<'a> Translator<'a> {
     pub fn element_type(&mut self, name: &Name) -> Parsed<Type> {
         let buffer = self.buffer(name)?;
         words::element_type(self.builder.interface().buffer(buffer)).ok_or_else(|| {
-            Mistake::new(name.at, format!("an element of `{}` is wider than any value", name.key))
+            Fault::new(name.at, format!("an element of `{}` is wider than any value", name.key))
                 .with_help("split it, as in `load.i32x4(&buffer[index])`")
         })
     }
@@ -124,7 +125,7 @@ impl<'a> Translator<'a> {
     /// An operand of an operator, where a float would be read as its bits and surprise its author.
     fn integer(&mut self, operand: &'a Expression, hint: Option<Type>) -> Parsed<Value> {
         if let Kind::Number(Number { value: Magnitude::Float(_), .. }) = *operand.kind {
-            return Err(Mistake::new(operand.at, "operators work on integers")
+            return Err(Fault::new(operand.at, "operators work on integers")
                 .with_help("floats have functions, such as `fadd(a, b)` and `fcmp.olt(a, b)`"));
         }
         self.value(operand, hint)

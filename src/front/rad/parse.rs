@@ -5,14 +5,15 @@ use std::iter::Peekable;
 use itertools::Itertools;
 use pest::Parser as _;
 
+use super::Parsed;
 use super::syntax::*;
 use super::token::{self, Grammar, Pair, Parts, Rule, start};
-use super::{Mistake, Parsed};
+use crate::ir::words::{self, Infix};
 use crate::ir::{Flags, Sign};
-use crate::model::words::{self, Infix};
+use crate::text::Fault;
 
 /// Translation recurses over the tree. This leaves room for the deepest model that can be printed.
-const MAX_DEPTH: usize = 4 * crate::model::MAX_NESTING;
+const MAX_DEPTH: usize = 4 * crate::ir::words::MAX_NESTING;
 
 pub fn recognises(text: &str) -> bool {
     Grammar::parse(Rule::opening, text).is_ok()
@@ -51,7 +52,7 @@ impl Parser<'_> {
     fn deeper<T>(&mut self, levels: usize, at: usize, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         self.depth += levels;
         if self.depth > MAX_DEPTH {
-            return Err(Mistake::new(at, "this is nested too deeply").with_help("name its parts with `let`"));
+            return Err(Fault::new(at, "this is nested too deeply").with_help("name its parts with `let`"));
         }
         let result = parse(self);
         self.depth -= levels;
@@ -70,7 +71,7 @@ impl Parser<'_> {
             match main.as_rule() {
                 Rule::buffer | Rule::launch | Rule::symbol if self.depth == 0 => self.header.declaration(main)?,
                 Rule::buffer | Rule::launch | Rule::symbol => {
-                    return Err(Mistake::new(at, "a declaration belongs at the top level of its kernel"));
+                    return Err(Fault::new(at, "a declaration belongs at the top level of its kernel"));
                 }
                 _ => statements.push(Statement { at, mark, kind: self.deeper(1, at, |it| it.statement(main))? }),
             }
@@ -144,7 +145,7 @@ impl Parser<'_> {
                 _ => matches!(meaning, Infix::Binary(_)),
             };
             if !fits || !self.text[..at].ends_with([' ', '\t']) {
-                return Err(Mistake::new(at, format!("`{symbol}{word}` is no operator here")).with_help(format!(
+                return Err(Fault::new(at, format!("`{symbol}{word}` is no operator here")).with_help(format!(
                     "if `{word}` is a name, put a space before it; else put one before `{symbol}`"
                 )));
             }

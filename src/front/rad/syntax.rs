@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::ir::words::Infix;
 use crate::ir::{Buffer, DeclaredLaunch, Flags, ParameterKind};
-use crate::model::words::Infix;
 
 pub struct Kernel {
     pub at: usize,

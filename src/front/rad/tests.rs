@@ -1,8 +1,11 @@
+//! Models are printed as they are read, and each mistake in one is shown at its place.
+
 use std::path::Path;
 
 use super::read;
 use crate::front::Compile;
-use crate::model::{self, words};
+use crate::ir::words;
+use crate::model;
 
 const EVERYTHING: &str = include_str!("../../../tests/files/model/everything.rad");
 

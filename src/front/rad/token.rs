@@ -1,10 +1,12 @@
 //! The grammar, its errors in plain words, and its smallest parts: names, numbers, strings and marks.
 
 use itertools::Itertools;
-use pest::error::{Error, ErrorVariant, InputLocation};
+use pest::error::{Error, ErrorVariant};
 
+use super::Parsed;
 use super::syntax::{Key, Magnitude, Mark, Name, Number};
-use super::{Mistake, Parsed};
+use crate::text::Fault;
+use crate::text::parse::offset_of;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/model.pest"]
@@ -73,10 +75,10 @@ fn describe(rule: Rule) -> Option<&'static str> {
     })
 }
 
-pub fn explain(error: &Error<Rule>, text: &str) -> Mistake {
-    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+pub fn explain(error: &Error<Rule>, text: &str) -> Fault {
+    let at = offset_of(error);
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
-        return Mistake::new(at, "this is nested too deeply");
+        return Fault::new(at, "this is nested too deeply");
     };
     let rest = text[at..].trim_start_matches([' ', '\t']);
     let found = match rest.chars().next() {
@@ -87,8 +89,8 @@ pub fn explain(error: &Error<Rule>, text: &str) -> Mistake {
     };
     let expected = positives.iter().filter_map(|&rule| describe(rule)).unique().join(" or ");
     match expected.is_empty() {
-        true => Mistake::new(at, format!("{found} was not expected")),
-        false => Mistake::new(at, format!("expected {expected}, but found {found}")),
+        true => Fault::new(at, format!("{found} was not expected")),
+        false => Fault::new(at, format!("expected {expected}, but found {found}")),
     }
 }
 
@@ -116,15 +118,15 @@ pub fn unquote(pair: &Pair<'_>) -> Parsed<String> {
     for piece in pieces {
         let escape = piece.split_once('}').and_then(|(code, rest)| Some((u32::from_str_radix(code, 16).ok()?, rest)));
         let escape = escape.and_then(|(code, rest)| Some((char::from_u32(code)?, rest)));
-        let (character, rest) = escape.ok_or_else(|| Mistake::new(start(pair), "an escape here names no character"))?;
+        let (character, rest) = escape.ok_or_else(|| Fault::new(start(pair), "an escape here names no character"))?;
         text.push(character);
         text += rest;
     }
     Ok(text)
 }
 
-fn too_large(at: usize) -> Mistake {
-    Mistake::new(at, "this number is too large")
+fn too_large(at: usize) -> Fault {
+    Fault::new(at, "this number is too large")
 }
 
 fn digits<T: std::str::FromStr>(pair: &Pair<'_>) -> Parsed<T> {
@@ -139,7 +141,7 @@ pub fn any_width(pair: &Pair<'_>) -> Parsed<u128> {
 pub fn width(pair: &Pair<'_>) -> Parsed<u32> {
     match any_width(pair)? {
         bits @ 1..=64 => Ok(bits as u32),
-        _ => Err(Mistake::new(start(pair), "a value has 1 to 64 bits")),
+        _ => Err(Fault::new(start(pair), "a value has 1 to 64 bits")),
     }
 }
 
@@ -161,7 +163,7 @@ pub fn count<T: TryFrom<i128>>(pair: Pair<'_>) -> Parsed<T> {
     let at = start(&pair);
     match number(pair)?.value {
         Magnitude::Integer(value @ 0..) => T::try_from(value).map_err(|_| too_large(at)),
-        _ => Err(Mistake::new(at, "expected a whole number that is not negative")),
+        _ => Err(Fault::new(at, "expected a whole number that is not negative")),
     }
 }
 

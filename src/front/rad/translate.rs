@@ -4,36 +4,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::Parsed;
 use super::control::Target;
 use super::syntax::{Header, Kernel, Key, Mark, Name, Passes};
-use super::{Mistake, Parsed};
 use crate::flow::{Builder, Graph, Variable};
-use crate::front::ReadError;
+use crate::front::document::Document;
+use crate::ir::words::type_name;
 use crate::ir::*;
-use crate::model::words::type_name;
-
-pub struct Source {
-    file: Arc<str>,
-    pub text: String,
-    line_starts: Vec<usize>,
-}
-
-impl Source {
-    pub fn new(file: &str, text: String) -> Self {
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { file: file.into(), text, line_starts }
-    }
-
-    pub fn error(&self, mistake: Mistake) -> ReadError {
-        let error = ReadError::at(&self.file, &self.text, mistake.at, mistake.message);
-        mistake.help.into_iter().fold(error, ReadError::with_help)
-    }
-
-    fn location(&self, at: usize) -> Location {
-        let line = self.line_starts.partition_point(|&start| start <= at);
-        Location { file: self.file.clone(), line: line as u32, column: (at - self.line_starts[line - 1] + 1) as u32 }
-    }
-}
+use crate::text::Fault;
 
 #[derive(Clone, Copy)]
 pub enum Binding {
@@ -51,10 +29,10 @@ pub struct Translator<'a> {
     pub marked: Option<Location>,
     /// Whether this is the body of an `each`, which must be straight-line code.
     pub in_each: bool,
-    source: &'a Source,
+    source: &'a Document,
 }
 
-pub fn kernel(source: &Source, kernel: &Kernel) -> Parsed<Graph> {
+pub fn kernel(source: &Document, kernel: &Kernel) -> Parsed<Graph> {
     let header = &kernel.header;
     let interface = Interface {
         name: header.name.clone(),
@@ -96,7 +74,7 @@ impl Translator<'_> {
 
     fn bind_once(&mut self, name: &Name, binding: Binding) -> Parsed<()> {
         match self.names.insert(name.key.clone(), binding) {
-            Some(_) => Err(Mistake::new(name.at, format!("`{}` is declared twice", name.key))),
+            Some(_) => Err(Fault::new(name.at, format!("`{}` is declared twice", name.key))),
             None => Ok(()),
         }
     }
@@ -109,16 +87,16 @@ impl Translator<'_> {
 
     pub fn look_up(&self, name: &Name) -> Parsed<Binding> {
         self.names.get(&name.key).copied().ok_or_else(|| {
-            let mistake = Mistake::new(name.at, format!("`{}` is not defined here", name.key));
-            let builtins = crate::model::words::builtins().map(|it| it.to_string());
-            mistake.suggest(&name.key.to_string(), self.names.keys().map(Key::to_string).chain(builtins))
+            let fault = Fault::new(name.at, format!("`{}` is not defined here", name.key));
+            let builtins = crate::ir::words::builtins().map(|it| it.to_string());
+            fault.suggest(&name.key.to_string(), self.names.keys().map(Key::to_string).chain(builtins))
         })
     }
 
     pub fn buffer(&self, name: &Name) -> Parsed<BufferId> {
         match self.look_up(name)? {
             Binding::Buffer(buffer) => Ok(buffer),
-            _ => Err(Mistake::new(name.at, format!("`{}` is not a buffer", name.key))
+            _ => Err(Fault::new(name.at, format!("`{}` is not a buffer", name.key))
                 .with_help("reach memory through a pointer with `load.i32(p + 4)` or `store(p, value)`")),
         }
     }
@@ -140,7 +118,7 @@ impl Translator<'_> {
     pub fn emit(&mut self, at: usize, action: Action, results: &[Type]) -> Parsed<Values> {
         if !self.builder.accepts(&action, results) {
             let types = action.operands().into_iter().map(|it| type_name(self.builder.type_of(it))).join(", ");
-            return Err(Mistake::new(at, format!("this operation cannot be applied to ({types})")));
+            return Err(Fault::new(at, format!("this operation cannot be applied to ({types})")));
         }
         self.locate(at);
         Ok(self.builder.emit(action, results))
@@ -159,6 +137,6 @@ impl Translator<'_> {
             (Type::Pointer, _) => "the address of an element is `&buffer[index]`".into(),
             (Type::Int(bits), _) => format!("convert it with `i{bits}(...)`, or with `u{bits}(...)` if it is unsigned"),
         };
-        Err(Mistake::new(at, format!("expected {wanted_name}, but this is {found_name}")).with_help(help))
+        Err(Fault::new(at, format!("expected {wanted_name}, but this is {found_name}")).with_help(help))
     }
 }

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::program::{Failure, GLSLANG};
-use super::{Job, decode, headers, joined};
+use super::{Job, headers, joined};
+use crate::text::decode;
 
 const COMMON: &[&str] = &["-g", "-S", "comp", "--auto-map-bindings", "--auto-map-locations"];
 const VULKAN: &[&str] = &["-V", "--target-env", "vulkan1.3"];

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use self::clang::Dialect;
 use self::program::{Failure, LLVM_DIS};
-use super::{ReadError, decode};
+use crate::text::{ReadError, decode};
 
 /// How to compile source files.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use itertools::Itertools;
 
 use super::Compile;
-use crate::front::ReadError;
+use crate::text::ReadError;
 
 /// More of a compiler's complaints would push the first, which matters most, off the screen.
 const MAX_LINES: usize = 60;

@@ -4,7 +4,7 @@ use spirv::{MAGIC_NUMBER, Op};
 
 use super::grammar::signature;
 use super::instruction::{Instruction, Listing, Place};
-use crate::front::ReadError;
+use crate::text::ReadError;
 
 const HEADER_WORDS: usize = 5;
 

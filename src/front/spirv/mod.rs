@@ -24,7 +24,8 @@ use instruction::Listing;
 use module::Module;
 pub use wgsl::is_wgsl;
 
-use super::{Entry, ReadError, demangle};
+use super::{Entry, demangle};
+use crate::text::ReadError;
 
 pub fn read_binary(file: &str, bytes: &[u8]) -> Result<Vec<Entry>, ReadError> {
     entries(file, binary::read(file, bytes)?)

@@ -11,8 +11,8 @@ use super::grammar;
 use super::instruction::{Id, Instruction, Listing, Place, Words, unpack_string};
 use super::reflection::{self, Reflection};
 use super::usage::Usage;
-use crate::front::ReadError;
 use crate::ir::Location;
+use crate::text::ReadError;
 
 type FxIndexMap<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
 

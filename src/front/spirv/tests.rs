@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use super::instruction::{Instruction, Listing};
 use super::{assembly, binary, entries, is_assembly, is_wgsl, read_assembly, read_binary, read_wgsl};
-use crate::front::{Entry, ReadError, fuzz};
+use crate::front::{Entry, fuzz};
+use crate::text::ReadError;
 
 /// Without the instructions whose opcode is unknown, which have no number.
 fn listings() -> Vec<Vec<Instruction>> {

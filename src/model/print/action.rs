@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::Printer;
 use super::expression::{Written, binary_name, float_name};
 use super::names::quote;
+use crate::ir::words::{self, element_type, type_name, word_for};
 use crate::ir::*;
-use crate::model::words::{self, element_type, type_name, word_for};
 
 #[derive(Default)]
 struct Call {

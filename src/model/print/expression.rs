@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::Printer;
 use super::layout::Index;
 use super::names::quote;
+use crate::ir::words::{self, Infix, type_name, word_for};
 use crate::ir::*;
-use crate::model::words::{self, Infix, type_name, word_for};
 
 const SELECT: u8 = 0;
 const COMPARISON: u8 = 3;

@@ -7,12 +7,12 @@ mod layout;
 mod names;
 
 use itertools::Itertools;
+use layout::Layout;
+use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Body, Kernel, Label, Loop, Statement, walk};
 use crate::ir::*;
-use layout::Layout;
-use names::Names;
 
 /// The model as text, which reads back to a kernel that does the same.
 pub fn print(kernel: &Kernel) -> String {

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
+use crate::ir::words::RESERVED;
 use crate::ir::{Interface, ParameterKind, Value};
-use crate::model::words::RESERVED;
 
 #[derive(Default)]
 pub struct Names {

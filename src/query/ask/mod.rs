@@ -16,8 +16,9 @@ use indexmap::IndexSet;
 use super::subject::Subject;
 use super::task::Task;
 use super::{Answer, Doubt, Obligation, Origin, Outcome, Proof, Reply, Verdict, Witness, parallel};
-use crate::engine::{self, Engine, Expr, Extremum, Limits, Question};
+use crate::engine::{self, Engine, Expr, Extremum, Question};
 use crate::model;
+use crate::time::Limits;
 
 /// One query about one kernel.
 pub struct Step {

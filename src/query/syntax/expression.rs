@@ -4,7 +4,8 @@ use std::iter::Peekable;
 
 use pest::iterators::Pairs;
 
-use super::{Expression, ExpressionKind, Mistake, Node, Reader, Rule, child, children, part};
+use super::{Expression, ExpressionKind, Mistake, Node, Reader, Rule, part};
+use crate::text::parse::{child, children};
 
 /// Loosest first. As in Rust, and unlike in C, `n & 1 == 0` compares `n & 1`.
 const LEVELS: &[&[&str]] = &[

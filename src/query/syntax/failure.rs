@@ -5,7 +5,8 @@ use pest::Parser;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::{CLASSES, Grammar, Mistake, Reader, Rule, STARTERS, split};
-use crate::query::error::nearest;
+use crate::text::parse::offset_of;
+use crate::text::phrase::nearest;
 
 /// What the grammar allows at some place.
 #[derive(Default)]
@@ -35,7 +36,7 @@ pub fn expected_after(text: &str) -> Expected {
 }
 
 pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> Mistake {
-    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+    let at = offset_of(error);
     let span = reader.place(at..at);
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
         return Mistake::new(&span, "this nests too deeply");

@@ -13,11 +13,13 @@ use std::sync::Arc;
 pub use failure::{Expected, expected_after};
 use pest::Parser;
 use pest::iterators::Pair;
+use split::Piece;
 pub use split::{abandons, is_incomplete};
 pub use tree::*;
 
 use super::error::Mistake;
-use split::Piece;
+use crate::text::decode;
+use crate::text::parse::child;
 
 /// The words that begin a statement.
 pub const STARTERS: &[&str] = &[
@@ -85,7 +87,7 @@ impl Source {
 
     pub fn of_file(path: &Path, bytes: &[u8]) -> Arc<Self> {
         let directory = path.parent().map(Path::to_owned).unwrap_or_default();
-        Arc::new(Self { name: path.display().to_string(), directory, text: crate::front::decode(bytes) })
+        Arc::new(Self { name: path.display().to_string(), directory, text: decode(bytes) })
     }
 }
 
@@ -229,14 +231,6 @@ impl Reader<'_> {
         };
         Name { text, is_quoted: node.as_str().starts_with(['`', '"']), span: self.span_of(node) }
     }
-}
-
-fn children<'a>(node: &Node<'a>, rule: Rule) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    node.clone().into_inner().filter(move |child| child.as_rule() == rule)
-}
-
-fn child<'a>(node: &Node<'a>, rule: Rule) -> Option<Node<'a>> {
-    children(node, rule).next()
 }
 
 fn part<'a>(node: &Node<'a>, rule: Rule) -> Node<'a> {

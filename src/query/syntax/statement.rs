@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::text::parse::{child, children};
 
 const MOST_BINDERS: usize = 8;
 /// How many sites `who` names.

@@ -6,7 +6,7 @@ use super::formula::{self, binary, choose, less};
 use super::{Expression, Mistake, Name, Scope, Typed, Value, expect_arguments, operators};
 use crate::engine::{Expr, Field, Operator, Relation};
 use crate::ir::Axis;
-use crate::query::error::nearest;
+use crate::text::phrase::nearest;
 
 pub struct Builtin<Meaning> {
     pub name: &'static str,

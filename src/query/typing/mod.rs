@@ -25,6 +25,7 @@ use super::subject::Subject;
 use super::syntax::{Expression, ExpressionKind, Name, Search, Selectors, Span};
 use crate::engine::{Binder, Class, Expr, Question};
 use crate::ir::{Axis, ParameterKind};
+use crate::text::phrase::nearest;
 
 /// Definitions that use each other can double an expression at every step.
 const MOST_NODES: usize = 20_000;
@@ -178,7 +179,7 @@ impl<'a> Scope<'a> {
             return mistake.with_help(format!("`{first}` belongs to an event, as in `{event}.{}`", name.text));
         }
         let locals = self.locals.iter().map(|(name, _)| name).chain(self.library.constants.keys());
-        match super::nearest(first, locals.map(String::as_str).chain(["block", "grid", "warp_size"])) {
+        match nearest(first, locals.map(String::as_str).chain(["block", "grid", "warp_size"])) {
             Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
             None => mistake,
         }
@@ -224,6 +225,6 @@ fn expect_arguments(name: &Name, count: usize, arguments: &[Expression]) -> Type
     if arguments.len() == count {
         return Ok(());
     }
-    let takes = super::phrase::counted(count, "argument");
+    let takes = crate::text::phrase::counted(count, "argument");
     Err(Mistake::new(&name.span, format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
 }

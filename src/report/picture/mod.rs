@@ -13,8 +13,8 @@ pub use terminal::terminal;
 
 use super::fault;
 use crate::model::SiteKind;
-use crate::query::phrase::{counted, triple};
 use crate::query::{Event, Picture, bank_loads};
+use crate::text::phrase::{counted, triple};
 
 /// Of one access. A long copy is drawn only this far.
 const MOST_BYTES: u64 = 1 << 14;

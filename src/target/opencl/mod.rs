@@ -24,7 +24,6 @@ use std::sync::LazyLock;
 
 pub use ids::{Geometry, is_variable, variable};
 pub use request::{ImageType, Kind, MatrixType, Operand, Request};
-
 use rustc_hash::FxHashMap;
 
 use super::Call;

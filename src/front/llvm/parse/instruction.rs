@@ -1,9 +1,9 @@
 //! Instructions and constant expressions: what each opcode means, and which operands it takes.
 
-use super::super::scan::unquote;
-use super::super::syntax::*;
-use super::super::types::{Kind, Referent, Type};
 use super::{Pair, Parsed, Parser, Parts, Rule, name};
+use crate::front::llvm::scan::unquote;
+use crate::front::llvm::syntax::*;
+use crate::front::llvm::types::{Kind, Referent, Type};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Comparison, Flags, FloatCompare, FloatOp, Update};
 use crate::target::llvm::atomics::{ORDERINGS, UPDATES};

@@ -7,13 +7,14 @@ mod operand;
 use std::ops::Range;
 
 use pest::Parser as _;
-use pest::error::InputLocation;
 use pest::iterators::Pairs;
 
 use super::module::Module;
-use super::scan::{Fault, Scanner, identifier, unquote};
+use super::scan::{Scanner, identifier, unquote};
 use super::syntax::*;
 use super::types::Type;
+use crate::text::Fault;
+use crate::text::parse::offset_of;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/llvm.pest"]
@@ -138,7 +139,7 @@ impl<'m> Parser<'m> {
 
     fn run(&self, rule: Rule, what: &str) -> Parsed<Pairs<'m, Rule>> {
         Grammar::parse(rule, &self.module.text()[self.range.clone()]).map_err(|error| {
-            let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
+            let offset = offset_of(&error);
             let problem = if offset == self.range.len() { "ends too early" } else { "cannot be parsed" };
             Fault::new(self.range.start + offset, format!("this LLVM {what} {problem}"))
         })

@@ -1,6 +1,6 @@
 //! Integer and floating-point literals, as the bits that they stand for.
 
-use super::super::types::Kind;
+use crate::front::llvm::types::Kind;
 use crate::ir::FloatOp;
 
 /// `None` if the text is no number of that type. `Some(None)` if it is one whose bits are not worked out.

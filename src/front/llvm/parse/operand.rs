@@ -1,9 +1,9 @@
 //! Types, and values with their types.
 
-use super::super::scan::{MAX_NESTING, unescape, unquote};
-use super::super::syntax::*;
-use super::super::types::{Kind, Referent, Type, structure};
 use super::{Pair, Parsed, Parser, Rule, name, number};
+use crate::front::llvm::scan::{MAX_NESTING, unescape, unquote};
+use crate::front::llvm::syntax::*;
+use crate::front::llvm::types::{Kind, Referent, Type, structure};
 
 /// LLVM's own limit.
 const MAX_INTEGER_BITS: u32 = 1 << 23;

@@ -1,8 +1,8 @@
 //! Cuts the bits of some scalars into others, for casts between types whose lanes do not line up.
 
-use super::super::types::Lane;
 use super::Lanes;
 use crate::flow::Builder;
+use crate::front::llvm::types::Lane;
 use crate::ir::{BinaryOp, Sign, Type, Value};
 
 /// Scalars at their offsets in one string of bits, in ascending order. Bits that none of them covers are 0.

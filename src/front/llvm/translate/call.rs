@@ -1,10 +1,10 @@
 //! Calls. A body is inlined, and anything else is looked up in the tables of `target`.
 
-use super::super::launch;
-use super::super::module::Target;
-use super::super::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
-use super::super::types::Referent;
 use super::{Lanes, Outcome, Stop, Translator, lane_types};
+use crate::front::llvm::launch;
+use crate::front::llvm::module::Target;
+use crate::front::llvm::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
+use crate::front::llvm::types::Referent;
 use crate::front::{demangle, ptx};
 use crate::ir::{Action, Comparison, Op, Type, Value};
 use crate::target::{self, Argument, amdgpu, opencl};

@@ -1,9 +1,9 @@
 //! Pure instructions and constant expressions, element by element.
 
-use super::super::syntax::{Computation, Conversion, Expression, Operand};
-use super::super::types::{Kind, Referent, Shape};
 use super::bits::Bits;
 use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped, split, wide};
+use crate::front::llvm::syntax::{Computation, Conversion, Expression, Operand};
+use crate::front::llvm::types::{Kind, Referent, Shape};
 use crate::ir::{BinaryOp, Cast, Comparison, Flags, FloatOp, Op, Sign, Type, Value};
 
 impl<'m> Translator<'m> {

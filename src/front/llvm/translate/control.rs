@@ -5,11 +5,11 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::super::debug::Place;
-use super::super::syntax::{Block, Body, Header, Instruction, Operand, Operation};
 use super::order::Order;
 use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
 use crate::flow::{BlockId, Variable};
+use crate::front::llvm::debug::Place;
+use crate::front::llvm::syntax::{Block, Body, Header, Instruction, Operand, Operation};
 use crate::ir::{Action, BinaryOp, Comparison, Location, Type, Value};
 
 /// A block takes about as much time and memory as this many instructions.
@@ -123,7 +123,7 @@ impl<'m> Translator<'m> {
             (Some(Place { is_own: false, .. }), Some(caller)) if frame.has_debug_information => caller.clone(),
             (Some(place), _) => place.location,
             (None, _) if frame.has_debug_information => return,
-            (None, _) => self.module.source.lines.location(instruction.offset),
+            (None, _) => self.module.source.location(instruction.offset),
         };
         self.builder.locate(frame.location.clone());
     }

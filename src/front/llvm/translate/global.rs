@@ -1,11 +1,11 @@
 //! The address of each global: a buffer, a stack slot for what each thread has its own copy of, or a function.
 
-use super::super::module::Target;
-use super::super::scan::MAX_NESTING;
-use super::super::syntax::{Expression, Global, Operand};
-use super::super::types::{Kind, Referent, Shape};
 use super::{Outcome, Stop, Translator, lane_types, split};
 use crate::front::demangle;
+use crate::front::llvm::module::Target;
+use crate::front::llvm::scan::MAX_NESTING;
+use crate::front::llvm::syntax::{Expression, Global, Operand};
+use crate::front::llvm::types::{Kind, Referent, Shape};
 use crate::ir::{Buffer, BufferId, Element, Space, Type, Value};
 use crate::target::opencl;
 

@@ -1,9 +1,9 @@
 //! Stack slots, loads, stores, atomics and fences. A value of any type is loaded or stored in one access.
 
-use super::super::syntax::{Atomic, Instruction, Metadata, Operand};
-use super::super::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
 use super::bits::{Bits, side_by_side};
 use super::{Lanes, Outcome, Stop, Translator, mistyped, split};
+use crate::front::llvm::syntax::{Atomic, Instruction, Metadata, Operand};
+use crate::front::llvm::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
 use crate::ir::*;
 use crate::target::amdgpu::buffers::{Place, or_zero};
 use crate::target::llvm::atomics;

@@ -22,13 +22,13 @@ use super::debug::Debug;
 use super::launch::{self, Annotations};
 use super::mir::Registers;
 use super::module::Module;
-use super::scan::Fault;
 use super::syntax::{Expression, Header, Operand};
 use super::types::{Lane, MAX_LANES, Shape};
 use crate::flow::{Builder, Graph};
 use crate::front::demangle;
 use crate::ir::{Action, BufferId, Interface, Op, Type, Value};
 use crate::target::amdgpu::abi::KernelArgument;
+use crate::text::Fault;
 
 /// How many instructions, blocks and scalars a kernel may come to, once its calls are inlined.
 const MAX_SIZE: usize = 3_000_000;
@@ -91,7 +91,7 @@ impl Kernel {
         let header = module.header(&self.symbol)?.ok_or_else(missing)?;
         let body = module.body(header)?.ok_or_else(missing)?;
         let mut debug = Debug::new(module, header);
-        let location = debug.function_location(header).unwrap_or_else(|| module.source.lines.location(header.offset));
+        let location = debug.function_location(header).unwrap_or_else(|| module.source.location(header.offset));
         let mut translator = Translator {
             kernel: self,
             module,

@@ -1,6 +1,6 @@
 //! The order in which a function's blocks are translated, and which of them dominate which.
 
-use super::super::syntax::Body;
+use crate::front::llvm::syntax::Body;
 
 pub struct Order {
     /// Each block's place in reverse postorder, which puts it after those that dominate it.

@@ -1,10 +1,10 @@
 //! The kernel's parameters: a buffer for each pointer, and a scalar for each field of what is passed by value.
 
-use super::super::module::Target;
-use super::super::syntax::{self, Body, Callee, Expression, Node, Operation};
-use super::super::types::{Kind, Lane, Pointer, Referent, Shape};
 use super::bits::side_by_side;
 use super::{Lanes, Outcome, Translator, split};
+use crate::front::llvm::module::Target;
+use crate::front::llvm::syntax::{self, Body, Callee, Expression, Node, Operation};
+use crate::front::llvm::types::{Kind, Lane, Pointer, Referent, Shape};
 use crate::ir::{Action, Buffer, Parameter, ParameterKind, Sign, Space, Type, Value};
 use crate::target::amdgpu::abi::{self, KernelArgument};
 use crate::target::amdgpu::images::{self, DESCRIPTOR_WORDS};

@@ -1,8 +1,8 @@
 //! Loads, stores and atomics at an address, which may go through one of AMD's range-checked buffers.
 
-use super::super::syntax::Type;
 use super::{Item, Lowering};
 use crate::flow::Builder;
+use crate::front::mlir::syntax::Type;
 use crate::ir::{self, Access, Action, Atomicity, BinaryOp, Sign, Update, Value, Values};
 use crate::target::amdgpu::buffers::{Place, or_zero};
 

@@ -4,9 +4,9 @@
 //! started from and a scalar, which the prover can put in closed form. That is a guess: where the body shows it wrong,
 //! the variable is marked irregular, and the kernel is lowered again with a buffer for it.
 
-use super::super::syntax::{Definition, Type};
 use super::{Data, Item, Lowering, Scratch, Tensor, has_few_lanes};
 use crate::flow::Variable;
+use crate::front::mlir::syntax::{Definition, Type};
 
 pub struct Carrier<'o> {
     definition: &'o Definition,

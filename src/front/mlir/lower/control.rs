@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::super::syntax::{Block, Definition, Operation, Region, Type};
 use super::carry::Carrier;
 use super::{Arm, Item, Lowered, Lowering, MAX_DEPTH, Use, nothing};
 use crate::flow::{BlockId, Builder};
+use crate::front::mlir::syntax::{Block, Definition, Operation, Region, Type};
 use crate::ir::{self, Action, BinaryOp, Comparison, Sign, Value};
 
 /// `for (i = start; i < end; i += step)`

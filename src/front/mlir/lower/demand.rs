@@ -4,7 +4,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::syntax::{Block, Definition, Name, Operation, ValueId};
+use crate::front::mlir::syntax::{Block, Definition, Name, Operation, ValueId};
 
 /// Operations whose operands flow only into their results, and the dialects in which all do.
 const PURE: &str = "arith math index ub builtin \

@@ -2,10 +2,10 @@
 //!
 //! What an `each` computes is gone when it ends, so results that matter are carried out in a private buffer.
 
-use super::super::syntax::Type;
 use super::tensor::{Sampler, Tensor, count};
 use super::{Item, Lowering};
 use crate::flow::Builder;
+use crate::front::mlir::syntax::Type;
 use crate::ir::{self, Value};
 
 /// No real tensor comes near, and an index has to fit an `i32`.

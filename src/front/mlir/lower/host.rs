@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::syntax::{Definition, Operation, Region, Type, ValueId};
 use super::{Label, Lowering};
+use crate::front::mlir::syntax::{Definition, Operation, Region, Type, ValueId};
 use crate::ir::{Action, BinaryOp, Comparison, Sign, Value};
 
 /// Operations without an effect that a kernel could see, and the dialects in which all are such.

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::super::syntax::Type;
 use super::tensor::{Sampler, Tensor};
 use crate::flow::Builder;
+use crate::front::mlir::syntax::Type;
 use crate::ir::{self, Value};
 
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! What the attributes of a kernel and of its modules say about the launch.
 
-use super::super::kernels::Site;
-use super::super::syntax::{Attribute, Operation};
+use crate::front::mlir::kernels::Site;
+use crate::front::mlir::syntax::{Attribute, Operation};
 use crate::ir::DeclaredLaunch;
 use crate::target::amdgpu;
 

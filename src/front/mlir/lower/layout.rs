@@ -1,6 +1,6 @@
 //! The scalars that a value of each type is made of, and where they lie in memory.
 
-use super::super::syntax::{Attribute, MemRef, Struct, Type};
+use crate::front::mlir::syntax::{Attribute, MemRef, Struct, Type};
 use crate::ir::{self, Element, Space};
 use crate::target::amdgpu::buffers::RESOURCE_LANES;
 

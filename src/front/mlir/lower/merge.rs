@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::super::syntax::Type;
 use super::{Data, Item, Lowered, Lowering, Tensor};
 use crate::flow::{BlockId, Variable};
+use crate::front::mlir::syntax::Type;
 use crate::ir::{self, Value};
 
 /// A path that has reached the join. Its block stays open, since how values are joined depends on all paths.

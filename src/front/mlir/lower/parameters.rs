@@ -1,8 +1,8 @@
 //! The parameters of a kernel, and the buffers that it declares.
 
-use super::super::syntax::{Attribute, Definition, Operation, Type};
 use super::{Address, Item, Lowering, View};
 use crate::flow::Builder;
+use crate::front::mlir::syntax::{Attribute, Definition, Operation, Type};
 use crate::ir::{self, *};
 
 /// A memref fits in memory, which bounds its sizes and strides.

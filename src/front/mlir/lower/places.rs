@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::super::syntax::{Attribute, File, Operation};
+use crate::front::mlir::syntax::{Attribute, File, Operation};
 use crate::ir::Location;
 
 /// Of locations that name other locations, which may form a cycle.

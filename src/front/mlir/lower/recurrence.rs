@@ -6,9 +6,9 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::syntax::{Block, Definition, Operation, Region, Type, ValueId};
 use super::demand::is_pure;
 use super::{Counted, Data, Item, Lowered, Lowering, Tensor};
+use crate::front::mlir::syntax::{Block, Definition, Operation, Region, Type, ValueId};
 use crate::ir::BinaryOp::{Add, Mul, Sub};
 use crate::ir::{self, Comparison, Sign, Value};
 

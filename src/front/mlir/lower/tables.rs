@@ -1,8 +1,8 @@
 //! Hands operations to the tables under `target`, which all front ends share.
 
-use super::super::syntax::Type;
 use super::{Item, Lowered, Lowering, Use};
 use crate::flow::Builder;
+use crate::front::mlir::syntax::Type;
 use crate::ir::{self, Sign, Value};
 use crate::target::opencl::{self, Kind, Operand, Request};
 use crate::target::{self, Argument, Call};

@@ -1,8 +1,8 @@
 //! A memref: where it starts, and its size and stride in each dimension.
 
-use super::super::syntax::{MemRef, Type};
 use super::{Address, Item};
 use crate::flow::Builder;
+use crate::front::mlir::syntax::{MemRef, Type};
 use crate::ir::{self, BinaryOp, Value};
 
 /// All numbers are `i64` and count elements.

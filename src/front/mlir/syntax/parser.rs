@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::token::{Aliases, Bracket, Cursor, Token};
 use super::{Attribute, Block, Definition, File, Name, Operation, Region, Type, custom, scope};
-use crate::front::ReadError;
+use crate::text::{Fault, ReadError};
 
 /// Of brackets of all kinds. A region in generic form takes two levels.
 const MAX_NESTING: usize = 100;
@@ -20,14 +20,11 @@ const MAX_ALIAS_WEIGHT: usize = 256;
 #[grammar = "../grammar/mlir.pest"]
 struct Grammar;
 
-/// A byte offset and a message.
-pub(super) type Problem = (usize, String);
-
 pub fn parse(file: &str, text: &str) -> Result<File, ReadError> {
     let mut parser = Parser { text, line: 1, ..Parser::default() };
     let read = check_nesting(text).and_then(|()| parser.region(0));
     let read = read.and_then(|mut top| scope::resolve(&mut top).map(|()| top));
-    let top = read.map_err(|(offset, message)| ReadError::at(file, text, offset, message))?;
+    let top = read.map_err(|fault| ReadError::at(file, text, fault))?;
     let operations = top.blocks.into_iter().flat_map(|block| block.operations).collect();
     let cuts = text.match_indices("\n// -----").map(|(offset, _)| offset).collect();
     Ok(File { name: file.into(), operations, locations: parser.locations, cuts })
@@ -49,7 +46,7 @@ struct Parser<'t> {
 
 impl<'t> Parser<'t> {
     /// Reads up to the closing brace, or at depth 0 to the end of the file.
-    fn region(&mut self, depth: usize) -> Result<Region, Problem> {
+    fn region(&mut self, depth: usize) -> Result<Region, Fault> {
         let mut region = Region::default();
         loop {
             let start = self.at;
@@ -66,16 +63,16 @@ impl<'t> Parser<'t> {
                 Rule::block_label => region.blocks.push(self.block_label(statement, offset)?),
                 Rule::alias => self.alias(&tokens(statement.into_inner())),
                 Rule::resources => {}
-                Rule::region_end if depth == 0 => return Err((offset, "this `}` closes nothing".into())),
+                Rule::region_end if depth == 0 => return Err(Fault::new(offset, "this `}` closes nothing")),
                 Rule::EOI if depth > 0 => {
-                    return Err((offset, "unexpected end of file: a region is not closed".into()));
+                    return Err(Fault::new(offset, "unexpected end of file: a region is not closed"));
                 }
                 _ => return Ok(region),
             }
         }
     }
 
-    fn run(&mut self, rule: Rule) -> Result<Pairs<'t, Rule>, Problem> {
+    fn run(&mut self, rule: Rule) -> Result<Pairs<'t, Rule>, Fault> {
         let rest = &self.text[self.at..];
         let Some(pair) = Grammar::parse(rule, rest).ok().and_then(|mut pairs| pairs.next()) else {
             let message = match rest.trim_start().chars().next() {
@@ -83,7 +80,7 @@ impl<'t> Parser<'t> {
                 Some('(' | '[' | '<' | '{' | '"') => "syntax error: this is not closed, or holds something unexpected",
                 Some(_) => "syntax error: expected an operation",
             };
-            return Err((self.text.len() - rest.trim_start().len(), message.into()));
+            return Err(Fault::new(self.text.len() - rest.trim_start().len(), message));
         };
         self.at += pair.as_span().end();
         Ok(pair.into_inner())
@@ -121,21 +118,22 @@ impl<'t> Parser<'t> {
         tokens.iter().map(weight).sum()
     }
 
-    fn block_label(&self, statement: Pair<'t, Rule>, offset: usize) -> Result<Block, Problem> {
+    fn block_label(&self, statement: Pair<'t, Rule>, offset: usize) -> Result<Block, Fault> {
         let tokens = tokens(statement.into_inner());
         let mut cursor = self.cursor(&tokens);
         let label = if let Some(Token::Label(label)) = cursor.advance() { Some((*label).into()) } else { None };
         let arguments = cursor.group(Bracket::Round).map_or(Some(Vec::new()), |list| list.whole_list(Cursor::argument));
-        let arguments = arguments.ok_or((offset, "syntax error in the arguments of this block".into()))?;
+        let arguments = arguments.ok_or_else(|| Fault::new(offset, "syntax error in the arguments of this block"))?;
         Ok(Block { label, arguments: arguments.into_iter().map(|it| it.0).collect(), operations: Vec::new() })
     }
 
-    fn operation(&mut self, statement: Pair<'t, Rule>, offset: usize, depth: usize) -> Result<Operation, Problem> {
+    fn operation(&mut self, statement: Pair<'t, Rule>, offset: usize, depth: usize) -> Result<Operation, Fault> {
         let is_generic = statement.as_rule() == Rule::generic;
         let mut operation = self.placed_at(offset);
         let mut parts = statement.into_inner();
         if let Some(list) = parts.peek().filter(|part| part.as_rule() == Rule::results) {
-            operation.results = results(list).ok_or((offset, "this operation has too many results".into()))?;
+            operation.results =
+                results(list).ok_or_else(|| Fault::new(offset, "this operation has too many results"))?;
             parts.next();
         }
         operation.name = full_name(parts.next().map_or("", |name| name.as_str().trim_matches('"')));
@@ -156,7 +154,8 @@ impl<'t> Parser<'t> {
         }
         if is_generic {
             operation.regions = regions;
-            generic(&mut operation, cursor).ok_or((offset, "syntax error in this generic operation".into()))?;
+            generic(&mut operation, cursor)
+                .ok_or_else(|| Fault::new(offset, "syntax error in this generic operation"))?;
         } else {
             custom::read(&mut operation, cursor, regions);
         }
@@ -249,7 +248,7 @@ fn token(pair: Pair<'_, Rule>) -> Option<Token<'_>> {
 }
 
 /// The grammar and all that follows it recurse into brackets, so their depth is checked first.
-fn check_nesting(text: &str) -> Result<(), Problem> {
+fn check_nesting(text: &str) -> Result<(), Fault> {
     let (bytes, mut at, mut closers) = (text.as_bytes(), 0, Vec::new());
     while at < bytes.len() {
         match bytes[at..] {
@@ -268,7 +267,7 @@ fn check_nesting(text: &str) -> Result<(), Problem> {
             _ => drop(closers.pop_if(|closer| *closer == bytes[at])),
         }
         if closers.len() > MAX_NESTING {
-            return Err((at, format!("nesting is deeper than the limit of {MAX_NESTING} levels")));
+            return Err(Fault::new(at, format!("nesting is deeper than the limit of {MAX_NESTING} levels")));
         }
         at += 1;
     }

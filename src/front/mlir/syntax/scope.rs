@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::parser::Problem;
 use super::{Name, Operation, Region, ValueId};
+use crate::text::Fault;
 
-pub fn resolve(top: &mut Region) -> Result<(), Problem> {
+pub fn resolve(top: &mut Region) -> Result<(), Fault> {
     Scopes::default().region(top)
 }
 
@@ -20,7 +20,7 @@ struct Scopes {
 }
 
 impl Scopes {
-    fn region(&mut self, region: &mut Region) -> Result<(), Problem> {
+    fn region(&mut self, region: &mut Region) -> Result<(), Fault> {
         let outer = self.hidden.len();
         // A block may use what a block further down defines.
         let is_graph = region.blocks.len() > 1;
@@ -40,14 +40,16 @@ impl Scopes {
         Ok(())
     }
 
-    fn operation(&mut self, operation: &mut Operation) -> Result<(), Problem> {
+    fn operation(&mut self, operation: &mut Operation) -> Result<(), Fault> {
         let outer = self.hidden.len();
         for operand in &mut operation.operands {
             match self.visible.get(&operand.text) {
                 Some(&id) => operand.id = id,
                 // An unknown syntax may be naming the argument of its region.
                 None if operation.is_guessed => self.define(operand),
-                None => return Err((operation.offset, format!("the value `%{}` is undefined", operand.text))),
+                None => {
+                    return Err(Fault::new(operation.offset, format!("the value `%{}` is undefined", operand.text)));
+                }
             }
         }
         operation.regions.iter_mut().try_for_each(|region| self.region(region))?;

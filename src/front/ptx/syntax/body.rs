@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, Pair, Rule, child, children, numbers, text_of};
-use super::{Declaration, Operand, Scalar, SyntaxError};
+use super::cursor::{Cursor, Pair, Rule, numbers, text_of};
+use super::{Declaration, Operand, Scalar};
+use crate::text::Fault;
+use crate::text::parse::{child, children};
 
 const MAX_NESTING: usize = 200;
 
@@ -46,7 +48,7 @@ pub struct Instruction {
 
 impl Body {
     /// Inline assembly may leave a block open for a later piece to close, so the braces need not match.
-    pub fn parse(text: &str, offset: usize, line: u32) -> Result<Self, SyntaxError> {
+    pub fn parse(text: &str, offset: usize, line: u32) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(text, offset, line);
         let mut body = Self { labels: vec![Vec::new()], ..Self::default() };
         let mut open = Vec::new();

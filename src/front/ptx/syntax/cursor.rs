@@ -1,19 +1,15 @@
 //! Steps through the text, and hands the grammar one item or statement at a time to keep memory small.
 
 use pest::Parser;
-use pest::error::InputLocation;
+
+use crate::text::Fault;
+use crate::text::parse::{child, children, offset_of};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/ptx.pest"]
 struct Grammar;
 
 pub type Pair<'a> = pest::iterators::Pair<'a, Rule>;
-
-#[derive(Clone, Debug)]
-pub struct SyntaxError {
-    pub offset: usize,
-    pub message: String,
-}
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -36,8 +32,8 @@ impl<'a> Cursor<'a> {
         self.offset += bytes;
     }
 
-    pub fn error(&self, message: impl Into<String>) -> SyntaxError {
-        SyntaxError { offset: self.offset, message: message.into() }
+    pub fn error(&self, message: impl Into<String>) -> Fault {
+        Fault::new(self.offset, message)
     }
 
     /// Passes white space, comments and line markers. Returns whether any text is left.
@@ -72,16 +68,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// `what` names the rule in an error.
-    pub fn parse(&mut self, rule: Rule, what: &str) -> Result<Pair<'a>, SyntaxError> {
+    pub fn parse(&mut self, rule: Rule, what: &str) -> Result<Pair<'a>, Fault> {
         let rest = self.rest();
         let parsed = Grammar::parse(rule, rest).map_err(|error| {
-            let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+            let at = offset_of(&error);
             let message = if rest[at..].trim().is_empty() {
                 format!("the text ends in the middle of {what}")
             } else {
                 format!("this is not {what} of PTX")
             };
-            SyntaxError { offset: self.offset + at, message }
+            Fault::new(self.offset + at, message)
         });
         let pair = parsed?.next().ok_or_else(|| self.error(format!("expected {what}")))?;
         self.advance(pair.as_span().end());
@@ -98,15 +94,6 @@ fn comment_length(text: &str) -> Option<usize> {
         Some(inside) => Some(inside.find("*/").map_or(text.len(), |length| length + 4)),
         None => text.starts_with("//").then(|| line_length(text)),
     }
-}
-
-/// The children of `pair` that match `rule`.
-pub fn children<'a>(pair: &Pair<'a>, rule: Rule) -> impl Iterator<Item = Pair<'a>> + use<'a> {
-    pair.clone().into_inner().filter(move |child| child.as_rule() == rule)
-}
-
-pub fn child<'a>(pair: &Pair<'a>, rule: Rule) -> Option<Pair<'a>> {
-    children(pair, rule).next()
 }
 
 /// The text of the first child that matches `rule`, or nothing.

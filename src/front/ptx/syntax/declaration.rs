@@ -1,8 +1,9 @@
 //! Declarations of registers, variables and parameters.
 
-use super::cursor::{Pair, Rule, child, children, integer, numbers, text_of};
+use super::cursor::{Pair, Rule, integer, numbers, text_of};
 use super::{Operand, Scalar};
 use crate::ir::Space;
+use crate::text::parse::{child, children};
 
 /// The contents of a larger table are left unknown.
 const MAX_TABLE_BYTES: u64 = 1 << 20;

@@ -8,7 +8,6 @@ mod operand;
 mod scalar;
 
 pub use body::{Body, Instruction, Position, Statement};
-pub use cursor::SyntaxError;
 pub use declaration::{Declaration, Storage};
 pub use module::{Function, Module, find_module};
 pub use operand::Operand;

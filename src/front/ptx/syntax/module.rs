@@ -6,8 +6,10 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, Pair, Rule, child, children, numbers, text_of};
-use super::{Body, Declaration, SyntaxError};
+use super::cursor::{Cursor, Pair, Rule, numbers, text_of};
+use super::{Body, Declaration};
+use crate::text::Fault;
+use crate::text::parse::{child, children};
 
 /// How `cuobjdump` starts the lines that it puts before each module.
 const BANNERS: &[&str] = &["Fatbin ", "member "];
@@ -36,7 +38,7 @@ pub struct Function {
     is_entry: bool,
     /// The text between the braces, and the line on which it starts.
     definition: Option<(Range<usize>, u32)>,
-    parsed: OnceLock<Result<Body, SyntaxError>>,
+    parsed: OnceLock<Result<Body, Fault>>,
 }
 
 /// Where the first module starts. Banners may precede it, but not a program that holds PTX in a string.
@@ -55,7 +57,7 @@ pub fn find_module(text: &str) -> Option<usize> {
 }
 
 impl Module {
-    pub fn parse_all(file: &Arc<str>, text: &Arc<str>) -> Result<Vec<Self>, SyntaxError> {
+    pub fn parse_all(file: &Arc<str>, text: &Arc<str>) -> Result<Vec<Self>, Fault> {
         let empty = || Self { file: file.clone(), text: text.clone(), address_bits: 32, ..Self::default() };
         let mut modules = Vec::new();
         let mut cursor = Cursor::new(text, 0, 1);
@@ -72,7 +74,7 @@ impl Module {
         Ok(modules)
     }
 
-    fn item(&mut self, cursor: &mut Cursor<'_>) -> Result<(), SyntaxError> {
+    fn item(&mut self, cursor: &mut Cursor<'_>) -> Result<(), Fault> {
         let start = *cursor;
         let pair = cursor.parse(Rule::item, "a directive")?;
         match pair.as_rule() {
@@ -116,7 +118,7 @@ impl Module {
 
 impl Function {
     /// `cursor` is past the header, and is moved past the body.
-    fn parse(header: &Pair<'_>, start: Cursor<'_>, cursor: &mut Cursor<'_>) -> Result<Self, SyntaxError> {
+    fn parse(header: &Pair<'_>, start: Cursor<'_>, cursor: &mut Cursor<'_>) -> Result<Self, Fault> {
         let name = text_of(header, Rule::name).to_owned();
         let formals = |rule| {
             let formals = children(header, rule).flat_map(Pair::into_inner).map(|it| Declaration::parse(&it));
@@ -148,13 +150,13 @@ impl Function {
     }
 
     /// Parses the body anew. It is empty if the function is only declared.
-    pub fn parse_body(&self, module: &Module) -> Result<Body, SyntaxError> {
+    pub fn parse_body(&self, module: &Module) -> Result<Body, Fault> {
         let (range, line) = self.definition.clone().unwrap_or_default();
         Body::parse(&module.text[..range.end], range.start, line)
     }
 
     /// Keeps the body, for a function that is called from many places.
-    pub fn body(&self, module: &Module) -> Result<&Body, SyntaxError> {
+    pub fn body(&self, module: &Module) -> Result<&Body, Fault> {
         self.parsed.get_or_init(|| self.parse_body(module)).as_ref().map_err(Clone::clone)
     }
 }

@@ -13,7 +13,7 @@ use tokens::{Token, Tokens};
 
 use super::grammar::{self, Set};
 use super::instruction::{Id, Instruction, Listing, pack_string, unpack_string};
-use crate::front::ReadError;
+use crate::text::{Fault, ReadError};
 
 pub fn is_assembly(text: &str) -> bool {
     let mut first_words = text.lines().filter_map(|line| line.split_whitespace().next());
@@ -28,14 +28,15 @@ pub fn read(file: &str, text: &str) -> Result<Listing, ReadError> {
     let (mut assembler, mut instructions, mut rest) = (Assembler::default(), Vec::new(), &tokens[..]);
     while !rest.is_empty() {
         let instruction = assembler.instruction(&mut rest);
-        let located = |(token, why): Fault<'_>| ReadError::at(file, text, token.offset, format!("in SPIR-V, {why}"));
+        let located =
+            |(token, why): Misfit<'_>| ReadError::at(file, text, Fault::new(token.offset, format!("in SPIR-V, {why}")));
         instructions.push(instruction.map_err(located)?);
     }
     let named = assembler.ids.into_iter().filter(|(name, _)| !name.starts_with(|c: char| c.is_ascii_digit()));
     Ok(Listing { instructions, names: named.map(|(name, id)| (id, name.to_owned())).collect() })
 }
 
-type Fault<'a> = (Token<'a>, &'static str);
+type Misfit<'a> = (Token<'a>, &'static str);
 
 #[derive(Clone, Copy)]
 enum Number {
@@ -53,7 +54,7 @@ struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     /// Takes one instruction off the front of `rest`, which is not empty.
-    fn instruction(&mut self, rest: &mut &[Token<'a>]) -> Result<Instruction, Fault<'a>> {
+    fn instruction(&mut self, rest: &mut &[Token<'a>]) -> Result<Instruction, Misfit<'a>> {
         let (result, head, tail) = match **rest {
             [result, equals, head, ref tail @ ..] if equals.text == "=" => (self.id(result)?, head, tail),
             _ => (0, rest[0], &rest[1..]),
@@ -96,13 +97,13 @@ impl<'a> Assembler<'a> {
         Ok(instruction)
     }
 
-    fn id(&mut self, token: Token<'a>) -> Result<Id, Fault<'a>> {
+    fn id(&mut self, token: Token<'a>) -> Result<Id, Misfit<'a>> {
         let fresh = self.ids.len() as Id + 1;
         Ok(*self.ids.entry(token.id().ok_or((token, "an id was expected here"))?).or_insert(fresh))
     }
 
     /// `kind` is absent for an operand that an enumerant calls for.
-    fn operand(&mut self, to: &mut Instruction, kind: Option<OperandKind>, token: Token<'a>) -> Result<(), Fault<'a>> {
+    fn operand(&mut self, to: &mut Instruction, kind: Option<OperandKind>, token: Token<'a>) -> Result<(), Misfit<'a>> {
         let number = match kind {
             Some(OperandKind::LiteralContextDependentNumber) => self.numbers.get(&to.ty).copied(),
             Some(OperandKind::PairLiteralIntegerIdRef) => self.numbers.get(&to.word(0)).copied(),

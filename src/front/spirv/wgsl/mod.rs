@@ -13,7 +13,7 @@ use overrides::Overrides;
 
 use super::binary;
 use super::instruction::Listing;
-use crate::front::ReadError;
+use crate::text::{Fault, ReadError};
 
 const MAX_REPAIRS: usize = 12;
 
@@ -24,7 +24,7 @@ pub fn is_wgsl(text: &str) -> bool {
 pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
     let (text, parsed) = parse(text.to_owned());
     let fault = |span: Option<Span>, why: &str| match span.and_then(Span::to_range) {
-        Some(range) => ReadError::at(file, &text, range.start, format!("in WGSL, {why}")),
+        Some(range) => ReadError::at(file, &text, Fault::new(range.start, format!("in WGSL, {why}"))),
         None => ReadError::new(file, format!("in WGSL, {why}")),
     };
     let mut module = parsed.map_err(|error| fault(error.labels().next().map(|(span, _)| span), error.message()))?;

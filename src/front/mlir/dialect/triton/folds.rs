@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::super::Row;
+use crate::front::mlir::dialect::Row;
 use crate::front::mlir::lower::{Counted, Item, Lowered, Lowering, Sampler, Scratch, Tensor, Use, count, nothing};
 use crate::front::mlir::syntax::{Definition, Operation, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};

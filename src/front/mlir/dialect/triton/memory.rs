@@ -1,7 +1,7 @@
 //! Triton's loads, stores and atomics. Each is one `each` over its elements, and one that is masked off touches nothing.
 
-use super::super::{Row, look_up, unknown};
 use super::{tensors, tiles};
+use crate::front::mlir::dialect::{Row, look_up, unknown};
 use crate::front::mlir::lower::{
     Address, Counted, Item, Lowered, Lowering, Sampler, Tensor, Use, count, nothing, one, sweep,
 };

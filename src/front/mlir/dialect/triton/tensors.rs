@@ -1,6 +1,6 @@
 //! Triton's operations on tensors of values and pointers. Those that `vector` also has are there.
 
-use super::super::{Row, constant, integer, unknown, vector};
+use crate::front::mlir::dialect::{Row, constant, integer, unknown, vector};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Tensor, Use, one};
 use crate::ir::{self, BinaryOp, Op, Sign};
 

@@ -4,8 +4,8 @@
 
 use itertools::Itertools;
 
-use super::super::{Row, unknown};
 use super::memory::Cells;
+use crate::front::mlir::dialect::{Row, unknown};
 use crate::front::mlir::lower::{Item, Label, Lowered, Lowering, Sampler, Tensor, Use, nothing, one, scalars};
 use crate::front::mlir::syntax::{Shaped, Type};
 use crate::ir::BinaryOp::{Add, And, Div, Mul};

@@ -1,28 +1,7 @@
-//! How long work may take, and where the time went.
+//! Where the time went, by stage, for `--profile` and the benchmarks.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-
-#[derive(Clone, Debug, Default)]
-pub struct Limits {
-    pub deadline: Option<Instant>,
-    /// Set from another thread to stop the work.
-    pub interrupted: Arc<AtomicBool>,
-}
-
-impl Limits {
-    /// Leaves the rest of the time to other work.
-    pub fn share(&self, fraction: f64) -> Self {
-        let now = Instant::now();
-        let deadline = self.deadline.map(|deadline| now + deadline.saturating_duration_since(now).mul_f64(fraction));
-        Self { deadline, ..self.clone() }
-    }
-
-    pub fn are_spent(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {

@@ -1,6 +1,9 @@
 //! How the model language spells things. The printer and the parser both read these tables.
 
-use crate::ir::*;
+use super::*;
+
+/// Every later stage recurses over the tree.
+pub const MAX_NESTING: usize = 1000;
 
 /// Names that need backticks to be anything else.
 pub const RESERVED: &[&str] = &[

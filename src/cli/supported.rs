@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{amdgpu, hints, llvm, nvptx, opencl};
 use crate::front::mlir;
+use crate::target::{amdgpu, hints, llvm, nvptx, opencl};
 
 const INTRODUCTION: &str = "\
 # Supported intrinsics and builtins

@@ -1,0 +1,7 @@
+//! How long work may take, and how long it took. Every stage that can run long uses both.
+
+mod limits;
+mod profile;
+
+pub use limits::Limits;
+pub use profile::{Stage, profile, timed};
