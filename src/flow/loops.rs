@@ -1,13 +1,8 @@
-//! Finds the loops of a graph, and brings them into the form that a tree can hold.
+//! Finds the loops of a graph.
 
 use std::iter::successors;
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
-
-use super::shape::sort_blocks;
-use super::{Block, BlockId, Edge, Exit, Graph, Shape};
-use crate::ir::{Value, Values};
+use super::Shape;
 
 /// The nest of natural loops in a reducible graph. A loop is named by its header.
 pub struct Loops {
@@ -44,7 +39,7 @@ impl Loops {
     }
 
     /// The loops that hold a block, from the inside out.
-    fn around(&self, block: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn around(&self, block: usize) -> impl Iterator<Item = usize> {
         successors(self.innermost[block], |&header| self.outer[header])
     }
 
@@ -52,7 +47,7 @@ impl Loops {
         self.innermost[block] == Some(block)
     }
 
-    fn contains(&self, header: usize, block: usize) -> bool {
+    pub(super) fn contains(&self, header: usize, block: usize) -> bool {
         self.around(block).find(|&found| found <= header) == Some(header)
     }
 
@@ -60,108 +55,4 @@ impl Loops {
     pub fn left_before(&self, shape: &Shape, block: usize) -> Option<usize> {
         self.around(shape.dominator[block]).take_while(|&header| !self.contains(header, block)).last()
     }
-}
-
-/// Makes each edge that closes a cycle with two ways in lead to an unsupported instruction. True if there was one.
-pub fn cut_irreducible_edges(graph: &mut Graph) -> bool {
-    let shape = Shape::of(graph);
-    let count = graph.blocks.len();
-    for to in 0..count {
-        for &from in shape.entries_and_latches(to).1.iter().filter(|&&from| !shape.dominates(to, from)) {
-            let location = graph.blocks[from].location.clone();
-            let stop = graph.add_block(Block::unsupported("irreducible control flow", location));
-            graph.blocks[from].exit.edges_to(to).for_each(|edge| *edge = Edge { to: stop, arguments: Values::new() });
-        }
-    }
-    let cut = graph.blocks.len() > count;
-    sort_blocks(graph);
-    cut
-}
-
-/// Gives each loop one jump that enters it, and passes each value that outlives it to a block parameter.
-pub fn close(graph: &mut Graph) {
-    add_preheaders(graph);
-    let shape = Shape::of(graph);
-    let loops = Loops::of(&shape);
-    let mut homes = vec![0; graph.values.len()];
-    let mut last_exits = Vec::new();
-    for (index, block) in graph.blocks.iter_mut().enumerate() {
-        block.parameters.iter().for_each(|parameter| homes[parameter.index()] = index);
-        block.instructions().flat_map(|it| &it.results).for_each(|result| homes[result.index()] = index);
-        let inherited = last_exits.get(shape.dominator[index]).copied().flatten();
-        last_exits.push(loops.left_before(&shape, index).map(|header| (index, header)).or(inherited));
-    }
-    let mut closer = Closer { graph, loops, homes, last_exits, carried: FxHashMap::default(), unfed: Vec::new() };
-    for index in 0..closer.graph.blocks.len() {
-        let mut block = std::mem::take(&mut closer.graph.blocks[index]);
-        block.visit_operands(&mut |value| *value = closer.seen_from(*value, index));
-        closer.graph.blocks[index] = block;
-    }
-    while let Some((exit, value, parameter)) = closer.unfed.pop() {
-        closer.graph.blocks[exit].parameters.push(parameter);
-        for &from in &shape.predecessors[exit] {
-            let argument = closer.seen_from(value, from);
-            closer.graph.blocks[from].exit.edges_to(exit).for_each(|edge| edge.arguments.push(argument));
-        }
-    }
-}
-
-struct Closer<'a> {
-    graph: &'a mut Graph,
-    loops: Loops,
-    /// The block that defines each value.
-    homes: Vec<usize>,
-    /// For each block, the nearest dominator that follows a loop, and that loop.
-    last_exits: Vec<Option<(usize, usize)>>,
-    /// The parameter of an exit that stands for a value.
-    carried: FxHashMap<(usize, Value), Value>,
-    /// Exit, value and parameter, where the edges do not pass it yet.
-    unfed: Vec<(usize, Value, Value)>,
-}
-
-impl Closer<'_> {
-    fn seen_from(&mut self, value: Value, block: usize) -> Value {
-        let home = self.homes[value.index()];
-        if self.loops.innermost[home].is_none_or(|header| self.loops.contains(header, block)) {
-            return value;
-        }
-        let mut exits = successors(self.last_exits[block], |&(_, header)| self.last_exits[header]);
-        let Some((exit, _)) = exits.find(|&(_, header)| self.loops.contains(header, home)) else { return value };
-        *self.carried.entry((exit, value)).or_insert_with(|| {
-            let parameter = self.graph.copy_value(value);
-            self.unfed.push((exit, value, parameter));
-            parameter
-        })
-    }
-}
-
-fn add_preheaders(graph: &mut Graph) {
-    let shape = Shape::of(graph);
-    for header in 0..graph.blocks.len() {
-        let (entries, latches) = shape.entries_and_latches(header);
-        if latches.is_empty() {
-            continue;
-        }
-        let edges = entries.iter().flat_map(|&from| graph.blocks[from].exit.edges());
-        let incoming: Vec<_> = edges.filter(|edge| edge.to.index() == header).cloned().collect();
-        let mut preheader = Block { location: graph.blocks[header].location.clone(), ..Block::default() };
-        let (mut initial, mut varying) = (Values::new(), Vec::new());
-        for (position, parameter) in graph.blocks[header].parameters.clone().into_iter().enumerate() {
-            let same = incoming.iter().map(|edge| edge.arguments[position]).all_equal_value().ok();
-            let value = same.unwrap_or_else(|| graph.copy_value(parameter));
-            initial.push(value);
-            if same.is_none() {
-                varying.push(position);
-                preheader.parameters.push(value);
-            }
-        }
-        preheader.exit = Exit::Jump(Edge { to: BlockId::new(header), arguments: initial });
-        let to = graph.add_block(preheader);
-        for &from in entries {
-            for edge in graph.blocks[from].exit.edges_to(header) {
-                *edge = Edge { to, arguments: varying.iter().map(|&position| edge.arguments[position]).collect() };
-            }
-        }
-    }
-    sort_blocks(graph);
 }

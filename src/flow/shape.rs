@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::{Block, BlockId, Exit, Graph};
+use super::Graph;
 
 /// Facts about a graph whose blocks are all reachable and in reverse postorder.
 pub struct Shape {
@@ -18,7 +18,11 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(graph: &Graph) -> Self {
-        let predecessors = predecessors(graph);
+        Self::from_predecessors(predecessors(graph))
+    }
+
+    /// For blocks that are not those of a [`Graph`] yet.
+    pub fn from_predecessors(predecessors: Vec<Vec<usize>>) -> Self {
         let dominator = dominators(&predecessors);
         let count = dominator.len();
         let mut dominated = vec![1; count];
@@ -67,7 +71,21 @@ impl Shape {
     }
 }
 
-fn predecessors(graph: &Graph) -> Vec<Vec<usize>> {
+/// The blocks that block 0 leads to, each after those that dominate it.
+pub fn reverse_postorder<I: Iterator<Item = usize>>(count: usize, successors: impl Fn(usize) -> I) -> Vec<usize> {
+    let (mut order, mut seen, mut path) = (Vec::new(), vec![false; count], vec![(0, successors(0))]);
+    while let Some((block, pending)) = path.last_mut() {
+        seen[*block] = true;
+        match pending.find(|&next| !seen[next]) {
+            Some(next) => path.push((next, successors(next))),
+            None => order.extend(path.pop().map(|(block, _)| block)),
+        }
+    }
+    order.reverse();
+    order
+}
+
+pub(super) fn predecessors(graph: &Graph) -> Vec<Vec<usize>> {
     let mut predecessors = vec![Vec::new(); graph.blocks.len()];
     for (from, block) in graph.blocks.iter().enumerate() {
         for edge in block.exit.edges() {
@@ -101,62 +119,4 @@ fn dominators(predecessors: &[Vec<usize>]) -> Vec<usize> {
         }
     }
     dominator
-}
-
-/// Drops the blocks that cannot be reached, and puts the rest in reverse postorder.
-pub fn sort_blocks(graph: &mut Graph) {
-    let mut seen = vec![false; graph.blocks.len()];
-    let (mut path, mut order) = (vec![0], Vec::new());
-    while let Some(&block) = path.last() {
-        seen[block] = true;
-        // The side that is searched last comes out first, so the true side leads as it does in source.
-        match graph.blocks[block].exit.edges().rev().find(|edge| !seen[edge.to.index()]) {
-            Some(edge) => path.push(edge.to.index()),
-            None => order.extend(path.pop()),
-        }
-    }
-    order.reverse();
-    let mut position = vec![0; graph.blocks.len()];
-    order.iter().enumerate().for_each(|(new, &old)| position[old] = new);
-    graph.blocks = order.iter().map(|&old| take(&mut graph.blocks[old])).collect();
-    for edge in graph.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
-        edge.to = BlockId::new(position[edge.to.index()]);
-    }
-}
-
-/// Leads each edge past the empty blocks that only jump forward, so that all the `break`s of a loop share one exit.
-pub fn skip_empty_blocks(graph: &mut Graph) {
-    let predecessors = predecessors(graph);
-    for block in (1..graph.blocks.len()).rev() {
-        if let Block { parameters, steps, exit: Exit::Jump(onward), .. } = &graph.blocks[block]
-            && parameters.is_empty()
-            && steps.is_empty()
-            && onward.to.index() > block
-            && predecessors[block].iter().all(|&from| from < block)
-        {
-            let onward = onward.clone();
-            for &from in &predecessors[block] {
-                graph.blocks[from].exit.edges_to(block).for_each(|edge| *edge = onward.clone());
-            }
-        }
-    }
-    sort_blocks(graph);
-}
-
-/// Appends each block to the one that jumps to it, where that is the only way in.
-pub fn merge_blocks(graph: &mut Graph) {
-    let predecessors = predecessors(graph);
-    for block in 0..graph.blocks.len() {
-        while let Exit::Jump(edge) = &graph.blocks[block].exit
-            && edge.arguments.is_empty()
-            && predecessors[edge.to.index()].len() == 1
-        {
-            let next = edge.to.index();
-            let next = take(&mut graph.blocks[next]);
-            let merged = &mut graph.blocks[block];
-            merged.steps.extend(next.steps);
-            (merged.exit, merged.location) = (next.exit, next.location);
-        }
-    }
-    sort_blocks(graph);
 }

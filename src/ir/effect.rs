@@ -46,6 +46,11 @@ pub struct Atomicity {
     pub ordering: Ordering,
 }
 
+impl Atomicity {
+    /// At device scope, which is what a plain `atomicAdd` has.
+    pub const RELAXED: Self = Self { scope: Scope::Device, ordering: Ordering::Relaxed };
+}
+
 /// The kinds of memory that a barrier or fence orders.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Spaces {
@@ -56,6 +61,7 @@ pub struct Spaces {
 
 impl Spaces {
     pub const NONE: Self = Self { shared: false, global: false, image: false };
+    pub const SHARED: Self = Self { shared: true, ..Self::NONE };
     pub const ALL: Self = Self { shared: true, global: true, image: true };
 
     pub fn covers(self, space: Space) -> bool {
@@ -99,6 +105,12 @@ pub type Texel = [Value; 5];
 pub struct Span {
     pub access: Access,
     pub length: Value,
+}
+
+impl Span {
+    pub fn plain(pointer: Value, length: Value) -> Self {
+        Self { access: Access::plain(pointer), length }
+    }
 }
 
 /// Reads `from` and writes `to`. Bytes of `to` that `from` does not supply get `fill`, or unknown contents.

@@ -89,6 +89,10 @@ impl Axis {
     pub fn name(self) -> &'static str {
         ["x", "y", "z"][self as usize]
     }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|axis| axis.name() == name)
+    }
 }
 
 /// The free variables of a kernel, whichever register, intrinsic or builtin they came from.
@@ -186,6 +190,8 @@ pub struct Flags {
 
 impl Flags {
     pub const NONE: Self = Self { nsw: false, nuw: false, exact: false };
+    /// For products of ids and sizes, since a dimension has fewer than 2^31 threads.
+    pub const NO_WRAP: Self = Self { nsw: true, nuw: true, exact: false };
 }
 
 impl Op {

@@ -38,5 +38,5 @@ const TABLES: &[Table] = &[nvptx::lower, amdgpu::lower, llvm::lower, hints::lowe
 /// Asks each table in turn. Results that do not have the call's types count as not understood.
 pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Option<Vec<Value>> {
     let results = TABLES.iter().find_map(|table| table(builder, call))?;
-    results.iter().map(|&value| builder.type_of(value)).eq(call.results.iter().copied()).then_some(results)
+    builder.have_types(&results, call.results).then_some(results)
 }

@@ -6,7 +6,6 @@ use super::translator::Translator;
 use crate::flow::Builder;
 use crate::ir::*;
 use crate::target::Call;
-use crate::target::nvptx::integer;
 
 /// What one constraint asks for.
 #[derive(Clone, Copy)]
@@ -66,7 +65,7 @@ fn lower(builder: &mut Builder, template: &str, constraints: &str, call: &Call<'
     for (number, lanes) in inputs {
         let register = registers.get(number)?;
         for (&lane, parts) in register.iter().zip(lanes.chunks(lanes.len().div_ceil(register.len()).max(1))) {
-            let value = integer::pack(translator.builder, parts, translator.registers.type_of(lane));
+            let value = translator.builder.pack(parts, translator.registers.type_of(lane));
             translator.registers.set(lane, value);
         }
     }
@@ -137,7 +136,7 @@ fn distribute(builder: &mut Builder, outputs: &[Value], types: &[Type]) -> Optio
     for &output in outputs {
         let ty = *types.get(results.len())?;
         let is_split = types.len() > outputs.len() && ty.bits() < builder.type_of(output).bits();
-        results.extend(if is_split { integer::unpack(builder, output, ty.bits().max(8)) } else { vec![output] });
+        results.extend(if is_split { builder.unpack(output, ty.bits().max(8)) } else { vec![output] });
     }
     let converted = results.iter().zip(types).map(|(&value, &ty)| builder.convert(value, Sign::Unsigned, ty));
     (results.len() == types.len()).then(|| converted.collect())

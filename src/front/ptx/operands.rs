@@ -7,7 +7,7 @@ use super::registers::Register;
 use super::syntax::{Kind, Operand, Scalar};
 use super::translator::Translator;
 use crate::ir::*;
-use crate::target::nvptx::{integer, memory, registers};
+use crate::target::nvptx::{memory, registers};
 
 /// Where each lane of a result goes. `None` is the sink, `_`.
 pub type Targets = SmallVec<[Option<Register>; 2]>;
@@ -198,9 +198,9 @@ impl<'a> Translator<'a, '_> {
         let (from, to) = (part_bits(lanes.len())?, part_bits(count)?);
         let lanes: Vec<_> = lanes.iter().map(|&it| self.builder.convert(it, Sign::Unsigned, Type::Int(from))).collect();
         Some(if from < to {
-            lanes.chunks((to / from) as usize).map(|parts| integer::pack(self.builder, parts, Type::Int(to))).collect()
+            lanes.chunks((to / from) as usize).map(|parts| self.builder.pack(parts, Type::Int(to))).collect()
         } else {
-            lanes.into_iter().flat_map(|lane| integer::unpack(self.builder, lane, to)).collect()
+            lanes.into_iter().flat_map(|lane| self.builder.unpack(lane, to)).collect()
         })
     }
 }

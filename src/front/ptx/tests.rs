@@ -67,7 +67,7 @@ fn instructions_compute_what_the_manual_says() {
         let call = Call { name: "", arguments: &arguments, results: &[Type::I32], returns_float: false };
         let result = lower_inline(&mut builder, assembly, "=r,r,r", &call).expect(assembly)[0];
         let is_expected = builder.compare_constant(Comparison::Equal, result, expected.into());
-        builder.effect(Action::Assume(is_expected));
+        builder.assume(is_expected);
         // An assumption that folds to true goes, and so does all that it was computed from.
         assert!(flow::tidy(builder.finish()).blocks.iter().all(|block| block.steps.is_empty()), "{assembly}");
     }

@@ -11,8 +11,6 @@ const DISPATCH_BYTES: u64 = 64;
 const IMPLICIT_BYTES: u64 = 256;
 /// The layout of the implicit arguments changed with this version of the code object format.
 const SIZES_SINCE: u64 = 5;
-/// A dimension has fewer than 2^31 threads.
-const NO_WRAP: Flags = Flags { nsw: true, nuw: true, exact: false };
 
 pub(super) const ROWS: &[Row] = &[
     row("workitem.id.*", "thread id", |b, call| Some(vec![b.builtin(Builtin::ThreadId(axis(call.name)?))])),
@@ -51,7 +49,7 @@ pub struct KernelArgument {
 type Fields = Vec<(u64, Value)>;
 
 fn axis(name: &str) -> Option<Axis> {
-    Axis::ALL.into_iter().find(|axis| name.rsplit(['.', '_']).next() == Some(axis.name()))
+    Axis::named(name.rsplit(['.', '_']).next()?)
 }
 
 /// The field of a machine function's `argumentInfo` that says where a builtin comes from.
@@ -117,7 +115,7 @@ fn block_size(b: &mut Builder, axis: Axis) -> Value {
 fn dispatch_fields(b: &mut Builder) -> Fields {
     let fields = Axis::ALL.map(|axis| {
         let sizes = [Builtin::GridSize(axis), Builtin::BlockSize(axis)].map(|size| b.builtin(size));
-        let threads = b.compute(Op::Binary(BinaryOp::Mul, NO_WRAP), &sizes, Type::I32);
+        let threads = b.compute(Op::Binary(BinaryOp::Mul, Flags::NO_WRAP), &sizes, Type::I32);
         [(4 + 2 * axis as u64, block_size(b, axis)), (12 + 4 * axis as u64, threads)]
     });
     fields.concat()

@@ -7,7 +7,6 @@ use crate::ir::*;
 use crate::target::Call;
 use crate::target::llvm::table::{Lowered, Row, like, pure, row};
 use crate::target::llvm::{funnel, is_class};
-use crate::target::nvptx::integer::{extend, pack};
 
 pub const ROWS: &[Row] = &[
     row("mul.u24 mulhi.u24", "a product of 24-bit operands", |b, call| multiply(b, call, Unsigned)),
@@ -49,7 +48,7 @@ fn field(b: &mut Builder, [value, start, count]: [Value; 3], sign: Sign) -> Valu
     let [start, count] = [start, count].map(|it| b.binary_constant(And, it, last));
     let start = b.convert(start, Unsigned, b.type_of(value));
     let shifted = b.binary(ShiftRight(sign), value, start);
-    extend(b, shifted, count, sign)
+    b.extend_low_bits(shifted, count, sign)
 }
 
 /// A selector below 8 picks a byte of both operands, 12 gives 0, and a larger one gives 0xff.
@@ -67,5 +66,5 @@ fn permute(b: &mut Builder, call: &Call<'_>) -> Lowered {
         }
         _ => b.constant(Type::I8, if selector == 12 { 0 } else { 0xff }),
     });
-    Some(vec![pack(b, &bytes, Type::I32)])
+    Some(vec![b.pack(&bytes, Type::I32)])
 }

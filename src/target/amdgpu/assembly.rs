@@ -53,7 +53,7 @@ pub fn lower_inline(b: &mut Builder, template: &str, constraints: &str, call: &C
         let (opcode, operands) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         instruction(b, opcode, operands.trim()).ok_or_else(|| format!("`{opcode}` in inline assembly"))?;
     }
-    Ok(call.results.iter().map(|&ty| b.unknown("inline assembly", ty)).collect())
+    Ok(b.unknowns("inline assembly", call.results))
 }
 
 fn instruction(b: &mut Builder, opcode: &str, operands: &str) -> Option<()> {

@@ -1,6 +1,5 @@
 //! Buffer resources, and the accesses through them. Out of range, a load gives 0 and anything else is dropped.
 
-use super::lanes::computed;
 use super::memory::{load_by_call, update};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::*;
@@ -8,7 +7,6 @@ use crate::ir::Sign::Unsigned;
 use crate::ir::*;
 use crate::target::Call;
 use crate::target::llvm::table::{Row, row};
-use crate::target::nvptx::integer::pack;
 
 /// The scalars of a `ptr addrspace(8)`, each with the bits that it takes: base, stride, records and flags.
 /// A `ptr addrspace(7)` has an `i32` offset after them.
@@ -24,7 +22,7 @@ pub(super) const ROWS: &[Row] = &[
     row("make.buffer.rsrc", "a buffer resource", |b, call| {
         let [base, stride, records, flags] = call.scalars()?;
         let offset = (call.results.len() > RESOURCE_LANES.len()).then(|| b.constant(Type::I32, 0));
-        let records = match computed(b, records) {
+        let records = match b.computation(records) {
             Some((Op::Cast(Cast::Extend(_), _), &[narrow])) if b.type_of(narrow) == Type::I32 => narrow,
             _ => b.convert(records, Unsigned, Type::I32),
         };
@@ -38,7 +36,7 @@ pub(super) const ROWS: &[Row] = &[
     row(
         "raw.atomic.buffer.load raw.ptr.atomic.buffer.load struct.atomic.buffer.load struct.ptr.atomic.buffer.load",
         "the same, atomically",
-        |b, call| Some(Place::of(b, call, 0, 1)?.load(b, call.results, Some(RELAXED))),
+        |b, call| Some(Place::of(b, call, 0, 1)?.load(b, call.results, Some(Atomicity::RELAXED))),
     ),
     row("raw.buffer.store raw.ptr.buffer.store struct.buffer.store struct.ptr.buffer.store", "a store", |b, call| {
         Place::of(b, call, 1, 2)?.store(b, call.lanes(0)?, None);
@@ -50,7 +48,7 @@ pub(super) const ROWS: &[Row] = &[
         |b, call| {
             let operands = if call.has_word("cmpswap") { 2 } else { 1 };
             let place = Place::of(b, call, operands, operands + 1)?;
-            let (access, in_range) = place.access(b, 0, Some(RELAXED));
+            let (access, in_range) = place.access(b, 0, Some(Atomicity::RELAXED));
             let old = update(b, call, access, &call.arguments[..operands])?;
             Some(or_zero(b, in_range, &old))
         },
@@ -69,8 +67,6 @@ pub(super) const ROWS: &[Row] = &[
         },
     ),
 ];
-
-pub(super) const RELAXED: Atomicity = Atomicity { scope: Scope::Device, ordering: Ordering::Relaxed };
 
 /// Where an access through a resource starts.
 pub struct Place {
@@ -192,7 +188,7 @@ fn unpack(b: &mut Builder, lanes: &[Value]) -> Option<[Value; 4]> {
     let (address, stride) = match split_address(b, low, high) {
         Some((address, stride)) => (address, b.constant(Type::I16, stride)),
         None => {
-            let (both, stride) = (pack(b, &[low, high], Type::I64), b.binary_constant(ShiftRight(Unsigned), high, 16));
+            let (both, stride) = (b.pack(&[low, high], Type::I64), b.binary_constant(ShiftRight(Unsigned), high, 16));
             (b.binary_constant(And, both, mask(48)), b.convert(stride, Unsigned, Type::I16))
         }
     };
@@ -201,11 +197,11 @@ fn unpack(b: &mut Builder, lanes: &[Value]) -> Option<[Value; 4]> {
 
 /// The address whose two halves these are, and the constant that was put in its top 16 bits.
 fn split_address(b: &Builder, low: Value, high: Value) -> Option<(Value, u64)> {
-    let (Op::Cast(Cast::Truncate, _), &[address]) = computed(b, low)? else { return None };
+    let (Op::Cast(Cast::Truncate, _), &[address]) = b.computation(low)? else { return None };
     // The place of the upper half in `value`.
     let (mut value, mut start, mut top) = (high, 0, 0);
     while value != address {
-        let (op, operands) = computed(b, value)?;
+        let (op, operands) = b.computation(value)?;
         match (op, operands.get(1).and_then(|&it| b.constant_of(it))) {
             (Op::Cast(Cast::Truncate, _), _) => {}
             (Op::Binary(ShiftRight(_), _), Some(32)) if start == 0 => start = 32,
@@ -215,5 +211,5 @@ fn split_address(b: &Builder, low: Value, high: Value) -> Option<(Value, u64)> {
         }
         value = operands[0];
     }
-    (start == 32 && *computed(b, address)?.0 == Op::ToInteger).then_some((address, top))
+    (start == 32 && *b.computation(address)?.0 == Op::ToInteger).then_some((address, top))
 }

@@ -2,7 +2,6 @@
 //!
 //! A kernel holds an image as a descriptor of eight words. The first stands for the image, as its 32-bit address.
 
-use super::buffers::RELAXED;
 use super::memory::update;
 use crate::flow::Builder;
 use crate::ir::*;
@@ -23,7 +22,7 @@ pub(super) const ROWS: &[Row] = &[
     }),
     row("image.atomic.*", "a relaxed atomic update of one texel, at device scope", |b, call| {
         let layout = Layout::of(call)?;
-        let access = Access { atomic: Some(RELAXED), ..layout.texel(b, call)? };
+        let access = Access { atomic: Some(Atomicity::RELAXED), ..layout.texel(b, call)? };
         update(b, call, access, &call.arguments[..layout.data])
     }),
     row("image.sample.* image.gather4.*", "load of any texel", |b, call| {

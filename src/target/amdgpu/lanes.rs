@@ -31,7 +31,7 @@ pub const ROWS: &[Row] = &[
     }),
     row("permlane16 permlanex16", "the value of a lane in the same or the other row", |b, call| {
         let halves = [call.scalar(2)?, call.scalar(3)?];
-        let selectors = crate::target::nvptx::integer::pack(b, &halves, Type::I64);
+        let selectors = b.pack(&halves, Type::I64);
         let source = picked(b, selectors, 16, 4);
         let source = b.binary_constant(Xor, source, if call.name == "permlanex16" { 16 } else { 0 });
         shuffle(b, call.lanes(1)?, source)
@@ -69,12 +69,11 @@ pub const ROWS: &[Row] = &[
 ];
 
 pub fn collect(b: &mut Builder, kind: CollectiveKind, operand: Value) -> Value {
-    b.emit(Action::Collective(Collective { kind, scope: Scope::Warp, operand, lanes: None }), &[b.type_of(operand)])[0]
+    b.collective(kind, Scope::Warp, operand, b.type_of(operand))
 }
 
 fn ballot(b: &mut Builder, operand: Value, ty: Type) -> Value {
-    let ballot = Collective { kind: CollectiveKind::Ballot, scope: Scope::Warp, operand, lanes: None };
-    b.emit(Action::Collective(ballot), &[ty])[0]
+    b.collective(CollectiveKind::Ballot, Scope::Warp, operand, ty)
 }
 
 pub fn active_lanes(b: &mut Builder) -> Value {
@@ -127,22 +126,18 @@ fn count_below(b: &mut Builder, call: &Call<'_>) -> Lowered {
     let count = if is_full {
         below
     } else {
-        let lower = crate::target::nvptx::integer::low_ones(b, below, Type::I32);
+        let lower = b.low_ones(below, Type::I32);
         let counted = b.binary(And, mask, lower);
         b.compute(Op::Unary(UnaryOp::CountOnes), &[counted], Type::I32)
     };
     Some(vec![b.binary(Add, count, base)])
 }
 
-pub fn computed(b: &Builder, value: Value) -> Option<(&Op, &[Value])> {
-    if let Action::Compute(op, operands) = &b.definition(value)?.action { Some((op, operands)) } else { None }
-}
-
 /// The `start` of `mbcnt.lo(-1, start)`, which with the upper half is the usual way to ask for the lane.
 fn lower_half_added_to(b: &Builder, sum: Value) -> Option<Value> {
-    let (Op::Binary(Add, _), &[count, start]) = computed(b, sum)? else { return None };
-    let (Op::Binary(Min(Unsigned), _), &[lane, limit]) = computed(b, count)? else { return None };
-    (*computed(b, lane)?.0 == Op::Builtin(Builtin::Lane) && b.constant_of(limit) == Some(32)).then_some(start)
+    let (Op::Binary(Add, _), &[count, start]) = b.computation(sum)? else { return None };
+    let (Op::Binary(Min(Unsigned), _), &[lane, limit]) = b.computation(count)? else { return None };
+    (*b.computation(lane)?.0 == Op::Builtin(Builtin::Lane) && b.constant_of(limit) == Some(32)).then_some(start)
 }
 
 fn swizzle(b: &mut Builder, call: &Call<'_>) -> Lowered {

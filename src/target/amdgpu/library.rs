@@ -24,12 +24,11 @@ pub const ROWS: &[Row] = &[
     }),
     row("ockl_wgred_*", "a reduction over the block, and a barrier", |b, call| {
         let (kind, operand) = (CollectiveKind::Reduce(combination(call)?), call.scalar(0)?);
-        b.effect(Action::Barrier(Barrier::whole(Scope::Block, Spaces::ALL)));
-        let reduction = Collective { kind, scope: Scope::Block, operand, lanes: None };
-        Some(b.emit(Action::Collective(reduction), call.results).to_vec())
+        b.barrier(Scope::Block, Spaces::ALL);
+        Some(vec![b.collective(kind, Scope::Block, operand, call.result()?)])
     }),
     row("ockl_grid_sync", "a barrier of the whole grid", |b, _| {
-        b.effect(Action::Barrier(Barrier::whole(Scope::Device, Spaces::ALL)));
+        b.barrier(Scope::Device, Spaces::ALL);
         Some(Vec::new())
     }),
     row("ockl_mul24_* ockl_mul_hi_* ockl_add_sat_* ockl_sub_sat_*", "as in OpenCL", |b, call| {

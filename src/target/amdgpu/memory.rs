@@ -3,12 +3,10 @@
 //! Plain loads to shared memory are counted one by one, in [`Queue::Copy`]. Those with `async` in their name are
 //! grouped by marks, in [`Queue::Bulk`].
 
-use super::buffers::RELAXED;
 use crate::flow::Builder;
 use crate::ir::*;
 use crate::target::llvm::operation;
 use crate::target::llvm::table::{Lowered, Row, pure, row, unknown};
-use crate::target::nvptx::integer::{pack, unpack};
 use crate::target::{Argument, Call};
 
 pub const ROWS: &[Row] = &[
@@ -36,12 +34,12 @@ pub const ROWS: &[Row] = &[
             if call.arguments.len() > 2 && call.immediate(b, 2)? > 2 {
                 return None;
             }
-            let access = Access { atomic: Some(RELAXED), ..Access::plain(call.scalar(0)?) };
+            let access = Access { atomic: Some(Atomicity::RELAXED), ..Access::plain(call.scalar(0)?) };
             update(b, call, access, call.arguments.get(1..2)?)
         },
     ),
     row("ds.append ds.consume", "an atomic update by the number of active lanes; unknown result", |b, call| {
-        let access = Access { atomic: Some(RELAXED), ..Access::plain(call.scalar(0)?) };
+        let access = Access { atomic: Some(Atomicity::RELAXED), ..Access::plain(call.scalar(0)?) };
         b.emit(Action::Update(access, Update::Other, Values::new()), &[Type::I32]);
         unknown(b, call)
     }),
@@ -79,7 +77,7 @@ fn spread(b: &mut Builder, (from, bytes): (Access, u64), shared: Value, offset: 
 fn copy(b: &mut Builder, from: (Access, u64), to: (Access, u64), queue: Queue) -> Lowered {
     let [from, to] = [from, to].map(|(access, bytes)| Some(Span { access, length: b.constant(Type::I64, bytes) }));
     let fill = Some(b.constant(Type::I8, 0));
-    b.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion: Completion::Group(queue) })));
+    b.transfer(to, from, fill, Completion::Group(queue));
     if queue == Queue::Copy {
         b.effect(Action::Commit(queue));
     }
@@ -107,8 +105,8 @@ pub fn update(b: &mut Builder, call: &Call<'_>, access: Access, operands: &[Argu
     };
     let width = call.results.first()?.bits();
     let ty = Some(width * call.results.len() as u32).filter(|&bits| bits <= 64).map(Type::Int)?;
-    let mut whole = |lanes: &[Value]| if let &[value] = lanes { value } else { pack(b, lanes, ty) };
+    let mut whole = |lanes: &[Value]| if let &[value] = lanes { value } else { b.pack(lanes, ty) };
     let values = operands.iter().rev().map(|operand| whole(&operand.lanes)).collect();
     let old = b.emit(Action::Update(access, named.filter(is_modelled).unwrap_or(Update::Other), values), &[ty])[0];
-    Some(if is_packed { unpack(b, old, width) } else { vec![old] })
+    Some(if is_packed { b.unpack(old, width) } else { vec![old] })
 }

@@ -107,7 +107,7 @@ pub fn wait_for_loads(b: &mut Builder, outstanding: u64) {
 pub fn drain_shared(b: &mut Builder) {
     b.set_fence_rule(FenceRule::Before);
     let fence = Atomicity { scope: Scope::Block, ordering: Ordering::AcquireRelease };
-    b.effect(Action::Fence(fence, Spaces { shared: true, ..Spaces::NONE }));
+    b.effect(Action::Fence(fence, Spaces::SHARED));
 }
 
 /// A saved mask of lanes is modelled by the lane's own bit of it, as 0 or 1.

@@ -95,10 +95,10 @@ fn count_block(builder: &mut Builder, operands: &[Value], results: &[Type]) -> O
 
 fn copy_async(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
     let &[to, from, bytes, supplied] = operands else { return None };
-    let [to, from] =
-        [(to, bytes), (from, supplied)].map(|(at, length)| Some(Span { access: Access::plain(at), length }));
+    let [to, from] = [(to, bytes), (from, supplied)].map(|(at, length)| Some(Span::plain(at, length)));
     let (fill, completion) = (Some(builder.constant(Type::I8, 0)), Completion::Group(Queue::Copy));
-    effect(builder, Action::Transfer(Box::new(Transfer { to, from, fill, completion })))
+    builder.transfer(to, from, fill, completion);
+    Some(Vec::new())
 }
 
 fn wait_copies(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {

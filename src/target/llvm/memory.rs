@@ -43,9 +43,8 @@ pub const ROWS: &[Row] = &[
 
 fn transfer(b: &mut Builder, to: Value, from: Option<Value>, fill: Option<Value>, length: Value) -> Lowered {
     let length = b.convert(length, Sign::Unsigned, Type::I64);
-    let span = |pointer| Span { access: Access::plain(pointer), length };
-    let transfer = Transfer { to: Some(span(to)), from: from.map(span), fill, completion: Completion::Now };
-    b.effect(Action::Transfer(Box::new(transfer)));
+    let span = |pointer| Span::plain(pointer, length);
+    b.transfer(Some(span(to)), from.map(span), fill, Completion::Now);
     Some(Vec::new())
 }
 

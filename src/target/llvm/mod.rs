@@ -8,19 +8,18 @@ pub(super) mod table;
 
 pub(super) use floats::is_class;
 pub(super) use integers::{funnel, operation};
-pub use table::opaque;
 
 use self::table::{Family, Lowered, Row, fail, identity, row, unknown};
 use super::Call;
 use crate::flow::Builder;
-use crate::ir::{Action, Barrier, Op, Scope, Spaces, Value};
+use crate::ir::{Op, Scope, Spaces, Value};
 
 const ARITHMETIC: Family = Family { prefix: "llvm.", tables: &[floats::ROWS, integers::ROWS] };
 const OTHERS: Family = Family { prefix: "llvm.", tables: &[memory::ROWS, ROWS] };
 
 const ROWS: &[Row] = &[
     row("assume", "an assumption", |b, call| {
-        b.effect(Action::Assume(call.scalar(0)?));
+        b.assume(call.scalar(0)?);
         Some(Vec::new())
     }),
     row("trap ubsantrap debugtrap", "a failed assertion", fail),
@@ -40,7 +39,7 @@ const ROWS: &[Row] = &[
         unknown,
     ),
     row("cuda.syncthreads", "a block barrier", |b, _| {
-        b.effect(Action::Barrier(Barrier::whole(Scope::Block, Spaces::ALL)));
+        b.barrier(Scope::Block, Spaces::ALL);
         Some(Vec::new())
     }),
 ];
@@ -71,8 +70,8 @@ pub fn tied_outputs(builder: &mut Builder, constraints: &str, call: &Call<'_>) -
     let mut tied: Vec<_> = inputs.filter_map(|(tie, it)| Some((tie.parse::<usize>().ok()?, &it.lanes))).collect();
     tied.sort_by_key(|&(output, _)| output);
     let lanes: Vec<_> = tied.into_iter().flat_map(|(_, lanes)| lanes).copied().collect();
-    if lanes.iter().map(|&lane| builder.type_of(lane)).eq(call.results.iter().copied()) {
+    if builder.have_types(&lanes, call.results) {
         return lanes;
     }
-    call.results.iter().map(|&ty| builder.unknown("inline assembly", ty)).collect()
+    builder.unknowns("inline assembly", call.results)
 }

@@ -1,7 +1,7 @@
 //! Tables of LLVM's intrinsics: how a name finds its row, and what a row sees of the call.
 
 use crate::flow::Builder;
-use crate::ir::{Action, Op, Type, Value};
+use crate::ir::{Type, Value};
 use crate::target::{Argument, Call, opencl};
 
 /// `None` if the operands do not fit the row.
@@ -108,23 +108,14 @@ impl Call<'_> {
     }
 }
 
-/// Results that are some function of the operands.
-pub fn opaque(builder: &mut Builder, what: &str, operands: &[Value], results: &[Type]) -> Vec<Value> {
-    let result = |(index, &ty)| {
-        let name = if index == 0 { what.to_owned() } else { format!("{what}.{index}") };
-        builder.compute(Op::Opaque(name.into()), operands, ty)
-    };
-    results.iter().enumerate().map(result).collect()
-}
-
 /// A row for results that depend on the operands alone.
 pub fn pure(builder: &mut Builder, call: &Call<'_>) -> Lowered {
-    Some(opaque(builder, call.name, &call.all_lanes(), call.results))
+    Some(builder.opaque(call.name, &call.all_lanes(), call.results))
 }
 
 /// A row for no effect that a property can see, and results, if any, that may differ each time.
 pub fn unknown(builder: &mut Builder, call: &Call<'_>) -> Lowered {
-    Some(call.results.iter().map(|&ty| builder.unknown(call.name, ty)).collect())
+    Some(builder.unknowns(call.name, call.results))
 }
 
 pub fn identity(_: &mut Builder, call: &Call<'_>) -> Lowered {
@@ -132,8 +123,7 @@ pub fn identity(_: &mut Builder, call: &Call<'_>) -> Lowered {
 }
 
 pub fn fail(builder: &mut Builder, call: &Call<'_>) -> Lowered {
-    let never = builder.constant(Type::BOOL, 0);
-    builder.effect(Action::Assert(never));
+    builder.trap();
     unknown(builder, call)
 }
 

@@ -60,8 +60,8 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>, predicate: Value) ->
     let ty = if how == BinaryOp::Add { Type::I32 } else { Type::BOOL };
     let operand = builder.convert(holds, Sign::Unsigned, ty);
     let kind = CollectiveKind::Reduce(Combine::Integer(how));
-    let total = builder.emit(Action::Collective(Collective { kind, scope: Scope::Block, operand, lanes: None }), &[ty]);
-    Some(vec![builder.convert(total[0], Sign::Unsigned, operation.result()?)])
+    let total = builder.collective(kind, Scope::Block, operand, ty);
+    Some(vec![builder.convert(total, Sign::Unsigned, operation.result()?)])
 }
 
 fn exit(builder: &mut Builder, _: &Operation<'_>) -> Option<Vec<Value>> {

@@ -1,6 +1,6 @@
 //! Asynchronous copies, and the barrier objects in shared memory (mbarriers) that can wait for them.
 
-use super::memory::{pointer, span, transfer};
+use super::memory::{pointer, span};
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
@@ -35,19 +35,19 @@ fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
     let read = operation.operands.get(2).copied();
     let fill = read.map(|_| builder.constant(Type::I8, 0));
     let (to, from) = (span(builder, to, written), span(builder, from, read.unwrap_or(written)));
-    transfer(builder, Some(to), Some(from), fill, Completion::Group(Queue::Copy));
+    builder.transfer(Some(to), Some(from), fill, Completion::Group(Queue::Copy));
     Some(Vec::new())
 }
 
 fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Value; 3], completion: Completion) {
     let (to, from) = (span(builder, to, bytes), span(builder, from, bytes));
     if !operation.has("reduce") {
-        return transfer(builder, Some(to), Some(from), None, completion);
+        return builder.transfer(Some(to), Some(from), None, completion);
     }
     // What a reduction stores is no copy of its source.
-    transfer(builder, None, Some(from), None, completion);
+    builder.transfer(None, Some(from), None, completion);
     let to = Span { access: Access::atomic(to.access.pointer, Scope::Device, Ordering::Relaxed), ..to };
-    transfer(builder, Some(to), None, None, completion);
+    builder.transfer(Some(to), None, None, completion);
 }
 
 /// `to, barrier, from, bytes`, and for a cluster `blocks, hint, whether to copy to all those blocks, whether to hint`.

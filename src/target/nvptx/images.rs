@@ -1,6 +1,6 @@
 //! Textures and surfaces. A handle is the address of an image.
 
-use super::{Operation, Row, integer, opaque, unknown};
+use super::{Operation, Row, opaque, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
 
@@ -73,7 +73,7 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
 fn store(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let (image, texel, rest) = locate(builder, operation)?;
     let size = element_bytes(operation)? as usize;
-    let bytes: Vec<_> = rest.iter().flat_map(|&it| integer::unpack(builder, it, 8).into_iter().take(size)).collect();
+    let bytes: Vec<_> = rest.iter().flat_map(|&it| builder.unpack(it, 8).into_iter().take(size)).collect();
     let first = *bytes.first()?;
     each_byte(builder, (image, texel), bytes.len() as u64, |builder, access, index| {
         let byte = (0..).zip(&bytes).skip(1).fold(first, |earlier, (position, &byte)| {
@@ -88,7 +88,7 @@ fn store(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
 fn update(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let (image, texel, _) = locate(builder, operation)?;
     each_byte(builder, (image, texel), element_bytes(operation)?, |builder, access, _| {
-        let atomic = Some(Atomicity { scope: Scope::Device, ordering: Ordering::Relaxed });
+        let atomic = Some(Atomicity::RELAXED);
         builder.emit(Action::Update(Access { atomic, ..access }, Update::Other, Values::new()), &[Type::I8]);
     });
     Some(Vec::new())

@@ -22,9 +22,9 @@ pub(super) const ROWS: &[Row] = &[
     (&["bmsk"], "a run of ones", bit_mask),
     (&["sext", "zext"], "extends the low bits", extend_low_bits),
     (&["idp4a", "idp2a", "dp4a", "dp2a"], "adds a dot product of packed elements", dot_product),
-    (&["lohi.i2d"], "joins two words", |b, it| Some(vec![pack(b, &it.take::<2>()?, Type::I64)])),
-    (&["d2i.lo"], "the low word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).first()?])),
-    (&["d2i.hi"], "the high word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).get(1)?])),
+    (&["lohi.i2d"], "joins two words", |b, it| Some(vec![b.pack(&it.take::<2>()?, Type::I64)])),
+    (&["d2i.lo"], "the low word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).first()?])),
+    (&["d2i.hi"], "the high word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).get(1)?])),
     (&["fns", "rotate", "swap.lo.hi"], "a function of its operands", opaque),
 ];
 
@@ -38,71 +38,6 @@ fn sign_of(word: &str) -> Option<Sign> {
 
 fn sign(operation: &Operation<'_>) -> Sign {
     operation.words().find_map(sign_of).unwrap_or(Unsigned)
-}
-
-/// Joins `parts` into one value, with the first in the lowest bits.
-pub fn pack(builder: &mut Builder, parts: &[Value], ty: Type) -> Value {
-    let (mut whole, mut position) = (None, 0);
-    for &part in parts {
-        let wide = builder.convert(part, Unsigned, ty);
-        whole = Some(whole.map_or(wide, |below| {
-            let placed = builder.binary_constant(ShiftLeft, wide, position);
-            builder.binary(Or, below, placed)
-        }));
-        position += u64::from(builder.type_of(part).bits());
-    }
-    whole.unwrap_or_else(|| builder.constant(ty, 0))
-}
-
-/// Splits a value into parts of `bits` bits, lowest first.
-pub fn unpack(builder: &mut Builder, whole: Value, bits: u32) -> Vec<Value> {
-    let parts = (0..builder.type_of(whole).bits() / bits).map(|index| {
-        let lowered = match index {
-            0 => whole,
-            _ => builder.binary_constant(ShiftRight(Unsigned), whole, (index * bits).into()),
-        };
-        builder.convert(lowered, Unsigned, Type::Int(bits))
-    });
-    parts.collect()
-}
-
-/// Shifts as the hardware does: an amount past the width shifts every bit out.
-pub fn shift(builder: &mut Builder, how: BinaryOp, value: Value, amount: Value) -> Value {
-    let ty = builder.type_of(value);
-    let width = u64::from(ty.bits());
-    if let Some(amount) = builder.constant_of(amount).filter(|&amount| amount < width) {
-        return builder.binary_constant(how, value, amount);
-    }
-    let fits = builder.compare_constant(Comparison::Less(Unsigned), amount, width);
-    let amount = builder.convert(amount, Unsigned, ty);
-    let shifted = builder.binary(how, value, amount);
-    let emptied = if how == ShiftRight(Signed) {
-        builder.binary_constant(how, value, width - 1)
-    } else {
-        builder.constant(ty, 0)
-    };
-    builder.select(fits, shifted, emptied)
-}
-
-/// A value of type `ty` whose lowest `count` bits are set.
-pub fn low_ones(builder: &mut Builder, count: Value, ty: Type) -> Value {
-    let ones = builder.constant(ty, u64::MAX);
-    let above = shift(builder, ShiftLeft, ones, count);
-    builder.not(above)
-}
-
-/// Extends the lowest `count` bits of `value` over the others.
-pub fn extend(builder: &mut Builder, value: Value, count: Value, sign: Sign) -> Value {
-    let ty = builder.type_of(value);
-    if sign == Unsigned {
-        let kept = low_ones(builder, count, ty);
-        return builder.binary(And, value, kept);
-    }
-    let width = builder.constant(builder.type_of(count), ty.bits().into());
-    let count = builder.binary(Min(Unsigned), count, width);
-    let spare = builder.binary(Sub, width, count);
-    let raised = shift(builder, ShiftLeft, value, spare);
-    shift(builder, ShiftRight(Signed), raised, spare)
 }
 
 pub(super) fn binary(builder: &mut Builder, operation: &Operation<'_>, op: BinaryOp) -> Option<Vec<Value>> {
@@ -172,8 +107,8 @@ pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Optio
         return opaque(builder, operation);
     }
     let [low, high, selector] = operation.take()?;
-    let pool = pack(builder, &[low, high], Type::I64);
-    let nibbles = unpack(builder, selector, 4).into_iter().take(4);
+    let pool = builder.pack(&[low, high], Type::I64);
+    let nibbles = builder.unpack(selector, 4).into_iter().take(4);
     let bytes = nibbles.map(|nibble| {
         let index = builder.binary_constant(And, nibble, 7);
         let index = builder.convert(index, Unsigned, Type::I64);
@@ -187,7 +122,7 @@ pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Optio
         builder.select(spreads, signs, byte)
     });
     let bytes: Vec<_> = bytes.collect();
-    Some(vec![pack(builder, &bytes, Type::I32)])
+    Some(vec![builder.pack(&bytes, Type::I32)])
 }
 
 /// A count of bits: at most 32 in a `clamp` form, and modulo 32 in the others.
@@ -202,21 +137,21 @@ fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<
     let (amount, width) = (limited(builder, operation, amount), builder.constant(Type::I32, 32));
     let rest = builder.binary(Sub, width, amount);
     let (up, down) = if operation.has("fshl") { (amount, rest) } else { (rest, amount) };
-    let (high, low) = (shift(builder, ShiftLeft, high, up), shift(builder, ShiftRight(Unsigned), low, down));
+    let (high, low) = (builder.shift_out(ShiftLeft, high, up), builder.shift_out(ShiftRight(Unsigned), low, down));
     Some(vec![builder.binary(Or, high, low)])
 }
 
 /// `position, length`.
 fn bit_mask(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [position, length] = operation.take()?.map(|count| limited(builder, operation, count));
-    let ones = low_ones(builder, length, Type::I32);
-    Some(vec![shift(builder, ShiftLeft, ones, position)])
+    let ones = builder.low_ones(length, Type::I32);
+    Some(vec![builder.shift_out(ShiftLeft, ones, position)])
 }
 
 fn extend_low_bits(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [value, count] = operation.take()?;
     let count = limited(builder, operation, count);
-    Some(vec![extend(builder, value, count, if operation.has("sext") { Signed } else { Unsigned })])
+    Some(vec![builder.extend_low_bits(value, count, if operation.has("sext") { Signed } else { Unsigned })])
 }
 
 /// `a, b, [whether to use b's upper half,] addend`. The name holds the signs of `a` and `b`.
@@ -227,7 +162,7 @@ fn dot_product(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<V
     let upper =
         operation.has("hi") || matches!(*operation.operands, [_, _, flag, _] if builder.constant_of(flag)? != 0);
     let bits = if operation.has("idp2a") || operation.has("dp2a") { 16 } else { 8 };
-    let (a, b) = (unpack(builder, a, bits), unpack(builder, b, 8));
+    let (a, b) = (builder.unpack(a, bits), builder.unpack(b, 8));
     let sum = a.into_iter().zip(b.into_iter().skip(if upper { 2 } else { 0 })).fold(addend, |sum, (a, b)| {
         let (a, b) = (builder.convert(a, sign_a, Type::I32), builder.convert(b, sign_b, Type::I32));
         let product = builder.binary(Mul, a, b);

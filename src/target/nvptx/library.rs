@@ -1,6 +1,6 @@
 //! The functions of NVIDIA's device library (`__nv_*`), and those that the driver provides.
 
-use super::integer::{absolute, add_difference, binary, multiply_24, pack, permute, unary, unpack};
+use super::integer::{absolute, add_difference, binary, multiply_24, permute, unary};
 use super::memory::pointer;
 use super::{Operation, Row, float, opaque, unknown};
 use crate::flow::Builder;
@@ -30,9 +30,9 @@ pub(super) const DEVICE: &[Row] = &[
     (&["ffs", "ffsll"], "finds the lowest bit", find_lowest),
     (&["byte_perm"], "picks bytes", pick_bytes),
     (REINTERPRETATIONS, "its operand", |_, it| Some(it.operands.to_vec())),
-    (&["hiloint2double"], "joins two words", |b, it| it.take().map(|[hi, lo]| vec![pack(b, &[lo, hi], Type::I64)])),
-    (&["double2loint"], "the low word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).first()?])),
-    (&["double2hiint"], "the high word", |b, it| Some(vec![*unpack(b, it.take::<1>()?[0], 32).get(1)?])),
+    (&["hiloint2double"], "joins two words", |b, it| it.take().map(|[hi, lo]| vec![b.pack(&[lo, hi], Type::I64)])),
+    (&["double2loint"], "the low word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).first()?])),
+    (&["double2hiint"], "the high word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).get(1)?])),
     (&["round", "roundf"], "rounds halves away from 0", round),
     (&["sincos", "sincosf", "fast_sincosf", "sincospi", "sincospif"], "stores two results", |b, it| {
         store_floats(b, it, 2)
@@ -107,7 +107,6 @@ fn store_results(builder: &mut Builder, operation: &Operation<'_>, stored: &[Typ
 }
 
 fn fail(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
-    let never = builder.constant(Type::BOOL, 0);
-    builder.effect(Action::Assert(never));
+    builder.trap();
     unknown(builder, operation)
 }

@@ -1,6 +1,6 @@
 //! The loads and stores that a whole warp makes for the tensor cores, and their products.
 
-use super::memory::{pointer, span, transfer};
+use super::memory::{pointer, span};
 use super::warp::Lanes;
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
@@ -30,7 +30,7 @@ const ELEMENT_BITS: &[(&str, u64)] = &[
 ];
 
 fn demand_whole_warp(builder: &mut Builder) {
-    builder.effect(Action::Barrier(Barrier::whole(Scope::Warp, Spaces::NONE)));
+    builder.barrier(Scope::Warp, Spaces::NONE);
 }
 
 /// Whether the elements have 16 bits. For narrower ones the bytes are known, but not which lane holds which.
@@ -65,7 +65,7 @@ fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec
     let fragments = places(builder, operation)?.into_iter().map(|places| match *places {
         [low, high] => {
             let halves = [builder.load(low, Type::I16), builder.load(high, Type::I16)];
-            super::integer::pack(builder, &halves, Type::I32)
+            builder.pack(&halves, Type::I32)
         }
         _ => builder.load(places[0], Type::I32),
     });
@@ -77,7 +77,7 @@ fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Ve
     let (matrices, fragments) = (places(builder, operation)?, &operation.operands[1..]);
     for (places, &fragment) in matrices.iter().zip(fragments) {
         let fragment = if is_exact(operation) { fragment } else { builder.unknown(operation.name, Type::I32) };
-        let parts = super::integer::unpack(builder, fragment, 32 / places.len() as u32);
+        let parts = builder.unpack(fragment, 32 / places.len() as u32);
         places.iter().zip(parts).for_each(|(&place, part)| builder.store(place, part));
     }
     (matrices.len() == fragments.len()).then(Vec::new)
@@ -117,8 +117,7 @@ fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
         let address = builder.offset(start, distance, 1);
         let mut line = span(builder, address, bytes);
         line.access.made_by = Scope::Warp;
-        let (to, from) = if stores { (Some(line), None) } else { (None, Some(line)) };
-        transfer(builder, to, from, None, Completion::Now);
+        builder.touch(line, stores);
     });
     unknown(builder, operation)
 }

@@ -68,10 +68,6 @@ pub(super) fn span(builder: &mut Builder, address: Value, length: Value) -> Span
     Span { access, length: builder.convert(length, Sign::Unsigned, Type::I64) }
 }
 
-pub fn transfer(builder: &mut Builder, to: Option<Span>, from: Option<Span>, fill: Option<Value>, ends: Completion) {
-    builder.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion: ends })));
-}
-
 fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [address] = operation.take()?;
     Some(builder.emit(Action::Load(Access::plain(address)), operation.results).into_vec())
@@ -80,14 +76,14 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
 fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [address, bytes] = operation.take()?;
     let (to, fill) = (Some(span(builder, address, bytes)), Some(builder.constant(Type::I8, 0)));
-    transfer(builder, to, None, fill, Completion::Now);
+    builder.transfer(to, None, fill, Completion::Now);
     Some(Vec::new())
 }
 
 fn discard(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
     let [address, bytes] = operation.take()?;
     let to = span(builder, address, bytes);
-    transfer(builder, Some(to), None, None, Completion::Now);
+    builder.touch(to, true);
     Some(Vec::new())
 }
 
@@ -107,7 +103,7 @@ fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
     // The scope comes last: an earlier `cta` or `cluster` names the space of a restricted fence.
     let scope = operation.words().filter_map(|word| SCOPES.iter().find(|row| row.0 == word)).last()?.1;
     let ordering = operation.choose(ORDERINGS).unwrap_or(Ordering::AcquireRelease);
-    let spaces = if operation.has("restrict") { Spaces { shared: true, ..Spaces::NONE } } else { Spaces::ALL };
+    let spaces = if operation.has("restrict") { Spaces::SHARED } else { Spaces::ALL };
     builder.effect(Action::Fence(Atomicity { scope, ordering }, spaces));
     Some(Vec::new())
 }

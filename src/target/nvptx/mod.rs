@@ -16,7 +16,7 @@ mod warp;
 
 use super::Call;
 use crate::flow::Builder;
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Type, Value};
 
 /// An intrinsic, library function or instruction, with its vectors split into scalars.
 #[derive(Clone, Copy)]
@@ -119,14 +119,10 @@ pub fn supported() -> Vec<(String, String)> {
 
 /// Results that depend on the operands alone.
 pub fn opaque(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
-    let results = operation.results.iter().enumerate().map(|(index, &ty)| {
-        let name = if index == 0 { operation.name.to_owned() } else { format!("{}.{index}", operation.name) };
-        builder.compute(Op::Opaque(name.into()), operation.operands, ty)
-    });
-    Some(results.collect())
+    Some(builder.opaque(operation.name, operation.operands, operation.results))
 }
 
 /// No effect that a property can see, and results, if any, that may differ each time.
 pub fn unknown(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
-    Some(operation.results.iter().map(|&ty| builder.unknown(operation.name, ty)).collect())
+    Some(builder.unknowns(operation.name, operation.results))
 }

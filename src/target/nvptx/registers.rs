@@ -78,7 +78,7 @@ pub fn read(builder: &mut Builder, name: &str, ty: Type) -> Option<Value> {
     };
     let matches = |pattern: &str| pattern.strip_suffix('*').map_or(pattern == stem, |prefix| stem.starts_with(prefix));
     Some(match (REGISTERS.iter().find(|row| matches(row.0))?.2, component) {
-        (Register::Vector(read), Some(component)) => match Axis::ALL.into_iter().find(|it| it.name() == component) {
+        (Register::Vector(read), Some(component)) => match Axis::named(component) {
             Some(axis) => read(builder, axis),
             None => builder.constant(Type::I32, 0),
         },

@@ -140,12 +140,6 @@ fn span(made_by: Scope, pointer: Value, length: Value) -> Span {
     Span { access: Access { made_by, ..Access::plain(pointer) }, length }
 }
 
-/// Reads the bytes and drops them, or gives them unknown contents.
-pub fn touch(b: &mut Builder, span: Span, writes: bool) {
-    let (to, from) = if writes { (Some(span), None) } else { (None, Some(span)) };
-    b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
-}
-
 fn bytes_of(b: &mut Builder, count: Value, element_bytes: u64) -> Value {
     let count = b.convert(count, Sign::Unsigned, Type::I64);
     b.binary_constant(BinaryOp::Mul, count, element_bytes)
@@ -166,7 +160,7 @@ fn group_copy(b: &mut Builder, scope: Scope, [to, from]: [&Operand; 2], [count, 
     };
     let copy = |b: &mut Builder, to, from, length| {
         let (to, from) = (Some(span(scope, to, length)), Some(span(scope, from, length)));
-        b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Token(token) })));
+        b.transfer(to, from, None, Completion::Token(token));
     };
     if b.constant_of(stride) == Some(1) {
         let length = bytes_of(b, count, element_bytes);
@@ -268,13 +262,13 @@ fn rectangle(b: &mut Builder, shape: &[Operand], own: Value, writes: bool) -> Lo
         let (is_inside, offset) = (b.compare(Comparison::Less(Sign::Unsigned), row, height), b.binary(Mul, row, pitch));
         let mut line = span(Scope::Warp, b.offset(corner, offset, 1), length);
         line.access.mask = Some(is_inside);
-        touch(b, line, writes);
+        b.touch(line, writes);
     });
     let (bytes, warp) = (b.binary(Mul, line_bytes, lines), b.builtin(Builtin::WarpSize));
     let warp = b.convert(warp, Sign::Unsigned, Type::I64);
     let share = b.binary(Div(Sign::Unsigned), bytes, warp);
     let share = b.binary(Max(Sign::Unsigned), share, element);
-    touch(b, span(Scope::Thread, own, share), !writes);
+    b.touch(span(Scope::Thread, own, share), !writes);
     Some(Vec::new())
 }
 
@@ -296,7 +290,7 @@ fn tile(b: &mut Builder, r: &Request<'_>, matrix: MatrixType, shape: &[Operand],
             let line = b.convert(line, Sign::Unsigned, Type::I64);
             let start = b.binary(BinaryOp::Mul, line, pitch);
             let line = span(scope, b.offset(pointer, start, 1), length);
-            touch(b, line, writes);
+            b.touch(line, writes);
         });
         Some(Vec::new())
     })

@@ -155,7 +155,7 @@ fn grouped(b: &mut Builder, r: &Request<'_>, emit: impl Fn(&mut Builder, &Group<
 impl Group<'_> {
     fn collect(&self, b: &mut Builder, kind: CollectiveKind, operand: Value) -> Value {
         let ty = if kind == CollectiveKind::Ballot { Type::I64 } else { b.type_of(operand) };
-        b.emit(Action::Collective(Collective { kind, scope: self.scope, operand, lanes: None }), &[ty])[0]
+        b.collective(kind, self.scope, operand, ty)
     }
 
     fn each_lane(&self, b: &mut Builder, kind: CollectiveKind) -> Lowered {

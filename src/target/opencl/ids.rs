@@ -6,9 +6,6 @@ use super::{Lowered, Request, Row, row};
 use crate::flow::Builder;
 use crate::ir::*;
 
-/// A dimension has fewer than 2^31 threads, so no id or size wraps.
-const NO_WRAP: Flags = Flags { nsw: true, nuw: true, exact: false };
-
 #[derive(Clone, Copy)]
 enum Read {
     /// With the value that it has in a dimension past the third.
@@ -205,19 +202,19 @@ impl Geometry {
 }
 
 fn product(b: &mut Builder, x: Value, y: Value) -> Value {
-    b.compute(Op::Binary(BinaryOp::Mul, NO_WRAP), &[x, y], Type::I32)
+    b.compute(Op::Binary(BinaryOp::Mul, Flags::NO_WRAP), &[x, y], Type::I32)
 }
 
 fn append_digit(b: &mut Builder, number: Value, base: Value, digit: Value) -> Value {
     let start = product(b, number, base);
-    b.compute(Op::Binary(BinaryOp::Add, NO_WRAP), &[start, digit], Type::I32)
+    b.compute(Op::Binary(BinaryOp::Add, Flags::NO_WRAP), &[start, digit], Type::I32)
 }
 
 fn work_dim(b: &mut Builder) -> Value {
     let dimensions = named_parameter(b, "work_dim", ParameterKind::Integer(32));
     let extra = b.binary_constant(BinaryOp::Sub, dimensions, 1);
     let in_range = b.compare_constant(Comparison::Less(Sign::Unsigned), extra, 3);
-    b.effect(Action::Assume(in_range));
+    b.assume(in_range);
     dimensions
 }
 

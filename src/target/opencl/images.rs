@@ -156,8 +156,8 @@ pub fn read_any(b: &mut Builder, r: &Request<'_>) -> Lowered {
 
 /// A positive `i32`. Which image the pointer names may be known only after lowering, and then each is tried.
 fn property(b: &mut Builder, image: Value, name: &str) -> Value {
-    let named = match b.definition(image).map(|it| &it.action) {
-        Some(&Action::Compute(Op::Buffer(id), _)) => Some(id),
+    let named = match b.computation(image) {
+        Some((&Op::Buffer(id), _)) => Some(id),
         _ => None,
     };
     let interface = b.interface();
@@ -173,7 +173,7 @@ fn property(b: &mut Builder, image: Value, name: &str) -> Value {
     // SPIR-V counts formats and channel orders from 0.
     let least = u64::from(!matches!(name, "format" | "order"));
     let possible = b.compare_constant(Comparison::GreaterEqual(Sign::Signed), value, least);
-    b.effect(Action::Assume(possible));
+    b.assume(possible);
     value
 }
 

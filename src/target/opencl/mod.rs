@@ -78,7 +78,7 @@ fn find(name: &str) -> Option<&'static Row> {
 
 pub fn apply(builder: &mut Builder, request: &Request<'_>) -> Lowered {
     let results = (find(&request.name)?.lower)(builder, request)?;
-    results.iter().map(|&value| builder.type_of(value)).eq(request.results.iter().copied()).then_some(results)
+    builder.have_types(&results, request.results).then_some(results)
 }
 
 pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {

@@ -166,16 +166,11 @@ impl<'a> Request<'a> {
     /// Each result is its own unmodelled function of all the operands.
     pub(super) fn opaque(&self, b: &mut Builder) -> Lowered {
         let lanes = self.lanes();
-        let result = |b: &mut Builder, (index, &ty): (usize, &Type)| {
-            let name = if index == 0 { self.name.to_string() } else { format!("{}.{index}", self.name) };
-            b.compute(Op::Opaque(name.into()), &lanes, ty)
-        };
-        (self.is_pure(b) && !lanes.is_empty())
-            .then(|| self.results.iter().enumerate().map(|it| result(b, it)).collect())
+        (self.is_pure(b) && !lanes.is_empty()).then(|| b.opaque(&self.name, &lanes, self.results))
     }
 
     pub(super) fn unknown(&self, b: &mut Builder) -> Lowered {
-        Some(self.results.iter().map(|&ty| b.unknown(&self.name, ty)).collect())
+        Some(b.unknowns(&self.name, self.results))
     }
 
     /// Gives unsigned `values` the types of the results.
@@ -215,7 +210,7 @@ pub(super) fn either(
     if let Some(bits) = b.constant_of(condition) {
         return emit(b, bits != 0);
     }
-    let variables: Vec<_> = results.iter().map(|&ty| b.variable(ty, None)).collect();
+    let variables = b.variables(results);
     let (then, otherwise, after) = (b.block(), b.block(), b.block());
     b.branch(condition, then, otherwise);
     let mut fits = true;
@@ -223,11 +218,11 @@ pub(super) fn either(
         b.switch_to(block);
         let values = emit(b, holds);
         fits &= values.is_some();
-        variables.iter().zip(values.into_iter().flatten()).for_each(|(&variable, value)| b.set(variable, value));
+        b.set_all(&variables, values.into_iter().flatten());
         b.jump(after);
     }
     b.switch_to(after);
-    fits.then(|| variables.iter().map(|&variable| b.get(variable)).collect())
+    fits.then(|| b.get_all(&variables))
 }
 
 /// A setting that operands choose: that of the first case whose condition holds, or else `otherwise`.

@@ -1,6 +1,6 @@
 //! What a kernel asks of the runtime: specialization constants, resources, clocks, pipes and device-side enqueue.
 
-use super::{Lowered, Request, Row, copies, row};
+use super::{Lowered, Request, Row, row};
 use crate::flow::Builder;
 use crate::ir::*;
 
@@ -29,7 +29,7 @@ pub const ROWS: &[Row] = &[
     }),
     row("SaveMemoryINTEL RestoreMemoryINTEL", "nothing", |b, r| r.unknown(b)),
     row("AssumeTrueKHR", "an assumption", |b, r| {
-        b.effect(Action::Assume(r.scalar(0)?));
+        b.assume(r.scalar(0)?);
         Some(Vec::new())
     }),
     row("RayQuery* ConvertUToAccelerationStructureKHR", "unknown value: a scene is no buffer", |b, r| r.unknown(b)),
@@ -100,7 +100,7 @@ fn resource_stride(name: &str) -> Option<u64> {
 
 fn touch(b: &mut Builder, access: Access, length: Value, writes: bool) {
     let length = b.convert(length, Sign::Unsigned, Type::I64);
-    copies::touch(b, Span { access, length }, writes);
+    b.touch(Span { access, length }, writes);
 }
 
 /// The operands end with `packet, size, alignment`. A status of 0 is success.

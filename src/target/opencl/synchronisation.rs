@@ -5,7 +5,6 @@ use super::{Lowered, Request, Row, row};
 use crate::flow::Builder;
 use crate::ir::*;
 
-const SHARED: Spaces = Spaces { shared: true, ..Spaces::NONE };
 const DEVICE: Spaces = Spaces { shared: false, ..Spaces::ALL };
 
 pub const ROWS: &[Row] = &[
@@ -25,7 +24,7 @@ pub const ROWS: &[Row] = &[
     row("ControlBarrierArriveINTEL", "first half of a barrier", |b, r| control_barrier(b, r, Part::Arrive)),
     row("ControlBarrierWaitINTEL", "second half of a barrier", |b, r| control_barrier(b, r, Part::Wait)),
     row("llvm.spv.group.memory.barrier.with.group.sync", "block barrier over shared memory", |b, _| {
-        barrier(b, Barrier::whole(Scope::Block, SHARED), Scope::Block)
+        barrier(b, Barrier::whole(Scope::Block, Spaces::SHARED), Scope::Block)
     }),
     row("llvm.spv.device.memory.barrier.with.group.sync", "block barrier over buffers and images", |b, _| {
         barrier(b, Barrier::whole(Scope::Block, DEVICE), Scope::Device)
@@ -33,7 +32,9 @@ pub const ROWS: &[Row] = &[
     row("llvm.spv.all.memory.barrier.with.group.sync", "block barrier over all memory", |b, _| {
         barrier(b, Barrier::whole(Scope::Block, Spaces::ALL), Scope::Device)
     }),
-    row("llvm.spv.group.memory.barrier", "fence over shared memory", |b, _| full_fence(b, Scope::Block, SHARED)),
+    row("llvm.spv.group.memory.barrier", "fence over shared memory", |b, _| {
+        full_fence(b, Scope::Block, Spaces::SHARED)
+    }),
     row("llvm.spv.device.memory.barrier", "fence over buffers and images", |b, _| full_fence(b, Scope::Device, DEVICE)),
     row("llvm.spv.all.memory.barrier", "fence over all memory", |b, _| full_fence(b, Scope::Device, Spaces::ALL)),
     row("mem_fence", "block fence", |b, r| legacy_fence(b, r, Ordering::AcquireRelease)),
@@ -93,7 +94,7 @@ impl Dialect {
 /// Demands that all threads of the scope get here together, and orders nothing.
 pub fn converge(b: &mut Builder, scope: Scope) {
     if scope != Scope::Thread {
-        b.effect(Action::Barrier(Barrier::whole(scope, Spaces::NONE)));
+        b.barrier(scope, Spaces::NONE);
     }
 }
 

@@ -44,7 +44,7 @@ pub const ROWS: &[Row] = &[
     }),
     row("CompositeConstruct", "joins lanes; a cooperative matrix is an unknown value", |b, r| {
         let lanes = r.lanes();
-        if lanes.iter().map(|&it| b.type_of(it)).eq(r.results.iter().copied()) { Some(lanes) } else { r.unknown(b) }
+        if b.have_types(&lanes, r.results) { Some(lanes) } else { r.unknown(b) }
     }),
     row(
         "CopyObject CopyLogical ExpectKHR ArithmeticFenceEXT FPGAReg* clspv.wrap_constant_load*",

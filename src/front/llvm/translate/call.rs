@@ -6,7 +6,7 @@ use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
 use crate::front::llvm::types::Referent;
 use crate::front::{demangle, ptx};
-use crate::ir::{Action, Comparison, Op, Type, Value};
+use crate::ir::{Comparison, Op, Type, Value};
 use crate::target::{self, Argument, amdgpu, opencl};
 
 /// Device libraries are often linked in. What their functions mean is simpler than their bodies, where a table has it.
@@ -60,9 +60,9 @@ impl<'m> Translator<'m> {
             Some(header) if has_body => self.inline(header, call),
             _ if is_pure(&at.attributes) || header.is_some_and(|header| is_pure(&header.attributes)) => {
                 // It may still read the thread's id or another lane, so equal arguments need not give equal results.
-                Ok(call.results.iter().map(|&ty| self.builder.unknown(&demangle(call.name), ty)).collect())
+                Ok(self.builder.unknowns(&demangle(call.name), call.results))
             }
-            _ => Ok(self.unsupported(&format!("a call to `{}`", demangle(call.name)), call.results)),
+            _ => Ok(self.builder.unsupported_results(&format!("a call to `{}`", demangle(call.name)), call.results)),
         }
     }
 
@@ -97,14 +97,13 @@ impl<'m> Translator<'m> {
             }
             _ => return Ok(None),
         };
-        Ok(self.has_types(&[value], call.results).then(|| vec![value]))
+        Ok(self.builder.have_types(&[value], call.results).then(|| vec![value]))
     }
 
     /// Says how the input read the ids and sizes among the values from number `first` on.
     pub(super) fn mark_origins(&mut self, first: usize, describe: impl Fn() -> String) {
         for value in (first..self.builder.value_count()).map(Value::new) {
-            if let Some(Action::Compute(Op::Builtin(builtin), _)) = self.builder.definition(value).map(|it| &it.action)
-            {
+            if let Some((Op::Builtin(builtin), _)) = self.builder.computation(value) {
                 let field = amdgpu::abi::argument_field(*builtin);
                 let register = self.kernel.registers.iter().find(|(name, _)| Some(name) == field.as_ref());
                 let origin =
@@ -116,7 +115,7 @@ impl<'m> Translator<'m> {
 
     fn fits(&self, header: &Header, call: &target::Call<'_>) -> bool {
         let passes = |(parameter, argument): (&Parameter, &Argument)| {
-            lane_types(&parameter.ty).is_ok_and(|types| self.has_types(&argument.lanes, &types))
+            lane_types(&parameter.ty).is_ok_and(|types| self.builder.have_types(&argument.lanes, &types))
         };
         header.parameters.len() <= call.arguments.len()
             && header.parameters.iter().zip(call.arguments).all(passes)
@@ -126,13 +125,17 @@ impl<'m> Translator<'m> {
     fn inline(&mut self, header: &'m Header, call: &target::Call<'_>) -> Outcome<Lanes> {
         let name = demangle(&header.name);
         let Some(body) = self.module.body(header)?.filter(|_| self.fits(header, call)) else {
-            return Ok(self.unsupported(&format!("a call to `{name}` with the wrong signature"), call.results));
+            return Ok(self
+                .builder
+                .unsupported_results(&format!("a call to `{name}` with the wrong signature"), call.results));
         };
         if self.size() > MAX_RECURSIVE_SIZE && self.callers.contains(&header.name.as_str()) {
-            return Ok(self.unsupported(&format!("recursion of `{name}` past the inlining limit"), call.results));
+            return Ok(self
+                .builder
+                .unsupported_results(&format!("recursion of `{name}` past the inlining limit"), call.results));
         }
         if let Err(limit) = self.builder.enter_call(&header.name) {
-            return Ok(self.unsupported(&limit.replace(&header.name, &name), call.results));
+            return Ok(self.builder.unsupported_results(&limit.replace(&header.name, &name), call.results));
         }
         let arguments = header.parameters.iter().zip(call.arguments).map(|(parameter, argument)| {
             match (&parameter.attributes.pointee, &argument.lanes[..]) {
@@ -162,7 +165,7 @@ impl<'m> Translator<'m> {
             return Err(Stop::Unsupported(format!("an indirect call with {} possible callees", candidates.len())));
         }
         let after = self.builder.block();
-        let results: Vec<_> = call.results.iter().map(|&ty| self.builder.variable(ty, None)).collect();
+        let results = self.builder.variables(call.results);
         for name in candidates {
             let (address, matched, next) = (self.global(name)?, self.builder.block(), self.builder.block());
             let is_callee = self.builder.compare(Comparison::Equal, pointer, address);
@@ -172,15 +175,15 @@ impl<'m> Translator<'m> {
             self.builder.branch(is_callee, matched, next);
             self.builder.switch_to(matched);
             let lanes = self.call_function(at, &target::Call { name, ..*call })?;
-            results.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+            self.builder.set_all(&results, lanes);
             self.builder.jump(after);
             self.builder.switch_to(next);
         }
-        let lanes = self.unsupported("an indirect call to a function that is not known", call.results);
-        results.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+        let lanes = self.builder.unsupported_results("an indirect call to a function that is not known", call.results);
+        self.builder.set_all(&results, lanes);
         self.builder.jump(after);
         self.builder.switch_to(after);
-        Ok(results.iter().map(|&variable| self.builder.get(variable)).collect())
+        Ok(self.builder.get_all(&results))
     }
 
     fn assembly(&mut self, template: &str, constraints: &str, call: &target::Call<'_>) -> Lanes {
@@ -191,9 +194,9 @@ impl<'m> Translator<'m> {
             Target::Spir => Err("inline assembly".to_owned()),
         };
         match lanes {
-            Ok(lanes) if self.has_types(&lanes, call.results) => lanes,
-            Ok(_) => self.unsupported("inline assembly with results of other types", call.results),
-            Err(what) => self.unsupported(&what, call.results),
+            Ok(lanes) if self.builder.have_types(&lanes, call.results) => lanes,
+            Ok(_) => self.builder.unsupported_results("inline assembly with results of other types", call.results),
+            Err(what) => self.builder.unsupported_results(&what, call.results),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::bits::Bits;
 use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped, split, wide};
 use crate::front::llvm::syntax::{Computation, Conversion, Expression, Operand};
 use crate::front::llvm::types::{Kind, Referent, Shape};
-use crate::ir::{BinaryOp, Cast, Comparison, Flags, FloatOp, Op, Sign, Type, Value};
+use crate::ir::{BinaryOp, Comparison, Flags, FloatOp, Op, Sign, Type, Value};
 
 impl<'m> Translator<'m> {
     pub(super) fn compute(&mut self, computation: &'m Computation) -> Outcome<Lanes> {
@@ -72,7 +72,7 @@ impl<'m> Translator<'m> {
         }
         wide::binary(&mut self.builder, op, a, b).unwrap_or_else(|| {
             let types: Vec<_> = a.iter().map(|&limb| self.builder.type_of(limb)).collect();
-            self.opaque(&format!("wide {op:?}"), &[a, b].concat(), &types)
+            self.builder.opaque(&format!("wide {op:?}"), &[a, b].concat(), &types)
         })
     }
 
@@ -86,7 +86,9 @@ impl<'m> Translator<'m> {
                 let wide = self.builder.convert(narrow, Sign::Unsigned, Type::I32);
                 vec![self.builder.binary_constant(BinaryOp::ShiftLeft, wide, 16)]
             }
-            (_, [(_, from), (_, to)], ..) => self.opaque(&format!("{op:?} of {from} to {to} bits"), operands, results),
+            (_, [(_, from), (_, to)], ..) => {
+                self.builder.opaque(&format!("{op:?} of {from} to {to} bits"), operands, results)
+            }
         }
     }
 
@@ -131,13 +133,7 @@ impl<'m> Translator<'m> {
 
     fn resize(&mut self, limbs: &[Value], sign: Sign, flags: Flags, types: &[Type]) -> Lanes {
         let (&[value], &[to]) = (limbs, types) else { return wide::window(&mut self.builder, limbs, sign, 0, types) };
-        vec![match (self.builder.type_of(value), to) {
-            (Type::Int(from), Type::Int(bits)) if from != bits => {
-                let cast = if from < bits { Cast::Extend(sign) } else { Cast::Truncate };
-                self.builder.compute(Op::Cast(cast, flags), &[value], to)
-            }
-            _ => self.builder.convert(value, sign, to),
-        }]
+        vec![self.builder.convert_promising(value, sign, flags, to)]
     }
 
     fn select(&mut self, condition: &[Value], if_true: &[Value], if_false: &[Value]) -> Outcome<Lanes> {

@@ -10,7 +10,7 @@ use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
 use crate::flow::{BlockId, Variable};
 use crate::front::llvm::debug::Place;
 use crate::front::llvm::syntax::{Block, Body, Header, Instruction, Operand, Operation};
-use crate::ir::{Action, BinaryOp, Comparison, Location, Type, Value};
+use crate::ir::{BinaryOp, Comparison, Location, Type, Value};
 
 /// A block takes about as much time and memory as this many instructions.
 const BLOCK_COST: usize = 16;
@@ -82,7 +82,7 @@ impl<'m> Translator<'m> {
             for instruction in &block.instructions {
                 self.locate(instruction);
                 let outcome = match phis.next() {
-                    Some(variables) => Ok(variables.iter().map(|&variable| self.builder.get(variable)).collect()),
+                    Some(variables) => Ok(self.builder.get_all(&variables)),
                     None if instruction.operation.is_terminator() => {
                         self.terminator(&mut walk, block, &instruction.operation).map(|()| Lanes::new())
                     }
@@ -98,7 +98,7 @@ impl<'m> Translator<'m> {
     }
 
     fn join(&mut self, mut returns: Vec<(BlockId, Lanes)>, types: &[Type]) -> Outcome<Lanes> {
-        if returns.iter().any(|(_, lanes)| !self.has_types(lanes, types)) {
+        if returns.iter().any(|(_, lanes)| !self.builder.have_types(lanes, types)) {
             return Err(Stop::Invalid("the function returns a value of the wrong type".into()));
         }
         if let [(block, lanes)] = &mut returns[..] {
@@ -106,14 +106,14 @@ impl<'m> Translator<'m> {
             return Ok(std::mem::take(lanes));
         }
         let after = self.builder.block();
-        let variables: Vec<_> = types.iter().map(|&ty| self.builder.variable(ty, None)).collect();
+        let variables = self.builder.variables(types);
         for (block, lanes) in returns {
             self.builder.switch_to(block);
-            variables.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+            self.builder.set_all(&variables, lanes);
             self.builder.jump(after);
         }
         self.builder.switch_to(after);
-        Ok(variables.iter().map(|&variable| self.builder.get(variable)).collect())
+        Ok(self.builder.get_all(&variables))
     }
 
     /// Code from a header, or with no line of its own, is charged to the user's line that led to it.
@@ -131,7 +131,7 @@ impl<'m> Translator<'m> {
     pub(super) fn local(&self, name: &str) -> Outcome<Lanes> {
         let frame = &self.frame;
         match frame.locals.get(name).zip(frame.order.as_ref()) {
-            Some(((rank, lanes), order)) if order.dominates(*rank, frame.rank) => Ok(lanes.clone()),
+            Some(((rank, lanes), order)) if order.shape.dominates(*rank, frame.rank) => Ok(lanes.clone()),
             _ => Err(Stop::Invalid(format!("`%{name}` is not defined before this use"))),
         }
     }
@@ -185,9 +185,7 @@ impl<'m> Translator<'m> {
                 return Err(Stop::Unsupported(format!("the instruction `{opcode}`")));
             }
             _ => {
-                let never = self.builder.constant(Type::BOOL, 0);
-                self.builder.effect(Action::Assume(never));
-                self.builder.end_thread();
+                self.builder.unreachable();
             }
         }
         Ok(())
@@ -252,7 +250,7 @@ impl<'m> Translator<'m> {
             if lanes.len() != variables.len() {
                 return Err(mistyped());
             }
-            variables.iter().zip(lanes).for_each(|(&variable, lane)| self.builder.set(variable, lane));
+            self.builder.set_all(&variables, lanes);
         }
         Ok(*id)
     }

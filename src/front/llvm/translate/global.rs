@@ -35,14 +35,9 @@ impl<'m> Translator<'m> {
 
     /// [`crate::flow::Builder::at_entry`] for code that needs the whole translator.
     pub(super) fn at_entry<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let mut builder = std::mem::replace(&mut self.builder, crate::flow::Builder::new(Default::default()));
-        let result = builder.at_entry(|builder| {
-            std::mem::swap(builder, &mut self.builder);
-            let result = emit(self);
-            std::mem::swap(builder, &mut self.builder);
-            result
-        });
-        self.builder = builder;
+        let resume = self.builder.switch_to_entry();
+        let result = emit(self);
+        self.builder.switch_to(resume);
         result
     }
 
@@ -112,8 +107,9 @@ impl<'m> Translator<'m> {
     /// SPIR-V's ids and sizes can be globals.
     fn builtin_variable(&mut self, symbol: &str, ty: &Shape) -> Outcome<Value> {
         let (layout, types, first) = (split(ty)?, lane_types(ty)?, self.builder.value_count());
-        let values = opencl::variable(&mut self.builder, symbol, &types).filter(|it| self.has_types(it, &types));
-        let values = values.unwrap_or_else(|| types.iter().map(|&ty| self.builder.unknown(symbol, ty)).collect());
+        let values =
+            opencl::variable(&mut self.builder, symbol, &types).filter(|it| self.builder.have_types(it, &types));
+        let values = values.unwrap_or_else(|| self.builder.unknowns(symbol, &types));
         self.mark_origins(first, || format!("@{symbol}"));
         let slot = self.builder.stack_slot(symbol, ty.stride());
         self.initialise(slot, &layout, &values);

@@ -208,9 +208,8 @@ impl<'m> Translator<'m> {
     /// A fresh stack slot with the contents at `from`.
     pub(super) fn private_copy(&mut self, name: &str, from: Value, bytes: u64) -> Value {
         let (slot, length) = (self.builder.stack_slot(name, bytes), self.builder.constant(Type::I64, bytes));
-        let span = |pointer| Some(Span { access: Access::plain(pointer), length });
-        let copy = Transfer { to: span(slot), from: span(from), fill: None, completion: Completion::Now };
-        self.builder.effect(Action::Transfer(Box::new(copy)));
+        let span = |pointer| Some(Span::plain(pointer, length));
+        self.builder.transfer(span(slot), span(from), None, Completion::Now);
         slot
     }
 }

@@ -26,7 +26,7 @@ use super::syntax::{Expression, Header, Operand};
 use super::types::{Lane, MAX_LANES, Shape};
 use crate::flow::{Builder, Graph};
 use crate::front::demangle;
-use crate::ir::{Action, BufferId, Interface, Op, Type, Value};
+use crate::ir::{BufferId, Interface, Op, Type, Value};
 use crate::target::amdgpu::abi::KernelArgument;
 use crate::text::Fault;
 
@@ -168,7 +168,7 @@ impl<'m> Translator<'m> {
             Expression::Splat(_) => return Err(mistyped()),
             Expression::Computed(computation) => self.compute(computation)?,
         };
-        if self.has_types(&lanes, &types) { Ok(lanes) } else { Err(mistyped()) }
+        if self.builder.have_types(&lanes, &types) { Ok(lanes) } else { Err(mistyped()) }
     }
 
     fn operands(&mut self, operands: impl IntoIterator<Item = &'m Operand>) -> Outcome<Vec<Lanes>> {
@@ -181,20 +181,6 @@ impl<'m> Translator<'m> {
             [] => Err(mistyped()),
             _ => Err(Stop::Unsupported("an address, index or atomic operand of more than 64 bits".into())),
         }
-    }
-
-    fn has_types(&self, lanes: &[Value], types: &[Type]) -> bool {
-        lanes.iter().map(|&lane| self.builder.type_of(lane)).eq(types.iter().copied())
-    }
-
-    /// Marks a place that is not understood, and goes on past it.
-    fn unsupported(&mut self, what: &str, results: &[Type]) -> Lanes {
-        self.builder.emit(Action::Unsupported(what.into()), results).to_vec()
-    }
-
-    /// Results that are some function of the operands.
-    fn opaque(&mut self, what: &str, operands: &[Value], results: &[Type]) -> Lanes {
-        crate::target::llvm::opaque(&mut self.builder, what, operands, results)
     }
 }
 

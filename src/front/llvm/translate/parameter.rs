@@ -5,7 +5,7 @@ use super::{Lanes, Outcome, Translator, split};
 use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{self, Body, Callee, Expression, Node, Operation};
 use crate::front::llvm::types::{Kind, Lane, Pointer, Referent, Shape};
-use crate::ir::{Action, Buffer, Parameter, ParameterKind, Sign, Space, Type, Value};
+use crate::ir::{Buffer, Parameter, ParameterKind, Sign, Space, Type, Value};
 use crate::target::amdgpu::abi::{self, KernelArgument};
 use crate::target::amdgpu::images::{self, DESCRIPTOR_WORDS};
 
@@ -79,7 +79,7 @@ impl<'m> Translator<'m> {
             if !attributes.has("noundef") {
                 *value = self.within(*value, &bounds);
             } else if let Some(holds) = self.is_within(*value, &bounds) {
-                self.builder.effect(Action::Assume(holds));
+                self.builder.assume(holds);
             }
         }
         Ok(values)

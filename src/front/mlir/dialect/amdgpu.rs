@@ -5,7 +5,7 @@ use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, View, not
 use crate::front::mlir::syntax::Type;
 use crate::ir::BinaryOp::{Add, Max, Min, Mul};
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{self, Atomicity, FloatOp, Ordering, Scope, Spaces, Update, Value};
+use crate::ir::{self, Atomicity, FloatOp, Scope, Spaces, Update, Value};
 use crate::target::amdgpu::{drain_shared, load_to_shared};
 
 pub const ROWS: &[Row] = &[
@@ -17,13 +17,14 @@ pub const ROWS: &[Row] = &[
         raw(cx, call, 1).and_then(|address| cx.store(&address, &call.operands[0])).and_then(|()| nothing())
     }),
     ("amdgpu.raw_buffer_atomic_cmpswap", "a relaxed atomic exchange, if the value is as expected", |cx, call| {
-        let (address, operands) = (raw(cx, call, 2)?.atomic(Some(RELAXED)), [call.scalar(1)?, call.scalar(0)?]);
+        let (address, operands) =
+            (raw(cx, call, 2)?.atomic(Some(Atomicity::RELAXED)), [call.scalar(1)?, call.scalar(0)?]);
         let ty = &call.operands[0].ty;
         one(Item::new(ty.clone(), address.update(&mut cx.b, Update::CompareExchange, &operands, ty.scalar()?)))
     }),
     ("amdgpu.raw_buffer_atomic_*", "a relaxed atomic update at device scope", |cx, call| {
         let update = look_up(UPDATES, call.name.rsplit('_').next()?).unwrap_or(Update::Other);
-        let address = raw(cx, call, 1)?.atomic(Some(RELAXED));
+        let address = raw(cx, call, 1)?.atomic(Some(Atomicity::RELAXED));
         Some(vec![cx.update(&address, update, &call.operands[0])?; call.results.len()])
     }),
     ("amdgpu.fat_raw_buffer_cast", "a view whose accesses have a range check", fat),
@@ -49,12 +50,10 @@ pub const ROWS: &[Row] = &[
         cx.load(&address, call.result_type()?).and_then(|_| unknown(cx, call))
     }),
     ("amdgpu.lds_barrier", "a block barrier over shared memory", |cx, _| {
-        gpu::barrier(cx, Scope::Block, Spaces { shared: true, ..Spaces::NONE })
+        gpu::barrier(cx, Scope::Block, Spaces::SHARED)
     }),
     ("amdgpu.sched_barrier", "no effect", unknown),
 ];
-
-const RELAXED: Atomicity = Atomicity { scope: Scope::Device, ordering: Ordering::Relaxed };
 
 const UPDATES: &[(&str, Update)] = &[
     ("fadd", Update::Float(FloatOp::Add)),

@@ -17,7 +17,7 @@ pub const ROWS: &[Row] = &[
          gpu.cluster_block_id gpu.cluster_dim_blocks",
         "an id or a size",
         |cx, call| {
-            let axis = Axis::ALL.into_iter().find(|axis| call.word("dimension") == Some(axis.name()))?;
+            let axis = Axis::named(call.word("dimension")?)?;
             let value = along(cx, call.mnemonic(), axis)?;
             bounded(cx, call, value)
         },
@@ -75,7 +75,7 @@ const SHARED_BYTES_GROUP: usize = 10;
 
 pub fn barrier(cx: &mut Lowering<'_>, scope: Scope, spaces: Spaces) -> Lowered {
     if !cx.has_programs() {
-        cx.b.effect(Action::Barrier(Barrier::whole(scope, spaces)));
+        cx.b.barrier(scope, spaces);
     }
     nothing()
 }
@@ -112,7 +112,7 @@ fn bounded(cx: &mut Lowering<'_>, call: &Use<'_>, value: Value) -> Lowered {
     if let Some(bound @ 1..) = call.integer("upper_bound") {
         let how = if call.name.ends_with("_id") { Comparison::Less } else { Comparison::LessEqual };
         let holds = cx.b.compare_constant(how(Unsigned), value, bound as u64);
-        cx.b.effect(Action::Assume(holds));
+        cx.b.assume(holds);
     }
     one(Item::index(value))
 }
@@ -147,7 +147,7 @@ fn size(cx: &mut Lowering<'_>, call: &Use<'_>, group: usize, builtin: fn(Axis) -
     for (axis, size) in Axis::ALL.into_iter().zip(sizes) {
         let (actual, size) = (cx.builtin(builtin(axis)), cx.b.convert(size, Unsigned, Type::I64));
         let is_equal = cx.b.compare(Comparison::Equal, actual, size);
-        cx.b.effect(Action::Assume(is_equal));
+        cx.b.assume(is_equal);
     }
     Some(None)
 }
@@ -156,7 +156,7 @@ fn collect(cx: &mut Lowering<'_>, item: &Item, kind: CollectiveKind, scope: Scop
     let mut lanes = item.scalars(&mut cx.b)?;
     for lane in &mut lanes {
         let ty = cx.b.type_of(*lane);
-        *lane = cx.b.emit(Action::Collective(Collective { kind, scope, operand: *lane, lanes: None }), &[ty])[0];
+        *lane = cx.b.collective(kind, scope, *lane, ty);
     }
     Item::of_scalars(&cx.b, &item.ty, &lanes)
 }
@@ -195,9 +195,7 @@ fn tile(cx: &mut Lowering<'_>, call: &Use<'_>, matrix: &syntax::Type, place: &[I
     barrier(cx, Scope::Warp, Spaces::NONE)?;
     sweep(&mut cx.b, &[lines], |s, line| {
         let access = Access { made_by: Scope::Warp, ..start.advanced(s.b, line[0], pitch).access(s.b) };
-        let span = Some(Span { access, length });
-        let (to, from) = if writes { (span, None) } else { (None, span) };
-        s.b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
+        s.b.touch(Span { access, length }, writes);
     });
     unknown(cx, call)
 }

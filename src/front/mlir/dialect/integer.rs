@@ -6,7 +6,7 @@ use crate::front::mlir::lower::{Data, Item, Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::{Attribute, Operation, Type};
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{self, BinaryOp, Cast, Comparison, Flags, Op, Sign, UnaryOp, Value};
+use crate::ir::{BinaryOp, Comparison, Flags, Op, Sign, UnaryOp, Value};
 
 pub const ROWS: &[Row] = &[
     ("arith.addi index.add llvm.add", "a sum", |cx, call| {
@@ -185,10 +185,5 @@ fn select(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 fn cast(cx: &mut Lowering<'_>, call: &Use<'_>, sign: Sign) -> Lowered {
     let (element, flags) = (call.result_type()?.element(), flags(call));
     let to = element.scalar()?;
-    one(cx.map(call.take::<1>()?, element, move |b, it| match (b.type_of(it[0]), to) {
-        (ir::Type::Int(from), ir::Type::Int(bits)) if from != bits => {
-            b.compute(Op::Cast(if from < bits { Cast::Extend(sign) } else { Cast::Truncate }, flags), it, to)
-        }
-        _ => b.convert(it[0], sign, to),
-    })?)
+    one(cx.map(call.take::<1>()?, element, move |b, it| b.convert_promising(it[0], sign, flags, to))?)
 }

@@ -232,7 +232,7 @@ fn copy(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     };
     sweep(&mut cx.b, &shape, |s, index| {
         let [from, to] = [&from, &to].map(|it| Some(Span { access: it.address(s.b, index).access(s.b), length }));
-        s.b.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion: Completion::Now })));
+        s.b.transfer(to, from, None, Completion::Now);
     });
     nothing()
 }

@@ -59,7 +59,7 @@ fn copy(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         let length = cx.b.binary_constant(BinaryOp::Mul, elements, view.element_bytes);
         Some(Span { access: address.access(&mut cx.b), length })
     });
-    cx.b.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion: Completion::Group(Queue::Copy) })));
+    cx.b.transfer(to, from, fill, Completion::Group(Queue::Copy));
     unknown(cx, call)
 }
 

@@ -3,7 +3,7 @@
 use super::Row;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, nothing};
 use crate::front::mlir::syntax::{Attribute, Type};
-use crate::ir::{self, Action, BinaryOp, Comparison, Sign, Value};
+use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
 
 pub const ROWS: &[Row] = &[
     ("nvvm.read.ptx.sreg.*", "a special register", |cx, call| {
@@ -128,7 +128,7 @@ pub fn assume_range(cx: &mut Lowering<'_>, call: &Use<'_>, results: Vec<Item>) -
     {
         let distance = cx.b.binary_constant(BinaryOp::Sub, value, low as u64);
         let holds = cx.b.compare_constant(Comparison::Less(Sign::Unsigned), distance, high.wrapping_sub(low) as u64);
-        cx.b.effect(Action::Assume(holds));
+        cx.b.assume(holds);
     }
     Some(results)
 }

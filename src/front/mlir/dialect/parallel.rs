@@ -105,7 +105,7 @@ impl Mapping {
             "warpgroup" => Unit::WarpGroup,
             _ => return None,
         };
-        let named = Axis::ALL.into_iter().find(|it| it.name() == axis).map(Ok);
+        let named = Axis::named(axis).map(Ok);
         Some(Some(Self { unit, axis: named.or_else(|| axis.strip_prefix("linear_dim_")?.parse().ok().map(Err))? }))
     }
 
@@ -165,7 +165,7 @@ fn nest(cx: &mut Lowering<'_>, call: &Use<'_>, bounds: [Vec<Value>; 3], initial:
         declare_launch(cx)?;
     } else if outermost.contains(&Level::Threads) {
         cx.locate(call);
-        cx.b.effect(Action::Barrier(Barrier::whole(Scope::Block, Spaces::ALL)));
+        cx.b.barrier(Scope::Block, Spaces::ALL);
     }
     lowered
 }
@@ -207,7 +207,7 @@ fn declare_launch(cx: &mut Lowering<'_>) -> Option<()> {
             cx.b.at_entry(|b| {
                 let actual = b.builtin(level.id_and_size(axis)[1]);
                 let fits = b.compare_constant(how, actual, size.into());
-                b.effect(Action::Assume(fits));
+                b.assume(fits);
             });
         }
     }
@@ -313,7 +313,7 @@ fn require(cx: &mut Lowering<'_>, mapping: Mapping, total: Value, is_enough: Val
         Some(total) => need.most = need.most.max(total.saturating_mul(width)),
         None => {
             need.is_dynamic = true;
-            cx.b.effect(Action::Assume(is_enough));
+            cx.b.assume(is_enough);
         }
     }
 }

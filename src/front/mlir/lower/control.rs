@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::carry::Carrier;
 use super::{Arm, Item, Lowered, Lowering, MAX_DEPTH, Use, nothing};
-use crate::flow::{BlockId, Builder};
+use crate::flow::{BlockId, Builder, reverse_postorder};
 use crate::front::mlir::syntax::{Block, Definition, Operation, Region, Type};
-use crate::ir::{self, Action, BinaryOp, Comparison, Sign, Value};
+use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
 
 /// `for (i = start; i < end; i += step)`
 #[derive(Clone, Copy)]
@@ -80,9 +80,7 @@ impl Lowering<'_> {
                 None => self.b.end_thread(),
             },
             "unreachable" | "Unreachable" => {
-                let never = self.b.constant(ir::Type::BOOL, 0);
-                self.b.effect(Action::Assume(never));
-                self.b.end_thread();
+                self.b.unreachable();
             }
             "br" | "Branch" => self.go_to(call.successors.first()?, &call.operands, targets)?,
             "cond_br" | "BranchConditional" => {
@@ -229,23 +227,11 @@ impl Targets<'_> {
 
     /// The blocks that can be reached, in reverse postorder: definitions come before their uses.
     fn order(&self) -> Option<Vec<usize>> {
-        let successors = |at: usize| self.blocks[at].operations.last().into_iter().flat_map(|last| &last.successors);
-        let (mut seen, mut order, mut stack) = (vec![false; self.blocks.len()], Vec::new(), vec![(0, successors(0))]);
-        while let Some((at, labels)) = stack.last_mut() {
-            match labels.next() {
-                Some(label) => {
-                    let next = self.find(label)?;
-                    if !std::mem::replace(&mut seen[next], true) {
-                        stack.push((next, successors(next)));
-                    }
-                }
-                None => {
-                    order.push(*at);
-                    stack.pop();
-                }
-            }
-        }
-        order.reverse();
-        Some(order)
+        let successors = |block: &Block| {
+            let labels = block.operations.last().into_iter().flat_map(|last| &last.successors);
+            labels.map(|label| self.find(label)).collect::<Option<Vec<_>>>()
+        };
+        let successors = self.blocks.iter().map(successors).collect::<Option<Vec<_>>>()?;
+        Some(reverse_postorder(self.blocks.len(), |at| successors[at].iter().copied()))
     }
 }

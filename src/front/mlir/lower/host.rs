@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Label, Lowering};
 use crate::front::mlir::syntax::{Definition, Operation, Region, Type, ValueId};
-use crate::ir::{Action, BinaryOp, Comparison, Sign, Value};
+use crate::ir::{BinaryOp, Comparison, Sign, Value};
 
 /// Operations without an effect that a kernel could see, and the dialects in which all are such.
 const RECOMPUTED: &str = "arith index math affine.apply affine.min affine.max affine.delinearize_index \
@@ -96,7 +96,7 @@ impl Lowering<'_> {
             }
             _ => Vec::new(),
         };
-        facts.into_iter().for_each(|fact| self.b.effect(Action::Assume(fact)));
+        facts.into_iter().for_each(|fact| self.b.assume(fact));
         Some(())
     }
 }

@@ -37,7 +37,7 @@ impl Item {
 
     /// `None` unless the values fit the type.
     pub fn of_scalars(b: &Builder, ty: &Type, values: &[Value]) -> Option<Self> {
-        values.iter().map(|&value| b.type_of(value)).eq(ty.scalars()?).then_some(())?;
+        b.have_types(values, &ty.scalars()?).then_some(())?;
         let data = match ty.tensor_element() {
             Some(element) => Data::Tensor(Tensor::lanes(ty.shape(), element, values)),
             None => Data::Scalars(values.into()),

@@ -241,7 +241,7 @@ impl<'a> Lowering<'a> {
 
     /// Records how the input read a builtin, which `value` may be a cast of.
     pub fn note_origin(&mut self, call: &Use<'_>, mut value: Value) {
-        if let Some(ir::Action::Compute(ir::Op::Cast(..), operands)) = self.b.definition(value).map(|it| &it.action) {
+        if let Some((ir::Op::Cast(..), operands)) = self.b.computation(value) {
             value = operands[0];
         }
         let origin = call.results.first().map(|result| format!("%{} = {}", result.name.text, call.name));

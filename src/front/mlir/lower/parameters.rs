@@ -213,7 +213,7 @@ fn members(ty: &Type) -> Vec<Type> {
 fn assume(b: &mut Builder, how: Comparison, value: Value, limit: u64) {
     let holds = b.compare_constant(how, value, limit);
     if b.constant_of(holds).is_none() {
-        b.effect(Action::Assume(holds));
+        b.assume(holds);
     }
 }
 

@@ -4,7 +4,6 @@ use crate::front::ptx::syntax::{Instruction, Operand, Scalar};
 use crate::front::ptx::translator::Translator;
 use crate::ir::BinaryOp::{And, Or, ShiftLeft, ShiftRight, Xor};
 use crate::ir::*;
-use crate::target::nvptx::integer;
 
 pub const CONNECTIVES: &[(&str, BinaryOp)] = &[("and", And), ("or", Or), ("xor", Xor)];
 
@@ -27,7 +26,7 @@ pub fn shift<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instructi
     let ([destination, value, amount], scalar) = (instruction.exactly()?, instruction.scalar()?);
     let (value, amount) = (translator.read(value, scalar)?, translator.read(amount, Scalar::U32)?);
     let how = if instruction.stem() == "shl" { ShiftLeft } else { ShiftRight(scalar.sign()?) };
-    let shifted = integer::shift(translator.builder, how, value, amount);
+    let shifted = translator.builder.shift_out(how, value, amount);
     translator.write(destination, shifted)
 }
 
@@ -39,8 +38,8 @@ fn field<'a>(translator: &mut Translator<'a, '_>, operands: &'a [Operand]) -> Op
 pub fn extract<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
     let ([destination, value, place @ ..], scalar) = (instruction.exactly::<4>()?, instruction.scalar()?);
     let (value, [position, length]) = (translator.read(value, scalar)?, field(translator, place)?);
-    let lowered = integer::shift(translator.builder, ShiftRight(scalar.sign()?), value, position);
-    let extracted = integer::extend(translator.builder, lowered, length, scalar.sign()?);
+    let lowered = translator.builder.shift_out(ShiftRight(scalar.sign()?), value, position);
+    let extracted = translator.builder.extend_low_bits(lowered, length, scalar.sign()?);
     translator.write(destination, extracted)
 }
 
@@ -49,9 +48,9 @@ pub fn insert<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
     let [part, whole] = translator.read_each(&operands[..2], scalar)?;
     let [position, length] = field(translator, &operands[2..])?;
     let builder = &mut *translator.builder;
-    let ones = integer::low_ones(builder, length, scalar.ty());
+    let ones = builder.low_ones(length, scalar.ty());
     let part = builder.binary(And, part, ones);
-    let [part, hole] = [part, ones].map(|bits| integer::shift(builder, ShiftLeft, bits, position));
+    let [part, hole] = [part, ones].map(|bits| builder.shift_out(ShiftLeft, bits, position));
     let kept = builder.not(hole);
     let rest = builder.binary(And, whole, kept);
     let joined = builder.binary(Or, rest, part);

@@ -38,7 +38,6 @@ pub fn leave<'a>(translator: &mut Translator<'a, '_>, _: &'a Instruction) -> Opt
 }
 
 pub fn trap<'a>(translator: &mut Translator<'a, '_>, _: &'a Instruction) -> Option<()> {
-    let never = translator.builder.constant(Type::BOOL, 0);
-    translator.builder.effect(Action::Assert(never));
+    translator.builder.trap();
     Some(())
 }

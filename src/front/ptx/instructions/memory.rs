@@ -4,7 +4,7 @@ use super::intrinsics;
 use crate::front::ptx::syntax::{Instruction, Kind, Operand};
 use crate::front::ptx::translator::Translator;
 use crate::ir::*;
-use crate::target::nvptx::memory::{ORDERINGS, SCOPES, transfer, update};
+use crate::target::nvptx::memory::{ORDERINGS, SCOPES, update};
 
 /// It is atomic if the opcode names an ordering, or else if `implied` is one.
 fn access<'a>(
@@ -99,6 +99,6 @@ fn signalling<'a>(
     let length = translator.builder.constant(Type::I64, scalar.ty().bytes() * count as u64);
     let to = Some(Span { access: access(translator, instruction, address, implied)?, length });
     let completion = Completion::Signal(translator.address(barrier)?);
-    transfer(translator.builder, to, None, None, completion);
+    translator.builder.transfer(to, None, None, completion);
     Some(())
 }

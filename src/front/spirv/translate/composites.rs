@@ -94,5 +94,5 @@ pub fn is_tile(ty: &Ty) -> bool {
 }
 
 fn unknown_tile(b: &mut Builder, ty: &Ty) -> Result<Vec<Value>> {
-    Ok(ty.value_types()?.into_iter().map(|ty| b.unknown("a cooperative matrix", ty)).collect())
+    Ok(b.unknowns("a cooperative matrix", &ty.value_types()?))
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use spirv::{Decoration, Op};
 
-use super::datum::{Datum, computation};
+use super::datum::Datum;
 use super::fields::Label;
 use super::launch::assume_equal;
 use super::layout::Matrices;
@@ -64,7 +64,7 @@ impl Translator<'_> {
             return value;
         };
         // A block size can be given by its name too.
-        if name.is_some() && matches!(computation(b, known), Some((ir::Op::Builtin(_), _))) {
+        if name.is_some() && matches!(b.computation(known), Some((ir::Op::Builtin(_), _))) {
             let parameter = self.parameter(b, label, scalar);
             assume_equal(b, parameter, known);
         }

@@ -129,9 +129,7 @@ impl<'m> Translator<'m> {
                 b.jump(frame.after);
             }
             Op::Unreachable => {
-                let never = b.constant(Type::BOOL, 0);
-                b.effect(Action::Assume(never));
-                b.end_thread();
+                b.unreachable();
             }
             Op::Kill | Op::TerminateInvocation => b.end_thread(),
             _ => return Err(format!("a block that ends with {}", it.name()).into()),
@@ -206,7 +204,7 @@ impl<'m> Translator<'m> {
         let is_pure = callee.header.word(0) & FunctionControl::CONST.bits() != 0 && !results.is_empty();
         match target::lower(b, &call) {
             Some(lanes) => Ok(lanes),
-            None if is_pure => Ok(results.iter().map(|&ty| b.unknown(name, ty)).collect()),
+            None if is_pure => Ok(b.unknowns(name, &results)),
             None => Err(demangle(name).into()),
         }
     }

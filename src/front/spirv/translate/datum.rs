@@ -6,9 +6,9 @@ use super::Result;
 use super::fields::Known;
 use super::layout::Matrices;
 use super::types::Ty;
-use crate::flow::{Builder, Variable};
+use crate::flow::Variable;
 use crate::front::spirv::instruction::Id;
-use crate::ir::{Action, Op, Value};
+use crate::ir::Value;
 
 #[derive(Clone)]
 pub struct Datum {
@@ -58,9 +58,4 @@ impl Target {
     pub fn known(contents: Known) -> Self {
         Self::Known { contents, is_inside: true }
     }
-}
-
-/// The operation that gave a value, and its operands.
-pub fn computation(b: &Builder, value: Value) -> Option<(&Op, &[Value])> {
-    if let Action::Compute(op, operands) = &b.definition(value)?.action { Some((op, operands)) } else { None }
 }

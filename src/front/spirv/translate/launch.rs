@@ -2,11 +2,10 @@
 
 use spirv::{Decoration, ExecutionMode};
 
-use super::datum::computation;
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::Id;
-use crate::ir::{Action, Axis, Builtin, Comparison, Op, Sign, Value};
+use crate::ir::{Axis, Builtin, Comparison, Op, Sign, Value};
 use crate::target::opencl::Geometry;
 
 impl Translator<'_> {
@@ -46,7 +45,7 @@ impl Translator<'_> {
                 // To read y or z would make the launch free along it, where 1 is what it has by default.
                 let is_default = axis != Axis::X && b.constant_of(size) == Some(1);
                 let own = Op::Builtin(Builtin::BlockSize(axis));
-                if !is_default && computation(b, size).is_none_or(|(op, _)| *op != own) {
+                if !is_default && b.computation(size).is_none_or(|(op, _)| *op != own) {
                     let actual = b.builtin(Builtin::BlockSize(axis));
                     assume_equal(b, actual, size);
                 }
@@ -59,5 +58,5 @@ impl Translator<'_> {
 pub fn assume_equal(b: &mut Builder, x: Value, y: Value) {
     let y = b.convert(y, Sign::Unsigned, b.type_of(x));
     let equal = b.compare(Comparison::Equal, x, y);
-    b.effect(Action::Assume(equal));
+    b.assume(equal);
 }

@@ -10,7 +10,7 @@ use super::types::{Scalar, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
-use crate::ir::{self, Access, Action, Completion, Sign, Span, Transfer, Type, Value};
+use crate::ir::{self, Access, Action, Completion, Sign, Span, Type, Value};
 
 /// A larger composite of zeros is stored as one fill.
 const MAX_ZERO_SCALARS: u64 = 64;
@@ -36,8 +36,8 @@ impl Translator<'_> {
                     _ => Ok(read(b)?.into_iter().zip(known).map(|(loaded, known)| known.unwrap_or(loaded)).collect()),
                 }
             }
-            Target::Registers(registers) => Ok(registers.iter().map(|&register| b.get(register)).collect()),
-            Target::Element => Ok(types.iter().map(|&ty| b.unknown("a cooperative matrix", ty)).collect()),
+            Target::Registers(registers) => Ok(b.get_all(&registers)),
+            Target::Element => Ok(b.unknowns("a cooperative matrix", &types)),
             Target::Descriptors(_) => Err("a load of a whole array of resources".into()),
         }
     }
@@ -135,8 +135,7 @@ impl Translator<'_> {
 
 /// With no source, it stores zeros.
 pub fn copy(b: &mut Builder, to: Value, from: Option<Value>, length: Value) {
-    let span = |pointer| Span { access: Access::plain(pointer), length };
+    let span = |pointer| Span::plain(pointer, length);
     let fill = from.is_none().then(|| b.constant(Type::I8, 0));
-    let transfer = Transfer { to: Some(span(to)), from: from.map(span), fill, completion: Completion::Now };
-    b.effect(Action::Transfer(Box::new(transfer)));
+    b.transfer(Some(span(to)), from.map(span), fill, Completion::Now);
 }

@@ -61,7 +61,7 @@ impl Translator<'_> {
             Transpose => self.transpose(b, it)?,
             _ => self.look_up(b, it, op, Some(&ty))?,
         };
-        if !lanes.iter().map(|&lane| b.type_of(lane)).eq(types) {
+        if !b.have_types(&lanes, &types) {
             return Err(format!("{} with a result of the wrong type", it.name()).into());
         }
         Ok(Datum::new(ty, lanes))
@@ -88,7 +88,7 @@ impl Translator<'_> {
             && operands.iter().flat_map(|operand| &operand.lanes).all(|&lane| b.type_of(lane) != Type::Pointer);
         let gives_other_floats = ty.is_some_and(|ty| is_tile(ty) || is_other_float(ty));
         if is_arithmetic && (has_other_floats || gives_other_floats) && !name.starts_with("Group") {
-            return Ok(results.iter().map(|&ty| b.unknown(&name, ty)).collect());
+            return Ok(b.unknowns(&name, &results));
         }
         let has = |decoration| self.module.has(it.result, decoration);
         let flags = Flags { nsw: has(Decoration::NoSignedWrap), nuw: has(Decoration::NoUnsignedWrap), exact: false };

@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, FunctionParameterAttribute as Attribute, Op};
 
-use super::datum::{Datum, Target, computation};
+use super::datum::{Datum, Target};
 use super::fields::{Field, Known, Label};
 use super::layout::Matrices;
 use super::memory::copy;
@@ -45,7 +45,7 @@ impl Translator<'_> {
                 let lanes = ty.scalars().and_then(|_| self.fields(b, label, &ty, Field::VALUE))?.lanes(&ty);
                 Datum::new(ty, lanes.into_iter().collect::<Option<Vec<_>>>().ok_or("a large array by value")?)
             };
-            if let Some((&ir::Op::Buffer(buffer), _)) = argument.scalar().ok().and_then(|it| computation(b, it)) {
+            if let Some((&ir::Op::Buffer(buffer), _)) = argument.scalar().ok().and_then(|it| b.computation(it)) {
                 b.interface().buffers[buffer.index()].restrict = is_restrict;
             }
             arguments.push(argument);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use spirv::{Decoration, Op};
 
-use super::datum::{Datum, Target, computation};
+use super::datum::{Datum, Target};
 use super::layout::Amount;
 use super::resources::MAX_CHOICES;
 use super::types::{Scalar, Shape, Ty};
@@ -105,16 +105,15 @@ impl Translator<'_> {
         let is_offset = |value| {
             use ir::Op::{Binary, Cast, Constant};
             matches!(
-                computation(b, value),
+                b.computation(value),
                 Some((Constant(_) | Cast(..) | Binary(BinaryOp::Mul | BinaryOp::ShiftLeft, _), _))
             )
         };
-        let bases = std::iter::successors(Some(address), |&sum| match computation(b, sum)? {
+        let bases = std::iter::successors(Some(address), |&sum| match b.computation(sum)? {
             (ir::Op::Binary(BinaryOp::Add, _), &[base, offset] | &[offset, base]) if is_offset(offset) => Some(base),
             _ => None,
         });
-        if let Some((&ir::Op::Parameter(id), _)) = bases.take(MAX_OFFSETS).last().and_then(|base| computation(b, base))
-        {
+        if let Some((&ir::Op::Parameter(id), _)) = bases.take(MAX_OFFSETS).last().and_then(|base| b.computation(base)) {
             self.addresses.insert(b.interface().parameter(id).name.clone());
         }
         Ok(b.convert(address, Sign::Unsigned, Type::Pointer))
@@ -158,7 +157,7 @@ fn advance(b: &mut Builder, address: Value, index: Value, stride: Amount) -> Val
 
 /// The size of the buffer that starts at `address`, which may be one of an array.
 fn size_of(b: &mut Builder, address: Value, depth: u64) -> Value {
-    match computation(b, address) {
+    match b.computation(address) {
         Some((&ir::Op::Buffer(buffer), _)) => b.compute(ir::Op::SizeOf(buffer), &[], Type::I64),
         Some((ir::Op::Select, &[condition, first, rest])) if depth < MAX_CHOICES => {
             let (first, rest) = (size_of(b, first, u64::MAX), size_of(b, rest, depth + 1));

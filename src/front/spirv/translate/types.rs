@@ -9,7 +9,7 @@ use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::module::Subject;
-use crate::ir::{Action, Comparison, Sign, Type};
+use crate::ir::{Comparison, Sign, Type};
 use crate::target::opencl::{ImageType, MatrixType};
 
 /// The most scalars that one value may have. Memory may hold larger objects.
@@ -220,7 +220,7 @@ impl Translator<'_> {
         if b.constant_of(length).is_none() {
             // No pipeline can be made with another length.
             let is_positive = b.compare_constant(Comparison::Greater(Sign::Signed), length, 0);
-            b.effect(Action::Assume(is_positive));
+            b.assume(is_positive);
         }
         Ok(Amount::of(b, length))
     }

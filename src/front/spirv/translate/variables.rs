@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::datum::{Datum, Target, computation};
+use super::datum::{Datum, Target};
 use super::fields::Label;
 use super::layout::{Amount, Matrices};
 use super::resources::Storage;
@@ -14,9 +14,7 @@ use crate::flow::Builder;
 use crate::front::demangle;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::reflection::{Role, Slot};
-use crate::ir::{
-    self, Access, Action, Barrier, BufferId, Completion, Scope, Space, Spaces, Span, Transfer, Type, Value,
-};
+use crate::ir::{self, Access, Action, BufferId, Completion, Scope, Space, Spaces, Span, Type, Value};
 
 /// An `OpVariable`, typed or not.
 pub struct Declaration {
@@ -199,9 +197,9 @@ impl Translator<'_> {
         let name = builtin.map_or_else(|| self.source_name(variable, "input"), |builtin| format!("{builtin:?}"));
         let (types, first) = (variable.ty.value_types()?, b.value_count());
         let lanes = (self.geometry.variable(b, name.trim_start_matches("__spirv_"), &types))
-            .unwrap_or_else(|| types.iter().map(|&ty| b.unknown(&name, ty)).collect());
+            .unwrap_or_else(|| b.unknowns(&name, &types));
         for value in (first..b.value_count()).map(Value::new) {
-            if matches!(computation(b, value), Some((ir::Op::Builtin(_), _))) {
+            if matches!(b.computation(value), Some((ir::Op::Builtin(_), _))) {
                 b.info(value).origin = Some(format!("BuiltIn {name}").into());
             }
         }
@@ -218,9 +216,9 @@ pub fn clear_shared(b: &mut Builder, buffers: &[BufferId]) {
         let (address, length) = (b.buffer(buffer), b.compute(ir::Op::SizeOf(buffer), &[], Type::I64));
         let to = Some(Span { access: Access { made_by: Scope::Block, ..Access::plain(address) }, length });
         let fill = Some(b.constant(Type::I8, 0));
-        b.effect(Action::Transfer(Box::new(Transfer { to, from: None, fill, completion: Completion::Now })));
+        b.transfer(to, None, fill, Completion::Now);
     }
     if !buffers.is_empty() {
-        b.effect(Action::Barrier(Barrier::whole(Scope::Block, Spaces { shared: true, ..Spaces::NONE })));
+        b.barrier(Scope::Block, Spaces::SHARED);
     }
 }

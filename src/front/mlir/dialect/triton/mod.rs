@@ -49,7 +49,7 @@ pub fn is_internal(call: &Use<'_>) -> bool {
 
 fn builtin(cx: &mut Lowering<'_>, call: &Use<'_>, builtin: fn(Axis) -> Builtin) -> Lowered {
     let name = call.attribute("axis")?.case(&["x", "y", "z"])?;
-    let value = cx.b.builtin(builtin(Axis::ALL.into_iter().find(|axis| axis.name() == name)?));
+    let value = cx.b.builtin(builtin(Axis::named(name)?));
     cx.note_origin(call, value);
     one(Item::new(Type::Integer(32), value))
 }

@@ -10,7 +10,7 @@ use crate::front::mlir::lower::{Item, Label, Lowered, Lowering, Sampler, Tensor,
 use crate::front::mlir::syntax::{Shaped, Type};
 use crate::ir::BinaryOp::{Add, And, Div, Mul};
 use crate::ir::Sign::Signed;
-use crate::ir::{self, Atomicity, Comparison, Ordering, ParameterKind, Scope, Update, Value};
+use crate::ir::{self, Atomicity, Comparison, ParameterKind, Update, Value};
 
 pub const ROWS: &[Row] = &[
     ("tt.make_tensor_ptr", "a block pointer", |cx, call| {
@@ -45,7 +45,7 @@ pub const ROWS: &[Row] = &[
     }),
     ("tt.descriptor_reduce", "atomic updates of a window", |cx, call| {
         let cells = described(cx, call, call.operands.get(2..)?)?;
-        Cells { atomic: Some(RELAXED), ..cells }.update(cx, call, Update::Other, &call.operands[1..2])
+        Cells { atomic: Some(Atomicity::RELAXED), ..cells }.update(cx, call, Update::Other, &call.operands[1..2])
     }),
     ("tt.descriptor_gather", "a load of rows that a tensor picks", |cx, call| {
         let cells = rows(cx, call)?;
@@ -65,11 +65,9 @@ pub const ROWS: &[Row] = &[
         cells.store(cx, &values)
     }),
     ("ttng.async_tma_reduce", "atomic updates of a window", |cx, call| {
-        Cells { atomic: Some(RELAXED), ..in_window(cx, call)? }.update(cx, call, Update::Other, &[])
+        Cells { atomic: Some(Atomicity::RELAXED), ..in_window(cx, call)? }.update(cx, call, Update::Other, &[])
     }),
 ];
-
-const RELAXED: Atomicity = Atomicity { scope: Scope::Device, ordering: Ordering::Relaxed };
 
 /// The cells of a window. `coordinates` holds, for each dimension, where every element lies along it.
 fn window(block: &Shaped, parts: &[Value], coordinates: Vec<Tensor>, checked: Vec<usize>) -> Option<Cells> {

@@ -14,7 +14,7 @@ pub use rewrite::promote;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Graph;
+use crate::flow::Graph;
 use crate::ir::{Buffer, BufferId, Interface, ParameterKind, Space, Type, Value};
 
 /// A byte of a stack slot.

@@ -1,6 +1,6 @@
 //! Lets a barrier order the memory that the fences beside it cover, so that later stages need not look for them.
 
-use super::{FenceRule, Graph, Step};
+use crate::flow::{FenceRule, Graph, Step};
 use crate::ir::*;
 
 pub fn fuse_into_barriers(graph: &mut Graph) {

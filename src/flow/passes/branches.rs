@@ -6,7 +6,7 @@ use std::mem::take;
 
 use smallvec::smallvec;
 
-use super::{Block, Edge, Exit, Graph, Shape, Step};
+use crate::flow::{Block, Edge, Exit, Graph, Shape, Step};
 use crate::ir::*;
 
 /// A longer side would make every thread's terms larger for the sake of few.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::identities::{Definitions, Simpler};
-use super::{Exit, Graph, Shape, Step};
+use crate::flow::{Exit, Graph, Shape, Step};
 use crate::ir::*;
 
 /// Returns whether an edge or a parameter went, which may give another pass more to do.

@@ -21,6 +21,19 @@ impl Builder {
         self.compute(Op::Unknown(what.into()), &[], ty)
     }
 
+    pub fn unknowns(&mut self, what: &str, types: &[Type]) -> Vec<Value> {
+        types.iter().map(|&ty| self.unknown(what, ty)).collect()
+    }
+
+    /// Results that are each some function of the operands.
+    pub fn opaque(&mut self, what: &str, operands: &[Value], results: &[Type]) -> Vec<Value> {
+        let result = |(index, &ty)| {
+            let name = if index == 0 { what.to_owned() } else { format!("{what}.{index}") };
+            self.compute(Op::Opaque(name.into()), operands, ty)
+        };
+        results.iter().enumerate().map(result).collect()
+    }
+
     /// Wraps.
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         self.compute(Op::Binary(op, Flags::NONE), &[a, b], self.type_of(a))
@@ -50,6 +63,11 @@ impl Builder {
 
     /// Converts between any two types: extends by `sign`, truncates, and passes to or from a pointer.
     pub fn convert(&mut self, value: Value, sign: Sign, to: Type) -> Value {
+        self.convert_promising(value, sign, Flags::NONE, to)
+    }
+
+    /// As [`Self::convert`], with flags for a change of an integer's width.
+    pub fn convert_promising(&mut self, value: Value, sign: Sign, flags: Flags, to: Type) -> Value {
         match (self.type_of(value), to) {
             (from, _) if from == to => value,
             (Type::Pointer, _) => {
@@ -62,7 +80,7 @@ impl Builder {
             }
             (Type::Int(from), Type::Int(bits)) => {
                 let cast = if from < bits { Cast::Extend(sign) } else { Cast::Truncate };
-                self.compute(Op::Cast(cast, Flags::NONE), &[value], to)
+                self.compute(Op::Cast(cast, flags), &[value], to)
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Step};
+use crate::flow::{Graph, Step};
 use crate::ir::*;
 
 pub fn resolve_handles(graph: &mut Graph) {

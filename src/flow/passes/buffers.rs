@@ -1,6 +1,6 @@
 //! Tidies the list of buffers, and guesses what their indices count. The guess affects only how reports read.
 
-use super::Graph;
+use crate::flow::Graph;
 use crate::ir::*;
 
 /// Keeps the parameters and the buffers that the code names.

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::{Graph, Shape, Step, Variable};
+use crate::flow::{Graph, Shape, Step, Variable};
 use crate::ir::*;
 
 /// `unset` gives the value of a variable that is read before it is set.

@@ -2,11 +2,15 @@
 //!
 //! It checks operand types, so ill-typed input costs its kernel a verdict and never causes a panic.
 
-use std::sync::Arc;
+mod arithmetic;
+mod bits;
+mod control;
+mod effects;
+mod typing;
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, BlockId, Edge, Exit, FenceRule, Graph, Step, Variable};
+use super::{Block, BlockId, FenceRule, Graph, Step};
 use crate::ir::*;
 
 /// How often one function may be on the call stack. Deeper calls are unsupported, if they are reached.
@@ -23,13 +27,6 @@ pub struct Builder {
     /// The block and step that gave each result.
     homes: FxHashMap<Value, (BlockId, usize)>,
     calls: Vec<String>,
-}
-
-pub struct OpenEach {
-    pub index: Value,
-    count: Value,
-    outer: BlockId,
-    scratch: BlockId,
 }
 
 impl Builder {
@@ -94,10 +91,15 @@ impl Builder {
 
     /// Emits straight-line code that runs before everything else, so that its values are usable anywhere.
     pub fn at_entry<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let resume = std::mem::replace(&mut self.current, BlockId::new(0));
+        let resume = self.switch_to_entry();
         let result = emit(self);
-        self.current = resume;
+        self.switch_to(resume);
         result
+    }
+
+    /// The first half of [`Self::at_entry`], for a caller that owns the builder. Gives the block to switch back to.
+    pub fn switch_to_entry(&mut self) -> BlockId {
+        std::mem::replace(&mut self.current, BlockId::new(0))
     }
 
     /// Starts inlining `callee`, to be ended by [`Self::leave_call`]. The error names the limit that forbids it.
@@ -120,97 +122,10 @@ impl Builder {
     pub fn leave_call(&mut self) {
         self.calls.pop();
     }
-}
 
-/// Control. A block returns unless it is given another exit.
-impl Builder {
-    pub fn block(&mut self) -> BlockId {
-        self.graph.add_block(Block::default())
-    }
-
-    pub fn switch_to(&mut self, block: BlockId) {
-        self.current = block;
-    }
-
-    pub fn jump(&mut self, to: BlockId) {
-        self.exit(Exit::Jump(Edge { to, arguments: Values::new() }));
-    }
-
-    pub fn branch(&mut self, condition: Value, if_true: BlockId, if_false: BlockId) {
-        let condition = self.expect(condition, Type::BOOL);
-        let edge = |to| Edge { to, arguments: Values::new() };
-        self.exit(Exit::Branch(condition, edge(if_true), edge(if_false)));
-    }
-
-    pub fn end_thread(&mut self) {
-        self.exit(Exit::Return);
-    }
-
-    /// Emits code that runs only where `condition` holds.
-    pub fn when(&mut self, condition: Value, emit: impl FnOnce(&mut Self)) {
-        let (inside, after) = (self.block(), self.block());
-        self.branch(condition, inside, after);
-        self.switch_to(inside);
-        emit(self);
-        self.jump(after);
-        self.switch_to(after);
-    }
-
-    /// Emits an [`Action::Each`]. The body must be straight-line code that uses no variable.
-    pub fn each(&mut self, count: Value, emit: impl FnOnce(&mut Self, Value)) {
-        let open = self.open_each(count);
-        emit(self, open.index);
-        self.close_each(open);
-    }
-
-    /// The first half of [`Self::each`], for a caller that owns the builder.
-    pub fn open_each(&mut self, count: Value) -> OpenEach {
-        let count = self.expect(count, Type::I32);
-        let (index, outer, scratch) = (self.value(Type::I32), self.current, self.block());
-        self.switch_to(scratch);
-        OpenEach { index, count, outer, scratch }
-    }
-
-    pub fn close_each(&mut self, OpenEach { index, count, outer, scratch }: OpenEach) {
-        let stayed = std::mem::replace(&mut self.current, outer) == scratch;
-        let steps = std::mem::take(&mut self.graph.blocks[scratch.index()].steps);
-        let body =
-            steps.into_iter().map(|step| if let Step::Do(instruction) = step { Some(instruction) } else { None });
-        match body.collect::<Option<Vec<_>>>() {
-            Some(body) if stayed => self.effect(Action::Each { index, count, body }),
-            _ => self.unsupported("control flow inside an element-wise operation"),
-        }
-    }
-
-    /// Ends the current block. Whatever is emitted before the next `switch_to` is unreachable.
-    fn exit(&mut self, exit: Exit) {
-        let block = &mut self.graph.blocks[self.current.index()];
-        (block.exit, block.location) = (exit, self.location.clone());
-        self.current = self.block();
-    }
-
-    pub fn variable(&mut self, ty: Type, name: Option<&str>) -> Variable {
-        self.graph.variables.push(ValueInfo { ty, name: name.map(Arc::from), origin: None });
-        Variable::new(self.graph.variables.len() - 1)
-    }
-
-    pub fn get(&mut self, variable: Variable) -> Value {
-        let value = self.value(self.graph.variables[variable.index()].ty);
-        self.push(Step::Get(value, variable));
-        value
-    }
-
-    pub fn set(&mut self, variable: Variable, value: Value) {
-        let value = self.expect(value, self.graph.variables[variable.index()].ty);
-        self.push(Step::Set(variable, value));
-    }
-}
-
-/// Instructions.
-impl Builder {
     /// Whether the types fit. If not, [`Self::emit`] makes the action unsupported.
     pub fn accepts(&self, action: &Action, results: &[Type]) -> bool {
-        super::typing::is_well_typed(action, results, &|value| self.type_of(value))
+        typing::is_well_typed(action, results, &|value| self.type_of(value))
     }
 
     pub fn emit(&mut self, action: Action, results: &[Type]) -> Values {
@@ -226,14 +141,6 @@ impl Builder {
         results
     }
 
-    pub fn effect(&mut self, action: Action) {
-        self.emit(action, &[]);
-    }
-
-    pub fn unsupported(&mut self, what: &str) {
-        self.effect(Action::Unsupported(what.into()));
-    }
-
     pub fn compute(&mut self, op: Op, operands: &[Value], ty: Type) -> Value {
         let known: Option<Vec<_>> =
             operands.iter().map(|&it| Some((self.constant_of(it)?, self.type_of(it).bits()))).collect();
@@ -244,14 +151,6 @@ impl Builder {
             self.constants.insert(result, folded.bits);
         }
         result
-    }
-
-    pub fn load(&mut self, pointer: Value, ty: Type) -> Value {
-        self.emit(Action::Load(Access::plain(pointer)), &[ty])[0]
-    }
-
-    pub fn store(&mut self, pointer: Value, value: Value) {
-        self.effect(Action::Store(Access::plain(pointer), [value].into_iter().collect()));
     }
 
     /// A width that the model cannot hold is clamped here, and reported by [`Self::emit`].
@@ -276,16 +175,20 @@ impl Builder {
         self.graph.type_of(value)
     }
 
+    pub fn have_types(&self, values: &[Value], types: &[Type]) -> bool {
+        values.iter().map(|&value| self.type_of(value)).eq(types.iter().copied())
+    }
+
     /// The value's bits, if it was computed from constants alone.
     pub fn constant_of(&self, value: Value) -> Option<u64> {
         self.constants.get(&value).copied()
     }
 
-    /// The instruction that gave this value, unless it came from a variable or a finished `each`.
-    pub fn definition(&self, value: Value) -> Option<&Instruction> {
+    /// The operation that gave this value, and its operands, unless it came from a variable or a finished `each`.
+    pub fn computation(&self, value: Value) -> Option<(&Op, &[Value])> {
         let (block, step) = self.homes.get(&value)?;
         match self.graph.blocks[block.index()].steps.get(*step)? {
-            Step::Do(instruction) => Some(instruction),
+            Step::Do(Instruction { action: Action::Compute(op, operands), .. }) => Some((op, operands)),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! Checks the one rule of SSA that the builder cannot: malformed input may use a value before its definition.
 
-use super::{Graph, Shape, Step};
+use crate::flow::{Graph, Shape, Step};
 use crate::ir::{Action, Instruction, Value};
 
 pub fn definitions_dominate_uses(graph: &mut Graph) -> bool {

@@ -4,7 +4,7 @@
 
 use smallvec::smallvec;
 
-use super::Graph;
+use crate::flow::Graph;
 use crate::ir::*;
 
 /// How far to follow shifts and masks in search of the value that some bits came from.

@@ -1,6 +1,6 @@
 //! Removes the pure values that no effect or branch depends on. Every access stays, used or not.
 
-use super::{Exit, Graph, Shape, Step};
+use crate::flow::{Exit, Graph, Shape, Step};
 use crate::ir::*;
 
 pub fn remove_values(graph: &mut Graph) {

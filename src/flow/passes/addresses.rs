@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use super::{Graph, Step};
+use crate::flow::{Graph, Step};
 use crate::ir::*;
 
 /// Each pass carries facts once more around the loops.

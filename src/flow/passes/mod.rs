@@ -1,0 +1,75 @@
+//! The passes that bring a graph from what a front end emits to what `model` can arrange as a tree. Start at [`tidy`].
+
+mod addresses;
+mod blocks;
+mod branches;
+mod buffers;
+mod dead;
+mod fences;
+mod fold;
+mod identities;
+mod images;
+mod loops;
+mod slots;
+mod ssa;
+mod validate;
+
+use super::Graph;
+use crate::ir::Op;
+
+/// Each round of a pass exposes work for the next. Stopping early costs precision only.
+const MAX_ROUNDS: usize = 24;
+
+/// Gives a reducible graph in SSA form, with its blocks in reverse postorder and no variables.
+///
+/// Each loop is entered by one jump, and what it defines is read outside only through block parameters.
+pub fn tidy(mut graph: Graph) -> Graph {
+    blocks::sort_blocks(&mut graph);
+    if !validate::definitions_dominate_uses(&mut graph) {
+        graph.give_up("a value that is used where it is not defined");
+    }
+    blocks::merge_blocks(&mut graph);
+    ssa::replace_variables(&mut graph, &Op::Unknown("a register that was never set".into()));
+    simplify(&mut graph);
+    // Promoting a slot that holds the address of another frees that one.
+    for _ in 0..MAX_ROUNDS {
+        let plan = slots::plan(&mut graph).or_else(|| slots::mirror(&mut graph).then(|| slots::plan(&mut graph))?);
+        let Some(plan) = plan else { break };
+        graph = slots::promote(graph, &plan);
+        ssa::replace_variables(&mut graph, &Op::Any);
+        simplify(&mut graph);
+    }
+    if loops::cut_irreducible_edges(&mut graph) {
+        simplify(&mut graph);
+    }
+    if addresses::raise(&mut graph) {
+        simplify(&mut graph);
+    }
+    for _ in 0..MAX_ROUNDS {
+        if !branches::select_instead(&mut graph) && !branches::thread_jumps(&mut graph) {
+            break;
+        }
+        blocks::sort_blocks(&mut graph);
+        simplify(&mut graph);
+    }
+    blocks::skip_empty_blocks(&mut graph);
+    images::resolve_handles(&mut graph);
+    fences::fuse_into_barriers(&mut graph);
+    buffers::drop_unused(&mut graph);
+    buffers::infer_elements(&mut graph);
+    dead::renumber_values(&mut graph);
+    loops::close(&mut graph);
+    graph
+}
+
+fn simplify(graph: &mut Graph) {
+    for _ in 0..MAX_ROUNDS {
+        let changed_control = fold::fold(graph);
+        blocks::sort_blocks(graph);
+        blocks::merge_blocks(graph);
+        if !changed_control {
+            break;
+        }
+    }
+    dead::remove_values(graph);
+}
