@@ -1,8 +1,10 @@
 //! From the bytes of a file to one flow graph per kernel. Each format has a folder. Start at [`read`].
 
+mod assembly;
 mod document;
 #[cfg(test)]
 mod fuzz;
+mod label;
 mod llvm;
 pub mod mlir;
 mod ptx;

@@ -4,8 +4,9 @@
 
 use crate::flow::Builder;
 use crate::ir::*;
-use crate::target::Call;
-use crate::target::llvm::table::{Lowered, Row, pure, row, unknown};
+use crate::target::intrinsic::{Row, clock, pure, unknown};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 const DISPATCH_BYTES: u64 = 64;
 const IMPLICIT_BYTES: u64 = 256;
@@ -34,7 +35,7 @@ pub(super) const ROWS: &[Row] = &[
     }),
     row("dispatch.id groupstaticsize reloc.constant", "unknown, and equal in all threads", pure),
     row("s.getreg s.getpc s.sendmsg.rtn pops.exiting.wave.id dead ps.live live.mask", "unknown", unknown),
-    row("s.memtime s.memrealtime", "any value, new at each call", crate::target::llvm::clock),
+    row("s.memtime s.memrealtime", "any value, new at each call", clock),
 ];
 
 /// A parameter as the host lays it out.

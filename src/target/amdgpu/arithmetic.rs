@@ -4,9 +4,10 @@ use crate::flow::Builder;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
-use crate::target::Call;
-use crate::target::llvm::table::{Lowered, Row, like, pure, row};
+use crate::target::intrinsic::{Row, like, pure};
 use crate::target::llvm::{funnel, is_class};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row("mul.u24 mulhi.u24", "a product of 24-bit operands", |b, call| multiply(b, call, Unsigned)),

@@ -6,7 +6,8 @@ use crate::ir::BinaryOp::*;
 use crate::ir::Sign::Unsigned;
 use crate::ir::*;
 use crate::target::Call;
-use crate::target::llvm::table::{Row, row};
+use crate::target::intrinsic::Row;
+use crate::target::table::row;
 
 /// The scalars of a `ptr addrspace(8)`, each with the bits that it takes: base, stride, records and flags.
 /// A `ptr addrspace(7)` has an `i32` offset after them.

@@ -5,8 +5,9 @@
 use super::memory::update;
 use crate::flow::Builder;
 use crate::ir::*;
-use crate::target::Call;
-use crate::target::llvm::table::{Lowered, Row, pure, row, unknown};
+use crate::target::intrinsic::{Row, pure, unknown};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const DESCRIPTOR_WORDS: usize = 8;
 

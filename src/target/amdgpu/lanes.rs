@@ -4,9 +4,10 @@ use crate::flow::Builder;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
-use crate::target::Call;
+use crate::target::intrinsic::{Row, unknown};
 use crate::target::llvm::operation;
-use crate::target::llvm::table::{Lowered, Row, row, unknown};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row("mbcnt.lo mbcnt.hi", "adds the bits of a mask that are below the lane", count_below),

@@ -3,9 +3,10 @@
 use super::lanes::collect;
 use crate::flow::Builder;
 use crate::ir::*;
-use crate::target::Call;
+use crate::target::intrinsic::{Row, clock, fail, like, pure, unknown};
 use crate::target::llvm::operation;
-use crate::target::llvm::table::{Lowered, Row, fail, like, pure, row, unknown};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row("ockl_get_*", "ids and sizes, as in OpenCL", |b, call| {
@@ -36,7 +37,7 @@ pub const ROWS: &[Row] = &[
         like(b, call, &format!("{}_{name}", if ty.starts_with('u') { 'u' } else { 's' }), 2)
     }),
     row("ockl_clz_* ockl_ctz_* ockl_popcount_*", "as in OpenCL", |b, call| like(b, call, stem(call)?.0, 1)),
-    row("ockl_cyclectr_* ockl_steadyctr_*", "any value, new at each call", crate::target::llvm::clock),
+    row("ockl_cyclectr_* ockl_steadyctr_*", "any value, new at each call", clock),
     row("ockl_printf_* ockl_fprintf_* ockl_activelane_* ockl_wfscan_* ockl_wfsame_*", "unknown value", unknown),
     row("ocml_*", "mathematics, as in OpenCL", mathematics),
     row("assert_fail", "a failed assertion", fail),

@@ -5,9 +5,10 @@
 
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::intrinsic::{Row, pure, unknown};
 use crate::target::llvm::operation;
-use crate::target::llvm::table::{Lowered, Row, pure, row, unknown};
-use crate::target::{Argument, Call};
+use crate::target::table::row;
+use crate::target::{Argument, Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row(

@@ -15,8 +15,9 @@ pub use memory::load_to_shared;
 pub use synchronisation::drain_shared;
 
 use super::Call;
-use super::llvm::table::{Family, Lowered};
 use crate::flow::Builder;
+use crate::target::Lowered;
+use crate::target::intrinsic::Family;
 
 const FAMILIES: &[Family] = &[
     Family {

@@ -5,8 +5,9 @@
 use super::lanes::active_lanes;
 use crate::flow::{Builder, FenceRule};
 use crate::ir::*;
-use crate::target::Call;
-use crate::target::llvm::table::{Lowered, Row, identity, row, unknown};
+use crate::target::intrinsic::{Row, identity, unknown};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 /// The value of `vmcnt` that waits for nothing.
 const NO_VECTOR_WAIT: u64 = 63;

@@ -2,9 +2,9 @@
 
 use crate::flow::Builder;
 use crate::ir::*;
-use crate::target::{Call, nvptx};
+use crate::target::{Call, Lowered, nvptx};
 
-pub fn lower(builder: &mut Builder, call: &Call<'_>, operands: &[Value]) -> Option<Vec<Value>> {
+pub fn lower(builder: &mut Builder, call: &Call<'_>, operands: &[Value]) -> Lowered {
     let name = call.name.strip_prefix("_Z")?.trim_start_matches(|it: char| it.is_ascii_digit());
     let (name, types) = name.strip_prefix("atomic")?.split_once('P')?;
     let (operation, scope) = match name.split_once('_') {

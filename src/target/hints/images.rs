@@ -4,31 +4,32 @@
 
 use crate::flow::Builder;
 use crate::ir::{Access, Action, Type, Value};
+use crate::target::Lowered;
 use crate::target::nvptx::{self, Operation};
 
 /// The widest element is a `double4`.
 const MAX_BYTES: u64 = 32;
 
-pub fn fetch(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+pub fn fetch(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     read(builder, "tex.1d.s32", operands)
 }
 
-pub fn sample(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+pub fn sample(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     read(builder, "tex.f32", operands)
 }
 
-pub fn surface_load(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+pub fn surface_load(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let (_, parts, _) = split(builder, operands)?;
     read(builder, &format!("suld.3d.i{}", parts[0].bits()), operands)
 }
 
-pub fn surface_store(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+pub fn surface_store(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let (data, parts, place) = split(builder, operands)?;
     let operands = &[place, &builder.emit(Action::Load(Access::plain(data)), &parts)].concat();
     nvptx::perform(builder, &Operation { name: &format!("sust.b.3d.i{}", parts[0].bits()), operands, results: &[] })
 }
 
-fn read(builder: &mut Builder, name: &str, operands: &[Value]) -> Option<Vec<Value>> {
+fn read(builder: &mut Builder, name: &str, operands: &[Value]) -> Lowered {
     let (data, parts, place) = split(builder, operands)?;
     let values = nvptx::perform(builder, &Operation { name, operands: place, results: &parts })?;
     builder.effect(Action::Store(Access::plain(data), values.into()));

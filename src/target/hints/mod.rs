@@ -7,9 +7,10 @@ mod images;
 use super::Call;
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
 
 /// Takes the operands and the types of the results. `None` if they are not those of the header's declaration.
-type Meaning = fn(&mut Builder, &[Value], &[Type]) -> Option<Vec<Value>>;
+type Meaning = fn(&mut Builder, &[Value], &[Type]) -> Lowered;
 
 const PREFIX: &str = "__raddle_";
 
@@ -32,8 +33,8 @@ const FUNCTIONS: &[(&str, Meaning)] = &[
     ("surface_store", images::surface_store),
 ];
 
-pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Option<Vec<Value>> {
-    let operands = || call.arguments.iter().flat_map(|argument| argument.lanes.iter().copied()).collect::<Vec<_>>();
+pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    let operands = || call.all_lanes();
     match call.name.strip_prefix(PREFIX) {
         Some(name) => FUNCTIONS.iter().find(|row| row.0 == name)?.1(builder, &operands(), call.results),
         None => atomics::lower(builder, call, &operands()),
@@ -57,13 +58,13 @@ pub fn supported() -> Vec<(String, String)> {
     rows.map(|(name, meaning)| (name.to_owned(), meaning.to_owned())).into()
 }
 
-fn effect(builder: &mut Builder, action: Action) -> Option<Vec<Value>> {
+fn effect(builder: &mut Builder, action: Action) -> Lowered {
     builder.effect(action);
     Some(Vec::new())
 }
 
 /// The host promises a kernel's precondition. That of any other function is for its caller to meet.
-fn requires(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+fn requires(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let action = match builder.calls() {
         [] => Action::Assume,
         // Clang moves the body of an OpenCL kernel into a function of its own.
@@ -73,27 +74,21 @@ fn requires(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec
     effect(builder, action(*operands.first()?))
 }
 
-fn sync_lanes(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+fn sync_lanes(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let members = Members::Lanes(*operands.first()?);
     effect(builder, Action::Barrier(Barrier { members, ..Barrier::whole(Scope::Warp, Spaces::ALL) }))
 }
 
-fn collect(
-    builder: &mut Builder,
-    kind: CollectiveKind,
-    scope: Scope,
-    operand: Value,
-    results: &[Type],
-) -> Option<Vec<Value>> {
+fn collect(builder: &mut Builder, kind: CollectiveKind, scope: Scope, operand: Value, results: &[Type]) -> Lowered {
     Some(builder.emit(Action::Collective(Collective { kind, scope, operand, lanes: None }), results).into_vec())
 }
 
-fn count_block(builder: &mut Builder, operands: &[Value], results: &[Type]) -> Option<Vec<Value>> {
+fn count_block(builder: &mut Builder, operands: &[Value], results: &[Type]) -> Lowered {
     let vote = builder.convert(*operands.first()?, Sign::Unsigned, Type::I32);
     collect(builder, CollectiveKind::Reduce(Combine::Integer(BinaryOp::Add)), Scope::Block, vote, results)
 }
 
-fn copy_async(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+fn copy_async(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let &[to, from, bytes, supplied] = operands else { return None };
     let [to, from] = [(to, bytes), (from, supplied)].map(|(at, length)| Some(Span::plain(at, length)));
     let (fill, completion) = (Some(builder.constant(Type::I8, 0)), Completion::Group(Queue::Copy));
@@ -101,7 +96,7 @@ fn copy_async(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<V
     Some(Vec::new())
 }
 
-fn wait_copies(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Option<Vec<Value>> {
+fn wait_copies(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let keep = builder.constant_of(*operands.first()?)?.try_into().ok()?;
     effect(builder, Action::Wait(Wait::Groups { queue: Queue::Copy, keep, reads_only: false }))
 }

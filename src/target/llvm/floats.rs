@@ -1,9 +1,10 @@
 //! Floating-point intrinsics. Those that replay can compute share the meaning of OpenCL's builtins.
 
-use super::table::{Lowered, Row, like, pure, row, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
-use crate::target::Call;
+use crate::target::intrinsic::{Row, like, pure, unknown};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row(

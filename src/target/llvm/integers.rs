@@ -1,11 +1,12 @@
 //! Integer intrinsics, all exact.
 
-use super::table::{Lowered, Row, like, pure, row};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
-use crate::target::Call;
+use crate::target::intrinsic::{Row, like, pure};
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row("smin umin", "minimum", |b, call| call.map(|[x, y]| b.binary(Min(sign(call)), x, y))),

@@ -1,9 +1,10 @@
 //! Copies, fills, masked accesses and masked addresses.
 
-use super::table::{Lowered, Row, row};
 use crate::flow::Builder;
 use crate::ir::*;
-use crate::target::Call;
+use crate::target::intrinsic::Row;
+use crate::target::table::row;
+use crate::target::{Call, Lowered};
 
 pub const ROWS: &[Row] = &[
     row("memcpy memcpy.inline memmove", "reads one range and writes another", |b, call| {

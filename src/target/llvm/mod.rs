@@ -1,18 +1,19 @@
 //! The intrinsics that LLVM has for every target. Start at [`lower`].
 
-pub mod atomics;
 mod floats;
 mod integers;
 mod memory;
-pub(super) mod table;
+pub mod words;
 
 pub(super) use floats::is_class;
 pub(super) use integers::{funnel, operation};
 
-use self::table::{Family, Lowered, Row, fail, identity, row, unknown};
 use super::Call;
 use crate::flow::Builder;
-use crate::ir::{Op, Scope, Spaces, Value};
+use crate::ir::{Scope, Spaces, Value};
+use crate::target::Lowered;
+use crate::target::intrinsic::{Family, Row, clock, fail, identity, pure, unknown};
+use crate::target::table::row;
 
 const ARITHMETIC: Family = Family { prefix: "llvm.", tables: &[floats::ROWS, integers::ROWS] };
 const OTHERS: Family = Family { prefix: "llvm.", tables: &[memory::ROWS, ROWS] };
@@ -50,17 +51,13 @@ pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
     let is_exotic = |word: &str| is_wide(word) || ["bf16", "f80", "f128"].iter().any(|format| word.ends_with(format));
     if call.name.split('.').any(is_exotic) && ARITHMETIC.knows(call.name) {
         let has_metadata = call.arguments.iter().any(|argument| argument.lanes.is_empty());
-        return if has_metadata { unknown(builder, call) } else { table::pure(builder, call) };
+        return if has_metadata { unknown(builder, call) } else { pure(builder, call) };
     }
     ARITHMETIC.lower(builder, call).or_else(|| OTHERS.lower(builder, call))
 }
 
 pub fn supported() -> Vec<(String, String)> {
     ARITHMETIC.supported().chain(OTHERS.supported()).collect()
-}
-
-pub(super) fn clock(builder: &mut Builder, call: &Call<'_>) -> Lowered {
-    Some(call.results.iter().map(|&ty| builder.compute(Op::Any, &[], ty)).collect())
 }
 
 /// The results of empty inline assembly: each is the input that is tied to it, or else unknown.

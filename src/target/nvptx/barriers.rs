@@ -3,23 +3,25 @@
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["bar.warp.sync"], "a barrier of the lanes in a mask", warp),
-    (&["barrier.cluster"], "one half of a cluster barrier", cluster),
-    (&["barrier0", "bar0", "barrier", "bar"], "a block barrier: whole, named, split or reducing", block),
-    (&["exit"], "ends the thread", exit),
-    (&["nanosleep", "setmaxnreg", "griddepcontrol", "pm.event", "compiler.warn"], "no effect", unknown),
+    row("bar.warp.sync", "a barrier of the lanes in a mask", warp),
+    row("barrier.cluster", "one half of a cluster barrier", cluster),
+    row("barrier0 bar0 barrier bar", "a block barrier: whole, named, split or reducing", block),
+    row("exit", "ends the thread", exit),
+    row("nanosleep setmaxnreg griddepcontrol pm.event compiler.warn", "no effect", unknown),
 ];
 
-fn warp(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn warp(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mask] = operation.take()?;
     let members = Members::Lanes(mask);
     builder.effect(Action::Barrier(Barrier { members, ..Barrier::whole(Scope::Warp, Spaces::ALL) }));
     Some(Vec::new())
 }
 
-fn cluster(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn cluster(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let part = operation.choose(&[("arrive", Part::Arrive), ("wait", Part::Wait)])?;
     let spaces = if operation.has("relaxed") { Spaces::NONE } else { Spaces::ALL };
     builder.effect(Action::Barrier(Barrier { part, ..Barrier::whole(Scope::Cluster, spaces) }));
@@ -27,7 +29,7 @@ fn cluster(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value
 }
 
 /// The operands are `[id, [count,]] [predicate]`.
-fn block(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn block(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (predicate, naming) = match operation.results {
         [] => (None, operation.operands),
         _ => operation.operands.split_last().map(|(&last, rest)| (Some(last), rest))?,
@@ -51,7 +53,7 @@ fn block(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
     }
 }
 
-fn reduce(builder: &mut Builder, operation: &Operation<'_>, predicate: Value) -> Option<Vec<Value>> {
+fn reduce(builder: &mut Builder, operation: &Operation<'_>, predicate: Value) -> Lowered {
     let how = operation.choose(&[("popc", BinaryOp::Add), ("and", BinaryOp::And), ("or", BinaryOp::Or)])?;
     let holds = match builder.type_of(predicate) {
         Type::BOOL => predicate,
@@ -64,7 +66,7 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>, predicate: Value) ->
     Some(vec![builder.convert(total, Sign::Unsigned, operation.result()?)])
 }
 
-fn exit(builder: &mut Builder, _: &Operation<'_>) -> Option<Vec<Value>> {
+fn exit(builder: &mut Builder, _: &Operation<'_>) -> Lowered {
     builder.end_thread();
     Some(Vec::new())
 }

@@ -4,32 +4,30 @@ use super::memory::{pointer, span};
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["cp.async.ca", "cp.async.cg"], "an asynchronous copy that fills what it does not read with 0", copy),
-    (&["cp.async.commit.group", "cp.async.bulk.commit.group"], "closes a group of copies", commit),
-    (&["cp.async.wait", "cp.async.bulk.wait.group"], "waits for groups of copies", wait),
-    (
-        &["cp.async.bulk.global.to.shared", "cp.async.bulk.shared.cta.to.cluster"],
-        "a bulk copy that signals",
-        signalling,
-    ),
-    (&["cp.async.bulk.shared.cta.to.global"], "a bulk copy in a group", grouped),
-    (&["cp.reduce.async.bulk.shared.cta.to.global"], "a bulk atomic update in a group", grouped),
-    (&["cp.async.bulk.prefetch", "cp.async.bulk.tensor.prefetch"], "no effect", unknown),
-    (&["cp.async.mbarrier.arrive"], "arrives once the thread's copies are over", arrive_after_copies),
-    (&["mbarrier.init"], "sets the arrivals of each phase", initialise),
-    (&["mbarrier.arrive"], "arrives, perhaps expecting bytes; not the `drop` forms", arrive),
-    (&["mbarrier.expect.tx"], "expects bytes", expect),
-    (&["mbarrier.test.wait", "mbarrier.try.wait"], "whether a phase has ended; not the `relaxed` forms", test),
-    (&["mbarrier.inval", "mbarrier.pending.count"], "no effect", unknown),
+    row("cp.async.ca cp.async.cg", "an asynchronous copy that fills what it does not read with 0", copy),
+    row("cp.async.commit.group cp.async.bulk.commit.group", "closes a group of copies", commit),
+    row("cp.async.wait cp.async.bulk.wait.group", "waits for groups of copies", wait),
+    row("cp.async.bulk.global.to.shared cp.async.bulk.shared.cta.to.cluster", "a bulk copy that signals", signalling),
+    row("cp.async.bulk.shared.cta.to.global", "a bulk copy in a group", grouped),
+    row("cp.reduce.async.bulk.shared.cta.to.global", "a bulk atomic update in a group", grouped),
+    row("cp.async.bulk.prefetch cp.async.bulk.tensor.prefetch", "no effect", unknown),
+    row("cp.async.mbarrier.arrive", "arrives once the thread's copies are over", arrive_after_copies),
+    row("mbarrier.init", "sets the arrivals of each phase", initialise),
+    row("mbarrier.arrive", "arrives, perhaps expecting bytes; not the `drop` forms", arrive),
+    row("mbarrier.expect.tx", "expects bytes", expect),
+    row("mbarrier.test.wait mbarrier.try.wait", "whether a phase has ended; not the `relaxed` forms", test),
+    row("mbarrier.inval mbarrier.pending.count", "no effect", unknown),
 ];
 
 /// A mask of blocks has this many bits.
 const MAX_CLUSTER_BLOCKS: u64 = 16;
 
 /// `to, from[, bytes read]`. The name holds the bytes written.
-fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [to, from] = operation.take()?;
     let written = builder.constant(Type::I32, operation.choose(&[("4", 4), ("8", 8), ("16", 16)])?);
     let read = operation.operands.get(2).copied();
@@ -51,7 +49,7 @@ fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Va
 }
 
 /// `to, barrier, from, bytes`, and for a cluster `blocks, hint, whether to copy to all those blocks, whether to hint`.
-fn signalling(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn signalling(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [to, barrier, from, bytes] = operation.take()?;
     let [to, barrier] = [to, barrier].map(|address| pointer(builder, address));
     match *operation.operands {
@@ -73,7 +71,7 @@ fn signalling(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Va
 }
 
 /// `to, from, bytes`.
-fn grouped(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn grouped(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let operands = operation.take().filter(|_| !operation.has("bytemask"))?;
     bulk(builder, operation, operands, Completion::Group(Queue::Bulk));
     Some(Vec::new())
@@ -83,12 +81,12 @@ fn queue(operation: &Operation<'_>) -> Queue {
     if operation.has("bulk") { Queue::Bulk } else { Queue::Copy }
 }
 
-fn commit(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn commit(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     builder.effect(Action::Commit(queue(operation)));
     Some(Vec::new())
 }
 
-fn wait(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn wait(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let keep = if operation.has("all") {
         commit(builder, operation).map(|_| 0)?
     } else {
@@ -99,25 +97,25 @@ fn wait(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
 }
 
 /// Acts on the barrier that the first operand points to.
-fn signal(builder: &mut Builder, operation: &Operation<'_>, signal: Signal, results: &[Type]) -> Option<Vec<Value>> {
+fn signal(builder: &mut Builder, operation: &Operation<'_>, signal: Signal, results: &[Type]) -> Lowered {
     let barrier = pointer(builder, *operation.operands.first()?);
     Some(builder.emit(Action::Signal(barrier, signal), results).into_vec())
 }
 
-fn arrive_after_copies(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn arrive_after_copies(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     signal(builder, operation, Signal::ArriveAfterCopies { counted: operation.has("noinc") }, &[])
 }
 
-fn initialise(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn initialise(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     signal(builder, operation, Signal::Init { count: *operation.operands.get(1)? }, &[])
 }
 
-fn expect(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn expect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     signal(builder, operation, Signal::Expect { bytes: *operation.operands.get(1)? }, &[])
 }
 
 /// `barrier[, count]`, or `barrier, bytes` where it expects some.
-fn arrive(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn arrive(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     if operation.has("drop") {
         return None;
     }
@@ -134,7 +132,7 @@ fn arrive(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>
 }
 
 /// `barrier, phase or its parity`.
-fn test(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn test(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [_, phase] = operation.take().filter(|_| !operation.has("relaxed"))?;
     let parity = builder.convert(phase, Sign::Unsigned, Type::I32);
     signal(builder, operation, Signal::Test { parity }, &[Type::BOOL])

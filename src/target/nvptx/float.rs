@@ -5,40 +5,21 @@
 use super::{Operation, Row, opaque};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
-const ARITHMETIC: &[&str] = &[
-    "add", "sub", "mul", "div", "fma", "fmin", "fmax", "fabs", "abs", "neg", "sqrt", "rsqrt", "rcp", "floor", "ceil",
-    "trunc", "round", "saturate", "ex2", "lg2", "sin", "cos", "tanh",
-];
+const ARITHMETIC: &str =
+    "add sub mul div fma fmin fmax fabs abs neg sqrt rsqrt rcp floor ceil trunc round saturate ex2 lg2 sin cos tanh";
 
-const CONVERSIONS: &[&str] = &[
-    "d2f", "d2i", "d2ui", "d2ll", "d2ull", "f2i", "f2ui", "f2ll", "f2ull", "f2h", "h2f", "i2f", "ui2f", "ll2f",
-    "ull2f", "i2d", "ui2d", "ll2d", "ull2d",
-];
+const CONVERSIONS: &str = "d2f d2i d2ui d2ll d2ull f2i f2ui f2ll f2ull f2h h2f i2f ui2f ll2f ull2f i2d ui2d ll2d ull2d";
 
-const PACKED: &[&str] = &[
-    "f2f16",
-    "f2bf16",
-    "f2tf32",
-    "bf2h",
-    "ff",
-    "ff2f16x2",
-    "ff2bf16x2",
-    "f16x2",
-    "bf16x2",
-    "f32x4",
-    "e2m1x2",
-    "e2m3x2",
-    "e3m2x2",
-    "e4m3x2",
-    "e5m2x2",
-    "ue8m0x2",
-];
+const PACKED: &str =
+    "f2f16 f2bf16 f2tf32 bf2h ff ff2f16x2 ff2bf16x2 f16x2 bf16x2 f32x4 e2m1x2 e2m3x2 e3m2x2 e4m3x2 e5m2x2 ue8m0x2";
 
 pub(super) const ROWS: &[Row] = &[
-    (ARITHMETIC, "floating-point arithmetic", arithmetic),
-    (CONVERSIONS, "a conversion", conversion),
-    (PACKED, "a function of its operands", opaque),
+    row(ARITHMETIC, "floating-point arithmetic", arithmetic),
+    row(CONVERSIONS, "a conversion", conversion),
+    row(PACKED, "a function of its operands", opaque),
 ];
 
 /// Each operator with its names in NVVM, PTX and the device library, and how many operands it takes.
@@ -81,7 +62,7 @@ const ROUNDINGS: &[(&[&str], FloatOp)] = &[
 ];
 
 /// The operator is the first word, with or without C's `f` at its end.
-pub fn arithmetic(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub fn arithmetic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let exact = operation.result().filter(|_| operation.words().skip(1).all(|word| PLAIN.contains(&word)));
     exact.and_then(|ty| apply(builder, operation, ty)).map(|value| vec![value]).or_else(|| opaque(builder, operation))
 }
@@ -137,7 +118,7 @@ pub fn convert(
 }
 
 /// The first word is `FROM2TO`, as in `f2ui` or `float2uint`.
-pub(super) fn conversion(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub(super) fn conversion(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let kind = |name| match name {
         "f" | "d" | "h" | "float" | "double" | "half" => Some(None),
         "i" | "int" | "ll" => Some(Some(Sign::Signed)),

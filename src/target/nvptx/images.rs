@@ -3,17 +3,19 @@
 use super::{Operation, Row, opaque, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["texsurf.handle"], "the handle of a texture or surface variable", handle),
-    (&["tex"], "reads a texture, which no kernel can write", fetch),
-    (&["tld4", "txq", "suq", "istypep"], "a function of the handle and the coordinates", opaque),
-    (&["suld"], "reads bytes of a surface", load),
-    (&["sust.b"], "writes bytes of a surface", store),
-    (&["sured.b"], "updates bytes of a surface atomically", update),
+    row("texsurf.handle", "the handle of a texture or surface variable", handle),
+    row("tex", "reads a texture, which no kernel can write", fetch),
+    row("tld4 txq suq istypep", "a function of the handle and the coordinates", opaque),
+    row("suld", "reads bytes of a surface", load),
+    row("sust.b", "writes bytes of a surface", store),
+    row("sured.b", "updates bytes of a surface atomically", update),
 ];
 
-fn handle(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn handle(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     Some(vec![builder.convert(*operation.operands.last()?, Sign::Unsigned, Type::I64)])
 }
 
@@ -31,7 +33,7 @@ fn locate<'a>(builder: &mut Builder, operation: &Operation<'a>) -> Option<(Value
 }
 
 /// A fetch at whole coordinates reads one texel. Any other is filtered, and so only a function of its operands.
-fn fetch(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn fetch(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     match locate(builder, operation) {
         Some((image, texel, [])) if operation.name.ends_with(".s32") && !operation.results.contains(&Type::BOOL) => {
             let access = Access { texel: Some(texel), ..Access::plain(image) };
@@ -61,7 +63,7 @@ fn each_byte(
     });
 }
 
-fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (image, texel, _) = locate(builder, operation)?;
     let bytes = element_bytes(operation)? * operation.results.len() as u64;
     each_byte(builder, (image, texel), bytes, |builder, access, _| {
@@ -70,7 +72,7 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
     unknown(builder, operation)
 }
 
-fn store(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn store(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (image, texel, rest) = locate(builder, operation)?;
     let size = element_bytes(operation)? as usize;
     let bytes: Vec<_> = rest.iter().flat_map(|&it| builder.unpack(it, 8).into_iter().take(size)).collect();
@@ -85,7 +87,7 @@ fn store(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
     Some(Vec::new())
 }
 
-fn update(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn update(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (image, texel, _) = locate(builder, operation)?;
     each_byte(builder, (image, texel), element_bytes(operation)?, |builder, access, _| {
         let atomic = Some(Atomicity::RELAXED);

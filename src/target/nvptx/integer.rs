@@ -5,27 +5,29 @@ use crate::flow::Builder;
 use crate::ir::BinaryOp::{Add, And, Max, Min, Mul, MulHigh, Or, ShiftLeft, ShiftRight, Sub, Xor};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["mulhi"], "the upper half of a product", |b, it| binary(b, it, MulHigh(sign(it)))),
-    (&["min"], "the lesser", |b, it| binary(b, it, Min(sign(it)))),
-    (&["max"], "the greater", |b, it| binary(b, it, Max(sign(it)))),
-    (&["abs.i", "abs.ll"], "the absolute value", absolute),
-    (&["mul24", "mad24"], "a product of 24-bit operands", |b, it| multiply_24(b, it, sign(it))),
-    (&["sad"], "adds an absolute difference", |b, it| add_difference(b, it, sign(it))),
-    (&["popc"], "counts ones", |b, it| unary(b, it, UnaryOp::CountOnes)),
-    (&["clz"], "counts leading zeros", |b, it| unary(b, it, UnaryOp::LeadingZeros)),
-    (&["brev", "brev32", "brev64"], "reverses bits", |b, it| unary(b, it, UnaryOp::ReverseBits)),
-    (&["flo", "bfind"], "finds the highest bit that is no sign bit", find_highest),
-    (&["prmt"], "picks bytes", permute),
-    (&["fshl", "fshr"], "a funnel shift", funnel_shift),
-    (&["bmsk"], "a run of ones", bit_mask),
-    (&["sext", "zext"], "extends the low bits", extend_low_bits),
-    (&["idp4a", "idp2a", "dp4a", "dp2a"], "adds a dot product of packed elements", dot_product),
-    (&["lohi.i2d"], "joins two words", |b, it| Some(vec![b.pack(&it.take::<2>()?, Type::I64)])),
-    (&["d2i.lo"], "the low word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).first()?])),
-    (&["d2i.hi"], "the high word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).get(1)?])),
-    (&["fns", "rotate", "swap.lo.hi"], "a function of its operands", opaque),
+    row("mulhi", "the upper half of a product", |b, it| binary(b, it, MulHigh(sign(it)))),
+    row("min", "the lesser", |b, it| binary(b, it, Min(sign(it)))),
+    row("max", "the greater", |b, it| binary(b, it, Max(sign(it)))),
+    row("abs.i abs.ll", "the absolute value", absolute),
+    row("mul24 mad24", "a product of 24-bit operands", |b, it| multiply_24(b, it, sign(it))),
+    row("sad", "adds an absolute difference", |b, it| add_difference(b, it, sign(it))),
+    row("popc", "counts ones", |b, it| unary(b, it, UnaryOp::CountOnes)),
+    row("clz", "counts leading zeros", |b, it| unary(b, it, UnaryOp::LeadingZeros)),
+    row("brev brev32 brev64", "reverses bits", |b, it| unary(b, it, UnaryOp::ReverseBits)),
+    row("flo bfind", "finds the highest bit that is no sign bit", find_highest),
+    row("prmt", "picks bytes", permute),
+    row("fshl fshr", "a funnel shift", funnel_shift),
+    row("bmsk", "a run of ones", bit_mask),
+    row("sext zext", "extends the low bits", extend_low_bits),
+    row("idp4a idp2a dp4a dp2a", "adds a dot product of packed elements", dot_product),
+    row("lohi.i2d", "joins two words", |b, it| Some(vec![b.pack(&it.take::<2>()?, Type::I64)])),
+    row("d2i.lo", "the low word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).first()?])),
+    row("d2i.hi", "the high word", |b, it| Some(vec![*b.unpack(it.take::<1>()?[0], 32).get(1)?])),
+    row("fns rotate swap.lo.hi", "a function of its operands", opaque),
 ];
 
 fn sign_of(word: &str) -> Option<Sign> {
@@ -40,18 +42,18 @@ fn sign(operation: &Operation<'_>) -> Sign {
     operation.words().find_map(sign_of).unwrap_or(Unsigned)
 }
 
-pub(super) fn binary(builder: &mut Builder, operation: &Operation<'_>, op: BinaryOp) -> Option<Vec<Value>> {
+pub(super) fn binary(builder: &mut Builder, operation: &Operation<'_>, op: BinaryOp) -> Lowered {
     let [a, b] = operation.take()?;
     Some(vec![builder.binary(op, a, b)])
 }
 
-pub(super) fn unary(builder: &mut Builder, operation: &Operation<'_>, op: UnaryOp) -> Option<Vec<Value>> {
+pub(super) fn unary(builder: &mut Builder, operation: &Operation<'_>, op: UnaryOp) -> Lowered {
     let [a] = operation.take()?;
     let result = builder.compute(Op::Unary(op), &[a], builder.type_of(a));
     Some(vec![builder.convert(result, Unsigned, operation.result()?)])
 }
 
-pub(super) fn absolute(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub(super) fn absolute(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [a] = operation.take()?;
     let zero = builder.constant(builder.type_of(a), 0);
     let negated = builder.binary(Sub, zero, a);
@@ -59,7 +61,7 @@ pub(super) fn absolute(builder: &mut Builder, operation: &Operation<'_>) -> Opti
 }
 
 /// `a, b[, addend]`. The `hi` form gives bits 16 to 47 of the product.
-pub(super) fn multiply_24(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Option<Vec<Value>> {
+pub(super) fn multiply_24(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Lowered {
     if operation.has("sat") {
         return opaque(builder, operation);
     }
@@ -76,7 +78,7 @@ pub(super) fn multiply_24(builder: &mut Builder, operation: &Operation<'_>, sign
     Some(vec![operation.operands.get(2).map_or(product, |&addend| builder.binary(Add, product, addend))])
 }
 
-pub(super) fn add_difference(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Option<Vec<Value>> {
+pub(super) fn add_difference(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Lowered {
     let [a, b, addend] = operation.take()?;
     let (greater, lesser) = (builder.binary(Max(sign), a, b), builder.binary(Min(sign), a, b));
     let difference = builder.binary(Sub, greater, lesser);
@@ -84,7 +86,7 @@ pub(super) fn add_difference(builder: &mut Builder, operation: &Operation<'_>, s
 }
 
 /// `value[, whether to count from the top]`. All ones if there is no such bit.
-fn find_highest(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn find_highest(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mut value] = operation.take()?;
     let flag = operation.operands.get(1).map_or(Some(0), |&flag| builder.constant_of(flag))?;
     let top = u64::from(builder.type_of(value).bits()) - 1;
@@ -102,7 +104,7 @@ fn find_highest(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<
 }
 
 /// `low, high, selector`. Each nibble of the selector picks a byte, or with its top bit that byte's sign.
-pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     if operation.words().skip(1).any(|mode| mode != "b32") {
         return opaque(builder, operation);
     }
@@ -132,7 +134,7 @@ fn limited(builder: &mut Builder, operation: &Operation<'_>, count: Value) -> Va
 }
 
 /// `high, low, amount`.
-fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [high, low, amount] = operation.take().filter(|_| operation.results == [Type::I32])?;
     let (amount, width) = (limited(builder, operation, amount), builder.constant(Type::I32, 32));
     let rest = builder.binary(Sub, width, amount);
@@ -142,20 +144,20 @@ fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<
 }
 
 /// `position, length`.
-fn bit_mask(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn bit_mask(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [position, length] = operation.take()?.map(|count| limited(builder, operation, count));
     let ones = builder.low_ones(length, Type::I32);
     Some(vec![builder.shift_out(ShiftLeft, ones, position)])
 }
 
-fn extend_low_bits(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn extend_low_bits(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [value, count] = operation.take()?;
     let count = limited(builder, operation, count);
     Some(vec![builder.extend_low_bits(value, count, if operation.has("sext") { Signed } else { Unsigned })])
 }
 
 /// `a, b, [whether to use b's upper half,] addend`. The name holds the signs of `a` and `b`.
-fn dot_product(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn dot_product(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let ([a, b], &addend) = (operation.take()?, operation.operands.last()?);
     let mut signs = operation.words().filter_map(sign_of);
     let (sign_a, sign_b) = (signs.next()?, signs.next()?);

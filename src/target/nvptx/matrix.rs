@@ -6,13 +6,15 @@ use super::{Operation, Row, unknown};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::{Add, And, Mul, ShiftRight};
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["ldmatrix"], "reads matrices whose rows the lanes point to", load_matrices),
-    (&["stmatrix"], "writes matrices whose rows the lanes point to", store_matrices),
-    (&["wmma"], "one access of a tile by the warp, or a product", tile),
-    (&["mma", "movmatrix"], "unknown values", unknown),
-    (&["wgmma.fence", "wgmma.commit.group", "wgmma.wait.group"], "no effect", unknown),
+    row("ldmatrix", "reads matrices whose rows the lanes point to", load_matrices),
+    row("stmatrix", "writes matrices whose rows the lanes point to", store_matrices),
+    row("wmma", "one access of a tile by the warp, or a product", tile),
+    row("mma movmatrix", "unknown values", unknown),
+    row("wgmma.fence wgmma.commit.group wgmma.wait.group", "no effect", unknown),
 ];
 
 const ELEMENT_BITS: &[(&str, u64)] = &[
@@ -61,7 +63,7 @@ fn places(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Vec<Va
     Some((0..matrices).map(|matrix| (0..rows).map(|below| place(8 * matrix + below)).collect()).collect())
 }
 
-fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let fragments = places(builder, operation)?.into_iter().map(|places| match *places {
         [low, high] => {
             let halves = [builder.load(low, Type::I16), builder.load(high, Type::I16)];
@@ -73,7 +75,7 @@ fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec
     if is_exact(operation) { Some(fragments) } else { unknown(builder, operation) }
 }
 
-fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (matrices, fragments) = (places(builder, operation)?, &operation.operands[1..]);
     for (places, &fragment) in matrices.iter().zip(fragments) {
         let fragment = if is_exact(operation) { fragment } else { builder.unknown(operation.name, Type::I32) };
@@ -94,7 +96,7 @@ fn shape(operation: &Operation<'_>) -> Option<(u64, u64)> {
 }
 
 /// `address, [fragments to store,] [stride]`. Which lane touches which element is not specified.
-fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     if operation.has("mma") {
         return unknown(builder, operation);
     }

@@ -3,19 +3,21 @@
 use super::{Operation, Row, opaque, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["ldg", "ldu"], "a plain load", load),
-    (&["st.bulk"], "fills bytes with 0", clear),
-    (&["discard"], "writes unknown bytes", discard),
-    (&["atomic"], "a relaxed atomic update with a scope", atomic),
-    (&["fence.proxy", "membar.proxy"], "no effect: all proxies are taken to agree", unknown),
-    (&["membar", "fence"], "a fence", fence),
-    (&["mapa"], "the same shared address in another block of the cluster", in_block),
-    (&["ptr", "move", "bitcast", "internal.addrspace.wrap"], "its operand", identity),
-    (&["isspacep", "clusterlaunchcontrol.query.cancel"], "a function of its operand", opaque),
-    (&["getctarank", "reflect"], "unknown", unknown),
-    (&["prefetch", "prefetchu", "applypriority"], "no effect", unknown),
+    row("ldg ldu", "a plain load", load),
+    row("st.bulk", "fills bytes with 0", clear),
+    row("discard", "writes unknown bytes", discard),
+    row("atomic", "a relaxed atomic update with a scope", atomic),
+    row("fence.proxy membar.proxy", "no effect: all proxies are taken to agree", unknown),
+    row("membar fence", "a fence", fence),
+    row("mapa", "the same shared address in another block of the cluster", in_block),
+    row("ptr move bitcast internal.addrspace.wrap", "its operand", identity),
+    row("isspacep clusterlaunchcontrol.query.cancel", "a function of its operand", opaque),
+    row("getctarank reflect", "unknown", unknown),
+    row("prefetch prefetchu applypriority", "no effect", unknown),
 ];
 
 /// The words that name a scope.
@@ -68,26 +70,26 @@ pub(super) fn span(builder: &mut Builder, address: Value, length: Value) -> Span
     Span { access, length: builder.convert(length, Sign::Unsigned, Type::I64) }
 }
 
-fn load(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address] = operation.take()?;
     Some(builder.emit(Action::Load(Access::plain(address)), operation.results).into_vec())
 }
 
-fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address, bytes] = operation.take()?;
     let (to, fill) = (Some(span(builder, address, bytes)), Some(builder.constant(Type::I8, 0)));
     builder.transfer(to, None, fill, Completion::Now);
     Some(Vec::new())
 }
 
-fn discard(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn discard(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address, bytes] = operation.take()?;
     let to = span(builder, address, bytes);
     builder.touch(to, true);
     Some(Vec::new())
 }
 
-fn atomic(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn atomic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (&address, operands) = operation.operands.split_first()?;
     let is_float = ["f", "f32", "f64"].iter().any(|word| operation.has(word));
     let update = operation.words().find_map(|word| update(word, Sign::Signed, is_float))?;
@@ -95,7 +97,7 @@ fn atomic(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>
     Some(builder.emit(Action::Update(access, update, operands.into()), operation.results).into_vec())
 }
 
-fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     // This fence covers the initialisation of memory barriers alone, which no property looks at.
     if operation.has("init") {
         return Some(Vec::new());
@@ -108,12 +110,12 @@ fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>>
     Some(Vec::new())
 }
 
-fn in_block(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn in_block(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address, rank] = operation.take()?;
     let local = pointer(builder, address);
     Some(vec![builder.compute(Op::InBlock, &[local, rank], Type::Pointer)])
 }
 
-fn identity(_: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn identity(_: &mut Builder, operation: &Operation<'_>) -> Lowered {
     Some(operation.operands.to_vec())
 }

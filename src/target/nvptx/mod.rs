@@ -14,9 +14,10 @@ pub mod memory;
 pub mod registers;
 mod warp;
 
-use super::Call;
+use super::{Call, table};
 use crate::flow::Builder;
 use crate::ir::{Type, Value};
+use crate::target::Lowered;
 
 /// An intrinsic, library function or instruction, with its vectors split into scalars.
 #[derive(Clone, Copy)]
@@ -65,10 +66,10 @@ fn is_separator(c: char) -> bool {
 }
 
 /// Emits an operation and gives its results. `None` if this variant, or these operands, are not understood.
-pub type Meaning = fn(&mut Builder, &Operation<'_>) -> Option<Vec<Value>>;
+pub type Meaning = fn(&mut Builder, &Operation<'_>) -> Lowered;
 
-/// The first words of the names that it covers, what they do, and their meaning. The first row that matches wins.
-type Row = (&'static [&'static str], &'static str, Meaning);
+/// Its names are the first words of those that it covers. The first row that matches wins.
+type Row = table::Row<Meaning>;
 
 const INTRINSICS: &[&[Row]] = &[
     registers::ROWS,
@@ -86,31 +87,31 @@ const INTRINSICS: &[&[Row]] = &[
 const FAMILIES: &[(&str, &[&[Row]])] =
     &[("llvm.nvvm.", INTRINSICS), ("__nv_", &[library::DEVICE]), ("", &[library::RUNTIME])];
 
-pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Option<Vec<Value>> {
+pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
     let (name, prefix, tables) =
         FAMILIES.iter().find_map(|&(prefix, tables)| Some((call.name.strip_prefix(prefix)?, prefix, tables)))?;
-    let operands: Vec<_> = call.arguments.iter().flat_map(|argument| argument.lanes.iter().copied()).collect();
+    let operands = call.all_lanes();
     let operation = Operation { name, operands: &operands, results: call.results };
     let fallback = (prefix == "__nv_").then_some(library::mathematics as Meaning);
     find(tables, &operation).or(fallback)?(builder, &operation)
 }
 
 /// Emits the intrinsic that `operation` names.
-pub fn perform(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub fn perform(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     find(INTRINSICS, operation)?(builder, operation)
 }
 
 fn find(tables: &[&[Row]], operation: &Operation<'_>) -> Option<Meaning> {
     let mut rows = tables.iter().copied().flatten();
-    rows.find(|(names, ..)| names.iter().any(|name| operation.starts_with(name))).map(|row| row.2)
+    rows.find(|row| row.names().any(|name| operation.starts_with(name))).map(|row| row.lower)
 }
 
 /// Each family of names, with what it does.
 pub fn supported() -> Vec<(String, String)> {
     let mut supported = registers::supported();
     for (prefix, tables) in FAMILIES {
-        for (names, summary, _) in tables.iter().copied().flatten() {
-            supported.extend(names.iter().map(|name| (format!("{prefix}{name}*"), (*summary).to_owned())));
+        for row in tables.iter().copied().flatten() {
+            supported.extend(row.names().map(|name| (format!("{prefix}{name}*"), row.meaning.to_owned())));
         }
     }
     supported.push(("__nv_*".to_owned(), "any other function of numbers alone: floating-point arithmetic".to_owned()));
@@ -118,11 +119,11 @@ pub fn supported() -> Vec<(String, String)> {
 }
 
 /// Results that depend on the operands alone.
-pub fn opaque(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub fn opaque(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     Some(builder.opaque(operation.name, operation.operands, operation.results))
 }
 
 /// No effect that a property can see, and results, if any, that may differ each time.
-pub fn unknown(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+pub fn unknown(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     Some(builder.unknowns(operation.name, operation.results))
 }

@@ -3,11 +3,13 @@
 use super::{Operation, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 const INTRINSIC: &str = "read.ptx.sreg.";
 const UNSIGNED: Sign = Sign::Unsigned;
 
-pub(super) const ROWS: &[Row] = &[(&["read.ptx.sreg", "is_explicit_cluster"], "a special register", intrinsic)];
+pub(super) const ROWS: &[Row] = &[row("read.ptx.sreg is_explicit_cluster", "a special register", intrinsic)];
 
 #[derive(Clone, Copy)]
 enum Register {
@@ -63,7 +65,7 @@ pub(super) fn supported() -> Vec<(String, String)> {
     REGISTERS.iter().map(|(name, summary, _)| (format!("llvm.nvvm.{INTRINSIC}{name}"), (*summary).to_owned())).collect()
 }
 
-fn intrinsic(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn intrinsic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let name = operation.name.strip_prefix(INTRINSIC).unwrap_or(operation.name);
     let value = read(builder, name, operation.result()?)?;
     Some(vec![builder.convert(value, UNSIGNED, operation.result()?)])

@@ -4,15 +4,17 @@ use super::{Operation, Row};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::{Add, And, Max, Min, Or, ShiftRight, Sub, Xor};
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
-    (&["shfl"], "another lane's value", shuffle),
-    (&["vote"], "a ballot, or whether all or any lanes agree", vote),
-    (&["activemask"], "the lanes that execute it together", active),
-    (&["match.all"], "whether all lanes hold one value", match_all),
-    (&["match.any"], "the lanes that hold this lane's value", match_any),
-    (&["redux.sync"], "a reduction over the lanes in a mask", reduce),
-    (&["elect.sync"], "the lowest lane of a mask", elect),
+    row("shfl", "another lane's value", shuffle),
+    row("vote", "a ballot, or whether all or any lanes agree", vote),
+    row("activemask", "the lanes that execute it together", active),
+    row("match.all", "whether all lanes hold one value", match_all),
+    row("match.any", "the lanes that hold this lane's value", match_any),
+    row("redux.sync", "a reduction over the lanes in a mask", reduce),
+    row("elect.sync", "the lowest lane of a mask", elect),
 ];
 
 /// The lanes that take part: those in the mask, or all that execute the instruction.
@@ -53,7 +55,7 @@ impl Lanes {
 }
 
 /// `[mask,] value, lane or distance, segment mask << 8 | clamp`. A second result says whether the source was in range.
-fn shuffle(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn shuffle(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (lanes, &[value, distance, packed]) = Lanes::split(builder, operation)? else { return None };
     let step = operation.choose(&[("up", Sub), ("down", Add), ("bfly", Xor), ("idx", Or)])?;
     let lane = builder.builtin(Builtin::Lane);
@@ -85,7 +87,7 @@ fn shuffle(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value
     Some([received, in_range].get(..operation.results.len())?.to_vec())
 }
 
-fn vote(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn vote(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (lanes, &[predicate]) = Lanes::split(builder, operation)? else { return None };
     let result = match operation.words().skip(1).find(|&word| word != "sync")? {
         "ballot" => lanes.collect(builder, CollectiveKind::Ballot, predicate),
@@ -97,18 +99,18 @@ fn vote(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> 
     Some(vec![result])
 }
 
-fn active(builder: &mut Builder, _: &Operation<'_>) -> Option<Vec<Value>> {
+fn active(builder: &mut Builder, _: &Operation<'_>) -> Lowered {
     Some(vec![Lanes(None).present(builder)])
 }
 
-fn match_all(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn match_all(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (lanes, &[value]) = Lanes::split(builder, operation)? else { return None };
     let (agree, present, none) = (lanes.agree(builder, value), lanes.present(builder), builder.constant(Type::I32, 0));
     Some([builder.select(agree, present, none), agree].get(..operation.results.len())?.to_vec())
 }
 
 /// A lane is a peer if it votes as this one does on every bit of the value.
-fn match_any(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn match_any(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (lanes, &[value]) = Lanes::split(builder, operation)? else { return None };
     let mut peers = lanes.present(builder);
     for position in 0..builder.type_of(value).bits() {
@@ -123,7 +125,7 @@ fn match_any(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Val
 }
 
 /// `value, mask`.
-fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mut value, mask] = operation.take()?;
     let sign = if operation.has("u32") { Sign::Unsigned } else { Sign::Signed };
     let floats = [("fmin", FloatOp::Min), ("fmax", FloatOp::Max), ("min", FloatOp::Min), ("max", FloatOp::Max)];
@@ -142,7 +144,7 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>
 }
 
 /// Gives the leader's lane, and whether this is it.
-fn elect(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Value>> {
+fn elect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mask] = operation.take()?;
     let leader = builder.compute(Op::Unary(UnaryOp::TrailingZeros), &[mask], Type::I32);
     let lane = builder.builtin(Builtin::Lane);

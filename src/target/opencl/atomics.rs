@@ -2,9 +2,11 @@
 
 use super::request::{Choice, is_set};
 use super::synchronisation::Dialect;
-use super::{Lowered, Request, Row, row};
+use super::{Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("atomic_init", "plain store", |b, r| {

@@ -2,10 +2,12 @@
 
 use super::floats::{float, number, ordered};
 use super::integers::{limits, saturate};
-use super::{Lowered, Request, Row, mangling, row};
+use super::{Request, Row, mangling};
 use crate::flow::Builder;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("convert_*", "conversion, with `_sat` and a rounding mode", |b, r| {

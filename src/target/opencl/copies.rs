@@ -3,9 +3,11 @@
 use super::conversions::resize_float;
 use super::request::{Choice, either, to_i32};
 use super::synchronisation::{Dialect, converge};
-use super::{Kind, Lowered, MatrixType, Operand, Request, Row, images, row};
+use super::{Kind, MatrixType, Operand, Request, Row, images};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 /// How many events one wait may list.
 const MAX_EVENTS: u64 = 64;

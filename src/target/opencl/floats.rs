@@ -1,9 +1,11 @@
 //! Floating-point functions. Those that replay can run are [`FloatOp`]s, and the others opaque.
 
-use super::{Lowered, Request, Row, row};
+use super::{Request, Row};
 use crate::flow::Builder;
 use crate::ir::FloatOp::*;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("FAdd", "sum", |b, r| direct::<2>(b, r, Add)),

@@ -3,9 +3,11 @@
 use super::ids::{Geometry, all_lanes, lane_mask};
 use super::request::{Choice, has_bits, is_set, to_i32};
 use super::synchronisation::{Dialect, converge};
-use super::{Lowered, Operand, Request, Row, row};
+use super::{Operand, Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row(

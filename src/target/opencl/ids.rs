@@ -2,9 +2,11 @@
 
 use super::request::to_i32;
 use super::runtime::named_parameter;
-use super::{Lowered, Request, Row, row};
+use super::{Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 #[derive(Clone, Copy)]
 enum Read {

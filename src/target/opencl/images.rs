@@ -4,9 +4,11 @@
 
 use super::runtime::named_parameter;
 use super::synchronisation::converge;
-use super::{ImageType, Kind, Lowered, Operand, Request, Row, row};
+use super::{ImageType, Kind, Operand, Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 const CUBE: u32 = 3;
 

@@ -2,11 +2,13 @@
 
 use super::floats::float;
 use super::request::is_set;
-use super::{Lowered, Operand, Request, Row, row};
+use super::{Operand, Request, Row};
 use crate::flow::Builder;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("IAdd", "sum", |b, r| binary(b, r, Add)),

@@ -24,26 +24,15 @@ use std::sync::LazyLock;
 
 pub use ids::{Geometry, is_variable, variable};
 pub use request::{ImageType, Kind, MatrixType, Operand, Request};
-use rustc_hash::FxHashMap;
 
 use super::Call;
+use super::table::{self, Names};
 use crate::flow::Builder;
-use crate::ir::Value;
+use crate::target::Lowered;
 
-/// `None` if the operands do not fit the row.
-type Lowered = Option<Vec<Value>>;
 type Lower = fn(&mut Builder, &Request<'_>) -> Lowered;
 
-struct Row {
-    /// Separated by white space. A `*` stands for any text.
-    names: &'static str,
-    meaning: &'static str,
-    lower: Lower,
-}
-
-const fn row(names: &'static str, meaning: &'static str, lower: Lower) -> Row {
-    Row { names, meaning, lower }
-}
+type Row = table::Row<Lower>;
 
 const TABLES: &[&[Row]] = &[
     ids::ROWS,
@@ -64,16 +53,12 @@ fn rows() -> impl Iterator<Item = &'static Row> {
 }
 
 fn names() -> impl Iterator<Item = (&'static str, &'static Row)> {
-    rows().flat_map(|row| row.names.split_whitespace().map(move |name| (name, row)))
+    rows().flat_map(|row| row.names().map(move |name| (name, row)))
 }
 
-/// An exact name wins over a pattern, and an earlier pattern over a later one.
 fn find(name: &str) -> Option<&'static Row> {
-    static EXACT: LazyLock<FxHashMap<&str, &Row>> = LazyLock::new(|| names().collect());
-    static PATTERNS: LazyLock<Vec<((&str, &str), &Row)>> =
-        LazyLock::new(|| names().filter_map(|(name, row)| Some((name.split_once('*')?, row))).collect());
-    let matches = |(start, end): (&str, &str)| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
-    EXACT.get(name).copied().or_else(|| PATTERNS.iter().find(|(pattern, _)| matches(*pattern)).map(|&(_, row)| row))
+    static BY_NAME: LazyLock<Names<&Row>> = LazyLock::new(|| names().collect());
+    BY_NAME.get(name).copied()
 }
 
 pub fn apply(builder: &mut Builder, request: &Request<'_>) -> Lowered {
@@ -94,6 +79,5 @@ pub fn lower_returning_matrix(builder: &mut Builder, call: &Call<'_>, element_by
 }
 
 pub fn supported() -> Vec<(String, String)> {
-    let spelled = |row: &Row| row.names.split_whitespace().collect::<Vec<_>>().join(", ");
-    ids::supported().chain(rows().map(|row| (spelled(row), row.meaning.to_owned()))).collect()
+    ids::supported().chain(rows().map(|row| row.listed(""))).collect()
 }

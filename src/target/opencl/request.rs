@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::Lowered;
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
 
 pub struct Request<'a> {
     /// As a row spells it.

@@ -1,8 +1,10 @@
 //! What a kernel asks of the runtime: specialization constants, resources, clocks, pipes and device-side enqueue.
 
-use super::{Lowered, Request, Row, row};
+use super::{Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 /// `{ uint dimensions; size_t offset[3], global[3], local[3]; }`, with a `size_t` of the operands' width.
 const NDRANGE_WORDS: u64 = 10;

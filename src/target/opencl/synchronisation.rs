@@ -1,9 +1,11 @@
 //! Barriers and fences, and how OpenCL C and SPIR-V each number scopes, orderings and kinds of memory.
 
 use super::request::{Choice, either, has_bits};
-use super::{Lowered, Request, Row, row};
+use super::{Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 const DEVICE: Spaces = Spaces { shared: false, ..Spaces::ALL };
 

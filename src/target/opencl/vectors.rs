@@ -1,9 +1,11 @@
 //! Operations that choose among lanes or combine them.
 
 use super::request::is_set;
-use super::{Lowered, Request, Row, row};
+use super::{Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::Lowered;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("Select", "`condition ? a : b`", |b, r| {

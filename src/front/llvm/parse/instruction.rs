@@ -5,8 +5,8 @@ use crate::front::llvm::scan::unquote;
 use crate::front::llvm::syntax::*;
 use crate::front::llvm::types::{Kind, Referent, Type};
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{BinaryOp, Comparison, Flags, FloatCompare, FloatOp, Update};
-use crate::target::llvm::atomics::{ORDERINGS, UPDATES};
+use crate::ir::{BinaryOp, Flags, FloatCompare, FloatOp, Update};
+use crate::target::llvm::words::{COMPARISONS, ORDERINGS, UPDATES};
 
 const BINARY: &[(&str, BinaryOp)] = &[
     ("add", BinaryOp::Add),
@@ -31,19 +31,6 @@ const FLOAT: &[(&str, FloatOp)] = &[
     ("fdiv", FloatOp::Div),
     ("frem", FloatOp::Rem),
     ("fneg", FloatOp::Negate),
-];
-
-const COMPARISONS: &[(&str, Comparison)] = &[
-    ("eq", Comparison::Equal),
-    ("ne", Comparison::NotEqual),
-    ("ult", Comparison::Less(Unsigned)),
-    ("ule", Comparison::LessEqual(Unsigned)),
-    ("ugt", Comparison::Greater(Unsigned)),
-    ("uge", Comparison::GreaterEqual(Unsigned)),
-    ("slt", Comparison::Less(Signed)),
-    ("sle", Comparison::LessEqual(Signed)),
-    ("sgt", Comparison::Greater(Signed)),
-    ("sge", Comparison::GreaterEqual(Signed)),
 ];
 
 const CASTS: &[(&str, Conversion)] = &[
@@ -107,7 +94,7 @@ impl Form<'_> {
         Some(match (self.opcode, row(FLOAT, self.opcode)) {
             (_, Some(FloatOp::Negate)) => Computation::Float(FloatOp::Negate, self.take::<1>()?.into()),
             (_, Some(op)) => Computation::Float(op, self.take::<2>()?.into()),
-            ("icmp", _) => Computation::Compare(self.keyword(COMPARISONS)?, self.take()?),
+            ("icmp", _) => Computation::Compare(self.keyword(&COMPARISONS)?, self.take()?),
             ("fcmp", _) => {
                 let outcomes = FloatCompare::named(&self.attributes.words.last()?.0)?;
                 Computation::Float(FloatOp::Compare(outcomes), self.take::<2>()?.into())

@@ -1,11 +1,12 @@
 //! Calls. A body is inlined, and anything else is looked up in the tables of `target`.
 
 use super::{Lanes, Outcome, Stop, Translator, lane_types};
+use crate::front::assembly::{self, Assembler};
+use crate::front::demangle;
 use crate::front::llvm::launch;
 use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
 use crate::front::llvm::types::Referent;
-use crate::front::{demangle, ptx};
 use crate::ir::{Comparison, Op, Type, Value};
 use crate::target::{self, Argument, amdgpu, opencl};
 
@@ -187,17 +188,12 @@ impl<'m> Translator<'m> {
     }
 
     fn assembly(&mut self, template: &str, constraints: &str, call: &target::Call<'_>) -> Lanes {
-        let lanes = match self.module.target {
-            Target::Amdgpu => amdgpu::lower_inline(&mut self.builder, template, constraints, call),
-            _ if template.trim().is_empty() => Ok(target::llvm::tied_outputs(&mut self.builder, constraints, call)),
-            Target::Nvptx => ptx::lower_inline(&mut self.builder, template, constraints, call),
-            Target::Spir => Err("inline assembly".to_owned()),
+        let assembler = match self.module.target {
+            Target::Nvptx => Some(Assembler::Ptx),
+            Target::Amdgpu => Some(Assembler::Amdgpu),
+            Target::Spir => None,
         };
-        match lanes {
-            Ok(lanes) if self.builder.have_types(&lanes, call.results) => lanes,
-            Ok(_) => self.builder.unsupported_results("inline assembly with results of other types", call.results),
-            Err(what) => self.builder.unsupported_results(&what, call.results),
-        }
+        assembly::lower(&mut self.builder, assembler, template, constraints, call)
     }
 }
 

@@ -6,11 +6,11 @@ use crate::front::llvm::syntax::{Atomic, Instruction, Metadata, Operand};
 use crate::front::llvm::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
 use crate::ir::*;
 use crate::target::amdgpu::buffers::{Place, or_zero};
-use crate::target::llvm::atomics;
+use crate::target::llvm::words;
 
 fn atomicity(atomic: &Atomic) -> Outcome<Atomicity> {
     let scope =
-        atomics::scope(&atomic.scope).ok_or_else(|| Stop::Unsupported(format!("the scope `{}`", atomic.scope)))?;
+        words::scope(&atomic.scope).ok_or_else(|| Stop::Unsupported(format!("the scope `{}`", atomic.scope)))?;
     Ok(Atomicity { scope, ordering: atomic.ordering })
 }
 

@@ -8,21 +8,22 @@ use crate::front::mlir::syntax::{AffineMap, AffineOp, AffineTerm};
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::Sign::Signed;
 use crate::ir::{Comparison, Type, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("affine.apply affine.min", "the value of a map, or the least", |cx, call| {
+    row("affine.apply affine.min", "the value of a map, or the least", |cx, call| {
         one(Item::index(extreme(cx, call.map("map")?, &call.operands, Min(Signed))?))
     }),
-    ("affine.max", "the greatest value of a map", |cx, call| {
+    row("affine.max", "the greatest value of a map", |cx, call| {
         one(Item::index(extreme(cx, call.map("map")?, &call.operands, Max(Signed))?))
     }),
-    ("affine.for", "a loop", |cx, call| {
+    row("affine.for", "a loop", |cx, call| {
         let start = extreme(cx, call.map("lowerBoundMap")?, call.group(0), Max(Signed))?;
         let end = extreme(cx, call.map("upperBoundMap")?, call.group(1), Min(Signed))?;
         let step = cx.index(call.integer("step").unwrap_or(1));
         cx.for_loop(call.regions.first()?, Counted { start, end, step, sign: Signed }, call.group(2))
     }),
-    ("affine.if", "a branch on an integer set", |cx, call| {
+    row("affine.if", "a branch on an integer set", |cx, call| {
         let mut holds = cx.b.constant(Type::BOOL, 1);
         for value in apply(cx, call.map("condition")?, &call.operands)? {
             let is_met = cx.b.compare_constant(Comparison::GreaterEqual(Signed), value, 0);
@@ -30,17 +31,17 @@ pub const ROWS: &[Row] = &[
         }
         scf::either(cx, call, holds)
     }),
-    ("affine.load affine.vector_load", "a load", |cx, call| {
+    row("affine.load affine.vector_load", "a load", |cx, call| {
         let (view, indices) = place(cx, call, 0)?;
         let ty = call.result_type().unwrap_or(&view.element);
         one(transfer::read_whole(cx, call, &view, &indices, ty)?)
     }),
-    ("affine.store affine.vector_store", "a store", |cx, call| {
+    row("affine.store affine.vector_store", "a store", |cx, call| {
         let (view, indices) = place(cx, call, 1)?;
         transfer::write_whole(cx, &view, &indices, &call.operands[0]).and_then(|()| nothing())
     }),
-    ("affine.delinearize_index", "the digits of an index", delinearize),
-    ("affine.linearize_index", "an index from its digits", |cx, call| {
+    row("affine.delinearize_index", "the digits of an index", delinearize),
+    row("affine.linearize_index", "an index from its digits", |cx, call| {
         let (digits, basis) = (scalars(call.group(0))?, memref::mixed(cx, call, "static_basis", call.group(1))?);
         let (&first, rest) = digits.split_first()?;
         let sizes = basis.get(basis.len().checked_sub(rest.len())?..)?;

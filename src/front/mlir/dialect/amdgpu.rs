@@ -7,35 +7,36 @@ use crate::ir::BinaryOp::{Add, Max, Min, Mul};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Atomicity, FloatOp, Scope, Spaces, Update, Value};
 use crate::target::amdgpu::{drain_shared, load_to_shared};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("amdgpu.raw_buffer_load", "a load, or 0 if out of range", |cx, call| {
+    row("amdgpu.raw_buffer_load", "a load, or 0 if out of range", |cx, call| {
         let address = raw(cx, call, 0)?;
         one(cx.load(&address, call.result_type()?)?)
     }),
-    ("amdgpu.raw_buffer_store", "a store, unless out of range", |cx, call| {
+    row("amdgpu.raw_buffer_store", "a store, unless out of range", |cx, call| {
         raw(cx, call, 1).and_then(|address| cx.store(&address, &call.operands[0])).and_then(|()| nothing())
     }),
-    ("amdgpu.raw_buffer_atomic_cmpswap", "a relaxed atomic exchange, if the value is as expected", |cx, call| {
+    row("amdgpu.raw_buffer_atomic_cmpswap", "a relaxed atomic exchange, if the value is as expected", |cx, call| {
         let (address, operands) =
             (raw(cx, call, 2)?.atomic(Some(Atomicity::RELAXED)), [call.scalar(1)?, call.scalar(0)?]);
         let ty = &call.operands[0].ty;
         one(Item::new(ty.clone(), address.update(&mut cx.b, Update::CompareExchange, &operands, ty.scalar()?)))
     }),
-    ("amdgpu.raw_buffer_atomic_*", "a relaxed atomic update at device scope", |cx, call| {
+    row("amdgpu.raw_buffer_atomic_*", "a relaxed atomic update at device scope", |cx, call| {
         let update = look_up(UPDATES, call.name.rsplit('_').next()?).unwrap_or(Update::Other);
         let address = raw(cx, call, 1)?.atomic(Some(Atomicity::RELAXED));
         Some(vec![cx.update(&address, update, &call.operands[0])?; call.results.len()])
     }),
-    ("amdgpu.fat_raw_buffer_cast", "a view whose accesses have a range check", fat),
-    ("amdgpu.gather_to_lds", "a load to shared memory, which lasts until the next wait", |cx, call| {
+    row("amdgpu.fat_raw_buffer_cast", "a view whose accesses have a range check", fat),
+    row("amdgpu.gather_to_lds", "a load to shared memory, which lasts until the next wait", |cx, call| {
         let (_, from) = memref::element(cx, &call.operands)?;
         let (_, to) = memref::element(cx, call.operands.get(call.segment(2).start..)?)?;
         let (from, &[to]) = (from.access(&mut cx.b), &to.scalars[..]) else { return None };
         let (bytes, zero) = (call.ty("transferType")?.size()?, cx.b.constant(ir::Type::I32, 0));
         load_to_shared(&mut cx.b, from, to, bytes, zero).and_then(|_| nothing())
     }),
-    ("amdgpu.memory_counter_wait", "`load` ends loads to shared memory", |cx, call| {
+    row("amdgpu.memory_counter_wait", "`load` ends loads to shared memory", |cx, call| {
         if let Some(keep) = call.integer("load") {
             let wait = ir::Wait::Groups { queue: ir::Queue::Copy, keep: keep.try_into().ok()?, reads_only: false };
             cx.b.effect(ir::Action::Wait(wait));
@@ -45,14 +46,14 @@ pub const ROWS: &[Row] = &[
         }
         nothing()
     }),
-    ("amdgpu.transpose_load", "a load whose lanes are then exchanged", |cx, call| {
+    row("amdgpu.transpose_load", "a load whose lanes are then exchanged", |cx, call| {
         let (_, address) = memref::element(cx, &call.operands)?;
         cx.load(&address, call.result_type()?).and_then(|_| unknown(cx, call))
     }),
-    ("amdgpu.lds_barrier", "a block barrier over shared memory", |cx, _| {
+    row("amdgpu.lds_barrier", "a block barrier over shared memory", |cx, _| {
         gpu::barrier(cx, Scope::Block, Spaces::SHARED)
     }),
-    ("amdgpu.sched_barrier", "no effect", unknown),
+    row("amdgpu.sched_barrier", "no effect", unknown),
 ];
 
 const UPDATES: &[(&str, Update)] = &[

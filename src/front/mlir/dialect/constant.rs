@@ -6,17 +6,18 @@ use super::Row;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Scratch, Tensor, Use, count, has_few_lanes, one};
 use crate::front::mlir::syntax::{Attribute, Type};
 use crate::ir::{self, BinaryOp, Op, Space, mask};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("arith.constant index.constant index.bool.constant llvm.mlir.constant spirv.Constant", "a constant", constant),
-    ("llvm.mlir.zero", "zeros", |cx, call| {
+    row("arith.constant index.constant index.bool.constant llvm.mlir.constant spirv.Constant", "a constant", constant),
+    row("llvm.mlir.zero", "zeros", |cx, call| {
         one(Item::filled(&mut cx.b, call.result_type()?, |b, ty| b.constant(ty, 0))?)
     }),
-    ("llvm.mlir.undef llvm.mlir.poison ub.poison spirv.Undef", "any value", |cx, call| {
+    row("llvm.mlir.undef llvm.mlir.poison ub.poison spirv.Undef", "any value", |cx, call| {
         let ty = call.result_type().filter(|ty| has_few_lanes(ty))?;
         one(Item::filled(&mut cx.b, ty, |b, ty| b.compute(Op::Any, &[], ty))?)
     }),
-    ("index.sizeof", "64", |cx, _| one(Item::index(cx.index(64)))),
+    row("index.sizeof", "64", |cx, _| one(Item::index(cx.index(64)))),
 ];
 
 fn constant(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {

@@ -6,9 +6,10 @@ use crate::front::mlir::syntax::Type;
 use crate::ir::FloatOp::{self, *};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{FloatCompare, Op};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    (
+    row(
         "math.* arith.addf arith.subf arith.mulf arith.divf arith.remf arith.negf arith.minimumf arith.maximumf \
          arith.minnumf arith.maxnumf llvm.fadd llvm.fsub llvm.fmul llvm.fdiv llvm.frem llvm.fneg vector.fma \
          tt.clampf tt.precise_sqrt tt.precise_divf",
@@ -19,7 +20,7 @@ pub const ROWS: &[Row] = &[
             apply(cx, call, look_up(OPERATIONS, call.mnemonic()), element)
         },
     ),
-    (
+    row(
         "arith.extf arith.truncf arith.sitofp arith.uitofp arith.fptosi arith.fptoui llvm.fpext llvm.fptrunc \
          llvm.sitofp llvm.uitofp llvm.fptosi llvm.fptoui tt.fp_to_fp",
         "a conversion to or from floating point",
@@ -28,7 +29,7 @@ pub const ROWS: &[Row] = &[
             apply(cx, call, op, call.result_type()?.element())
         },
     ),
-    ("arith.cmpf llvm.fcmp", "a floating-point comparison", |cx, call| {
+    row("arith.cmpf llvm.fcmp", "a floating-point comparison", |cx, call| {
         let how = FloatCompare::named(call.attribute("predicate")?.case(PREDICATES)?.trim_start_matches('_'))?;
         apply(cx, call, Some(Compare(how)), &Type::BOOL)
     }),

@@ -5,10 +5,11 @@ use crate::front::mlir::kernels::is_function;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, View, nothing, one, sweep};
 use crate::front::mlir::syntax::Type;
 use crate::ir::Action;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("func.call llvm.call tt.call spirv.FunctionCall", "the callee's body, or the builtin of its name", call),
-    ("cf.assert tt.assert", "an assertion", |cx, call| {
+    row("func.call llvm.call tt.call spirv.FunctionCall", "the callee's body, or the builtin of its name", call),
+    row("cf.assert tt.assert", "an assertion", |cx, call| {
         let holds = call.operands.first()?.tensor()?;
         sweep(&mut cx.b, holds.shape(), |s, index| {
             let holds = s.at(&holds, index);
@@ -16,11 +17,11 @@ pub const ROWS: &[Row] = &[
         });
         nothing()
     }),
-    ("builtin.unrealized_conversion_cast", "the same value in another dialect's type", |cx, call| {
+    row("builtin.unrealized_conversion_cast", "the same value in another dialect's type", |cx, call| {
         let ([from], to) = (&call.operands[..], call.result_type()?) else { return None };
         one(convert(cx, from, to)?)
     }),
-    ("gpu.printf vector.print tt.print spirv.CL.printf", "no effect", unknown),
+    row("gpu.printf vector.print tt.print spirv.CL.printf", "no effect", unknown),
 ];
 
 fn call(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {

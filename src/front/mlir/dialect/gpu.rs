@@ -9,10 +9,11 @@ use crate::ir::Builtin::*;
 use crate::ir::Sign::Unsigned;
 use crate::ir::*;
 use crate::target::opencl::Geometry;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("gpu.launch", "a kernel, with the sizes that it is given", launch),
-    (
+    row("gpu.launch", "a kernel, with the sizes that it is given", launch),
+    row(
         "gpu.thread_id gpu.block_id gpu.block_dim gpu.grid_dim gpu.global_id gpu.cluster_id gpu.cluster_dim \
          gpu.cluster_block_id gpu.cluster_dim_blocks",
         "an id or a size",
@@ -22,7 +23,7 @@ pub const ROWS: &[Row] = &[
             bounded(cx, call, value)
         },
     ),
-    ("gpu.lane_id gpu.subgroup_id gpu.subgroup_size gpu.num_subgroups", "the same for warps", |cx, call| {
+    row("gpu.lane_id gpu.subgroup_id gpu.subgroup_size gpu.num_subgroups", "the same for warps", |cx, call| {
         let value =
             match look_up(&[("lane_id", Lane), ("subgroup_id", Warp), ("subgroup_size", WarpSize)], call.mnemonic()) {
                 Some(builtin) => cx.builtin(builtin),
@@ -30,36 +31,36 @@ pub const ROWS: &[Row] = &[
             };
         bounded(cx, call, value)
     }),
-    ("gpu.barrier", "a block barrier, over all memory or the spaces that it names", |cx, call| {
+    row("gpu.barrier", "a block barrier, over all memory or the spaces that it names", |cx, call| {
         let spaces = call.attribute("address_spaces").map_or(Spaces::ALL, |list| {
             let has = |wanted| list.items().iter().any(|it| space(it) == Some(wanted));
             Spaces { shared: has(Space::Shared), global: has(Space::Global), image: has(Space::Global) }
         });
         barrier(cx, Scope::Block, spaces)
     }),
-    ("gpu.dynamic_shared_memory", "the shared memory whose size the launch chooses", |cx, call| {
+    row("gpu.dynamic_shared_memory", "the shared memory whose size the launch chooses", |cx, call| {
         let (ty, buffer) = (call.result_type()?, cx.dynamic_shared(call.result_name()));
         let (start, size) = (cx.start_of(buffer), cx.b.compute(Op::SizeOf(buffer), &[], Type::I64));
         one(View::described(&mut cx.b, Address::new(&[start]), ty.memref()?, |_, _| Some(size))?.item(&cx.b, ty)?)
     }),
-    ("gpu.shuffle", "another lane's value, and whether that lane is within the width", shuffle),
-    ("gpu.subgroup_broadcast", "one lane's value", |cx, call| {
+    row("gpu.shuffle", "another lane's value, and whether that lane is within the width", shuffle),
+    row("gpu.subgroup_broadcast", "one lane's value", |cx, call| {
         let kind = call.scalar(1).map_or(CollectiveKind::First, CollectiveKind::Shuffle);
         one(collect(cx, call.operands.first()?, kind, Scope::Warp)?)
     }),
-    ("gpu.all_reduce", "a reduction over the block, which all its threads must reach", |cx, call| {
+    row("gpu.all_reduce", "a reduction over the block, which all its threads must reach", |cx, call| {
         barrier(cx, Scope::Block, Spaces::NONE).and_then(|_| reduce(cx, call, Scope::Block))
     }),
-    ("gpu.subgroup_reduce", "a reduction over the warp", |cx, call| {
+    row("gpu.subgroup_reduce", "a reduction over the warp", |cx, call| {
         if call.has("uniform") {
             barrier(cx, Scope::Warp, Spaces::NONE)?;
         }
         reduce(cx, call, Scope::Warp)
     }),
-    ("gpu.subgroup_mma_load_matrix", "one read of a tile by the warp", |cx, call| {
+    row("gpu.subgroup_mma_load_matrix", "one read of a tile by the warp", |cx, call| {
         tile(cx, call, call.result_type()?, &call.operands, false)
     }),
-    ("gpu.subgroup_mma_store_matrix", "one write of a tile by the warp", |cx, call| {
+    row("gpu.subgroup_mma_store_matrix", "one write of a tile by the warp", |cx, call| {
         let (matrix, place) = call.operands.split_first()?;
         tile(cx, call, &matrix.ty, place, true)
     }),

@@ -7,93 +7,81 @@ use crate::front::mlir::syntax::{Attribute, Operation, Type};
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Comparison, Flags, Op, Sign, UnaryOp, Value};
+use crate::target::llvm::words::COMPARISONS;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("arith.addi index.add llvm.add", "a sum", |cx, call| {
+    row("arith.addi index.add llvm.add", "a sum", |cx, call| {
         let sum = binary(cx, call, Add)?.pop()?;
         let [a, b] = call.take()?;
         one(shifted(cx, &sum, a, b, 1).or_else(|| shifted(cx, &sum, b, a, 1)).unwrap_or(sum))
     }),
-    ("arith.subi index.sub llvm.sub", "a difference", |cx, call| {
+    row("arith.subi index.sub llvm.sub", "a difference", |cx, call| {
         let (difference, [a, b]) = (binary(cx, call, Sub)?.pop()?, call.take()?);
         one(shifted(cx, &difference, a, b, u64::MAX).unwrap_or(difference))
     }),
-    ("arith.muli index.mul llvm.mul", "a product", |cx, call| binary(cx, call, Mul)),
-    ("tt.mulhiui", "the upper half of a product", |cx, call| binary(cx, call, MulHigh(Unsigned))),
-    ("arith.divsi index.divs llvm.sdiv", "a signed quotient", |cx, call| binary(cx, call, Div(Signed))),
-    ("arith.divui index.divu llvm.udiv", "an unsigned quotient", |cx, call| binary(cx, call, Div(Unsigned))),
-    ("arith.remsi index.rems llvm.srem", "a signed remainder", |cx, call| binary(cx, call, Rem(Signed))),
-    ("arith.remui index.remu llvm.urem", "an unsigned remainder", |cx, call| binary(cx, call, Rem(Unsigned))),
-    ("arith.andi index.and llvm.and", "bitwise and", |cx, call| binary(cx, call, And)),
-    ("arith.ori index.or llvm.or", "bitwise or", |cx, call| binary(cx, call, Or)),
-    ("arith.xori index.xor llvm.xor", "bitwise exclusive or", |cx, call| binary(cx, call, Xor)),
-    ("arith.shli index.shl llvm.shl", "a left shift", |cx, call| binary(cx, call, ShiftLeft)),
-    ("arith.shrsi index.shrs llvm.ashr", "a signed shift", |cx, call| binary(cx, call, ShiftRight(Signed))),
-    ("arith.shrui index.shru llvm.lshr", "an unsigned shift", |cx, call| binary(cx, call, ShiftRight(Unsigned))),
-    ("arith.minsi index.mins llvm.intr.smin", "the signed lesser", |cx, call| binary(cx, call, Min(Signed))),
-    ("arith.minui index.minu llvm.intr.umin", "the unsigned lesser", |cx, call| binary(cx, call, Min(Unsigned))),
-    ("arith.maxsi index.maxs llvm.intr.smax", "the signed greater", |cx, call| binary(cx, call, Max(Signed))),
-    ("arith.maxui index.maxu llvm.intr.umax", "the unsigned greater", |cx, call| binary(cx, call, Max(Unsigned))),
-    ("arith.floordivsi index.floordivs", "a quotient, rounded down", |cx, call| {
+    row("arith.muli index.mul llvm.mul", "a product", |cx, call| binary(cx, call, Mul)),
+    row("tt.mulhiui", "the upper half of a product", |cx, call| binary(cx, call, MulHigh(Unsigned))),
+    row("arith.divsi index.divs llvm.sdiv", "a signed quotient", |cx, call| binary(cx, call, Div(Signed))),
+    row("arith.divui index.divu llvm.udiv", "an unsigned quotient", |cx, call| binary(cx, call, Div(Unsigned))),
+    row("arith.remsi index.rems llvm.srem", "a signed remainder", |cx, call| binary(cx, call, Rem(Signed))),
+    row("arith.remui index.remu llvm.urem", "an unsigned remainder", |cx, call| binary(cx, call, Rem(Unsigned))),
+    row("arith.andi index.and llvm.and", "bitwise and", |cx, call| binary(cx, call, And)),
+    row("arith.ori index.or llvm.or", "bitwise or", |cx, call| binary(cx, call, Or)),
+    row("arith.xori index.xor llvm.xor", "bitwise exclusive or", |cx, call| binary(cx, call, Xor)),
+    row("arith.shli index.shl llvm.shl", "a left shift", |cx, call| binary(cx, call, ShiftLeft)),
+    row("arith.shrsi index.shrs llvm.ashr", "a signed shift", |cx, call| binary(cx, call, ShiftRight(Signed))),
+    row("arith.shrui index.shru llvm.lshr", "an unsigned shift", |cx, call| binary(cx, call, ShiftRight(Unsigned))),
+    row("arith.minsi index.mins llvm.intr.smin", "the signed lesser", |cx, call| binary(cx, call, Min(Signed))),
+    row("arith.minui index.minu llvm.intr.umin", "the unsigned lesser", |cx, call| binary(cx, call, Min(Unsigned))),
+    row("arith.maxsi index.maxs llvm.intr.smax", "the signed greater", |cx, call| binary(cx, call, Max(Signed))),
+    row("arith.maxui index.maxu llvm.intr.umax", "the unsigned greater", |cx, call| binary(cx, call, Max(Unsigned))),
+    row("arith.floordivsi index.floordivs", "a quotient, rounded down", |cx, call| {
         pairwise(cx, call, |b, x, y| rounded(b, x, y, Signed, Sub))
     }),
-    ("arith.ceildivsi index.ceildivs", "a signed quotient, rounded up", |cx, call| {
+    row("arith.ceildivsi index.ceildivs", "a signed quotient, rounded up", |cx, call| {
         pairwise(cx, call, |b, x, y| rounded(b, x, y, Signed, Add))
     }),
-    ("arith.ceildivui index.ceildivu", "an unsigned quotient, rounded up", |cx, call| {
+    row("arith.ceildivui index.ceildivu", "an unsigned quotient, rounded up", |cx, call| {
         pairwise(cx, call, |b, x, y| rounded(b, x, y, Unsigned, Add))
     }),
-    ("arith.mulsi_extended arith.mului_extended", "both halves of a product", |cx, call| {
+    row("arith.mulsi_extended arith.mului_extended", "both halves of a product", |cx, call| {
         let sign = if call.is("arith.mulsi_extended") { Signed } else { Unsigned };
         Some([binary(cx, call, Mul)?, binary(cx, call, MulHigh(sign))?].concat())
     }),
-    ("arith.addui_extended", "a sum and its carry", |cx, call| {
+    row("arith.addui_extended", "a sum and its carry", |cx, call| {
         let sum = binary(cx, call, Add)?.pop()?;
         let below = |b: &mut Builder, it: &[Value]| b.compare(Comparison::Less(Unsigned), it[0], it[1]);
         let carry = cx.map(&[sum.clone(), call.operands[0].clone()], &Type::BOOL, below)?;
         Some(vec![sum, carry])
     }),
-    ("math.absi llvm.intr.abs", "the absolute value", |cx, call| {
+    row("math.absi llvm.intr.abs", "the absolute value", |cx, call| {
         single(cx, call, |b, x| {
             let negated = b.binary_constant(Mul, x, u64::MAX);
             b.binary(Max(Signed), x, negated)
         })
     }),
-    ("math.ctpop llvm.intr.ctpop", "counts ones", |cx, call| unary(cx, call, UnaryOp::CountOnes)),
-    ("math.ctlz llvm.intr.ctlz", "counts leading zeros", |cx, call| unary(cx, call, UnaryOp::LeadingZeros)),
-    ("math.cttz llvm.intr.cttz", "counts trailing zeros", |cx, call| unary(cx, call, UnaryOp::TrailingZeros)),
-    ("arith.cmpi index.cmp llvm.icmp", "a comparison", compare),
-    ("arith.select llvm.select spirv.Select", "a choice", select),
-    ("arith.extsi arith.index_cast index.casts llvm.sext", "a signed cast", |cx, call| cast(cx, call, Signed)),
-    (
+    row("math.ctpop llvm.intr.ctpop", "counts ones", |cx, call| unary(cx, call, UnaryOp::CountOnes)),
+    row("math.ctlz llvm.intr.ctlz", "counts leading zeros", |cx, call| unary(cx, call, UnaryOp::LeadingZeros)),
+    row("math.cttz llvm.intr.cttz", "counts trailing zeros", |cx, call| unary(cx, call, UnaryOp::TrailingZeros)),
+    row("arith.cmpi index.cmp llvm.icmp", "a comparison", compare),
+    row("arith.select llvm.select spirv.Select", "a choice", select),
+    row("arith.extsi arith.index_cast index.casts llvm.sext", "a signed cast", |cx, call| cast(cx, call, Signed)),
+    row(
         "arith.extui arith.trunci arith.index_castui index.castu llvm.zext llvm.trunc llvm.ptrtoint llvm.ptrtoaddr \
          llvm.inttoptr tt.ptr_to_int tt.int_to_ptr",
         "an unsigned cast",
         |cx, call| cast(cx, call, Unsigned),
     ),
-    ("arith.bitcast llvm.bitcast vector.bitcast tt.bitcast", "the same bits", |cx, call| {
+    row("arith.bitcast llvm.bitcast vector.bitcast tt.bitcast", "the same bits", |cx, call| {
         one(cx.bitcast(call.operands.first()?, call.result_type()?)?)
     }),
-    ("llvm.freeze", "its operand, or any value for poison", |cx, call| {
+    row("llvm.freeze", "its operand, or any value for poison", |cx, call| {
         let operand = call.operands.first()?;
         let mut values = operand.scalars(&mut cx.b)?;
         values.iter_mut().for_each(|value| *value = cx.b.compute(Op::Freeze, &[*value], cx.b.type_of(*value)));
         one(Item::of_scalars(&cx.b, &operand.ty, &values)?)
     }),
-];
-
-/// In the order of their numbers.
-const COMPARISONS: [(&str, Comparison); 10] = [
-    ("eq", Comparison::Equal),
-    ("ne", Comparison::NotEqual),
-    ("slt", Comparison::Less(Signed)),
-    ("sle", Comparison::LessEqual(Signed)),
-    ("sgt", Comparison::Greater(Signed)),
-    ("sge", Comparison::GreaterEqual(Signed)),
-    ("ult", Comparison::Less(Unsigned)),
-    ("ule", Comparison::LessEqual(Unsigned)),
-    ("ugt", Comparison::Greater(Unsigned)),
-    ("uge", Comparison::GreaterEqual(Unsigned)),
 ];
 
 fn flags(operation: &Operation) -> Flags {

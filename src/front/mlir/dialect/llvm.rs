@@ -3,31 +3,31 @@
 use std::ops::Range;
 
 use super::{Row, constant, look_up, unknown};
+use crate::front::assembly::{self, Assembler};
 use crate::front::mlir::lower::layout::space;
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, nothing, one};
 use crate::front::mlir::syntax::{Attribute, DYNAMIC, Type};
-use crate::front::ptx;
 use crate::ir::{Action, Atomicity, Comparison, Space, Spaces, Update};
-use crate::target::amdgpu;
-use crate::target::llvm::{self, atomics};
+use crate::target::llvm::words;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("llvm.load", "a load", |cx, call| {
+    row("llvm.load", "a load", |cx, call| {
         let address = address(cx, call, 0, "ordering")?;
         one(cx.load(&address, call.result_type()?)?)
     }),
-    ("llvm.store", "a store", |cx, call| {
+    row("llvm.store", "a store", |cx, call| {
         let (address, value) = (address(cx, call, 1, "ordering")?, &call.operands[0]);
         cx.store(&address, value).and_then(|()| nothing())
     }),
-    ("llvm.atomicrmw", "an atomic update", |cx, call| {
+    row("llvm.atomicrmw", "an atomic update", |cx, call| {
         let name = call.attribute("bin_op")?.case(&UPDATES).unwrap_or_default();
-        let update = look_up(atomics::UPDATES, name.trim_start_matches('_')).unwrap_or(Update::Other);
+        let update = look_up(words::UPDATES, name.trim_start_matches('_')).unwrap_or(Update::Other);
         let address = address(cx, call, 0, "ordering")?;
         one(cx.update(&address, update, call.operands.get(1)?)?)
     }),
-    ("llvm.cmpxchg", "an atomic exchange, if the value is as expected", compare_exchange),
-    ("llvm.fence", "a fence", |cx, call| {
+    row("llvm.cmpxchg", "an atomic exchange, if the value is as expected", compare_exchange),
+    row("llvm.fence", "a fence", |cx, call| {
         // AMD's fences can name the one space that they order.
         let only = |space| call.attribute("llvm.mmra").is_some_and(|tag| tag.mentions(space));
         let spaces = match (only("local"), only("global")) {
@@ -37,7 +37,7 @@ pub const ROWS: &[Row] = &[
         cx.b.effect(Action::Fence(atomicity(call, "ordering")??, spaces));
         nothing()
     }),
-    ("llvm.getelementptr", "the address of a member", |cx, call| {
+    row("llvm.getelementptr", "the address of a member", |cx, call| {
         let (pointer, mut dynamic) = (call.operands.first()?, call.operands[1..].iter());
         let index = |entry| match entry {
             DYNAMIC | DYNAMIC_MEMBER => dynamic.next().cloned(),
@@ -46,14 +46,14 @@ pub const ROWS: &[Row] = &[
         let indices = call.integers("rawConstantIndices")?.into_iter().map(index).collect::<Option<Vec<_>>>()?;
         one(member(cx, pointer, call.ty("elem_type")?, &indices)?.0)
     }),
-    ("llvm.alloca", "a stack slot", |cx, call| {
+    row("llvm.alloca", "a stack slot", |cx, call| {
         let (element, count) = (call.ty("elem_type")?, cx.b.constant_of(call.scalar(0)?));
         let size = count.and_then(|count| count.checked_mul(element.size()?));
         let slot = cx.buffer(call.result_name(), Space::Private, Some(element), size);
         one(Item::new(call.result_type()?.clone(), cx.start_of(slot)))
     }),
-    ("llvm.mlir.addressof", "a buffer that the module declares", global),
-    ("llvm.addrspacecast", "the same address", |cx, call| {
+    row("llvm.mlir.addressof", "a buffer that the module declares", global),
+    row("llvm.addrspacecast", "the same address", |cx, call| {
         let (mut scalars, to) = (call.operands.first()?.scalars(&mut cx.b)?, call.result_type()?);
         // A buffer resource becomes a pointer to its start.
         if let Some(&offset) = to.scalars()?.get(scalars.len()) {
@@ -61,16 +61,16 @@ pub const ROWS: &[Row] = &[
         }
         one(Item::of_scalars(&cx.b, to, &scalars)?)
     }),
-    ("llvm.extractvalue spirv.CompositeExtract", "a member of an aggregate", |cx, call| {
+    row("llvm.extractvalue spirv.CompositeExtract", "a member of an aggregate", |cx, call| {
         let whole = call.operands.first()?;
         let ((ty, range), scalars) = (part(call, &whole.ty)?, whole.scalars(&mut cx.b)?);
         one(Item::of_scalars(&cx.b, &ty, scalars.get(range)?)?)
     }),
-    ("llvm.insertvalue", "an aggregate with one member replaced", |cx, call| insert(cx, call, 1, 0)),
-    ("spirv.CompositeInsert", "the same", |cx, call| insert(cx, call, 0, 1)),
-    ("llvm.intr.dbg.* llvm.intr.lifetime.* llvm.intr.invariant.*", "no effect", unknown),
-    ("llvm.intr.* llvm.call_intrinsic", "LLVM's intrinsic of that name", intrinsic),
-    ("llvm.inline_asm", "inline assembly, as in LLVM IR", assembly),
+    row("llvm.insertvalue", "an aggregate with one member replaced", |cx, call| insert(cx, call, 1, 0)),
+    row("spirv.CompositeInsert", "the same", |cx, call| insert(cx, call, 0, 1)),
+    row("llvm.intr.dbg.* llvm.intr.lifetime.* llvm.intr.invariant.*", "no effect", unknown),
+    row("llvm.intr.* llvm.call_intrinsic", "LLVM's intrinsic of that name", intrinsic),
+    row("llvm.inline_asm", "inline assembly, as in LLVM IR", assembly),
 ];
 
 /// In the generic form of a list of members, stands for the next operand.
@@ -102,9 +102,9 @@ const UPDATES: [&str; 17] = [
 fn atomicity(call: &Use<'_>, name: &str) -> Option<Option<Atomicity>> {
     let ordering = match call.attribute(name).map_or(Some(ORDERINGS[0]), |it| it.case(&ORDERINGS))? {
         "not_atomic" => return Some(None),
-        ordering => look_up(atomics::ORDERINGS, ordering)?,
+        ordering => look_up(words::ORDERINGS, ordering)?,
     };
-    Some(Some(Atomicity { scope: atomics::scope(call.word("syncscope").unwrap_or_default())?, ordering }))
+    Some(Some(Atomicity { scope: words::scope(call.word("syncscope").unwrap_or_default())?, ordering }))
 }
 
 fn address(cx: &mut Lowering<'_>, call: &Use<'_>, position: usize, ordering: &str) -> Option<Address> {
@@ -215,13 +215,8 @@ fn intrinsic(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 fn assembly(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let (template, constraints) = (call.word("asm_string")?, call.word("constraints")?);
-    let is_amd = cx.site.is_for_amd();
+    let assembler = if cx.site.is_for_amd() { Assembler::Amdgpu } else { Assembler::Ptx };
     cx.through("", &call.operands, &call.result_types()?, |b, lanes| {
-        let lowered = match template.trim() {
-            _ if is_amd => amdgpu::lower_inline(b, template, constraints, lanes),
-            "" => Ok(llvm::tied_outputs(b, constraints, lanes)),
-            _ => ptx::lower_inline(b, template, constraints, lanes),
-        };
-        Some(lowered.unwrap_or_else(|what| b.emit(Action::Unsupported(what.into()), lanes.results).to_vec()))
+        Some(assembly::lower(b, Some(assembler), template, constraints, lanes))
     })
 }

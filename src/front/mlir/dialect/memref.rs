@@ -8,62 +8,67 @@ use crate::front::mlir::syntax::{self, AffineTerm, Attribute, DYNAMIC, MemRef};
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("memref.load", "a load", |cx, call| {
+    row("memref.load", "a load", |cx, call| {
         let (view, address) = element(cx, &call.operands)?;
         one(cx.load(&address, &view.element)?)
     }),
-    ("memref.store", "a store", |cx, call| {
+    row("memref.store", "a store", |cx, call| {
         let (value, place) = call.operands.split_first()?;
         element(cx, place).and_then(|(_, address)| cx.store(&address, value)).and_then(|()| nothing())
     }),
-    ("memref.atomic_rmw", "an atomic update at device scope", |cx, call| {
+    row("memref.atomic_rmw", "an atomic update at device scope", |cx, call| {
         let (value, place) = call.operands.split_first()?;
         // Versions number all but the first two kinds differently.
         let kind = call.attribute("kind")?.case(&["addf", "addi"]).and_then(|kind| look_up(UPDATES, kind));
         let address = element(cx, place)?.1.atomic(Some(ATOMIC));
         one(cx.update(&address, kind.unwrap_or(Update::Other), value)?)
     }),
-    ("memref.generic_atomic_rmw", "an atomic update whose stored value is unknown", |cx, call| {
+    row("memref.generic_atomic_rmw", "an atomic update whose stored value is unknown", |cx, call| {
         let (view, address) = element(cx, &call.operands)?;
         let old = address.atomic(Some(ATOMIC)).update(&mut cx.b, Update::Other, &[], view.element.scalar()?);
         let old = Item::new(view.element, old);
         cx.region(call.regions.first()?, vec![old.clone()]).and_then(|_| one(old))
     }),
-    ("memref.copy", "reads one memref and writes another", copy),
-    ("memref.alloc memref.alloca gpu.alloc", "a buffer: of the block in workgroup space, else of the thread", allocate),
-    ("memref.get_global", "a buffer that the module declares", global),
-    ("memref.dealloc memref.prefetch", "no effect", unknown),
-    ("memref.dim", "a size", |cx, call| {
+    row("memref.copy", "reads one memref and writes another", copy),
+    row(
+        "memref.alloc memref.alloca gpu.alloc",
+        "a buffer: of the block in workgroup space, else of the thread",
+        allocate,
+    ),
+    row("memref.get_global", "a buffer that the module declares", global),
+    row("memref.dealloc memref.prefetch", "no effect", unknown),
+    row("memref.dim", "a size", |cx, call| {
         let (view, wanted) = (View::of(&mut cx.b, call.operands.first()?)?, call.scalar(1)?);
         let options = view.sizes.len();
         let mut sampler = Sampler::new(&mut cx.b);
         (options > 0).then(|| vec![Item::index(sampler.pick(wanted, options, |_, at| view.sizes[at]))])
     }),
-    ("memref.rank", "a constant", |cx, call| {
+    row("memref.rank", "a constant", |cx, call| {
         one(Item::index(cx.index(call.operands.first()?.ty.memref()?.shape.len() as i64)))
     }),
-    ("memref.cast memref.memory_space_cast", "the same view", |cx, call| restyle(cx, call, |_, _, _| Some(()))),
-    ("memref.assume_alignment memref.distinct_objects", "the same view", |_, call| {
+    row("memref.cast memref.memory_space_cast", "the same view", |cx, call| restyle(cx, call, |_, _, _| Some(()))),
+    row("memref.assume_alignment memref.distinct_objects", "the same view", |_, call| {
         Some(call.operands.iter().take(call.results.len()).cloned().collect())
     }),
-    ("memref.subview", "a part of a view", |cx, call| restyle(cx, call, |cx, view, to| subview(cx, call, view, to))),
-    ("memref.reinterpret_cast", "a view with a new layout", |cx, call| {
+    row("memref.subview", "a part of a view", |cx, call| restyle(cx, call, |cx, view, to| subview(cx, call, view, to))),
+    row("memref.reinterpret_cast", "a view with a new layout", |cx, call| {
         restyle(cx, call, |cx, view, _| {
             let [offsets, sizes, strides] = slice(cx, call)?;
             (view.offset, view.sizes, view.strides) = (*offsets.first()?, sizes, strides);
             Some(())
         })
     }),
-    ("memref.view vector.type_cast", "a view with other elements", |cx, call| {
+    row("memref.view vector.type_cast", "a view with other elements", |cx, call| {
         restyle(cx, call, |cx, view, to| {
             let rest = scalars(&call.operands[1..])?;
             let (start, mut sizes) = (view.address(&mut cx.b, &rest), rest.into_iter().skip(1));
             View::described(&mut cx.b, start, to, |_, _| sizes.next()).map(|other| *view = other)
         })
     }),
-    ("memref.transpose", "a view with its dimensions in another order", |cx, call| {
+    row("memref.transpose", "a view with its dimensions in another order", |cx, call| {
         restyle(cx, call, |_, view, _| {
             let pick = |terms: &Vec<AffineTerm>| match terms[..] {
                 [AffineTerm::Input(from)] => Some((*view.sizes.get(from)?, view.strides[from])),
@@ -73,19 +78,19 @@ pub const ROWS: &[Row] = &[
             Some(())
         })
     }),
-    ("memref.collapse_shape", "a view with dimensions merged", |cx, call| {
+    row("memref.collapse_shape", "a view with dimensions merged", |cx, call| {
         restyle(cx, call, |cx, view, _| collapse(cx, call, view))
     }),
-    ("memref.expand_shape", "a view with dimensions split", |cx, call| {
+    row("memref.expand_shape", "a view with dimensions split", |cx, call| {
         restyle(cx, call, |cx, view, _| expand(cx, call, view))
     }),
-    ("memref.extract_strided_metadata", "the base, offset, sizes and strides", |cx, call| {
+    row("memref.extract_strided_metadata", "the base, offset, sizes and strides", |cx, call| {
         let view = View::of(&mut cx.b, call.operands.first()?)?;
         let base = View { offset: cx.index(0), sizes: Vec::new(), strides: Vec::new(), ..view.clone() };
         let numbers = [view.offset].into_iter().chain(view.sizes).chain(view.strides).map(Item::index);
         Some([base.item(&cx.b, call.result_type()?)?].into_iter().chain(numbers).collect())
     }),
-    ("memref.extract_aligned_pointer_as_index", "the base as an integer", |cx, call| {
+    row("memref.extract_aligned_pointer_as_index", "the base as an integer", |cx, call| {
         let [base] = View::of(&mut cx.b, call.operands.first()?)?.base.scalars[..] else { return None };
         one(Item::index(cx.b.convert(base, Unsigned, Type::I64)))
     }),

@@ -28,12 +28,12 @@ pub use parallel::Nest;
 pub use triton::is_internal;
 
 use super::lower::{Lowered, Lowering, Use};
-use super::syntax::{Names, Operation};
+use super::syntax::Operation;
+use crate::target::table::{self, Names};
 
 type Lower = fn(&mut Lowering<'_>, &Use<'_>) -> Lowered;
 
-/// The names of operations, what they mean, and how to lower them. A name that ends in `*` is a prefix.
-type Row = (&'static str, &'static str, Lower);
+type Row = table::Row<Lower>;
 
 const TABLES: &[&[Row]] = &[
     constant::ROWS,
@@ -65,15 +65,13 @@ fn rows() -> impl Iterator<Item = &'static Row> {
 }
 
 pub fn find(name: &str) -> Option<Lower> {
-    static BY_NAME: LazyLock<Names<Lower>> = LazyLock::new(|| {
-        rows().flat_map(|&(names, _, lower)| names.split_whitespace().map(move |it| (it.to_owned(), lower))).collect()
-    });
+    static BY_NAME: LazyLock<Names<Lower>> =
+        LazyLock::new(|| rows().flat_map(|row| row.names().map(|name| (name, row.lower))).collect());
     BY_NAME.get(name).copied()
 }
 
 pub fn supported() -> Vec<(String, String)> {
-    let spelled = |names: &str| names.split_whitespace().collect::<Vec<_>>().join(", ");
-    rows().map(|&(names, meaning, _)| (spelled(names), meaning.to_owned())).collect()
+    rows().map(|row| row.listed("")).collect()
 }
 
 /// Whether an operation that is not understood could wait for other threads, run code, or reach memory through
@@ -101,7 +99,7 @@ mod tests {
 
     #[test]
     fn no_name_has_two_rows() {
-        let names = super::rows().flat_map(|(names, ..)| names.split_whitespace());
+        let names = super::rows().flat_map(super::Row::names);
         assert_eq!(names.duplicates().collect_vec(), [""; 0]);
     }
 }

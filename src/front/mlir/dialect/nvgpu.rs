@@ -4,42 +4,43 @@ use super::{Row, memref, nvvm, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::Type;
 use crate::ir::{self, *};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("nvgpu.device_async_copy", "an asynchronous copy that fills what it does not read with 0", copy),
-    ("nvgpu.device_async_create_group", "closes a group of copies", |cx, call| {
+    row("nvgpu.device_async_copy", "an asynchronous copy that fills what it does not read with 0", copy),
+    row("nvgpu.device_async_create_group", "closes a group of copies", |cx, call| {
         cx.b.effect(Action::Commit(Queue::Copy));
         unknown(cx, call)
     }),
-    ("nvgpu.device_async_wait", "waits for groups of copies", |cx, call| {
+    row("nvgpu.device_async_wait", "waits for groups of copies", |cx, call| {
         let keep = call.integer("numGroups").unwrap_or(0).try_into().ok()?;
         cx.b.effect(Action::Wait(Wait::Groups { queue: Queue::Copy, keep, reads_only: false }));
         unknown(cx, call)
     }),
-    ("nvgpu.ldmatrix", "reads 8x8 matrices whose rows the lanes point to", |cx, call| {
+    row("nvgpu.ldmatrix", "reads 8x8 matrices whose rows the lanes point to", |cx, call| {
         let [row] = memref::element(cx, &call.operands)?.1.scalars[..] else { return None };
         let tiles = call.integer("numTiles").filter(|tiles| (1..=4).contains(tiles))?;
         let name = format!("llvm.nvvm.ldmatrix.m8n8.x{tiles}{}", if call.has("transpose") { ".trans" } else { "" });
         let words = cx.intrinsic(&name, &[pointer(row)], &[Type::vector(&[tiles as u64], Type::Integer(32))])?;
         one(cx.bitcast(&words[0], call.result_type()?)?)
     }),
-    ("nvgpu.mbarrier.create", "barrier objects in shared memory", |cx, call| {
+    row("nvgpu.mbarrier.create", "barrier objects in shared memory", |cx, call| {
         let buffer = cx.buffer(call.result_name(), Space::Shared, Some(&Type::Integer(64)), None);
         one(pointer(cx.start_of(buffer)))
     }),
-    ("nvgpu.mbarrier.init", "sets the arrivals of each phase", |cx, call| predicated(cx, call, "mbarrier.init")),
-    ("nvgpu.mbarrier.arrive.expect_tx", "arrives, and expects bytes", |cx, call| {
+    row("nvgpu.mbarrier.init", "sets the arrivals of each phase", |cx, call| predicated(cx, call, "mbarrier.init")),
+    row("nvgpu.mbarrier.arrive.expect_tx", "arrives, and expects bytes", |cx, call| {
         predicated(cx, call, "mbarrier.arrive.expect.tx")
     }),
-    ("nvgpu.mbarrier.arrive", "arrives", |cx, call| {
+    row("nvgpu.mbarrier.arrive", "arrives", |cx, call| {
         let barrier = barrier(cx, call, 1)?;
         cx.intrinsic("llvm.nvvm.mbarrier.arrive", &[barrier], &[Type::Integer(64)])
     }),
-    ("nvgpu.mbarrier.test.wait", "whether a phase has ended", |cx, call| {
+    row("nvgpu.mbarrier.test.wait", "whether a phase has ended", |cx, call| {
         let barrier = barrier(cx, call, 2)?;
         cx.intrinsic("llvm.nvvm.mbarrier.test.wait", &[barrier, call.operands[1].clone()], &[Type::BOOL])
     }),
-    ("nvgpu.mbarrier.try_wait.parity", "waits until a phase has ended", |cx, call| {
+    row("nvgpu.mbarrier.try_wait.parity", "waits until a phase has ended", |cx, call| {
         let barrier = barrier(cx, call, 3)?;
         nvvm::wait_for_phase(cx, &[barrier, call.operands[1].clone()])
     }),

@@ -4,52 +4,55 @@ use super::Row;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, nothing};
 use crate::front::mlir::syntax::{Attribute, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("nvvm.read.ptx.sreg.*", "a special register", |cx, call| {
+    row("nvvm.read.ptx.sreg.*", "a special register", |cx, call| {
         let results = perform(cx, call, call.mnemonic(), &[])?;
         assume_range(cx, call, results)
     }),
-    ("nvvm.barrier nvvm.barrier.arrive", "a block barrier: whole, named, split or reducing", |cx, call| {
+    row("nvvm.barrier nvvm.barrier.arrive", "a block barrier: whole, named, split or reducing", |cx, call| {
         let name = format!("barrier.cta.aligned.{}.{}", call.mnemonic(), word(call, "reductionOp"));
         perform(cx, call, &name, &call.operands)
     }),
-    (
+    row(
         "nvvm.cluster.arrive nvvm.cluster.arrive.relaxed nvvm.cluster.wait",
         "one half of a cluster barrier",
         |cx, call| perform(cx, call, &format!("barrier.{}", call.mnemonic()), &[]),
     ),
-    ("nvvm.memory.barrier", "a fence", |cx, call| perform(cx, call, &format!("membar.{}", word(call, "scope")), &[])),
-    ("nvvm.shfl.sync nvvm.vote.sync nvvm.redux.sync", "an exchange between lanes", |cx, call| {
+    row("nvvm.memory.barrier", "a fence", |cx, call| {
+        perform(cx, call, &format!("membar.{}", word(call, "scope")), &[])
+    }),
+    row("nvvm.shfl.sync nvvm.vote.sync nvvm.redux.sync", "an exchange between lanes", |cx, call| {
         let name = format!("{}.{}{}", call.mnemonic(), word(call, "kind"), if call.has("abs") { ".abs" } else { "" });
         perform(cx, call, &name, &call.operands)
     }),
-    ("nvvm.match.sync", "the lanes that hold one value", |cx, call| {
+    row("nvvm.match.sync", "the lanes that hold one value", |cx, call| {
         perform(cx, call, &format!("match.{}.sync", word(call, "kind")), &call.operands)
     }),
-    ("nvvm.elect.sync", "whether this is the lowest lane of a mask", |cx, call| {
+    row("nvvm.elect.sync", "whether this is the lowest lane of a mask", |cx, call| {
         let mask = call.operands.first().cloned().unwrap_or_else(|| cx.integer(32, -1));
         Some(cx.intrinsic("llvm.nvvm.elect.sync", &[mask], &[Type::Integer(32), Type::BOOL])?.split_off(1))
     }),
-    ("nvvm.cp.async.shared.global", "an asynchronous copy", |cx, call| {
+    row("nvvm.cp.async.shared.global", "an asynchronous copy", |cx, call| {
         perform(cx, call, &format!("cp.async.ca.shared.global.{}", call.integer("size")?), &call.operands)
     }),
-    ("nvvm.cp.async.wait.group nvvm.cp.async.bulk.wait_group", "waits for groups of copies", |cx, call| {
+    row("nvvm.cp.async.wait.group nvvm.cp.async.bulk.wait_group", "waits for groups of copies", |cx, call| {
         let keep = cx.integer(32, call.any_attribute(&["n", "group"])?.integer()?);
         perform(cx, call, &format!("{}{}", call.mnemonic(), if call.has("read") { ".read" } else { "" }), &[keep])
     }),
-    ("nvvm.cp.async.mbarrier.arrive*", "arrives once the thread's copies are over", |cx, call| {
+    row("nvvm.cp.async.mbarrier.arrive*", "arrives once the thread's copies are over", |cx, call| {
         let name = if call.has("noinc") { "cp.async.mbarrier.arrive.noinc" } else { "cp.async.mbarrier.arrive" };
         perform(cx, call, name, &call.operands)
     }),
-    ("nvvm.ldmatrix nvvm.stmatrix", "an access of 8x8 matrices whose rows the lanes point to", |cx, call| {
+    row("nvvm.ldmatrix nvvm.stmatrix", "an access of 8x8 matrices whose rows the lanes point to", |cx, call| {
         let is_square = |shape: &Attribute| ["m", "n"].iter().all(|it| shape.field(it) == Some(&Attribute::Integer(8)));
         let count = call.integer("num").unwrap_or(call.operands.len() as i64 - 1);
         let order = if word(call, "layout") == "col" { ".trans" } else { "" };
         call.attribute("shape").is_none_or(is_square).then_some(())?;
         perform(cx, call, &format!("{}.m8n8.x{count}{order}", call.mnemonic()), &call.operands)
     }),
-    ("nvvm.wmma.load nvvm.wmma.store", "one access of a tile by the warp", |cx, call| {
+    row("nvvm.wmma.load nvvm.wmma.store", "one access of a tile by the warp", |cx, call| {
         let [m, n, k] = ["m", "n", "k"].map(|size| call.integer(size).unwrap_or(0));
         let fragment = call.word("frag").unwrap_or("d");
         let (layout, element) = (word(call, "layout"), element_name(call.attribute("eltype")?)?);
@@ -60,18 +63,20 @@ pub const ROWS: &[Row] = &[
             &call.operands,
         )
     }),
-    ("nvvm.mbarrier.init* nvvm.mbarrier.arrive.expect_tx*", "an operation on a barrier object", |cx, call| match call
-        .scalar(2)
-    {
-        Some(predicate) => perform_if(cx, Some(predicate), call.mnemonic(), &call.operands[..2]),
-        None => plain(cx, call),
-    }),
-    ("nvvm.mbarrier.try_wait.parity*", "waits until a phase has ended", |cx, call| {
+    row(
+        "nvvm.mbarrier.init* nvvm.mbarrier.arrive.expect_tx*",
+        "an operation on a barrier object",
+        |cx, call| match call.scalar(2) {
+            Some(predicate) => perform_if(cx, Some(predicate), call.mnemonic(), &call.operands[..2]),
+            None => plain(cx, call),
+        },
+    ),
+    row("nvvm.mbarrier.try_wait.parity*", "waits until a phase has ended", |cx, call| {
         wait_for_phase(cx, call.take::<2>()?)
     }),
     // Their operands are not in the order of the intrinsics'.
-    ("nvvm.cp.async.bulk.shared.* nvvm.cp.async.bulk.global.*", "not understood", |_, _| None),
-    ("nvvm.*", "NVIDIA's intrinsic of that name", plain),
+    row("nvvm.cp.async.bulk.shared.* nvvm.cp.async.bulk.global.*", "not understood", |_, _| None),
+    row("nvvm.*", "NVIDIA's intrinsic of that name", plain),
 ];
 
 fn word<'c>(call: &'c Use<'_>, name: &str) -> &'c str {

@@ -13,13 +13,14 @@ use crate::front::mlir::syntax::{Attribute, Operation};
 use crate::ir::BinaryOp::{Add, Div, Max, Mul, Rem, Sub};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("scf.parallel", "a loop nest, perhaps over blocks and threads", |cx, call| {
+    row("scf.parallel", "a loop nest, perhaps over blocks and threads", |cx, call| {
         let [starts, ends, steps] = [0, 1, 2].map(|group| scalars(call.group(group)));
         nest(cx, call, [starts?, ends?, steps?], call.group(3))
     }),
-    ("scf.forall", "the same, without shared outputs", |cx, call| {
+    row("scf.forall", "the same, without shared outputs", |cx, call| {
         let ends = memref::mixed(cx, call, "staticUpperBound", call.group(1)).filter(|_| call.results.is_empty())?;
         let mut listed = |name, group, default| match call.attribute(name) {
             Some(_) => memref::mixed(cx, call, name, call.group(group)),
@@ -28,7 +29,7 @@ pub const ROWS: &[Row] = &[
         let (starts, steps) = (listed("staticLowerBound", 0, 0)?, listed("staticStep", 2, 1)?);
         nest(cx, call, [starts, ends, steps], &[])
     }),
-    ("affine.parallel", "a loop nest whose reductions are unknown", |cx, call| {
+    row("affine.parallel", "a loop nest whose reductions are unknown", |cx, call| {
         let (lower, upper) = (call.map("lowerBoundsMap")?, call.map("upperBoundsMap")?);
         let (first, second) = call.operands.split_at_checked(lower.inputs)?;
         let (starts, ends) = (affine::apply(cx, lower, first)?, affine::apply(cx, upper, second)?);

@@ -3,16 +3,17 @@
 use super::{Row, gpu, nvvm};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use};
 use crate::ir::{Axis, Builtin, Scope, Sign, Spaces};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("rocdl.workitem.id.* rocdl.workgroup.id.*", "an id", |cx, call| {
+    row("rocdl.workitem.id.* rocdl.workgroup.id.*", "an id", |cx, call| {
         let results = intrinsic(cx, call)?;
         nvvm::assume_range(cx, call, results)
     }),
-    ("rocdl.workgroup.dim.*", "the block's size", |cx, call| size(cx, call, Builtin::BlockSize)),
-    ("rocdl.grid.dim.*", "the grid's size in blocks", |cx, call| size(cx, call, Builtin::GridSize)),
-    ("rocdl.barrier", "a block barrier between two fences", |cx, _| gpu::barrier(cx, Scope::Block, Spaces::ALL)),
-    ("rocdl.*", "AMD's intrinsic of that name", intrinsic),
+    row("rocdl.workgroup.dim.*", "the block's size", |cx, call| size(cx, call, Builtin::BlockSize)),
+    row("rocdl.grid.dim.*", "the grid's size in blocks", |cx, call| size(cx, call, Builtin::GridSize)),
+    row("rocdl.barrier", "a block barrier between two fences", |cx, _| gpu::barrier(cx, Scope::Block, Spaces::ALL)),
+    row("rocdl.*", "AMD's intrinsic of that name", intrinsic),
 ];
 
 /// Attributes that are the last operands of the intrinsic, in their order there.

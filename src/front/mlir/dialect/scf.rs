@@ -3,22 +3,23 @@
 use super::Row;
 use crate::front::mlir::lower::{Counted, Lowered, Lowering, Use};
 use crate::ir::{Comparison, Sign, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("scf.if", "a branch", |cx, call| either(cx, call, call.scalar(0)?)),
-    ("scf.index_switch", "a branch on an index", |cx, call| {
+    row("scf.if", "a branch", |cx, call| either(cx, call, call.scalar(0)?)),
+    row("scf.index_switch", "a branch on an index", |cx, call| {
         let (cases, selector) = (call.integers("cases").unwrap_or_default(), call.scalar(0)?);
         let tests = cases.iter().map(|&case| cx.b.compare_constant(Comparison::Equal, selector, case as u64));
         let tests: Vec<_> = tests.collect();
         // The default is the first region.
         cx.branches(&tests, |cx, side| cx.region(call.regions.get((side + 1) % (cases.len() + 1))?, Vec::new()))
     }),
-    ("scf.for", "a loop", |cx, call| {
+    row("scf.for", "a loop", |cx, call| {
         let sign = if call.has("unsignedCmp") { Sign::Unsigned } else { Sign::Signed };
         let range = Counted { start: call.scalar(0)?, end: call.scalar(1)?, step: call.scalar(2)?, sign };
         cx.for_loop(call.regions.first()?, range, &call.operands[3..])
     }),
-    ("scf.while", "a loop with a test of its own", |cx, call| {
+    row("scf.while", "a loop with a test of its own", |cx, call| {
         let [before, after] = &call.regions[..] else { return None };
         let test = |cx: &mut Lowering<'_>, items| {
             let passed = cx.region(before, items)?;
@@ -26,7 +27,7 @@ pub const ROWS: &[Row] = &[
         };
         cx.repeat(&call.entry(0)?.arguments, &call.operands, test, |cx, items| cx.region(after, items))
     }),
-    ("scf.execute_region memref.alloca_scope spirv.mlir.loop spirv.mlir.selection", "its region", |cx, call| {
+    row("scf.execute_region memref.alloca_scope spirv.mlir.loop spirv.mlir.selection", "its region", |cx, call| {
         cx.region(call.regions.first()?, Vec::new())
     }),
 ];

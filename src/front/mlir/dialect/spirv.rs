@@ -1,29 +1,31 @@
 //! The `spirv` dialect: its variables and memory. Any other operation is the SPIR-V instruction of its name.
 
 use super::{Row, constant, gpu, llvm, look_up};
-use crate::front::mlir::lower::{Address, Item, Label, Lowered, Lowering, Use, nothing, one};
+use crate::front::label::Label;
+use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, nothing, one};
 use crate::front::mlir::syntax::{Attribute, Operation, Type};
 use crate::ir::{Space, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("spirv.mlir.addressof", "a variable that the module declares", |cx, call| {
+    row("spirv.mlir.addressof", "a variable that the module declares", |cx, call| {
         let variable = cx.symbol(call.word("variable")?)?;
         one(Item::new(variable.ty("type")?.clone(), cx.spirv_variable(variable)?))
     }),
-    ("spirv.mlir.referenceof", "a specialisation constant: a parameter if it has an id", specialised),
-    ("spirv.Variable", "a stack slot", |cx, call| {
+    row("spirv.mlir.referenceof", "a specialisation constant: a parameter if it has an id", specialised),
+    row("spirv.Variable", "a stack slot", |cx, call| {
         let ty = call.result_type()?;
         let slot = cx.b.stack_slot(call.result_name(), ty.pointee()?.size()?);
         call.operands.iter().try_for_each(|initial| cx.store(&Address::new(&[slot]), initial))?;
         one(Item::new(ty.clone(), slot))
     }),
-    ("spirv.Load", "a load", |cx, call| {
+    row("spirv.Load", "a load", |cx, call| {
         one(cx.load(&Address::new(&[call.scalar(0)?]), call.operands[0].ty.pointee()?)?)
     }),
-    ("spirv.Store", "a store", |cx, call| {
+    row("spirv.Store", "a store", |cx, call| {
         cx.store(&Address::new(&[call.scalar(0)?]), call.operands.get(1)?).and_then(|()| nothing())
     }),
-    (
+    row(
         "spirv.AccessChain spirv.InBoundsAccessChain spirv.PtrAccessChain spirv.InBoundsPtrAccessChain",
         "the address of a member",
         |cx, call| {
@@ -35,7 +37,7 @@ pub const ROWS: &[Row] = &[
             one(Item { ty: Type::pointer(Some(pointee), from.space.clone()), data: address.data })
         },
     ),
-    ("spirv.*", "the instruction of that name", instruction),
+    row("spirv.*", "the instruction of that name", instruction),
 ];
 
 /// As SPIR-V numbers them.

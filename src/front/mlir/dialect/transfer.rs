@@ -6,36 +6,37 @@ use super::{Row, memref};
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Sampler, Tensor, Use, View, nothing, one, sweep};
 use crate::front::mlir::syntax::{AffineTerm, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("vector.load", "a load of a vector", |cx, call| {
+    row("vector.load", "a load of a vector", |cx, call| {
         let (view, indices) = memref::indexed(cx, &call.operands)?;
         one(read_whole(cx, call, &view, &indices, call.result_type()?)?)
     }),
-    ("vector.store", "a store of a vector", |cx, call| {
+    row("vector.store", "a store of a vector", |cx, call| {
         let (value, place) = call.operands.split_first()?;
         let (view, indices) = memref::indexed(cx, place)?;
         write_whole(cx, &view, &indices, value).and_then(|()| nothing())
     }),
-    ("vector.maskedload vector.gather", "a load of the enabled lanes", |cx, call| {
+    row("vector.maskedload vector.gather", "a load of the enabled lanes", |cx, call| {
         let (window, fallback) = masked(cx, call)?;
         one(window.read(cx, call, &fallback.ty, fallback.tensor())?)
     }),
-    ("vector.maskedstore vector.scatter", "a store of the enabled lanes", |cx, call| {
+    row("vector.maskedstore vector.scatter", "a store of the enabled lanes", |cx, call| {
         let (window, value) = masked(cx, call)?;
         window.write(cx, value).and_then(|()| nothing())
     }),
-    ("vector.expandload vector.compressstore", "an access of as many elements as lanes are enabled", packed),
-    ("vector.transfer_read", "a load along any dimensions, with padding", |cx, call| {
+    row("vector.expandload vector.compressstore", "an access of as many elements as lanes are enabled", packed),
+    row("vector.transfer_read", "a load along any dimensions, with padding", |cx, call| {
         let ty = call.result_type()?;
         let window = transfer(cx, call, &call.operands, ty.shape())?;
         one(window.read(cx, call, ty, call.group(2).first()?.tensor())?)
     }),
-    ("vector.transfer_write", "a store along any dimensions", |cx, call| {
+    row("vector.transfer_write", "a store along any dimensions", |cx, call| {
         let (value, place) = call.operands.split_first()?;
         transfer(cx, call, place, value.ty.shape())?.write(cx, value).and_then(|()| nothing())
     }),
-    ("vector.mask", "the transfer or gather inside it, with this mask", |cx, call| {
+    row("vector.mask", "the transfer or gather inside it, with this mask", |cx, call| {
         let inner = call.entry(0)?.operations.first()?;
         let mask = Some(call.operands.first()?.tensor()?);
         let masked = Use { results: call.results, mask, ..cx.call_of(inner) };

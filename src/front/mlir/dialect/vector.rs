@@ -8,49 +8,50 @@ use crate::front::mlir::syntax::Type;
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Combine, Comparison, FloatOp, Op, Value, Values};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("vector.broadcast vector.splat tt.splat tt.broadcast", "repeats elements", |cx, call| {
+    row("vector.broadcast vector.splat tt.splat tt.broadcast", "repeats elements", |cx, call| {
         reform(cx, call, Tensor::broadcast)
     }),
-    ("vector.shape_cast tt.expand_dims tt.unsplat", "the same elements in another shape", |cx, call| {
+    row("vector.shape_cast tt.expand_dims tt.unsplat", "the same elements in another shape", |cx, call| {
         reform(cx, call, Tensor::reshape)
     }),
-    ("vector.transpose tt.trans", "the dimensions in another order", |cx, call| {
+    row("vector.transpose tt.trans", "the dimensions in another order", |cx, call| {
         let order = call.any_attribute(&["permutation", "order"]).map_or(Some(vec![1, 0]), |it| it.integers())?;
         reform(cx, call, |tensor, _| tensor.transpose(&order))
     }),
-    ("vector.step llvm.intr.stepvector", "0, 1, 2 and so on", |cx, call| {
+    row("vector.step llvm.intr.stepvector", "0, 1, 2 and so on", |cx, call| {
         let ty = call.result_type()?;
         one(Item::of_tensor(&mut cx.b, ty, constant::ramp(ty.shape(), ty.tensor_element()?, 0, 1))?)
     }),
-    ("vector.create_mask vector.constant_mask", "true below a limit in each dimension", mask),
-    ("vector.from_elements", "a vector of its operands", |cx, call| {
+    row("vector.create_mask vector.constant_mask", "true below a limit in each dimension", mask),
+    row("vector.from_elements", "a vector of its operands", |cx, call| {
         one(Item::of_scalars(&cx.b, call.result_type()?, &scalars(&call.operands)?)?)
     }),
-    ("vector.to_elements", "the lanes of a vector", |cx, call| {
+    row("vector.to_elements", "the lanes of a vector", |cx, call| {
         let vector = call.operands.first()?;
         Some(vector.scalars(&mut cx.b)?.into_iter().map(|lane| Item::new(vector.ty.element().clone(), lane)).collect())
     }),
-    ("vector.extract vector.extractelement llvm.extractelement", "a lane, or a vector of fewer dimensions", extract),
-    ("vector.insert vector.insertelement", "a vector with such a part replaced", |cx, call| insert(cx, call, 0, 1)),
-    ("llvm.insertelement", "a vector with one lane replaced", |cx, call| insert(cx, call, 1, 0)),
-    ("vector.extract_strided_slice", "a box of lanes", |cx, call| {
+    row("vector.extract vector.extractelement llvm.extractelement", "a lane, or a vector of fewer dimensions", extract),
+    row("vector.insert vector.insertelement", "a vector with such a part replaced", |cx, call| insert(cx, call, 0, 1)),
+    row("llvm.insertelement", "a vector with one lane replaced", |cx, call| insert(cx, call, 1, 0)),
+    row("vector.extract_strided_slice", "a box of lanes", |cx, call| {
         let offsets = call.integers("offsets")?;
         reform(cx, call, |tensor, shape| {
             fits_in(shape, &offsets, tensor.shape())?;
             Some(tensor.rearranged(shape, move |s, index| moved(s, index, &offsets, Add)))
         })
     }),
-    ("vector.insert_strided_slice", "a vector with a box of lanes replaced", insert_slice),
-    ("vector.shuffle llvm.shufflevector spirv.VectorShuffle", "lanes picked from two vectors", shuffle),
-    ("vector.interleave", "the lanes of two vectors in turn", |cx, call| {
+    row("vector.insert_strided_slice", "a vector with a box of lanes replaced", insert_slice),
+    row("vector.shuffle llvm.shufflevector spirv.VectorShuffle", "lanes picked from two vectors", shuffle),
+    row("vector.interleave", "the lanes of two vectors in turn", |cx, call| {
         let [first, second] = call.take::<2>()?.each_ref().map(Item::tensor);
         let ty = call.result_type()?;
         one(Item::of_tensor(&mut cx.b, ty, paired(&first?, &second?)?.reshape(ty.shape())?)?)
     }),
-    ("vector.deinterleave tt.split", "the even lanes and the odd ones", unpair),
-    ("vector.reduction vector.multi_reduction", "lanes combined; unknown for more than 64", reduce),
+    row("vector.deinterleave tt.split", "the even lanes and the odd ones", unpair),
+    row("vector.reduction vector.multi_reduction", "lanes combined; unknown for more than 64", reduce),
 ];
 
 const MAX_REDUCED: u64 = 64;

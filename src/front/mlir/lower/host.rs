@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Label, Lowering};
+use super::Lowering;
+use crate::front::label::Label;
 use crate::front::mlir::syntax::{Definition, Operation, Region, Type, ValueId};
 use crate::ir::{BinaryOp, Comparison, Sign, Value};
 
@@ -70,7 +71,9 @@ impl Lowering<'_> {
     ) -> Option<()> {
         for definition in definitions {
             if wanted.contains(&definition.name.id) && self.item(definition.name.id).is_none() {
-                let item = self.parameter(Label::of(definition, None), definition.ty.as_ref().unwrap_or(implied))?;
+                let name =
+                    definition.name.of_source().map_or_else(|| format!("host_{}", definition.name.text), str::to_owned);
+                let item = self.parameter(Label { name, position: None }, definition.ty.as_ref().unwrap_or(implied))?;
                 self.items.insert(definition.name.id, item);
             }
         }

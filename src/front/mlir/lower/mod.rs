@@ -24,7 +24,6 @@ pub use control::Counted;
 pub use elements::{Scratch, has_few_lanes, sweep};
 pub use item::{Data, Item};
 pub use merge::Arm;
-pub use parameters::Label;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use tensor::{Sampler, Tensor, count};
 pub use view::View;

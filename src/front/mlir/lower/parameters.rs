@@ -2,38 +2,13 @@
 
 use super::{Address, Item, Lowering, View};
 use crate::flow::Builder;
+use crate::front::label::Label;
 use crate::front::mlir::syntax::{Attribute, Definition, Operation, Type};
 use crate::ir::{self, *};
 
 /// A memref fits in memory, which bounds its sizes and strides.
 const MAX_BYTES: u64 = 1 << 48;
 const EXACT: Flags = Flags { nsw: true, ..Flags::NONE };
-
-/// What a parameter is called.
-#[derive(Clone)]
-pub struct Label {
-    pub name: String,
-    pub position: Option<String>,
-}
-
-impl Label {
-    pub fn of(definition: &Definition, position: Option<usize>) -> Self {
-        let position = position.map(|position| format!("arg{position}"));
-        let name = definition.name.of_source().map(str::to_owned).or_else(|| position.clone());
-        Self { name: name.unwrap_or_else(|| format!("host_{}", definition.name.text)), position }
-    }
-
-    fn field(&self, field: impl std::fmt::Display) -> Self {
-        Self {
-            name: format!("{}.{field}", self.name),
-            position: self.position.as_ref().map(|it| format!("{it}.{field}")),
-        }
-    }
-
-    pub fn declare(self, b: &mut Builder, kind: ParameterKind) -> Value {
-        b.add_parameter(Parameter { name: self.name, position: self.position, kind })
-    }
-}
 
 impl Lowering<'_> {
     /// The arguments of a function's body: its parameters, and then the memory that a `gpu.func` declares.
@@ -56,7 +31,7 @@ impl Lowering<'_> {
     }
 
     fn argument(&mut self, definition: &Definition, position: usize, attributes: &Attribute) -> Option<Item> {
-        let (label, ty) = (Label::of(definition, Some(position)), definition.ty.as_ref()?);
+        let (label, ty) = (Label::argument(position, definition.name.of_source()), definition.ty.as_ref()?);
         if let Some(pointee) = attributes.field("llvm.byval").or(attributes.field("llvm.byref")) {
             let fields = self.parameter(label.clone(), pointee.ty()?)?;
             let slot = self.b.stack_slot(&label.name, fields.ty.size()?);
@@ -79,7 +54,8 @@ impl Lowering<'_> {
         let scalars = match ty {
             Type::MemRef(memref) => {
                 let (buffer, start) = self.buffer_parameter(label.clone(), ty, Some(&memref.element));
-                let dynamic = |b: &mut Builder, field| Some(label.field(field).declare(b, ParameterKind::Integer(64)));
+                let dynamic =
+                    |b: &mut Builder, field| Some(label.field(None, field).declare(b, ParameterKind::Integer(64)));
                 let view = View::described(&mut self.b, Address::new(&[start]), memref, dynamic);
                 let Some(view) = view else { return Some(Item::opaque(ty.clone())) };
                 self.give_size(buffer, &view);
@@ -93,7 +69,7 @@ impl Lowering<'_> {
             Type::Struct(_) | Type::Array(_) | Type::Vector(_) if ty.scalars().is_some() => {
                 let mut scalars = Vec::new();
                 for (index, member) in members(ty).iter().enumerate() {
-                    scalars.extend(self.parameter(label.field(index), member)?.scalars(&mut self.b)?);
+                    scalars.extend(self.parameter(label.field(None, index), member)?.scalars(&mut self.b)?);
                 }
                 scalars
             }

@@ -30,7 +30,7 @@
 
 use std::sync::LazyLock;
 
-use super::Names;
+use crate::target::table::Names;
 
 /// Names of operations, and their formats.
 type Row = (&'static str, &'static [&'static str]);
@@ -345,8 +345,7 @@ pub fn of(name: &str) -> impl Iterator<Item = &'static Steps> {
     static FALLBACK: LazyLock<Vec<Steps>> = LazyLock::new(|| split(COMMON));
     static OWN: LazyLock<Names<Vec<Steps>>> = LazyLock::new(|| {
         let rows = TABLES.iter().copied().flatten();
-        rows.flat_map(|(names, formats)| names.split_whitespace().map(|name| (name.to_owned(), split(formats))))
-            .collect()
+        rows.flat_map(|(names, formats)| names.split_whitespace().map(|name| (name, split(formats)))).collect()
     });
     OWN.get(name).into_iter().flatten().chain(FALLBACK.iter())
 }

@@ -7,7 +7,7 @@ mod affine;
 mod attribute;
 mod custom;
 mod formats;
-mod names;
+
 mod parser;
 mod scope;
 mod token;
@@ -16,7 +16,6 @@ mod types;
 
 pub use affine::{AffineMap, AffineOp, AffineTerm};
 pub use attribute::{Attribute, DYNAMIC};
-pub use names::Names;
 pub use parser::parse;
 pub use tree::*;
 pub use types::*;

@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use spirv::{Decoration, Op};
 
 use super::datum::Datum;
-use super::fields::Label;
 use super::launch::assume_equal;
 use super::layout::Matrices;
 use super::types::{Scalar, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
+use crate::front::label::Label;
 use crate::front::spirv::instruction::{Id, Instruction, literal};
 use crate::ir::{self, Sign, Type, Value};
 

@@ -8,8 +8,9 @@ use super::layout::Matrices;
 use super::types::{Form, Scalar, Sequence, Shape, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
+use crate::front::label::Label;
 use crate::front::spirv::reflection::{Role, Slot};
-use crate::ir::{Buffer, BufferId, Comparison, Op, Parameter, ParameterKind, Sign, Space, Type, Value};
+use crate::ir::{Buffer, BufferId, Comparison, Op, ParameterKind, Sign, Space, Type, Value};
 
 /// An array of more scalars is a table in constant memory, and gives no parameters.
 const MAX_ARRAY_FIELDS: u64 = 32;
@@ -71,35 +72,6 @@ impl Known {
             Self::Parts(parts) => parts.iter().all(Self::is_complete),
             Self::Unknown => false,
         }
-    }
-}
-
-/// What a parameter is called.
-#[derive(Clone)]
-pub struct Label {
-    pub name: String,
-    pub position: Option<String>,
-}
-
-impl Label {
-    pub fn argument(index: u32, name: Option<&str>) -> Self {
-        let position = format!("arg{index}");
-        Self { name: name.unwrap_or(&position).to_owned(), position: Some(position) }
-    }
-
-    pub fn field(&self, name: Option<&str>, index: u64) -> Self {
-        let name = name.map_or_else(|| format!("{}.{index}", self.name), |name| format!("{}.{name}", self.name));
-        Self { name, position: self.position.as_ref().map(|position| format!("{position}.{index}")) }
-    }
-
-    /// Flags and queries go by name, so a name that is taken gets a number.
-    fn unique(mut self, b: &mut Builder) -> Self {
-        let parameters = &b.interface().parameters;
-        if parameters.iter().any(|parameter| parameter.name == self.name) {
-            self.name = format!("{}_{}", self.name, parameters.len());
-        }
-        self.position.take_if(|position| parameters.iter().any(|it| it.position.as_ref() == Some(position)));
-        self
     }
 }
 
@@ -185,15 +157,14 @@ impl Translator<'_> {
             Scalar::Float(bits) => ParameterKind::Float(bits),
             _ => ParameterKind::Integer(scalar.value_type().bits()),
         };
-        let Label { name, position } = label.unique(b);
-        let value = b.add_parameter(Parameter { name, position, kind });
+        let value = label.unique(b).declare(b, kind);
         b.convert(value, Sign::Unsigned, scalar.value_type())
     }
 
     pub(super) fn buffer_parameter(&self, b: &mut Builder, label: Label, space: Space) -> BufferId {
-        let Label { name, position } = label.unique(b);
-        let buffer = self.add_buffer(b, &name, space);
-        b.add_parameter(Parameter { name, position, kind: ParameterKind::Buffer(buffer) });
+        let label = label.unique(b);
+        let buffer = self.add_buffer(b, &label.name, space);
+        label.declare(b, ParameterKind::Buffer(buffer));
         buffer
     }
 

@@ -3,12 +3,13 @@
 use spirv::{Decoration, FunctionParameterAttribute as Attribute, Op};
 
 use super::datum::{Datum, Target};
-use super::fields::{Field, Known, Label};
+use super::fields::{Field, Known};
 use super::layout::Matrices;
 use super::memory::copy;
 use super::types::Ty;
 use super::{Result, Translator};
 use crate::flow::Builder;
+use crate::front::label::Label;
 use crate::front::spirv::instruction::Id;
 use crate::front::spirv::module::{Function, Module};
 use crate::ir::{self, Space, Value};

@@ -5,11 +5,12 @@ use std::rc::Rc;
 use spirv::{Decoration, StorageClass};
 
 use super::datum::{Datum, Target};
-use super::fields::{Field, Known, Label};
+use super::fields::{Field, Known};
 use super::types::{Form, Scalar, Sequence, Shape, Ty};
 use super::variables::Declaration;
 use super::{Result, Translator};
 use crate::flow::Builder;
+use crate::front::label::Label;
 use crate::front::spirv::instruction::Id;
 use crate::front::spirv::reflection::{Role, Slot};
 use crate::ir::{BufferId, Comparison, Op, Space, Type, Value};

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::datum::{Datum, Target};
-use super::fields::Label;
 use super::layout::{Amount, Matrices};
 use super::resources::Storage;
 use super::types::{Sequence, Shape, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::demangle;
+use crate::front::label::Label;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::reflection::{Role, Slot};
 use crate::ir::{self, Access, Action, BufferId, Completion, Scope, Space, Spaces, Span, Type, Value};

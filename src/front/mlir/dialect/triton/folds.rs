@@ -6,10 +6,11 @@ use crate::front::mlir::dialect::Row;
 use crate::front::mlir::lower::{Counted, Item, Lowered, Lowering, Sampler, Scratch, Tensor, Use, count, nothing};
 use crate::front::mlir::syntax::{Definition, Operation, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("tt.reduce tt.scan", "elements combined along one dimension", fold),
-    ("tt.map_elementwise", "if its body only computes, unknown values", |cx, call| {
+    row("tt.reduce tt.scan", "elements combined along one dimension", fold),
+    row("tt.map_elementwise", "if its body only computes, unknown values", |cx, call| {
         has_pure_body(call).then(|| cx.unknown_results(call))
     }),
 ];

@@ -10,54 +10,64 @@ use crate::ir::BinaryOp::{Add, And, Max, Min, Or, Xor};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Atomicity, Comparison, FloatOp, Update, Value};
 use crate::target::nvptx::memory::{ORDERINGS, SCOPES};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("tt.load", "a load through pointers or a block pointer", |cx, call| {
+    row("tt.load", "a load through pointers or a block pointer", |cx, call| {
         let (cells, fallback) = match tiles::block(cx, call)? {
             Some(cells) => (cells.clone(), tiles::padding(cx, call, &cells)),
             None => (Cells::of(call.operands.first()?, call.operands.get(1))?, call.operands.get(2).cloned()),
         };
         one(cells.load(cx, call, fallback.as_ref())?)
     }),
-    ("tt.store", "a store through pointers or a block pointer", |cx, call| {
+    row("tt.store", "a store through pointers or a block pointer", |cx, call| {
         let cells = tiles::block(cx, call)?.or_else(|| Cells::of(call.operands.first()?, call.operands.get(2)))?;
         cells.store(cx, call.operands.get(1)?)
     }),
-    ("tt.atomic_rmw", "atomic updates with a scope", |cx, call| {
+    row("tt.atomic_rmw", "atomic updates with a scope", |cx, call| {
         let [pointers, values] = call.take()?;
         read_modify_write(cx, call, Cells::of(pointers, call.operands.get(2))?, values)
     }),
-    ("tt.atomic_cas", "atomic exchanges, where the values are as expected", |cx, call| {
+    row("tt.atomic_cas", "atomic exchanges, where the values are as expected", |cx, call| {
         let [pointers, operands @ ..] = call.take::<3>()?;
         Cells::of(pointers, None)?.ordered(call)?.update(cx, call, Update::CompareExchange, operands)
     }),
-    ("tt.atomic_load", "atomic loads", |cx, call| {
+    row("tt.atomic_load", "atomic loads", |cx, call| {
         one(Cells::of(call.operands.first()?, call.operands.get(1))?.ordered(call)?.load(cx, call, None)?)
     }),
-    ("tt.atomic_store", "atomic stores", |cx, call| {
+    row("tt.atomic_store", "atomic stores", |cx, call| {
         Cells::of(call.operands.first()?, call.operands.get(2))?.ordered(call)?.store(cx, call.operands.get(1)?)
     }),
-    ("tt.atomic_poll", "atomic loads until each gives what is expected; with a timeout, one load", poll),
-    ("ttg.async_copy_global_to_local", "a load", |cx, call| {
+    row("tt.atomic_poll", "atomic loads until each gives what is expected; with a timeout, one load", poll),
+    row("ttg.async_copy_global_to_local", "a load", |cx, call| {
         Cells::of(call.operands.first()?, call.group(2).first())?.touch(cx, call)
     }),
-    ("amdg.buffer_load amdgpu.buffer_load", "a load at offsets from one pointer", |cx, call| {
+    row("amdg.buffer_load amdgpu.buffer_load", "a load at offsets from one pointer", |cx, call| {
         one(from_base(cx, call, 0, 3)?.load(cx, call, call.group(4).first())?)
     }),
-    ("amdg.buffer_load_to_local amdgpu.buffer_load_to_local", "the same", |cx, call| {
+    row("amdg.buffer_load_to_local amdgpu.buffer_load_to_local", "the same", |cx, call| {
         from_base(cx, call, 1, 3)?.touch(cx, call)
     }),
-    ("amdg.buffer_store amdgpu.buffer_store", "a store at offsets from one pointer", |cx, call| {
+    row("amdg.buffer_store amdgpu.buffer_store", "a store at offsets from one pointer", |cx, call| {
         from_base(cx, call, 1, 4)?.store(cx, call.operands.first()?)
     }),
-    ("amdg.buffer_atomic_rmw amdgpu.buffer_atomic_rmw", "atomic updates at offsets from one pointer", |cx, call| {
+    row("amdg.buffer_atomic_rmw amdgpu.buffer_atomic_rmw", "atomic updates at offsets from one pointer", |cx, call| {
         let cells = from_base(cx, call, 0, 4)?;
         read_modify_write(cx, call, cells, call.operands.get(2)?)
     }),
-    ("amdg.buffer_atomic_cas amdgpu.buffer_atomic_cas", "atomic exchanges at offsets from one pointer", |cx, call| {
-        let pointers = tensors::add(cx, call.operands.first()?, call.operands.get(1)?)?;
-        Cells::of(&pointers, None)?.ordered(call)?.update(cx, call, Update::CompareExchange, call.operands.get(2..4)?)
-    }),
+    row(
+        "amdg.buffer_atomic_cas amdgpu.buffer_atomic_cas",
+        "atomic exchanges at offsets from one pointer",
+        |cx, call| {
+            let pointers = tensors::add(cx, call.operands.first()?, call.operands.get(1)?)?;
+            Cells::of(&pointers, None)?.ordered(call)?.update(
+                cx,
+                call,
+                Update::CompareExchange,
+                call.operands.get(2..4)?,
+            )
+        },
+    ),
 ];
 
 /// In the order of their numbers, which start at 1.

@@ -11,13 +11,14 @@ use super::{Row, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::Type;
 use crate::ir::{Axis, Builtin};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("tt.get_program_id", "the block's id", |cx, call| builtin(cx, call, Builtin::BlockId)),
-    ("tt.get_num_programs", "the grid's size", |cx, call| builtin(cx, call, Builtin::GridSize)),
-    ("tt.dot tt.dot_scaled tt.histogram", "unknown values", unknown),
-    ("tt.grid_dependency_wait tt.grid_dependency_launch_dependents proton.record", "no effect", unknown),
-    ("ttg.warp_specialize", "its partitions, one after another", |cx, call| {
+    row("tt.get_program_id", "the block's id", |cx, call| builtin(cx, call, Builtin::BlockId)),
+    row("tt.get_num_programs", "the grid's size", |cx, call| builtin(cx, call, Builtin::GridSize)),
+    row("tt.dot tt.dot_scaled tt.histogram", "unknown values", unknown),
+    row("tt.grid_dependency_wait tt.grid_dependency_launch_dependents proton.record", "no effect", unknown),
+    row("ttg.warp_specialize", "its partitions, one after another", |cx, call| {
         let (default, others) = call.regions.split_first()?;
         let results = cx.region(default, Vec::new())?;
         // The generic form wraps the partitions in one more operation.

@@ -3,9 +3,10 @@
 use crate::front::mlir::dialect::{Row, constant, integer, unknown, vector};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Tensor, Use, one};
 use crate::ir::{self, BinaryOp, Op, Sign};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("tt.make_range", "consecutive integers", |cx, call| {
+    row("tt.make_range", "consecutive integers", |cx, call| {
         let ty = call.result_type()?;
         one(Item::of_tensor(
             &mut cx.b,
@@ -13,28 +14,28 @@ pub const ROWS: &[Row] = &[
             constant::ramp(ty.shape(), ir::Type::I32, call.integer("start")? as u64, 1),
         )?)
     }),
-    ("tt.addptr", "pointers moved by signed offsets", |cx, call| {
+    row("tt.addptr", "pointers moved by signed offsets", |cx, call| {
         let [pointers, offsets] = call.take()?;
         one(add(cx, pointers, offsets)?)
     }),
-    ("ttg.convert_layout gluon.set_auto_layout", "the same tensor", |_, call| one(call.operands.first()?.clone())),
+    row("ttg.convert_layout gluon.set_auto_layout", "the same tensor", |_, call| one(call.operands.first()?.clone())),
     // Every use of a reordered tensor sees the same order, so this one is as good as any for addresses and masks.
-    ("tt.reshape", "the same elements in another shape", |cx, call| vector::reform(cx, call, Tensor::reshape)),
-    ("tt.join", "two tensors along a new last dimension", |cx, call| {
+    row("tt.reshape", "the same elements in another shape", |cx, call| vector::reform(cx, call, Tensor::reshape)),
+    row("tt.join", "two tensors along a new last dimension", |cx, call| {
         let second = call.operands.get(1)?.tensor()?;
         vector::reform(cx, call, |first, _| vector::paired(first, &second))
     }),
-    ("tt.cat", "one tensor after another", |cx, call| {
+    row("tt.cat", "one tensor after another", |cx, call| {
         let second = call.operands.get(1)?.tensor()?;
         vector::reform(cx, call, |first, shape| vector::paired(first, &second)?.transpose(&[1, 0])?.reshape(shape))
     }),
-    ("tt.gather", "elements picked along one dimension", gather),
-    ("tt.extern_elementwise", "if it is pure, a function of its operands", |cx, call| {
+    row("tt.gather", "elements picked along one dimension", gather),
+    row("tt.extern_elementwise", "if it is pure, a function of its operands", |cx, call| {
         let (element, op) = (call.result_type()?.element(), Op::Opaque(call.word("symbol")?.into()));
         let ty = element.scalar().filter(|_| is_pure(call))?;
         one(cx.map(&call.operands, element, move |b, operands| b.compute(op.clone(), operands, ty))?)
     }),
-    ("tt.elementwise_inline_asm", "if it is pure, unknown values", |cx, call| {
+    row("tt.elementwise_inline_asm", "if it is pure, unknown values", |cx, call| {
         is_pure(call).then(|| unknown(cx, call))?
     }),
 ];

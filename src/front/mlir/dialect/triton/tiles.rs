@@ -5,18 +5,20 @@
 use itertools::Itertools;
 
 use super::memory::Cells;
+use crate::front::label::Label;
 use crate::front::mlir::dialect::{Row, unknown};
-use crate::front::mlir::lower::{Item, Label, Lowered, Lowering, Sampler, Tensor, Use, nothing, one, scalars};
+use crate::front::mlir::lower::{Item, Lowered, Lowering, Sampler, Tensor, Use, nothing, one, scalars};
 use crate::front::mlir::syntax::{Shaped, Type};
 use crate::ir::BinaryOp::{Add, And, Div, Mul};
 use crate::ir::Sign::Signed;
 use crate::ir::{self, Atomicity, Comparison, ParameterKind, Update, Value};
+use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
-    ("tt.make_tensor_ptr", "a block pointer", |cx, call| {
+    row("tt.make_tensor_ptr", "a block pointer", |cx, call| {
         one(Item::of_scalars(&cx.b, call.result_type()?, &scalars(&call.operands)?)?)
     }),
-    ("tt.advance", "a block pointer with its window moved", |cx, call| {
+    row("tt.advance", "a block pointer with its window moved", |cx, call| {
         let (pointer, steps) = call.operands.split_first()?;
         let mut parts = pointer.scalars(&mut cx.b)?;
         for (offset, step) in parts.iter_mut().rev().zip(scalars(steps)?.into_iter().rev()) {
@@ -24,47 +26,47 @@ pub const ROWS: &[Row] = &[
         }
         one(Item::of_scalars(&cx.b, &pointer.ty, &parts)?)
     }),
-    ("tt.make_tensor_descriptor", "a descriptor", |cx, call| {
+    row("tt.make_tensor_descriptor", "a descriptor", |cx, call| {
         one(descriptor(cx, call.result_type()?, &scalars(&call.operands)?)?)
     }),
-    ("ttng.tensormap_create", "writes a descriptor", write_map),
-    ("ttng.tensormap_fenceproxy_acquire", "no effect", unknown),
-    ("ttng.reinterpret_tensor_descriptor", "the descriptor that the kernel wrote there", |cx, call| {
+    row("ttng.tensormap_create", "writes a descriptor", write_map),
+    row("ttng.tensormap_fenceproxy_acquire", "no effect", unknown),
+    row("ttng.reinterpret_tensor_descriptor", "the descriptor that the kernel wrote there", |cx, call| {
         let parts = cx.descriptors.get(&call.scalar(0)?)?.clone();
         one(descriptor(cx, call.result_type()?, &parts)?)
     }),
-    ("tt.descriptor_load tt.experimental_descriptor_load", "a load of a window", |cx, call| {
+    row("tt.descriptor_load tt.experimental_descriptor_load", "a load of a window", |cx, call| {
         let cells = described(cx, call, &call.operands[call.operands.len().min(1)..])?;
         let padding = Item::unknown(&mut cx.b, &cells.ty, "padding");
         let padding = if cells.ty.is_float() { padding } else { zero(cx, &cells)? };
         let (loaded, ty) = (cells.load(cx, call, Some(&padding))?, call.result_type()?);
         one(Item::of_tensor(&mut cx.b, ty, loaded.tensor()?.reshape(ty.shape())?)?)
     }),
-    ("tt.descriptor_store tt.experimental_descriptor_store", "a store of a window", |cx, call| {
+    row("tt.descriptor_store tt.experimental_descriptor_store", "a store of a window", |cx, call| {
         described(cx, call, call.operands.get(2..)?)?.store(cx, &call.operands[1])
     }),
-    ("tt.descriptor_reduce", "atomic updates of a window", |cx, call| {
+    row("tt.descriptor_reduce", "atomic updates of a window", |cx, call| {
         let cells = described(cx, call, call.operands.get(2..)?)?;
         Cells { atomic: Some(Atomicity::RELAXED), ..cells }.update(cx, call, Update::Other, &call.operands[1..2])
     }),
-    ("tt.descriptor_gather", "a load of rows that a tensor picks", |cx, call| {
+    row("tt.descriptor_gather", "a load of rows that a tensor picks", |cx, call| {
         let cells = rows(cx, call)?;
         one(cells.load(cx, call, None)?)
     }),
-    ("tt.descriptor_scatter", "a store of rows that a tensor picks", |cx, call| {
+    row("tt.descriptor_scatter", "a store of rows that a tensor picks", |cx, call| {
         let values = call.operands.get(3)?;
         rows(cx, call)?.store(cx, values)
     }),
-    ("ttng.async_tma_copy_global_to_local ttng.async_tma_gather", "a load of a window", |cx, call| {
+    row("ttng.async_tma_copy_global_to_local ttng.async_tma_gather", "a load of a window", |cx, call| {
         let (cells, enabled) = (in_window(cx, call)?, call.operands.last()?.scalar()?);
         cx.branches(&[enabled], |cx, side| if side == 0 { cells.touch(cx, call).or_else(nothing) } else { nothing() })
     }),
-    ("ttng.async_tma_copy_local_to_global ttng.async_tma_scatter", "a store of a window", |cx, call| {
+    row("ttng.async_tma_copy_local_to_global ttng.async_tma_scatter", "a store of a window", |cx, call| {
         let cells = in_window(cx, call)?;
         let values = Item::unknown(&mut cx.b, &cells.ty, "shared memory");
         cells.store(cx, &values)
     }),
-    ("ttng.async_tma_reduce", "atomic updates of a window", |cx, call| {
+    row("ttng.async_tma_reduce", "atomic updates of a window", |cx, call| {
         Cells { atomic: Some(Atomicity::RELAXED), ..in_window(cx, call)? }.update(cx, call, Update::Other, &[])
     }),
 ];

@@ -1,8 +1,22 @@
-//! How LLVM spells atomic updates, orderings and scopes, in its own IR and in MLIR's `llvm` dialect.
+//! How LLVM spells comparisons, atomic updates, orderings and scopes, in its own IR and in MLIR's `llvm` dialect.
 
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{FloatOp, Ordering, Scope, Update};
+use crate::ir::{Comparison, FloatOp, Ordering, Scope, Update};
+
+/// In the order of their numbers in MLIR.
+pub const COMPARISONS: [(&str, Comparison); 10] = [
+    ("eq", Comparison::Equal),
+    ("ne", Comparison::NotEqual),
+    ("slt", Comparison::Less(Signed)),
+    ("sle", Comparison::LessEqual(Signed)),
+    ("sgt", Comparison::Greater(Signed)),
+    ("sge", Comparison::GreaterEqual(Signed)),
+    ("ult", Comparison::Less(Unsigned)),
+    ("ule", Comparison::LessEqual(Unsigned)),
+    ("ugt", Comparison::Greater(Unsigned)),
+    ("uge", Comparison::GreaterEqual(Unsigned)),
+];
 
 pub const UPDATES: &[(&str, Update)] = &[
     ("xchg", Update::Exchange),

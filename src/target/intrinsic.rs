@@ -1,23 +1,12 @@
-//! Tables of LLVM's intrinsics: how a name finds its row, and what a row sees of the call.
+//! Tables of functions that are named as LLVM's intrinsics are, and the meanings that many of their rows share.
 
+use super::{Argument, Call, opencl, table};
 use crate::flow::Builder;
-use crate::ir::{Type, Value};
-use crate::target::{Argument, Call, opencl};
+use crate::ir::{Op, Value};
+use crate::target::Lowered;
 
-/// `None` if the operands do not fit the row.
-pub type Lowered = Option<Vec<Value>>;
-type Lower = fn(&mut Builder, &Call<'_>) -> Lowered;
-
-pub struct Row {
-    /// Separated by white space, and without overload suffixes. A final `*` stands for any text.
-    names: &'static str,
-    meaning: &'static str,
-    lower: Lower,
-}
-
-pub const fn row(names: &'static str, meaning: &'static str, lower: Lower) -> Row {
-    Row { names, meaning, lower }
-}
+/// Its names have no overload suffixes, and a `*` only at the end.
+pub type Row = table::Row<fn(&mut Builder, &Call<'_>) -> Lowered>;
 
 /// Rows whose names all follow one prefix. The first that matches wins.
 pub struct Family {
@@ -34,7 +23,7 @@ impl Family {
         let whole = name.strip_prefix(self.prefix)?;
         let stem = without_overloads(whole);
         self.rows().find_map(|row| {
-            row.names.split_ascii_whitespace().find_map(|name| match name.strip_suffix('*') {
+            row.names().find_map(|name| match name.strip_suffix('*') {
                 Some(start) => whole.starts_with(start).then_some((row, whole)),
                 None => (whole.starts_with(name) && without_overloads(name) == stem).then_some((row, name)),
             })
@@ -52,10 +41,7 @@ impl Family {
     }
 
     pub fn supported(&self) -> impl Iterator<Item = (String, String)> {
-        self.rows().map(|row| {
-            let names: Vec<_> = row.names.split_whitespace().map(|name| format!("{}{name}", self.prefix)).collect();
-            (names.join(", "), row.meaning.to_owned())
-        })
+        self.rows().map(|row| row.listed(self.prefix))
     }
 }
 
@@ -67,45 +53,6 @@ fn without_overloads(name: &str) -> &str {
     };
     let mut dots = name.match_indices('.').map(|(at, _)| at);
     &name[..dots.find(|&at| is_type(&name[at + 1..])).unwrap_or(name.len())]
-}
-
-impl Call<'_> {
-    pub(crate) fn has_word(&self, word: &str) -> bool {
-        self.name.split(['.', '_']).any(|it| it == word)
-    }
-
-    pub(crate) fn lanes(&self, index: usize) -> Option<&[Value]> {
-        self.arguments.get(index).map(|argument| &argument.lanes[..])
-    }
-
-    pub(crate) fn scalar(&self, index: usize) -> Option<Value> {
-        if let &[value] = self.lanes(index)? { Some(value) } else { None }
-    }
-
-    /// The first `N` arguments.
-    pub(crate) fn scalars<const N: usize>(&self) -> Option<[Value; N]> {
-        (0..N).map(|index| self.scalar(index)).collect::<Option<Vec<_>>>()?.try_into().ok()
-    }
-
-    pub(crate) fn immediate(&self, builder: &Builder, index: usize) -> Option<u64> {
-        builder.constant_of(self.scalar(index)?)
-    }
-
-    pub(crate) fn all_lanes(&self) -> Vec<Value> {
-        self.arguments.iter().flat_map(|argument| argument.lanes.iter().copied()).collect()
-    }
-
-    /// The type of the only result.
-    pub(crate) fn result(&self) -> Option<Type> {
-        if let &[ty] = self.results { Some(ty) } else { None }
-    }
-
-    /// Applies `each` to the lanes of the first `N` arguments in step.
-    pub(crate) fn map<const N: usize, T>(&self, mut each: impl FnMut([Value; N]) -> T) -> Option<Vec<T>> {
-        let (arguments, count) = (self.arguments.first_chunk::<N>()?, self.lanes(0)?.len());
-        let element = |index: usize| each(arguments.each_ref().map(|argument| argument.lanes[index]));
-        arguments.iter().all(|argument| argument.lanes.len() == count).then(|| (0..count).map(element).collect())
-    }
 }
 
 /// A row for results that depend on the operands alone.
@@ -131,6 +78,11 @@ pub fn fail(builder: &mut Builder, call: &Call<'_>) -> Lowered {
 pub fn like(builder: &mut Builder, call: &Call<'_>, name: &str, count: usize) -> Lowered {
     let arguments: &[Argument] = call.arguments.get(..count)?;
     opencl::lower(builder, &Call { name, arguments, ..*call })
+}
+
+/// A row for results that may be anything, anew at each call.
+pub fn clock(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    Some(call.results.iter().map(|&ty| builder.compute(Op::Any, &[], ty)).collect())
 }
 
 #[cfg(test)]
