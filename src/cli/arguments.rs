@@ -45,9 +45,7 @@ pub enum Command {
         #[arg(required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
         #[command(flatten)]
         reporting: Reporting,
     },
@@ -58,18 +56,14 @@ pub enum Command {
         #[command(flatten)]
         json: TextOrJson,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
     },
     /// Print the model of each kernel, which `check` reads back
     Lower {
         /// A source, IR or model file
         file: PathBuf,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
     },
     /// Run query files; the flags apply to each file that they open
     #[command(
@@ -80,9 +74,7 @@ pub enum Command {
         #[arg(required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
         #[command(flatten)]
         reporting: Reporting,
     },
@@ -91,9 +83,7 @@ pub enum Command {
         /// A file of kernels to open first
         file: Option<PathBuf>,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
     },
     /// Draw which thread touches which element of a buffer, phase by phase
     #[command(after_help = "Example:\n  raddle draw transpose.cu tile --block 32,8 --by-bank --svg banks.svg")]
@@ -103,9 +93,7 @@ pub enum Command {
         #[command(flatten)]
         draw: Draw,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
     },
     /// Write a query file to start from, with the preconditions that raddle finds
     Init {
@@ -115,14 +103,21 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
         #[command(flatten)]
-        subjects: Subjects,
-        #[command(flatten)]
-        effort: Effort,
+        common: Common,
     },
     /// List the intrinsics and builtins that raddle understands
     Supported,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Common {
+    #[command(flatten)]
+    pub subjects: Subjects,
+    #[command(flatten)]
+    pub effort: Effort,
 }
 
 /// Which kernels, how they are compiled, and what is assumed of them.
@@ -247,13 +242,13 @@ impl Command {
 
     pub fn effort(&self) -> Option<&Effort> {
         match self {
-            Self::Check { effort, .. }
-            | Self::Accesses { effort, .. }
-            | Self::Lower { effort, .. }
-            | Self::Run { effort, .. }
-            | Self::Repl { effort, .. }
-            | Self::Draw { effort, .. }
-            | Self::Init { effort, .. } => Some(effort),
+            Self::Check { common, .. }
+            | Self::Accesses { common, .. }
+            | Self::Lower { common, .. }
+            | Self::Run { common, .. }
+            | Self::Repl { common, .. }
+            | Self::Draw { common, .. }
+            | Self::Init { common, .. } => Some(&common.effort),
             Self::Supported | Self::Completions { .. } => None,
         }
     }

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::arguments::{Effort, Subjects};
+use super::arguments::{Common, Subjects};
 use crate::front::Compile;
 use crate::query::syntax::{Constraint, Expression, Name, Source, Span, parse_expression};
 use crate::query::{Error, Mistake, Options};
 
-pub fn options(subjects: &Subjects, effort: &Effort) -> Result<Options, Error> {
+pub fn options(Common { subjects, effort }: &Common) -> Result<Options, Error> {
     let only = effort.only.iter().map(|property| name(value("--only", property.trim()))).collect();
     let compile = Compile {
         defines: subjects.defines.clone(),

@@ -1,6 +1,7 @@
 //! The commands, thin over `query` and `report`. Start at [`main`].
 
 mod arguments;
+mod database;
 mod flags;
 mod init;
 mod inputs;
@@ -14,8 +15,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use arguments::{Cli, Command, Draw, Effort, Reporting, Subjects};
-use clap::{CommandFactory, FromArgMatches};
+use arguments::{Cli, Command, Common, Draw, Effort, Reporting};
+use clap::{CommandFactory, Parser};
 use itertools::Itertools;
 
 use crate::query::syntax::{Source, string_literal};
@@ -33,7 +34,7 @@ enum Status {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&Cli::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = Cli::parse();
     if cli.version {
         output::print(&format!("raddle {} ({})\n", env!("CARGO_PKG_VERSION"), engine::solver_version()));
         return ExitCode::SUCCESS;
@@ -55,27 +56,25 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<Status, Error> {
     match command {
-        Command::Check { files, subjects, effort, reporting } => {
-            let steps = plan_one(&files, "check", &subjects, &effort)?;
-            answer(steps, Layout::Kernels, &effort, &reporting)
+        Command::Check { files, common, reporting } => {
+            let steps = plan_one(&files, "check", &common)?;
+            answer(steps, Layout::Kernels, &common.effort, &reporting)
         }
-        Command::Accesses { file, subjects, effort, json } => {
-            let steps = plan_one(&[file], "accesses", &subjects, &effort)?;
-            answer(steps, Layout::Kernels, &effort, &json.into())
+        Command::Accesses { file, common, json } => {
+            let steps = plan_one(&[file], "accesses", &common)?;
+            answer(steps, Layout::Kernels, &common.effort, &json.into())
         }
-        Command::Draw { file, draw, subjects, effort } => {
-            let steps = plan_one(&[file], &draw_statement(&draw), &subjects, &effort)?;
-            answer(steps, Layout::Kernels, &effort, &Reporting::default())
+        Command::Draw { file, draw, common } => {
+            let steps = plan_one(&[file], &draw_statement(&draw), &common)?;
+            answer(steps, Layout::Kernels, &common.effort, &Reporting::default())
         }
-        Command::Run { files, subjects, effort, reporting } => {
-            answer(plan_files(&files, &subjects, &effort)?, Layout::Queries, &effort, &reporting)
+        Command::Run { files, common, reporting } => {
+            answer(plan_files(&files, &common)?, Layout::Queries, &common.effort, &reporting)
         }
-        Command::Lower { file, subjects, effort } => lower(file, &subjects, &effort),
-        Command::Repl { file, subjects, effort } => {
-            repl::run(file, flags::options(&subjects, &effort)?, effort.control())
-        }
-        Command::Init { file, output, subjects, effort } => {
-            init::run(&file, output, flags::options(&subjects, &effort)?, &effort.control())
+        Command::Lower { file, common } => lower(file, &common),
+        Command::Repl { file, common } => repl::run(file, flags::options(&common)?, common.effort.control()),
+        Command::Init { file, output, common } => {
+            init::run(&file, output, flags::options(&common)?, &common.effort.control())
         }
         Command::Supported => {
             output::print(&supported::page());
@@ -91,15 +90,15 @@ fn execute(command: Command) -> Result<Status, Error> {
 }
 
 /// Plans one statement for every kernel of the files. The session ends here, so each kernel is freed once answered.
-fn plan_one(files: &[PathBuf], statement: &str, subjects: &Subjects, effort: &Effort) -> Result<Vec<Step>, Error> {
-    let mut session = Session::with_options(flags::options(subjects, effort)?);
+fn plan_one(files: &[PathBuf], statement: &str, common: &Common) -> Result<Vec<Step>, Error> {
+    let mut session = Session::with_options(flags::options(common)?);
     session.load(&inputs::kernel_files(files, &session.options().compile)?)?;
     session.plan(&Source::new("command", statement))
 }
 
 /// Each file starts from a session of its own.
-fn plan_files(files: &[PathBuf], subjects: &Subjects, effort: &Effort) -> Result<Vec<Step>, Error> {
-    let session = Session::with_options(flags::options(subjects, effort)?);
+fn plan_files(files: &[PathBuf], common: &Common) -> Result<Vec<Step>, Error> {
+    let session = Session::with_options(flags::options(common)?);
     let sources = inputs::query_files(files)?;
     let steps =
         Error::gather(sources.iter().map(|source| session.clone().plan(source)))?.into_iter().flatten().collect_vec();
@@ -130,13 +129,13 @@ fn answer(mut steps: Vec<Step>, layout: Layout, effort: &Effort, reporting: &Rep
         output::write_proofs(directory, &outcomes)?;
     }
     // The one query of such a command is all that it is for, so it has failed if that has no answer.
-    let is_unanswered = layout == Layout::Kernels && outcomes.iter().any(|outcome| outcome.answer() == "unknown");
+    let is_unanswered = layout == Layout::Kernels && outcomes.iter().any(Outcome::is_unanswered);
     let verdict = outcomes.iter().filter_map(Outcome::verdict).chain(is_unanswered.then_some(Verdict::Unknown)).max();
     Ok(verdict.filter(|&verdict| verdict != Verdict::Unknown || !allows_unknown).map_or(Status::Proved, Status::from))
 }
 
-fn lower(file: PathBuf, subjects: &Subjects, effort: &Effort) -> Result<Status, Error> {
-    let options = flags::options(subjects, effort)?;
+fn lower(file: PathBuf, common: &Common) -> Result<Status, Error> {
+    let options = flags::options(common)?;
     let inputs = inputs::kernel_files(&[file], &options.compile)?;
     let kernels = query::load(&inputs, options.pattern.as_deref(), options.timeout)?;
     let (lost, lowered): (Vec<_>, Vec<_>) = kernels.iter().partition(|kernel| kernel.failure.is_some());
@@ -160,6 +159,10 @@ impl Effort {
 
 impl From<Verdict> for Status {
     fn from(verdict: Verdict) -> Self {
-        [Self::Proved, Self::Unknown, Self::Refuted][verdict as usize]
+        match verdict {
+            Verdict::Proved => Self::Proved,
+            Verdict::Unknown => Self::Unknown,
+            Verdict::Refuted => Self::Refuted,
+        }
     }
 }

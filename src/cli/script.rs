@@ -1,10 +1,10 @@
 //! Writes statements for a query file that may lie elsewhere, and that is run without the flags of this run.
 
-use std::iter::repeat_n;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use pathdiff::diff_paths;
 
 use crate::query::Options;
 use crate::query::syntax::{self, Open, Source, Statement, StatementKind, string_literal};
@@ -60,9 +60,6 @@ impl Script<'_> {
     /// `None` where the path serves as it is.
     fn relative(&self, path: &Path) -> Option<PathBuf> {
         let directory = self.file.parent().filter(|parent| *parent != "" && path.is_relative())?;
-        let (from, to) = (directory.canonicalize().ok()?, path.canonicalize().ok()?);
-        let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-        let up = repeat_n(Component::ParentDir, from.components().count() - shared);
-        Some(up.chain(to.components().skip(shared)).collect::<PathBuf>()).filter(|it| it != "").or(Some(".".into()))
+        diff_paths(path.canonicalize().ok()?, directory.canonicalize().ok()?).filter(|it| it != "").or(Some(".".into()))
     }
 }

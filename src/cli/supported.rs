@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::front::mlir;
+use crate::front;
 use crate::target::{amdgpu, hints, llvm, nvptx, opencl};
 
 const INTRODUCTION: &str = "\
@@ -29,7 +29,11 @@ const SECTIONS: &[(&str, &str, Rows)] = &[
          with a `__spirv_` or `__spirv_ocl_` prefix. [SPIR-V and WGSL](spirv.md) covers memory, variables and control.",
         opencl::supported,
     ),
-    ("MLIR and Triton", "Operations. [MLIR and Triton](mlir.md) covers kernels, memory and launches.", mlir::supported),
+    (
+        "MLIR and Triton",
+        "Operations. [MLIR and Triton](mlir.md) covers kernels, memory and launches.",
+        front::mlir_operations,
+    ),
     ("Annotations", "What a kernel's source may say to raddle.", hints::supported),
 ];
 

@@ -12,13 +12,34 @@ pub enum Answer {
     Unknown(Doubt),
 }
 
+/// Why there is no answer.
 #[derive(Clone, Debug)]
-pub struct Doubt {
+pub struct Doubt<W = Witness> {
     pub reason: String,
     pub location: Option<Location>,
     pub help: Option<String>,
     /// What the solver proposed and replay did not confirm.
-    pub candidate: Option<Box<Witness>>,
+    pub candidate: Option<Box<W>>,
+}
+
+impl Doubt {
+    pub(super) fn new(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..reason.into().into() }
+    }
+
+    pub(super) fn out_of_time() -> Self {
+        Self::new("the time ran out", "raise --timeout, or fix the launch")
+    }
+
+    pub(super) fn at(self, location: &Location) -> Self {
+        Self { location: Some(location.clone()), ..self }
+    }
+}
+
+impl<W> From<String> for Doubt<W> {
+    fn from(reason: String) -> Self {
+        Self { reason, location: None, help: None, candidate: None }
+    }
 }
 
 /// The greatest or least value of an expression. It is exact when `seen` and `bound` meet.

@@ -75,7 +75,8 @@ impl Engine {
             return decision;
         }
         let decision = Arc::new(
-            self.work_out(question, trust, depth, most, limits).unwrap_or_else(|| Decision::Unknown(out_of_time())),
+            self.work_out(question, trust, depth, most, limits)
+                .unwrap_or_else(|| Decision::Unknown(Doubt::out_of_time())),
         );
         if limits.are_spent() && matches!(*decision, Decision::Unknown(_)) {
             decision
@@ -189,14 +190,8 @@ impl Engine {
             let reached = Term::all([gap.guard.clone(), self.launch.facts.clone(), self.launch.id_facts()]);
             if !(Solver { limits, effort: Effort::Brief }).solve(&reached).is_impossible() {
                 let reason = format!("{} is not understood, and may touch memory or synchronise", gap.name);
-                let help =
-                    "give raddle its definition, or add an assumption under which no thread gets there".to_owned();
-                return Decision::Unknown(Doubt {
-                    reason,
-                    location: Some(gap.location.clone()),
-                    help: Some(help),
-                    candidate: None,
-                });
+                let help = "give raddle its definition, or add an assumption under which no thread gets there";
+                return Decision::Unknown(Doubt::new(reason, help).at(&gap.location));
             }
             steps.push((format!("no thread gets to {} at {}", gap.name, gap.location), reached));
         }
@@ -220,7 +215,7 @@ impl Engine {
     }
 
     fn doubt(&self, question: &Question, pass: &Pass) -> Doubt {
-        let Some(obligation) = pass.stubborn.first() else { return out_of_time() };
+        let Some(obligation) = pass.stubborn.first() else { return Doubt::out_of_time() };
         let events = obligation.events.iter().map(|(index, _)| &pass.digest.summary.events[*index]);
         let location = events.clone().next().map(|event| self.sites[event.site.index()].1.clone());
         let is_stray = events.clone().any(|event| event.touch().is_some_and(|touch| touch.buffer.is_none()));
@@ -271,14 +266,5 @@ impl Hunt<'_> {
             Outcome::Possible(model) => self.pursue(obligation, Some(model)).ok_or(false),
             Outcome::Undecided => self.pursue(obligation, None).ok_or(false),
         }
-    }
-}
-
-pub fn out_of_time() -> Doubt {
-    Doubt {
-        reason: "the time ran out".into(),
-        location: None,
-        help: Some("raise --timeout, or fix the launch".into()),
-        candidate: None,
     }
 }

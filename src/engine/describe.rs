@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::decide::out_of_time;
 use super::digest::{Digest, USUAL};
 use super::{AccessFormula, Doubt, Engine};
 use crate::ir::{Action, Axis, BufferId, Builtin, Location, Op};
@@ -40,7 +39,8 @@ struct Writer<'a> {
 
 impl Engine {
     pub fn accesses(&self, limits: &Limits) -> Result<Vec<AccessFormula>, Doubt> {
-        let digest = self.digest(Options { unrolling: Unrolling::Never, ..USUAL }, limits).ok_or_else(out_of_time)?;
+        let digest =
+            self.digest(Options { unrolling: Unrolling::Never, ..USUAL }, limits).ok_or_else(Doubt::out_of_time)?;
         let mut reads = Vec::new();
         walk_instructions(&self.kernel.body, &mut |instruction| {
             if let Action::Compute(Op::Builtin(builtin), _) = instruction.action {

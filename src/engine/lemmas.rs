@@ -46,12 +46,7 @@ impl Engine {
             ("divergence", "divergence")
         };
         let reason = format!("it holds if the kernel is free of {what}, which is not proved");
-        Arc::new(Decision::Unknown(Doubt {
-            reason,
-            location: None,
-            help: Some(format!("get `{property}` proved first")),
-            candidate: None,
-        }))
+        Arc::new(Decision::Unknown(Doubt::new(reason, format!("get `{property}` proved first"))))
     }
 
     fn lemma(&self, question: &Question, trust: Trust, depth: Depth, limits: &Limits) -> Option<Proof> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cases::as_expression;
-use super::decide::{Decision, Depth, out_of_time};
+use super::decide::{Decision, Depth};
 use super::digest::USUAL;
 use super::{Binder, Class, Doubt, Engine, Expr, Field, Operator, Question};
 use crate::ir::BufferId;
@@ -12,6 +12,7 @@ use crate::term::{Bounds, Kind, Role, Roles, Term, TermMap};
 use crate::time::Limits;
 
 const LAUNCH: Roles = Roles::of(&[Role::BlockSize, Role::GridSize, Role::Parameter]);
+const HELP: &str = "assume bounds on the parameters";
 const MOST_BOUNDS: usize = 400;
 /// The values at which two bounds are compared: sizes of a block and of the grid, and parameters.
 const TYPICAL: [i128; 3] = [256, 1 << 16, 1000];
@@ -105,7 +106,7 @@ fn chosen(b: Expr, a: Expr, then: Expr, otherwise: Expr) -> Expr {
 impl Engine {
     /// A size in bytes, over the parameters and the launch, that is proved to hold every access to the buffer.
     pub fn required_size(&self, buffer: BufferId, limits: &Limits) -> Result<Expr, Doubt> {
-        let digest = self.digest(USUAL, limits).ok_or_else(out_of_time)?;
+        let digest = self.digest(USUAL, limits).ok_or_else(Doubt::out_of_time)?;
         let premises = self.launch.facts.and(&self.launch.id_facts());
         let mut ends = Vec::new();
         for (event, touch) in digest
@@ -118,14 +119,7 @@ impl Engine {
             let Some(knowledge) = Knowledge::new(known.conjuncts()) else { continue };
             let end = knowledge.simplify(&(&touch.offset + &touch.size), &mut TermMap::default());
             let Some(bound) = upper_bound(&end, &knowledge).filter(|bound| expression(bound).is_some()) else {
-                let (reason, location) =
-                    ("no bound on this access was found".to_owned(), self.sites[event.site.index()].1.clone());
-                return Err(Doubt {
-                    reason,
-                    location: Some(location),
-                    help: Some("assume bounds on the parameters".into()),
-                    candidate: None,
-                });
+                return Err(Doubt::new("no bound on this access was found", HELP).at(&self.sites[event.site.index()].1));
             };
             ends.push((bound, end, known));
         }
@@ -159,9 +153,8 @@ impl Engine {
                 } else {
                     "no bound was found"
                 };
-                let (location, help) =
-                    (Some(witness.events[0].location.clone()), Some("assume bounds on the parameters".into()));
-                Err(Doubt { reason: reason.into(), location, help, candidate: Some(Box::new(witness)) })
+                let doubt = Doubt::new(reason, HELP).at(&witness.events[0].location);
+                Err(Doubt { candidate: Some(Box::new(witness)), ..doubt })
             }
         }
     }

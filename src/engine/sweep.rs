@@ -128,12 +128,7 @@ impl Engine {
 
     /// Runs the blocks `bids` at one launch of the setting, and gives every event, each thread's in order.
     pub fn trace(&self, bids: &[[u32; 3]], limits: &Limits) -> Result<(Launch, Vec<Occurrence>), Doubt> {
-        let doubt = |reason: String| Doubt {
-            reason,
-            location: None,
-            help: Some("fix the launch and the arguments".into()),
-            candidate: None,
-        };
+        let doubt = |reason: String| Doubt::new(reason, "fix the launch and the arguments");
         let grid = bids.iter().flatten().max().map_or(1, |last| i128::from(*last) + 1);
         let block = self.launch.threads_per_block().constant().unwrap_or(32);
         let threads = block * self.launch.grid[0].constant().unwrap_or(grid);

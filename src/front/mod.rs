@@ -6,7 +6,7 @@ mod document;
 mod fuzz;
 mod label;
 mod llvm;
-pub mod mlir;
+mod mlir;
 mod ptx;
 mod rad;
 mod source;
@@ -14,6 +14,7 @@ mod spirv;
 
 use std::path::Path;
 
+pub use mlir::{has_earlier_form, supported as mlir_operations};
 pub use rad::recognises as is_model;
 pub use source::Compile;
 
@@ -29,18 +30,25 @@ pub struct Entry {
     pub translate: Box<dyn Fn() -> Result<Graph, ReadError> + Send + Sync>,
 }
 
-type Recognises = fn(&str) -> bool;
 type Reader = fn(&str, String) -> Result<Vec<Entry>, ReadError>;
 
-/// The content decides, since people rename files.
-const TEXT_FORMATS: &[(Recognises, Reader)] = &[
-    (rad::recognises, rad::read),
-    (spirv::is_assembly, spirv::read_assembly),
-    (llvm::recognises, llvm::read),
-    (ptx::recognises, ptx::read),
-    (mlir::recognises, mlir::read),
-    (spirv::is_wgsl, spirv::read_wgsl),
+struct Format {
+    /// They pick files out of a directory. What a file is, its content decides, since people rename files.
+    extensions: &'static [&'static str],
+    recognises: fn(&str) -> bool,
+    read: Reader,
+}
+
+const TEXT_FORMATS: &[Format] = &[
+    Format { extensions: &["rad"], recognises: rad::recognises, read: rad::read },
+    Format { extensions: &["spvasm"], recognises: spirv::is_assembly, read: spirv::read_assembly },
+    Format { extensions: &["ll", "llir"], recognises: llvm::recognises, read: llvm::read },
+    Format { extensions: &["ptx"], recognises: ptx::recognises, read: ptx::read },
+    Format { extensions: &["mlir", "ttir", "ttgir"], recognises: mlir::recognises, read: mlir::read },
+    Format { extensions: &["wgsl"], recognises: spirv::is_wgsl, read: spirv::read_wgsl },
 ];
+const BINARY_EXTENSIONS: &[&str] = &["bc", "spv"];
+const SOURCE_EXTENSIONS: &[&str] = &["cu", "hip", "cl", "comp"];
 
 /// Finds the kernels of a file, of which there is at least one. Source and bitcode are compiled first.
 pub fn read(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
@@ -77,8 +85,22 @@ fn read_ir(file: &str, bytes: &[u8]) -> Option<Result<Vec<Entry>, ReadError>> {
     if text.trim().is_empty() {
         return Some(Err(ReadError::new(file, "the file is empty")));
     }
-    let (_, read) = TEXT_FORMATS.iter().find(|(recognises, _)| recognises(&text))?;
-    Some(read(file, text))
+    let format = TEXT_FORMATS.iter().find(|format| (format.recognises)(&text))?;
+    Some((format.read)(file, text))
+}
+
+/// Whether the extension is that of a file which can hold kernels.
+pub fn is_named_as_input(path: &Path) -> bool {
+    let text = TEXT_FORMATS.iter().map(|format| format.extensions);
+    text.chain([BINARY_EXTENSIONS, SOURCE_EXTENSIONS]).any(|extensions| has_extension(path, extensions))
+}
+
+pub fn is_named_as_source(path: &Path) -> bool {
+    has_extension(path, SOURCE_EXTENSIONS)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 /// The name that a C++ symbol has in the source, without its parameters.

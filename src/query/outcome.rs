@@ -50,6 +50,11 @@ pub struct Origin {
     pub bindings: Vec<String>,
 }
 
+impl Origin {
+    /// The `file` of a statement that was typed at the prompt.
+    pub const REPL: &str = "repl";
+}
+
 #[derive(Clone, Debug)]
 pub enum Reply {
     Checks(Vec<Check>),
@@ -78,19 +83,11 @@ pub struct Check {
     pub(crate) allowed: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Doubt {
-    pub reason: String,
-    pub location: Option<Location>,
-    pub help: Option<String>,
-    /// What the solver proposed and replay did not confirm.
-    pub candidate: Option<Box<Witness>>,
-}
+pub type Doubt = crate::engine::Doubt<Witness>;
 
 #[derive(Clone, Debug)]
 pub struct Answer {
-    /// What scripts compare: `found`, `none`, `exact`, `proved`, ...
-    pub word: &'static str,
+    pub gist: Gist,
     /// What was shown, for people.
     pub sentence: String,
     /// Of a query that passes or fails.
@@ -100,8 +97,25 @@ pub struct Answer {
     /// The extreme that replay saw, and the one that no run passes.
     pub value: Option<i128>,
     pub bound: Option<i128>,
-    /// A size or a condition, over the parameters and the launch.
+    /// A size, over the parameters and the launch.
     pub expression: Option<String>,
+    /// A condition under which every property is proved.
+    pub safe_if: Option<String>,
+}
+
+/// An answer in one word, which is what scripts compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gist {
+    Proved,
+    Refuted,
+    Unknown,
+    Found,
+    None,
+    Exact,
+    Bounded,
+    Always,
+    Yes,
+    No,
 }
 
 #[derive(Clone, Debug)]
@@ -147,7 +161,34 @@ pub struct Obligation {
 impl Verdict {
     /// `proved`, `unknown` or `refuted`.
     pub fn name(self) -> &'static str {
-        ["proved", "unknown", "refuted"][self as usize]
+        Gist::from(self).name()
+    }
+}
+
+impl Gist {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proved => "proved",
+            Self::Refuted => "refuted",
+            Self::Unknown => "unknown",
+            Self::Found => "found",
+            Self::None => "none",
+            Self::Exact => "exact",
+            Self::Bounded => "bounded",
+            Self::Always => "always",
+            Self::Yes => "yes",
+            Self::No => "no",
+        }
+    }
+}
+
+impl From<Verdict> for Gist {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Proved => Self::Proved,
+            Verdict::Unknown => Self::Unknown,
+            Verdict::Refuted => Self::Refuted,
+        }
     }
 }
 
@@ -164,7 +205,7 @@ impl Outcome {
     /// The answer in one word, as in the JSON report.
     pub fn answer(&self) -> &'static str {
         match &self.reply {
-            Reply::Answer(answer) => answer.word,
+            Reply::Answer(answer) => answer.gist.name(),
             _ => self.verdict().map_or("shown", Verdict::name),
         }
     }
@@ -188,6 +229,10 @@ impl Outcome {
         }
     }
 
+    pub(crate) fn is_unanswered(&self) -> bool {
+        matches!(self.reply, Reply::Answer(Answer { gist: Gist::Unknown, .. }))
+    }
+
     /// One condition under which every property that was checked is proved.
     pub(crate) fn safe_if(&self) -> Option<&str> {
         let mut failing = self.checks().iter().filter(|check| check.verdict != Verdict::Proved);
@@ -203,24 +248,28 @@ impl Check {
     }
 }
 
-impl From<String> for Doubt {
-    fn from(reason: String) -> Self {
-        Self { reason, location: None, help: None, candidate: None }
-    }
-}
-
 impl Answer {
-    pub fn new(word: &'static str, sentence: impl Into<String>) -> Self {
+    pub fn new(gist: Gist, sentence: impl Into<String>) -> Self {
         let (sentence, witnesses) = (sentence.into(), Vec::new());
-        Self { word, sentence, witnesses, verdict: None, doubt: None, value: None, bound: None, expression: None }
+        Self {
+            gist,
+            sentence,
+            witnesses,
+            verdict: None,
+            doubt: None,
+            value: None,
+            bound: None,
+            expression: None,
+            safe_if: None,
+        }
     }
 
     pub fn judged(verdict: Verdict, sentence: impl Into<String>) -> Self {
-        Self { verdict: Some(verdict), ..Self::new(verdict.name(), sentence) }
+        Self { verdict: Some(verdict), ..Self::new(verdict.into(), sentence) }
     }
 
     pub fn unknown(doubt: Doubt) -> Self {
-        Self { doubt: Some(doubt.clone()), ..Self::new("unknown", doubt.reason) }
+        Self { doubt: Some(doubt.clone()), ..Self::new(Gist::Unknown, doubt.reason) }
     }
 
     pub fn shown_by(self, witnesses: Vec<Witness>) -> Self {

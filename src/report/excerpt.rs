@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::escape;
+use crate::model::SiteKind;
 use crate::query::Event;
 use crate::text::{decode, read_file};
 
@@ -47,7 +48,7 @@ fn underline(line: &str, event: &Event) -> Option<Range<usize>> {
     let column = (event.location.column as usize).checked_sub(1).filter(|&at| code.contains(&at));
     let Some(column) = column.filter(|&at| line.is_char_boundary(at)) else { return Some(code) };
     let mentions: Vec<_> = event.address().iter().flat_map(|(buffer, _)| mentions(line, buffer)).collect();
-    let is_plain_load = event.kind() == "load" && line[column..].starts_with(is_letter);
+    let is_plain_load = event.kind == SiteKind::Load && line[column..].starts_with(is_letter);
     let around = mentions.iter().rfind(|range| range.contains(&column));
     let before = mentions.iter().rfind(|range| range.end <= column).filter(|_| !is_plain_load);
     Some(around.or(before).cloned().unwrap_or_else(|| column..end_of_operand(line, column)))

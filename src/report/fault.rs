@@ -112,15 +112,7 @@ fn annotated(witness: &Witness, input: &str, style: Style) -> Option<Vec<String>
     for (event, range) in witness.events.iter().zip(ranges) {
         deeds.entry(range).or_default().push(escape::line(&deed(witness, event)));
     }
-    let labels = deeds.into_iter().map(|(range, deeds)| {
-        LabeledSpan::at(
-            range,
-            deeds.join(
-                "
-",
-            ),
-        )
-    });
+    let labels = deeds.into_iter().map(|(range, deeds)| LabeledSpan::at(range, deeds.join("\n")));
     let diagnostic = MietteDiagnostic::new("").with_severity(Severity::Advice);
     let source = NamedSource::new(escape::line(&witness.events[0].location.file), text);
     let report = Report::new(diagnostic.with_labels(labels)).with_source_code(source);

@@ -65,13 +65,10 @@ fn reply(mut head: Value, outcome: &Outcome) -> Value {
         Reply::Listing(text) => head["text"] = json!(text),
         Reply::Trace(run) => head["witnesses"] = json!([witness(run)]),
         Reply::Picture(picture) => head["witnesses"] = json!([witness(&picture.run)]),
-        Reply::Answer(Answer { word, sentence, doubt, value, bound, expression, .. }) => {
+        Reply::Answer(Answer { gist, sentence, doubt, value, bound, expression, safe_if, .. }) => {
             let (value, bound) = (value.map(integer), bound.map(integer));
-            let name = if outcome.origin.kind == "safe" { "safe_if" } else { "expression" };
-            head = with(
-                head,
-                json!({"answer": word, "message": sentence, "value": value, "bound": bound, name: expression}),
-            );
+            head = with(head, json!({"answer": gist.name(), "message": sentence, "value": value, "bound": bound}));
+            head = with(head, json!({"expression": expression, "safe_if": safe_if}));
             head = doubt.iter().map(uncertainty).fold(head, with);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use clap::builder::styling::{self, AnsiColor};
+use anstyle::AnsiColor;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 
 use super::escape;
@@ -35,10 +35,10 @@ impl Style {
 
     pub fn paint(self, tone: Tone, text: &str) -> String {
         let style = match tone {
-            _ if !self.has_colour => styling::Style::new(),
-            Tone::Plain => styling::Style::new(),
-            Tone::Strong => styling::Style::new().bold(),
-            Tone::Faint => styling::Style::new().dimmed(),
+            _ if !self.has_colour => anstyle::Style::new(),
+            Tone::Plain => anstyle::Style::new(),
+            Tone::Strong => anstyle::Style::new().bold(),
+            Tone::Faint => anstyle::Style::new().dimmed(),
             Tone::Good => AnsiColor::Green.on_default(),
             Tone::Bad => AnsiColor::Red.on_default().bold(),
             Tone::Doubtful => AnsiColor::Yellow.on_default(),
@@ -81,6 +81,10 @@ fn is_padding(line: &str) -> bool {
 
 impl From<Verdict> for Tone {
     fn from(verdict: Verdict) -> Self {
-        [Self::Good, Self::Doubtful, Self::Bad][verdict as usize]
+        match verdict {
+            Verdict::Proved => Self::Good,
+            Verdict::Unknown => Self::Doubtful,
+            Verdict::Refuted => Self::Bad,
+        }
     }
 }

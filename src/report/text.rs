@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::table::{self, Row};
 use super::{Layout, Style, Tone, escape, fault, picture};
-use crate::query::{Access, Answer, Check, Doubt, Event, Outcome, Reply, Verdict, Witness};
+use crate::query::{Access, Answer, Check, Doubt, Event, Gist, Origin, Outcome, Reply, Verdict, Witness};
 use crate::text::phrase::{counted, triple};
 
 pub fn report(all: &[Outcome], layout: Layout, style: Style) -> String {
@@ -66,7 +66,7 @@ impl<'a> Writer<'a> {
         let about = [kernel].into_iter().chain(&origin.bindings).join(", ");
         let query = origin.title.as_ref().map_or_else(|| origin.text.clone(), |title| format!("test {title}"));
         let title = match names_query {
-            true if origin.file == "repl" => format!("{query} [{about}]"),
+            true if origin.file == Origin::REPL => format!("{query} [{about}]"),
             true => format!("{}:{}: {query} [{about}]", origin.file, origin.line),
             false => about,
         };
@@ -140,10 +140,10 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn answer(&mut self, Answer { word, sentence, verdict, witnesses, doubt, .. }: &Answer) {
-        let tone = verdict.map_or(if *word == "unknown" { Tone::Doubtful } else { Tone::Strong }, Tone::from);
+    fn answer(&mut self, Answer { gist, sentence, verdict, witnesses, doubt, .. }: &Answer) {
+        let tone = verdict.map_or(if *gist == Gist::Unknown { Tone::Doubtful } else { Tone::Strong }, Tone::from);
         let sentence = doubt.as_ref().map_or_else(|| sentence.clone(), located);
-        self.indented([format!("{}: {}", self.style.paint(tone, word), escape::line(&sentence))]);
+        self.indented([format!("{}: {}", self.style.paint(tone, gist.name()), escape::line(&sentence))]);
         witnesses.iter().for_each(|witness| self.witness(witness));
         doubt.iter().for_each(|doubt| self.doubt(doubt));
     }

@@ -17,7 +17,7 @@ use itertools::Itertools;
 use super::script::Script;
 use super::{Status, output};
 use crate::query::syntax::{self, Source, Statement, StatementKind, string_literal};
-use crate::query::{Control, Error, Options, Outcome, Session, Verdict};
+use crate::query::{Control, Error, Options, Origin, Outcome, Session, Verdict};
 use crate::report::{self, Style, Tone};
 use crate::text::decode;
 use crate::text::phrase::counted;
@@ -109,7 +109,7 @@ impl Repl {
     }
 
     fn statements(&mut self, text: &str) -> Result<(), Error> {
-        let (source, mut after) = (Source::new("repl", text), self.session().clone());
+        let (source, mut after) = (Source::new(Origin::REPL, text), self.session().clone());
         let steps = after.plan(&source)?;
         let statements = syntax::parse(&source).0;
         if statements.iter().any(|it| matches!(it.kind, StatementKind::Open(_))) {

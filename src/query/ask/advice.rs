@@ -11,7 +11,7 @@ use crate::model::{Body, Loop, Statement};
 use crate::query::load::Kernel;
 use crate::query::subject::Subject;
 use crate::query::task::{Properties, any_event};
-use crate::query::{Check, typing};
+use crate::query::{Check, Gist, typing};
 
 impl Asker<'_> {
     pub(super) fn when_safe(&mut self, properties: Properties) -> Asked<Answer> {
@@ -19,14 +19,14 @@ impl Asker<'_> {
         self.seek_conditions(&mut trials);
         let failing = trials.into_iter().map(|it| it.check).filter(|it| it.verdict != Verdict::Proved).collect_vec();
         let Some(worst) = failing.iter().rev().max_by_key(|check| check.verdict) else {
-            return Ok(Answer::new("always", "every property is proved as things stand"));
+            return Ok(Answer::new(Gist::Always, "every property is proved as things stand"));
         };
         if let (Some(condition), true) = (&worst.safe_if, failing.iter().map(|check| &check.safe_if).all_equal()) {
-            let answer = Answer::new("found", format!("every property is proved after `assume {condition}`"));
-            return Ok(Answer { expression: Some(condition.clone()), ..answer });
+            let answer = Answer::new(Gist::Found, format!("every property is proved after `assume {condition}`"));
+            return Ok(Answer { safe_if: Some(condition.clone()), ..answer });
         }
         let sentence = format!("no condition was found, and {} is refuted", worst.property);
-        let refuted = Answer::new("unknown", sentence).shown_by(worst.witnesses.iter().take(1).cloned().collect());
+        let refuted = Answer::new(Gist::Unknown, sentence).shown_by(worst.witnesses.iter().take(1).cloned().collect());
         worst.doubt.clone().map_or(Ok(refuted), Err)
     }
 
@@ -34,15 +34,15 @@ impl Asker<'_> {
         self.model()?;
         if let Some(Check { property, witnesses, .. }) = self.synchronisation_fault()? {
             return Ok(
-                Answer::new("unknown", format!("{property} is refuted even with the barrier")).shown_by(witnesses)
+                Answer::new(Gist::Unknown, format!("{property} is refuted even with the barrier")).shown_by(witnesses)
             );
         }
         Ok(match self.about(without_barriers(&self.subject, sites)).synchronisation_fault()? {
             Some(Check { property, witnesses, .. }) if property == "race" => {
-                Answer::new("no", "without it these two race").shown_by(witnesses)
+                Answer::new(Gist::No, "without it these two race").shown_by(witnesses)
             }
-            Some(check) => Answer::new("no", "without it another barrier diverges").shown_by(check.witnesses),
-            None => Answer::new("yes", "without it the kernel is still free of races and divergence"),
+            Some(check) => Answer::new(Gist::No, "without it another barrier diverges").shown_by(check.witnesses),
+            None => Answer::new(Gist::Yes, "without it the kernel is still free of races and divergence"),
         })
     }
 
@@ -61,12 +61,11 @@ impl Asker<'_> {
 
     pub(super) fn how_large(&self, buffer: BufferId) -> Asked<Answer> {
         let name = &self.model()?.interface.buffer(buffer).name;
-        let accesses =
-            any_event(Binder { class: Class::Access, buffers: Some(vec![buffer]), space: None, sites: None });
+        let accesses = any_event(Binder { buffers: Some(vec![buffer]), ..Binder::of(Class::Access) });
         let formula = self.engine(move |engine, limits| engine.required_size(buffer, limits))?;
         if let Some(size) = formula.as_ref().ok().filter(|size| !matches!(size, Expr::Integer(_))) {
             let size = typing::print(size, self.subject.interface());
-            let answer = Answer::new("bounded", format!("{size} bytes hold every access to {name}"));
+            let answer = Answer::new(Gist::Bounded, format!("{size} bytes hold every access to {name}"));
             return Ok(Answer { expression: Some(size), ..answer });
         }
         let (offset, size) = (Expr::Field(0, Field::Offset), Expr::Field(0, Field::Size));
@@ -74,17 +73,17 @@ impl Asker<'_> {
             self.find(&Question { condition: typing::less(offset.clone(), Expr::Integer(0)), ..accesses.clone() }, 1)?;
         if !below.is_empty() {
             let sentence = format!("no size is enough, since an access can come before the start of {name}");
-            return Ok(Answer::new("none", sentence).shown_by(self.named(below)));
+            return Ok(Answer::new(Gist::None, sentence).shown_by(self.named(below)));
         }
         let Some(end) = self.maximise(&accesses, Expr::binary(Operator::Add, offset, size))? else {
             return Ok(Answer {
                 value: Some(0),
                 bound: Some(0),
-                ..Answer::new("exact", format!("nothing touches {name}"))
+                ..Answer::new(Gist::Exact, format!("nothing touches {name}"))
             });
         };
         let mut answer = self.word_extreme(end, true, &format!("the end of an access to {name}"));
-        if let ("exact", Some(bytes)) = (answer.word, answer.value) {
+        if let (Gist::Exact, Some(bytes)) = (answer.gist, answer.value) {
             answer.sentence = format!("{name} needs {bytes} bytes");
         }
         Ok(Answer { expression: answer.bound.map(|bytes| bytes.to_string()), ..answer })

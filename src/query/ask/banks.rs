@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{Answer, Asked, Asker};
 use crate::engine::{self, Binder, Expr, Field, Operator, Question};
 use crate::ir::Space;
-use crate::query::{Event, Witness, typing};
+use crate::query::{Event, Gist, Witness, typing};
 
 /// As `bank` and `turn` in `queries/std.rad` have them.
 const BANKS: i64 = 32;
@@ -23,7 +23,7 @@ impl Asker<'_> {
         let positive = typing::less(Expr::Integer(0), difference(Field::Lane));
         let upwards = Question { condition: conflict.condition.clone().and(positive), ..conflict.clone() };
         let Some(widest) = self.maximise(&upwards, difference(Field::Lane))? else {
-            let answer = Answer::new("exact", "no two lanes ever want different words of one bank");
+            let answer = Answer::new(Gist::Exact, "no two lanes ever want different words of one bank");
             return Ok(Answer { value: Some(1), bound: Some(1), ..answer });
         };
         let bound_of = |question, objective| self.maximise(question, objective).ok()??.bound;
@@ -34,17 +34,19 @@ impl Asker<'_> {
         let by_words =
             || Some((bound_of(&conflict, difference(Field::Offset))? + i128::from(WORD_BYTES) - 1) / row + 1);
         let bound = if by_lanes == seen { by_lanes } else { by_lanes.into_iter().chain(by_words()).min() };
-        let (word, sentence) = match (seen, bound) {
-            (Some(seen), Some(bound)) if seen == bound => ("exact", format!("banks conflict {seen} ways at worst")),
-            (Some(seen), Some(bound)) => ("bounded", format!("banks conflict {seen} ways, and at most {bound}")),
-            (Some(seen), None) => ("bounded", format!("banks conflict at least {seen} ways")),
-            (None, Some(bound)) => ("bounded", format!("banks conflict at most {bound} ways, but no run was found")),
-            (None, None) => ("unknown", "neither a conflict nor a bound was found".to_owned()),
+        let (gist, sentence) = match (seen, bound) {
+            (Some(seen), Some(bound)) if seen == bound => (Gist::Exact, format!("banks conflict {seen} ways at worst")),
+            (Some(seen), Some(bound)) => (Gist::Bounded, format!("banks conflict {seen} ways, and at most {bound}")),
+            (Some(seen), None) => (Gist::Bounded, format!("banks conflict at least {seen} ways")),
+            (None, Some(bound)) => {
+                (Gist::Bounded, format!("banks conflict at most {bound} ways, but no run was found"))
+            }
+            (None, None) => (Gist::Unknown, "neither a conflict nor a bound was found".to_owned()),
         };
         Ok(Answer {
             value: seen,
             bound,
-            ..Answer::new(word, sentence).shown_by(self.named(widest.seen.map(|it| it.1)))
+            ..Answer::new(gist, sentence).shown_by(self.named(widest.seen.map(|it| it.1)))
         })
     }
 

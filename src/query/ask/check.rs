@@ -105,7 +105,7 @@ impl Asker<'_> {
             assumes |= matches!(instruction.action, Action::Assume(_));
             accesses |= !instruction.action.accesses().is_empty();
         });
-        let any_access = any_event(Binder { class: Class::Access, buffers: None, space: None, sites: None });
+        let any_access = any_event(Binder::of(Class::Access));
         if let Some(line) = kernel.assumes_false() {
             self.warnings
                 .push(format!("every path ends at an `assume(false)` at line {line}, so the proof is vacuous"));

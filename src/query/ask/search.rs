@@ -2,6 +2,7 @@
 
 use super::{Answer, Asked, Asker, Greatest, Verdict};
 use crate::engine::{Expr, Operator, Question};
+use crate::query::Gist;
 use crate::query::typing::binary;
 
 const NO_EVENTS: &str = "no launch and no input has such events";
@@ -9,7 +10,7 @@ const NO_EVENTS: &str = "no launch and no input has such events";
 impl Asker<'_> {
     pub(super) fn search(&self, question: &Question, most: usize) -> Asked<Answer> {
         let witnesses = self.named(self.find(question, most)?);
-        let Some(first) = witnesses.first() else { return Ok(Answer::new("none", NO_EVENTS)) };
+        let Some(first) = witnesses.first() else { return Ok(Answer::new(Gist::None, NO_EVENTS)) };
         let sentence = match (first.ordered, &first.events[..]) {
             (Some(true), [a, b]) if (a.tid, a.bid) == (b.tid, b.bid) => "one thread does both",
             (Some(true), [a, b]) if a.phase != b.phase && a.bid == b.bid => "a barrier orders these two",
@@ -17,7 +18,7 @@ impl Asker<'_> {
             (Some(false), _) => "no barrier orders these two",
             (None, _) => "a replayed run has it",
         };
-        Ok(Answer::new("found", sentence).shown_by(witnesses))
+        Ok(Answer::new(Gist::Found, sentence).shown_by(witnesses))
     }
 
     pub(super) fn exists(&mut self, question: &Question) -> Asked<Answer> {
@@ -50,7 +51,7 @@ impl Asker<'_> {
     pub(super) fn extreme(&self, question: &Question, objective: Expr, greatest: bool, text: &str) -> Asked<Answer> {
         let objective = if greatest { objective } else { binary(Operator::Sub, Expr::Integer(0), objective) };
         Ok(match self.maximise(question, objective)? {
-            None => Answer::new("none", NO_EVENTS),
+            None => Answer::new(Gist::None, NO_EVENTS),
             Some(found) => self.word_extreme(found, greatest, text),
         })
     }
@@ -60,13 +61,15 @@ impl Asker<'_> {
         let (sign, superlative, limit) = if greatest { (1, "greatest", "at most") } else { (-1, "least", "at least") };
         let (seen, witness) = found.seen.unzip();
         let (value, bound) = (seen.map(|it| it * sign), found.bound.map(|it| it * sign));
-        let (word, sentence) = match (value, bound) {
-            (Some(value), Some(bound)) if value == bound => ("exact", format!("the {superlative} {what} is {value}")),
-            (Some(value), Some(bound)) => ("bounded", format!("{what} reaches {value}, and is {limit} {bound}")),
-            (Some(value), None) => ("bounded", format!("{what} reaches {value}, and no bound was proved")),
-            (None, Some(bound)) => ("bounded", format!("{what} is {limit} {bound}, but no run was found")),
-            (None, None) => ("unknown", "neither a run nor a bound was found".to_owned()),
+        let (gist, sentence) = match (value, bound) {
+            (Some(value), Some(bound)) if value == bound => {
+                (Gist::Exact, format!("the {superlative} {what} is {value}"))
+            }
+            (Some(value), Some(bound)) => (Gist::Bounded, format!("{what} reaches {value}, and is {limit} {bound}")),
+            (Some(value), None) => (Gist::Bounded, format!("{what} reaches {value}, and no bound was proved")),
+            (None, Some(bound)) => (Gist::Bounded, format!("{what} is {limit} {bound}, but no run was found")),
+            (None, None) => (Gist::Unknown, "neither a run nor a bound was found".to_owned()),
         };
-        Answer { value, bound, ..Answer::new(word, sentence).shown_by(self.named(witness)) }
+        Answer { value, bound, ..Answer::new(gist, sentence).shown_by(self.named(witness)) }
     }
 }

@@ -99,7 +99,7 @@ pub const PRIMITIVES: &[Builtin<Primitive>] = &[
 
 impl Scope<'_> {
     pub(super) fn field(&self, value: Value, name: &Name) -> Typed<Value> {
-        let axis = Axis::ALL.iter().position(|axis| axis.name() == name.text);
+        let axis = Axis::named(&name.text).map(|axis| axis as usize);
         let reading = FIELDS.iter().find(|field| field.name == name.text).map(|field| field.meaning);
         let missing = Mistake::new(&name.span, format!("{} has no field `{}`", value.kind(), name.text));
         match (value, axis, reading) {

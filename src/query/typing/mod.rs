@@ -65,7 +65,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn binder(&self, class: Class, selectors: &Selectors) -> Typed<Binder> {
-        let binder = Binder { class, buffers: None, space: None, sites: None };
+        let binder = Binder::of(class);
         self.subject.map_or(Ok(binder.clone()), |subject| names::narrow(binder, selectors, &subject.kernel.model))
     }
 
