@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::decide::{Decision, Depth, Proof, Trust};
-use super::search::Obligation;
+use super::obligations::Obligation;
 use super::{Engine, Expr, Operator, Question};
 use crate::ir::{Axis, ParameterId};
 use crate::term::{Kind, Role, Roles, Term, visit_all};

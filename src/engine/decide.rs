@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::digest::{Digest, USUAL};
-use super::hunt::{Hunt, Sighting};
-use super::search::{Obligation, Search};
-use super::{Doubt, Engine, Expr, Field, Question, Relation};
+use super::obligations::{Obligation, Search};
+use super::witness::hunt::{Hunt, Sighting};
+use super::{Doubt, Engine, Question, Relation};
 use crate::ir::Location;
 use crate::solve::{Effort, Outcome, Solver};
 use crate::summary::{Loads, Options, Unrolling};
@@ -93,8 +93,7 @@ impl Engine {
         most: usize,
         limits: &Limits,
     ) -> Option<Decision> {
-        let values = question.relates(Relation::SameValue)
-            || question.condition.any(&|it| matches!(it, Expr::Field(_, Field::Value)));
+        let values = question.needs_values();
         let options =
             Options { loads: if trust.no_races { Loads::RaceFree } else { Loads::Arbitrary }, values, ..USUAL };
         let effort = if depth == Depth::Shallow { Effort::Algebra } else { Effort::Brief };
@@ -187,7 +186,7 @@ impl Engine {
         }
         let mut steps = summary.lemmas.clone();
         for gap in &summary.gaps {
-            let reached = Term::all([gap.guard.clone(), self.launch.facts.clone(), self.launch.id_facts()]);
+            let reached = gap.guard.and(&self.launch.premises());
             if !(Solver { limits, effort: Effort::Brief }).solve(&reached).is_impossible() {
                 let reason = format!("{} is not understood, and may touch memory or synchronise", gap.name);
                 let help = "give raddle its definition, or add an assumption under which no thread gets there";

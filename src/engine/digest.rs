@@ -33,7 +33,7 @@ impl Engine {
     }
 
     fn simplify(&self, summary: &mut Summary, limits: &Limits) -> Option<()> {
-        let premises = self.launch.facts.and(&self.launch.id_facts());
+        let premises = self.launch.premises();
         let mut contexts = TermMap::<Option<Context>>::default();
         for event in std::mem::take(&mut summary.events) {
             (!limits.are_spent()).then_some(())?;

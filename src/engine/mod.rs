@@ -1,27 +1,26 @@
 //! One question to one verdict: solve, replay, retry.
 //!
-//! `search` finds the tuples of events that algebra cannot rule out, `decide` proves or witnesses each, and
-//! `lemmas` sees to it that no proof leans on something unproved. Start at [`Engine::find`].
+//! `launch` turns a setting into terms, and `digest` summarises the kernel under them. `obligations` finds the tuples
+//! of events that algebra cannot rule out. `decide` proves each, or has `witness` replay it, and `lemmas` sees to it
+//! that no proof leans on something unproved. `advice` builds on all that. Start at [`Engine::find`].
 
+mod advice;
 mod answer;
+mod assumptions;
 mod cases;
-mod confirm;
+
 mod decide;
-mod describe;
+
 mod digest;
-mod extremum;
-mod formula;
-mod hull;
-mod hunt;
+
 mod launch;
 mod lemmas;
-mod ordering;
-mod precondition;
+
+mod obligations;
 mod question;
-mod search;
+
 mod setting;
-mod sizes;
-mod sweep;
+
 #[cfg(test)]
 mod tests;
 mod witness;

@@ -143,6 +143,11 @@ impl Question {
         self.condition.any(&|part| matches!(part, Expr::Relation(own, ..) if *own == relation))
     }
 
+    /// Whether it speaks of what is loaded or stored.
+    pub(super) fn needs_values(&self) -> bool {
+        self.relates(Relation::SameValue) || self.condition.any(&|part| matches!(part, Expr::Field(_, Field::Value)))
+    }
+
     /// The same binders, with one more condition.
     pub fn and(&self, condition: Expr) -> Self {
         Self { binders: self.binders.clone(), condition: self.condition.clone().and(condition) }

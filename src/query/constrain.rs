@@ -55,7 +55,7 @@ pub fn constrain(subject: Option<&Subject>, scope: Scope, constraint: &Constrain
     Ok(subject.map(|subject| Subject::new(subject.kernel.clone(), terms)))
 }
 
-/// In an untyped input such as PTX, only its use tells a pointer from a 64-bit integer.
+/// Where the input has no pointer type, only its use tells a pointer from a 64-bit integer.
 fn may_be_unused_pointer(subject: &Subject, name: &Name) -> bool {
     typing::parameter(subject.interface(), name).is_ok_and(|id| {
         subject.interface().parameter(id).kind == ParameterKind::Integer(64)

@@ -12,8 +12,8 @@ mod linear;
 mod model;
 mod probe;
 mod script;
-mod search;
 mod simplex;
+mod small;
 #[cfg(test)]
 mod tests;
 mod z3;
@@ -106,7 +106,7 @@ impl Solver<'_> {
     }
 
     fn complete(self, formula: &Term, conjunction: Conjunction) -> Outcome {
-        let small = timed(Stage::Algebra, || search::solution(&conjunction, || Fuel::new(SEARCH_FUEL)));
+        let small = timed(Stage::Algebra, || small::solution(&conjunction, || Fuel::new(SEARCH_FUEL)));
         let small = small.filter(|model| model.value(formula) != 0);
         if let Some(model) = small.or_else(|| timed(Stage::Algebra, || probe::solution(formula))) {
             return Outcome::Possible(model);

@@ -1,5 +1,6 @@
 //! Values that come from other threads. A shuffle is its operand as the source thread computes it.
 
+use super::symbols::DIVERGENT;
 use super::walk::Walker;
 use super::word::Word;
 use crate::ir::{BinaryOp, Builtin, Collective, CollectiveKind, Combine, Scope, Sign, Value};
@@ -13,7 +14,7 @@ impl Walker<'_> {
         inputs.extend(lanes.clone());
         let source = match collective.kind {
             CollectiveKind::Scan(_) | CollectiveKind::ScanBefore(..) => return self.arbitrary(result),
-            CollectiveKind::First if !operand.term.mentions(Role::ThreadId) && !operand.term.mentions(Role::Choice) => {
+            CollectiveKind::First if !operand.term.mentions(DIVERGENT) => {
                 return Word { facts: Term::truth(true), ..operand };
             }
             CollectiveKind::Ballot if operand.term.is_true() && lanes.is_none() && self.is_converged() => {
@@ -55,12 +56,12 @@ impl Walker<'_> {
 
     /// Whether all threads of a block get here if one does.
     fn is_converged(&self) -> bool {
-        self.is_in_step
-            && self
-                .state
-                .path
-                .steps()
-                .all(|(_, test, _)| !test.mentions(Role::ThreadId) && !test.mentions(Role::Choice))
+        self.is_in_step && self.divergent_tests().is_true()
+    }
+
+    /// The tests on the path that two threads of a block may not agree on.
+    fn divergent_tests(&self) -> Term {
+        Term::all(self.state.path.steps().map(|(_, test, _)| test.clone()).filter(|test| test.mentions(DIVERGENT)))
     }
 
     /// The range of a result that is made of the operands of several threads.
@@ -86,13 +87,7 @@ impl Walker<'_> {
         let (launch, is_warp) = (self.launch, scope == Scope::Warp);
         let flat = if is_warp { launch.builtin(Builtin::Warp) * launch.warp_size + index } else { index.clone() };
         let mut in_source = Rewriter::of(launch.tid.iter().cloned().zip(launch.thread_at(&flat)));
-        let tests = Term::all(
-            self.state
-                .path
-                .steps()
-                .map(|(_, test, _)| test.clone())
-                .filter(|test| test.mentions(Role::ThreadId) || test.mentions(Role::Choice)),
-        );
+        let tests = self.divergent_tests();
         let is_known = self.is_in_step && !tests.mentions(Role::Choice);
         let exists = (launch.threads_per_block() - &flat - 1).non_negative_within(&self.knowledge);
         let in_warp = if is_warp { index.below(&launch.warp_size.into()) } else { Term::truth(true) };

@@ -32,6 +32,11 @@ impl Launch {
         Term::all(ids.map(|(id, size)| id.below(size)))
     }
 
+    /// What holds in every thread, everywhere.
+    pub fn premises(&self) -> Term {
+        self.facts.and(&self.id_facts())
+    }
+
     pub fn builtin(&self, builtin: Builtin) -> Term {
         match builtin {
             Builtin::ThreadId(axis) => self.tid[axis as usize].clone(),

@@ -9,7 +9,7 @@ mod collective;
 mod copies;
 mod effects;
 mod event;
-mod invariants;
+
 mod join;
 mod launch;
 mod loops;
@@ -17,7 +17,7 @@ mod memory;
 mod path;
 mod phases;
 mod plan;
-mod recurrence;
+
 mod symbols;
 mod targets;
 mod tickets;

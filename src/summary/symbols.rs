@@ -43,6 +43,9 @@ pub fn chosen_value(symbol: Symbol) -> Option<Value> {
     (symbol.role == Role::Choice && symbol.id < FIRST_FRESH_ID).then(|| Value::new(symbol.id as usize))
 }
 
+/// What may differ between the threads of one block that are in the same iteration.
+pub const DIVERGENT: Roles = Roles::of(&[Role::ThreadId, Role::Choice]);
+
 /// What varies from one thread or iteration to another.
 pub const VARYING: Roles =
     Roles::of(&[Role::BlockId, Role::ThreadId, Role::Counter, Role::Choice, Role::Carried, Role::Probe]);

@@ -67,7 +67,7 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(kernel: &'a Kernel, launch: &'a Launch, plan: &'a Plan, options: Options, limits: &'a Limits) -> Self {
-        let (premises, channels) = (launch.facts.and(&launch.id_facts()), channels(kernel));
+        let (premises, channels) = (launch.premises(), channels(kernel));
         let state = State {
             path: Path::start(),
             phases: vec![Origin::start(); channels.len()],

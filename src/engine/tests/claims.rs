@@ -6,7 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::runs::Sample;
-use crate::engine::confirm::Tuple;
+use crate::engine::witness::confirm::Tuple;
 use crate::engine::{Engine, Expr, Field, Relation};
 use crate::ir::{Axis, ParameterKind, Scope};
 use crate::model::SiteKind;

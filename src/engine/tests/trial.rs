@@ -8,8 +8,8 @@ use fastrand::Rng;
 use super::{claims, runs};
 use crate::engine::decide::{Decision, Depth};
 use crate::engine::digest::USUAL;
-use crate::engine::search::Search;
-use crate::engine::{Engine, Expr, Field, Question, Relation};
+use crate::engine::obligations::Search;
+use crate::engine::{Engine, Question};
 use crate::query::testing::{Subject, contain};
 use crate::summary::{Loads, Options, Unrolling};
 use crate::time::Limits;
@@ -82,9 +82,7 @@ pub fn limits(is_favoured: bool) -> Limits {
 
 /// Whether algebra leaves no obligation open. Unlike the engine, it spends nothing on a witness.
 fn is_cleared(engine: &Engine, question: &Question, options: Options, limits: &Limits) -> bool {
-    let values = question
-        .condition
-        .any(&|it| matches!(it, Expr::Field(_, Field::Value) | Expr::Relation(Relation::SameValue, ..)));
+    let values = question.needs_values();
     engine.digest(Options { values, ..options }, limits).is_some_and(|digest| {
         let mut open = Search::new(engine, &digest, question, options.loads == Loads::RaceFree, limits);
         digest.summary.gaps.is_empty() && open.next().is_none() && !limits.are_spent()

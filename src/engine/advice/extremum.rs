@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::confirm::Tuple;
-use super::decide::{Decision, Depth};
-use super::hunt::Sighting;
-use super::{Engine, Expr, Extremum, Operator, Question};
+use crate::engine::decide::{Decision, Depth};
+use crate::engine::witness::confirm::Tuple;
+use crate::engine::witness::hunt::Sighting;
+use crate::engine::{Engine, Expr, Extremum, Operator, Question};
 use crate::time::Limits;
 
 /// An objective that reaches this is taken to have no bound.

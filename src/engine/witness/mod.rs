@@ -1,10 +1,19 @@
-//! Puts what a run saw into the engine's own words.
+//! From a formula that may have a solution to a run that shows it, and that run in the engine's own words.
+//!
+//! `hunt` replays the solutions of one obligation, `sweep` runs whole blocks, and `confirm` has the last word on both.
+
+pub mod confirm;
+pub mod hunt;
+mod input;
+mod sweep;
 
 use itertools::Itertools;
 
-use super::confirm::Tuple;
-use super::hunt::Sighting;
-use super::{Engine, Expr, Field, Iteration, Launch, Missing, Occurrence, Question, Relation, Touched, Witness};
+use self::confirm::Tuple;
+use self::hunt::Sighting;
+use crate::engine::{
+    Engine, Expr, Field, Iteration, Launch, Missing, Occurrence, Question, Relation, Touched, Witness,
+};
 use crate::ir::{ParameterKind, Type, sign_extend};
 use crate::replay::{Fill, Input, Program, Seen};
 
@@ -13,7 +22,11 @@ const MOST_PRESETS: usize = 4;
 const ORDINARY: i64 = 1 << 24;
 
 impl Engine {
-    pub(super) fn witness(&self, Sighting { input, events: seen }: &Sighting, question: &Question) -> Witness {
+    pub(in crate::engine) fn witness(
+        &self,
+        Sighting { input, events: seen }: &Sighting,
+        question: &Question,
+    ) -> Witness {
         let program = Program::new(&self.kernel);
         let mut events = seen.iter().map(|seen| self.occurrence(seen, &program)).collect_vec();
         let asks = |binder: &usize| question.condition.any(&|part| *part == Expr::Field(*binder, Field::Missed));
@@ -34,7 +47,7 @@ impl Engine {
         Witness { launch: self.concrete_launch(input), events, ordered, notes: self.notes(input) }
     }
 
-    pub(super) fn concrete_launch(&self, input: &Input) -> Launch {
+    pub(in crate::engine) fn concrete_launch(&self, input: &Input) -> Launch {
         let interface = &self.kernel.interface;
         let scalars =
             interface.parameter_ids().filter(|id| !matches!(interface.parameter(*id).kind, ParameterKind::Buffer(_)));

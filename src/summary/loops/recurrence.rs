@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::path::{Miss, Stretch};
-use super::walk::Walker;
-use super::word::{Word, range_of};
 use crate::ir::Sign;
 use crate::model::Loop;
 use crate::solve::Knowledge;
+use crate::summary::path::{Miss, Stretch};
+use crate::summary::walk::Walker;
+use crate::summary::word::{Word, range_of};
 use crate::term::{Bounds, Interval, Rewriter, Role, Term, TermMap};
 
 const LONGEST_PERIOD: usize = 8;
@@ -269,7 +269,7 @@ impl Walker<'_> {
     }
 
     /// Whether the path rules poison out, given that `holds` picks out true conditions.
-    fn is_sound(&self, word: &Word, path: &super::Path, holds: impl Fn(&Term) -> bool) -> bool {
+    fn is_sound(&self, word: &Word, path: &crate::summary::Path, holds: impl Fn(&Term) -> bool) -> bool {
         word.defined.conjuncts().iter().all(|promise| path.knows(promise) || holds(promise))
     }
 
@@ -287,7 +287,7 @@ impl Walker<'_> {
         let positions = repeat.parameters.iter().positions(|parameter| self.plan.needs(*parameter)).collect_vec();
         while let Some(index) = (0..positions.len()).find(|&index| {
             let holds = |promise: &Term| variables.iter().any(|it| it.is_never_poison && it.is_defined() == *promise);
-            let is_sound = |arrival: &super::join::Arrival| {
+            let is_sound = |arrival: &crate::summary::join::Arrival| {
                 arrival.values[positions[index]]
                     .as_ref()
                     .is_none_or(|word| self.is_sound(word, &arrival.state.path, holds))

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::cases::as_expression;
-use super::decide::{Decision, Depth};
-use super::digest::USUAL;
-use super::{Binder, Class, Doubt, Engine, Expr, Field, Operator, Question};
+use crate::engine::cases::as_expression;
+use crate::engine::decide::{Decision, Depth};
+use crate::engine::digest::USUAL;
+use crate::engine::{Binder, Class, Doubt, Engine, Expr, Field, Operator, Question};
 use crate::ir::BufferId;
 use crate::solve::{Effort, Knowledge, Solver};
 use crate::term::{Bounds, Kind, Role, Roles, Term, TermMap};
@@ -107,7 +107,7 @@ impl Engine {
     /// A size in bytes, over the parameters and the launch, that is proved to hold every access to the buffer.
     pub fn required_size(&self, buffer: BufferId, limits: &Limits) -> Result<Expr, Doubt> {
         let digest = self.digest(USUAL, limits).ok_or_else(Doubt::out_of_time)?;
-        let premises = self.launch.facts.and(&self.launch.id_facts());
+        let premises = self.launch.premises();
         let mut ends = Vec::new();
         for (event, touch) in digest
             .summary

@@ -2,6 +2,10 @@
 //!
 //! Like accesses form a group. A tuple of groups is tried as a whole, and split only if that fails.
 
+pub mod formula;
+mod hull;
+mod ordering;
+
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -9,10 +13,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::digest::Digest;
-use super::formula::{Condition, Copies, Formula, Party};
-use super::hull::{Hull, hull, key};
-use super::{Engine, Expr, Field, Question, Traits};
+use self::formula::{Condition, Copies, Formula, Party};
+use self::hull::{Hull, hull, key};
+use crate::engine::digest::Digest;
+use crate::engine::{Engine, Expr, Field, Question, Traits};
 use crate::ir::Space;
 use crate::solve::{Effort, Solver};
 use crate::summary::Event;

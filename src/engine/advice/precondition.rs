@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::decide::{Decision, Depth};
-use super::digest::USUAL;
-use super::formula::uniform;
-use super::{Binder, Class, Engine, Expr, Launch, Operator, Question, Relation, Witness};
+use crate::engine::decide::{Decision, Depth};
+use crate::engine::digest::USUAL;
+use crate::engine::obligations::formula::uniform;
+use crate::engine::{Binder, Class, Engine, Expr, Launch, Operator, Question, Relation, Witness};
 use crate::ir::{Axis, ParameterKind, Scope, sign_extend};
 use crate::model::SiteKind;
 use crate::term::{Role, Roles, Term, visit_all};
@@ -74,7 +74,7 @@ impl Engine {
             match decisions.into_iter().find(|decision| !matches!(**decision, Decision::Proved(_))).as_deref() {
                 None => return Some(condition),
                 Some(Decision::Found(sightings)) => faulty.push(self.concrete_launch(&sightings[0].input)),
-                Some(Decision::Unknown(super::Doubt { candidate: Some(candidate), .. })) => {
+                Some(Decision::Unknown(crate::engine::Doubt { candidate: Some(candidate), .. })) => {
                     faulty.push(candidate.launch.clone())
                 }
                 Some(_) => rejected.push(chosen),

@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::address::base;
-use super::loops::ITERATIONS;
+use super::ITERATIONS;
 use super::recurrence::Recurrence;
-use super::walk::Walker;
-use super::word::{Word, range_of};
-use super::{Meaning, Unrolling};
 use crate::ir::{BufferId, Sign};
 use crate::model::Loop;
 use crate::solve::{Context, Effort, Knowledge, Solver};
+use crate::summary::address::base;
+use crate::summary::walk::Walker;
+use crate::summary::word::{Word, range_of};
+use crate::summary::{Meaning, Unrolling};
 use crate::term::{Bounds, Interval, Kind, Rewriter, Role, Term, TermMap, visit_all};
 
 pub struct Head {

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use super::digest::Digest;
-use super::{Engine, Expr, Field, Operator, Question, Relation};
+use crate::engine::digest::Digest;
+use crate::engine::{Engine, Expr, Field, Operator, Question, Relation};
 use crate::ir::{Builtin, Scope, Space};
 use crate::summary::{self, Data, Detail, Event, Launch, Suspicion, positions};
 use crate::term::{Anywhere, BitOp, Interval, Kind, Rewriter, Role, Roles, Symbol, Term, TermSet};

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::hunt::Sighting;
-use super::{Doubt, Engine, Expr, Launch, Occurrence, Question, Relation};
+use crate::engine::{Doubt, Engine, Expr, Launch, Occurrence, Question, Relation};
 use crate::ir::Scope;
 use crate::replay::{self, Fill, Ids, Input, Program, Run, Seen, Watch};
 use crate::solve::{Effort, Outcome, Solver};
@@ -54,14 +54,7 @@ impl Engine {
         Some(input)
     }
 
-    pub(super) fn run_blocks(
-        &self,
-        input: &Input,
-        bids: &[[u32; 3]],
-        repeats: u32,
-        steps: u64,
-        limits: &Limits,
-    ) -> Run {
+    fn run_blocks(&self, input: &Input, bids: &[[u32; 3]], repeats: u32, steps: u64, limits: &Limits) -> Run {
         let exists = |bid: &&[u32; 3]| (0..3).all(|axis| bid[axis] < input.shape.grid[axis]);
         let threads = bids
             .iter()
@@ -79,7 +72,12 @@ impl Engine {
         replay::run(&Program::new(&self.kernel), input, &watch, limits)
     }
 
-    pub(super) fn sweep(&self, question: &Question, near: Option<&Sighting>, limits: &Limits) -> Option<Sighting> {
+    pub(in crate::engine) fn sweep(
+        &self,
+        question: &Question,
+        near: Option<&Sighting>,
+        limits: &Limits,
+    ) -> Option<Sighting> {
         let bids = near
             .iter()
             .flat_map(|it| &it.events)
@@ -103,7 +101,7 @@ impl Engine {
         })
     }
 
-    pub(super) fn confirm_any(&self, question: &Question, input: &Input, run: &Run) -> Option<Vec<Seen>> {
+    pub(in crate::engine) fn confirm_any(&self, question: &Question, input: &Input, run: &Run) -> Option<Vec<Seen>> {
         let is_about_overlap = |conjunct: &&Expr| matches!(conjunct, Expr::Relation(Relation::SameMemory, ..));
         if question.binders.len() != 2 || !question.condition.conjuncts().iter().any(is_about_overlap) {
             let choices = (0..question.binders.len()).map(|binder| self.bound_by(question, binder, run).collect_vec());

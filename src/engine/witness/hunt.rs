@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::digest::Digest;
-use super::formula::Copies;
-use super::search::Obligation;
-use super::{Engine, Question};
-use crate::ir::{FloatOp, ParameterKind, Space, mask};
+use crate::engine::digest::Digest;
+use crate::engine::obligations::Obligation;
+use crate::engine::obligations::formula::Copies;
+use crate::engine::{Engine, Question};
+use crate::ir::Space;
 use crate::model::SiteKind;
-use crate::replay::{self, Expected, Fill, Ids, Input, Preset, Program, Region, Seen, Shape, Touch, Watch};
+use crate::replay::{self, Expected, Fill, Ids, Input, Program, Region, Seen, Touch, Watch};
 use crate::solve::{Effort, Model, Outcome, Solver};
 use crate::summary::{self, Meaning};
 use crate::term::{Anywhere, Interval, Role, Roles, Symbol, Term};
@@ -227,53 +227,5 @@ impl<'a> Hunt<'a> {
             }
         }
         self.engine.set_free_floats(input);
-    }
-}
-
-impl Engine {
-    /// Floats are opaque in formulas, so a model says nothing of them. Those that the setting leaves free become 1.
-    pub(super) fn set_free_floats(&self, input: &mut Input) {
-        for (index, parameter) in self.kernel.interface.parameters.iter().enumerate() {
-            let symbol = &self.launch.parameters[index];
-            if let ParameterKind::Float(bits) = parameter.kind
-                && symbol.range() == Interval::signed(bits)
-                && !self.launch.facts.contains(symbol)
-            {
-                input.arguments[index] = FloatOp::encode(1.0, bits).unwrap_or(0);
-            }
-        }
-    }
-
-    /// The launch that a model describes. `None` if it is not one of the setting.
-    pub(super) fn input(&self, model: &Model) -> Option<Input> {
-        let (launch, interface) = (&self.launch, &self.kernel.interface);
-        (model.value(&launch.facts) != 0).then_some(())?;
-        let [block, grid, cluster] = [&launch.block, &launch.grid, &launch.cluster]
-            .map(|sizes| sizes.each_ref().map(|size| model.value(size) as u32));
-        let argument = |(parameter, term): (&crate::ir::Parameter, &Term)| match parameter.kind {
-            ParameterKind::Integer(bits) | ParameterKind::Float(bits) => model.value(term) as u64 & mask(bits),
-            ParameterKind::Buffer(_) => 0,
-        };
-        let base = |id: crate::ir::BufferId| {
-            let symbolic = summary::base(interface, id);
-            let spacing = (symbolic.range().high as u64 / (interface.buffers.len() as u64 + 2)).next_power_of_two() / 2;
-            (id.index() as u64 + 1) * spacing.max(256)
-                + model.value(&symbolic) as u64 % 256 * u64::from(model.mentions(&symbolic))
-        };
-        let presets = model.entries().filter_map(|(symbol, point, bits)| {
-            let (buffer, bytes) = summary::loaded_from(symbol)?;
-            Some(Preset { buffer, offset: point[0] as i64, bytes, bits: bits as u64 })
-        });
-        Some(Input {
-            shape: Shape { block, grid, cluster, warp_size: launch.warp_size as u32 },
-            arguments: interface.parameters.iter().zip(&launch.parameters).map(argument).collect(),
-            bases: interface.buffer_ids().map(base).collect(),
-            sizes: launch.sizes.iter().map(|size| Some(model.value(size.as_ref()?))).collect(),
-            extents: interface.buffer_ids().map(|buffer| model.value(&summary::extent(buffer)) as u64).collect(),
-            overlapping: Vec::new(),
-            presets: presets.collect(),
-            fill: Fill::Zero,
-            choices: Vec::new(),
-        })
     }
 }

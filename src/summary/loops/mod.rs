@@ -1,11 +1,17 @@
 //! Walks a loop once, at an arbitrary iteration, or unrolls it where it is proved to be short.
+//!
+//! `recurrence` finds what one iteration does to the variables, and `invariants` what holds at the start of each.
+
+mod invariants;
+mod recurrence;
 
 use itertools::Itertools;
 
-use super::invariants::Head;
+use self::invariants::Head;
 use super::join::{Arrival, Jump, Mark};
 use super::path::{Miss, Path, either};
 use super::phases::{self, Origin, Origins};
+use super::symbols::DIVERGENT;
 use super::walk::{State, Walker};
 use super::word::Word;
 use super::{Meaning, Repetition, Unrolling};
@@ -106,7 +112,7 @@ impl Walker<'_> {
         self.forget(region);
         self.counters.pop();
         let was_in_step = self.is_in_step;
-        self.is_in_step &= !head.trips.mentions(Role::ThreadId) && !head.trips.mentions(Role::Choice);
+        self.is_in_step &= !head.trips.mentions(DIVERGENT);
         let arrivals = self.iteration(repeat, counter.clone(), mark);
         self.is_in_step = was_in_step;
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::formula::operate;
-use super::{Engine, Expr, Field, Operator, Question, Relation, Traits};
+use crate::engine::obligations::formula::operate;
+use crate::engine::{Engine, Expr, Field, Operator, Question, Relation, Traits};
 use crate::ir::{Builtin, ParameterKind, Scope, Space, sign_extend};
 use crate::model::SiteKind;
 use crate::replay::{Expected, Input, Run, Seen};

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::digest::{Digest, USUAL};
-use super::{AccessFormula, Doubt, Engine};
+use crate::engine::digest::{Digest, USUAL};
+use crate::engine::{AccessFormula, Doubt, Engine};
 use crate::ir::{Action, Axis, BufferId, Builtin, Location, Op};
 use crate::model::walk_instructions;
 use crate::summary::{self, Event, Meaning, Options, Touch, Unrolling};
