@@ -1,13 +1,14 @@
 //! The commands and their flags, as `clap` reads them. The comments here are `--help`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 
-use crate::report::Format;
+use crate::report::{Format, escape};
 
 const OVERVIEW: &str = "\
 Examples:
@@ -232,6 +233,21 @@ pub struct Draw {
     /// Write the picture to this file
     #[arg(long, value_name = "FILE")]
     pub svg: Option<PathBuf>,
+}
+
+impl Cli {
+    /// Exits if the arguments are wrong, or ask for help.
+    pub fn of_process() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+                && Path::new(word).exists()
+            {
+                let tip = format!("to check that file, run `raddle check {}`", escape::line(&escape::shell(word)));
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
 }
 
 impl Command {

@@ -57,7 +57,9 @@ fn parts(sizes: &str) -> impl Iterator<Item = &str> {
 fn launch(part: &str, sizes: &str) -> Result<Constraint, Mistake> {
     let (flag, text) = (format!("--{}", part.replace('_', "-")), parts(sizes).join(", "));
     let sizes = value(&flag, &if text.contains(',') { format!("({text})") } else { text });
-    Ok(Constraint::Launch(name(value(&flag, part)), parse_expression(&sizes)?))
+    let sizes =
+        parse_expression(&sizes).map_err(|mistake| mistake.with_help("give a number, or up to three as in 16,16"))?;
+    Ok(Constraint::Launch(name(value(&flag, part)), sizes))
 }
 
 fn grid_of(global: &str, block: &str) -> Result<String, Error> {

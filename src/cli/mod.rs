@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use arguments::{Cli, Command, Common, Draw, Effort, Reporting};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use itertools::Itertools;
 
 use crate::query::syntax::{Source, string_literal};
@@ -34,7 +34,7 @@ enum Status {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::of_process();
     if cli.version {
         output::print(&format!("raddle {} ({})\n", env!("CARGO_PKG_VERSION"), engine::solver_version()));
         return ExitCode::SUCCESS;

@@ -104,7 +104,7 @@ pub enum Missing {
 pub struct Iteration {
     pub location: Location,
     pub counter: u64,
-    /// The loop's named integer variables.
+    /// The loop's named integer variables that can reach an address or a test.
     pub variables: Vec<(String, i64)>,
 }
 

@@ -254,7 +254,7 @@ impl Pass {
 impl Hunt<'_> {
     /// A witness, or whether the obligation was proved.
     fn resolve(&mut self, obligation: &Obligation, effort: Effort) -> Result<Sighting, bool> {
-        if let Some(sighting) = self.glance(obligation) {
+        if let Some(sighting) = self.glance(obligation, effort) {
             return Ok(sighting);
         }
         if effort < Effort::Brief {

@@ -103,6 +103,8 @@ pub struct Buffer {
     pub element: Option<Element>,
     /// Only for a true constant, which not even the host can replace.
     pub contents: Option<Vec<u8>>,
+    /// Shared memory that holds zeros when a block starts.
+    pub zeroed: bool,
     /// It overlaps no other parameter, even if parameters may alias.
     pub restrict: bool,
     /// Offsets wrap at this width: 32 or 64.
@@ -118,6 +120,7 @@ impl Buffer {
             size: None,
             element: None,
             contents: None,
+            zeroed: false,
             restrict: false,
             address_bits: 64,
         }

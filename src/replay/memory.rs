@@ -99,6 +99,9 @@ impl<'a> Memory<'a> {
 
     fn first_byte(&self, buffer: Option<BufferId>, address: i64) -> u8 {
         let info = buffer.map(|buffer| self.interface.buffer(buffer));
+        if info.is_some_and(|info| info.zeroed) {
+            return 0;
+        }
         let table = info.and_then(|info| info.contents.as_ref()?.get(usize::try_from(address).ok()?));
         if let Some(byte) = table.or_else(|| self.presets.get(&(buffer, address))) {
             return *byte;

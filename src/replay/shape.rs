@@ -21,6 +21,10 @@ impl Shape {
         self.block.iter().product()
     }
 
+    pub fn threads(&self) -> u128 {
+        self.grid.iter().chain(&self.block).map(|size| u128::from(*size)).product()
+    }
+
     pub fn flat_id(&self, ids: Ids) -> u32 {
         (ids.tid[2] * self.block[1] + ids.tid[1]) * self.block[0] + ids.tid[0]
     }

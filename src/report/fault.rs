@@ -86,7 +86,9 @@ fn race_help(a: &Event, b: &Event, programs: bool) -> String {
         _ if a.bid != b.bid && programs => "nothing orders two programs".into(),
         _ if a.bid != b.bid => "the threads are in different blocks, and a block's barriers do not order those".into(),
         _ if (a.kind == SiteKind::Atomic) != (b.kind == SiteKind::Atomic) => "only one of the two is atomic".into(),
-        _ if a.phase != b.phase => "the barriers between them do not order this memory for both threads".into(),
+        _ if a.phase != b.phase => {
+            "a barrier lies between them, but one thread takes no part in it, or it does not fence this memory".into()
+        }
         (_, Some((it, _))) => {
             format!("no barrier separates these two iterations of the loop at line {}", it.location.line)
         }

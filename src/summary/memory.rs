@@ -230,7 +230,9 @@ impl Walker<'_> {
         }
         self.summary.leans_on_races |= !is_own;
         let contents = self.state.memory.of(id).cloned().or_else(|| (!is_written).then(Arc::default))?;
-        let older = if is_hopeful || contents.epoch == 0 && space == Space::Global {
+        let older = if self.kernel.interface.buffer(id).zeroed && (is_hopeful || contents.epoch == 0) {
+            0.into()
+        } else if is_hopeful || contents.epoch == 0 && space == Space::Global {
             initial_contents(id, bytes, &place.offset)
         } else {
             let role = if is_own { Role::Choice } else { Role::Function };

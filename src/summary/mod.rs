@@ -45,6 +45,10 @@ pub struct Options {
     pub values: bool,
 }
 
+impl Options {
+    const PLAIN: Self = Self { loads: Loads::Arbitrary, unrolling: Unrolling::Never, values: false };
+}
+
 /// What is known of a load from memory that other threads may write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Loads {
@@ -112,6 +116,11 @@ pub fn summarise(kernel: &Kernel, launch: &Launch, options: Options, limits: &Li
     })
 }
 
+/// For each of the kernel's values, whether it can reach an address or a test that matters.
+pub fn deciding_values(kernel: &Kernel, launch: &Launch) -> Vec<bool> {
+    plan::Plan::new(kernel, launch, targets::Pointers::of(kernel), Options::PLAIN).needed
+}
+
 /// What the kernel assumes of the launch and the parameters before it does anything.
 pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
     let is_preamble = |statement: &&Statement| {
@@ -133,8 +142,7 @@ pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
         return Term::truth(true);
     }
     let preamble = Kernel { interface: kernel.interface.clone(), values: kernel.values.clone(), body: body.to_vec() };
-    let (options, limits) =
-        (Options { loads: Loads::Arbitrary, unrolling: Unrolling::Never, values: false }, Limits::default());
+    let (options, limits) = (Options::PLAIN, Limits::default());
     let plan = plan::Plan::new(&preamble, launch, targets::Pointers::anywhere(&preamble), options);
     let mut walker = walk::Walker::new(&preamble, launch, &plan, options, &limits);
     if !walker.body(&preamble.body) {

@@ -11,7 +11,7 @@ pub struct Plan {
     pub pointers: Pointers,
     pub escaped: Targets,
     /// The values that reach an address or a test that matters.
-    needed: Vec<bool>,
+    pub needed: Vec<bool>,
     /// What the needed values are loaded from.
     pub consulted: Targets,
     pub written: Vec<bool>,

@@ -59,6 +59,38 @@ fn safe_if_can_be_pasted() {
 }
 
 #[test]
+fn safe_if_covers_the_second_dimension() {
+    let kernel = "kernel k(h: i32) {\n  if bid.y * block.y + tid.y >= h { return }\n  barrier block\n}\n";
+    let run = Project::new().write("k.rad", kernel).run("check k.rad --block 1,16 --format json").json();
+    let condition = run["kernels"][0]["safe_if"].as_str().unwrap();
+    assert!(condition.contains("h % 16 == 0") || condition.contains("block.y"), "{condition}");
+}
+
+#[test]
+fn a_witness_names_the_loop_variables_that_matter() {
+    let kernel = "kernel k(p: global i32[]) {\n  var sum = 0\n  for i = 0; i < 4; i += 1 {\n    sum += i\n    p[0] = sum\n  }\n}\n";
+    let project = Project::new();
+    let run = project.write("k.rad", kernel).run("check k.rad --block 2 --grid 1");
+    assert!(!run.says("writes p[0] when i = ").out.contains("sum = "), "{}", run.out);
+}
+
+#[test]
+fn an_overflow_is_blamed_only_if_no_small_launch_has_the_fault() {
+    let kernel = "kernel k(p: global i32[], h: i32) {\n  let x = bid.x * 16 + tid.x\n  let y = bid.y * 16 + tid.y\n  \
+                  if x < 100 && y < h { p[y *nsw 100 +nsw x] = 1 }\n}\n";
+    let project = Project::new();
+    let run = project.write("k.rad", kernel).run("check k.rad --no-safe-if");
+    assert!(!run.exits(1).out.contains("overflow is the likely cause"), "{}", run.out);
+    project.run("check k.rad --block 16,16 --no-safe-if").exits(0);
+    project.run("check k.rad --block 1 --no-safe-if").exits(1).says("overflow is the likely cause");
+}
+
+#[test]
+fn a_file_in_place_of_a_command_gets_a_tip() {
+    Project::new().run("shift.rad").is_refused("raddle check shift.rad");
+}
+
+#[test]
 fn flags_reach_only_the_kernels_that_have_their_names() {
     let project = Project::new();
     project.run("check pair.rad --grid 1 --assume 'n >= 0 && step == 1'").exits(0);
@@ -95,7 +127,9 @@ fn bad_flags_are_refused_by_name() {
     for (flags, message) in [
         ("--block 0", "--block"),
         ("--block 1,2,3,4", "only x, y and z"),
+        ("--block 16x16", "as in 16,16"),
         ("--block 2048", "1024"),
+        ("--size 'data=sizeof(int)'", "4 for a float"),
         ("--grid -1", "-1"),
         ("--warp 24", "power of two"),
         ("--arg n", "NAME=VALUE"),

@@ -29,6 +29,8 @@ fn sarif_has_both_places_of_a_race_and_a_fingerprint_that_survives_edits() {
     assert_eq!([&before["ruleId"], &before["level"]], ["race", "error"]);
     let after = &check(&format!("// moved down\n\n{kernel}"), 64)[0];
     assert_eq!(after["partialFingerprints"], before["partialFingerprints"]);
+    // Code hosts keep fingerprints, so a new release must give the same one.
+    assert_eq!(before["partialFingerprints"]["raddle/v1"], "9a664678cbd1c9d3:1");
     let renamed = &check(&kernel.replace("kernel k", "kernel other"), 2)[0];
     assert_ne!(renamed["partialFingerprints"], before["partialFingerprints"]);
 }

@@ -107,13 +107,18 @@ impl Engine {
                 SiteKind::Assert => Class::Assert,
                 _ => Class::Access,
             };
-            let binders =
-                vec![Binder { sites: Some(vec![event.site]), ..Binder::of(class) }, Binder::of(Class::Access)];
+            let binders = vec![Binder { sites: Some(vec![event.site]), ..Binder::of(class) }, Binder::of(class)];
             let question =
                 Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
             event.kind == SiteKind::Assert
                 || matches!(*self.settle(&question, Depth::Plain, 1, limits), Decision::Found(_))
         })
+    }
+
+    /// Whether the launch is laid out along this axis.
+    fn spans(&self, axis: Axis) -> bool {
+        axis == Axis::X
+            || [&self.launch.block, &self.launch.grid].iter().any(|sizes| sizes[axis as usize].range().high > 1)
     }
 
     fn clause(&self, condition: Expr, cost: u32) -> Option<Clause> {
@@ -166,7 +171,7 @@ impl Engine {
                 [block, grid].iter().filter(|_| axis != Axis::X).map(|size| (compare(Operator::Equal, size, 1), 15)),
             );
         }
-        let threads = compare(Operator::Mul, &grid, block.clone());
+
         for (index, parameter) in parameters.iter().enumerate() {
             all.extend([
                 (at_least(parameter, 0.into()), 5),
@@ -178,16 +183,18 @@ impl Engine {
                     .map(|(power, cost)| (compare(Operator::LessEqual, parameter, 1 << power), cost)),
             );
             all.extend((1..=8).map(|power| (divides((1 << power).into(), parameter), 15 + power)));
-            all.extend([
-                (divides(block.clone(), parameter), 19),
-                (at_least(parameter, block.clone()), 14),
-                (at_least(parameter, threads.clone()), 18),
-            ]);
-            all.extend([
-                (at_least(&block, parameter.clone()), 20),
-                (at_least(&threads, parameter.clone()), 20),
-                (compare(Operator::Equal, parameter, 0), 38),
-            ]);
+            all.push((compare(Operator::Equal, parameter, 0), 38));
+            for axis in Axis::ALL.into_iter().filter(|axis| self.spans(*axis)) {
+                let block = Expr::BlockSize(axis);
+                let threads = compare(Operator::Mul, &Expr::GridSize(axis), block.clone());
+                all.extend([
+                    (divides(block.clone(), parameter), 19),
+                    (at_least(parameter, block.clone()), 14),
+                    (at_least(parameter, threads.clone()), 18),
+                    (at_least(&block, parameter.clone()), 20),
+                    (at_least(&threads, parameter.clone()), 20),
+                ]);
+            }
             let others =
                 parameters.iter().take(MOST_COMPARED).filter(|other| *other != parameter && index < MOST_COMPARED);
             all.extend(others.map(|other| (at_least(parameter, other.clone()), 10)));

@@ -48,7 +48,8 @@ fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
 #[test]
 fn nothing_that_a_random_model_does_is_proved_impossible() {
     let tally = try_all(seeds(200), generate::case);
-    assert!(tally.unreadable <= tally.models / 100, "too many of the generator's models are refused");
+    assert_eq!(tally.unreadable, 0, "the generator writes models that cannot be read");
+    assert!(tally.without_launch <= tally.models / 100, "too many models allow no launch");
     assert!((tally.models / 4..tally.models * 3 / 4).contains(&tally.faulty), "the models are lopsided");
     assert!(tally.proofs > tally.models / 50, "a prover that proves nothing would pass");
 }

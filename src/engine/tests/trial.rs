@@ -50,6 +50,8 @@ pub struct Case {
 pub struct Tally {
     pub models: usize,
     pub unreadable: usize,
+    /// Models that start with an `assume` which no launch satisfies.
+    pub without_launch: usize,
     /// Models in which a run broke a property.
     pub faulty: usize,
     /// Models whose time ran out before their last question.
@@ -65,6 +67,7 @@ impl Tally {
         Self {
             models: self.models + other.models,
             unreadable: self.unreadable + other.unreadable,
+            without_launch: self.without_launch + other.without_launch,
             faulty: self.faulty + other.faulty,
             cut_short: self.cut_short + other.cut_short,
             falsehoods: self.falsehoods + other.falsehoods,
@@ -102,16 +105,24 @@ pub fn is_proved(engine: &Engine, question: &Question, way: Way, limits: &Limits
 }
 
 impl Case {
-    pub fn subject(&self) -> Option<Subject> {
+    /// `None` if the model cannot be read.
+    fn read(&self) -> Option<Subject> {
         let entries = front::read(Path::new("test.rad"), self.model.as_bytes(), &Default::default()).ok()?;
-        let subject = Subject::under(model::lower((entries[0].translate)().ok()?), &self.settings)?;
-        subject.engine().is_ok().then_some(subject)
+        Subject::under(model::lower((entries[0].translate)().ok()?), &self.settings)
+    }
+
+    /// `None` also if its own assumptions leave no launch.
+    pub fn subject(&self) -> Option<Subject> {
+        self.read().filter(|subject| subject.engine().is_ok())
     }
 
     /// The error describes a false proof or a panic.
     pub fn try_out(&self) -> Result<Tally, String> {
-        let unreadable = Tally { unreadable: 1, ..Tally::default() };
-        contain(|| self.subject().map_or(Ok(unreadable), |subject| self.compare(&subject)))?
+        contain(|| match self.read() {
+            None => Ok(Tally { unreadable: 1, ..Tally::default() }),
+            Some(subject) if subject.engine().is_err() => Ok(Tally { without_launch: 1, ..Tally::default() }),
+            Some(subject) => self.compare(&subject),
+        })?
     }
 
     fn compare(&self, subject: &Subject) -> Result<Tally, String> {

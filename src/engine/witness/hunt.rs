@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::LARGE;
 use crate::engine::digest::Digest;
 use crate::engine::obligations::Obligation;
 use crate::engine::obligations::formula::Copies;
 use crate::engine::{Engine, Question};
-use crate::ir::Space;
+use crate::ir::{Parameter, ParameterKind, Space};
 use crate::model::SiteKind;
 use crate::replay::{self, Expected, Fill, Ids, Input, Program, Region, Seen, Touch, Watch};
 use crate::solve::{Effort, Model, Outcome, Solver};
@@ -34,9 +35,11 @@ struct Scale {
 
 const ANY: i128 = 1 << 70;
 const ORDINARY: Scale = Scale { values: Some(ANY), block: ANY, grid: ANY, iterations: 1 << 12 };
-const SCALES: [Scale; 5] = [
+const SMALL_SCALES: [Scale; 2] = [
     Scale { values: Some(64), block: 63, grid: 3, iterations: 4 },
     Scale { values: Some(1 << 12), block: ANY, grid: 64, iterations: 1 << 7 },
+];
+const LARGE_SCALES: [Scale; 3] = [
     Scale { values: Some(ANY), block: ANY, grid: ANY, iterations: 1 << 6 },
     Scale { values: None, block: ANY, grid: ANY, iterations: 1 << 6 },
     Scale { values: None, block: ANY, grid: ANY, iterations: 1 << 19 },
@@ -91,14 +94,21 @@ impl<'a> Hunt<'a> {
         self.replay(obligation, &model)
     }
 
-    /// Without Z3.
-    pub fn glance(&mut self, obligation: &Obligation) -> Option<Sighting> {
-        self.at_scale(obligation, &ORDINARY, Effort::Algebra)
+    /// Without Z3, unless what it finds is so large that it would be taken for an overflow.
+    pub fn glance(&mut self, obligation: &Obligation, effort: Effort) -> Option<Sighting> {
+        let sighting = self.at_scale(obligation, &ORDINARY, Effort::Algebra)?;
+        let Input { shape, arguments, .. } = &sighting.input;
+        let is_integer = |(parameter, _): &(&Parameter, _)| matches!(parameter.kind, ParameterKind::Integer(_));
+        let integers = self.engine.kernel.interface.parameters.iter().zip(arguments).filter(is_integer);
+        let is_large =
+            integers.map(|(_, bits)| u128::from(*bits)).chain([shape.threads()]).any(|it| it > LARGE as u128);
+        let mut small = SMALL_SCALES.iter().filter(|_| is_large);
+        small.find_map(|scale| self.at_scale(obligation, scale, effort.min(Effort::Brief))).or(Some(sighting))
     }
 
     pub fn pursue(&mut self, obligation: &Obligation, any: Option<Model>) -> Option<Sighting> {
-        let scales = &SCALES[..if any.is_some() { SCALES.len() } else { 2 }];
-        let small = scales.iter().find_map(|scale| self.at_scale(obligation, scale, Effort::Brief));
+        let mut scales = SMALL_SCALES.iter().chain(LARGE_SCALES.iter().filter(|_| any.is_some()));
+        let small = scales.find_map(|scale| self.at_scale(obligation, scale, Effort::Brief));
         small.or_else(|| self.replay(obligation, &any?))
     }
 

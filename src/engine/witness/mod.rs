@@ -16,10 +16,11 @@ use crate::engine::{
 };
 use crate::ir::{ParameterKind, Type, sign_extend};
 use crate::replay::{Fill, Input, Program, Seen};
+use crate::summary;
 
 const MOST_PRESETS: usize = 4;
 /// A witness with more threads or a larger argument than this is said to need them.
-const ORDINARY: i64 = 1 << 24;
+const LARGE: i64 = 1 << 24;
 
 impl Engine {
     pub(in crate::engine) fn witness(
@@ -27,8 +28,7 @@ impl Engine {
         Sighting { input, events: seen }: &Sighting,
         question: &Question,
     ) -> Witness {
-        let program = Program::new(&self.kernel);
-        let mut events = seen.iter().map(|seen| self.occurrence(seen, &program)).collect_vec();
+        let mut events = self.occurrences(seen);
         let asks = |binder: &usize| question.condition.any(&|part| *part == Expr::Field(*binder, Field::Missed));
         if let Some((binder, absentee)) =
             (0..seen.len()).filter(asks).find_map(|binder| Some((binder, seen[binder].absentee.as_ref()?)))
@@ -58,7 +58,12 @@ impl Engine {
         }
     }
 
-    pub(super) fn occurrence(&self, seen: &Seen, program: &Program) -> Occurrence {
+    fn occurrences(&self, events: &[Seen]) -> Vec<Occurrence> {
+        let (program, deciding) = (Program::new(&self.kernel), summary::deciding_values(&self.kernel, &self.launch));
+        events.iter().map(|seen| self.occurrence(seen, &program, &deciding)).collect()
+    }
+
+    fn occurrence(&self, seen: &Seen, program: &Program, deciding: &[bool]) -> Occurrence {
         let location = &self.sites[seen.site.index()].1;
         let loops = seen.loops.iter().map(|turn| {
             let repeat = program.loop_at(turn.start);
@@ -66,7 +71,11 @@ impl Engine {
                 repeat.iter().flat_map(|it| &it.parameters).zip(&turn.values).filter_map(|(parameter, bits)| {
                     let info = &self.kernel.values[parameter.index()];
                     let Type::Int(width @ 2..) = info.ty else { return None };
-                    Some((info.name.as_ref()?.to_string(), sign_extend((*bits)?, width)))
+                    // An accumulator does not tell which iteration it is.
+                    Some((
+                        info.name.as_ref().filter(|_| deciding[parameter.index()])?.to_string(),
+                        sign_extend((*bits)?, width),
+                    ))
                 });
             Iteration {
                 location: repeat.map_or(location, |it| &it.location).clone(),
@@ -110,15 +119,14 @@ impl Engine {
             match sign_extend(input.arguments[index], bits) {
                 ..0 => notes
                     .push(format!("no witness was found in which {} is not negative, read as signed", parameter.name)),
-                ORDINARY.. => notes.push(format!(
+                LARGE.. => notes.push(format!(
                     "no witness was found with a small {}, so an overflow is the likely cause",
                     parameter.name
                 )),
                 _ => {}
             }
         }
-        let threads = input.shape.grid.iter().chain(&input.shape.block).map(|size| f64::from(*size)).product::<f64>();
-        if threads > ORDINARY as f64 && self.launch.blocks().range().low < 1 << 10 {
+        if input.shape.threads() > LARGE as u128 && self.launch.blocks().range().low < 1 << 10 {
             notes.push("no witness was found with a small grid, so an overflow is the likely cause".into());
         }
         if let [first, rest @ ..] = &input.overlapping[..] {

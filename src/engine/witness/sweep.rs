@@ -136,13 +136,7 @@ impl Engine {
         let run = self.run_blocks(&input, bids, u32::MAX, STEPS_OF_TRACE, limits);
         match run.stall {
             Some(stall) => Err(doubt(format!("the run stopped short: {stall}"))),
-            None => {
-                let program = Program::new(&self.kernel);
-                Ok((
-                    self.concrete_launch(&input),
-                    run.seen.iter().map(|seen| self.occurrence(seen, &program)).collect(),
-                ))
-            }
+            None => Ok((self.concrete_launch(&input), self.occurrences(&run.seen))),
         }
     }
 }

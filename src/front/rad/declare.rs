@@ -92,6 +92,8 @@ fn describe(buffer: &mut Buffer, part: Pair<'_>) -> Parsed<()> {
         }
         Rule::byte_size => buffer.size = Some(token::count(inner.required())?),
         Rule::restrict => buffer.restrict = true,
+        Rule::zeroed if buffer.space == Space::Shared => buffer.zeroed = true,
+        Rule::zeroed => return Err(fault("only shared memory can be `zeroed`")),
         Rule::address_bits => match token::count(inner.required())? {
             bits @ (32 | 64) => buffer.address_bits = bits,
             _ => return Err(fault("addresses have 32 or 64 bits")),

@@ -29,6 +29,7 @@ pub struct Module {
     /// The variables and specialization constants, in order.
     pub inputs: Vec<Id>,
     pub has_32_bit_pointers: bool,
+    pub wraps_shifts: bool,
     /// The constant that overrides every kernel's block size.
     pub workgroup_size: Option<Id>,
     pub reflection: Reflection,
@@ -58,7 +59,7 @@ pub struct Function {
 impl Module {
     pub fn index(file: &str, listing: Listing) -> Result<Self, ReadError> {
         let names = listing.names.into_iter().map(|(id, name)| ((id, None), name)).collect();
-        let mut module = Self { file: file.into(), names, ..Self::default() };
+        let mut module = Self { file: file.into(), names, wraps_shifts: listing.wraps_shifts, ..Self::default() };
         let mut instructions = listing.instructions.into_iter();
         let (mut source, mut has_memory_model) = (None, false);
         while let Some(instruction) = instructions.next() {

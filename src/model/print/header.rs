@@ -90,6 +90,7 @@ fn shape(buffer: &Buffer) -> String {
         Some(size) => format!("{element}[] bytes {size}"),
     }];
     words.extend(buffer.restrict.then(|| "restrict".into()));
+    words.extend(buffer.zeroed.then(|| "zeroed".into()));
     words.extend((buffer.address_bits != 64).then(|| format!("address_bits {}", buffer.address_bits)));
     words.extend(buffer.aliases.iter().map(|alias| format!("alias {}", quote(alias, '"'))));
     words.extend(buffer.contents.as_deref().map(|bytes| contents(bytes, stride)));

@@ -184,6 +184,7 @@ impl Scope<'_> {
         let known = self.library.functions.keys().map(String::as_str).chain(PRIMITIVES.iter().map(|it| it.name));
         let mistake = Mistake::new(&name.span, format!("there is no function called `{}`", name.text));
         match nearest(&name.text, known) {
+            _ if name.text == "sizeof" => mistake.with_help("write the number of bytes, such as 4 for a float"),
             Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
             None => mistake.with_help("define it with `def` before it is used"),
         }

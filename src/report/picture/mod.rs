@@ -12,6 +12,7 @@ pub use svg::svg;
 pub use terminal::terminal;
 
 use super::fault;
+use crate::ir::Location;
 use crate::model::SiteKind;
 use crate::query::{Event, Picture, bank_loads};
 use crate::text::phrase::{counted, triple};
@@ -87,9 +88,16 @@ fn window<T>(items: &mut Vec<T>, most: usize, wanted: Option<usize>) -> usize {
 fn rows(picture: &Picture, phase: &[&Event]) -> Vec<Row> {
     let contested = if picture.by_bank { BTreeSet::new() } else { contested_bytes(phase) };
     let sites = phase.iter().copied().into_group_map_by(|event| event.site).into_iter().sorted_by_key(|it| it.0);
+    let label = |event: &Event| {
+        let Location { line, column, .. } = event.location;
+        let is_twin =
+            |other: &&Event| (other.location.line, other.kind) == (line, event.kind) && other.location.column != column;
+        let column = if phase.iter().any(is_twin) { format!(":{column}") } else { String::new() };
+        format!("line {line}{column} {}", event.kind())
+    };
     let row = |(_, events): (usize, Vec<&Event>)| Row {
         phase: events[0].phase,
-        label: format!("line {} {}", events[0].location.line, events[0].kind()),
+        label: label(events[0]),
         cells: if picture.by_bank { bank_cells(picture, &events) } else { element_cells(picture, &events, &contested) },
     };
     sites.map(row).collect()

@@ -63,8 +63,7 @@ struct Translator<'m> {
     blocks: FxHashMap<BufferId, (Id, fields::Known)>,
     /// The address of each variable that is a constant table.
     tables: FxHashMap<Id, Value>,
-    /// The shared buffers that start as zeros.
-    cleared: Vec<BufferId>,
+
     /// These two count towards limits on the work that one kernel takes.
     fields_seen: usize,
     table_bytes: u64,
@@ -98,7 +97,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
         storage: FxHashMap::default(),
         blocks: FxHashMap::default(),
         tables: FxHashMap::default(),
-        cleared: Vec::new(),
+
         fields_seen: 0,
         table_bytes: 0,
         addresses,
@@ -107,8 +106,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
     if let Err(gap) = translated {
         b.unsupported(&gap.0);
     }
-    b.locate(module.location(function.header.place));
-    b.at_entry(|b| variables::clear_shared(b, &translator.cleared));
+
     (builder.finish(), translator.addresses)
 }
 

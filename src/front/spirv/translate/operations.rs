@@ -11,7 +11,7 @@ use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::grammar;
 use crate::front::spirv::instruction::{Id, Instruction};
-use crate::ir::{self, Flags, Sign, Type, Value};
+use crate::ir::{self, BinaryOp, Flags, Sign, Type, Value};
 use crate::target::opencl::{self, Kind, Operand, Request};
 
 impl Translator<'_> {
@@ -83,6 +83,15 @@ impl Translator<'_> {
             let lanes = self.load(b, &pointer, &image)?;
             *operands.first_mut().ok_or_else(|| it.name())? = self.operand(b, &Datum::new(image, lanes));
             results.extend([Type::I32; 5]);
+        }
+        if self.module.wraps_shifts
+            && name.starts_with("Shift")
+            && let ([_, counts], [ty, ..]) = (&mut operands[..], &results[..])
+        {
+            counts
+                .lanes
+                .iter_mut()
+                .for_each(|count| *count = b.binary_constant(BinaryOp::And, *count, (ty.bits() - 1).into()));
         }
         let is_arithmetic = !["Cooperative", "Atomic", "Bitcast", "Select"].iter().any(|it| name.starts_with(it))
             && operands.iter().flat_map(|operand| &operand.lanes).all(|&lane| b.type_of(lane) != Type::Pointer);

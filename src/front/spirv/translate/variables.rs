@@ -14,7 +14,7 @@ use crate::front::demangle;
 use crate::front::label::Label;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::reflection::{Role, Slot};
-use crate::ir::{self, Access, Action, BufferId, Completion, Scope, Space, Spaces, Span, Type, Value};
+use crate::ir::{self, Action, BufferId, Space, Type, Value};
 
 /// An `OpVariable`, typed or not.
 pub struct Declaration {
@@ -178,7 +178,7 @@ impl Translator<'_> {
         // OpenCL has no initial values here, though a translator may write one.
         let initializer = variable.initializer.and_then(|id| self.module.globals.get(&id));
         if self.kernel.is_shader && initializer.is_some_and(|it| it.is(Op::ConstantNull)) {
-            self.cleared.push(buffer);
+            b.interface().buffers[buffer.index()].zeroed = true;
         }
         Ok(b.buffer(buffer))
     }
@@ -207,18 +207,5 @@ impl Translator<'_> {
         let address = b.buffer(slot);
         self.write(b, address, &variable.ty, Matrices::Natural, &lanes)?;
         Ok(address)
-    }
-}
-
-/// The block clears these buffers together, before any thread starts.
-pub fn clear_shared(b: &mut Builder, buffers: &[BufferId]) {
-    for &buffer in buffers {
-        let (address, length) = (b.buffer(buffer), b.compute(ir::Op::SizeOf(buffer), &[], Type::I64));
-        let to = Some(Span { access: Access { made_by: Scope::Block, ..Access::plain(address) }, length });
-        let fill = Some(b.constant(Type::I8, 0));
-        b.transfer(to, None, fill, Completion::Now);
-    }
-    if !buffers.is_empty() {
-        b.barrier(Scope::Block, Spaces::SHARED);
     }
 }

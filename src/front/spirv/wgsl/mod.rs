@@ -1,4 +1,4 @@
-//! Compiles WGSL to SPIR-V with naga, as the author wrote it: no clamped indices, bounded loops or guarded divisions.
+//! Compiles WGSL to SPIR-V with naga, as the author wrote it: no clamped indices and no bounded loops.
 
 mod overrides;
 
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use naga::back::spv;
 use naga::front::wgsl::ParseError;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use naga::{AddressSpace, Handle, ShaderStage, Span, Type, TypeInner};
+use naga::{ShaderStage, Span};
 use overrides::Overrides;
 
 use super::binary;
@@ -40,20 +40,16 @@ pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
         lang_version: (1, 5),
         flags: spv::WriterFlags::DEBUG,
         debug_info: Some(spv::DebugInfo { source_code: &text, file_name: file, language: spv::SourceLanguage::WGSL }),
-        zero_initialize_workgroup_memory: if has_shared_counters(&module) {
-            spv::ZeroInitializeWorkgroupMemoryMode::Native
-        } else {
-            spv::ZeroInitializeWorkgroupMemoryMode::None
-        },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
         force_loop_bounding: false,
-        emit_int_div_checks: false,
+        emit_int_div_checks: true,
         ray_query_initialization_tracking: false,
         ..spv::Options::default()
     };
     let words = spv::write_vec(&module, &info, &options, None).map_err(|error| fault(None, &causes(&error)))?;
     let mut listing = binary::decode(file, &words)?;
     overrides.restore(&mut listing);
-    Ok(listing)
+    Ok(Listing { wraps_shifts: true, ..listing })
 }
 
 /// Mends the `enable` directives until naga accepts them, and moves no line in doing so.
@@ -82,19 +78,4 @@ fn parse(mut text: String) -> (String, Result<naga::Module, ParseError>) {
 
 fn causes(error: &dyn Error) -> String {
     std::iter::successors(Some(error), |&error| error.source()).join(": ")
-}
-
-/// WGSL clears workgroup memory. Atomic counters rely on that; other memory is taken to start with anything.
-fn has_shared_counters(module: &naga::Module) -> bool {
-    let mut has_atomic: Vec<bool> = Vec::new();
-    for (_, ty) in module.types.iter() {
-        let inside = |ty: Handle<Type>| has_atomic[ty.index()];
-        has_atomic.push(match &ty.inner {
-            TypeInner::Atomic(_) => true,
-            TypeInner::Array { base, .. } => inside(*base),
-            TypeInner::Struct { members, .. } => members.iter().any(|member| inside(member.ty)),
-            _ => false,
-        });
-    }
-    module.global_variables.iter().any(|(_, it)| it.space == AddressSpace::WorkGroup && has_atomic[it.ty.index()])
 }
