@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
@@ -17,6 +17,12 @@ impl Limits {
         let now = Instant::now();
         let deadline = self.deadline.map(|deadline| now + deadline.saturating_duration_since(now).mul_f64(fraction));
         Self { deadline, ..self.clone() }
+    }
+
+    /// With no more than this much time from now.
+    pub fn within(&self, time: Duration) -> Self {
+        let soon = Instant::now() + time;
+        Self { deadline: Some(self.deadline.map_or(soon, |deadline| deadline.min(soon))), ..self.clone() }
     }
 
     pub fn are_spent(&self) -> bool {

@@ -67,6 +67,17 @@ fn safe_if_covers_the_second_dimension() {
 }
 
 #[test]
+fn safe_if_finds_the_tile_that_a_kernel_was_written_for() {
+    let kernel = "kernel k(p: global i32[]) {\n  shared tile: i32[256]\n  tile[tid.y * 16 + tid.x] = 1\n  \
+                  if bid.y == 0 { p[bid.x * 256 + tid.y * 16 + tid.x] = 1 }\n}\n";
+    let project = Project::new();
+    let run = project.write("k.rad", kernel).run("check k.rad --format json").json();
+    let condition = run["kernels"][0]["safe_if"].as_str().unwrap();
+    assert!(condition.contains("block.x") && condition.contains("block.y") && condition.contains("16"), "{condition}");
+    project.run(&format!("check k.rad --assume '{condition}'")).exits(0);
+}
+
+#[test]
 fn a_witness_names_the_loop_variables_that_matter() {
     let kernel = "kernel k(p: global i32[]) {\n  var sum = 0\n  for i = 0; i < 4; i += 1 {\n    sum += i\n    p[0] = sum\n  }\n}\n";
     let project = Project::new();

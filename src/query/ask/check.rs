@@ -1,5 +1,7 @@
 //! `check`: the verdict on each property, and a condition that removes its faults.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
 use super::{Asker, Verdict, Witness};
@@ -11,6 +13,10 @@ use crate::query::{Check, typing};
 
 /// Of the time that is left, so that a hard property does not cost the later ones their verdicts.
 const SHARE_OF_TIME: f64 = 0.9;
+
+/// A condition is advice, so the search for one must not hold a report up for long.
+const TIME_FOR_ALL: Duration = Duration::from_secs(3);
+const TIME_FOR_EACH: Duration = Duration::from_secs(1);
 
 /// A check, with what it takes to look for a condition.
 pub(super) struct Trial {
@@ -83,17 +89,19 @@ impl Asker<'_> {
     pub(super) fn seek_conditions(&self, trials: &mut [Trial]) {
         let mut failing = trials.iter_mut().filter(|trial| trial.check.verdict != Verdict::Proved).collect_vec();
         let Some(fault) = failing.iter().find_map(|trial| trial.fault.as_ref()) else { return };
-        let joint = self.safe_if(failing.iter().map(|trial| trial.question.clone()).collect(), fault);
+        let joint = self.safe_if(failing.iter().map(|trial| trial.question.clone()).collect(), fault, TIME_FOR_ALL);
         let try_each = joint.is_none() && failing.len() > 1;
         for Trial { check, question, fault } in failing.iter_mut().map(|trial| &mut **trial) {
-            let own = || self.safe_if(vec![question.clone()], fault.as_ref().filter(|_| try_each)?);
+            let own = || self.safe_if(vec![question.clone()], fault.as_ref().filter(|_| try_each)?, TIME_FOR_EACH);
             check.safe_if = joint.clone().or_else(own);
         }
     }
 
-    fn safe_if(&self, questions: Vec<Question>, fault: &engine::Witness) -> Option<String> {
+    fn safe_if(&self, questions: Vec<Question>, fault: &engine::Witness, time: Duration) -> Option<String> {
         let fault = fault.clone();
-        let condition = self.engine(move |engine, limits| engine.safe_if(&questions, &fault, limits)).ok()??;
+        let condition = self
+            .engine(move |engine, limits| engine.safe_if(&questions, &fault, &limits.share(0.5).within(time)))
+            .ok()??;
         Some(typing::print(&condition, self.subject.interface()))
     }
 

@@ -1,0 +1,209 @@
+//! The simple conditions of which a proposal is made, and how much each asks of the user.
+
+use itertools::Itertools;
+
+use crate::engine::digest::Digest;
+use crate::engine::obligations::formula::uniform;
+use crate::engine::{Engine, Expr, Launch, Operator};
+use crate::ir::{Axis, ParameterKind, Space, sign_extend};
+use crate::summary::Event;
+use crate::term::{Role, Roles, Term, visit_all};
+
+/// Most clauses on a parameter hold of a positive multiple of this.
+const ROUND: i128 = 256;
+/// A smaller stride is that of a vector or a struct.
+const LEAST_TILE: i128 = 8;
+const MOST_TILE_SIZES: usize = 6;
+/// Pairs of parameters are compared only among the first few.
+const MOST_COMPARED: usize = 6;
+
+pub struct Clause {
+    pub condition: Expr,
+    pub term: Term,
+    pub cost: u32,
+}
+
+pub fn is_round(value: &Expr) -> Expr {
+    divides(ROUND, value).and(at_least(value, ROUND))
+}
+
+fn divides(divisor: impl Into<Expr>, value: &Expr) -> Expr {
+    equals(&apply(Operator::Rem, value, divisor), 0)
+}
+
+fn is_power_of_two(value: &Expr) -> Expr {
+    equals(&apply(Operator::BitAnd, value, apply(Operator::Sub, value, 1)), 0)
+}
+
+fn equals(value: &Expr, other: i128) -> Expr {
+    apply(Operator::Equal, value, other)
+}
+
+fn at_least(value: &Expr, least: impl Into<Expr>) -> Expr {
+    at_most(&least.into(), value.clone())
+}
+
+fn at_most(value: &Expr, most: impl Into<Expr>) -> Expr {
+    apply(Operator::LessEqual, value, most)
+}
+
+fn threads(axis: Axis) -> Expr {
+    apply(Operator::Mul, &Expr::GridSize(axis), Expr::BlockSize(axis))
+}
+
+fn apply(operator: Operator, a: &Expr, b: impl Into<Expr>) -> Expr {
+    Expr::binary(operator, a.clone(), b.into())
+}
+
+impl From<i128> for Expr {
+    fn from(value: i128) -> Self {
+        Self::Integer(value)
+    }
+}
+
+fn on_launch(tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
+    let (block, grid) = (Expr::BlockSize(Axis::X), Expr::GridSize(Axis::X));
+    let mut all = vec![(is_power_of_two(&block), 14), (divides(32, &block), 13), (equals(&grid, 1), 40)];
+    for axis in Axis::ALL {
+        let (block, grid) = (Expr::BlockSize(axis), Expr::GridSize(axis));
+        for power in 1..=10 {
+            all.extend([(at_most(&block, 1 << power), 22 - power), (equals(&block, 1 << power), 54 - power)]);
+        }
+        all.extend(tile_sizes.iter().map(|size| (equals(&block, *size), 34 - size.ilog2())));
+        all.extend([(at_most(&grid, 65535), 11), (at_most(&grid, 1024), 16)]);
+        if axis != Axis::X {
+            all.extend([(equals(&block, 1), 22), (equals(&grid, 1), 22)]);
+        }
+    }
+    all
+}
+
+fn on_parameter(parameter: &Expr, axes: &[Axis]) -> Vec<(Expr, u32)> {
+    let mut all = vec![(at_least(parameter, 0), 5), (at_least(parameter, 1), 7), (is_power_of_two(parameter), 21)];
+    let ceilings = [(30, 9), (24, 11), (20, 12), (15, 13), (10, 17)];
+    all.extend(ceilings.map(|(power, cost)| (at_most(parameter, 1 << power), cost)));
+    all.extend((1..=8).map(|power| (divides(1 << power, parameter), 15 + power)));
+    all.push((equals(parameter, 0), 38));
+    for &axis in axes {
+        all.extend([
+            (divides(Expr::BlockSize(axis), parameter), 19),
+            (at_least(parameter, Expr::BlockSize(axis)), 14),
+            (at_least(parameter, threads(axis)), 18),
+            (at_most(parameter, Expr::BlockSize(axis)), 20),
+            (at_most(parameter, threads(axis)), 20),
+        ]);
+    }
+    all
+}
+
+/// A kernel that works on tiles needs the same of both axes, and one clause for both is found sooner than two.
+fn on_plane(parameters: &[Expr], tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
+    let both = |clause: &dyn Fn(Axis) -> Expr| clause(Axis::X).and(clause(Axis::Y));
+    let mut all = vec![(both(&|axis| at_most(&Expr::GridSize(axis), 65535)), 12)];
+    for size in tile_sizes.iter().filter(|size| *size * *size <= 1024) {
+        all.push((both(&|axis| equals(&Expr::BlockSize(axis), *size)), 20));
+    }
+    for extents in parameters.iter().tuple_windows().flat_map(|(a, b)| [[a, b], [b, a]]) {
+        all.extend([
+            (both(&|axis| divides(Expr::BlockSize(axis), extents[axis as usize])), 27),
+            (both(&|axis| at_least(extents[axis as usize], threads(axis))), 24),
+        ]);
+    }
+    all
+}
+
+impl Engine {
+    pub(super) fn clauses(&self, parameters: &[Expr], tile_sizes: &[i128]) -> Vec<Clause> {
+        let axes = Axis::ALL.into_iter().filter(|axis| self.spans(*axis)).collect_vec();
+        let compared = &parameters[..parameters.len().min(MOST_COMPARED)];
+        let mut all = on_launch(tile_sizes);
+        all.extend(parameters.iter().flat_map(|parameter| on_parameter(parameter, &axes)));
+        all.extend(compared.iter().permutations(2).map(|pair| (at_least(pair[0], pair[1].clone()), 10)));
+        if axes.contains(&Axis::Y) {
+            all.extend(on_plane(compared, tile_sizes));
+        }
+        let all = all.into_iter().filter_map(|(condition, cost)| self.clause(condition, cost));
+        all.sorted_by_key(|clause| clause.cost).collect()
+    }
+
+    /// Witnesses are small, so the value just below one is often the limit.
+    pub(super) fn clauses_short_of(&self, launch: &Launch) -> Vec<Clause> {
+        let arguments = launch
+            .arguments
+            .iter()
+            .filter_map(|(id, _)| Some((Expr::Parameter(*id), self.argument(launch, id.index())?)));
+        let sizes =
+            [(Expr::BlockSize(Axis::X), launch.block[0].into()), (Expr::GridSize(Axis::X), launch.grid[0].into())];
+        let large = arguments.chain(sizes).filter(|(_, value)| *value > 2 && *value < 1 << 20);
+        large.filter_map(|(variable, value)| self.clause(at_most(&variable, value - 1), 26)).collect()
+    }
+
+    /// Whether the launch is laid out along this axis.
+    fn spans(&self, axis: Axis) -> bool {
+        axis == Axis::X
+            || [&self.launch.block, &self.launch.grid].iter().any(|sizes| sizes[axis as usize].range().high > 1)
+    }
+
+    fn clause(&self, condition: Expr, cost: u32) -> Option<Clause> {
+        let term = uniform(&condition, &self.launch);
+        term.constant().is_none().then_some(Clause { condition, term, cost })
+    }
+
+    /// The integers on which an address, a guard or a size depends.
+    pub(super) fn parameters_in_use(&self, digest: &Digest) -> Vec<Expr> {
+        let mut used = Vec::new();
+        let terms = digest
+            .summary
+            .events
+            .iter()
+            .flat_map(|event| [Some(&event.guard), event.touch().map(|touch| &touch.offset)])
+            .flatten();
+        visit_all(terms.chain(digest.sizes.iter().flatten()), Roles::from(Role::Parameter), |term| {
+            used.push(term.clone())
+        });
+        let is_number = |id: &_| matches!(self.kernel.interface.parameter(*id).kind, ParameterKind::Integer(_));
+        let ids = self
+            .kernel
+            .interface
+            .parameter_ids()
+            .filter(is_number)
+            .filter(|id| used.contains(&self.launch.parameters[id.index()]));
+        ids.map(Expr::Parameter).collect()
+    }
+
+    /// The sizes of block that the kernel may have been written for: the strides of its ids, and its shared arrays.
+    pub(super) fn tile_sizes(&self, digest: &Digest) -> Vec<i128> {
+        let ids = Roles::of(&[Role::BlockId, Role::ThreadId]);
+        let mut sizes = Vec::new();
+        for touch in digest.summary.events.iter().filter_map(Event::touch) {
+            let Some(buffer) = touch.buffer.map(|id| self.kernel.interface.buffer(id)) else { continue };
+            let element = i128::from(buffer.element_bytes());
+            // The offset counts bytes, and the sums within it count elements.
+            visit_all([&touch.offset], ids, |sum| {
+                let unit = if *sum == touch.offset { element } else { 1 };
+                let strides = sum
+                    .parts()
+                    .filter(|(part, _)| part.factors().iter().any(|it| it.symbol().is_some() && it.mentions(ids)));
+                sizes.extend(strides.map(|(_, stride)| stride.abs() / unit));
+            });
+            sizes.extend(buffer.size.filter(|_| buffer.space == Space::Shared).map(|size| i128::from(size) / element));
+        }
+        sizes.into_iter().filter(|size| (LEAST_TILE..=1024).contains(size)).unique().take(MOST_TILE_SIZES).collect()
+    }
+
+    pub(super) fn holds_at(&self, condition: &Term, launch: &Launch) -> bool {
+        let value = |term: &Term, _: &[i128]| match term.symbol().map(|symbol| (symbol.role, symbol.id as usize)) {
+            Some((Role::BlockSize, axis)) => launch.block[axis].into(),
+            Some((Role::GridSize, axis)) => launch.grid[axis].into(),
+            Some((Role::Parameter, index)) => self.argument(launch, index).unwrap_or(0),
+            _ => term.range().low,
+        };
+        condition.evaluate(&value) != Some(0)
+    }
+
+    fn argument(&self, launch: &Launch, index: usize) -> Option<i128> {
+        let &(id, bits) = launch.arguments.iter().find(|(id, _)| id.index() == index)?;
+        let ParameterKind::Integer(width) = self.kernel.interface.parameter(id).kind else { return None };
+        Some(if width == 1 { bits.into() } else { sign_extend(bits, width).into() })
+    }
+}
