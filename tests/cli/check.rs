@@ -221,6 +221,16 @@ fn pictures_mark_conflicts() {
 }
 
 #[test]
+fn a_wide_picture_fits_a_screen() {
+    let project = Project::new();
+    project.run("draw shift.rad data --block 256 --grid 1 --arg n=256 --svg data.svg").exits(0);
+    let svg = project.read("data.svg");
+    let width: u32 = svg.split('"').nth(3).unwrap().parse().unwrap();
+    assert!((1000..1600).contains(&width), "{width}");
+    assert!(svg.contains("<title>data[200]: thread 199</title>") && svg.contains("red marks bytes"), "{svg}");
+}
+
+#[test]
 fn init_writes_a_file_that_passes_and_never_overwrites_one() {
     let project = Project::new();
     project.write("queries/.keep", "");

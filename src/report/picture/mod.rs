@@ -26,7 +26,12 @@ struct Grid {
     axis: &'static str,
     columns: Vec<i64>,
     rows: Vec<Row>,
-    legend: Vec<String>,
+    /// What the number in a cell means.
+    cells: &'static str,
+    /// What a conflict is, if there is one.
+    conflicts: Option<&'static str>,
+    /// What did not fit.
+    hidden: Vec<String>,
 }
 
 struct Row {
@@ -53,28 +58,31 @@ impl Grid {
         let mut columns = if picture.by_bank { (0..32).collect_vec() } else { touched.into_iter().collect() };
         let conflict = |row: &Row| row.cells.iter().find(|(_, cell)| cell.is_conflict).map(|(column, _)| *column);
         let first = rows.iter().enumerate().find_map(|(index, row)| Some((index, conflict(row)?)));
-        let mut legend = legend(picture.by_bank, first.is_some());
         let column = first.and_then(|(_, column)| columns.binary_search(&column).ok());
         let hidden = [
             (window(&mut columns, most_columns, column), "column"),
             (window(&mut rows, most_rows, first.map(|(row, _)| row)), "row"),
         ];
-        legend.extend(
-            hidden.iter().filter(|it| it.0 > 0).map(|&(count, noun)| format!("not shown: {}", counted(count, noun))),
-        );
+        let hidden = hidden.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun)).collect();
         let title =
             format!("{} in block {}, with {}", picture.buffer, triple(picture.bid, 0), fault::flags(&picture.run));
-        Self { title, axis: if picture.by_bank { "bank" } else { "element" }, columns, rows, legend }
+        let (axis, cells, conflicts) = if picture.by_bank {
+            ("bank", "a cell is the most words that a warp wants of the bank at once", "a bank conflict")
+        } else {
+            (
+                "element",
+                "a cell is the thread, or * for several",
+                "bytes that two threads touch in one phase, one writing",
+            )
+        };
+        Self { title, axis, columns, rows, cells, conflicts: first.map(|_| conflicts), hidden }
     }
-}
 
-fn legend(by_bank: bool, has_conflict: bool) -> Vec<String> {
-    let (cells, conflicts) = if by_bank {
-        ("a cell is the most words that a warp wants of the bank at once", "! marks a bank conflict")
-    } else {
-        ("a cell is the thread, or * for several", "! marks bytes that two threads touch in one phase, one writing")
-    };
-    [Some(cells), has_conflict.then_some(conflicts)].into_iter().flatten().map(str::to_owned).collect()
+    fn legend(&self, cells: &str, mark: &str) -> Vec<String> {
+        let conflicts = self.conflicts.map(|conflicts| format!("{mark} marks {conflicts}"));
+        let hidden = self.hidden.iter().map(|hidden| format!("not shown: {hidden}"));
+        [cells.to_owned()].into_iter().chain(conflicts).chain(hidden).collect()
+    }
 }
 
 /// Keeps `most` items in a row, the one at `wanted` among them. Says how many went.

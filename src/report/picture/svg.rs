@@ -1,53 +1,97 @@
 //! Draws a picture as SVG. Hovering over a cell names its threads.
 
-use super::{Cell, Grid, Picture};
+use super::{Cell, Grid, Picture, Row};
 use crate::report::escape::xml;
 
 const MOST_COLUMNS: usize = 1024;
 const MOST_ROWS: usize = 200;
+/// With more columns the numbers would not fit a screen, so colour alone tells the threads apart.
+const MOST_NUMBERED: usize = 64;
 
 // In pixels.
 const LETTER: usize = 7;
 const ROW: usize = 22;
 const GAP: usize = 10;
 const MARGIN: usize = 14;
+const LABELS: usize = MARGIN + 10 * LETTER;
+const SCREEN: usize = 1280;
+
+/// Where the columns lie.
+struct Layout<'a> {
+    columns: &'a [i64],
+    left: usize,
+    step: usize,
+    /// The width that a number needs.
+    number: usize,
+}
+
+impl<'a> Layout<'a> {
+    fn of(grid: &'a Grid) -> Self {
+        let Grid { columns, rows, axis, .. } = grid;
+        let number = columns.iter().map(|column| column.to_string().len()).fold(3, usize::max) * LETTER + 8;
+        let step = if columns.len() <= MOST_NUMBERED { number } else { (SCREEN / columns.len()).max(2) };
+        let left = LABELS + (rows.iter().map(|row| row.label.len()).fold(axis.len(), usize::max) + 2) * LETTER;
+        Self { columns, left, step, number }
+    }
+
+    fn is_numbered(&self) -> bool {
+        self.step == self.number
+    }
+
+    fn places(&self) -> impl Iterator<Item = (&i64, usize)> {
+        self.columns.iter().zip((self.left..).step_by(self.step))
+    }
+
+    fn right(&self) -> usize {
+        self.left + self.columns.len() * self.step
+    }
+
+    fn heads(&self, y: usize) -> String {
+        let heads = self.places().step_by(self.number.div_ceil(self.step).next_power_of_two());
+        heads.map(|(column, x)| text(x + self.step / 2, y, "faint middle", &column.to_string())).collect()
+    }
+
+    fn row(&self, row: &Row, y: usize) -> String {
+        let rectangle = |x: usize, width: usize, fill: &str| {
+            format!("<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{}\" fill=\"{fill}\"/>", ROW - 1)
+        };
+        let mut body =
+            text(LABELS, y, "label", &row.label) + &rectangle(self.left, self.right() - self.left, "#f3f3f3");
+        for (cell, x) in self.places().filter_map(|(column, x)| Some((row.cells.get(column)?, x))) {
+            let shape = rectangle(x, self.step - usize::from(self.is_numbered()), &fill(cell));
+            body += &format!("<g>{shape}<title>{}</title>", xml(&cell.detail));
+            if self.is_numbered() {
+                let (class, mark) = if cell.is_conflict { ("conflict middle", "!") } else { ("middle", "") };
+                body += &text(x + self.step / 2, y, class, &format!("{}{mark}", cell.text));
+            }
+            body += "</g>";
+        }
+        body
+    }
+}
 
 pub fn svg(picture: &Picture) -> String {
-    let Grid { title, axis, columns, rows, legend } = Grid::of(picture, MOST_COLUMNS, MOST_ROWS);
-    let text = |x: usize, y: usize, class: &str, text: &str| {
-        format!("<text x=\"{x}\" y=\"{}\" class=\"{class}\">{}</text>\n", y + ROW * 2 / 3, xml(text))
-    };
-    let digits = columns.iter().map(|column| column.to_string().len()).max().unwrap_or(0).max(3);
-    let step = digits * LETTER + 8;
-    let labels = MARGIN + 10 * LETTER;
-    let left = labels + (rows.iter().map(|row| row.label.len()).max().unwrap_or(0).max(axis.len()) + 2) * LETTER;
-    let places = || columns.iter().zip((left..).step_by(step));
+    let grid = Grid::of(picture, MOST_COLUMNS, MOST_ROWS);
+    let layout = Layout::of(&grid);
     let mut y = MARGIN + ROW + GAP;
-    let mut body = text(MARGIN, MARGIN, "title", &title) + &text(labels, y, "faint", axis);
-    body.extend(places().map(|(column, x)| text(x + step / 2, y, "faint middle", &column.to_string())));
+    let mut body = text(MARGIN, MARGIN, "title", &grid.title) + &text(LABELS, y, "faint", grid.axis) + &layout.heads(y);
     y += ROW;
-    for phase in rows.chunk_by(|a, b| a.phase == b.phase) {
+    for phase in grid.rows.chunk_by(|a, b| a.phase == b.phase) {
         body += &text(MARGIN, y, "faint", &format!("phase {}", phase[0].phase));
         for row in phase {
-            body += &text(labels, y, "label", &row.label);
-            for (column, x) in places() {
-                let cell = row.cells.get(column);
-                let rectangle = format!("<rect x=\"{x}\" y=\"{y}\" width=\"{}\" height=\"{}\"", step - 1, ROW - 1);
-                body += &format!("<g>{rectangle} fill=\"{}\"/>", cell.map_or_else(|| "#f3f3f3".to_owned(), fill));
-                if let Some(Cell { text: content, detail, is_conflict, .. }) = cell {
-                    let (class, mark) = if *is_conflict { ("conflict middle", "!") } else { ("middle", "") };
-                    body += &format!("<title>{}</title>", xml(detail));
-                    body += &text(x + step / 2, y, class, &format!("{content}{mark}"));
-                }
-                body += "</g>";
-            }
+            body += &layout.row(row, y);
             y += ROW;
         }
         y += GAP;
     }
+    let legend = if layout.is_numbered() {
+        grid.legend(grid.cells, "!")
+    } else {
+        grid.legend("threads run from blue to yellow; point at a cell for its thread", "red")
+    };
     body.extend(legend.iter().zip((y..).step_by(ROW)).map(|(line, y)| text(MARGIN, y, "faint", line)));
-    let prose = legend.iter().chain([&title]).map(|line| line.chars().count() * LETTER + MARGIN).max().unwrap_or(0);
-    let (width, height) = (prose.max(left + columns.len() * step) + MARGIN, y + legend.len() * ROW + MARGIN);
+    let prose = legend.iter().chain([&grid.title]).map(|line| line.chars().count() * LETTER + MARGIN);
+    let (width, height) = (prose.fold(layout.right(), usize::max) + MARGIN, y + legend.len() * ROW + MARGIN);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"monospace\" font-size=\"11\">\n\
@@ -55,6 +99,10 @@ pub fn svg(picture: &Picture) -> String {
          .conflict{{fill:#fff;font-weight:bold}}</style>\n\
          <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n"
     )
+}
+
+fn text(x: usize, y: usize, class: &str, text: &str) -> String {
+    format!("<text x=\"{x}\" y=\"{}\" class=\"{class}\">{}</text>\n", y + ROW * 2 / 3, xml(text))
 }
 
 /// Threads run from blue to yellow, which keeps red for conflicts.

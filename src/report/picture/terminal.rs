@@ -9,8 +9,9 @@ const MOST_COLUMNS: usize = 32;
 const MOST_ROWS: usize = 60;
 
 pub fn terminal(picture: &Picture, style: Style) -> Vec<String> {
-    let Grid { title, axis, columns, rows, legend } = Grid::of(picture, MOST_COLUMNS, MOST_ROWS);
-    let mut lines = vec![style.line(Tone::Plain, &title)];
+    let grid = Grid::of(picture, MOST_COLUMNS, MOST_ROWS);
+    let Grid { title, axis, columns, rows, .. } = &grid;
+    let mut lines = vec![style.line(Tone::Plain, title)];
     if let Some(file) = &picture.file {
         lines.push(style.line(Tone::Plain, &format!("written to {}", file.display())));
         return lines;
@@ -26,7 +27,7 @@ pub fn terminal(picture: &Picture, style: Style) -> Vec<String> {
     let margin = rows.iter().map(|row| label(row).len()).max().unwrap_or(0);
     let head = columns.iter().map(|column| format!("{column:>width$}")).join(" ");
     lines.push(style.paint(Tone::Faint, &format!("{axis:>margin$}  {head}")));
-    for row in &rows {
+    for row in rows {
         let cell = |column| match row.cells.get(column) {
             Some(cell) if cell.is_conflict => style.paint(Tone::Bad, &format!("{:>width$}!", cell.text)),
             Some(cell) => format!("{:>width$} ", cell.text),
@@ -34,6 +35,6 @@ pub fn terminal(picture: &Picture, style: Style) -> Vec<String> {
         };
         lines.push(format!("{:margin$}  {}", label(row), columns.iter().map(cell).join("")));
     }
-    lines.extend(legend.iter().map(|line| style.paint(Tone::Faint, line)));
+    lines.extend(grid.legend(grid.cells, "!").iter().map(|line| style.paint(Tone::Faint, line)));
     lines
 }
