@@ -250,7 +250,7 @@ impl<'m> Translator<'m> {
             if lanes.len() != variables.len() {
                 return Err(mistyped());
             }
-            self.builder.set_all(&variables, lanes);
+            self.builder.set_all(variables, lanes);
         }
         Ok(*id)
     }

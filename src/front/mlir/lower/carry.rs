@@ -92,7 +92,7 @@ impl Lowering<'_> {
             let tensor = |tensor| Some(Item { ty: ty.clone(), data: Data::Tensor(tensor) });
             let item = match form {
                 Form::Scalars(variables) => {
-                    let values: Vec<_> = b.get_all(&variables);
+                    let values: Vec<_> = b.get_all(variables);
                     Item::of_scalars(b, ty, &values)
                 }
                 Form::Uniform(variable) => {

@@ -36,7 +36,7 @@ impl Translator<'_> {
                     _ => Ok(read(b)?.into_iter().zip(known).map(|(loaded, known)| known.unwrap_or(loaded)).collect()),
                 }
             }
-            Target::Registers(registers) => Ok(b.get_all(&registers)),
+            Target::Registers(registers) => Ok(b.get_all(registers)),
             Target::Element => Ok(b.unknowns("a cooperative matrix", &types)),
             Target::Descriptors(_) => Err("a load of a whole array of resources".into()),
         }
