@@ -7,6 +7,8 @@ pub mod hunt;
 mod input;
 mod sweep;
 
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use self::confirm::Tuple;
@@ -15,7 +17,7 @@ use crate::engine::{
     Engine, Expr, Field, Iteration, Launch, Missing, Occurrence, Question, Relation, Touched, Witness,
 };
 use crate::ir::{ParameterKind, Type, sign_extend};
-use crate::replay::{Fill, Input, Program, Seen};
+use crate::replay::{Fill, Input, Program, Seen, Turn};
 use crate::summary;
 
 const MOST_PRESETS: usize = 4;
@@ -59,30 +61,33 @@ impl Engine {
     }
 
     fn occurrences(&self, events: &[Seen]) -> Vec<Occurrence> {
-        let (program, deciding) = (Program::new(&self.kernel), summary::deciding_values(&self.kernel, &self.launch));
-        events.iter().map(|seen| self.occurrence(seen, &program, &deciding)).collect()
+        // Each takes a pass over the kernel, which only events in loops need.
+        let program = LazyCell::new(|| Program::new(&self.kernel));
+        let deciding = LazyCell::new(|| summary::deciding_values(&self.kernel, &self.launch));
+        let occurrence = |seen: &Seen| {
+            let loops = seen.loops.iter().map(|turn| self.iteration(seen, turn, &program, &deciding));
+            self.occurrence(seen, loops.collect())
+        };
+        events.iter().map(occurrence).collect()
     }
 
-    fn occurrence(&self, seen: &Seen, program: &Program, deciding: &[bool]) -> Occurrence {
-        let location = &self.sites[seen.site.index()].1;
-        let loops = seen.loops.iter().map(|turn| {
-            let repeat = program.loop_at(turn.start);
-            let variables =
-                repeat.iter().flat_map(|it| &it.parameters).zip(&turn.values).filter_map(|(parameter, bits)| {
-                    let info = &self.kernel.values[parameter.index()];
-                    let Type::Int(width @ 2..) = info.ty else { return None };
-                    // An accumulator does not tell which iteration it is.
-                    Some((
-                        info.name.as_ref().filter(|_| deciding[parameter.index()])?.to_string(),
-                        sign_extend((*bits)?, width),
-                    ))
-                });
-            Iteration {
-                location: repeat.map_or(location, |it| &it.location).clone(),
-                counter: turn.counter,
-                variables: variables.collect(),
-            }
+    fn iteration(&self, seen: &Seen, turn: &Turn, program: &Program, deciding: &[bool]) -> Iteration {
+        let repeat = program.loop_at(turn.start);
+        let carried = repeat.iter().flat_map(|it| &it.parameters).zip(&turn.values);
+        // An accumulator does not tell which iteration it is.
+        let variables = carried.filter(|(parameter, _)| deciding[parameter.index()]).filter_map(|(parameter, bits)| {
+            let info = &self.kernel.values[parameter.index()];
+            let Type::Int(width @ 2..) = info.ty else { return None };
+            Some((info.name.as_ref()?.to_string(), sign_extend((*bits)?, width)))
         });
+        Iteration {
+            location: repeat.map_or(&self.sites[seen.site.index()].1, |it| &it.location).clone(),
+            counter: turn.counter,
+            variables: variables.collect(),
+        }
+    }
+
+    fn occurrence(&self, seen: &Seen, loops: Vec<Iteration>) -> Occurrence {
         let memory = seen.touch.as_ref().map(|touch| Touched {
             buffer: touch.buffer,
             offset: touch.offset,
@@ -95,10 +100,10 @@ impl Engine {
         Occurrence {
             site: seen.site,
             kind: seen.kind,
-            location: location.clone(),
+            location: self.sites[seen.site.index()].1.clone(),
             tid: seen.ids.tid,
             bid: seen.ids.bid,
-            loops: loops.collect(),
+            loops,
             element: seen.element,
             phase: seen.phase,
             scope: seen.scope,

@@ -63,7 +63,6 @@ struct Translator<'m> {
     blocks: FxHashMap<BufferId, (Id, fields::Known)>,
     /// The address of each variable that is a constant table.
     tables: FxHashMap<Id, Value>,
-
     /// These two count towards limits on the work that one kernel takes.
     fields_seen: usize,
     table_bytes: u64,
@@ -97,7 +96,6 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
         storage: FxHashMap::default(),
         blocks: FxHashMap::default(),
         tables: FxHashMap::default(),
-
         fields_seen: 0,
         table_bytes: 0,
         addresses,
@@ -106,7 +104,6 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
     if let Err(gap) = translated {
         b.unsupported(&gap.0);
     }
-
     (builder.finish(), translator.addresses)
 }
 

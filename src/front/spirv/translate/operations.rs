@@ -88,10 +88,9 @@ impl Translator<'_> {
             && name.starts_with("Shift")
             && let ([_, counts], [ty, ..]) = (&mut operands[..], &results[..])
         {
-            counts
-                .lanes
-                .iter_mut()
-                .for_each(|count| *count = b.binary_constant(BinaryOp::And, *count, (ty.bits() - 1).into()));
+            for count in &mut counts.lanes {
+                *count = b.binary_constant(BinaryOp::And, *count, (ty.bits() - 1).into());
+            }
         }
         let is_arithmetic = !["Cooperative", "Atomic", "Bitcast", "Select"].iter().any(|it| name.starts_with(it))
             && operands.iter().flat_map(|operand| &operand.lanes).all(|&lane| b.type_of(lane) != Type::Pointer);
