@@ -79,15 +79,17 @@ pub fn supervise<R: Send + 'static>(limits: &Limits, work: impl FnOnce() -> R + 
     };
     overrun()?;
     let (sender, receiver) = mpsc::channel();
-    roomy()
+    let thread = roomy()
         .spawn(move || drop(sender.send(contain(work))))
         .map_err(|cause| format!("no thread could start: {cause}"))?;
-    loop {
+    let result = loop {
         match receiver.recv_timeout(Duration::from_millis(50)) {
             Err(mpsc::RecvTimeoutError::Timeout) => overrun()?,
-            result => return result.map_err(|_| "internal error: a thread was lost")?,
+            result => break result,
         }
-    }
+    };
+    // Dropping the handle would detach the thread, and glibc can crash on detaching one that is just ending.
+    thread.join().ok().and(result.ok()).ok_or("internal error: a thread was lost")?
 }
 
 /// Turns a panic into a reason for `unknown`.
