@@ -90,9 +90,9 @@ fn translate(file: Arc<str>, entry: Entry, timeout: Option<Duration>) -> Result<
 /// A name without its template arguments or namespaces serves only where no kernel has exactly that name.
 pub fn select(pattern: &str, kernels: &[(&str, &str)]) -> Result<Vec<usize>, String> {
     let tight = |text: &str| text.replace(' ', "");
-    let pieces = tight(pattern).split('*').map(globset::escape).join("*");
-    let glob = globset::GlobBuilder::new(&pieces).backslash_escape(false).build().map(|glob| glob.compile_matcher());
-    let matches = |name: &str| name == pattern || glob.as_ref().is_ok_and(|glob| glob.is_match(tight(name)));
+    let pieces = tight(pattern).split('*').map(glob::Pattern::escape).join("*");
+    let glob = glob::Pattern::new(&pieces);
+    let matches = |name: &str| name == pattern || glob.as_ref().is_ok_and(|glob| glob.matches(&tight(name)));
     let exactly = |&(name, symbol): &(&str, &str)| matches(name) || symbol == pattern;
     let loosely = |&(name, _): &(&str, &str)| {
         let plain = name.split('<').next().unwrap_or(name);
