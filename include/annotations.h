@@ -7,6 +7,9 @@
 #else
 #define __RADDLE_EXTERN extern "C" __attribute__((device))
 #define __RADDLE_HELPER static inline __attribute__((device, nodebug))
+// Without debug information of their own, these functions are reported at the line that calls them.
+#define __RADDLE_INLINE inline __attribute__((device, nodebug))
+#define __RADDLE_ANYWHERE inline __attribute__((host, device, nodebug))
 #endif
 
 __RADDLE_EXTERN void __raddle_requires(bool);

@@ -5,13 +5,19 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "halves.h"
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 
-#define CUBLAS_VER_MAJOR 12
-#define CUBLAS_VER_MINOR 0
+#define CUBLAS_API_H_
+#define CUBLAS_V2_H_
+#define CUBLAS_VER_MAJOR (__RADDLE_CUDA_VERSION / 1000)
+#define CUBLAS_VER_MINOR (__RADDLE_CUDA_VERSION % 1000 / 10)
 
+#ifndef __RADDLE_TOOLKIT
 typedef enum { CUDA_R_8I, CUDA_R_32I, CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_R_8F_E4M3, CUDA_R_8F_E5M2 }
-    cudaDataType, cudaDataType_t, cublasDataType_t;
+    cudaDataType, cudaDataType_t;
+#endif
+typedef cudaDataType cublasDataType_t;
 
 enum cublasStatus_t {
   CUBLAS_STATUS_SUCCESS, CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_ALLOC_FAILED, CUBLAS_STATUS_INVALID_VALUE,

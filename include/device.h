@@ -14,10 +14,7 @@
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __cluster_dims__(...) __attribute__((cluster_dims(__VA_ARGS__)))
 #define __grid_constant__
-
-// Without debug information of their own, these functions are reported at the line that calls them.
-#define __RADDLE_INLINE inline __attribute__((device, nodebug))
-#define __RADDLE_ANYWHERE inline __attribute__((host, device, nodebug))
+#define __maxnreg__(registers)
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;

@@ -64,8 +64,6 @@ __RADDLE_MIXED_EXTREMES(unsigned, int, umin, umax)
 __RADDLE_MIXED_EXTREMES(unsigned long, long, ullmin, ullmax)
 __RADDLE_MIXED_EXTREMES(unsigned long long, long long, ullmin, ullmax)
 __RADDLE_MIXED_EXTREMES(double, float, fmin, fmax)
-template <class A, class B> static inline __host__ auto min(A a, B b) -> decltype(a < b ? a + b : 0);
-template <class A, class B> static inline __host__ auto max(A a, B b) -> decltype(a < b ? a + b : 0);
 #endif
 
 #define INFINITY (__builtin_inff())

@@ -4,8 +4,15 @@
 #ifndef __CUDACC__
 #define __CUDACC__
 #endif
-#define CUDA_VERSION 12000
-#define CUDART_VERSION 12000
+#define CUDA_VERSION __RADDLE_CUDA_VERSION
+#define CUDART_VERSION __RADDLE_CUDA_VERSION
+// The include guards of the headers that nvcc includes unasked, which other headers test.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+#define __HOST_DEFINES_H__
+#define __VECTOR_FUNCTIONS_H__
+#define __VECTOR_TYPES_H__
 #define __builtin_align__(bytes) __align__(bytes)
 #define __RADDLE_API(name) cuda##name
 
@@ -23,25 +30,39 @@ typedef unsigned __raddle_lanes;
 typedef unsigned cuuint32_t;
 #define HUGE_VAL (__builtin_huge_val())
 #define HUGE_VALF (__builtin_huge_valf())
+#define __RADDLE_SPACE(Name, name, number)                                                                       \
+  __RADDLE_INLINE unsigned __is##Name(const void *pointer) { return __nvvm_isspacep_##name(pointer); }           \
+  __RADDLE_INLINE size_t __raddle_to_##name(const void *pointer) {                                               \
+    return (size_t)(const __attribute__((address_space(number))) void *)pointer;                                 \
+  }                                                                                                              \
+  __RADDLE_INLINE void *__raddle_from_##name(size_t address) {                                                   \
+    return (void *)(__attribute__((address_space(number))) void *)address;                                       \
+  }
+__RADDLE_SPACE(Global, global, 1) __RADDLE_SPACE(Shared, shared, 3)
+__RADDLE_SPACE(Constant, const, 4) __RADDLE_SPACE(Local, local, 5)
+__RADDLE_INLINE size_t __cvta_generic_to_global(const void *pointer) { return __raddle_to_global(pointer); }
+__RADDLE_INLINE size_t __cvta_generic_to_shared(const void *pointer) { return __raddle_to_shared(pointer); }
+__RADDLE_INLINE size_t __cvta_generic_to_constant(const void *pointer) { return __raddle_to_const(pointer); }
+__RADDLE_INLINE size_t __cvta_generic_to_local(const void *pointer) { return __raddle_to_local(pointer); }
+__RADDLE_INLINE void *__cvta_global_to_generic(size_t address) { return __raddle_from_global(address); }
+__RADDLE_INLINE void *__cvta_shared_to_generic(size_t address) { return __raddle_from_shared(address); }
+__RADDLE_INLINE void *__cvta_constant_to_generic(size_t address) { return __raddle_from_const(address); }
+__RADDLE_INLINE void *__cvta_local_to_generic(size_t address) { return __raddle_from_local(address); }
 
 #include <__clang_cuda_libdevice_declares.h>
 #include <__clang_cuda_device_functions.h>
 #include <__clang_cuda_math.h>
 #include <__clang_cuda_intrinsics.h>
 
+#include "extensions.h"
+
+#if __CUDA_ARCH__ >= 700
 template <class T> __RADDLE_INLINE unsigned __match_any_sync(unsigned lanes, T value) {
   unsigned long long bits = 0;
   __builtin_memcpy(&bits, &value, sizeof value);
   return sizeof value > 4 ? __match64_any_sync(lanes, bits) : __match32_any_sync(lanes, bits);
 }
-
-// A hint to the cache changes nothing that is checked. Clang has a few of these, for the built-in types.
-#define __RADDLE_HINTED_LOAD(name) template <class T> __RADDLE_INLINE T name(const T *from) { return *from; }
-#define __RADDLE_HINTED_STORE(name) \
-  template <class T, class Value> __RADDLE_INLINE void name(T *to, Value value) { *to = value; }
-__RADDLE_HINTED_LOAD(__ldca) __RADDLE_HINTED_LOAD(__ldcg) __RADDLE_HINTED_LOAD(__ldcs) __RADDLE_HINTED_LOAD(__ldcv)
-__RADDLE_HINTED_LOAD(__ldlu)
-__RADDLE_HINTED_STORE(__stcg) __RADDLE_HINTED_STORE(__stcs) __RADDLE_HINTED_STORE(__stwb) __RADDLE_HINTED_STORE(__stwt)
+#endif
 
 #define __RADDLE_DOT_PRODUCT(Word, Bytes)                                  \
   __RADDLE_INLINE Word __dp4a(Bytes a, Bytes b, Word sum) {                \
@@ -58,15 +79,13 @@ __RADDLE_INLINE void cudaGridDependencySynchronize() {}
 __RADDLE_INLINE void cudaTriggerProgrammaticLaunchCompletion() {}
 
 __RADDLE_INLINE void __nanosleep(unsigned) {}
-__RADDLE_INLINE size_t __cvta_generic_to_shared(const void *pointer) {
-  return (size_t)(const __attribute__((address_space(3))) void *)pointer;
-}
 
 // From `cuda_pipeline.h`. The copy may happen at any time until the wait.
 __RADDLE_EXTERN void __raddle_copy_async(void *to, const void *from, size_t bytes, size_t supplied);
+__RADDLE_EXTERN void __raddle_commit_copies();
 __RADDLE_EXTERN void __raddle_wait_copies(size_t kept);
 __RADDLE_INLINE void __pipeline_memcpy_async(void *to, const void *from, size_t bytes, size_t zeros = 0) {
   __raddle_copy_async(to, from, bytes, bytes - zeros);
 }
-__RADDLE_INLINE void __pipeline_commit() { __nvvm_cp_async_commit_group(); }
+__RADDLE_INLINE void __pipeline_commit() { __raddle_commit_copies(); }
 #define __pipeline_wait_prior(kept) __raddle_wait_copies(kept)

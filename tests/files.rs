@@ -78,7 +78,7 @@ impl Case {
     fn raddle(&self, command: &[&str], path: &Path) -> Result<Output, Failed> {
         let mut raddle = Command::new(common::RADDLE);
         raddle.current_dir(path.parent().unwrap()).args(command).arg(path.file_name().unwrap()).args(&self.flags);
-        Ok(raddle.output()?)
+        Ok(raddle.env("RADDLE_CACHE_DIR", env!("CARGO_TARGET_TMPDIR")).output()?)
     }
 
     /// Gives the report, unless an error was expected.

@@ -13,7 +13,7 @@ const IMPORTS: &[(&str, &str)] = &[
     ("term", ""),
     ("flow", "ir"),
     ("target", "ir flow"),
-    ("front", "ir text flow target"),
+    ("front", "ir text time flow target"),
     ("model", "ir flow"),
     ("solve", "time term"),
     ("summary", "ir time term model solve"),

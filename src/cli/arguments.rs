@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 
+use super::inputs::Exclusion;
 use crate::report::{Format, escape};
 
 const OVERVIEW: &str = "\
@@ -164,9 +165,12 @@ pub struct Subjects {
     /// Look for headers here
     #[arg(short = 'I', value_name = "DIR", help_heading = "Source files")]
     pub includes: Vec<PathBuf>,
-    /// The compiler to run [default: the newest on the path]
+    /// The compiler to run for the languages that it knows [default: the newest on the path]
     #[arg(long, value_name = "PROGRAM", help_heading = "Source files")]
     pub compiler: Option<PathBuf>,
+    /// Compile again, and neither read nor write the cache of compiled files
+    #[arg(long, help_heading = "Source files")]
+    pub no_cache: bool,
     /// Further arguments for the compiler
     #[arg(last = true, value_name = "COMPILER ARGUMENTS", help_heading = "Source files")]
     pub compiler_arguments: Vec<String>,
@@ -204,6 +208,12 @@ pub struct Reporting {
     /// An unknown verdict does not fail the run
     #[arg(long)]
     pub allow_unknown: bool,
+    /// List the files and kernels that cannot be read or set up, and check the rest
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Leave out the files that match this pattern, or that lie in a directory which does
+    #[arg(long, value_name = "GLOB", value_parser = Exclusion::parse)]
+    pub exclude: Vec<Exclusion>,
     /// Take every Nth kernel, starting from the Ith
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<(usize, usize)>,

@@ -3,17 +3,22 @@
 use itertools::Itertools;
 
 use super::arguments::{Common, Subjects};
-use crate::front::Compile;
+use super::{output, signals};
+use crate::front::{Compile, take_architectures};
 use crate::query::syntax::{Constraint, Expression, Name, Source, Span, parse_expression};
 use crate::query::{Error, Mistake, Options};
 
 pub fn options(Common { subjects, effort }: &Common) -> Result<Options, Error> {
     let only = effort.only.iter().map(|property| name(value("--only", property.trim()))).collect();
+    let mut arguments = subjects.compiler_arguments.clone();
     let compile = Compile {
+        architectures: take_architectures(&mut arguments).into_iter().unique().collect(),
         defines: subjects.defines.clone(),
         includes: subjects.includes.clone(),
-        arguments: subjects.compiler_arguments.clone(),
+        arguments,
         compiler: subjects.compiler.clone(),
+        build: None,
+        skips_cache: subjects.no_cache,
     };
     Ok(Options {
         pattern: subjects.kernel.clone(),
@@ -21,6 +26,8 @@ pub fn options(Common { subjects, effort }: &Common) -> Result<Options, Error> {
         constraints: constraints(subjects)?,
         only,
         timeout: effort.timeout(),
+        interrupted: signals::interrupted(),
+        progress: output::compile_progress(),
     })
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::script::Script;
 use super::{Status, output};
 use crate::query::syntax::{Source, string_literal};
-use crate::query::{self, Control, Error, Input, Options, Outcome, Reply, Session, Verdict};
+use crate::query::{self, Control, Error, Input, Options, Outcome, Plan, Reply, Session, Skipped, Verdict};
 use crate::report::escape;
 
 const PREAMBLE: &str = "\
@@ -21,12 +21,10 @@ pub fn run(input: &Path, file: Option<PathBuf>, options: Options, control: &Cont
         return Err(Error::about(file.display(), "it exists already; name another file with --output"));
     }
     let mut session = Session::with_options(options);
-    session.load(&[Input {
-        path: input.to_owned(),
-        compile: session.options().compile.clone(),
-        is_incidental: false,
-    }])?;
-    let outcomes = output::ask(session.plan(&Source::new("command", "check"))?, control)?;
+    let opened = Input { path: input.to_owned(), compile: session.options().compile.clone(), ..Input::default() };
+    let Plan { steps, skipped } = session.plan_around_failures(&[opened], &Source::new("command", "check"))?;
+    Skipped::refuse(skipped)?;
+    let outcomes = output::ask(steps, control)?;
     let script = Script { options: session.options(), file: &file };
     let names = outcomes.iter().map(|outcome| &outcome.kernel).counts();
     let blocks = outcomes.iter().map(|outcome| {

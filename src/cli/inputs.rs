@@ -6,36 +6,81 @@ use std::sync::Arc;
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::front::{self, Compile};
+use crate::front::{self, Compilation, Compile};
 use crate::query::syntax::Source;
-use crate::query::{Error, Input};
+use crate::query::{Error, Input, Skipped};
 use crate::text::read_file;
 
-pub fn kernel_files(paths: &[PathBuf], compile: &Compile) -> Result<Vec<Input>, Error> {
-    let input = |path, is_incidental| Input { path, compile: compile.clone(), is_incidental };
-    let expand = |path: &PathBuf| match path {
-        _ if path.is_dir() => {
-            let is_wanted = |file: &Path| front::is_named_as_input(file) && !front::has_earlier_form(file);
-            Ok(files_under(path, is_wanted)?.into_iter().map(|file| input(file, true)).collect())
-        }
-        _ if path.file_name().is_some_and(|name| name == "compile_commands.json") => {
-            super::database::read(path, compile)
-        }
-        _ => Ok(vec![input(path.clone(), false)]),
-    };
-    let inputs = Error::gather(paths.iter().map(expand))?.concat();
-    if inputs.is_empty() {
-        return Err(Error::about(paths.iter().map(|path| path.display()).join(", "), "no file of kernels was found"));
+/// The pattern of an `--exclude`.
+#[derive(Clone)]
+pub struct Exclusion(glob::Pattern);
+
+impl Exclusion {
+    pub fn parse(text: &str) -> Result<Self, glob::PatternError> {
+        glob::Pattern::new(text.trim_start_matches("./").trim_end_matches('/')).map(Self)
     }
-    Ok(inputs)
+
+    /// The pattern may match any run of the path's components, from the working directory on if it lies below that.
+    fn covers(&self, path: &Path) -> bool {
+        let (whole, here) = (normalised(path), normalised(Path::new(".")));
+        let parts = whole.strip_prefix(here).unwrap_or(&whole).iter().collect_vec();
+        let runs = (0..parts.len()).flat_map(|start| (start..parts.len()).map(move |end| start..=end));
+        let mut candidates = runs.map(|run| parts[run].iter().collect::<PathBuf>()).chain([path.to_owned()]);
+        candidates.any(|it| self.0.matches_path(&it))
+            || self.0.as_str().starts_with('/') && whole.ancestors().any(|it| self.0.matches_path(it))
+    }
+}
+
+fn normalised(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}
+
+/// The files to read, and the entries of databases that cannot be understood.
+pub fn kernel_files(
+    paths: &[PathBuf],
+    compile: &Compile,
+    excluded: &[Exclusion],
+) -> Result<(Vec<Input>, Vec<Skipped>), Error> {
+    let input = |path, is_incidental| Input { path, compile: compile.clone(), is_incidental, distinction: None };
+    let of_build = |Compilation { path, build, distinction }| match build {
+        Ok(build) => {
+            let compile = Compile { build: Some(Arc::new(build)), ..compile.clone() };
+            Ok(Input { compile, distinction, ..input(path, true) })
+        }
+        Err(error) => Err(Skipped { file: path.to_string_lossy().into(), kernel: None, error: error.into() }),
+    };
+    let expand = |path: &PathBuf| -> Result<Vec<_>, Error> {
+        if path.is_dir() {
+            let is_wanted = |file: &Path| front::is_named_as_input(file) && !front::has_earlier_form(file);
+            Ok(files_under(path, is_wanted)?.into_iter().map(|file| Ok(input(file, true))).collect())
+        } else if path.extension().is_some_and(|extension| extension == "json") {
+            Ok(front::read_database(path, compile)?.into_iter().map(of_build).collect())
+        } else {
+            Ok(vec![Ok(input(path.clone(), false))])
+        }
+    };
+    let mut found = Error::gather(paths.iter().map(expand))?.into_iter().flatten().collect_vec();
+    let problem = if found.is_empty() { "no file of kernels was found" } else { "--exclude leaves no file of kernels" };
+    found.retain(|it| !is_excluded(it.as_ref().map_or_else(|it| Path::new(&*it.file), |it| &it.path), excluded));
+    if found.is_empty() {
+        return Err(Error::about(paths.iter().map(|path| path.display()).join(", "), problem));
+    }
+    Ok(found.into_iter().partition_result())
+}
+
+fn is_excluded(path: &Path, excluded: &[Exclusion]) -> bool {
+    excluded.iter().any(|exclusion| exclusion.covers(path))
 }
 
 /// Models share their extension with query files, and are passed over in a directory.
-pub fn query_files(paths: &[PathBuf]) -> Result<Vec<Arc<Source>>, Error> {
+pub fn query_files(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Vec<Arc<Source>>, Error> {
     let read =
         |path: &Path| Ok(Source::of_file(if path == "-" { Path::new("<stdin>") } else { path }, &read_file(path)?));
     let expand = |path: &PathBuf| {
-        let files = if path.is_dir() { files_under(path, is_rad)? } else { vec![path.clone()] };
+        let mut files = if path.is_dir() { files_under(path, is_rad)? } else { vec![path.clone()] };
+        if files.extract_if(.., |file| is_excluded(file, excluded)).count() > 0 && files.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut sources = Error::gather(files.iter().map(|file| read(file)))?;
         let is_kernel = !path.is_dir() && !is_rad(path) && front::is_named_as_input(path);
         sources.retain(|source| !is_kernel && !front::is_model(&source.text));

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rustc_hash::FxHashMap;
@@ -34,12 +35,28 @@ pub fn error(error: &Error) {
     }
 }
 
+/// A bar for a terminal, which appears only if there are several files to compile.
+pub fn compile_progress() -> Option<Box<dyn Fn(usize, usize) + Send + Sync>> {
+    let bar = Mutex::new(None);
+    let advance = move |done: usize, total: usize| {
+        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+        if done < total {
+            bar.get_or_insert_with(|| progress_bar("reading", total)).set_position(done as u64);
+        } else if let Some(bar) = bar.take() {
+            bar.finish_and_clear();
+        }
+    };
+    stderr().is_terminal().then(|| Box::new(advance) as _)
+}
+
+fn progress_bar(activity: &'static str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}").expect("the template is valid");
+    ProgressBar::new(total as u64).with_style(style).with_message(activity)
+}
+
 /// Asks with a progress bar on a terminal, and writes the pictures that name a file.
 pub fn ask(steps: Vec<Step>, control: &Control) -> Result<Vec<Outcome>, Error> {
-    let bar = (steps.len() > 1 && stderr().is_terminal()).then(|| {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed}").expect("the template is valid");
-        ProgressBar::new(steps.len() as u64).with_style(style)
-    });
+    let bar = (steps.len() > 1 && stderr().is_terminal()).then(|| progress_bar("checking", steps.len()));
     bar.iter().for_each(ProgressBar::tick);
     let mut outcomes = query::ask(steps, control, || bar.iter().for_each(|bar| bar.inc(1)));
     bar.iter().for_each(ProgressBar::finish_and_clear);

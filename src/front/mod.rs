@@ -1,6 +1,7 @@
 //! From the bytes of a file to one flow graph per kernel. Each format has a folder. Start at [`read`].
 
 mod assembly;
+mod build;
 mod document;
 #[cfg(test)]
 mod fuzz;
@@ -12,14 +13,18 @@ mod rad;
 mod source;
 mod spirv;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use build::{Compilation, read_database, take_architectures};
 pub use mlir::{has_earlier_form, supported as mlir_operations};
 pub use rad::recognises as is_model;
-pub use source::Compile;
+use source::Compiled;
+pub use source::{Compile, Provenance};
 
 use crate::flow::Graph;
-use crate::text::{ReadError, decode};
+use crate::text::{ReadError, decode, read_start};
+use crate::time::Limits;
 
 /// A kernel that has been found but not yet translated, so that one of many can be picked cheaply.
 pub struct Entry {
@@ -28,7 +33,27 @@ pub struct Entry {
     /// As in the input.
     pub symbol: String,
     pub translate: Box<dyn Fn() -> Result<Graph, ReadError> + Send + Sync>,
+    pub provenance: Arc<Provenance>,
+    /// It comes from a toolkit's own headers, as CUB's kernels do.
+    pub is_from_toolkit: bool,
+    /// The source file that defines it, if the input says.
+    defined_in: Option<Arc<str>>,
 }
+
+impl Entry {
+    fn new(
+        name: String,
+        symbol: String,
+        translate: impl Fn() -> Result<Graph, ReadError> + Send + Sync + 'static,
+    ) -> Self {
+        let is_from_toolkit = TOOLKIT_NAMESPACES.iter().any(|prefix| symbol.starts_with(prefix));
+        let translate = Box::new(translate);
+        Self { name, symbol, translate, provenance: Arc::default(), is_from_toolkit, defined_in: None }
+    }
+}
+
+/// As mangled names begin: CUB, Thrust, and their ports to ROCm.
+const TOOLKIT_NAMESPACES: &[&str] = &["_ZN3cub", "_ZN6thrust", "_ZN6hipcub", "_ZN7rocprim"];
 
 type Reader = fn(&str, String) -> Result<Vec<Entry>, ReadError>;
 
@@ -50,31 +75,56 @@ const TEXT_FORMATS: &[Format] = &[
 const BINARY_EXTENSIONS: &[&str] = &["bc", "spv"];
 const SOURCE_EXTENSIONS: &[&str] = &["cu", "hip", "cl", "comp"];
 
-/// Finds the kernels of a file, of which there is at least one. Source and bitcode are compiled first.
-pub fn read(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
-    let entries = read_any(path, bytes, compile)?;
-    if entries.is_empty() {
-        return Err(ReadError::new(&path.to_string_lossy(), "it holds no kernel")
-            .with_help("only entry points are checked; is this the host's half of the compiler's output?"));
+/// Finds the kernels in the contents of a file. Source and bitcode are compiled first, within the limits.
+pub fn read(path: &Path, bytes: &[u8], compile: &Compile, limits: &Limits) -> Result<Vec<Entry>, ReadError> {
+    let file = path.to_string_lossy();
+    if let Some(entries) = read_ir(&file, bytes) {
+        return entries;
+    }
+    if has_extension(path, &["rad"]) {
+        return rad::read(&file, decode(bytes));
+    }
+    let compiled = source::compile(path, bytes, compile, limits)?.ok_or_else(|| no_format(&file))?;
+    read_compiled(path, compiled)
+}
+
+/// Whether the file is an object, a library, a program or a fat binary, which is for [`read_binary`].
+pub fn is_binary(path: &Path) -> bool {
+    path.is_file() && source::is_binary(&read_start(path, 8))
+}
+
+/// Finds the kernels in the PTX that a binary holds. Libraries can be too large to read into memory.
+pub fn read_binary(path: &Path, compile: &Compile, limits: &Limits) -> Result<Vec<Entry>, ReadError> {
+    let modules = source::extract(path, compile, limits)?.into_iter().map(|module| read_compiled(path, module));
+    Ok(modules.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+}
+
+fn read_compiled(path: &Path, Compiled { ir, member, provenance, toolkit }: Compiled) -> Result<Vec<Entry>, ReadError> {
+    let file = path.to_string_lossy();
+    let name = member.map_or_else(|| file.to_string(), |member| format!("{file}({member})"));
+    let mut entries = read_ir(&name, &ir).ok_or_else(|| no_format(&file))??;
+    if let Some(warning) = provenance.warnings.first().filter(|_| entries.is_empty()) {
+        return Err(ReadError::new(&file, format!("no kernel was found, and {warning}")));
+    }
+    let provenance = Arc::new(provenance);
+    let toolkit: Vec<PathBuf> = toolkit.iter().flat_map(|directory| directory.canonicalize()).collect();
+    let is_in_toolkit =
+        |file: &Path| file.canonicalize().is_ok_and(|file| toolkit.iter().any(|it| file.starts_with(it)));
+    for entry in &mut entries {
+        entry.provenance = provenance.clone();
+        if let Some(definition) = entry.defined_in.as_deref().map(Path::new) {
+            let is_own = definition.canonicalize().ok() == path.canonicalize().ok();
+            entry.is_from_toolkit =
+                !is_own && (entry.is_from_toolkit || is_in_toolkit(definition) && !is_in_toolkit(path));
+        }
     }
     Ok(entries)
 }
 
-/// As [`read`], for a file that need not hold a kernel.
-pub fn find(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
-    if bytes.trim_ascii().is_empty() { Ok(Vec::new()) } else { read_any(path, bytes, compile) }
-}
-
-fn read_any(path: &Path, bytes: &[u8], compile: &Compile) -> Result<Vec<Entry>, ReadError> {
-    let file = path.to_string_lossy();
-    match read_ir(&file, bytes) {
-        Some(entries) => entries,
-        None if path.extension().is_some_and(|it| it == "rad") => rad::read(&file, decode(bytes)),
-        None => source::compile(path, bytes, compile)?.and_then(|ir| read_ir(&file, &ir)).unwrap_or_else(|| {
-            Err(ReadError::new(&file, "this is no format that raddle reads, so no kernel was found")
-                .with_help("raddle reads LLVM IR, PTX, SPIR-V, MLIR, Triton IR, its own models, and kernel source"))
-        }),
-    }
+fn no_format(file: &str) -> ReadError {
+    ReadError::new(file, "this is no format that raddle reads, so no kernel was found").with_help(
+        "raddle reads LLVM IR, PTX, SPIR-V, MLIR, Triton IR, its own models, kernel source and CUDA binaries",
+    )
 }
 
 fn read_ir(file: &str, bytes: &[u8]) -> Option<Result<Vec<Entry>, ReadError>> {
@@ -95,7 +145,7 @@ pub fn is_named_as_input(path: &Path) -> bool {
     text.chain([BINARY_EXTENSIONS, SOURCE_EXTENSIONS]).any(|extensions| has_extension(path, extensions))
 }
 
-pub fn is_named_as_source(path: &Path) -> bool {
+fn is_named_as_source(path: &Path) -> bool {
     has_extension(path, SOURCE_EXTENSIONS)
 }
 

@@ -55,6 +55,10 @@ pub struct Loop {
 }
 
 impl Kernel {
+    pub fn empty(interface: Interface) -> Self {
+        Self { interface, values: Vec::new(), body: Vec::new() }
+    }
+
     pub fn type_of(&self, value: Value) -> Type {
         self.values[value.index()].ty
     }

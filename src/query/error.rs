@@ -1,6 +1,7 @@
 //! What is wrong with a query, a flag or an input.
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -9,7 +10,7 @@ use crate::text::phrase::choices;
 use crate::text::{Fault, ReadError};
 
 /// Everything that is wrong with an input, a flag or a query, in the order in which it was found.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error(Vec<ReadError>);
 
 impl Error {
@@ -41,6 +42,21 @@ impl std::error::Error for Error {}
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         Self(vec![error])
+    }
+}
+
+/// A file or a kernel that cannot be read or set up, which need not stop the others from being checked.
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    pub file: Arc<str>,
+    pub kernel: Option<String>,
+    pub error: Error,
+}
+
+impl Skipped {
+    /// For those who want all or nothing.
+    pub fn refuse(all: Vec<Self>) -> Result<(), Error> {
+        Error::gather(all.into_iter().map(|skipped| Err::<(), _>(skipped.error))).map(drop)
     }
 }
 

@@ -1,20 +1,29 @@
 //! From files to the models of their kernels.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::error::Error;
-use super::parallel;
+use super::error::{Error, Skipped};
+use super::pattern::{Fit, Pattern};
 use super::syntax::{self, Source};
-use crate::front::{self, Compile, Entry};
+use super::{Options, parallel};
+use crate::front::{self, Compile, Entry, Provenance};
 use crate::ir::Interface;
 use crate::model;
-use crate::text::phrase::choices;
 use crate::text::{ReadError, decode, read_file};
 use crate::time::{Limits, Stage, timed};
+
+/// A file may hold many kernels, so compiling it may take this many times as long as checking one of them.
+const COMPILE_FACTOR: u32 = 4;
+/// A short limit for proofs is not meant to stop a compiler that is doing ordinary work.
+const LEAST_COMPILE_TIME: Duration = Duration::from_secs(5);
+/// A build's own files are known to compile, and can take this long.
+const LEAST_BUILD_TIME: Duration = Duration::from_secs(300);
 
 /// A file to read kernels from.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +33,8 @@ pub struct Input {
     pub compile: Compile,
     /// It turned up in a directory or a build, so it need not hold a kernel.
     pub is_incidental: bool,
+    /// What tells it from other inputs with the same path.
+    pub distinction: Option<String>,
 }
 
 /// The model of one kernel.
@@ -33,38 +44,160 @@ pub struct Kernel {
     pub model: Arc<model::Kernel>,
     /// Why there is no model but an empty one.
     pub failure: Option<String>,
+    pub provenance: Arc<Provenance>,
 }
 
-/// The kernels that match the pattern, of which there is at least one. No other kernel is translated.
-pub fn load(inputs: &[Input], pattern: Option<&str>, timeout: Option<Duration>) -> Result<Vec<Kernel>, Error> {
-    let found = Error::gather(parallel::map(inputs.iter().collect(), |input| {
-        let file: Arc<str> = if input.path == *"-" { "<stdin>".into() } else { input.path.to_string_lossy().into() };
-        let entries = parallel::contain(|| timed(Stage::Read, || entries(input, &file)))
-            .map_err(|panic| Error::about(&file, panic))??;
-        Ok(entries.into_iter().map(|entry| (file.clone(), entry)).collect_vec())
-    }))?;
-    let mut found = found.into_iter().flatten().collect_vec();
-    let files = if let [only] = inputs { only.path.display().to_string() } else { format!("{} files", inputs.len()) };
-    if let Some(pattern) = pattern {
-        let names = found.iter().map(|(_, entry)| (&*entry.name, &*entry.symbol)).collect_vec();
-        let chosen = select(pattern, &names)
-            .map_err(|help| ReadError::new(&files, format!("there is no kernel called `{pattern}`")).with_help(help))?;
-        found = found.into_iter().enumerate().filter(|it| chosen.binary_search(&it.0).is_ok()).map(|it| it.1).collect();
-    }
-    if found.is_empty() {
-        return Err(Error::about(files, "no kernel was found"));
-    }
-    Error::gather(parallel::map(found, |(file, entry)| translate(file, entry, timeout)))
+pub struct Loaded {
+    pub kernels: Vec<Kernel>,
+    pub skipped: Vec<Skipped>,
 }
 
-fn entries(input: &Input, file: &str) -> Result<Vec<Entry>, Error> {
-    let bytes = read_file(&input.path)?;
-    if input.path.extension().is_some_and(|extension| extension == "rad") && holds_queries(&bytes) {
-        let error = Error::about(file, "this holds queries, not kernels; use `raddle run`");
-        return if input.is_incidental { Ok(Vec::new()) } else { Err(error) };
+/// One kernel of one compilation. It is translated only if it may be wanted.
+struct Found {
+    name: String,
+    fit: Option<Fit>,
+    kernel: Option<Result<Kernel, Error>>,
+}
+
+struct Loader<'a> {
+    options: &'a Options,
+    pattern: Option<Pattern<'a>>,
+    /// Most kernels are the same for each architecture of a build, and only one model of each is kept.
+    models: Mutex<ModelsByInputAndSymbol>,
+}
+
+type ModelsByInputAndSymbol = FxHashMap<(usize, String), Vec<Arc<model::Kernel>>>;
+
+/// The kernels that match the pattern, and what could not be read. It fails if there is neither.
+pub fn load(inputs: &[Input], pattern: Option<&str>, options: &Options) -> Result<Loaded, Error> {
+    let loader = Loader { options, pattern: pattern.map(Pattern::new), models: Mutex::default() };
+    let variants =
+        |(index, input): (usize, &Input)| input.compile.for_each_architecture().into_iter().map(move |it| (index, it));
+    let compilations = inputs.iter().enumerate().flat_map(variants).collect_vec();
+    let contents = inputs.iter().map(|input| (!input.path.is_file()).then(|| read_file(&input.path))).collect_vec();
+    let (total, done) = (compilations.len(), AtomicUsize::new(0));
+    let results = parallel::map(compilations, |(index, compile)| {
+        let found = parallel::contain(|| loader.read(index, &inputs[index], &compile, contents[index].as_ref()));
+        options.progress.iter().for_each(|progress| progress(done.fetch_add(1, Ordering::Relaxed) + 1, total));
+        (index, found.unwrap_or_else(|panic| Err(Error::about(inputs[index].name(), panic))))
+    });
+
+    let found = || results.iter().flat_map(|(_, found)| found).flatten();
+    let best = found().filter_map(|found| found.fit).max();
+    let absence = best.is_none().then(|| loader.absence(inputs, found().map(|found| &*found.name).collect()));
+    let mut loaded = Loaded { kernels: Vec::new(), skipped: Vec::new() };
+    for (index, compilations) in &results.into_iter().chunk_by(|(index, _)| *index) {
+        let mut kernels = Vec::new();
+        for (_, result) in compilations {
+            let mut skip = |kernel, error| loaded.skipped.push(Skipped { file: inputs[index].name(), kernel, error });
+            for found in result.map_err(|error| skip(None, error)).into_iter().flatten().filter(|it| it.fit == best) {
+                kernels.extend(found.kernel.and_then(|it| it.map_err(|error| skip(Some(found.name), error)).ok()));
+            }
+        }
+        loaded.kernels.extend(merge_architectures(kernels));
     }
-    let read = if input.is_incidental { front::find } else { front::read };
-    Ok(read(if input.path == *"-" { Path::new(file) } else { &input.path }, &bytes, &input.compile)?)
+    loaded.skipped = loaded.skipped.into_iter().unique_by(|skipped| skipped.error.to_string()).collect();
+    warn_of_idle_options(&mut loaded.kernels, inputs);
+    absence.filter(|_| loaded.skipped.is_empty()).map_or(Ok(loaded), Err)
+}
+
+impl Input {
+    fn name(&self) -> Arc<str> {
+        if self.path == *"-" { "<stdin>".into() } else { self.path.to_string_lossy().into() }
+    }
+}
+
+impl Loader<'_> {
+    /// `piped` is what was read of a file that can be read only once.
+    fn read(
+        &self,
+        index: usize,
+        input: &Input,
+        compile: &Compile,
+        piped: Option<&Result<Vec<u8>, ReadError>>,
+    ) -> Result<Vec<Found>, Error> {
+        let entries = timed(Stage::Read, || self.entries(input, compile, piped))?;
+        if entries.is_empty() && !input.is_incidental && input.compile.for_each_architecture().len() == 1 {
+            let help = "only entry points are checked; is this the host's half of the compiler's output?";
+            return Err(ReadError::new(&input.name(), "it holds no kernel").with_help(help).into());
+        }
+        // IR that holds nothing but a toolkit's kernels was made in order to check them.
+        let is_own = |entry: &Entry| !entry.is_from_toolkit;
+        let wants_toolkit = !entries.iter().any(|it| is_own(it) || !it.provenance.architectures.is_empty());
+        let fit = |entry: &Entry| match &self.pattern {
+            Some(pattern) => pattern.fit(&entry.name, &entry.symbol),
+            None => (is_own(entry) || wants_toolkit).then_some(Fit::Exact),
+        };
+        let best = entries.iter().filter_map(fit).max();
+        Ok(parallel::map(entries, |entry| {
+            let (name, fit) = (entry.name.clone(), fit(&entry).filter(|fit| Some(*fit) == best));
+            Found { name, fit, kernel: fit.map(|_| self.translate(index, input, entry)) }
+        }))
+    }
+
+    fn entries(
+        &self,
+        input: &Input,
+        compile: &Compile,
+        piped: Option<&Result<Vec<u8>, ReadError>>,
+    ) -> Result<Vec<Entry>, Error> {
+        let least = if compile.build.is_some() { LEAST_BUILD_TIME } else { LEAST_COMPILE_TIME };
+        let limits = self.limits(self.options.timeout.map(|timeout| timeout.saturating_mul(COMPILE_FACTOR).max(least)));
+        if front::is_binary(&input.path) {
+            return Ok(front::read_binary(&input.path, compile, &limits)?);
+        }
+        let bytes = piped.cloned().unwrap_or_else(|| read_file(&input.path))?;
+        let has_queries = input.path.extension().is_some_and(|extension| extension == "rad") && holds_queries(&bytes);
+        if input.is_incidental && (has_queries || bytes.trim_ascii().is_empty()) {
+            return Ok(Vec::new());
+        }
+        let name = input.name();
+        if has_queries {
+            return Err(Error::about(name, "this holds queries, not kernels; use `raddle run`"));
+        }
+        Ok(front::read(if input.path == *"-" { Path::new(&*name) } else { &input.path }, &bytes, compile, &limits)?)
+    }
+
+    fn limits(&self, time: Option<Duration>) -> Limits {
+        Limits { deadline: parallel::deadline(time), interrupted: self.options.interrupted.clone() }
+    }
+
+    fn translate(&self, index: usize, input: &Input, entry: Entry) -> Result<Kernel, Error> {
+        let Entry { name, symbol, translate, provenance, .. } = entry;
+        let mut provenance = Provenance::clone(&provenance);
+        provenance.assumptions.extend(input.distinction.clone());
+        provenance.warnings.extend(input.compile.build.iter().flat_map(|build| build.warnings.clone()));
+        let lower = move || timed(Stage::Read, || translate().map(model::lower));
+        let (model, failure) = match parallel::supervise(&self.limits(self.options.timeout), lower) {
+            Ok(model) => (model?, None),
+            Err(failure) => (model::Kernel::empty(Interface { name, symbol, ..Default::default() }), Some(failure)),
+        };
+        let model = if provenance.architectures.is_empty() { Arc::new(model) } else { self.intern(index, model) };
+        Ok(Kernel { file: input.name(), model, failure, provenance: Arc::new(provenance) })
+    }
+
+    fn intern(&self, input: usize, model: model::Kernel) -> Arc<model::Kernel> {
+        let mut models = self.models.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = models.entry((input, model.interface.symbol.clone())).or_default();
+        if let Some(same) = known.iter().find(|known| ***known == model) {
+            return same.clone();
+        }
+        known.push_mut(Arc::new(model)).clone()
+    }
+
+    /// Why no kernel is wanted, of those with these names.
+    fn absence(&self, inputs: &[Input], names: Vec<&str>) -> Error {
+        let files =
+            if let [only] = inputs { only.path.display().to_string() } else { format!("{} files", inputs.len()) };
+        let error = match &self.pattern {
+            Some(pattern) => ReadError::new(&files, format!("there is no kernel called `{pattern}`"))
+                .with_help(pattern.help(names.into_iter())),
+            None if names.is_empty() => ReadError::new(&files, "no kernel was found"),
+            None => ReadError::new(&files, "no kernel was found but those of a toolkit's own headers")
+                .with_help("--kernel '*' checks them"),
+        };
+        error.into()
+    }
 }
 
 fn holds_queries(bytes: &[u8]) -> bool {
@@ -72,56 +205,39 @@ fn holds_queries(bytes: &[u8]) -> bool {
     !front::is_model(&text) && !syntax::parse(&Source::new("", text)).0.is_empty()
 }
 
-fn translate(file: Arc<str>, entry: Entry, timeout: Option<Duration>) -> Result<Kernel, Error> {
-    let Entry { name, symbol, translate } = entry;
-    let limits = Limits { deadline: parallel::deadline(timeout), ..Limits::default() };
-    match parallel::supervise(&limits, move || timed(Stage::Read, || translate().map(model::lower))) {
-        Ok(model) => Ok(Kernel { file, model: Arc::new(model?), failure: None }),
-        Err(failure) => {
-            let interface = Interface { name, symbol, ..Default::default() };
-            let model = Arc::new(model::Kernel { interface, values: Vec::new(), body: Vec::new() });
-            Ok(Kernel { file, model, failure: Some(failure) })
+/// One kernel for each model, which names all the architectures that gave it.
+fn merge_architectures(kernels: Vec<Kernel>) -> impl Iterator<Item = Kernel> {
+    let mut merged = indexmap::IndexMap::<_, Kernel>::new();
+    for kernel in kernels {
+        let key = (Arc::as_ptr(&kernel.model), kernel.failure.clone());
+        let Provenance { architectures, assumptions, warnings, .. } = Provenance::clone(&kernel.provenance);
+        let all = Arc::make_mut(&mut merged.entry(key).or_insert(kernel).provenance);
+        let add = |known: &mut Vec<String>, more: Vec<String>| *known = known.drain(..).chain(more).unique().collect();
+        add(&mut all.architectures, architectures);
+        add(&mut all.assumptions, assumptions);
+        add(&mut all.warnings, warnings);
+    }
+    merged.into_values()
+}
+
+/// In a directory, a macro is meant for those files that can take it.
+fn warn_of_idle_options(kernels: &mut [Kernel], inputs: &[Input]) {
+    let has_macros = inputs.iter().any(|input| !input.compile.defines.is_empty());
+    let is_used = kernels.iter().any(|kernel| kernel.provenance.is_preprocessed);
+    let is_named = |kernel: &Kernel| inputs.iter().any(|input| !input.is_incidental && input.name() == kernel.file);
+    for kernel in kernels.iter_mut().filter(|kernel| has_macros && !kernel.provenance.is_preprocessed) {
+        if !is_used || is_named(kernel) {
+            let warning = format!("-D has no effect on {}, whose format has no preprocessor", kernel.file);
+            Arc::make_mut(&mut kernel.provenance).warnings.push(warning);
         }
     }
 }
 
-/// The indices of the kernels, given by name and symbol, that a pattern picks. If there are none, what would help.
-///
-/// A name without its template arguments or namespaces serves only where no kernel has exactly that name.
-pub fn select(pattern: &str, kernels: &[(&str, &str)]) -> Result<Vec<usize>, String> {
-    let tight = |text: &str| text.replace(' ', "");
-    let pieces = tight(pattern).split('*').map(glob::Pattern::escape).join("*");
-    let glob = glob::Pattern::new(&pieces);
-    let matches = |name: &str| name == pattern || glob.as_ref().is_ok_and(|glob| glob.matches(&tight(name)));
-    let exactly = |&(name, symbol): &(&str, &str)| matches(name) || symbol == pattern;
-    let loosely = |&(name, _): &(&str, &str)| {
-        let plain = name.split('<').next().unwrap_or(name);
-        let local = plain.rfind("::").map_or(0, |at| at + 2);
-        [plain, &plain[local..], &name[local..]].into_iter().any(matches)
-    };
-    let mut chosen = kernels.iter().positions(exactly).collect_vec();
-    if chosen.is_empty() {
-        chosen = kernels.iter().positions(loosely).collect();
-    }
-    if chosen.is_empty() {
-        return Err(choices(pattern, "kernels", &kernels.iter().map(|it| it.0).unique().collect_vec()));
-    }
-    Ok(chosen)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::select;
-
-    #[test]
-    fn patterns_pick_exact_names_before_instances() {
-        let kernels = [("scale", "a"), ("scale_rows", "b"), ("ops::scan<float, 1>", "c"), ("ops::scan<int, 2>", "d")];
-        let picks = |pattern| select(pattern, &kernels).unwrap_or_default();
-        assert_eq!(picks("scale"), [0]);
-        assert_eq!(picks("scale*"), [0, 1]);
-        assert_eq!(picks("scan"), [2, 3]);
-        assert_eq!(picks("scan<int,*>"), [3]);
-        assert_eq!(picks("c"), [2]);
-        assert!(picks("sca").is_empty());
+impl Kernel {
+    /// What the way from the file to the model takes for granted, in words.
+    pub fn assumptions(&self) -> impl Iterator<Item = String> {
+        let Provenance { architectures, assumptions, .. } = &*self.provenance;
+        let compiled = (!architectures.is_empty()).then(|| format!("compiled for {}", architectures.join(", ")));
+        compiled.into_iter().chain(assumptions.iter().cloned())
     }
 }

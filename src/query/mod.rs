@@ -11,7 +11,7 @@ mod library;
 mod load;
 mod outcome;
 mod parallel;
-
+mod pattern;
 mod plan;
 mod session;
 mod subject;
@@ -24,11 +24,11 @@ mod witness;
 
 pub use ask::{Control, Step, ask, bank_loads, keep_shard};
 pub use constrain::LAUNCH_NAMES;
-pub use error::{Error, Mistake};
+pub use error::{Error, Mistake, Skipped};
 pub use library::comment_above;
-pub use load::{Input, load};
+pub use load::{Input, Loaded, load};
 pub use outcome::*;
 pub use parallel::{start_threads, with_deep_stack};
-pub use session::{Options, Session};
+pub use session::{Options, Plan, Session};
 pub use typing::{FIELDS, PRIMITIVES, quote};
 pub use witness::*;

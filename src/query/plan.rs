@@ -6,14 +6,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::constrain::{LAUNCH_NAMES, constrain};
-use super::load::{Input, load, select};
+use super::load::{Input, Loaded, load};
+use super::pattern::select;
 use super::subject::{Subject, Terms};
 use super::syntax::{self, Constraint, Expression, Name, Open, Query, Source, Span, Statement, StatementKind};
 use super::task::{self, Properties, Task};
 use super::typing::{self, Scope};
-use super::{Error, Mistake, Origin, Session, Step, parallel};
+use super::{Error, Mistake, Origin, Plan, Session, Skipped, Step, parallel};
+use crate::model;
 use crate::text::phrase::choices;
 use crate::text::{ReadError, read_file};
 
@@ -23,7 +26,9 @@ const MOST_WORK: usize = 100_000;
 pub struct Planner {
     session: Session,
     steps: Vec<Step>,
-    errors: Vec<Error>,
+    errors: Vec<Problem>,
+    /// The kernels for which a statement could not be understood, so that nothing may be asked of them.
+    unsettled: Vec<Arc<model::Kernel>>,
     /// The subjects whose settings must allow a launch, each with the statement that last changed it.
     settings: Vec<(Subject, Option<Span>)>,
     /// An error has said why no kernel is open.
@@ -33,21 +38,40 @@ pub struct Planner {
     work: usize,
 }
 
+enum Problem {
+    Fatal(Error),
+    Confined(Skipped),
+}
+
 impl Planner {
     pub fn new(session: Session) -> Self {
-        let (steps, errors, settings, bindings, importing) = Default::default();
-        Self { session, steps, errors, settings, bindings, importing, is_adrift: false, work: 0 }
+        let (steps, errors, unsettled, settings, bindings, importing) = Default::default();
+        Self { session, steps, errors, unsettled, settings, bindings, importing, is_adrift: false, work: 0 }
     }
 
-    pub fn finish(mut self) -> Result<(Session, Vec<Step>), Error> {
+    pub fn finish(mut self) -> Result<(Session, Plan), Error> {
         self.note_selection();
         if self.work > MOST_WORK {
             self.settings.clear();
         }
         let subjects = self.settings.into_iter().unique_by(|(subject, _)| subject.identity()).collect();
-        let contradictions = parallel::map(subjects, |(subject, span)| allows_a_launch(&subject, span));
-        Error::gather(self.errors.into_iter().map(Err).chain(contradictions))?;
-        Ok((self.session, self.steps))
+        let contradictions =
+            parallel::map(subjects, |(it, span)| allows_a_launch(&it, span).err().map(|error| (it, error)));
+        let mut impossible = FxHashSet::default();
+        for (subject, error) in contradictions.into_iter().flatten() {
+            impossible.insert(subject.identity());
+            self.errors.push(Problem::of_kernel(&subject, error));
+        }
+        if self.errors.iter().any(|problem| matches!(problem, Problem::Fatal(_))) {
+            Error::gather(self.errors.drain(..).map(|problem| Err::<(), _>(problem.into_error())))?;
+        }
+        self.steps.retain(|Step { subject, .. }| {
+            let is_unsettled = self.unsettled.iter().any(|model| Arc::ptr_eq(model, &subject.kernel.model));
+            !is_unsettled && !impossible.contains(&subject.identity())
+        });
+        let skipped = self.errors.into_iter().filter_map(Problem::into_skipped);
+        let skipped = skipped.unique_by(|it| (it.kernel.clone(), it.error.to_string())).collect();
+        Ok((self.session, Plan { steps: self.steps, skipped }))
     }
 
     pub fn source(&mut self, source: &Arc<Source>) {
@@ -57,17 +81,18 @@ impl Planner {
             for mistake in mistakes.peeking_take_while(|it| it.span.range.start < statement.span.range.start) {
                 // It may have been the `open`.
                 self.is_adrift = true;
-                self.errors.push(mistake.into());
+                self.errors.push(Problem::Fatal(mistake.into()));
             }
             self.statements(std::slice::from_ref(statement));
         }
-        self.errors.extend(mistakes.map(Error::from));
+        self.errors.extend(mistakes.map(Error::from).map(Problem::Fatal));
     }
 
     pub fn load(&mut self, inputs: &[Input], pattern: Option<&str>) -> Result<(), Error> {
         (self.session.subjects, self.session.selected, self.is_adrift) = (im::Vector::new(), Vec::new(), true);
         let options = self.session.options.clone();
-        let kernels = load(inputs, pattern, options.timeout)?;
+        let Loaded { kernels, skipped } = load(inputs, pattern, &options)?;
+        self.errors.extend(skipped.into_iter().map(Problem::Confined));
         self.session.selected = (0..kernels.len()).collect();
         self.session.subjects = kernels.into_iter().map(|kernel| Subject::new(kernel, Terms::default())).collect();
         self.constrain(&options.constraints)
@@ -84,7 +109,7 @@ impl Planner {
             } else {
                 self.statement(statement)
             };
-            self.errors.extend(result.err());
+            self.errors.extend(result.err().map(Problem::Fatal));
         }
     }
 
@@ -136,10 +161,11 @@ impl Planner {
         let mut compile = options.compile.clone();
         compile.defines.extend(defines.iter().map(|define| define.text.clone()));
         compile.includes.extend(includes.iter().map(Name::path));
-        let input = Input { path: path.path(), compile, is_incidental: false };
+        let input = Input { path: path.path(), compile, ..Input::default() };
         let result = self.load(&[input], pattern.as_ref().map(|it| &*it.text).or(options.pattern.as_deref()));
-        if !path.path().exists() && result.is_err() {
-            return Err(Mistake::new(&path.span, format!("there is no file {}", path.path().display())).into());
+        let is_missing = !path.path().exists() && self.session.subjects.is_empty();
+        if is_missing && let Some(Problem::Confined(skipped)) = self.errors.last_mut() {
+            skipped.error = Mistake::new(&path.span, format!("there is no file {}", path.path().display())).into();
         }
         result
     }
@@ -247,9 +273,9 @@ impl Planner {
     }
 
     /// No names stands for those of `--only`, or else for every property.
-    fn checks(&self, names: &[Name], task: fn(Properties) -> Task) -> Result<Vec<(usize, Task)>, Error> {
-        let names = if names.is_empty() { &self.session.options.only } else { names };
-        let library = &self.session.library;
+    fn checks(&mut self, names: &[Name], task: fn(Properties) -> Task) -> Result<Vec<(usize, Task)>, Error> {
+        let Session { options, library, .. } = self.session.clone();
+        let names = if names.is_empty() { &options.only } else { names };
         let known = library.properties.iter().map(|it| &it.name).collect_vec();
         Error::gather(names.iter().filter(|name| !known.contains(&&name.text)).map(|name| {
             let mistake = Mistake::new(&name.span, format!("there is no property called `{}`", name.text));
@@ -269,26 +295,49 @@ impl Planner {
     ///
     /// Where there is no model to resolve names against, `make` gets no subject.
     fn for_kernels<T>(
-        &self,
+        &mut self,
         make: impl Fn(Option<&Subject>, Scope) -> Result<T, Mistake>,
     ) -> Result<Vec<(usize, T)>, Error> {
         let make = |subject: Option<&Subject>| make(subject, Scope::new(&self.session.library, subject));
         if self.session.selected.is_empty() {
             return Ok(make(None).map(|_| Vec::new())?);
         }
-        let (mut made, mut absence) = (Vec::new(), None);
+        let (mut made, mut mistakes) = (Vec::new(), Vec::new());
         for (&index, subject) in self.session.selected.iter().zip(self.session.selection()) {
             match make(Some(subject).filter(|subject| subject.kernel.failure.is_none())) {
                 Ok(value) => made.push((index, value)),
-                Err(mistake) if mistake.is_absence => absence = absence.or(Some(mistake)),
-                Err(mistake) => return Err(mistake.into()),
+                Err(mistake) => mistakes.push((subject, mistake)),
             }
         }
-        absence.filter(|_| made.is_empty()).map_or(Ok(made), |mistake| Err(mistake.into()))
+        if made.is_empty() {
+            let (_, first) = mistakes.into_iter().find_or_first(|it| !it.1.is_absence).expect("a kernel is selected");
+            return Err(first.into());
+        }
+        for (subject, mistake) in mistakes.into_iter().filter(|(_, mistake)| !mistake.is_absence) {
+            self.unsettled.push(subject.kernel.model.clone());
+            self.errors.push(Problem::of_kernel(subject, mistake.into()));
+        }
+        Ok(made)
     }
 
     fn note_selection(&mut self) {
         self.settings.extend(self.session.selection().map(|it| (it.clone(), it.terms().last_stated.clone())));
+    }
+}
+
+impl Problem {
+    fn of_kernel(subject: &Subject, error: Error) -> Self {
+        let kernel = Some(subject.interface().name.clone());
+        Self::Confined(Skipped { file: subject.kernel.file.clone(), kernel, error })
+    }
+
+    fn into_error(self) -> Error {
+        let (Self::Fatal(error) | Self::Confined(Skipped { error, .. })) = self;
+        error
+    }
+
+    fn into_skipped(self) -> Option<Skipped> {
+        if let Self::Confined(skipped) = self { Some(skipped) } else { None }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -10,7 +11,7 @@ use super::library::Library;
 use super::plan::Planner;
 use super::subject::Subject;
 use super::syntax::{Constraint, Source, Span, string_literal};
-use super::{Control, Error, Input, Outcome, Step, ask, parallel, typing};
+use super::{Control, Error, Input, Outcome, Skipped, Step, ask, parallel, typing};
 use crate::front::Compile;
 
 /// Open kernels, what is assumed of them, and definitions.
@@ -50,6 +51,16 @@ pub struct Options {
     /// What a bare `check` checks. Empty stands for every property.
     pub only: Vec<super::syntax::Name>,
     pub timeout: Option<Duration>,
+    pub interrupted: Arc<AtomicBool>,
+    /// Told how many compilations are done, and how many there are.
+    pub progress: Option<Box<dyn Fn(usize, usize) + Send + Sync>>,
+}
+
+/// Queries that are ready to be asked, and what had to be left out of them.
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub skipped: Vec<Skipped>,
 }
 
 impl Default for Session {
@@ -84,21 +95,25 @@ impl Session {
         Self { options: Arc::new(options), library, subjects: im::Vector::new(), selected: Vec::new() }
     }
 
-    /// As `open` does, with the command line's own options.
-    pub(crate) fn load(&mut self, inputs: &[Input]) -> Result<(), Error> {
-        let mut planner = Planner::new(self.clone());
-        planner.load(inputs, self.options.pattern.as_deref())?;
-        *self = planner.finish()?.0;
-        Ok(())
-    }
-
     /// Takes in the settings and definitions of a text, and gives its queries ready to be asked.
     pub(crate) fn plan(&mut self, source: &Arc<Source>) -> Result<Vec<Step>, Error> {
-        let mut planner = Planner::new(self.clone());
-        planner.source(source);
-        let steps;
-        (*self, steps) = planner.finish()?;
+        let mut after = self.clone();
+        let Plan { steps, skipped } = after.plan_around_failures(&[], source)?;
+        Skipped::refuse(skipped)?;
+        *self = after;
         Ok(steps)
+    }
+
+    /// As [`Self::plan`], after opening any `inputs`, and with the files and kernels that are at fault left out.
+    pub(crate) fn plan_around_failures(&mut self, inputs: &[Input], source: &Arc<Source>) -> Result<Plan, Error> {
+        let mut planner = Planner::new(self.clone());
+        if !inputs.is_empty() {
+            planner.load(inputs, self.options.pattern.as_deref())?;
+        }
+        planner.source(source);
+        let plan;
+        (*self, plan) = planner.finish()?;
+        Ok(plan)
     }
 
     pub(crate) fn options(&self) -> &Options {

@@ -21,7 +21,7 @@ fn statements(text: &str) -> impl Iterator<Item = StatementKind> + use<> {
 impl Subject {
     /// `None` if the settings name something that the kernel lacks.
     pub fn under(model: model::Kernel, settings: &str) -> Option<Self> {
-        let kernel = Kernel { file: "test".into(), model: Arc::new(model), failure: None };
+        let kernel = Kernel { file: "test".into(), model: Arc::new(model), failure: None, provenance: Arc::default() };
         let constraints = statements(settings).flat_map(|statement| match statement {
             StatementKind::Constrain(constraints) => constraints,
             _ => panic!("`{settings}` holds more than settings"),

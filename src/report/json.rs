@@ -4,13 +4,16 @@ use serde_json::{Value, json};
 
 use super::{Layout, escape, fault};
 use crate::engine::Missing;
-use crate::query::{Access, Answer, Check, Doubt, Event, Number, Outcome, Reply, Witness};
+use crate::query::{Access, Answer, Check, Doubt, Event, Number, Outcome, Reply, Skipped, Witness};
 
-pub fn report(outcomes: &[Outcome], layout: Layout) -> Value {
-    match layout {
+pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout) -> Value {
+    let report = match layout {
         Layout::Kernels => json!({"version": 1, "kernels": list(outcomes, kernel)}),
         Layout::Queries => json!({"version": 1, "queries": list(outcomes, query)}),
-    }
+    };
+    let error =
+        |it: &Skipped| with(json!({"file": *it.file, "message": it.error.to_string()}), json!({"kernel": it.kernel}));
+    with(report, json!({"errors": list(skipped, error)}))
 }
 
 /// Indented, but with each list of numbers on one line.

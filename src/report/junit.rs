@@ -6,42 +6,86 @@ use itertools::Itertools;
 use super::Layout;
 use super::case::{Case, cases};
 use super::escape::xml;
-use crate::query::{Outcome, Verdict};
+use crate::query::{Outcome, Skipped, Verdict};
 
-pub fn report(outcomes: &[Outcome], layout: Layout, allows_unknown: bool) -> String {
-    let all = outcomes.iter().flat_map(|outcome| cases(outcome, layout)).collect_vec();
-    let mut suites: IndexMap<_, Vec<&Case>> = IndexMap::new();
-    all.iter().for_each(|case| suites.entry((&case.outcome.file, &case.outcome.symbol)).or_default().push(case));
-    let (unknown, unknown_count) = if allows_unknown { ("skipped", "skipped") } else { ("error", "errors") };
-    let counts = |cases: &[&Case]| {
-        let count = |verdict| cases.iter().filter(|case| case.verdict == verdict).count();
-        let errors = if allows_unknown { " errors=\"0\"" } else { "" };
-        let (tests, failures, unknowns) = (cases.len(), count(Verdict::Refuted), count(Verdict::Unknown));
-        format!("tests=\"{tests}\" failures=\"{failures}\"{errors} {unknown_count}=\"{unknowns}\"")
+/// The element in a test case that did not pass.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Failure,
+    Error,
+    Skipped,
+}
+
+struct TestCase {
+    mark: Option<Mark>,
+    xml: String,
+}
+
+pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_unknown: bool) -> String {
+    let mut suites: IndexMap<_, (String, Vec<TestCase>)> = IndexMap::new();
+    for case in outcomes.iter().flat_map(|outcome| cases(outcome, layout)) {
+        let Outcome { file, symbol, kernel, .. } = case.outcome;
+        let suite = suites.entry((file, Some(symbol))).or_insert_with(|| (format!("{file}: {kernel}"), Vec::new()));
+        suite.1.push(test_case(&case, allows_unknown));
+    }
+    for skipped in skipped {
+        suites
+            .entry((&skipped.file, None))
+            .or_insert_with(|| (skipped.file.to_string(), Vec::new()))
+            .1
+            .push(unread(skipped));
+    }
+    let counts = |marks: Vec<Option<Mark>>| {
+        let count = |mark| marks.iter().filter(|it| **it == Some(mark)).count();
+        let skipped = Some(count(Mark::Skipped)).filter(|&count| count > 0 || allows_unknown);
+        let skipped = skipped.map(|count| format!(" skipped=\"{count}\"")).unwrap_or_default();
+        format!(
+            "tests=\"{}\" failures=\"{}\" errors=\"{}\"{skipped}",
+            marks.len(),
+            count(Mark::Failure),
+            count(Mark::Error)
+        )
     };
+    let all = suites.values().flat_map(|(_, cases)| cases).map(|case| case.mark).collect();
     let mut text = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    text += &format!("<testsuites name=\"raddle\" {}>\n", counts(&all.iter().collect_vec()));
-    for ((file, _), cases) in &suites {
-        let name = xml(&format!("{file}: {}", cases[0].outcome.kernel));
-        text += &format!("  <testsuite name=\"{name}\" {}>\n", counts(cases));
-        text.extend(cases.iter().map(|case| test_case(case, unknown)));
+    text += &format!("<testsuites name=\"raddle\" {}>\n", counts(all));
+    for (name, cases) in suites.values() {
+        text += &format!("  <testsuite name=\"{}\" {}>\n", xml(name), counts(cases.iter().map(|it| it.mark).collect()));
+        text.extend(cases.iter().map(|case| case.xml.as_str()));
         text += "  </testsuite>\n";
     }
     text + "</testsuites>\n"
 }
 
-fn test_case(case: &Case, unknown: &str) -> String {
+impl Mark {
+    fn element(self, message: &str, details: &str) -> String {
+        let name = ["failure", "error", "skipped"][self as usize];
+        format!("      <{name} message=\"{}\">{}</{name}>\n", xml(message), xml(details))
+    }
+}
+
+fn unread(Skipped { file, kernel, error }: &Skipped) -> TestCase {
+    let element = Mark::Error.element("it cannot be read or set up", &error.to_string());
+    let class = xml(kernel.as_deref().unwrap_or(file));
+    let xml = format!("    <testcase classname=\"{class}\" name=\"input\">\n{element}    </testcase>\n");
+    TestCase { mark: Some(Mark::Error), xml }
+}
+
+fn test_case(case: &Case, allows_unknown: bool) -> TestCase {
     let Outcome { kernel, assumptions, warnings, .. } = case.outcome;
     let mut text = format!("    <testcase classname=\"{}\" name=\"{}\">\n", xml(kernel), xml(&case.name));
-    if case.verdict != Verdict::Proved {
-        let element = if case.verdict == Verdict::Refuted { "failure" } else { unknown };
+    let mark = match case.verdict {
+        Verdict::Proved => None,
+        Verdict::Unknown => Some(if allows_unknown { Mark::Skipped } else { Mark::Error }),
+        Verdict::Refuted => Some(Mark::Failure),
+    };
+    if let Some(mark) = mark {
         let others = case.witnesses.iter().skip(1).map(Some);
         let accounts = [case.witnesses.first()].into_iter().chain(others).map(|it| case.account(it)).join("\n\n");
-        let message = xml(&case.headline(case.witnesses.first()));
-        text += &format!("      <{element} message=\"{message}\">{}</{element}>\n", xml(&accounts));
+        text += &mark.element(&case.headline(case.witnesses.first()), &accounts);
     }
     let allowed = case.outcome.checks().iter().filter(|check| check.property == case.rule).flat_map(|it| &it.allowed);
     let notes = assumptions.iter().map(|it| format!("assuming {it}")).chain(allowed.cloned());
     let notes = notes.chain(warnings.iter().map(|it| format!("warning: {it}"))).join("\n");
-    text + &format!("      <system-out>{}</system-out>\n    </testcase>\n", xml(&notes))
+    TestCase { mark, xml: text + &format!("      <system-out>{}</system-out>\n    </testcase>\n", xml(&notes)) }
 }

@@ -20,7 +20,7 @@ pub use proof::proof_files;
 pub use style::{Style, Tone};
 pub use text::outcomes as text;
 
-use crate::query::Outcome;
+use crate::query::{Outcome, Skipped};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -47,11 +47,12 @@ pub struct Manner {
     pub allows_unknown: bool,
 }
 
-pub fn render(outcomes: &[Outcome], Manner { format, layout, style, allows_unknown }: Manner) -> String {
+pub fn render(outcomes: &[Outcome], skipped: &[Skipped], manner: Manner) -> String {
+    let Manner { format, layout, style, allows_unknown } = manner;
     match format {
-        Format::Text => text::report(outcomes, layout, style),
-        Format::Json => json::print(&json::report(outcomes, layout)),
-        Format::Sarif => json::print(&sarif::report(outcomes, layout, allows_unknown)),
-        Format::Junit => junit::report(outcomes, layout, allows_unknown),
+        Format::Text => text::report(outcomes, skipped, layout, style),
+        Format::Json => json::print(&json::report(outcomes, skipped, layout)),
+        Format::Sarif => json::print(&sarif::report(outcomes, skipped, layout, allows_unknown)),
+        Format::Junit => junit::report(outcomes, skipped, layout, allows_unknown),
     }
 }

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 use super::case::{Case, cases};
 use super::{Layout, escape, excerpt, fault};
 use crate::ir::Location;
-use crate::query::{Event, Outcome, Verdict, Witness};
+use crate::query::{Event, Outcome, Skipped, Verdict, Witness};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 
-pub fn report(outcomes: &[Outcome], layout: Layout, allows_unknown: bool) -> Value {
+pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_unknown: bool) -> Value {
     let all = outcomes.iter().flat_map(|outcome| cases(outcome, layout)).collect_vec();
     let rules = all
         .iter()
@@ -32,9 +32,11 @@ pub fn report(outcomes: &[Outcome], layout: Layout, allows_unknown: bool) -> Val
     }
     let warning = |outcome: &Outcome, text| json!({"level": "warning", "message": message(&format!("{}: {text}", outcome.kernel))});
     let warnings = outcomes.iter().flat_map(|outcome| outcome.warnings.iter().map(move |text| warning(outcome, text)));
+    let errors = skipped.iter().map(|it| json!({"level": "error", "message": message(&it.error.to_string())}));
+    let notifications = errors.chain(warnings).collect_vec();
     json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [{
         "tool": {"driver": {"name": "raddle", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect_vec()}},
-        "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": warnings.collect_vec()}],
+        "invocations": [{"executionSuccessful": skipped.is_empty(), "toolExecutionNotifications": notifications}],
         "results": results,
     }]})
 }

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::table::{self, Row};
 use super::{Layout, Style, Tone, escape, fault, picture};
-use crate::query::{Access, Answer, Check, Doubt, Event, Gist, Origin, Outcome, Reply, Verdict, Witness};
+use crate::query::{Access, Answer, Check, Doubt, Event, Gist, Origin, Outcome, Reply, Skipped, Verdict, Witness};
 use crate::text::phrase::{counted, triple};
 
-pub fn report(all: &[Outcome], layout: Layout, style: Style) -> String {
+pub fn report(all: &[Outcome], skipped: &[Skipped], layout: Layout, style: Style) -> String {
     let mut parts = all.iter().map(|outcome| Writer::new(outcome, style).headed(layout)).collect_vec();
     let verdicts = all.iter().filter_map(Outcome::verdict).counts();
     let total = verdicts.values().sum();
@@ -19,6 +19,12 @@ pub fn report(all: &[Outcome], layout: Layout, style: Style) -> String {
         let noun = if layout == Layout::Kernels { "kernel" } else { "assertion" };
         parts.push(format!("{}: {counts}\n", counted(total, noun)));
     }
+    let line = |skipped: &Skipped| {
+        let place =
+            skipped.kernel.as_ref().map_or_else(|| skipped.file.to_string(), |it| format!("{it} ({})", skipped.file));
+        style.line(Tone::Doubtful, &format!("not checked: {place}")) + "\n"
+    };
+    parts.extend((!skipped.is_empty()).then(|| skipped.iter().map(line).unique().join("")));
     parts.join("\n")
 }
 

@@ -10,7 +10,7 @@ use super::phrase::nearest;
 /// How much of a line is shown on each side of the place. IR lines can be very long.
 const CONTEXT_BYTES: usize = 100;
 
-#[derive(Debug, thiserror::Error, Diagnostic)]
+#[derive(Clone, Debug, thiserror::Error, Diagnostic)]
 #[error("{message}")]
 pub struct ReadError {
     message: String,

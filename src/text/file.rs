@@ -22,6 +22,13 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     Err(ReadError::new(&path.to_string_lossy(), problem))
 }
 
+/// The first bytes of a file, or fewer. That it cannot be read is left for [`read_file`] to report.
+pub fn read_start(path: &Path, length: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
+    bytes
+}
+
 /// Gives text with `\n` line ends. Bytes that are not UTF-8 become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
     let text = match bytes {

@@ -8,4 +8,4 @@ pub mod parse;
 pub mod phrase;
 
 pub use error::{Fault, ReadError};
-pub use file::{decode, read_file};
+pub use file::{decode, read_file, read_start};

@@ -24,25 +24,22 @@ pub fn trial(name: String, text: &str, test: impl FnOnce() -> Result<(), Failed>
     let mentions = |extension: &str| {
         text.split(|c: char| !c.is_alphanumeric() && c != '.').any(|word| word.ends_with(&format!(".{extension}")))
     };
-    let missing = COMPILERS.iter().find(|(extension, program)| mentions(extension) && !is_installed(program));
+    let missing = COMPILERS.iter().find(|(extension, program)| mentions(extension) && newest(program).is_none());
     match missing.filter(|_| env::var_os("RADDLE_REQUIRE_TOOLS").is_none()) {
         Some((_, program)) => Trial::test(format!("{name} (needs {program})"), test).with_ignored_flag(true),
         None => Trial::test(name, test),
     }
 }
 
-/// Under its own name or with a version after it.
-fn is_installed(program: &str) -> bool {
-    let is_it = |name: &str| {
-        let suffix = name.strip_prefix(program).map(|rest| rest.trim_start_matches('-'));
-        suffix.is_some_and(|suffix| suffix == "Validator" || suffix.chars().all(|c| c.is_ascii_digit()))
+/// The program under its own name, or with the highest version after it.
+pub fn newest(program: &str) -> Option<PathBuf> {
+    let version = |path: &Path| match path.file_name()?.to_str()?.strip_prefix(program)?.trim_start_matches('-') {
+        "" | "Validator" => Some(0),
+        suffix => suffix.parse::<u32>().ok(),
     };
-    let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path)
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten()
-        .any(|it| is_it(&it.file_name().to_string_lossy()))
+    let directories = env::var_os("PATH").unwrap_or_default();
+    let paths = env::split_paths(&directories).flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    paths.filter_map(|path| Some((version(&path)?, path))).max().map(|(_, path)| path)
 }
 
 pub fn run(trials: Vec<Trial>) -> ! {

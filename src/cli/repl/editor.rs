@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::env;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
@@ -16,28 +14,14 @@ use rustyline::{CompletionType, Config, Context, Editor};
 
 use super::complete::{Completion, complete};
 use super::{Error, Repl, Session, Style, Tone, highlight, is_incomplete};
+use crate::cli::signals;
 use crate::report::escape;
 
 const HISTORY_LENGTH: usize = 2000;
 
-/// The flag that Ctrl-C sets: that of the running query.
-static INTERRUPT: Mutex<Option<Arc<AtomicBool>>> = Mutex::new(None);
-
-pub fn fresh_interrupt() -> Arc<AtomicBool> {
-    INTERRUPT.lock().unwrap_or_else(PoisonError::into_inner).insert(Arc::default()).clone()
-}
-
-fn interrupt() {
-    INTERRUPT
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .iter()
-        .for_each(|flag| flag.store(true, Ordering::Relaxed));
-}
-
 pub fn converse(repl: &mut Repl) -> Result<(), Error> {
     let failed = |cause: &dyn std::error::Error| Error::about("the terminal", cause);
-    ctrlc::set_handler(interrupt).map_err(|cause| failed(&cause))?;
+    signals::survive_interrupts();
     let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LENGTH);
     let editor = config.and_then(|config| Editor::<Helper, FileHistory>::with_config(config.build()));
     let mut editor = editor.map_err(|cause| failed(&cause))?;

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering;
 use itertools::Itertools;
 
 use super::script::Script;
-use super::{Status, output};
+use super::{Status, output, signals};
 use crate::query::syntax::{self, Source, Statement, StatementKind, string_literal};
 use crate::query::{Control, Error, Options, Origin, Outcome, Session, Verdict};
 use crate::report::{self, Style, Tone};
@@ -102,6 +102,8 @@ impl Repl {
             }
             _ => self.statements(input),
         };
+        signals::obey();
+        self.control.interrupted.store(false, Ordering::Relaxed);
         if let Err(error) = result {
             self.has_erred = true;
             output::error(&error);
@@ -117,8 +119,6 @@ impl Repl {
             let more = if names.len() > 8 { ", ..." } else { "" };
             self.say(&format!("{}: {}{more}", counted(names.len(), "kernel"), names.iter().take(8).join(", ")));
         }
-        // Work that an interrupt left behind keeps the flag that stopped it.
-        self.control.interrupted = editor::fresh_interrupt();
         let outcomes = output::ask(steps, &self.control)?;
         if self.control.interrupted.load(Ordering::Relaxed) {
             self.say("interrupted");

@@ -47,7 +47,8 @@ fn files_under(path: PathBuf) -> Vec<PathBuf> {
 }
 
 fn models_in(path: &Path) -> Vec<String> {
-    let entries = front::read(path, &fs::read(path).unwrap(), &Default::default()).unwrap_or_default();
+    let entries =
+        front::read(path, &fs::read(path).unwrap(), &Default::default(), &Default::default()).unwrap_or_default();
     entries.iter().filter_map(|entry| Some(model::print(&model::lower((entry.translate)().ok()?)))).collect()
 }
 

@@ -18,6 +18,7 @@ mod types;
 
 use std::sync::Arc;
 
+use self::debug::Debug;
 use self::launch::Annotations;
 use self::module::Module;
 use super::{Entry, demangle};
@@ -55,9 +56,16 @@ fn entries(source: &Arc<Document>) -> Result<Vec<Entry>, Fault> {
                 symbol: symbol.to_owned(),
                 registers: registers.get(symbol).cloned().unwrap_or_default(),
             };
-            let translate = Box::new(move || kernel.translate().map_err(|fault| kernel.module.source.error(fault)));
-            entries.push(Entry { name: demangle(symbol), symbol: symbol.to_owned(), translate });
+            let translate = move || kernel.translate().map_err(|fault| kernel.module.source.error(fault));
+            let defined_in = defining_file(&module, symbol);
+            entries.push(Entry { defined_in, ..Entry::new(demangle(symbol), symbol.to_owned(), translate) });
         }
     }
     Ok(entries)
+}
+
+/// A header that does not parse is reported when its kernel is translated.
+fn defining_file(module: &Module, symbol: &str) -> Option<Arc<str>> {
+    let header = module.header(symbol).ok()??;
+    Some(Debug::new(module, header).function_location(header)?.file)
 }

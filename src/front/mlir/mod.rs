@@ -37,7 +37,7 @@ pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
     let entry = |kernel: kernels::Kernel| {
         let file = file.clone();
         let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
-        Entry { name, symbol, translate: Box::new(move || Ok(lower::translate(&file, &kernel))) }
+        Entry::new(name, symbol, move || Ok(lower::translate(&file, &kernel)))
     };
     Ok(kernels::find(&file).into_iter().map(entry).collect())
 }

@@ -43,7 +43,7 @@ pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
                 let graph = kernel::translate(&module, &module.functions[index]);
                 graph.map_err(|fault| ReadError::at(&module.file, &module.text, fault))
             };
-            Entry { name: demangle(symbol), symbol: symbol.clone(), translate: Box::new(translate) }
+            Entry::new(demangle(symbol), symbol.clone(), translate)
         });
         entries.collect::<Vec<_>>()
     });

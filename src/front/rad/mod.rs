@@ -31,11 +31,8 @@ pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
     })?;
     let entries = kernels.into_iter().map(|kernel| {
         let source = Arc::clone(&source);
-        Entry {
-            name: kernel.header.name.clone(),
-            symbol: kernel.header.symbol.clone(),
-            translate: Box::new(move || translate::kernel(&source, &kernel).map_err(|fault| source.error(fault))),
-        }
+        let (name, symbol) = (kernel.header.name.clone(), kernel.header.symbol.clone());
+        Entry::new(name, symbol, move || translate::kernel(&source, &kernel).map_err(|fault| source.error(fault)))
     });
     Ok(entries.collect())
 }

@@ -10,7 +10,7 @@ use crate::model;
 const EVERYTHING: &str = include_str!("../../../tests/files/model/everything.rad");
 
 fn lowered(text: &str) -> Result<String, String> {
-    let entries = crate::front::read(Path::new("k.rad"), text.as_bytes(), &Compile::default());
+    let entries = crate::front::read(Path::new("k.rad"), text.as_bytes(), &Compile::default(), &Default::default());
     let graphs = entries.and_then(|entries| entries.iter().map(|entry| (entry.translate)()).collect());
     let graphs: Vec<_> = graphs.map_err(|error| error.to_string())?;
     Ok(graphs.into_iter().map(|graph| model::print(&model::lower(graph))).collect())

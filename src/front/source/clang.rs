@@ -1,169 +1,106 @@
-//! Compiles OpenCL C, CUDA or HIP to LLVM IR.
-//!
-//! CUDA and HIP get raddle's own headers first, which are quick and the same everywhere. A file that needs more gets
-//! those of a toolkit, if there is one.
+//! One run of clang, from a file to LLVM IR.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::program::{CLANG, Failure, Program};
-use super::toolkit::{AMD, NVIDIA, Vendor};
-use super::{Compile, Job, headers, joined};
+use super::dependencies::read_makefile;
+use super::diagnostics::{self, Diagnostic};
+use super::program::{CLANG, Failure, Program, finish};
+use super::{Job, headers, joined};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Dialect {
-    OpenCl,
-    OpenClCpp,
-    Cuda,
-    Hip,
-}
+const COMMON: &[&str] = &["-S", "-emit-llvm", "-o", "-", "-O0", "-g", "-w", "-Xclang", "-v"];
+/// A corrected spelling would hide the name that is really missing.
+const DIAGNOSTICS: &[&str] =
+    &["-fno-color-diagnostics", "-fno-crash-diagnostics", "-fno-spell-checking", "-ferror-limit=1000"];
 
-const COMMON: &[&str] =
-    &["-S", "-emit-llvm", "-o", "-", "-O0", "-g", "-w", "-fno-color-diagnostics", "-fno-crash-diagnostics"];
-
-/// Drivers take the mismatches that clang refuses.
-const OPENCL: &[&str] = &[
-    "--target=spir64",
-    "-Wno-error=incompatible-pointer-types",
-    "-Wno-error=int-conversion",
-    "-Wno-error=implicit-int",
-];
-/// C99 gives an `inline` function no body unless it is optimised.
-const OPENCL_C: &[&str] = &["-x", "cl", "-fgnu89-inline"];
-
-const DEVICE: &[&str] = &["--cuda-device-only", "-nogpulib", "-std=c++17", "-Wno-c++11-narrowing", "-Wno-register"];
-/// A clang ignores the version of PTX that it does not know.
-const CUDA: &[&str] = &[
-    "-x",
-    "cuda",
-    "-nocudainc",
-    "-Xclang",
-    "-target-feature",
-    "-Xclang",
-    "+ptx70",
-    "-Xclang",
-    "-target-feature",
-    "-Xclang",
-    "+ptx80",
-];
-const HIP: &[&str] = &["-x", "hip", "-nogpuinc"];
-
-pub fn compile(job: &Job<'_>, dialect: Dialect) -> Result<Vec<u8>, Failure> {
-    let clang = Clang { program: CLANG.find(job.options)?, job };
-    headers::write_own(job.scratch)?;
-    let opencl =
-        |language: &[&str], standard| clang.run(&[OPENCL, language, &[standard]], &[], "#include <raddle/opencl.h>\n");
-    match dialect {
-        // The later standard reserves words that older kernels use as names.
-        Dialect::OpenCl => {
-            opencl(OPENCL_C, "-cl-std=CL3.0").or_else(|first| opencl(OPENCL_C, "-cl-std=CL1.2").map_err(|_| first))
-        }
-        Dialect::OpenClCpp => opencl(&["-x", "clcpp"], "-cl-std=CLC++2021"),
-        Dialect::Cuda => clang.device(CUDA, "--cuda-gpu-arch=sm_80", &NVIDIA),
-        Dialect::Hip => clang.device(HIP, "--offload-arch=gfx90a", &AMD),
-    }
-}
-
-struct Clang<'a> {
+pub struct Clang<'a> {
     program: Program,
-    job: &'a Job<'a>,
+    pub job: &'a Job<'a>,
 }
 
-impl Clang<'_> {
-    fn run(&self, options: &[&[&str]], system: &[PathBuf], prelude: &str) -> Result<Vec<u8>, Failure> {
-        let Job { path, scratch, .. } = self.job;
-        let first = scratch.join("prelude.h");
-        headers::write(&first, &self.shielded(prelude))?;
-        let system = system.iter().map(PathBuf::as_path).chain([*scratch]);
-        self.program.run(itertools::chain!(
-            COMMON.iter().chain(options.iter().copied().flatten()).map(OsString::from),
-            system.map(|directory| joined("-isystem", directory)),
-            [
-                joined("-fdebug-prefix-map=", joined(&scratch.to_string_lossy(), "=<raddle>")),
-                "-include".into(),
-                first.into()
-            ],
-            self.job.user_arguments(),
-            [path.into()],
-        ))
+/// What one run adds to the job.
+#[derive(Clone, Default)]
+pub struct Invocation {
+    /// They come before the user's, which can override them.
+    pub arguments: Vec<OsString>,
+    /// Text that comes before the file, and that the user's `-D` does not reach.
+    pub prelude: String,
+    /// Text that comes after the prelude, and that `-D` does reach.
+    pub epilogue: String,
+}
+
+pub struct Run {
+    pub ir: Result<Vec<u8>, Vec<Diagnostic>>,
+    /// The files that were read, apart from raddle's own and the system's. Empty if a header is missing.
+    pub user_files: Vec<PathBuf>,
+}
+
+impl<'a> Clang<'a> {
+    pub fn new(job: &'a Job<'a>) -> Result<Self, Failure> {
+        headers::write_own(job.scratch)?;
+        Ok(Self { program: CLANG.find(job.options)?, job })
+    }
+
+    /// Fails only if clang gave neither IR nor an error to work with.
+    pub fn run(&self, invocation: &Invocation) -> Result<Run, Failure> {
+        let Job { path, scratch, options, .. } = self.job;
+        let prelude = scratch.join("prelude.h");
+        headers::write(&prelude, self.shielded(&invocation.prelude) + &invocation.epilogue)?;
+        let makefile = scratch.join("dependencies.d");
+        headers::write(&makefile, "")?;
+
+        let mut command = self.program.command(scratch);
+        command.args(COMMON).args(DIAGNOSTICS).args(&invocation.arguments).arg(joined("-isystem", scratch));
+        command.arg(joined("-fdebug-prefix-map=", joined(&scratch.to_string_lossy(), "=<raddle>")));
+        command.arg("-include").arg(prelude).args(options.all_arguments());
+        command.args(["-MD", "-MT", "ir", "-MF"]).arg(&makefile).arg(path);
+        let output = finish(&mut command, self.job.limits)?;
+
+        let said = String::from_utf8_lossy(&output.stderr).into_owned();
+        let (files, search_path) = (read_makefile(&makefile).unwrap_or_default(), diagnostics::search_path(&said));
+        let user_files = self.user_files(&files, &search_path);
+        if output.status.success() && files.is_empty() {
+            self.job.dependencies.lose_track();
+        }
+        self.job.dependencies.add(files, search_path.into_iter().chain([PathBuf::new()]));
+        let errors = diagnostics::errors(&said);
+        if !output.status.success() && !errors.is_empty() {
+            return Ok(Run { ir: Err(errors), user_files });
+        }
+        Ok(Run { ir: Ok(self.program.succeeded(output)?), user_files })
+    }
+
+    pub fn failure(&self, errors: &[Diagnostic]) -> Failure {
+        self.program.failure(errors.iter().map(|error| &error.text).unique().join(""))
+    }
+
+    fn user_files(&self, files: &[PathBuf], search_path: &[PathBuf]) -> Vec<PathBuf> {
+        let named = self.job.options.include_directories();
+        let is_users = |file: &&PathBuf| {
+            let found_in = search_path.iter().filter(|directory| file.starts_with(directory));
+            // Clang drops a leading `./` from the files that it lists.
+            let is_named = |directory: &PathBuf| named.contains(directory) || directory.is_relative();
+            found_in.max_by_key(|directory| directory.as_os_str().len()).is_none_or(is_named)
+        };
+        files.iter().filter(|file| !file.starts_with(self.job.scratch)).filter(is_users).cloned().collect()
     }
 
     /// Keeps a macro such as `-DN=16` away from the names in the headers that the user did not ask for.
     fn shielded(&self, prelude: &str) -> String {
-        let Compile { defines, arguments, .. } = self.job.options;
-        let defines = defines.iter().map(String::as_str).chain(arguments.iter().filter_map(|it| it.strip_prefix("-D")));
-        let names = defines.filter_map(|define| define.split(['=', '(']).next());
-        let names = names.filter(|name| name.starts_with(|it: char| it.is_ascii_alphabetic()) && *name != "NDEBUG");
+        let defines = self.job.options.values_of("-D");
+        let names = defines.iter().filter_map(|define| define.split(['=', '(']).next());
+        let configures_headers = |name: &str| ["NDEBUG", "CUDA", "CCCL", "HIP"].iter().any(|it| name.starts_with(it));
+        let names = names.filter(|name| name.starts_with(|it: char| it.is_ascii_alphabetic()));
+        let names = names.filter(|name| !configures_headers(name)).unique();
         let hides = names.clone().map(|name| format!("#pragma push_macro({name:?})\n#undef {name}\n")).join("");
         hides + prelude + &names.map(|name| format!("#pragma pop_macro({name:?})\n")).join("")
     }
-
-    fn device(&self, language: &[&str], architecture: &str, vendor: &Vendor) -> Result<Vec<u8>, Failure> {
-        let is_chosen = self.job.has_argument(&["--cuda-gpu-arch", "--offload-arch"]);
-        let options = [DEVICE, language, if is_chosen { &[] } else { std::slice::from_ref(&architecture) }];
-        if let Some(toolkit) = vendor.requested(self.job.options) {
-            return self.with_toolkit(&options, vendor, toolkit);
-        }
-        self.with_own_headers(&options).or_else(|failure| match vendor.installed() {
-            Some(toolkit) => self.with_toolkit(&options, vendor, toolkit),
-            None if failure.complaints.contains("file not found") => Err(failure.with_help(
-                "name the header's directory with -I, or a toolkit with CUDA_HOME or ROCM_PATH if it is the vendor's",
-            )),
-            None => Err(failure),
-        })
-    }
-
-    fn with_own_headers(&self, options: &[&[&str]]) -> Result<Vec<u8>, Failure> {
-        let replacements = [self.job.scratch.join("toolkit")];
-        headers::write_replacements(&replacements[0])?;
-        let attempt = |hidden: &[String], implicit: &str| {
-            let renames = hidden.iter().map(|name| format!("#define {name} __raddle_hidden_{name}\n")).join("");
-            let restores = hidden.iter().map(|name| format!("#undef {name}\n")).join("");
-            self.run(options, &replacements, &format!("{renames}#include <raddle/device.h>\n{restores}{implicit}"))
-        };
-        let (mut hidden, mut implicit) = (Vec::new(), "");
-        loop {
-            let failure = match attempt(&hidden, implicit) {
-                Err(failure) if !failure.complaints.contains("file not found") => failure,
-                settled => return settled,
-            };
-            // Our headers declare more than any one toolkit does, so a file's own definition of a name wins.
-            let clashing = clashes(&failure.complaints).into_iter().filter(|name| !hidden.contains(name)).collect_vec();
-            if clashing.is_empty() {
-                if !implicit.is_empty() {
-                    return Err(failure);
-                }
-                implicit = "#include <raddle/implicit.h>\n";
-            }
-            hidden.extend(clashing);
-        }
-    }
-
-    fn with_toolkit(&self, options: &[&[&str]], vendor: &Vendor, mut system: Vec<PathBuf>) -> Result<Vec<u8>, Failure> {
-        // Clang's wrapper includes this header of cuRAND's, which few installations of single packages have.
-        let stand_ins = self.job.scratch.join("missing");
-        headers::write(&stand_ins.join("curand_mtgp32_kernel.h"), "")?;
-        system.push(stand_ins);
-        self.run(options, &system, &format!("{}#include <raddle/annotations.h>\n", vendor.prelude))
-    }
 }
 
-/// The names that clang found defined twice.
-fn clashes(complaints: &str) -> Vec<String> {
-    const SIGNS: &[&str] = &["redefinition", "overload", "conflicting types", "declaration of"];
-    let errors = complaints.lines().filter_map(|line| line.split_once(": error: "));
-    let clashing = errors.filter(|(_, message)| SIGNS.iter().any(|sign| message.contains(sign)));
-    clashing.filter_map(|(place, _)| name_at(place)).unique().collect()
-}
-
-/// The identifier at `file:line:column`.
-fn name_at(place: &str) -> Option<String> {
-    let (column, line, file) = place.rsplitn(3, ':').collect_tuple()?;
-    let text = std::fs::read(Path::new(file)).ok()?;
-    let line = text.split(|&byte| byte == b'\n').nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
-    let rest = line.get(column.parse::<usize>().ok()?.checked_sub(1)?..)?.iter().map(|&byte| char::from(byte));
-    let name: String = rest.take_while(|&it| it.is_ascii_alphanumeric() || it == '_').collect();
-    (!name.is_empty() && name != "operator").then_some(name)
+impl Invocation {
+    pub fn add(&mut self, arguments: impl IntoIterator<Item: Into<OsString>>) {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+    }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::program::{Failure, GLSLANG};
-use super::{Job, headers, joined};
+use super::{Compiled, Job, Language, headers, joined};
 use crate::text::decode;
 
 const COMMON: &[&str] = &["-g", "-S", "comp", "--auto-map-bindings", "--auto-map-locations"];
@@ -15,16 +15,18 @@ const HLSL: &[&str] = &["-V", "-D", "-Od", "-e", "main"];
 /// glslc turns it on unasked, so shaders that were written for glslc leave it out.
 const INCLUDES: &str = "GL_GOOGLE_include_directive";
 
-pub fn compile(job: &Job<'_>, is_hlsl: bool) -> Result<Vec<u8>, Failure> {
+pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
+    let is_hlsl = language == Language::Hlsl;
     let (glslang, output) = (GLSLANG.find(job.options)?, job.scratch.join("shader.spv"));
     let input = if is_hlsl { vec![job.path.clone().into()] } else { glsl_input(job)? };
     let attempt = |environment: &[&str]| {
         let fixed = COMMON.iter().chain(environment).map(OsString::from);
         let written = ["-o".into(), output.clone().into()];
-        glslang.run(itertools::chain!(fixed, job.user_arguments(), written, input.iter().cloned()))
+        glslang.run(itertools::chain!(fixed, job.options.all_arguments(), written, input.iter().cloned()), job)
     };
     if is_hlsl { attempt(HLSL) } else { attempt(VULKAN).or_else(|first| attempt(OPENGL).map_err(|_| first)) }?;
-    Ok(std::fs::read(output)?)
+    job.dependencies.follow_includes(&job.path, job.options.include_directories());
+    Ok(Compiled { ir: std::fs::read(output)?, ..Compiled::default() })
 }
 
 /// The arguments that name the shader. Older releases take no preamble, so an extension goes into a copy.

@@ -1,6 +1,6 @@
 //! The headers in `include/`, which the binary carries and writes out for each compilation.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
@@ -14,6 +14,7 @@ const OWN: &[(&str, &str)] = embed![
     "atomics.h",
     "blas.h",
     "device.h",
+    "extensions.h",
     "groups.h",
     "halves.h",
     "host.h",
@@ -24,28 +25,32 @@ const OWN: &[(&str, &str)] = embed![
     "openmp.h",
     "quarters.h",
     "random.h",
+    "recovery.h",
     "relaxed.h",
     "textures.h",
+    "toolkit.h",
     "vector_maths.h",
     "vectors.h",
 ];
 
-/// The toolkits' headers that ours replace: each group with what including one of them does.
-const REPLACED: &[(&[&str], &str)] = &[
+/// The headers of the runtime that ours replace: each group with what including one of them does.
+///
+/// Other headers test the include guards of the real ones, so those are defined too.
+const RUNTIME: &[(&[&str], &str)] = &[
     (
         &[
-            "cooperative_groups.h",
+            "builtin_types.h",
             "cooperative_groups/reduce.h",
             "cooperative_groups/scan.h",
             "crt/sm_70_rt.hpp",
-            "cuda.h",
             "cuda_pipeline.h",
-            "cuda_profiler_api.h",
+            "cuda_pipeline_primitives.h",
             "cuda_runtime.h",
             "cuda_runtime_api.h",
-            "curand_kernel.h",
+            "device_atomic_functions.h",
             "device_functions.h",
             "device_launch_parameters.h",
+            "driver_types.h",
             "helper_math.h",
             "hip/hip_cooperative_groups.h",
             "hip/hip_runtime.h",
@@ -57,23 +62,49 @@ const REPLACED: &[(&[&str], &str)] = &[
         ],
         "",
     ),
-    (&["cuda_fp16.h", "cuda_bf16.h", "hip/hip_fp16.h", "hip/hip_bf16.h"], "#include <raddle/halves.h>\n"),
-    (&["cuda_fp8.h"], "#include <raddle/quarters.h>\n"),
+    (&["cooperative_groups.h"], "#define _COOPERATIVE_GROUPS_H_\n"),
+    (&["cuda.h"], "#define __cuda_cuda_h__\n"),
+    (&["cuda_fp16.h"], "#define __CUDA_FP16_H__\n#define __CUDA_FP16_TYPES_EXIST__\n#include <raddle/halves.h>\n"),
+    (&["cuda_bf16.h"], "#define __CUDA_BF16_H__\n#define __CUDA_BF16_TYPES_EXIST__\n#include <raddle/halves.h>\n"),
+    (&["hip/hip_fp16.h", "hip/hip_bf16.h"], "#include <raddle/halves.h>\n"),
+    (&["cuda_fp8.h"], "#define __CUDA_FP8_H__\n#define __CUDA_FP8_TYPES_EXIST__\n#include <raddle/quarters.h>\n"),
+    (&["cuda_fp4.h"], "#define __CUDA_FP4_H__\n#define __CUDA_FP4_TYPES_EXIST__\n#include <raddle/quarters.h>\n"),
+];
+
+/// The headers of libraries that are installed apart from the runtime, so that a toolkit may lack them.
+const LIBRARIES: &[(&[&str], &str)] = &[
     (&["cublas_v2.h", "cublasLt.h"], "#include <raddle/blas.h>\n"),
+    (&["curand_kernel.h"], "#include <raddle/random.h>\n"),
+    // Clang's own wrapper of the runtime includes the second.
+    (&["cuda_profiler_api.h", "curand_mtgp32_kernel.h"], ""),
     (&["omp.h"], "#if __has_include_next(<omp.h>)\n#include_next <omp.h>\n#else\n#include <raddle/openmp.h>\n#endif\n"),
 ];
 
 /// Ours go into `raddle/`, so that they hide none of the user's.
-pub fn write_own(directory: &Path) -> std::io::Result<()> {
-    OWN.iter().try_for_each(|(name, text)| write(&directory.join("raddle").join(name), text))
+pub fn write_own(scratch: &Path) -> std::io::Result<()> {
+    OWN.iter().try_for_each(|(name, text)| write(&scratch.join("raddle").join(name), text))
 }
 
-pub fn write_replacements(directory: &Path) -> std::io::Result<()> {
-    let mut files = REPLACED.iter().flat_map(|(names, text)| names.iter().map(move |name| (name, text)));
-    files.try_for_each(|(name, text)| write(&directory.join(name), text))
+/// Gives a directory to search in place of a toolkit's.
+pub fn write_replacements(scratch: &Path) -> std::io::Result<PathBuf> {
+    write_groups(scratch.join("toolkit"), RUNTIME.iter().chain(LIBRARIES))
 }
 
-pub fn write(path: &Path, text: &str) -> std::io::Result<()> {
+/// Gives a directory to search after a toolkit's.
+pub fn write_supplements(scratch: &Path) -> std::io::Result<PathBuf> {
+    write_groups(scratch.join("libraries"), LIBRARIES.iter())
+}
+
+fn write_groups(
+    directory: PathBuf,
+    groups: impl Iterator<Item = &'static (&'static [&'static str], &'static str)>,
+) -> std::io::Result<PathBuf> {
+    let mut files = groups.flat_map(|(names, text)| names.iter().map(move |name| (name, text)));
+    files.try_for_each(|(name, text)| write(&directory.join(name), text))?;
+    Ok(directory)
+}
+
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    std::fs::write(path, text)
+    std::fs::write(path, contents)
 }

@@ -1,116 +1,164 @@
-//! Runs the program that turns source or bitcode into IR: clang, glslang or llvm-dis. Start at [`compile`].
+//! Runs the program that turns a file into IR: clang, nvcc, glslang, llvm-dis or cuobjdump. Start at [`compile`].
 //!
-//! Nothing is optimised, so the IR has exactly the accesses of the source. All that is written goes into one
-//! temporary directory.
+//! Only nvcc optimises, so the IR otherwise has exactly the accesses of the source. Apart from the [`cache`], all that
+//! is written goes into one temporary directory.
 
+mod architecture;
+mod cache;
 mod clang;
+mod cuobjdump;
+mod dependencies;
+mod device;
+mod diagnostics;
 mod glslang;
 mod headers;
+mod nvcc;
+mod opencl;
+mod options;
 mod program;
+mod recovery;
 #[cfg(test)]
 mod tests;
 mod toolkit;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use self::clang::Dialect;
+pub use self::cuobjdump::is_binary;
+use self::dependencies::Dependencies;
+pub use self::options::{Build, Compile, Driver, Language};
 use self::program::{Failure, LLVM_DIS};
+pub use self::toolkit::{Release, nvcc_release};
 use crate::text::{ReadError, decode};
+use crate::time::Limits;
 
-/// How to compile source files.
-#[derive(Clone, Debug, Default)]
-pub struct Compile {
-    /// `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
-    pub includes: Vec<PathBuf>,
-    /// Passed on as they are.
-    pub arguments: Vec<String>,
-    /// The program to run in place of the newest on the path.
-    pub compiler: Option<PathBuf>,
+/// The IR that a program made, and what a report must say of how it was made.
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Compiled {
+    #[serde(skip)]
+    pub ir: Vec<u8>,
+    /// Which of a binary's modules it is.
+    pub member: Option<String>,
+    pub provenance: Provenance,
+    /// The toolkit's include directories, whose kernels are not the user's.
+    pub toolkit: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Language {
-    Bitcode,
-    C(Dialect),
-    Glsl,
-    Hlsl,
+/// How a kernel came to be IR.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Provenance {
+    /// The GPUs that it was compiled for. There are several once equal kernels are merged.
+    pub architectures: Vec<String>,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Macros and include directories had a meaning for it.
+    pub is_preprocessed: bool,
 }
 
 /// One file to compile.
 struct Job<'a> {
-    /// Spelt so that no program takes it for an option.
+    /// Where a program finds the contents, spelt so that none takes it for an option.
     path: PathBuf,
+    /// What the compiler calls the file.
+    name: String,
+    bytes: &'a [u8],
     options: &'a Compile,
     scratch: &'a Path,
+    limits: &'a Limits,
+    dependencies: Dependencies,
 }
 
 /// Gives the IR, or `None` if the file is neither source nor bitcode.
-pub fn compile(path: &Path, bytes: &[u8], options: &Compile) -> Result<Option<Vec<u8>>, ReadError> {
-    let Some(language) = language(path, bytes) else { return Ok(None) };
-    let ir = tempfile::tempdir().map_err(Failure::from).and_then(|scratch| {
-        let job = Job { path: readable(path, bytes, language, scratch.path())?, options, scratch: scratch.path() };
-        let ir = match language {
-            Language::Bitcode => LLVM_DIS.find(options)?.run([job.path.as_os_str(), "-o".as_ref(), "-".as_ref()]),
-            Language::C(dialect) => clang::compile(&job, dialect),
-            Language::Glsl | Language::Hlsl => glslang::compile(&job, language == Language::Hlsl),
-        };
-        ir.map_err(|failure| failure.hiding(scratch.path()))
-    });
-    ir.map(Some).map_err(|failure| failure.into_error(&path.to_string_lossy()))
-}
-
-fn language(path: &Path, bytes: &[u8]) -> Option<Language> {
-    if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b") {
-        return Some(Language::Bitcode);
+pub fn compile(path: &Path, bytes: &[u8], options: &Compile, limits: &Limits) -> Result<Option<Compiled>, ReadError> {
+    let Some(language) = language(path, bytes, options) else { return Ok(None) };
+    let slot = cache::Slot::of(path, language, options);
+    if let Some(compiled) = slot.as_ref().and_then(|slot| slot.load(bytes)) {
+        return Ok(Some(compiled));
     }
-    let (text, extension) = (decode(bytes), path.extension().unwrap_or_default().to_ascii_lowercase());
-    let device = if text.contains("hip/hip_runtime.h") { Dialect::Hip } else { Dialect::Cuda };
-    Some(match extension.to_str().unwrap_or_default() {
-        "cu" | "cuh" => Language::C(device),
-        "hip" => Language::C(Dialect::Hip),
-        "cl" => Language::C(Dialect::OpenCl),
-        "clcpp" => Language::C(Dialect::OpenClCpp),
-        "comp" | "glsl" => Language::Glsl,
-        "hlsl" => Language::Hlsl,
-        _ if text.contains("__global__") => Language::C(device),
-        _ if text.contains("__kernel") || text.contains("kernel void") => Language::C(Dialect::OpenCl),
-        _ if text.contains("#version") && text.contains("local_size") => Language::Glsl,
-        _ => return None,
+    in_scratch(path, limits, |scratch| {
+        let job = Job::new(path, bytes, language, options, scratch, limits)?;
+        let mut compiled = match language {
+            Language::Bitcode => disassemble(&job),
+            Language::Cuda | Language::Hip => device::compile(&job, language),
+            Language::OpenCl | Language::OpenClCpp => opencl::compile(&job, language),
+            Language::Glsl | Language::Hlsl => glslang::compile(&job, language),
+        }?;
+        compiled.provenance.is_preprocessed = language != Language::Bitcode;
+        if let Some((slot, stamps)) = slot.and_then(|slot| Some((slot, job.dependencies.stamps(scratch)?))) {
+            slot.store(bytes, stamps, &compiled);
+        }
+        Ok(Some(compiled))
     })
 }
 
-/// A path from which a compiler gets these bytes. A pipe is empty by now, and no compiler reads UTF-16.
-fn readable(path: &Path, bytes: &[u8], language: Language, scratch: &Path) -> std::io::Result<PathBuf> {
-    let is_text = language != Language::Bitcode;
-    if path.is_file() && !(is_text && bytes.contains(&0)) {
+/// The PTX modules in an object, a library, a program or a fat binary.
+pub fn extract(path: &Path, options: &Compile, limits: &Limits) -> Result<Vec<Compiled>, ReadError> {
+    in_scratch(path, limits, |scratch| cuobjdump::extract(path, options, scratch, limits))
+}
+
+fn in_scratch<T>(path: &Path, limits: &Limits, work: impl FnOnce(&Path) -> Result<T, Failure>) -> Result<T, ReadError> {
+    let result = tempfile::tempdir()
+        .map_err(Failure::from)
+        .and_then(|scratch| work(scratch.path()).map_err(|failure| failure.hiding(scratch.path())));
+    // What a program said before it was stopped is not why it failed.
+    let cause = |failure| if limits.are_spent() { Failure::stopped(limits) } else { failure };
+    result.map_err(|failure| cause(failure).into_error(&path.to_string_lossy()))
+}
+
+fn disassemble(job: &Job<'_>) -> Result<Compiled, Failure> {
+    let ir = LLVM_DIS.find(job.options)?.run([job.path.as_os_str(), "-o".as_ref(), "-".as_ref()], job)?;
+    Ok(Compiled { ir, ..Compiled::default() })
+}
+
+fn language(path: &Path, bytes: &[u8], options: &Compile) -> Option<Language> {
+    if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b") {
+        return Some(Language::Bitcode);
+    }
+    if let Some(language) = options.build.as_ref().and_then(|build| build.language) {
+        return Some(language);
+    }
+    let text = decode(bytes);
+    let device = if text.contains("hip/hip_runtime.h") { Language::Hip } else { Language::Cuda };
+    match Language::of_extension(path) {
+        Some(Language::Cuda) => Some(device),
+        Some(language) => Some(language),
+        None if text.contains("__global__") => Some(device),
+        None if text.contains("__kernel") || text.contains("kernel void") => Some(Language::OpenCl),
+        None => (text.contains("#version") && text.contains("local_size")).then_some(Language::Glsl),
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        path: &Path,
+        bytes: &'a [u8],
+        language: Language,
+        options: &'a Compile,
+        scratch: &'a Path,
+        limits: &'a Limits,
+    ) -> std::io::Result<Self> {
         let looks_like_option = path.to_string_lossy().starts_with(['-', '@']);
-        return Ok(if looks_like_option { Path::new(".").join(path) } else { path.into() });
-    }
-    let copy = scratch.join("input");
-    let name = path.to_string_lossy();
-    let text = match language {
-        Language::Bitcode => return std::fs::write(&copy, bytes).map(|()| copy),
-        Language::C(_) => format!("#line 1 \"{}\"\n{}", name.escape_default(), decode(bytes)),
-        Language::Glsl | Language::Hlsl => decode(bytes),
-    };
-    std::fs::write(&copy, text).map(|()| copy)
-}
-
-impl Job<'_> {
-    /// `-D`, `-I` and the user's own arguments, which come last so that they win.
-    fn user_arguments(&self) -> Vec<OsString> {
-        let defines = self.options.defines.iter().map(|define| joined("-D", define));
-        let includes = self.options.includes.iter().map(|directory| joined("-I", directory));
-        defines.chain(includes).chain(self.options.arguments.iter().map(OsString::from)).collect()
-    }
-
-    fn has_argument(&self, prefixes: &[&str]) -> bool {
-        self.options.arguments.iter().any(|argument| prefixes.iter().any(|prefix| argument.starts_with(prefix)))
+        let mut path = if looks_like_option { Path::new(".").join(path) } else { path.into() };
+        let name = path.to_string_lossy().into_owned();
+        let dependencies = Dependencies::starting_now();
+        // A pipe is empty by now, and no compiler reads UTF-16.
+        if !path.is_file() || language != Language::Bitcode && bytes.contains(&0) {
+            path = scratch.join("input");
+            let contents = match language {
+                Language::Bitcode => bytes.to_vec(),
+                Language::Glsl | Language::Hlsl => decode(bytes).into_bytes(),
+                _ => (line_directive(1, &name) + &decode(bytes)).into_bytes(),
+            };
+            std::fs::write(&path, contents)?;
+        }
+        Ok(Self { path, name, bytes, options, scratch, limits, dependencies })
     }
 }
 
-fn joined(option: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
+fn line_directive(line: usize, file: &str) -> String {
+    format!("#line {line} \"{}\"\n", file.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}
+
+fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
     [option.as_ref(), value.as_ref()].into_iter().collect()
 }

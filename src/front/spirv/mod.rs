@@ -43,11 +43,8 @@ fn entries(file: &str, listing: Listing) -> Result<Vec<Entry>, ReadError> {
     let module = Arc::new(Module::index(file, listing)?);
     let entry = |(index, kernel): (usize, &module::Kernel)| {
         let module = Arc::clone(&module);
-        Entry {
-            name: demangle(&kernel.symbol),
-            symbol: kernel.symbol.clone(),
-            translate: Box::new(move || Ok(translate::kernel(&module, &module.kernels[index]))),
-        }
+        let translate = move || Ok(translate::kernel(&module, &module.kernels[index]));
+        Entry::new(demangle(&kernel.symbol), kernel.symbol.clone(), translate)
     };
     Ok(module.kernels.iter().enumerate().map(entry).collect())
 }

@@ -15,7 +15,7 @@ fn lowering_and_printing_keep_what_a_graph_does() {
     for seed in 0..seeds {
         let graph = generate::graph(seed);
         let text = super::print(&super::lower(graph.clone()));
-        let entries = front::read(Path::new("k.rad"), text.as_bytes(), &Compile::default());
+        let entries = front::read(Path::new("k.rad"), text.as_bytes(), &Compile::default(), &Default::default());
         let read = entries.and_then(|entries| (entries[0].translate)());
         let read = read.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         for thread in 0..6 {

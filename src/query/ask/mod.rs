@@ -66,8 +66,8 @@ impl Step {
     fn ask(self, control: &Control) -> Outcome {
         let Self { origin, subject, task } = self;
         let limits = Limits { deadline: parallel::deadline(control.timeout), interrupted: control.interrupted.clone() };
-        let mut asker =
-            Asker { subject: subject.clone(), limits, control, warnings: Vec::new(), obligations: Vec::new() };
+        let warnings = subject.kernel.provenance.warnings.clone();
+        let mut asker = Asker { subject: subject.clone(), limits, control, warnings, obligations: Vec::new() };
         let assumptions = asker.assumptions();
         let verdict = task.is_claim().then_some(Verdict::Unknown);
         let reply = parallel::contain(|| asker.reply(task, &assumptions)).map_err(Doubt::from).flatten();
@@ -126,7 +126,8 @@ impl Asker<'_> {
     }
 
     fn assumptions(&self) -> Vec<String> {
-        [self.subject.stated(), self.engine(|engine, _| engine.assumptions()).unwrap_or_default()].concat()
+        let defaults = self.engine(|engine, _| engine.assumptions()).unwrap_or_default();
+        itertools::chain!(self.subject.stated(), self.subject.kernel.assumptions(), defaults).collect()
     }
 
     fn model(&self) -> Asked<&model::Kernel> {

@@ -26,6 +26,7 @@ const FUNCTIONS: &[(&str, Meaning)] = &[
     ("ballot", |b, it, results| collect(b, CollectiveKind::Ballot, Scope::Warp, *it.first()?, results)),
     ("count_block", count_block),
     ("copy_async", copy_async),
+    ("commit_copies", |b, _, _| effect(b, Action::Commit(Queue::Copy))),
     ("wait_copies", wait_copies),
     ("fetch", images::fetch),
     ("sample", images::sample),
