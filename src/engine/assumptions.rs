@@ -55,6 +55,7 @@ impl Engine {
             (sees_addresses && has_arrays).then(|| "the kernel's own arrays start at multiples of 256".to_owned()),
         );
         said.extend((has_warps && setting.warp_size.is_none()).then(|| format!("warps of {}", launch.warp_size)));
+        said.extend(interface.assumptions.iter().cloned());
         said
     }
 }

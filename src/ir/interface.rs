@@ -22,9 +22,17 @@ pub struct Interface {
     pub parameters: Vec<Parameter>,
     pub buffers: Vec<Buffer>,
     pub launch: DeclaredLaunch,
+    /// What the front end took for granted, in words. A report prints them with the other assumptions.
+    pub assumptions: Vec<String>,
 }
 
 impl Interface {
+    pub fn take_for_granted(&mut self, assumption: &str) {
+        if !self.assumptions.iter().any(|known| known == assumption) {
+            self.assumptions.push(assumption.to_owned());
+        }
+    }
+
     pub fn parameter(&self, id: ParameterId) -> &Parameter {
         &self.parameters[id.index()]
     }

@@ -35,6 +35,7 @@ impl Header {
         let first = parts.required();
         match rule {
             Rule::symbol => self.symbol = token::unquote(&first)?,
+            Rule::assumption => self.assumptions.push(token::unquote(&first)?),
             Rule::launch => self.launch(&first, parts.map(token::count).try_collect()?)?,
             _ => drop(self.buffer(token::name(parts.required())?, &first, parts.required())?),
         }

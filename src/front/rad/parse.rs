@@ -69,8 +69,8 @@ impl Parser<'_> {
             let mut parts = Parts::of(statement);
             let (main, mark) = (parts.required(), parts.next().map(token::mark).transpose()?);
             match main.as_rule() {
-                Rule::buffer | Rule::launch | Rule::symbol if self.depth == 0 => self.header.declaration(main)?,
-                Rule::buffer | Rule::launch | Rule::symbol => {
+                Rule::buffer | Rule::launch | Rule::symbol | Rule::assumption if self.depth == 0 => self.header.declaration(main)?,
+                Rule::buffer | Rule::launch | Rule::symbol | Rule::assumption => {
                     return Err(Fault::new(at, "a declaration belongs at the top level of its kernel"));
                 }
                 _ => statements.push(Statement { at, mark, kind: self.deeper(1, at, |it| it.statement(main))? }),

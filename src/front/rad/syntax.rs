@@ -19,6 +19,7 @@ pub struct Header {
     /// Those that parameters declare come first.
     pub buffers: Vec<(Name, Buffer)>,
     pub launch: DeclaredLaunch,
+    pub assumptions: Vec<String>,
 }
 
 pub struct Parameter {

@@ -39,6 +39,7 @@ pub fn kernel(source: &Document, kernel: &Kernel) -> Parsed<Graph> {
         symbol: header.symbol.clone(),
         location: source.location(kernel.at),
         launch: header.launch.clone(),
+        assumptions: header.assumptions.clone(),
         ..Interface::default()
     };
     let (builder, names) = (Builder::new(interface), im::HashMap::new());

@@ -24,6 +24,9 @@ impl Printer<'_> {
         for setting in launch(&interface.launch) {
             self.line(&format!("launch {setting}"), None);
         }
+        for assumption in &interface.assumptions {
+            self.line(&format!("assuming {}", quote(assumption, '"')), None);
+        }
         for (index, buffer) in interface.buffers.iter().enumerate() {
             if self.names.declared_by[index].is_none() {
                 self.line(&format!("{} {}: {}", buffer.space.name(), self.names.buffers[index], shape(buffer)), None);
