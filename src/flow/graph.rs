@@ -19,6 +19,8 @@ pub struct Graph {
     pub variables: Vec<ValueInfo>,
     pub blocks: Vec<Block>,
     pub fence_rule: FenceRule,
+    /// It has a fence that orders the initialisation of barrier objects, and nothing else.
+    pub fences_barrier_objects: bool,
 }
 
 impl Graph {

@@ -85,15 +85,21 @@ pub struct Access {
     pub atomic: Option<Atomicity>,
     /// The threads that make this one access together, with equal operands. Each of them executes it.
     pub made_by: Scope,
+    /// Its site is numbered after those of all accesses that are not late, so adding it changes no other's number.
+    pub is_late: bool,
 }
 
 impl Access {
     pub fn plain(pointer: Value) -> Self {
-        Self { pointer, texel: None, mask: None, atomic: None, made_by: Scope::Thread }
+        Self { pointer, texel: None, mask: None, atomic: None, made_by: Scope::Thread, is_late: false }
     }
 
     pub fn atomic(pointer: Value, scope: Scope, ordering: Ordering) -> Self {
         Self { atomic: Some(Atomicity { scope, ordering }), ..Self::plain(pointer) }
+    }
+
+    pub fn late(self) -> Self {
+        Self { is_late: true, ..self }
     }
 }
 
@@ -121,6 +127,13 @@ pub struct Transfer {
     /// An `i8`.
     pub fill: Option<Value>,
     pub completion: Completion,
+}
+
+impl Transfer {
+    /// The update of the barrier object at which it ends.
+    pub fn object_access(&self) -> Option<ObjectAccess> {
+        if let Completion::Signal(address) = self.completion { Some(ObjectAccess::update(address)) } else { None }
+    }
 }
 
 /// When a transfer is over. Until then it may touch memory at any time.
@@ -208,7 +221,11 @@ pub enum Signal {
     /// Each phase ends after `count` arrivals, once no expected bytes are pending.
     Init {
         count: Value,
+        /// A fence that orders nothing else is taken to put it before the other operations, so it is atomic too.
+        is_fenced: bool,
     },
+    /// Frees the object's bytes for other uses.
+    Invalidate,
     Expect {
         bytes: Value,
     },
@@ -225,6 +242,36 @@ pub enum Signal {
     Test {
         parity: Value,
     },
+}
+
+/// What an operation does to the bytes of its barrier object.
+pub struct ObjectAccess {
+    pub access: Access,
+    pub reads: bool,
+    pub writes: bool,
+}
+
+impl ObjectAccess {
+    pub const BYTES: u64 = 8;
+
+    /// The scope is the widest, since other blocks of a cluster arrive too.
+    pub(super) fn update(address: Value) -> Self {
+        Self { access: Access::atomic(address, Scope::Device, Ordering::Relaxed).late(), reads: true, writes: true }
+    }
+}
+
+impl Signal {
+    pub(super) fn access(self, address: Value) -> ObjectAccess {
+        let update = ObjectAccess::update(address);
+        match self {
+            Self::Init { is_fenced: false, .. } | Self::Invalidate => {
+                ObjectAccess { access: Access::plain(address).late(), reads: false, writes: true }
+            }
+            Self::Init { .. } => ObjectAccess { reads: false, ..update },
+            Self::Test { .. } => ObjectAccess { writes: false, ..update },
+            Self::Expect { .. } | Self::Arrive { .. } | Self::ArriveAfterCopies { .. } => update,
+        }
+    }
 }
 
 /// A value that depends on other threads. It orders no memory, and is no barrier.

@@ -80,7 +80,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// The accesses that it makes, each with whether it can write.
+    /// The accesses that it makes to data, each with whether it can write.
     pub fn accesses(&self) -> SmallVec<[(&Access, bool); 2]> {
         match self {
             Self::Load(access) => [(access, false)].into_iter().collect(),
@@ -90,6 +90,15 @@ impl Action {
                 from.chain(transfer.to.iter().map(|span| (&span.access, true))).collect()
             }
             _ => SmallVec::new(),
+        }
+    }
+
+    /// The access that it makes to a barrier object.
+    pub fn object_access(&self) -> Option<ObjectAccess> {
+        match self {
+            Self::Signal(address, signal) => Some(signal.access(*address)),
+            Self::Transfer(transfer) => transfer.object_access(),
+            _ => None,
         }
     }
 
@@ -127,9 +136,9 @@ impl Action {
             Self::Signal(address, signal) => {
                 visit(address);
                 match signal {
-                    Signal::Init { count } | Signal::Arrive { count, .. } => visit(count),
+                    Signal::Init { count, .. } | Signal::Arrive { count, .. } => visit(count),
                     Signal::Expect { bytes: value } | Signal::Test { parity: value } => visit(value),
-                    Signal::ArriveAfterCopies { .. } => {}
+                    Signal::ArriveAfterCopies { .. } | Signal::Invalidate => {}
                 }
             }
             Self::Collective(collective) => {

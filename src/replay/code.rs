@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Action, Instruction, Value};
-use crate::model::{Kernel, Label, Loop, Site, Statement, walk};
+use crate::model::{Kernel, Label, Loop, Numbering, Sites, Statement, walk};
 
 pub struct Program<'k> {
     pub kernel: &'k Kernel,
@@ -11,8 +11,7 @@ pub struct Program<'k> {
 }
 
 pub(super) enum Code<'k> {
-    /// With its first site, if it has one.
-    Do(&'k Instruction, Site),
+    Do(&'k Instruction, Sites),
     /// Goes to `otherwise` if the condition is false. If that is unknown it takes `bypass`, or the thread stops.
     Branch {
         condition: Value,
@@ -64,12 +63,12 @@ struct Writer<'k> {
     forward: FxHashMap<Label, Vec<usize>>,
     bypass: Option<Bypass<'k>>,
     depth: usize,
-    sites: usize,
+    numbering: Numbering,
 }
 
 impl<'k> Program<'k> {
     pub fn new(kernel: &'k Kernel) -> Self {
-        let mut writer = Writer::default();
+        let mut writer = Writer { numbering: Numbering::of(kernel), ..Writer::default() };
         writer.body(&kernel.body);
         writer.code.push(Code::Return);
         Self { kernel, code: writer.code }
@@ -146,9 +145,7 @@ impl<'k> Writer<'k> {
             self.code[first] = Code::Element { index, count, is_first: true, start, end };
             self.code.push(Code::Element { index, count, is_first: false, start, end });
         } else {
-            self.code.push(Code::Do(instruction, Site::new(self.sites)));
-            let is_event = matches!(instruction.action, Action::Barrier(_) | Action::Assert(_));
-            self.sites += usize::from(is_event) + instruction.action.accesses().len();
+            self.code.push(Code::Do(instruction, self.numbering.sites(instruction)));
         }
     }
 }

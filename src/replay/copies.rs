@@ -11,9 +11,9 @@ use super::access::Spot;
 use super::clock::Clocks;
 use super::machine::{Machine, Step, Stop};
 use super::memory::Cell;
-use super::{Ids, Region};
-use crate::ir::{Completion, Location, Queue, Scope, Signal, Spaces, Span, Transfer, Value, Wait};
-use crate::model::Site;
+use super::{Ids, Region, Seen};
+use crate::ir::{Completion, Location, ObjectAccess, Queue, Scope, Signal, Spaces, Span, Transfer, Value, Wait};
+use crate::model::Sites;
 
 /// Of a longer copy, only the fact is followed.
 const LONGEST: u64 = 1 << 18;
@@ -98,18 +98,22 @@ impl Machine<'_> {
         Ok(if length == 0 { None } else { self.locate(&span.access, at)?.map(|spot| (span, spot, length)) })
     }
 
-    pub fn transfer(&mut self, transfer: &Transfer, site: Site, at: &Location) -> Step {
+    pub fn transfer(&mut self, transfer: &Transfer, sites: Sites, at: &Location) -> Step {
         let (from, to) = (self.locate_span(transfer.from.as_ref(), at)?, self.locate_span(transfer.to.as_ref(), at)?);
         let made_by =
             transfer.to.iter().chain(&transfer.from).map(|span| span.access.made_by).max().unwrap_or(Scope::Thread);
         let size = to.or(from).map_or(0, |(_, _, length)| length);
+        // The update is recorded first, since the thread stops at an object that is not initialised.
+        let is_recorded = self.touch_object(transfer.object_access(), sites, at)?.is_some();
         let (actors, is_first) = self.issue(transfer.completion, made_by, size, at)?;
+        if let Some((seen, ([_, actor], time))) = self.result.seen.last_mut().filter(|_| is_recorded).zip(actors) {
+            (seen.stamp.actor, seen.stamp.time) = (actor, time);
+        }
         if let Some((span, to, length)) = to.filter(|_| is_first) {
             let is_plain = span.access.atomic.is_none();
             let fill = transfer.fill.filter(|_| is_plain).map_or(Cell::UNKNOWN, |fill| self.get(fill));
             self.copy(from.filter(|_| is_plain).map(|(_, spot, length)| (spot, length)), to, length, fill);
         }
-        let sites = [site, Site::new(site.index() + usize::from(transfer.from.is_some()))];
         for (writes, (span, spot, length)) in
             [from, to].into_iter().enumerate().filter_map(|(index, side)| Some((index == 1, side?)))
         {
@@ -117,8 +121,8 @@ impl Machine<'_> {
             let bytes =
                 (0..remembered).map(|index| self.memory.read(spot.region, spot.address.wrapping_add(index as i64), 1));
             let bytes = bytes.map(|cell| cell.known().map(|bits| bits as u8)).collect();
-            let Some(seen) = self.observe(sites[usize::from(writes)], &span.access, spot, length, [!writes, writes])
-            else {
+            let site = sites.nth(usize::from(writes && transfer.from.is_some()));
+            let Some(seen) = self.observe(site, &span.access, spot, length, [!writes, writes]) else {
                 continue;
             };
             seen.touch.iter_mut().for_each(|touch| touch.bytes.clone_from(&bytes));
@@ -216,15 +220,32 @@ impl Machine<'_> {
         Ok(self.signals.objects.entry((spot.region, spot.address)).or_default())
     }
 
+    /// Records the access to a barrier object, if there is one. Its bytes are opaque from then on.
+    pub fn touch_object(
+        &mut self,
+        object: Option<ObjectAccess>,
+        sites: Sites,
+        at: &Location,
+    ) -> Step<Option<&mut Seen>> {
+        let Some(ObjectAccess { access, reads, writes }) = object else { return Ok(None) };
+        let spot = self.spot(access.pointer, at)?;
+        self.memory.write(spot.region, spot.address, ObjectAccess::BYTES, Cell::UNKNOWN);
+        Ok(self.observe(sites.last(), &access, spot, ObjectAccess::BYTES, [reads, writes]))
+    }
+
     pub fn signal(&mut self, address: Value, signal: Signal, results: &[Value], at: &Location) -> Step {
         let mut answer = 0;
         match signal {
-            Signal::Init { count } => {
+            Signal::Init { count, .. } => {
                 let (spot, count, actor) =
                     (self.spot(address, at)?, self.decisive(count, at)?.bits as i64, self.new_actor());
                 self.signals
                     .objects
                     .insert((spot.region, spot.address), Object { actor, count, pending: count, ..Object::default() });
+            }
+            Signal::Invalidate => {
+                let spot = self.spot(address, at)?;
+                self.signals.objects.remove(&(spot.region, spot.address));
             }
             Signal::Expect { bytes } => {
                 let bytes = self.decisive(bytes, at)?.bits as i64;

@@ -14,7 +14,7 @@ use super::copies::{Signals, Streams};
 use super::memory::{Cell, Doubt, Memory};
 use super::{Ids, Input, Run, Seen, Turn, Watch};
 use crate::ir::{Action, Instruction, Location, Scope, Value, mask};
-use crate::model::{Site, SiteKind};
+use crate::model::{Site, SiteKind, Sites};
 use crate::time::Limits;
 
 const MOST_THREADS: usize = 8192;
@@ -246,7 +246,7 @@ impl<'a> Machine<'a> {
         let pc = self.thread().pc;
         self.thread().pc += 1;
         match self.program.code[pc] {
-            Code::Do(instruction, site) => return self.execute(instruction, site),
+            Code::Do(instruction, sites) => return self.execute(instruction, sites),
             Code::Branch { condition, bypass: Some(bypass), .. } if self.get(condition).doubt == Doubt::Unknown => {
                 bypass.results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
                 self.thread().loops.truncate(bypass.depth);
@@ -286,22 +286,27 @@ impl<'a> Machine<'a> {
         receivers.iter().zip(cells).for_each(|(receiver, cell)| self.set(*receiver, cell));
     }
 
-    fn execute(&mut self, instruction: &'a Instruction, site: Site) -> Step {
+    fn execute(&mut self, instruction: &'a Instruction, sites: Sites) -> Step {
         let (results, at) = (&instruction.results[..], &instruction.location);
         match &instruction.action {
             Action::Compute(op, operands) => {
                 let cell = self.compute(op, operands, results[0]);
                 self.set(results[0], cell);
             }
-            Action::Load(access) => self.load(access, results, site, at)?,
-            Action::Store(access, values) => self.store(access, values, site, at)?,
-            Action::Update(access, update, operands) => self.update(access, *update, operands, results, site, at)?,
-            Action::Transfer(transfer) => self.transfer(transfer, site, at)?,
+            Action::Load(access) => self.load(access, results, sites.first(), at)?,
+            Action::Store(access, values) => self.store(access, values, sites.first(), at)?,
+            Action::Update(access, update, operands) => {
+                self.update(access, *update, operands, results, sites.first(), at)?
+            }
+            Action::Transfer(transfer) => self.transfer(transfer, sites, at)?,
             Action::Commit(queue) => self.thread().streams.commit(*queue),
             Action::Wait(wait) => self.wait(*wait, at)?,
-            Action::Barrier(barrier) => self.barrier(barrier, site, at)?,
+            Action::Barrier(barrier) => self.barrier(barrier, sites.first(), at)?,
             Action::Fence(atomicity, spaces) => self.fence(*atomicity, *spaces),
-            Action::Signal(address, signal) => self.signal(*address, *signal, results, at)?,
+            Action::Signal(address, signal) => {
+                self.touch_object(instruction.action.object_access(), sites, at)?;
+                self.signal(*address, *signal, results, at)?;
+            }
             Action::Collective(collective) => self.collective(collective, results[0], at)?,
             Action::Size(buffer, size) => {
                 self.sizes[buffer.index()] =
@@ -315,7 +320,7 @@ impl<'a> Machine<'a> {
             }
             Action::Assert(condition) => {
                 let fails = self.decisive(*condition, at)?.bits == 0;
-                if let Some(seen) = self.record(site, SiteKind::Assert, fails) {
+                if let Some(seen) = self.record(sites.first(), SiteKind::Assert, fails) {
                     seen.fails = fails;
                 }
                 if fails {

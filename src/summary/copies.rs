@@ -7,8 +7,8 @@ use super::plan::Plan;
 use super::walk::Walker;
 use super::word::Word;
 use super::{Data, Detail, Event};
-use crate::ir::{Completion, Queue, Scope, Sign, Space, Transfer, Value, Wait};
-use crate::model::Site;
+use crate::ir::{Completion, ObjectAccess, Queue, Scope, Sign, Space, Transfer, Value, Wait};
+use crate::model::Sites;
 use crate::term::{Rewriter, Term};
 
 /// What a thread counts about its copies.
@@ -106,7 +106,17 @@ impl Walker<'_> {
         }
     }
 
-    pub fn transfer(&mut self, site: Site, transfer: &Transfer) {
+    /// Records the access to a barrier object, if there is one.
+    pub fn touch_object(&mut self, object: Option<ObjectAccess>, sites: Sites) {
+        let Some(ObjectAccess { access, reads, writes }) = object else { return };
+        let located = self.locate(&access, Word::constant(64, ObjectAccess::BYTES.into()));
+        self.record_access(sites.last(), &access, &located, [reads, writes], Data::Unknown);
+    }
+
+    pub fn transfer(&mut self, sites: Sites, transfer: &Transfer) {
+        let first = self.summary.events.len();
+        self.touch_object(transfer.object_access(), sites);
+        self.flights.extend((first..self.summary.events.len()).map(|event| Flight { event, end: End::Unknown }));
         let [from, to] = [&transfer.from, &transfer.to]
             .map(|span| span.as_ref().map(|span| (&span.access, self.locate(&span.access, self.word(span.length)))));
         let source = match (&from, &to) {
@@ -124,7 +134,7 @@ impl Walker<'_> {
         let sides = from.iter().map(|side| (side, false)).chain(to.iter().map(|side| (side, true)));
         for (index, ((access, located), writes)) in sides.enumerate() {
             let first = self.summary.events.len();
-            self.record_access(Site::new(site.index() + index), access, located, [!writes, writes], data.clone());
+            self.record_access(sites.nth(index), access, located, [!writes, writes], data.clone());
             let end = match transfer.completion {
                 Completion::Now => continue,
                 Completion::Group(queue) => {

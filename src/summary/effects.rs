@@ -67,12 +67,13 @@ impl Walker<'_> {
                     }
                 }
             }
-            Action::Transfer(transfer) => self.transfer(self.plan.site(instruction), transfer),
+            Action::Transfer(transfer) => self.transfer(self.plan.numbering.sites(instruction), transfer),
             Action::Commit(queue) => self.commit(*queue),
             Action::Wait(wait) => self.wait(*wait),
             Action::Barrier(barrier) => self.barrier(self.plan.site(instruction), barrier),
             Action::Fence(..) => {}
             Action::Signal(address, _) => {
+                self.touch_object(instruction.action.object_access(), self.plan.numbering.sites(instruction));
                 let targets = self.plan.pointers.at(*address).clone();
                 self.forget(&Region::writing(targets));
             }

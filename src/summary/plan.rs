@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::targets::{Pointers, Targets};
 use super::{Launch, Options};
 use crate::ir::{Action, BufferId, Completion, Instruction, Op, Space, Value};
-use crate::model::{Kernel, Label, Site, Statement, walk_instructions};
+use crate::model::{Kernel, Label, Numbering, Site, Statement, walk_instructions};
 
 pub struct Plan {
     pub pointers: Pointers,
@@ -20,7 +20,7 @@ pub struct Plan {
     regions: FxHashMap<Label, Region>,
     /// For each `if`, whether all threads that take each side trap.
     doomed: FxHashMap<*const Statement, [bool; 2]>,
-    sites: FxHashMap<*const Instruction, Site>,
+    pub numbering: Numbering,
     pub whole: Region,
 }
 
@@ -93,13 +93,10 @@ impl Plan {
             copied_into: Targets::default(),
             regions: FxHashMap::default(),
             doomed: FxHashMap::default(),
-            sites: FxHashMap::default(),
+            numbering: Numbering::of(kernel),
             whole: Region::default(),
         };
         plan.whole = plan.survey(&kernel.body);
-        for (index, site) in kernel.sites().iter().enumerate() {
-            plan.sites.entry(site.instruction).or_insert(Site::new(index));
-        }
         let interface = &kernel.interface;
         let overlaps = |buffer: BufferId| launch.aliases(interface, buffer);
         let is_written = |buffer: BufferId| plan.whole.writes.includes(buffer);
@@ -142,7 +139,7 @@ impl Plan {
 
     /// The first of the instruction's sites.
     pub fn site(&self, instruction: &Instruction) -> Site {
-        self.sites[&std::ptr::from_ref(instruction)]
+        self.numbering.sites(instruction).first()
     }
 
     /// Whether leaving the block out changes no needed value and no path.

@@ -32,7 +32,14 @@ pub struct Builder {
 impl Builder {
     pub fn new(interface: Interface) -> Self {
         let (values, variables, blocks) = (Vec::new(), Vec::new(), vec![Block::default()]);
-        let graph = Graph { interface, values, variables, blocks, fence_rule: FenceRule::default() };
+        let graph = Graph {
+            interface,
+            values,
+            variables,
+            blocks,
+            fence_rule: FenceRule::default(),
+            fences_barrier_objects: false,
+        };
         let mut builder = Self::resume(graph);
         // The entry block is kept for `at_entry`.
         let body = builder.block();
@@ -58,6 +65,10 @@ impl Builder {
 
     pub fn set_fence_rule(&mut self, rule: FenceRule) {
         self.graph.fence_rule = rule;
+    }
+
+    pub fn fence_barrier_objects(&mut self) {
+        self.graph.fences_barrier_objects = true;
     }
 
     /// Sets the location of what is emitted next.

@@ -24,6 +24,25 @@ pub fn fuse_into_barriers(graph: &mut Graph) {
     }
 }
 
+/// A fence for barrier objects lets a relaxed cluster barrier order their initialisation, but no data. Barriers order
+/// whole spaces, so that order is taken for granted.
+pub fn order_barrier_objects(graph: &mut Graph) {
+    let mut is_relaxed = false;
+    graph.visit_instructions(&mut |instruction| {
+        is_relaxed |=
+            matches!(instruction.action, Action::Barrier(it) if it.scope == Scope::Cluster && !it.spaces.shared);
+    });
+    if !is_relaxed || !graph.fences_barrier_objects {
+        return;
+    }
+    graph.interface.take_for_granted("`fence.mbarrier_init` puts each `mbarrier.init` before the object's uses");
+    graph.visit_instructions(&mut |instruction| {
+        if let Action::Signal(_, Signal::Init { is_fenced, .. }) = &mut instruction.action {
+            *is_fenced = true;
+        }
+    });
+}
+
 /// For each barrier in turn, the spaces that were fenced at its scope since memory was last touched.
 fn covered<'a>(actions: impl Iterator<Item = &'a Action>, counts: impl Fn(Ordering) -> bool) -> Vec<Spaces> {
     let mut by_scope = [Spaces::NONE; Scope::ALL.len()];

@@ -55,6 +55,7 @@ pub fn tidy(mut graph: Graph) -> Graph {
     blocks::skip_empty_blocks(&mut graph);
     images::resolve_handles(&mut graph);
     fences::fuse_into_barriers(&mut graph);
+    fences::order_barrier_objects(&mut graph);
     buffers::drop_unused(&mut graph);
     buffers::infer_elements(&mut graph);
     dead::renumber_values(&mut graph);

@@ -83,6 +83,7 @@ impl<'a> Translator<'a> {
             mask: self.option(request, "mask", Some(Type::BOOL))?,
             atomic,
             made_by: request.word(|word| meaning_of(words::MADE_BY, word)).unwrap_or(Scope::Thread),
+            is_late: request.has("late"),
         })
     }
 
@@ -185,13 +186,16 @@ fn signal<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
     let (address, mut types) = (translator.typed(request.operand()?, Type::Pointer)?, request.types());
     let signal = if request.has("arrive_after_copies") {
         Signal::ArriveAfterCopies { counted: request.has("counted") }
+    } else if request.has("invalidate") {
+        Signal::Invalidate
     } else if request.has("test") {
         types = if types.is_empty() { vec![Type::BOOL] } else { types };
         Signal::Test { parity: translator.value(request.operand()?, None)? }
     } else {
         let count = translator.typed(request.operand()?, Type::I32)?;
         let arrive = Signal::Arrive { count, releases: !request.has("relaxed") };
-        let known = [("init", Signal::Init { count }), ("expect", Signal::Expect { bytes: count }), ("arrive", arrive)];
+        let init = Signal::Init { count, is_fenced: request.has("fenced") };
+        let known = [("init", init), ("expect", Signal::Expect { bytes: count }), ("arrive", arrive)];
         let signal = request.word(|word| meaning_of(&known, word));
         signal.ok_or_else(|| request.fault("needs an operation, as in `signal.arrive`"))?
     };

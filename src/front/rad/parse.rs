@@ -69,7 +69,9 @@ impl Parser<'_> {
             let mut parts = Parts::of(statement);
             let (main, mark) = (parts.required(), parts.next().map(token::mark).transpose()?);
             match main.as_rule() {
-                Rule::buffer | Rule::launch | Rule::symbol | Rule::assumption if self.depth == 0 => self.header.declaration(main)?,
+                Rule::buffer | Rule::launch | Rule::symbol | Rule::assumption if self.depth == 0 => {
+                    self.header.declaration(main)?
+                }
                 Rule::buffer | Rule::launch | Rule::symbol | Rule::assumption => {
                     return Err(Fault::new(at, "a declaration belongs at the top level of its kernel"));
                 }

@@ -136,6 +136,7 @@ impl Printer<'_> {
         call.word(access.atomic.map(|it| it.scope.name()))
             .word(access.atomic.and_then(|it| word_for(words::ORDERINGS, &it.ordering)))
             .word(word_for(words::MADE_BY, &access.made_by))
+            .word(access.is_late.then_some("late"))
             .operands([self.untyped(access.pointer)])
             .option("texel", texel)
             .option("mask", access.mask.map(|mask| self.untyped(mask)))
@@ -170,7 +171,8 @@ impl Printer<'_> {
 
     fn signal(&mut self, address: Value, signal: Signal, results: &[Value]) -> Call {
         let (name, word, operand) = match signal {
-            Signal::Init { count } => ("init", None, Some(count)),
+            Signal::Init { count, is_fenced } => ("init", is_fenced.then_some("fenced"), Some(count)),
+            Signal::Invalidate => ("invalidate", None, None),
             Signal::Expect { bytes } => ("expect", None, Some(bytes)),
             Signal::Arrive { count, releases } => ("arrive", (!releases).then_some("relaxed"), Some(count)),
             Signal::ArriveAfterCopies { counted } => ("arrive_after_copies", counted.then_some("counted"), None),

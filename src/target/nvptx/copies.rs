@@ -20,7 +20,8 @@ pub(super) const ROWS: &[Row] = &[
     row("mbarrier.arrive", "arrives, perhaps expecting bytes; not the `drop` forms", arrive),
     row("mbarrier.expect.tx", "expects bytes", expect),
     row("mbarrier.test.wait mbarrier.try.wait", "whether a phase has ended; not the `relaxed` forms", test),
-    row("mbarrier.inval mbarrier.pending.count", "no effect", unknown),
+    row("mbarrier.inval", "writes the object's bytes", |b, operation| signal(b, operation, Signal::Invalidate, &[])),
+    row("mbarrier.pending.count", "no effect", unknown),
 ];
 
 /// A mask of blocks has this many bits.
@@ -107,7 +108,7 @@ fn arrive_after_copies(builder: &mut Builder, operation: &Operation<'_>) -> Lowe
 }
 
 fn initialise(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    signal(builder, operation, Signal::Init { count: *operation.operands.get(1)? }, &[])
+    signal(builder, operation, Signal::Init { count: *operation.operands.get(1)?, is_fenced: false }, &[])
 }
 
 fn expect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {

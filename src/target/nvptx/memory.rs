@@ -98,8 +98,9 @@ fn atomic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 }
 
 fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    // This fence covers the initialisation of memory barriers alone, which no property looks at.
+    // This fence covers the initialisation of barrier objects alone.
     if operation.has("init") {
+        builder.fence_barrier_objects();
         return Some(Vec::new());
     }
     // The scope comes last: an earlier `cta` or `cluster` names the space of a restricted fence.
