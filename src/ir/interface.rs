@@ -109,6 +109,12 @@ pub struct Buffer {
     pub size: Option<u64>,
     /// What an index counts. Lowering infers it from the accesses where the input does not say.
     pub element: Option<Element>,
+    /// The element was inferred, so it says nothing about the buffer's address.
+    pub is_guessed: bool,
+    /// The narrowest scalar that is loaded or stored. Replay fills memory with these.
+    pub scalar: Option<Element>,
+    /// Its address is a multiple of this power of two, by what the input declares.
+    pub alignment: u64,
     /// Only for a true constant, which not even the host can replace.
     pub contents: Option<Vec<u8>>,
     /// Shared memory that holds zeros when a block starts.
@@ -120,6 +126,9 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// A larger alignment is taken as this one.
+    pub const MAX_ALIGNMENT: u64 = 4096;
+
     pub fn new(name: impl Into<String>, space: Space) -> Self {
         Self {
             name: name.into(),
@@ -127,6 +136,9 @@ impl Buffer {
             space,
             size: None,
             element: None,
+            is_guessed: false,
+            scalar: None,
+            alignment: 1,
             contents: None,
             zeroed: false,
             restrict: false,
@@ -137,12 +149,40 @@ impl Buffer {
     pub fn element_bytes(&self) -> u64 {
         self.element.map_or(1, |element| element.bytes.max(1))
     }
+
+    /// Adds the fact that its address is a multiple of `bytes`.
+    pub fn align_to(&mut self, bytes: u64) {
+        if bytes > 0 {
+            self.alignment = self.alignment.max(1 << bytes.trailing_zeros()).min(Self::MAX_ALIGNMENT);
+        }
+    }
+
+    pub fn holding(mut self, pointee: Option<Pointee>) -> Self {
+        if let Some(pointee) = pointee {
+            self.element = pointee.element;
+            self.align_to(pointee.alignment);
+        }
+        self
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element {
     pub bytes: u64,
     pub is_float: bool,
+}
+
+/// What a declared type says about the memory that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointee {
+    pub element: Option<Element>,
+    pub alignment: u64,
+}
+
+impl Pointee {
+    pub fn new(bytes: u64, is_float: bool, alignment: u64) -> Self {
+        Self { element: (bytes > 0).then_some(Element { bytes, is_float }), alignment }
+    }
 }
 
 /// What the input says about the launch.

@@ -207,3 +207,9 @@ pub fn type_name(ty: Type) -> String {
 pub fn element_type(buffer: &Buffer) -> Option<Type> {
     (buffer.element_bytes() <= 8).then(|| Type::Int(buffer.element_bytes() as u32 * 8))
 }
+
+/// The alignment of a buffer whose declaration has no `align`. The host may pass a pointer into a wider element.
+pub fn default_alignment(buffer: &Buffer, is_parameter: bool) -> u64 {
+    let most = if is_parameter && buffer.space != Space::Shared { 4 } else { 16 };
+    (1 << buffer.element_bytes().trailing_zeros()).min(most)
+}

@@ -146,7 +146,8 @@ fn parameters(interface: &Interface) -> String {
     let describe = |id: BufferId| {
         let buffer = interface.buffer(id);
         let size = buffer.size.map(|bytes| format!(", {bytes} bytes in all")).unwrap_or_default();
-        format!("{} buffer of {}-byte elements{size}", buffer.space.name(), buffer.element_bytes())
+        let guess = if buffer.is_guessed { " (guessed from its accesses)" } else { "" };
+        format!("{} buffer of {}-byte elements{guess}{size}", buffer.space.name(), buffer.element_bytes())
     };
     let passed = interface.parameters.iter().map(|parameter| {
         let kind = match parameter.kind {

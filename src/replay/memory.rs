@@ -106,7 +106,7 @@ impl<'a> Memory<'a> {
         if let Some(byte) = table.or_else(|| self.presets.get(&(buffer, address))) {
             return *byte;
         }
-        let element = info.and_then(|info| info.element).filter(|element| matches!(element.bytes, 1 | 2 | 4 | 8));
+        let element = info.and_then(|info| info.scalar).filter(|element| matches!(element.bytes, 1 | 2 | 4 | 8));
         let size = element.map_or(4, |element| element.bytes as i64);
         let (index, salt) = (address.div_euclid(size), buffer.map_or(0, |buffer| buffer.index() as u64));
         let value = match self.input.fill {

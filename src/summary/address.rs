@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::ir::{BufferId, Interface, Space};
 use crate::term::{Bounds, Interval, Kind, Role, Symbol, Term};
 
+/// Of the distance between the shared memories of two blocks.
 const ALIGNMENT: i128 = 256;
 /// The most choices between pointers that are followed.
 const MOST_CHOICES: u32 = 5;
@@ -18,11 +19,8 @@ pub struct Place {
     pub rank: Option<Term>,
 }
 
-/// The host may pass a pointer to any element of an allocation.
 fn alignment(interface: &Interface, id: BufferId) -> i128 {
-    let buffer = interface.buffer(id);
-    let is_passed = interface.is_parameter(id) && matches!(buffer.space, Space::Global | Space::Constant);
-    if is_passed { 1 << buffer.element_bytes().trailing_zeros().min(2) } else { ALIGNMENT }
+    interface.buffer(id).alignment.into()
 }
 
 /// The address of a buffer's first byte.

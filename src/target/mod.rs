@@ -10,6 +10,7 @@ pub mod llvm;
 
 pub mod nvptx;
 pub mod opencl;
+pub mod signature;
 pub mod table;
 
 pub use call::{Argument, Call, Lowered};

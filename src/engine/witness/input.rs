@@ -1,7 +1,7 @@
 //! Turns a solver's model into the input of a run.
 
 use crate::engine::Engine;
-use crate::ir::{BufferId, FloatOp, Parameter, ParameterKind, mask};
+use crate::ir::{Buffer, BufferId, FloatOp, Parameter, ParameterKind, mask};
 use crate::replay::{Fill, Input, Preset, Shape};
 use crate::solve::Model;
 use crate::summary;
@@ -34,8 +34,8 @@ impl Engine {
         let base = |id: BufferId| {
             let symbolic = summary::base(interface, id);
             let spacing = (symbolic.range().high as u64 / (interface.buffers.len() as u64 + 2)).next_power_of_two() / 2;
-            (id.index() as u64 + 1) * spacing.max(256)
-                + model.value(&symbolic) as u64 % 256 * u64::from(model.mentions(&symbolic))
+            (id.index() as u64 + 1) * spacing.max(Buffer::MAX_ALIGNMENT)
+                + model.value(&symbolic) as u64 % Buffer::MAX_ALIGNMENT * u64::from(model.mentions(&symbolic))
         };
         let presets = model.entries().filter_map(|(symbol, point, bits)| {
             let (buffer, bytes) = summary::loaded_from(symbol)?;

@@ -1,4 +1,4 @@
-//! Tidies the list of buffers, and guesses what their indices count. The guess affects only how reports read.
+//! Tidies the list of buffers, and guesses what their indices count. No proof rests on the guess.
 
 use crate::flow::Graph;
 use crate::ir::*;
@@ -33,7 +33,7 @@ fn visit_buffers(graph: &mut Graph, visit: &mut impl FnMut(&mut BufferId)) {
     });
 }
 
-/// Takes the narrowest scalar that is loaded from or stored to each buffer as its element.
+/// Takes the narrowest scalar that is loaded from or stored to each buffer as its element, if none is declared.
 pub fn infer_elements(graph: &mut Graph) {
     let (bases, floats) = (bases(graph), floats(graph));
     let mut scalars = Vec::new();
@@ -60,7 +60,10 @@ pub fn infer_elements(graph: &mut Graph) {
         }
     }
     for (buffer, element) in graph.interface.buffers.iter_mut().zip(elements) {
+        buffer.is_guessed |= buffer.element.is_none() && element.is_some();
         buffer.element = buffer.element.or(element);
+        // A model's own `f32` tells of floats that no operation shows.
+        buffer.scalar = buffer.element.filter(|whole| element.is_none_or(|it| it.bytes == whole.bytes)).or(element);
     }
 }
 

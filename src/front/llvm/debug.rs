@@ -1,4 +1,4 @@
-//! What debug information says about source lines, and about the names of variables and fields.
+//! What debug information says about source lines, and about the names and types of variables and fields.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,7 +8,10 @@ use rustc_hash::FxHashMap;
 use super::module::Module;
 use super::scan::MAX_NESTING;
 use super::syntax::{Body, Global, Header, Metadata, Node};
-use crate::ir::Location;
+use crate::ir::{Location, Pointee};
+
+/// How many types are looked at to find the alignment of one. Malformed ones can form a cycle.
+const MAX_MEMBERS: usize = 200;
 
 /// A place in the source.
 pub struct Place {
@@ -110,14 +113,68 @@ impl<'m> Debug<'m> {
         variables
     }
 
-    pub fn global_name(&self, global: &'m Global) -> Option<&'m str> {
+    fn global_variable(&self, global: &'m Global) -> Option<&'m Node> {
         let node = self.module.node(global.attributes.attachment("dbg"))?;
-        self.child(node, "var").unwrap_or(node).text("name")
+        Some(self.child(node, "var").unwrap_or(node))
+    }
+
+    pub fn global_name(&self, global: &'m Global) -> Option<&'m str> {
+        self.global_variable(global)?.text("name")
+    }
+
+    /// The innermost element of a global that is an array.
+    pub fn global_element(&self, global: &'m Global) -> Option<Pointee> {
+        let variable = self.global_variable(global)?;
+        self.bare_type(variable, "type").filter(|ty| is_array(ty))?;
+        self.innermost(variable, "type")
+    }
+
+    /// What the pointer at `offset` bits of a variable points to.
+    pub fn pointee(&self, variable: &'m Node, offset: u64) -> Option<Pointee> {
+        let (_, pointer) = self.field(variable, offset)?;
+        self.innermost(Some(pointer).filter(|ty| is_pointer(ty))?, "baseType")
+    }
+
+    /// The type in a node's field, or the innermost element if that is an array.
+    fn innermost(&self, node: &'m Node, key: &str) -> Option<Pointee> {
+        let mut layers = std::iter::successors(self.bare_type(node, key), |ty| self.bare_type(ty, "baseType"));
+        let ty = layers.by_ref().take(MAX_NESTING).find(|ty| !is_array(ty))?;
+        let lane = if is_vector(ty) { layers.next()? } else { ty };
+        let is_float = lane.text("encoding") == Some("DW_ATE_float");
+        let mut budget = MAX_MEMBERS;
+        Some(Pointee::new(ty.integer("size")? / 8, is_float, self.alignment(node, key, &mut budget)))
+    }
+
+    /// Of the type in a node's field. Only an alignment that the source spells out is recorded, so others are derived.
+    fn alignment(&self, node: &'m Node, key: &str, budget: &mut usize) -> u64 {
+        let Some(ty) = self.child(node, key).filter(|_| *budget > 0) else { return 1 };
+        *budget -= 1;
+        if let Some(bits @ 8..) = ty.integer("align") {
+            return bits / 8;
+        }
+        let divisor = |bits: u64| 1 << (bits / 8).trailing_zeros().min(32);
+        let natural = divisor(ty.integer("size").unwrap_or(0).max(8));
+        if is_array(ty) || ty.kind == "DIDerivedType" && !is_pointer(ty) {
+            return self.alignment(ty, "baseType", budget);
+        } else if ty.kind != "DICompositeType" || is_vector(ty) || ty.text("tag") == Some("DW_TAG_enumeration_type") {
+            return natural;
+        }
+        let mut widest = 1;
+        for member in self.children(ty, "elements").filter(|it| it.kind == "DIDerivedType" && !is_static(it)) {
+            let own = member.integer("align").map_or_else(|| self.alignment(member, "baseType", budget), |it| it / 8);
+            let is_bit_field = member.text("flags").is_some_and(|flags| flags.contains("BitField"));
+            // A member that is out of line shows that the struct is packed.
+            if !is_bit_field && divisor(member.integer("offset").unwrap_or(0)) < own {
+                return 1;
+            }
+            widest = widest.max(own);
+        }
+        if natural < widest { 1 } else { widest }
     }
 
     /// The type in a node's field, under its typedefs and qualifiers.
     fn bare_type(&self, node: &'m Node, key: &str) -> Option<&'m Node> {
-        let is_wrapper = |ty: &Node| ty.kind == "DIDerivedType" && ty.text("tag") != Some("DW_TAG_pointer_type");
+        let is_wrapper = |ty: &Node| ty.kind == "DIDerivedType" && !is_pointer(ty);
         let layers = std::iter::successors(self.child(node, key), |ty| self.child(ty, "baseType"));
         layers.take(MAX_NESTING).find(|ty| !is_wrapper(ty))
     }
@@ -128,11 +185,16 @@ impl<'m> Debug<'m> {
     }
 
     /// The path from a variable to its scalar at `offset` bits, such as `.size.x` or `.strides.2`.
-    pub fn field_path(&self, variable: &'m Node, mut offset: u64) -> Option<String> {
+    pub fn field_path(&self, variable: &'m Node, offset: u64) -> Option<String> {
+        self.field(variable, offset).map(|(path, _)| path)
+    }
+
+    /// That path, and the scalar's type.
+    fn field(&self, variable: &'m Node, mut offset: u64) -> Option<(String, &'m Node)> {
         let (mut ty, mut path) = (self.bare_type(variable, "type")?, String::new());
         for _ in 0..MAX_NESTING {
             if ty.kind != "DICompositeType" || ty.text("tag") == Some("DW_TAG_enumeration_type") {
-                return (offset == 0).then_some(path);
+                return (offset == 0).then_some((path, ty));
             }
             if ty.text("tag") == Some("DW_TAG_array_type") {
                 ty = self.bare_type(ty, "baseType")?;
@@ -142,16 +204,31 @@ impl<'m> Debug<'m> {
                 continue;
             }
             let (member, start) = self.children(ty, "elements").find_map(|member| {
-                let is_static = member.text("flags").is_some_and(|flags| flags.contains("StaticMember"));
                 let size = member.integer("size").or_else(|| self.bare_type(member, "baseType")?.integer("size"))?;
                 let start = member.integer("offset").unwrap_or(0);
-                (!is_static && offset.checked_sub(start)? < size).then_some((member, start))
+                (!is_static(member) && offset.checked_sub(start)? < size).then_some((member, start))
             })?;
             path.extend(member.text("name").map(|name| format!(".{name}")));
             (ty, offset) = (self.bare_type(member, "baseType")?, offset - start);
         }
         None
     }
+}
+
+fn is_pointer(ty: &Node) -> bool {
+    matches!(ty.text("tag"), Some("DW_TAG_pointer_type" | "DW_TAG_reference_type" | "DW_TAG_rvalue_reference_type"))
+}
+
+fn is_vector(ty: &Node) -> bool {
+    ty.text("flags").is_some_and(|flags| flags.contains("Vector"))
+}
+
+fn is_array(ty: &Node) -> bool {
+    ty.text("tag") == Some("DW_TAG_array_type") && !is_vector(ty)
+}
+
+fn is_static(member: &Node) -> bool {
+    member.text("flags").is_some_and(|flags| flags.contains("StaticMember"))
 }
 
 /// A file's path, relative to the working directory if it lies below it.

@@ -21,6 +21,8 @@ pub struct Parameter {
     /// Unnamed ones are numbered.
     pub name: String,
     pub ty: Type,
+    /// What a typed pointer points to.
+    pub pointee: Option<Type>,
     pub attributes: Attributes,
 }
 
@@ -41,6 +43,10 @@ impl Attributes {
 
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
+    }
+
+    pub fn alignment(&self) -> Option<u64> {
+        self.get("align")?.parse().ok().filter(|bytes: &u64| bytes.is_power_of_two())
     }
 
     pub fn attachment(&self, name: &str) -> Option<&Metadata> {

@@ -103,6 +103,21 @@ impl Shape {
         matches!(self.scalar().kind, Kind::Float { .. })
     }
 
+    /// As the element of an array. Compilers use bytes for `void` and for memory of no one type.
+    pub fn as_pointee(&self) -> ir::Pointee {
+        match &self.kind {
+            Kind::Array(_, inner) => inner.as_pointee(),
+            Kind::Integer(..=8) | Kind::Empty | Kind::Function { .. } => ir::Pointee { element: None, alignment: 1 },
+            _ => ir::Pointee::new(self.stride(), self.is_float(), self.alignment),
+        }
+    }
+
+    /// As the type of a variable. No index counts a lone struct.
+    pub fn as_variable(&self, alignment: Option<u64>) -> ir::Pointee {
+        let element = self.as_pointee().element.filter(|_| !matches!(self.kind, Kind::Struct(_)));
+        ir::Pointee { element, alignment: alignment.unwrap_or(self.alignment) }
+    }
+
     /// Of a pointer or a vector of pointers.
     pub fn pointer(&self) -> Option<Pointer> {
         if let Kind::Pointer(pointer) = self.scalar().kind { Some(pointer) } else { None }

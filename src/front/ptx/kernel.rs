@@ -108,7 +108,10 @@ impl Kernel<'_> {
                 Role::Float => ParameterKind::Float(bits),
                 Role::Pointer => {
                     let buffer = translator.new_buffer(name.clone(), declaration.points_to.unwrap_or(Space::Global));
-                    let buffer = Buffer { address_bits: buffer.address_bits.min(bits), ..buffer };
+                    let pointee = signature::pointee(&self.function.name, index, self.function.parameters.len());
+                    let mut buffer = Buffer { address_bits: buffer.address_bits.min(bits), ..buffer }.holding(pointee);
+                    // After `.ptr`, an alignment is that of what the parameter points to.
+                    buffer.align_to(declaration.points_to.and(declaration.alignment).unwrap_or(1).into());
                     ParameterKind::Buffer(translator.builder.add_buffer(buffer))
                 }
             };

@@ -105,8 +105,10 @@ impl<'a> Translator<'a, '_> {
             Storage::Register | Storage::Parameter => Space::Private,
         };
         let mut buffer = self.new_buffer(source_name(&declaration.name), space);
+        buffer.align_to(declaration.alignment.map_or(declaration.element_bytes(), u64::from));
         if is_dynamic(declaration) {
             let dynamic = self.module.iter().flat_map(|it| it.variables.values()).filter(|it| is_dynamic(it));
+            dynamic.clone().for_each(|it| buffer.align_to(it.alignment.unwrap_or(1).into()));
             buffer.aliases = dynamic.map(|it| source_name(&it.name)).filter(|name| *name != buffer.name).collect();
         } else if space != Space::Image {
             buffer.size = declaration.bytes();
@@ -119,7 +121,7 @@ impl<'a> Translator<'a, '_> {
         // Compilers declare every array as bytes.
         if declaration.scalar.bits > 8 && space != Space::Image {
             let is_float = declaration.scalar.kind == Kind::Float;
-            buffer.element = Some(Element { bytes: declaration.scalar.ty().bytes(), is_float });
+            buffer.element = Some(Element { bytes: declaration.element_bytes(), is_float });
         }
         Binding::Memory(self.builder.add_buffer(buffer), declaration.element_bytes())
     }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Parsed;
 use super::syntax::{Header, Name, Parameter, Passes};
 use super::token::{self, Pair, Parts, Rule, start};
+use crate::ir::words::default_alignment;
 use crate::ir::{Buffer, BufferId, Element, ParameterKind, Space};
 use crate::text::Fault;
 
@@ -16,7 +17,9 @@ impl Header {
         let (name, kind) = (token::name(parts.required())?, parts.required());
         let passes = match kind.as_rule() {
             Rule::name => Passes::Buffer(token::name(kind)?),
-            Rule::space => Passes::Own(ParameterKind::Buffer(self.buffer(name.clone(), &kind, parts.required())?)),
+            Rule::space => {
+                Passes::Own(ParameterKind::Buffer(self.buffer(name.clone(), &kind, parts.required(), true)?))
+            }
             _ if kind.as_str().starts_with('f') => Passes::Own(ParameterKind::Float(token::width(&kind)?)),
             _ => Passes::Own(ParameterKind::Integer(token::width(&kind)?)),
         };
@@ -37,7 +40,7 @@ impl Header {
             Rule::symbol => self.symbol = token::unquote(&first)?,
             Rule::assumption => self.assumptions.push(token::unquote(&first)?),
             Rule::launch => self.launch(&first, parts.map(token::count).try_collect()?)?,
-            _ => drop(self.buffer(token::name(parts.required())?, &first, parts.required())?),
+            _ => drop(self.buffer(token::name(parts.required())?, &first, parts.required(), false)?),
         }
         Ok(())
     }
@@ -62,11 +65,15 @@ impl Header {
         Ok(())
     }
 
-    fn buffer(&mut self, name: Name, space: &Pair<'_>, shape: Pair<'_>) -> Parsed<BufferId> {
+    fn buffer(&mut self, name: Name, space: &Pair<'_>, shape: Pair<'_>, is_parameter: bool) -> Parsed<BufferId> {
         let space = Space::ALL.into_iter().find(|it| it.name() == space.as_str()).unwrap_or(Space::Global);
         let mut buffer = Buffer::new(name.key.source.clone().unwrap_or_default(), space);
+        let is_aligned = Parts::of(shape.clone()).any(|part| part.as_rule() == Rule::alignment);
         for part in Parts::of(shape) {
             describe(&mut buffer, part)?;
+        }
+        if !is_aligned && !buffer.is_guessed {
+            buffer.alignment = default_alignment(&buffer, is_parameter);
         }
         if buffer.contents.as_ref().zip(buffer.size).is_some_and(|(contents, size)| contents.len() as u64 > size) {
             return Err(Fault::new(name.at, format!("the contents of `{}` do not fit in it", name.key)));
@@ -99,6 +106,11 @@ fn describe(buffer: &mut Buffer, part: Pair<'_>) -> Parsed<()> {
             bits @ (32 | 64) => buffer.address_bits = bits,
             _ => return Err(fault("addresses have 32 or 64 bits")),
         },
+        Rule::alignment => match token::count::<u64>(inner.required())? {
+            bytes if bytes.is_power_of_two() => buffer.align_to(bytes),
+            _ => return Err(fault("an alignment is a power of two")),
+        },
+        Rule::guessed => buffer.is_guessed = true,
         Rule::alias => buffer.aliases.push(token::unquote(&inner.required())?),
         Rule::hex => {
             let digits = token::unquote(&inner.required())?;

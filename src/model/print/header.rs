@@ -29,7 +29,10 @@ impl Printer<'_> {
         }
         for (index, buffer) in interface.buffers.iter().enumerate() {
             if self.names.declared_by[index].is_none() {
-                self.line(&format!("{} {}: {}", buffer.space.name(), self.names.buffers[index], shape(buffer)), None);
+                self.line(
+                    &format!("{} {}: {}", buffer.space.name(), self.names.buffers[index], shape(buffer, false)),
+                    None,
+                );
             }
         }
     }
@@ -41,7 +44,7 @@ impl Printer<'_> {
             ParameterKind::Float(bits) => format!("f{bits}"),
             ParameterKind::Buffer(id) if self.names.declared_by[id.index()] == Some(position) => {
                 let buffer = self.kernel.interface.buffer(id);
-                format!("{} {}", buffer.space.name(), shape(buffer))
+                format!("{} {}", buffer.space.name(), shape(buffer, true))
             }
             ParameterKind::Buffer(id) => format!("&{}", self.names.buffers[id.index()]),
         };
@@ -81,7 +84,7 @@ fn launch(launch: &DeclaredLaunch) -> Vec<String> {
     sizes.chain(limits).chain(launch.programs.then(|| "programs".into())).collect()
 }
 
-fn shape(buffer: &Buffer) -> String {
+fn shape(buffer: &Buffer, is_parameter: bool) -> String {
     let stride = buffer.element_bytes();
     let element = match buffer.element {
         None => "bytes".into(),
@@ -92,6 +95,9 @@ fn shape(buffer: &Buffer) -> String {
         Some(size) if size % stride == 0 => format!("{element}[{}]", size / stride),
         Some(size) => format!("{element}[] bytes {size}"),
     }];
+    let usual = if buffer.is_guessed { 1 } else { words::default_alignment(buffer, is_parameter) };
+    words.extend(buffer.is_guessed.then(|| "guessed".into()));
+    words.extend((buffer.alignment != usual).then(|| format!("align {}", buffer.alignment)));
     words.extend(buffer.restrict.then(|| "restrict".into()));
     words.extend(buffer.zeroed.then(|| "zeroed".into()));
     words.extend((buffer.address_bits != 64).then(|| format!("address_bits {}", buffer.address_bits)));

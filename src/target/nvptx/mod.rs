@@ -19,6 +19,9 @@ use crate::flow::Builder;
 use crate::ir::{Type, Value};
 use crate::target::Lowered;
 
+/// nvcc declares this much for shared memory whose size the launch gives, whatever its type.
+pub const DYNAMIC_SHARED_ALIGNMENT: u64 = 16;
+
 /// An intrinsic, library function or instruction, with its vectors split into scalars.
 #[derive(Clone, Copy)]
 pub struct Operation<'a> {

@@ -58,10 +58,11 @@ impl<'m> Parser<'m> {
         let parts = self.parts(self.run(Rule::header, "function header")?)?;
         let (mut parameters, mut unnamed) = (Vec::new(), 0_u64);
         for pair in self.required(parts.first(Rule::arguments))?.into_inner() {
+            let pointee = self.pointee(pair.clone());
             let (ty, attributes, value) = self.typed(pair)?;
             let name = if let Some(Expression::Local(name)) = value { name } else { unnamed.to_string() };
             unnamed = name.parse().map_or(unnamed, |number: u32| u64::from(number) + 1);
-            parameters.push(Parameter { name, ty, attributes });
+            parameters.push(Parameter { name, ty, pointee, attributes });
         }
         Ok(Header {
             name: name(&self.required(parts.first(Rule::global))?),

@@ -41,6 +41,13 @@ impl Parser<'_> {
         if ty.depth > MAX_NESTING || ty.size > MAX_TYPE_BYTES { Err(too_large()) } else { Ok(ty) }
     }
 
+    /// What an operand points to, if its type has one `*`.
+    pub(super) fn pointee(&self, operand: Pair<'_>) -> Option<Type> {
+        let parts: Vec<_> = operand.into_inner().find(|pair| pair.as_rule() == Rule::ty)?.into_inner().collect();
+        let [base, suffix] = &parts[..] else { return None };
+        suffix.as_str().trim_end().ends_with('*').then(|| self.base_type(base.clone()).ok())?
+    }
+
     fn pointer_type(&self, suffix: &Pair<'_>, referent: Referent) -> Type {
         let space = suffix.clone().into_inner().next().and_then(|space| space.as_str().parse().ok());
         self.module.pointer_type(space.unwrap_or(0), referent)

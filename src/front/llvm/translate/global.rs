@@ -5,9 +5,9 @@ use crate::front::demangle;
 use crate::front::llvm::module::Target;
 use crate::front::llvm::scan::MAX_NESTING;
 use crate::front::llvm::syntax::{Expression, Global, Operand};
-use crate::front::llvm::types::{Kind, Referent, Shape};
-use crate::ir::{Buffer, BufferId, Element, Space, Type, Value};
-use crate::target::opencl;
+use crate::front::llvm::types::{Referent, Shape};
+use crate::ir::{Buffer, BufferId, Space, Type, Value};
+use crate::target::{nvptx, opencl};
 
 /// A larger constant is taken to hold anything.
 const MAX_CONTENTS: u64 = 1 << 22;
@@ -73,12 +73,13 @@ impl<'m> Translator<'m> {
             return Ok(slot);
         }
         let is_sized = global.ty.size > 0 && space != Space::Image;
+        let mut declared = global.ty.as_variable(global.attributes.alignment());
+        declared.element = self.debug.global_element(global).and_then(|it| it.element).or(declared.element);
         let buffer = Buffer {
             size: is_sized.then(|| global.ty.stride()),
-            element: element(&global.ty),
             contents,
             address_bits: self.address_bits(global.space),
-            ..Buffer::new(name, space)
+            ..Buffer::new(name, space).holding(Some(declared))
         };
         let is_external = global.initial.is_none() && self.module.target == Target::Nvptx;
         let id = match space {
@@ -93,11 +94,15 @@ impl<'m> Translator<'m> {
     }
 
     /// All the arrays whose size the launch gives start at one address.
-    fn dynamic_shared(&mut self, buffer: Buffer) -> BufferId {
+    fn dynamic_shared(&mut self, mut buffer: Buffer) -> BufferId {
+        if self.module.target == Target::Nvptx {
+            buffer.align_to(nvptx::DYNAMIC_SHARED_ALIGNMENT);
+        }
         let Some(id) = self.dynamic_shared else {
             return *self.dynamic_shared.insert(self.builder.add_buffer(Buffer { size: None, ..buffer }));
         };
         let first = &mut self.builder.interface().buffers[id.index()];
+        first.align_to(buffer.alignment);
         if first.name != buffer.name && !first.aliases.contains(&buffer.name) {
             first.aliases.push(buffer.name);
         }
@@ -127,17 +132,6 @@ fn plain_name(symbol: &str) -> String {
         _ => None,
     };
     local.unwrap_or(&name).to_owned()
-}
-
-/// What an index into an array of numbers or vectors counts.
-fn element(ty: &Shape) -> Option<Element> {
-    match &ty.kind {
-        Kind::Array(_, inner) => element(inner),
-        Kind::Integer(9..) | Kind::Float { .. } | Kind::Vector(..) => {
-            Some(Element { bytes: ty.stride(), is_float: ty.is_float() })
-        }
-        _ => None,
-    }
 }
 
 /// The bytes of a constant, if it is made of numbers alone.

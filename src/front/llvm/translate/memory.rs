@@ -65,7 +65,7 @@ impl<'m> Translator<'m> {
         let slot = self.builder.add_buffer(Buffer {
             size: count.and_then(|count| count.checked_mul(ty.stride())),
             address_bits: self.address_bits(space),
-            ..Buffer::new(name, Space::Private)
+            ..Buffer::new(name, Space::Private).holding(Some(ty.as_variable(at.attributes.alignment())))
         });
         Ok(vec![self.builder.buffer(slot)])
     }

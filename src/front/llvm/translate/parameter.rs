@@ -5,9 +5,10 @@ use super::{Lanes, Outcome, Translator, split};
 use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{self, Body, Callee, Expression, Node, Operation};
 use crate::front::llvm::types::{Kind, Lane, Pointer, Referent, Shape};
-use crate::ir::{Buffer, Parameter, ParameterKind, Sign, Space, Type, Value};
+use crate::ir::{Buffer, Parameter, ParameterKind, Pointee, Sign, Space, Type, Value};
 use crate::target::amdgpu::abi::{self, KernelArgument};
 use crate::target::amdgpu::images::{self, DESCRIPTOR_WORDS};
+use crate::target::signature::{self, Vectors};
 
 /// One parameter of the function, with what the module says about it elsewhere.
 struct Declared<'m> {
@@ -17,11 +18,14 @@ struct Declared<'m> {
     variable: Option<&'m Node>,
     /// What the source says that it is, where an opaque pointer does not.
     referent: Option<Referent>,
+    /// What it points to, by anything but debug information.
+    pointee: Option<Pointee>,
 }
 
 impl<'m> Translator<'m> {
     pub(super) fn parameters(&mut self, body: &'m Body) -> Outcome<Vec<Lanes>> {
         let variables = self.debug.parameters(self.header, body);
+        let mangled = signature::parameter_types(&self.header.name).filter(|types| types.len() == variables.len());
         let mut arguments = Vec::new();
         for (index, (syntax, variable)) in self.header.parameters.iter().zip(variables).enumerate() {
             if syntax.attributes.has("amdgpu-hidden-argument") {
@@ -39,7 +43,11 @@ impl<'m> Translator<'m> {
                 Some(ty) if ty.ends_with("_t") => Some(Referent::named(&format!("opencl.{ty}"))),
                 _ => None,
             };
-            let declared = Declared { syntax, name, position, variable, referent };
+            let listed = self.listed_text("kernel_arg_base_type", index);
+            let pointee = (listed.and_then(|ty| signature::pointee(ty, Vectors::OpenCl)))
+                .or_else(|| syntax.pointee.as_ref().map(|ty| ty.as_pointee()).filter(|it| it.element.is_some()))
+                .or_else(|| signature::pointee(&mangled.as_ref()?[index], Vectors::Cuda));
+            let declared = Declared { syntax, name, position, variable, referent, pointee };
             arguments.push(self.at_entry(|this| this.parameter(&declared))?);
         }
         Ok(arguments)
@@ -65,8 +73,7 @@ impl<'m> Translator<'m> {
         }
         let layout = split(ty)?;
         let mut values = self.fields(declared, ty, &layout);
-        let alignment = attributes.pointee.as_ref().and_then(|_| attributes.get("align")?.parse().ok());
-        let alignment = alignment.filter(|alignment: &u64| alignment.is_power_of_two()).unwrap_or(ty.alignment);
+        let alignment = attributes.pointee.as_ref().and(attributes.alignment()).unwrap_or(ty.alignment);
         self.record_argument(ty, alignment, &layout, &values);
         if attributes.pointee.is_some() {
             let slot = self.builder.stack_slot(&declared.name, ty.stride());
@@ -125,7 +132,10 @@ impl<'m> Translator<'m> {
             let name = format!("{}{}", declared.name, path.as_ref().unwrap_or(&number));
             let position = Some(format!("{}{number}", declared.position));
             let kind = match (lane.ty == Type::Pointer).then(|| pointers.next()).flatten() {
-                Some(pointer) => self.pointer_kind(declared, &name, pointer),
+                Some(pointer) => {
+                    let pointee = self.pointee(declared, lane.offset);
+                    self.pointer_kind(declared, &name, pointer, pointee)
+                }
                 None if lane.is_float => ParameterKind::Float(lane.bits),
                 None => ParameterKind::Integer(lane.bits),
             };
@@ -135,7 +145,25 @@ impl<'m> Translator<'m> {
         layout.iter().enumerate().map(field).collect()
     }
 
-    fn pointer_kind(&mut self, declared: &Declared<'m>, name: &str, pointer: Pointer) -> ParameterKind {
+    /// What the pointer at `offset` bits of the parameter is declared to point to.
+    fn pointee(&self, declared: &Declared<'m>, offset: u64) -> Option<Pointee> {
+        let described = declared.variable.and_then(|variable| self.debug.pointee(variable, offset));
+        let attributes = &declared.syntax.attributes;
+        if attributes.pointee.is_some() || declared.syntax.ty.pointer().is_none() {
+            return described;
+        }
+        let typed = described.or(declared.pointee);
+        let alignment = attributes.alignment().or(typed.map(|it| it.alignment))?;
+        Some(Pointee { element: typed.and_then(|it| it.element), alignment })
+    }
+
+    fn pointer_kind(
+        &mut self,
+        declared: &Declared<'m>,
+        name: &str,
+        pointer: Pointer,
+        pointee: Option<Pointee>,
+    ) -> ParameterKind {
         let referent = declared.referent.filter(|&it| it != Referent::Memory).unwrap_or(pointer.referent);
         // AMDGPU passes a sampler as a pointer to its descriptor.
         let is_described = self.module.target == Target::Amdgpu;
@@ -150,7 +178,7 @@ impl<'m> Translator<'m> {
         ParameterKind::Buffer(self.builder.add_buffer(Buffer {
             restrict: declared.syntax.attributes.has("noalias") && declared.syntax.attributes.pointee.is_none(),
             address_bits: self.address_bits(pointer.space),
-            ..Buffer::new(name, space)
+            ..Buffer::new(name, space).holding(pointee.filter(|_| space != Space::Image))
         }))
     }
 }

@@ -57,6 +57,10 @@ impl Type {
         }
     }
 
+    pub fn alignment(&self) -> Option<u64> {
+        self.size_and_alignment().map(|(_, alignment)| alignment)
+    }
+
     fn size_and_alignment(&self) -> Option<(u64, u64)> {
         let natural = |bits: u64| bits.div_ceil(8).checked_next_power_of_two().map(|bytes| (bytes, bytes));
         match self {

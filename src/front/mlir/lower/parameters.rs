@@ -5,6 +5,7 @@ use crate::flow::Builder;
 use crate::front::label::Label;
 use crate::front::mlir::syntax::{Attribute, Definition, Operation, Type};
 use crate::ir::{self, *};
+use crate::target::nvptx::DYNAMIC_SHARED_ALIGNMENT;
 
 /// A memref fits in memory, which bounds its sizes and strides.
 const MAX_BYTES: u64 = 1 << 48;
@@ -40,7 +41,11 @@ impl Lowering<'_> {
         let first_buffer = self.b.interface().buffers.len();
         let item = self.parameter(label, ty)?;
         let restrict = attributes.field("llvm.noalias").is_some();
-        self.b.interface().buffers[first_buffer..].iter_mut().for_each(|buffer| buffer.restrict = restrict);
+        let alignment = ["llvm.align", "tt.divisibility"].iter().find_map(|name| attributes.field(name)?.integer());
+        for buffer in &mut self.b.interface().buffers[first_buffer..] {
+            buffer.restrict = restrict;
+            buffer.align_to(alignment.unwrap_or(1) as u64);
+        }
         // Triton compiles a kernel anew for the integers that are multiples of 16.
         if let (Type::Integer(_), Some(Attribute::Integer(factor @ 2..))) = (ty, attributes.field("tt.divisibility")) {
             let rest = self.b.binary_constant(BinaryOp::Rem(Sign::Signed), item.scalar()?, *factor as u64);
@@ -94,7 +99,8 @@ impl Lowering<'_> {
         let address_bits =
             if space == Space::Shared && self.site.path.iter().any(has_short_addresses) { 32 } else { 64 };
         let element = contents.and_then(Type::buffer_element);
-        self.b.add_buffer(Buffer { size, element, address_bits, ..Buffer::new(name, space) })
+        let pointee = Pointee { element, alignment: contents.and_then(Type::alignment).unwrap_or(1) };
+        self.b.add_buffer(Buffer { size, address_bits, ..Buffer::new(name, space).holding(Some(pointee)) })
     }
 
     /// The start of the buffer that a module declares by this name. Only a true constant has `contents`.
@@ -112,7 +118,10 @@ impl Lowering<'_> {
         let contents = contents();
         let space = if contents.is_some() { Space::Constant } else { space.unwrap_or(Space::Global) };
         let buffer = self.buffer(name, space, Some(ty), size);
-        self.b.interface().buffers[buffer.index()].contents = contents;
+        let alignment = self.symbol(name).and_then(|global| global.integer("alignment"));
+        let declared = &mut self.b.interface().buffers[buffer.index()];
+        declared.contents = contents;
+        declared.align_to(alignment.unwrap_or(1) as u64);
         let start = self.start_of(buffer);
         self.globals.insert(name.to_owned(), start);
         start
@@ -129,6 +138,7 @@ impl Lowering<'_> {
         let buffers = &mut self.b.interface().buffers;
         let known = buffers.iter().position(|it| it.space == Space::Shared && it.aliases.iter().any(|it| it == NAME));
         let buffer = known.map_or_else(|| self.buffer(name, Space::Shared, None, None), BufferId::new);
+        self.b.interface().buffers[buffer.index()].align_to(DYNAMIC_SHARED_ALIGNMENT);
         let Buffer { name: first, aliases, .. } = &mut self.b.interface().buffers[buffer.index()];
         for alias in [NAME, name] {
             if (alias == NAME || alias != first) && !aliases.iter().any(|it| it == alias) {

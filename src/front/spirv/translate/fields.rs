@@ -103,7 +103,11 @@ impl Translator<'_> {
         }
         self.fields_seen += 1;
         let is_table = match &ty.shape {
-            Shape::Scalar(scalar) => return Ok(Known::Scalar(self.parameter(b, label, *scalar))),
+            Shape::Scalar(scalar) => {
+                let value = self.parameter(b, label, *scalar);
+                self.declare_pointee(b, value, ty);
+                return Ok(Known::Scalar(value));
+            }
             Shape::Sequence(_) => ty.weight.is_none_or(|weight| weight > MAX_ARRAY_FIELDS),
             _ => false,
         };
@@ -117,6 +121,21 @@ impl Translator<'_> {
             parts.push(self.fields(b, label, part, Field { offset, is_block, ..at })?);
         }
         Ok(Known::Parts(parts.into()))
+    }
+
+    /// Gives the buffer of a pointer parameter the element and alignment of the type that it points to.
+    fn declare_pointee(&mut self, b: &mut Builder, address: Value, pointer: &Ty) {
+        let Some((&Op::Buffer(buffer), _)) = b.computation(address) else { return };
+        let Ok(pointee) = self.pointee(b, pointer) else { return };
+        let declared = &mut b.interface().buffers[buffer.index()];
+        if self.kernel.is_shader {
+            declared.element = pointee.element();
+            // A shader's layout may pack vectors, but never scalars.
+            declared.align_to(pointee.alignment.min(4));
+        } else {
+            declared.element = pointee.as_element(None);
+            declared.align_to(pointee.alignment);
+        }
     }
 
     /// Also whether the part is itself the block.

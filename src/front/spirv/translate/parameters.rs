@@ -49,6 +49,9 @@ impl Translator<'_> {
             if let Some((&ir::Op::Buffer(buffer), _)) = argument.scalar().ok().and_then(|it| b.computation(it)) {
                 b.interface().buffers[buffer.index()].restrict = is_restrict;
             }
+            if let Ok(address) = argument.scalar() {
+                [id, outer.result].into_iter().for_each(|id| self.align(b, address, id));
+            }
             arguments.push(argument);
         }
         Ok(arguments)

@@ -106,6 +106,7 @@ impl Translator<'_> {
             _ => this.buffer_parameter(b, label, space),
         });
         let declared = &mut b.interface().buffers[buffer.index()];
+        declared.element = declared.element.or(ty.element());
         declared.restrict = is_restrict && (is_new || declared.restrict);
         declared.size.take_if(|&mut bytes| ty.fixed_size() != Some(bytes));
         buffer

@@ -9,7 +9,7 @@ use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::module::Subject;
-use crate::ir::{Comparison, Sign, Type};
+use crate::ir::{Comparison, Element, Sign, Type};
 use crate::target::opencl::{ImageType, MatrixType};
 
 /// The most scalars that one value may have. Memory may hold larger objects.
@@ -94,6 +94,27 @@ impl Ty {
     /// The scalar that a vector, matrix or array is made of.
     pub fn innermost(&self) -> Option<Scalar> {
         if let Shape::Sequence(sequence) = &self.shape { sequence.element.innermost() } else { self.as_scalar() }
+    }
+
+    /// What an index into an array of it counts. Translators use bytes where they know no type.
+    pub fn as_element(&self, stride: Option<Amount>) -> Option<Element> {
+        match &self.shape {
+            Shape::Sequence(array @ Sequence { form: Form::Array, .. }) => array.element.as_element(array.stride),
+            Shape::Void | Shape::Scalar(Scalar::Integer(..=8) | Scalar::Image(_)) => None,
+            _ => {
+                let bytes = stride.or(self.size)?.fixed().filter(|&bytes| bytes > 0)?;
+                Some(Element { bytes, is_float: matches!(self.innermost(), Some(Scalar::Float(_))) })
+            }
+        }
+    }
+
+    /// What an index into a variable of this type counts: in a block, an element of its only or its runtime array.
+    pub fn element(&self) -> Option<Element> {
+        match &self.shape {
+            Shape::Struct(members) if members.len() == 1 || self.size.is_none() => members.last()?.ty.element(),
+            Shape::Struct(_) => None,
+            _ => self.as_element(None),
+        }
     }
 
     /// How many members or elements it has, if that is a constant.

@@ -56,6 +56,7 @@ impl Translator<'_> {
             Input => self.builtin_variable(b, &variable)?,
             class => return Err(format!("a variable of storage class {class:?}").into()),
         };
+        self.align(b, address, variable.id);
         Ok(Datum::pointer(variable.pointer, address, Target::Memory))
     }
 
@@ -70,6 +71,7 @@ impl Translator<'_> {
         }
         if self.module.usage.escaping.contains(&variable.id) || !variable.ty.fits_a_value() {
             let address = self.private_variable(b, &variable)?;
+            self.align(b, address, variable.id);
             return Ok(Datum::pointer(variable.pointer, address, Target::Memory));
         }
         let name = self.module.name(variable.id).map(|name| name.trim_end_matches(".addr"));
@@ -87,12 +89,27 @@ impl Translator<'_> {
     /// A buffer that holds one object of this type.
     pub(super) fn allocate(&self, b: &mut Builder, name: &str, space: Space, ty: &Ty) -> BufferId {
         let buffer = self.add_buffer(b, name, space);
+        let declared = &mut b.interface().buffers[buffer.index()];
+        declared.element = ty.element();
+        declared.align_to(ty.alignment);
         match ty.size {
             Some(Amount::Fixed(bytes)) => b.interface().buffers[buffer.index()].size = Some(bytes),
             Some(Amount::Open(bytes)) => b.at_entry(|b| b.effect(Action::Size(buffer, bytes))),
             None => {}
         }
         buffer
+    }
+
+    /// Gives the buffer that starts at `address` the alignment that `id` is decorated with.
+    pub(super) fn align(&self, b: &mut Builder, address: Value, id: Id) {
+        if let Some((&ir::Op::Buffer(buffer), _)) = b.computation(address)
+            && let Some(bytes) = self.module.number(id, Decoration::Alignment)
+        {
+            // It overrides the type's, which a translator may have inferred from the accesses.
+            let declared = &mut b.interface().buffers[buffer.index()];
+            declared.alignment = 1;
+            declared.align_to(bytes.into());
+        }
     }
 
     /// OpenCL's local arrays are called `kernel.tile`, or by a mangled name.
