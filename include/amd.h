@@ -29,11 +29,21 @@ __RADDLE_SPECIAL(gridDim, __ockl_get_num_groups)
 #define hipGridDim_x gridDim.x
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
-#ifdef __GFX9__
-__device__ const int warpSize = 64;
+// The size follows the launch, except in a constant expression, which gets this one.
+#ifndef __RADDLE_WARP_SIZE
+#if defined(__GFX6__) || defined(__GFX7__) || defined(__GFX8__) || defined(__GFX9__)
+#define __RADDLE_WARP_SIZE 64
 #else
-__device__ const int warpSize = 32;
+#define __RADDLE_WARP_SIZE 32
 #endif
+#endif
+__RADDLE_EXTERN int __raddle_warp_size();
+struct __raddle_warp {
+  __RADDLE_INLINE constexpr operator int() const {
+    return __builtin_is_constant_evaluated() ? __RADDLE_WARP_SIZE : __raddle_warp_size();
+  }
+};
+__device__ constexpr __raddle_warp warpSize{};
 typedef unsigned long long __raddle_lanes;
 
 #define HIP_DYNAMIC_SHARED(T, name) extern __shared__ T name[];

@@ -1,7 +1,8 @@
 // The generators of cuRAND that each thread has to itself. A draw reads and writes the state, and its value is unknown.
 #pragma once
 
-template <int bytes> struct __raddle_generator { unsigned long words[bytes / 8]; };
+// A Philox state, the one of 64 bytes, holds vectors of four words.
+template <int bytes> struct alignas(bytes == 64 ? 16 : 8) __raddle_generator { unsigned long words[bytes / 8]; };
 #define __RADDLE_GENERATOR(name, bytes) typedef __raddle_generator<bytes> name, name##_t;
 __RADDLE_GENERATOR(curandState, 48)
 __RADDLE_GENERATOR(curandStateXORWOW, 48)

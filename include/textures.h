@@ -36,8 +36,8 @@ template <class T, int geometry = 1> struct __attribute__((device_builtin_surfac
 // Each moves `bytes` between `data` and the image.
 __RADDLE_EXTERN void __raddle_fetch(void *data, int bytes, __raddle_handle, int x);
 __RADDLE_EXTERN void __raddle_sample(void *data, int bytes, __raddle_handle, int how, float, float, float, float);
-__RADDLE_EXTERN void __raddle_surface_load(void *data, int bytes, __raddle_handle, int x, int y, int z);
-__RADDLE_EXTERN void __raddle_surface_store(void *data, int bytes, __raddle_handle, int x, int y, int z);
+__RADDLE_EXTERN void __raddle_surface_load(void *data, int bytes, __raddle_handle, int x, int y, int z, int mode);
+__RADDLE_EXTERN void __raddle_surface_store(void *data, int bytes, __raddle_handle, int x, int y, int z, int mode);
 
 // What a texture of `T` gives: itself, or as many floats if it is normalised.
 template <class T, int mode> struct __raddle_texel { typedef T type; };
@@ -84,16 +84,23 @@ struct __raddle_surface {
   __RADDLE_INLINE __raddle_surface(__RADDLE_REFERENCE(surface<T, geometry>)) : handle(__RADDLE_HANDLE) {}
 };
 
+// The default mode is to trap. AMD's hardware drops an access outside the surface, whatever the mode.
+#ifdef __HIP__
+#define __RADDLE_MODE hipBoundaryModeZero
+#else
+#define __RADDLE_MODE mode
+#endif
+
 #define __RADDLE_SURFACE(name, parameters, ...)                                                                   \
-  template <class T> __RADDLE_INLINE void name##write(T data, __raddle_surface on, __RADDLE_LIST parameters, int = 0) { \
-    __raddle_surface_store(&data, sizeof data, on.handle, __VA_ARGS__);                                           \
+  template <class T> __RADDLE_INLINE void name##write(T data, __raddle_surface on, __RADDLE_LIST parameters, int mode = 2) { \
+    __raddle_surface_store(&data, sizeof data, on.handle, __VA_ARGS__, __RADDLE_MODE);                             \
   }                                                                                                               \
-  template <class T> __RADDLE_INLINE void name##read(T *to, __raddle_surface on, __RADDLE_LIST parameters, int = 0) { \
-    __raddle_surface_load(to, sizeof *to, on.handle, __VA_ARGS__);                                                \
+  template <class T> __RADDLE_INLINE void name##read(T *to, __raddle_surface on, __RADDLE_LIST parameters, int mode = 2) { \
+    __raddle_surface_load(to, sizeof *to, on.handle, __VA_ARGS__, __RADDLE_MODE);                                  \
   }                                                                                                               \
-  template <class T> __RADDLE_INLINE T name##read(__raddle_surface on, __RADDLE_LIST parameters, int = 0) {       \
+  template <class T> __RADDLE_INLINE T name##read(__raddle_surface on, __RADDLE_LIST parameters, int mode = 2) {       \
     T data;                                                                                                       \
-    return __raddle_surface_load(&data, sizeof data, on.handle, __VA_ARGS__), data;                               \
+    return __raddle_surface_load(&data, sizeof data, on.handle, __VA_ARGS__, __RADDLE_MODE), data;                \
   }
 
 __RADDLE_SURFACE(surf1D, (int x), x, 0, 0)

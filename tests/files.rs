@@ -8,8 +8,9 @@
 //! ```
 //!
 //! Each `flags` line begins a case. `error=WORD` expects exit status 2 and that word in the message; `warning=WORD`
-//! and `reason=WORD` expect it in a warning or in the reason for an `unknown`. The verdicts must also be those of the
-//! model that `raddle lower` prints. Headers are passed over.
+//! and `reason=WORD` expect it in a warning or in the reason for an `unknown`. `assuming=WORD` and `not_assuming=WORD`
+//! look among the assumptions. The verdicts must also be those of the model that `raddle lower` prints. Headers are
+//! passed over.
 
 mod common;
 
@@ -84,7 +85,8 @@ impl Case {
     /// Gives the report, unless an error was expected.
     fn check(&self, path: &Path) -> Result<Option<Value>, Failed> {
         let keys = self.expectations.iter().map(|(key, _)| key.as_str());
-        let properties: Vec<_> = keys.filter(|key| !["error", "warning", "reason"].contains(key)).collect();
+        let properties: Vec<_> =
+            keys.filter(|key| !["error", "warning", "reason", "assuming", "not_assuming"].contains(key)).collect();
         let only = format!("--only={}", properties.join(","));
         let command = ["check", "--format=json", "--no-safe-if", "--timeout=120", &only];
         let output = self.raddle(&command[..command.len() - usize::from(properties.is_empty())], path)?;
@@ -98,6 +100,10 @@ impl Case {
             let is_met = match key.as_str() {
                 "error" => output.status.code() == Some(2) && says(errors.clone()),
                 "warning" => kernels().any(|kernel| says(kernel["warnings"].to_string())),
+                "assuming" => kernels().any(|kernel| says(kernel["assumptions"].to_string())),
+                "not_assuming" => {
+                    kernels().next().is_some() && !kernels().any(|kernel| says(kernel["assumptions"].to_string()))
+                }
                 "reason" => checks().any(|check| says(check["reason"].to_string())),
                 _ => errors.is_empty() && VERDICTS_BY_WEIGHT.into_iter().find(has) == Some(wanted),
             };

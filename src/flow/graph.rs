@@ -1,6 +1,8 @@
 //! The graph itself: blocks of instructions, joined by edges that carry values.
 
-use crate::ir::{Action, Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Action, BufferId, Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
 
 index_type! {
     /// An index into [`Graph::blocks`]. Block 0 is the entry, and no edge leads to it.
@@ -19,8 +21,32 @@ pub struct Graph {
     pub variables: Vec<ValueInfo>,
     pub blocks: Vec<Block>,
     pub fence_rule: FenceRule,
+    pub conventions: Conventions,
+    /// Assumptions that are printed only if their subject is still there once the graph is tidy.
+    pub caveats: Vec<(Subject, &'static str)>,
+    /// By its result, the loops that the input puts a collective in. Each is named by its header's [`Block::name`].
+    pub enclosing: FxHashMap<Value, Vec<BlockId>>,
+}
+
+/// What the meaning of some operations depends on, in the language or on the device.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    /// As in `gfx90a`. Empty if the input names none.
+    pub processor: String,
+    /// It is a shader for a graphics interface, and no OpenCL kernel.
+    pub is_shader: bool,
+    /// Lanes meet at a collective because its mask names them, in whichever iteration they are.
+    pub meets_by_mask: bool,
     /// It has a fence that orders the initialisation of barrier objects, and nothing else.
     pub fences_barrier_objects: bool,
+    /// It has a fence that waits for the copies in [`crate::ir::Queue::Copy`].
+    pub fences_end_copies: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Value(Value),
+    Buffer(BufferId),
 }
 
 impl Graph {
@@ -80,6 +106,8 @@ pub struct Block {
     pub exit: Exit,
     /// Of the exit.
     pub location: Location,
+    /// Of the header of a loop whose end the input tells: the number that the block had when it was made.
+    pub name: Option<BlockId>,
 }
 
 impl Block {

@@ -2,9 +2,13 @@
 
 use std::iter::successors;
 
-use super::Shape;
+use rustc_hash::FxHashMap;
 
-/// The nest of natural loops in a reducible graph. A loop is named by its header.
+use super::{BlockId, Graph, Shape, Step};
+
+/// The nest of loops in a reducible graph. A loop is named by its header.
+///
+/// It is the natural loop, and the blocks on the way to each collective that the input puts in it.
 pub struct Loops {
     innermost: Vec<Option<usize>>,
     /// For a header, the loop around its own.
@@ -12,13 +16,29 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn of(shape: &Shape) -> Self {
+    pub fn of(graph: &Graph, shape: &Shape) -> Self {
+        let mut members = vec![Vec::new(); graph.blocks.len()];
+        let headers = named_headers(graph, shape);
+        for (index, block) in graph.blocks.iter().enumerate().filter(|_| !graph.enclosing.is_empty()) {
+            let around = block.steps.iter().flat_map(|step| enclosing(graph, &headers, step));
+            around.filter(|&header| shape.dominates(header, index)).for_each(|header| members[header].push(index));
+        }
+        Self::with(shape, &members)
+    }
+
+    pub(super) fn natural(shape: &Shape) -> Self {
+        Self::with(shape, &[])
+    }
+
+    /// `members` has the blocks that each header's loop holds, although they may not lead back to it.
+    fn with(shape: &Shape, members: &[Vec<usize>]) -> Self {
         let count = shape.dominator.len();
         let mut loops = Self { innermost: vec![None; count], outer: vec![None; count] };
         for header in (0..count).rev() {
             let mut pending = shape.entries_and_latches(header).1.to_vec();
             if !pending.is_empty() {
                 loops.innermost[header] = Some(header);
+                pending.extend(members.get(header).into_iter().flatten());
             }
             while let Some(block) = pending.pop() {
                 let found = match loops.around(block).last() {
@@ -55,4 +75,18 @@ impl Loops {
     pub fn left_before(&self, shape: &Shape, block: usize) -> Option<usize> {
         self.around(shape.dominator[block]).take_while(|&header| !self.contains(header, block)).last()
     }
+}
+
+/// The header of each named loop that still repeats.
+pub(super) fn named_headers(graph: &Graph, shape: &Shape) -> FxHashMap<BlockId, usize> {
+    let repeating =
+        graph.blocks.iter().enumerate().filter(|(index, _)| !shape.entries_and_latches(*index).1.is_empty());
+    repeating.filter_map(|(index, block)| Some((block.name?, index))).collect()
+}
+
+/// The headers of the loops that the input puts a step in, if it is a collective.
+pub(super) fn enclosing(graph: &Graph, headers: &FxHashMap<BlockId, usize>, step: &Step) -> Vec<usize> {
+    let Step::Do(instruction) = step else { return Vec::new() };
+    let names = instruction.results.first().and_then(|result| graph.enclosing.get(result));
+    names.into_iter().flatten().filter_map(|name| headers.get(name).copied()).collect()
 }

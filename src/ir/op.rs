@@ -110,6 +110,10 @@ pub enum Builtin {
     /// The flat thread id divided by the warp's size.
     Warp,
     WarpSize,
+    /// In a block. Like the next, it does not count as a read of any one axis.
+    Threads,
+    /// The number of axes up to the last along which the launch has more than one thread, and at least 1.
+    Dimensions,
 }
 
 impl std::fmt::Display for Builtin {
@@ -123,6 +127,8 @@ impl std::fmt::Display for Builtin {
             Self::Lane => f.write_str("lane"),
             Self::Warp => f.write_str("warp"),
             Self::WarpSize => f.write_str("warp_size"),
+            Self::Threads => f.write_str("block.threads"),
+            Self::Dimensions => f.write_str("grid.dimensions"),
         }
     }
 }

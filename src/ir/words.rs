@@ -165,7 +165,7 @@ pub fn meaning_of<T: Clone>(table: &[(&str, T)], word: &str) -> Option<T> {
 pub fn builtins() -> impl Iterator<Item = Builtin> {
     let by_axis = [Builtin::ThreadId, Builtin::BlockId, Builtin::BlockSize, Builtin::GridSize, Builtin::ClusterSize];
     let by_axis = by_axis.into_iter().flat_map(|builtin| Axis::ALL.map(builtin));
-    by_axis.chain([Builtin::Lane, Builtin::Warp, Builtin::WarpSize])
+    by_axis.chain([Builtin::Lane, Builtin::Warp, Builtin::WarpSize, Builtin::Threads, Builtin::Dimensions])
 }
 
 impl Infix {

@@ -48,7 +48,7 @@ enum Head {
 impl TreeBuilder {
     fn new(graph: Graph) -> Self {
         let shape = Shape::of(&graph);
-        let loops = Loops::of(&shape);
+        let loops = Loops::of(&graph, &shape);
         let count = graph.blocks.len();
         let (mut after_exit, mut after_loop) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         let mut follows = vec![false; count];

@@ -39,6 +39,10 @@ impl Shape {
             Builtin::Lane => self.flat_id(ids) % self.warp_size,
             Builtin::Warp => self.flat_id(ids) / self.warp_size,
             Builtin::WarpSize => self.warp_size,
+            Builtin::Threads => self.block.iter().product(),
+            Builtin::Dimensions => {
+                (1..3).rfind(|&axis| self.block[axis] > 1 || self.grid[axis] > 1).map_or(1, |axis| axis as u32 + 1)
+            }
         }
     }
 

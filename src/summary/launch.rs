@@ -47,6 +47,11 @@ impl Launch {
             Builtin::Lane => self.flat_id().modulo(&self.warp_size.into()),
             Builtin::Warp => self.flat_id().div(&self.warp_size.into()),
             Builtin::WarpSize => self.warp_size.into(),
+            Builtin::Threads => self.threads_per_block(),
+            Builtin::Dimensions => (1..3).fold(1.into(), |fewer: Term, axis| {
+                let is_flat = self.block[axis].equals(&1.into()).and(&self.grid[axis].equals(&1.into()));
+                is_flat.select(&fewer, &(axis as i128 + 1).into())
+            }),
         }
     }
 

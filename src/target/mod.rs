@@ -4,6 +4,7 @@
 
 pub mod amdgpu;
 mod call;
+mod edges;
 pub mod hints;
 mod intrinsic;
 pub mod llvm;

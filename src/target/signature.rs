@@ -53,7 +53,7 @@ pub fn pointee(pointer: &str, vectors: Vectors) -> Option<Pointee> {
     let (target, extended) = target.split_once("__attribute__((ext_vector_type(").unwrap_or((target, ""));
     let name: String =
         target.split(' ').filter(|it| !["const", "volatile", "signed", "unsigned"].contains(it)).collect();
-    let number = |name| NUMBERS.iter().find(|row| row.0.split(' ').any(|it| it == name));
+    let number = |name: &str| NUMBERS.iter().find(|row| row.0.split(' ').any(|it| it == name));
     let stem = if number(&name).is_some() { &name } else { name.trim_end_matches(|c: char| c.is_ascii_digit()) };
     let &(_, bytes, is_float) = number(stem)?;
     let digits = if extended.is_empty() { &name[stem.len()..] } else { extended.trim_end_matches([')', ' ']) };

@@ -22,6 +22,16 @@ impl Builder {
         self.current = block;
     }
 
+    /// Says that a loop starts at this block, and that [`Self::loops`] will tell which code is in it.
+    pub fn name_loop(&mut self, header: BlockId) {
+        self.graph.blocks[header.index()].name = Some(header);
+    }
+
+    /// The named loops around what is emitted next. They hold the code before a `break` too, which no cycle does.
+    pub fn loops(&mut self) -> &mut Vec<BlockId> {
+        &mut self.loops
+    }
+
     pub fn jump(&mut self, to: BlockId) {
         self.exit(Exit::Jump(Edge { to, arguments: Values::new() }));
     }

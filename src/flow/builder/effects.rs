@@ -35,6 +35,12 @@ impl Builder {
         self.transfer(to, from, None, Completion::Now);
     }
 
+    /// Reads the strings that a format prints. The arguments lie at `packed`, each at its own alignment.
+    pub fn print(&mut self, format: Value, packed: Value) {
+        let length = self.compute(Op::Opaque(super::FORMAT.into()), &[format], Type::I64);
+        self.touch(Span { access: Access::plain(packed).late(), length }, false);
+    }
+
     /// One that every thread of the scope must reach.
     pub fn barrier(&mut self, scope: Scope, spaces: Spaces) {
         self.effect(Action::Barrier(Barrier::whole(scope, spaces)));

@@ -10,8 +10,11 @@ mod typing;
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, BlockId, FenceRule, Graph, Step};
+use super::{Block, BlockId, Conventions, FenceRule, Graph, Step, Subject};
 use crate::ir::*;
+
+/// Names the length of the marker that [`Builder::print`] leaves.
+pub(super) const FORMAT: &str = "printf arguments";
 
 /// How often one function may be on the call stack. Deeper calls are unsupported, if they are reached.
 const MAX_RECURSION: usize = 12;
@@ -27,6 +30,8 @@ pub struct Builder {
     /// The block and step that gave each result.
     homes: FxHashMap<Value, (BlockId, usize)>,
     calls: Vec<String>,
+    /// The headers of the loops that the input puts the current code in, outermost first.
+    loops: Vec<BlockId>,
 }
 
 impl Builder {
@@ -38,7 +43,9 @@ impl Builder {
             variables,
             blocks,
             fence_rule: FenceRule::default(),
-            fences_barrier_objects: false,
+            conventions: Conventions::default(),
+            caveats: Vec::new(),
+            enclosing: FxHashMap::default(),
         };
         let mut builder = Self::resume(graph);
         // The entry block is kept for `at_entry`.
@@ -52,7 +59,7 @@ impl Builder {
     pub(super) fn resume(graph: Graph) -> Self {
         let location = graph.interface.location.clone();
         let (constants, homes) = Default::default();
-        Self { graph, current: BlockId::new(0), location, constants, homes, calls: Vec::new() }
+        Self { graph, current: BlockId::new(0), location, constants, homes, calls: Vec::new(), loops: Vec::new() }
     }
 
     pub fn finish(self) -> Graph {
@@ -67,8 +74,13 @@ impl Builder {
         self.graph.fence_rule = rule;
     }
 
-    pub fn fence_barrier_objects(&mut self) {
-        self.graph.fences_barrier_objects = true;
+    pub fn conventions(&mut self) -> &mut Conventions {
+        &mut self.graph.conventions
+    }
+
+    /// Has reports print the assumption, unless its subject turns out to be of no use to the kernel.
+    pub fn caveat(&mut self, subject: Subject, assumption: &'static str) {
+        self.graph.caveats.push((subject, assumption));
     }
 
     /// Sets the location of what is emitted next.
@@ -146,6 +158,9 @@ impl Builder {
             Action::Unsupported("an operation on operands of the wrong type".into())
         };
         let results: Values = results.iter().map(|&ty| self.value(ty)).collect();
+        if matches!(action, Action::Collective(_)) && !self.loops.is_empty() {
+            self.graph.enclosing.insert(results[0], self.loops.clone());
+        }
         let home = (self.current, self.graph.blocks[self.current.index()].steps.len());
         self.homes.extend(results.iter().map(|&result| (result, home)));
         self.push(Step::Do(Instruction { results: results.clone(), action, location: self.location.clone() }));

@@ -35,7 +35,8 @@ fn visit_buffers(graph: &mut Graph, visit: &mut impl FnMut(&mut BufferId)) {
 
 /// Takes the narrowest scalar that is loaded from or stored to each buffer as its element, if none is declared.
 pub fn infer_elements(graph: &mut Graph) {
-    let (bases, floats) = (bases(graph), floats(graph));
+    let origins = Origins::of(graph);
+    let floats = floats(graph);
     let mut scalars = Vec::new();
     graph.visit_instructions(&mut |instruction| {
         let (access, values) = match &instruction.action {
@@ -43,11 +44,7 @@ pub fn infer_elements(graph: &mut Graph) {
             Action::Store(access, values) => (access, values),
             _ => return,
         };
-        let mut base = access.pointer;
-        while let Some(&Base::Value(next)) = bases[base.index()].as_ref() {
-            base = next;
-        }
-        if let Some(Base::Buffer(buffer)) = bases[base.index()] {
+        if let Some(buffer) = origins.buffer(access.pointer) {
             scalars.extend(values.iter().map(|&value| (buffer, value)));
         }
     });
@@ -75,6 +72,23 @@ enum Base {
 }
 
 /// One of the buffers that each pointer may point into.
+pub struct Origins(Vec<Option<Base>>);
+
+impl Origins {
+    pub fn of(graph: &mut Graph) -> Self {
+        Self(bases(graph))
+    }
+
+    pub fn buffer(&self, mut pointer: Value) -> Option<BufferId> {
+        loop {
+            match self.0[pointer.index()]? {
+                Base::Value(next) => pointer = next,
+                Base::Buffer(buffer) => return Some(buffer),
+            }
+        }
+    }
+}
+
 fn bases(graph: &mut Graph) -> Vec<Option<Base>> {
     let mut bases = vec![None; graph.values.len()];
     for (index, block) in graph.blocks.iter().enumerate() {

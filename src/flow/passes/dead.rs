@@ -89,5 +89,7 @@ pub fn renumber_values(graph: &mut Graph) {
         block.parameters.iter_mut().for_each(&mut renumber);
         block.visit_operands(&mut renumber);
     }
+    let enclosing = std::mem::take(&mut graph.enclosing).into_iter();
+    graph.enclosing = enclosing.filter_map(|(result, loops)| Some((numbers[result.index()]?, loops))).collect();
     graph.values = values;
 }

@@ -32,7 +32,7 @@ pub fn order_barrier_objects(graph: &mut Graph) {
         is_relaxed |=
             matches!(instruction.action, Action::Barrier(it) if it.scope == Scope::Cluster && !it.spaces.shared);
     });
-    if !is_relaxed || !graph.fences_barrier_objects {
+    if !is_relaxed || !graph.conventions.fences_barrier_objects {
         return;
     }
     graph.interface.take_for_granted("`fence.mbarrier_init` puts each `mbarrier.init` before the object's uses");
@@ -41,6 +41,25 @@ pub fn order_barrier_objects(graph: &mut Graph) {
             *is_fenced = true;
         }
     });
+}
+
+/// Removes the waits that fences came with, if there is no copy for them to end.
+pub fn drop_idle_waits(graph: &mut Graph) {
+    if !graph.conventions.fences_end_copies {
+        return;
+    }
+    let mut has_copies = false;
+    graph.visit_instructions(&mut |instruction| {
+        has_copies |=
+            matches!(&instruction.action, Action::Transfer(it) if it.completion == Completion::Group(Queue::Copy));
+    });
+    if has_copies {
+        return graph.interface.take_for_granted("a release fence waits for loads to shared memory, as from LLVM 22");
+    }
+    let is_wait = |step: &Step| {
+        matches!(step, Step::Do(Instruction { action: Action::Wait(Wait::Groups { queue: Queue::Copy, .. }), .. }))
+    };
+    graph.blocks.iter_mut().for_each(|block| block.steps.retain(|step| !is_wait(step)));
 }
 
 /// For each barrier in turn, the spaces that were fenced at its scope since memory was last touched.

@@ -29,7 +29,7 @@ pub fn cut_irreducible_edges(graph: &mut Graph) -> bool {
 pub fn close(graph: &mut Graph) {
     add_preheaders(graph);
     let shape = Shape::of(graph);
-    let loops = Loops::of(&shape);
+    let loops = Loops::of(graph, &shape);
     let mut homes = vec![0; graph.values.len()];
     let mut last_exits = Vec::new();
     for (index, block) in graph.blocks.iter_mut().enumerate() {

@@ -4,6 +4,8 @@ mod addresses;
 mod blocks;
 mod branches;
 mod buffers;
+mod caveats;
+mod convergence;
 mod dead;
 mod fences;
 mod fold;
@@ -12,6 +14,7 @@ mod images;
 mod loops;
 mod slots;
 mod ssa;
+mod strings;
 mod validate;
 
 use super::Graph;
@@ -33,7 +36,15 @@ pub fn tidy(mut graph: Graph) -> Graph {
     simplify(&mut graph);
     // Promoting a slot that holds the address of another frees that one.
     for _ in 0..MAX_ROUNDS {
-        let plan = slots::plan(&mut graph).or_else(|| slots::mirror(&mut graph).then(|| slots::plan(&mut graph))?);
+        let plan = slots::plan(&mut graph);
+        if plan.is_none() && strings::are_pending(&mut graph) {
+            graph = strings::expand(graph);
+            blocks::sort_blocks(&mut graph);
+            ssa::replace_variables(&mut graph, &Op::Any);
+            simplify(&mut graph);
+            continue;
+        }
+        let plan = plan.or_else(|| slots::mirror(&mut graph).then(|| slots::plan(&mut graph))?);
         let Some(plan) = plan else { break };
         graph = slots::promote(graph, &plan);
         ssa::replace_variables(&mut graph, &Op::Any);
@@ -54,8 +65,12 @@ pub fn tidy(mut graph: Graph) -> Graph {
     }
     blocks::skip_empty_blocks(&mut graph);
     images::resolve_handles(&mut graph);
+    fences::drop_idle_waits(&mut graph);
     fences::fuse_into_barriers(&mut graph);
     fences::order_barrier_objects(&mut graph);
+    convergence::place_collectives(&mut graph);
+    caveats::keep_relevant(&mut graph);
+    caveats::note_program_order(&mut graph);
     buffers::drop_unused(&mut graph);
     buffers::infer_elements(&mut graph);
     dead::renumber_values(&mut graph);

@@ -20,6 +20,14 @@ pub struct Place {
     pub is_own: bool,
 }
 
+/// The source text of a loop.
+pub struct Extent<'m> {
+    /// The call that it was inlined at.
+    call: Option<&'m Node>,
+    start: (u64, u64),
+    end: (u64, u64),
+}
+
 pub struct Debug<'m> {
     module: &'m Module,
     own_files: Vec<Arc<str>>,
@@ -76,6 +84,24 @@ impl<'m> Debug<'m> {
             }
         }
         outermost
+    }
+
+    /// From `!llvm.loop`. A loop that a macro made has none, since all of it is at one place.
+    pub fn loop_extent(&self, metadata: Option<&'m Metadata>) -> Option<Extent<'m>> {
+        let nodes = self.module.node(metadata)?.items().filter_map(|item| self.module.node(Some(item)));
+        let mut places = nodes.filter(|node| node.kind == "DILocation");
+        let first = places.next()?;
+        let extent = Extent { call: self.child(first, "inlinedAt"), start: point(first), end: point(places.next()?) };
+        (extent.start < extent.end).then_some(extent)
+    }
+
+    /// Whether this `!dbg`, or a call that was inlined at it, lies in the loop.
+    pub fn is_within(&self, metadata: Option<&'m Metadata>, extent: &Extent<'m>) -> bool {
+        let calls = std::iter::successors(self.module.node(metadata), |node| self.child(node, "inlinedAt"));
+        calls.take(MAX_NESTING).any(|node| {
+            self.child(node, "inlinedAt").map(std::ptr::from_ref) == extent.call.map(std::ptr::from_ref)
+                && (extent.start..=extent.end).contains(&point(node))
+        })
     }
 
     /// The source name of each local that has one. Names from the user's own file win over a header's.
@@ -213,6 +239,10 @@ impl<'m> Debug<'m> {
         }
         None
     }
+}
+
+fn point(location: &Node) -> (u64, u64) {
+    (location.integer("line").unwrap_or(0), location.integer("column").unwrap_or(0))
 }
 
 fn is_pointer(ty: &Node) -> bool {

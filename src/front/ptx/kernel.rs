@@ -79,6 +79,7 @@ impl Kernel<'_> {
         mut place: impl FnMut(&mut Translator<'_, '_>, usize, &Declaration) -> BufferId,
     ) -> Result<Graph, Fault> {
         let mut builder = Builder::new(self.interface());
+        builder.conventions().meets_by_mask = true;
         let mut translator = Translator::new(&mut builder, Some(self.module));
         let mut scope = Scope::default();
         for (position, declaration) in self.function.parameters.iter().enumerate() {

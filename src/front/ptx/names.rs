@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::registers::Register;
 use super::syntax::{Body, Declaration, Kind, Operand, Storage};
 use super::translator::Translator;
-use crate::flow::BlockId;
+use crate::flow::{BlockId, Subject};
 use crate::front::demangle;
 use crate::ir::{Buffer, BufferId, Element, Space};
 
@@ -123,7 +123,12 @@ impl<'a> Translator<'a, '_> {
             let is_float = declaration.scalar.kind == Kind::Float;
             buffer.element = Some(Element { bytes: declaration.element_bytes(), is_float });
         }
-        Binding::Memory(self.builder.add_buffer(buffer), declaration.element_bytes())
+        let buffer = self.builder.add_buffer(buffer);
+        if declaration.name.starts_with("__local_depot") {
+            self.builder
+                .caveat(Subject::Buffer(buffer), "local arrays that the compiler merged are one buffer for bounds");
+        }
+        Binding::Memory(buffer, declaration.element_bytes())
     }
 
     pub fn new_buffer(&self, name: String, space: Space) -> Buffer {

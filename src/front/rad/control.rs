@@ -272,6 +272,8 @@ impl<'a> Translator<'a> {
         let variables = repeat.start.iter().zip(initial).map(|((name, _), it)| self.variable(name, it)).collect();
         let header = Join { variables: Some(variables), ..self.join(Use::Kept(None)) };
         self.builder.jump(header.block);
+        self.builder.name_loop(header.block);
+        self.builder.loops().push(header.block);
         let current = self.go_on_at(&header).unwrap_or_default();
         repeat.start.iter().zip(current).for_each(|((name, _), value)| self.bind(name, value));
 
@@ -295,6 +297,7 @@ impl<'a> Translator<'a> {
         self.step(repeat, header.variables.as_deref().unwrap_or_default())?;
         self.builder.locate(location);
         self.builder.jump(header.block);
+        self.builder.loops().pop();
         self.names = outer;
         Ok(self.go_on_at(&target.exit))
     }

@@ -13,8 +13,8 @@ pub struct Listing {
     pub instructions: Vec<Instruction>,
     /// What assembly text calls its ids, where that is no number.
     pub names: FxHashMap<Id, String>,
-    /// A shift counts modulo the width. WGSL says so, and naga leaves it to the driver.
-    pub wraps_shifts: bool,
+    /// naga leaves some of WGSL's rules to the driver, such as that a shift counts modulo the width.
+    pub is_wgsl: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rspirv::grammar::ExtendedInstruction;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use spirv::{AddressingModel, BuiltIn, Decoration, ExecutionModel, Op};
+use spirv::{AddressingModel, BuiltIn, Decoration, ExecutionModel, Op, SourceLanguage};
 
 use super::binary::cut_short;
 use super::grammar;
@@ -29,7 +29,8 @@ pub struct Module {
     /// The variables and specialization constants, in order.
     pub inputs: Vec<Id>,
     pub has_32_bit_pointers: bool,
-    pub wraps_shifts: bool,
+    pub is_wgsl: bool,
+    pub is_hlsl: bool,
     /// The constant that overrides every kernel's block size.
     pub workgroup_size: Option<Id>,
     pub reflection: Reflection,
@@ -54,12 +55,14 @@ pub struct Function {
     pub entry: Option<Id>,
     /// By label, without the instructions that only describe the code.
     pub blocks: FxHashMap<Id, Vec<Instruction>>,
+    /// By the header of a structured loop, the block that follows it.
+    pub merges: FxHashMap<Id, Id>,
 }
 
 impl Module {
     pub fn index(file: &str, listing: Listing) -> Result<Self, ReadError> {
         let names = listing.names.into_iter().map(|(id, name)| ((id, None), name)).collect();
-        let mut module = Self { file: file.into(), names, wraps_shifts: listing.wraps_shifts, ..Self::default() };
+        let mut module = Self { file: file.into(), names, is_wgsl: listing.is_wgsl, ..Self::default() };
         let mut instructions = listing.instructions.into_iter();
         let (mut source, mut has_memory_model) = (None, false);
         while let Some(instruction) = instructions.next() {
@@ -93,6 +96,7 @@ impl Module {
             Ok(Op::String | Op::ExtInstImport) => {
                 self.strings.insert(instruction.result, unpack_string(&instruction.operands).into());
             }
+            Ok(Op::Source) => self.is_hlsl |= first == SourceLanguage::HLSL as u32,
             Ok(Op::MemoryModel) => self.has_32_bit_pointers = first == AddressingModel::Physical32 as u32,
             Ok(Op::EntryPoint) => {
                 let is_shader = first == ExecutionModel::GLCompute as u32;
@@ -142,7 +146,13 @@ impl Module {
         rest: &mut impl Iterator<Item = Instruction>,
     ) -> Result<(), ReadError> {
         header.place = source.unwrap_or(header.place);
-        let mut function = Function { header, parameters: Vec::new(), entry: None, blocks: FxHashMap::default() };
+        let mut function = Function {
+            header,
+            parameters: Vec::new(),
+            entry: None,
+            blocks: FxHashMap::default(),
+            merges: FxHashMap::default(),
+        };
         let mut label = None;
         for mut instruction in rest {
             match (&instruction.op, label) {
@@ -159,6 +169,7 @@ impl Module {
                     label = Some(instruction.result);
                     function.entry = function.entry.or(label);
                 }
+                (Ok(Op::LoopMerge), Some(label)) => drop(function.merges.insert(label, instruction.word(0))),
                 _ if self.read_description(&instruction, &mut source) => {
                     let start = &mut function.header.place;
                     *start = source.filter(|_| start.file == 0).unwrap_or(*start);

@@ -1,6 +1,6 @@
 //! Inline assembly. Barriers and waits have their meaning, and arithmetic on registers gives unknown results.
 
-use super::synchronisation::{barrier, barrier_scope, drain_shared, wait_for_loads};
+use super::synchronisation::{barrier, barrier_scope, drain_shared, wait_for_counters, wait_for_loads};
 use crate::flow::Builder;
 use crate::ir::{Part, Scope, Value};
 use crate::target::{Call, llvm};
@@ -66,6 +66,7 @@ fn instruction(b: &mut Builder, opcode: &str, operands: &str) -> Option<()> {
         "s_barrier_signal" => drop(barrier(b, barrier_scope(operands.parse().ok()?)?, Part::Arrive)),
         "s_barrier_wait" => drop(barrier(b, barrier_scope(operands.parse().ok()?)?, Part::Wait)),
         "s_wait_dscnt" if counter("dscnt") == Some(0) => drain_shared(b),
+        "s_waitcnt" if let Some(bits) = number(operands) => wait_for_counters(b, bits),
         "s_waitcnt" => {
             let [vector, shared, export] = ["vmcnt", "lgkmcnt", "expcnt"].map(counter);
             vector.or(shared).or(export)?;
@@ -77,4 +78,8 @@ fn instruction(b: &mut Builder, opcode: &str, operands: &str) -> Option<()> {
         _ => HARMLESS.iter().find(|start| opcode.starts_with(*start)).map(drop)?,
     }
     Some(())
+}
+
+fn number(text: &str) -> Option<u64> {
+    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()
 }

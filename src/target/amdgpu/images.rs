@@ -5,6 +5,7 @@
 use super::memory::update;
 use crate::flow::Builder;
 use crate::ir::*;
+use crate::target::edges::dropped_outside;
 use crate::target::intrinsic::{Row, pure, unknown};
 use crate::target::table::row;
 use crate::target::{Call, Lowered};
@@ -18,12 +19,14 @@ pub(super) const ROWS: &[Row] = &[
     }),
     row("image.store.*", "store of one whole texel, whatever the channel mask", |b, call| {
         let access = Layout::of(call)?.texel(b, call)?;
+        let access = dropped_outside(b, access);
         b.effect(Action::Store(access, call.lanes(0)?.into()));
         Some(Vec::new())
     }),
     row("image.atomic.*", "a relaxed atomic update of one texel, at device scope", |b, call| {
         let layout = Layout::of(call)?;
         let access = Access { atomic: Some(Atomicity::RELAXED), ..layout.texel(b, call)? };
+        let access = dropped_outside(b, access);
         update(b, call, access, &call.arguments[..layout.data])
     }),
     row("image.sample.* image.gather4.*", "load of any texel", |b, call| {

@@ -20,10 +20,17 @@ pub const ROWS: &[Row] = &[
         let is_chosen = b.compare(Comparison::Equal, lane, chosen);
         Some(call.lanes(0)?.iter().zip(call.lanes(2)?).map(|(&new, &old)| b.select(is_chosen, new, old)).collect())
     }),
-    row("ds.bpermute ds.bpermute.fi.b32", "the value of the lane at a byte address", |b, call| {
-        let source = b.binary_constant(ShiftRight(Unsigned), call.scalar(0)?, 2);
-        shuffle(b, call.lanes(1)?, source)
-    }),
+    row(
+        "ds.bpermute ds.bpermute.fi.b32",
+        "the value of the lane at a byte address; on gfx10 and gfx11, within 32",
+        |b, call| {
+            let mut source = b.binary_constant(ShiftRight(Unsigned), call.scalar(0)?, 2);
+            if matches!(super::generation(b), 10 | 11) {
+                source = in_group(b, source, 32);
+            }
+            shuffle(b, call.lanes(1)?, source)
+        },
+    ),
     row("ds.swizzle", "another lane's value, by a fixed pattern", swizzle),
     row("update.dpp mov.dpp", "a neighbour's value", data_parallel),
     row("mov.dpp8", "the value of a lane in the same group of 8", |b, call| {

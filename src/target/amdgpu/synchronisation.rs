@@ -2,6 +2,7 @@
 //!
 //! A barrier orders no memory by itself. Lowering adds the spaces that the fences beside it cover.
 
+use super::generation;
 use super::lanes::active_lanes;
 use crate::flow::{Builder, FenceRule};
 use crate::ir::*;
@@ -27,13 +28,7 @@ pub const ROWS: &[Row] = &[
         Some(Vec::new())
     }),
     row("s.waitcnt", "`vmcnt` ends loads to shared memory; `lgkmcnt(0)` is a fence for shared memory", |b, call| {
-        let counters = call.immediate(b, 0)?;
-        wait_for_loads(b, counters & 0xf | counters >> 10 & 0x30);
-        // From gfx11 on `lgkmcnt` has bits 4 to 9, and before that bits 8 and up.
-        let is_narrow = b.interface().launch.warp_size == 32;
-        if counters & 0xf00 == 0 || is_narrow && counters & 0x3f0 == 0 {
-            drain_shared(b);
-        }
+        wait_for_counters(b, call.immediate(b, 0)?);
         Some(Vec::new())
     }),
     row("s.wait.dscnt", "with 0, a fence for shared memory", |b, call| {
@@ -92,6 +87,34 @@ fn wait(b: &mut Builder, queue: Queue, keep: u64) {
 fn drain_copies(b: &mut Builder) {
     b.effect(Action::Commit(Queue::Bulk));
     wait(b, Queue::Bulk, 0);
+}
+
+/// From the operand of `s_waitcnt`, whose layout depends on the processor.
+pub fn wait_for_counters(b: &mut Builder, bits: u64) {
+    let decode = |generation| match generation {
+        ..=8 => (bits & 0xf, bits >> 8 & 0xf),
+        9 => (bits & 0xf | bits >> 10 & 0x30, bits >> 8 & 0xf),
+        10 => (bits & 0xf | bits >> 10 & 0x30, bits >> 8 & 0x3f),
+        _ => (bits >> 10 & 0x3f, bits >> 4 & 0x3f),
+    };
+    let (vector, shared) = decode(if bits == 0 { 9 } else { generation(b) });
+    wait_for_loads(b, vector);
+    if shared == 0 {
+        drain_shared(b);
+    }
+}
+
+/// Comes before a fence. LLVM makes a release over shared memory wait for the plain loads to it.
+pub fn before_fence(b: &mut Builder, fence: Atomicity, spaces: Spaces) {
+    if fence.ordering.releases() && fence.scope >= Scope::Block && spaces.shared {
+        b.conventions().fences_end_copies = true;
+        wait(b, Queue::Copy, 0);
+    }
+}
+
+/// A barrier that LLVM writes between two fences.
+pub fn before_barrier(b: &mut Builder, scope: Scope, spaces: Spaces) {
+    before_fence(b, Atomicity { scope, ordering: Ordering::Release }, spaces);
 }
 
 /// A wait until `vmcnt` is at most `outstanding`.

@@ -3,12 +3,14 @@
 //! The operands of each are `data, bytes, handle, coordinates...`, where `data` points at the element.
 
 use crate::flow::Builder;
-use crate::ir::{Access, Action, Type, Value};
+use crate::ir::{Access, Action, BinaryOp, Comparison, Sign, Type, Value};
 use crate::target::Lowered;
 use crate::target::nvptx::{self, Operation};
 
 /// The widest element is a `double4`.
 const MAX_BYTES: u64 = 32;
+/// In the order of `cudaSurfaceBoundaryMode`.
+const MODES: [&str; 3] = ["zero", "clamp", "trap"];
 
 pub fn fetch(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     read(builder, "tex.1d.s32", operands)
@@ -19,14 +21,39 @@ pub fn sample(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered 
 }
 
 pub fn surface_load(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
-    let (_, parts, _) = split(builder, operands)?;
-    read(builder, &format!("suld.3d.i{}", parts[0].bits()), operands)
+    in_each_mode(builder, operands, |builder, mode, operands| {
+        let (_, parts, _) = split(builder, operands)?;
+        read(builder, &format!("suld.3d.i{}.{mode}", parts[0].bits()), operands)
+    })
 }
 
 pub fn surface_store(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
-    let (data, parts, place) = split(builder, operands)?;
-    let operands = &[place, &builder.emit(Action::Load(Access::plain(data)), &parts)].concat();
-    nvptx::perform(builder, &Operation { name: &format!("sust.b.3d.i{}", parts[0].bits()), operands, results: &[] })
+    in_each_mode(builder, operands, |builder, mode, operands| {
+        let (data, parts, place) = split(builder, operands)?;
+        let operands = &[place, &builder.emit(Action::Load(Access::plain(data)), &parts)].concat();
+        let name = &format!("sust.b.3d.i{}.{mode}", parts[0].bits());
+        nvptx::perform(builder, &Operation { name, operands, results: &[] })
+    })
+}
+
+/// The last operand is the boundary mode. It is seldom a constant before stack slots are promoted.
+fn in_each_mode(
+    builder: &mut Builder,
+    operands: &[Value],
+    emit: fn(&mut Builder, &str, &[Value]) -> Lowered,
+) -> Lowered {
+    let (&given, operands) = operands.split_last()?;
+    split(builder, operands)?;
+    let given = builder.binary_constant(BinaryOp::Min(Sign::Unsigned), given, MODES.len() as u64 - 1);
+    for (number, mode) in (0..).zip(MODES) {
+        let is_chosen = builder.compare_constant(Comparison::Equal, given, number);
+        builder.when(is_chosen, |builder| {
+            if emit(builder, mode, operands).is_none() {
+                builder.unsupported("an access to a surface");
+            }
+        });
+    }
+    Some(Vec::new())
 }
 
 fn read(builder: &mut Builder, name: &str, operands: &[Value]) -> Lowered {

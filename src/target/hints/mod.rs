@@ -22,6 +22,7 @@ const FUNCTIONS: &[(&str, Meaning)] = &[
     ("sync_grid", |b, _, _| effect(b, Action::Barrier(Barrier::whole(Scope::Device, Spaces::ALL)))),
     ("sync_lanes", sync_lanes),
     ("lane", |b, _, _| Some(vec![b.builtin(Builtin::Lane)])),
+    ("warp_size", |b, _, _| Some(vec![b.builtin(Builtin::WarpSize)])),
     ("shuffle", |b, it, results| collect(b, CollectiveKind::Shuffle(*it.get(1)?), Scope::Warp, it[0], results)),
     ("ballot", |b, it, results| collect(b, CollectiveKind::Ballot, Scope::Warp, *it.first()?, results)),
     ("count_block", count_block),

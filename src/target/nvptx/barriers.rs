@@ -40,7 +40,7 @@ fn block(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
         [] => Members::All,
         [id] if aligned && builder.constant_of(id) == Some(0) => Members::All,
         [id] => Members::Named { id, count: None },
-        [id, count] => Members::Named { id, count: Some(count) },
+        [id, count] => Members::Named { id, count: Some(in_threads(builder, count)) },
         _ => return None,
     };
     let part = if operation.has("arrive") { Part::Arrive } else { Part::Whole };
@@ -51,6 +51,17 @@ fn block(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
         // Which threads met is not tied to this instruction, so no collective describes the result.
         Some(_) => unknown(builder, operation),
     }
+}
+
+/// A barrier counts each warp as whole, so a count that takes in a last, partial warp means all the block's threads.
+fn in_threads(builder: &mut Builder, count: Value) -> Value {
+    builder
+        .interface()
+        .take_for_granted("the threads of a warp reach a barrier with a count all together or not at all");
+    let [threads, warp_size] = [Builtin::Threads, Builtin::WarpSize].map(|builtin| builder.builtin(builtin));
+    let excess = builder.binary(BinaryOp::Sub, count, threads);
+    let is_everyone = builder.compare(Comparison::Less(Sign::Unsigned), excess, warp_size);
+    builder.select(is_everyone, threads, count)
 }
 
 fn reduce(builder: &mut Builder, operation: &Operation<'_>, predicate: Value) -> Lowered {

@@ -39,6 +39,7 @@ fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 }
 
 fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Value; 3], completion: Completion) {
+    builder.interface().take_for_granted("no `fence.proxy` is missing around a bulk copy");
     let (to, from) = (span(builder, to, bytes), span(builder, from, bytes));
     if !operation.has("reduce") {
         return builder.transfer(Some(to), Some(from), None, completion);

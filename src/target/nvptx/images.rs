@@ -4,6 +4,7 @@ use super::{Operation, Row, opaque, unknown};
 use crate::flow::Builder;
 use crate::ir::*;
 use crate::target::Lowered;
+use crate::target::edges::{clamp, dropped_outside};
 use crate::target::table::row;
 
 pub(super) const ROWS: &[Row] = &[
@@ -11,7 +12,7 @@ pub(super) const ROWS: &[Row] = &[
     row("tex", "reads a texture, which no kernel can write", fetch),
     row("tld4 txq suq istypep", "a function of the handle and the coordinates", opaque),
     row("suld", "reads bytes of a surface", load),
-    row("sust.b", "writes bytes of a surface", store),
+    row("sust.b", "writes bytes of a surface; negative coordinates follow `.clamp` and `.zero`", store),
     row("sured.b", "updates bytes of a surface atomically", update),
 ];
 
@@ -52,21 +53,29 @@ fn element_bytes(operation: &Operation<'_>) -> Option<u64> {
 /// A surface's `x` counts bytes, and accesses of different sizes can overlap, so each byte is a texel of its own.
 fn each_byte(
     builder: &mut Builder,
+    operation: &Operation<'_>,
     (image, mut texel): (Value, Texel),
     bytes: u64,
     touch: impl FnOnce(&mut Builder, Access, Value),
 ) {
+    if operation.has("clamp") {
+        clamp(builder, &mut texel);
+    }
+    let mut whole = Access { texel: Some(texel), ..Access::plain(image) };
+    if operation.has("zero") {
+        whole = dropped_outside(builder, whole);
+    }
     let count = builder.constant(Type::I32, bytes);
     builder.each(count, |builder, index| {
         texel[0] = builder.binary(BinaryOp::Add, texel[0], index);
-        touch(builder, Access { texel: Some(texel), ..Access::plain(image) }, index);
+        touch(builder, Access { texel: Some(texel), ..whole }, index);
     });
 }
 
 fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (image, texel, _) = locate(builder, operation)?;
     let bytes = element_bytes(operation)? * operation.results.len() as u64;
-    each_byte(builder, (image, texel), bytes, |builder, access, _| {
+    each_byte(builder, operation, (image, texel), bytes, |builder, access, _| {
         builder.emit(Action::Load(access), &[Type::I8]);
     });
     unknown(builder, operation)
@@ -77,7 +86,7 @@ fn store(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let size = element_bytes(operation)? as usize;
     let bytes: Vec<_> = rest.iter().flat_map(|&it| builder.unpack(it, 8).into_iter().take(size)).collect();
     let first = *bytes.first()?;
-    each_byte(builder, (image, texel), bytes.len() as u64, |builder, access, index| {
+    each_byte(builder, operation, (image, texel), bytes.len() as u64, |builder, access, index| {
         let byte = (0..).zip(&bytes).skip(1).fold(first, |earlier, (position, &byte)| {
             let here = builder.compare_constant(Comparison::Equal, index, position);
             builder.select(here, byte, earlier)
@@ -89,7 +98,7 @@ fn store(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 
 fn update(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (image, texel, _) = locate(builder, operation)?;
-    each_byte(builder, (image, texel), element_bytes(operation)?, |builder, access, _| {
+    each_byte(builder, operation, (image, texel), element_bytes(operation)?, |builder, access, _| {
         let atomic = Some(Atomicity::RELAXED);
         builder.emit(Action::Update(Access { atomic, ..access }, Update::Other, Values::new()), &[Type::I8]);
     });

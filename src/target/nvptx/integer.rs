@@ -19,7 +19,7 @@ pub(super) const ROWS: &[Row] = &[
     row("clz", "counts leading zeros", |b, it| unary(b, it, UnaryOp::LeadingZeros)),
     row("brev brev32 brev64", "reverses bits", |b, it| unary(b, it, UnaryOp::ReverseBits)),
     row("flo bfind", "finds the highest bit that is no sign bit", find_highest),
-    row("prmt", "picks bytes", permute),
+    row("prmt", "picks bytes, in any mode", permute),
     row("fshl fshr", "a funnel shift", funnel_shift),
     row("bmsk", "a run of ones", bit_mask),
     row("sext zext", "extends the low bits", extend_low_bits),
@@ -105,10 +105,23 @@ fn find_highest(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 
 /// `low, high, selector`. Each nibble of the selector picks a byte, or with its top bit that byte's sign.
 pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    if operation.words().skip(1).any(|mode| mode != "b32") {
+    let (low, high, mut selector) = match *operation.operands {
+        [low, high, selector] => (low, high, selector),
+        // The modes that read only the low word are intrinsics of two operands.
+        [low, selector] => (low, low, selector),
+        _ => return None,
+    };
+    if let Some(selectors) = operation.choose(PERMUTE_MODES) {
+        let choice = builder.binary_constant(And, selector, 3);
+        selector = builder.constant(Type::I32, selectors[0]);
+        for (index, &nibbles) in (1..).zip(&selectors[1..]) {
+            let is_chosen = builder.compare_constant(Comparison::Equal, choice, index);
+            let nibbles = builder.constant(Type::I32, nibbles);
+            selector = builder.select(is_chosen, nibbles, selector);
+        }
+    } else if operation.words().skip(1).any(|mode| !["b32", "default"].contains(&mode)) {
         return opaque(builder, operation);
     }
-    let [low, high, selector] = operation.take()?;
     let pool = builder.pack(&[low, high], Type::I64);
     let nibbles = builder.unpack(selector, 4).into_iter().take(4);
     let bytes = nibbles.map(|nibble| {
@@ -126,6 +139,16 @@ pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Lower
     let bytes: Vec<_> = bytes.collect();
     Some(vec![builder.pack(&bytes, Type::I32)])
 }
+
+/// For each mode, the selectors of the default mode that the two lowest bits of its own selector choose from.
+const PERMUTE_MODES: &[(&str, [u64; 4])] = &[
+    ("f4e", [0x3210, 0x4321, 0x5432, 0x6543]),
+    ("b4e", [0x5670, 0x6701, 0x7012, 0x0123]),
+    ("rc8", [0x0000, 0x1111, 0x2222, 0x3333]),
+    ("ecl", [0x3210, 0x3211, 0x3222, 0x3333]),
+    ("ecr", [0x0000, 0x1110, 0x2210, 0x3210]),
+    ("rc16", [0x1010, 0x3232, 0x1010, 0x3232]),
+];
 
 /// A count of bits: at most 32 in a `clamp` form, and modulo 32 in the others.
 fn limited(builder: &mut Builder, operation: &Operation<'_>, count: Value) -> Value {

@@ -42,7 +42,7 @@ pub(super) const DEVICE: &[Row] = &[
 ];
 
 pub(super) const RUNTIME: &[Row] = &[
-    row("vprintf", "no effect", unknown),
+    row("vprintf", "reads the string of each `%s`", print),
     row("__assertfail", "a failed assertion", fail),
     row("__nvvm_reflect", "unknown", unknown),
 ];
@@ -104,6 +104,12 @@ fn store_results(builder: &mut Builder, operation: &Operation<'_>, stored: &[Typ
         builder.store(pointer, value);
     }
     Some(values)
+}
+
+fn print(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
+    let [format, packed] = operation.take()?.map(|address| builder.convert(address, Unsigned, Type::Pointer));
+    builder.print(format, packed);
+    unknown(builder, operation)
 }
 
 fn fail(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {

@@ -100,7 +100,7 @@ fn atomic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     // This fence covers the initialisation of barrier objects alone.
     if operation.has("init") {
-        builder.fence_barrier_objects();
+        builder.conventions().fences_barrier_objects = true;
         return Some(Vec::new());
     }
     // The scope comes last: an earlier `cta` or `cluster` names the space of a restricted fence.

@@ -146,6 +146,7 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 /// Gives the leader's lane, and whether this is it.
 fn elect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mask] = operation.take()?;
+    builder.interface().take_for_granted("`elect.sync` picks the lowest lane of its mask");
     let leader = builder.compute(Op::Unary(UnaryOp::TrailingZeros), &[mask], Type::I32);
     let lane = builder.builtin(Builtin::Lane);
     Some(vec![leader, builder.compare(Comparison::Equal, lane, leader)])

@@ -87,7 +87,9 @@ fn atomically(
     };
     scope.emit(b, r.results, &mut |b, scope| {
         ordering.emit(b, r.results, &mut |b, ordering| {
-            emit(b, Access { texel: texel.try_into().ok(), ..Access::atomic(pointer, scope, ordering) }, values)
+            let access = Access { texel: texel.try_into().ok(), ..Access::atomic(pointer, scope, ordering) };
+            let access = super::images::written(b, access);
+            emit(b, access, values)
         })
     })
 }

@@ -152,6 +152,7 @@ fn group_copy(b: &mut Builder, scope: Scope, [to, from]: [&Operand; 2], [count, 
     let element_bytes = to.pointee_bytes()?;
     let to_shared = to.space == Some(Space::Shared);
     let (to, from) = (to.scalar()?, from.scalar()?);
+    b.interface().take_for_granted("all work-items give an asynchronous group copy the same arguments");
     converge(b, scope);
     let fresh = b.compute(Op::Token, &[], b.type_of(event));
     let token = if b.constant_of(event) == Some(0) {

@@ -34,14 +34,18 @@ const VARIABLES: &[(&str, &str, Read)] = &[
     ),
     ("GlobalInvocationId get_global_id llvm.spv.thread.id", "id in the launch", PerAxis(Geometry::global_id, 0)),
     ("GlobalSize get_global_size llvm.spv.global.size", "threads in the launch", PerAxis(Geometry::global_size, 1)),
-    ("GlobalOffset get_global_offset llvm.spv.global.offset", "0", PerAxis(|_, b, _| b.constant(Type::I32, 0), 0)),
+    ("GlobalOffset get_global_offset llvm.spv.global.offset", "0", PerAxis(global_offset, 0)),
     (
         "LocalInvocationIndex get_local_linear_id llvm.spv.flattened.thread.id.in.group",
         "flat id in the block",
         Scalar(Geometry::flat_thread),
     ),
     ("GlobalLinearId get_global_linear_id", "flat id in the launch", Scalar(Geometry::flat_global_id)),
-    ("WorkDim get_work_dim", "the parameter `work_dim`, from 1 to 3", Scalar(|_, b| work_dim(b))),
+    (
+        "WorkDim get_work_dim",
+        "the parameter `work_dim`, from 1 to 3; later axes have size 1",
+        Scalar(|_, b| work_dim(b)),
+    ),
     (
         "SubgroupLocalInvocationId get_sub_group_local_id __hlsl_wave_get_lane_index llvm.spv.wave.getlaneindex \
          llvm.spv.subgroup.local.invocation.id",
@@ -50,7 +54,12 @@ const VARIABLES: &[(&str, &str, Read)] = &[
     ),
     ("SubgroupId get_sub_group_id llvm.spv.subgroup.id", "warp", Scalar(|_, b| b.builtin(Builtin::Warp))),
     (
-        "SubgroupSize SubgroupMaxSize get_sub_group_size get_max_sub_group_size llvm.spv.subgroup.size \
+        "SubgroupSize get_sub_group_size",
+        "threads in this warp; in a shader, warp size",
+        Scalar(|_, b| own_warp_size(b)),
+    ),
+    (
+        "SubgroupMaxSize get_max_sub_group_size llvm.spv.subgroup.size \
          llvm.spv.subgroup.max.size llvm.spv.wave.get.lane.count",
         "warp size",
         Scalar(|_, b| b.builtin(Builtin::WarpSize)),
@@ -217,7 +226,27 @@ fn work_dim(b: &mut Builder) -> Value {
     let extra = b.binary_constant(BinaryOp::Sub, dimensions, 1);
     let in_range = b.compare_constant(Comparison::Less(Sign::Unsigned), extra, 3);
     b.assume(in_range);
+    let used = b.builtin(Builtin::Dimensions);
+    let is_enough = b.compare(Comparison::LessEqual(Sign::Unsigned), used, dimensions);
+    b.assume(is_enough);
     dimensions
+}
+
+/// In OpenCL the last sub-group has what is left of the block. A shader's is padded with lanes that are not active.
+fn own_warp_size(b: &mut Builder) -> Value {
+    let size = b.builtin(Builtin::WarpSize);
+    if b.conventions().is_shader {
+        return size;
+    }
+    let [threads, warp] = [Builtin::Threads, Builtin::Warp].map(|builtin| b.builtin(builtin));
+    let earlier = product(b, warp, size);
+    let rest = b.binary(BinaryOp::Sub, threads, earlier);
+    b.binary(BinaryOp::Min(Sign::Signed), size, rest)
+}
+
+fn global_offset(_: Geometry, b: &mut Builder, _: Axis) -> Value {
+    b.interface().take_for_granted("the global offset is 0");
+    b.constant(Type::I32, 0)
 }
 
 /// An `i64` with the bit of each lane of the warp that compares so with this lane.

@@ -8,6 +8,7 @@ use super::{ImageType, Kind, Operand, Request, Row};
 use crate::flow::Builder;
 use crate::ir::*;
 use crate::target::Lowered;
+use crate::target::edges::dropped_outside;
 use crate::target::table::row;
 
 const CUBE: u32 = 3;
@@ -23,10 +24,15 @@ pub const ROWS: &[Row] = &[
         let access = addressed(b, r, 2)?;
         load(b, r, access)
     }),
-    row("ImageWrite llvm.spv.resource.store.typedbuffer*", "store of one texel", |b, r| {
-        let access = addressed(b, r, 3)?;
-        store(b, access, r.operands.get(2)?)
-    }),
+    row(
+        "ImageWrite llvm.spv.resource.store.typedbuffer*",
+        "store of one texel; in a shader, none if it is outside",
+        |b, r| {
+            let access = addressed(b, r, 3)?;
+            let access = written(b, access);
+            store(b, access, r.operands.get(2)?)
+        },
+    ),
     row("ImageTexelPointer", "the address of a texel, for atomics", |b, r| {
         let [image, coordinates, sample] = &r.operands[..] else { return None };
         let access = texel(b, image, &coordinates.lanes, None, sample.scalar())?;
@@ -124,6 +130,11 @@ fn any_texel(b: &mut Builder, image: Value, chosen_by: Option<&[Value]>) -> Acce
         }
     });
     Access { texel: Some(texel), ..Access::plain(image) }
+}
+
+/// A shader's write outside an image has no effect. OpenCL leaves it undefined.
+pub(super) fn written(b: &mut Builder, access: Access) -> Access {
+    if b.conventions().is_shader { dropped_outside(b, access) } else { access }
 }
 
 fn load(b: &mut Builder, r: &Request<'_>, access: Access) -> Lowered {

@@ -131,6 +131,9 @@ fn barrier(b: &mut Builder, barrier: Barrier, memory: Scope) -> Lowered {
             b.effect(Action::Barrier(barrier));
         }
     };
+    if b.conventions().processor.starts_with("gfx") && barrier.part != Part::Wait {
+        crate::target::amdgpu::before_barrier(b, memory, barrier.spaces);
+    }
     fence(b, Ordering::Release, Part::Wait);
     if memory < barrier.scope {
         wait(b, Barrier { spaces: Spaces::NONE, ..barrier });

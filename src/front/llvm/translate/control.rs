@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::order::Order;
 use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
 use crate::flow::{BlockId, Variable};
-use crate::front::llvm::debug::Place;
+use crate::front::llvm::debug::{Extent, Place};
 use crate::front::llvm::syntax::{Block, Body, Header, Instruction, Operand, Operation};
 use crate::ir::{BinaryOp, Comparison, Location, Type, Value};
 
@@ -74,13 +74,23 @@ impl<'m> Translator<'m> {
         let mut walk = Walk { body, reached: FxHashMap::default(), pending: BTreeMap::new(), returns: Vec::new() };
         let entry = self.edge(&mut walk, None, &body.blocks[0].label)?;
         self.builder.jump(entry);
+        let extents = self.loop_extents(body);
+        let outer_loops = self.builder.loops().len();
         while let Some((rank, index)) = walk.pending.pop_first() {
             let (block, (id, phis)) = (&body.blocks[index], walk.reached[&index].clone());
             self.frame.rank = rank;
             self.builder.switch_to(id);
+            if extents.iter().any(|(header, _)| *header == index) {
+                self.builder.name_loop(id);
+            }
             let mut phis = phis.into_iter();
             for instruction in &block.instructions {
                 self.locate(instruction);
+                if matches!(instruction.operation, Operation::Call(_)) {
+                    let place = instruction.attributes.attachment("dbg");
+                    let around = extents.iter().filter(|(_, extent)| self.debug.is_within(place, extent));
+                    self.builder.loops().extend(around.filter_map(|(header, _)| Some(walk.reached.get(header)?.0)));
+                }
                 let outcome = match phis.next() {
                     Some(variables) => Ok(self.builder.get_all(&variables)),
                     None if instruction.operation.is_terminator() => {
@@ -88,6 +98,7 @@ impl<'m> Translator<'m> {
                     }
                     None => self.instruction(instruction),
                 };
+                self.builder.loops().truncate(outer_loops);
                 let outcome = outcome.and_then(|lanes| self.define(instruction, lanes));
                 if !self.settle(outcome, instruction.offset)? {
                     break;
@@ -95,6 +106,21 @@ impl<'m> Translator<'m> {
             }
         }
         Ok(walk.returns)
+    }
+
+    /// The header of each loop whose end the debug information tells, by its index in the body.
+    fn loop_extents(&mut self, body: &'m Body) -> Vec<(usize, Extent<'m>)> {
+        let Some(order) = self.frame.order.as_ref().filter(|_| !self.builder.conventions().meets_by_mask) else {
+            return Vec::new();
+        };
+        let extent = |(latch, block): (usize, &'m Block)| {
+            let branch = block.instructions.last()?;
+            let extent = self.debug.loop_extent(branch.attributes.attachment("llvm.loop"))?;
+            let targets = branch.operation.successors().into_iter().map(|label| body.labels[label]);
+            let backward = targets.filter(|&target| order.ranks[target] <= order.ranks[latch]);
+            Some((backward.max_by_key(|&target| order.ranks[target])?, extent))
+        };
+        body.blocks.iter().enumerate().filter_map(extent).collect()
     }
 
     fn join(&mut self, mut returns: Vec<(BlockId, Lanes)>, types: &[Type]) -> Outcome<Lanes> {

@@ -1,6 +1,7 @@
 //! The address of each global: a buffer, a stack slot for what each thread has its own copy of, or a function.
 
 use super::{Outcome, Stop, Translator, lane_types, split};
+use crate::flow::Subject;
 use crate::front::demangle;
 use crate::front::llvm::module::Target;
 use crate::front::llvm::scan::MAX_NESTING;
@@ -86,6 +87,10 @@ impl<'m> Translator<'m> {
             Space::Shared if !is_sized || is_external => self.dynamic_shared(buffer),
             _ => self.builder.add_buffer(buffer),
         };
+        if symbol.starts_with("llvm.amdgcn.") && symbol.ends_with(".lds") {
+            self.builder
+                .caveat(Subject::Buffer(id), "shared arrays that the compiler merged are one buffer for bounds");
+        }
         Ok(self.builder.buffer(id))
     }
 

@@ -2,9 +2,11 @@
 
 use super::bits::{Bits, side_by_side};
 use super::{Lanes, Outcome, Stop, Translator, mistyped, split};
+use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{Atomic, Instruction, Metadata, Operand};
 use crate::front::llvm::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
 use crate::ir::*;
+use crate::target::amdgpu;
 use crate::target::amdgpu::buffers::{Place, or_zero};
 use crate::target::llvm::words;
 
@@ -187,7 +189,12 @@ impl<'m> Translator<'m> {
     }
 
     pub(super) fn fence(&mut self, at: &'m Instruction, atomic: &Atomic) -> Outcome<Lanes> {
-        self.builder.effect(Action::Fence(atomicity(atomic)?, self.fenced_spaces(at)?));
+        let fence = atomicity(atomic)?;
+        let spaces = self.fenced_spaces(at)?;
+        if self.module.target == Target::Amdgpu {
+            amdgpu::before_fence(&mut self.builder, fence, spaces);
+        }
+        self.builder.effect(Action::Fence(fence, spaces));
         Ok(Lanes::new())
     }
 

@@ -21,7 +21,7 @@ use self::control::Frame;
 use super::debug::Debug;
 use super::launch::{self, Annotations};
 use super::mir::Registers;
-use super::module::Module;
+use super::module::{Module, Target};
 use super::syntax::{Expression, Header, Operand};
 use super::types::{Lane, MAX_LANES, Shape};
 use crate::flow::{Builder, Graph};
@@ -112,6 +112,10 @@ impl Kernel {
             visited: 0,
             callers: Vec::new(),
         };
+        let conventions = translator.builder.conventions();
+        conventions.processor = header.attributes.get("target-cpu").unwrap_or_default().to_owned();
+        conventions.is_shader = header.attributes.has("hlsl.shader");
+        conventions.meets_by_mask = module.target == Target::Nvptx;
         let outcome = translator.parameters(body).and_then(|arguments| translator.function(header, body, arguments));
         translator.settle(outcome.map(drop), header.offset)?;
         Ok(translator.builder.finish())

@@ -1,6 +1,6 @@
 //! The `amdgpu` dialect: AMD's intrinsics on memrefs.
 
-use super::{Row, gpu, look_up, memref, unknown};
+use super::{Row, look_up, memref, unknown};
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, View, nothing, one};
 use crate::front::mlir::syntax::Type;
 use crate::ir::BinaryOp::{Add, Max, Min, Mul};
@@ -51,7 +51,11 @@ pub const ROWS: &[Row] = &[
         cx.load(&address, call.result_type()?).and_then(|_| unknown(cx, call))
     }),
     row("amdgpu.lds_barrier", "a block barrier over shared memory", |cx, _| {
-        gpu::barrier(cx, Scope::Block, Spaces::SHARED)
+        // Older releases lower it to no fence, so it ends no load to shared memory.
+        if !cx.has_programs() {
+            cx.b.barrier(Scope::Block, Spaces::SHARED);
+        }
+        nothing()
     }),
     row("amdgpu.sched_barrier", "no effect", unknown),
 ];

@@ -76,6 +76,9 @@ const SHARED_BYTES_GROUP: usize = 10;
 
 pub fn barrier(cx: &mut Lowering<'_>, scope: Scope, spaces: Spaces) -> Lowered {
     if !cx.has_programs() {
+        if cx.site.is_for_amd() {
+            crate::target::amdgpu::before_barrier(&mut cx.b, scope, spaces);
+        }
         cx.b.barrier(scope, spaces);
     }
     nothing()

@@ -34,7 +34,11 @@ pub const ROWS: &[Row] = &[
             (shared, global) if shared != global => Spaces { shared, global, image: global },
             _ => Spaces::ALL,
         };
-        cx.b.effect(Action::Fence(atomicity(call, "ordering")??, spaces));
+        let fence = atomicity(call, "ordering")??;
+        if cx.site.is_for_amd() {
+            crate::target::amdgpu::before_fence(&mut cx.b, fence, spaces);
+        }
+        cx.b.effect(Action::Fence(fence, spaces));
         nothing()
     }),
     row("llvm.getelementptr", "the address of a member", |cx, call| {

@@ -1,6 +1,6 @@
 //! The `nvvm` dialect. An operation is the intrinsic of its name, once the attributes have been put back into that.
 
-use super::Row;
+use super::{Row, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, nothing};
 use crate::front::mlir::syntax::{Attribute, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
@@ -26,6 +26,9 @@ pub const ROWS: &[Row] = &[
     row("nvvm.shfl.sync nvvm.vote.sync nvvm.redux.sync", "an exchange between lanes", |cx, call| {
         let name = format!("{}.{}{}", call.mnemonic(), word(call, "kind"), if call.has("abs") { ".abs" } else { "" });
         perform(cx, call, &name, &call.operands)
+    }),
+    row("nvvm.prmt", "picks bytes, in any mode", |cx, call| {
+        perform(cx, call, &format!("prmt.{}", call.word("mode")?), &call.operands)
     }),
     row("nvvm.match.sync", "the lanes that hold one value", |cx, call| {
         perform(cx, call, &format!("match.{}.sync", word(call, "kind")), &call.operands)
@@ -94,7 +97,11 @@ fn element_name(attribute: &Attribute) -> Option<String> {
 
 fn plain(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let relaxed = if call.has("relaxed") { ".relaxed" } else { "" };
-    perform(cx, call, &format!("{}{relaxed}", call.mnemonic()), &call.operands)
+    let results = perform(cx, call, &format!("{}{relaxed}", call.mnemonic()), &call.operands)?;
+    // An attribute such as a rounding mode is not in the name, and may change what numbers give.
+    let has_mode = call.attributes.iter().any(|(_, it)| it.record_name().is_some_and(|it| it.starts_with("nvvm")));
+    let is_arithmetic = !call.operands.iter().any(|operand| operand.ty.may_hold_memory());
+    if has_mode && is_arithmetic { unknown(cx, call) } else { Some(results) }
 }
 
 fn perform(cx: &mut Lowering<'_>, call: &Use<'_>, name: &str, operands: &[Item]) -> Lowered {

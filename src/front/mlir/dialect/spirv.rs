@@ -4,7 +4,7 @@ use super::{Row, constant, gpu, llvm, look_up};
 use crate::front::label::Label;
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, nothing, one};
 use crate::front::mlir::syntax::{Attribute, Operation, Type};
-use crate::ir::{Space, Value};
+use crate::ir::{Op, Space, Value};
 use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
@@ -103,13 +103,29 @@ impl Lowering<'_> {
                 self.slot_of(name, only, &[value])?
             }
             _ if variable.has("descriptor_set") || variable.attribute("binding").is_some() => {
-                let (buffer, start) = self.buffer_parameter(label, ty, Some(contents));
-                self.b.interface().buffers[buffer.index()].size = size;
-                start
+                self.bound_buffer(variable, label, ty)?
             }
             _ => self.global(name, ty.space().or(Some(Space::Constant)), contents, size, || None),
         };
         self.globals.insert(name.to_owned(), start);
+        Some(start)
+    }
+
+    /// The start of the buffer on a variable's binding, which other variables may name too.
+    fn bound_buffer(&mut self, variable: &Operation, label: Label, ty: &Type) -> Option<Value> {
+        let size = ty.pointee()?.fixed_size();
+        let set = variable.integer("descriptor_set").unwrap_or(0);
+        let key = variable.integer("binding").map(|binding| format!("binding {set} {binding} {:?}", ty.space()));
+        if let Some(&start) = key.as_ref().and_then(|key| self.globals.get(key)) {
+            let (&Op::Buffer(buffer), _) = self.b.computation(start)? else { return None };
+            let shared = &mut self.b.interface().buffers[buffer.index()];
+            shared.aliases.push(label.name);
+            shared.size = shared.size.zip(size).map(|(others, own)| others.max(own));
+            return Some(start);
+        }
+        let (buffer, start) = self.buffer_parameter(label, ty, ty.pointee());
+        self.b.interface().buffers[buffer.index()].size = size;
+        self.globals.extend(key.map(|key| (key, start)));
         Some(start)
     }
 

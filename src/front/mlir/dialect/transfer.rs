@@ -58,7 +58,7 @@ struct Window {
     shape: Vec<u64>,
     /// For each dimension of the vector: the one of the memref that it moves along, and whether it can pass the end.
     axes: Vec<Option<(usize, bool)>>,
-    /// In place of axes: how many elements after the start each lane lies.
+    /// In place of axes: how many steps along the last dimension each lane lies after the start.
     distances: Option<Tensor>,
     masks: Vec<Tensor>,
 }
@@ -95,7 +95,11 @@ impl Window {
         }
         let mut address = self.view.address(s.b, &indices);
         if let Some(distances) = &self.distances {
-            let distance = s.at(distances, lane);
+            let mut distance = s.at(distances, lane);
+            if let Some(&stride) = self.view.strides.last().filter(|&&it| s.b.constant_of(it) != Some(1)) {
+                let steps = s.b.convert(distance, Sign::Signed, ir::Type::I64);
+                distance = s.b.binary(BinaryOp::Mul, steps, stride);
+            }
             address = address.advanced(s.b, distance, self.view.element_bytes);
         }
         address.masked(conditions.into_iter().reduce(|x, y| s.b.binary(BinaryOp::And, x, y)))

@@ -1,5 +1,6 @@
 //! What the attributes of a kernel and of its modules say about the launch.
 
+use crate::flow::Conventions;
 use crate::front::mlir::kernels::Site;
 use crate::front::mlir::syntax::{Attribute, Operation};
 use crate::ir::DeclaredLaunch;
@@ -49,11 +50,19 @@ fn sizes(attribute: Option<&Attribute>) -> Option<[u32; 3]> {
     is_real.then(|| std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(1)))
 }
 
+pub fn conventions(site: &Site<'_>) -> Conventions {
+    let is_opencl =
+        site.path.iter().any(|module| module.attribute("memory_model").is_some_and(|it| it.mentions("OpenCL")));
+    Conventions {
+        processor: site.amd_setting("target_cpu", "chip").to_owned(),
+        is_shader: site.kernel().is("spirv.func") && !is_opencl,
+        ..Conventions::default()
+    }
+}
+
 fn warp_size(site: &Site<'_>) -> u32 {
-    let text = |own, of_target| site.kernel().attribute(own).or_else(|| site.amd_target()?.field(of_target))?.word();
-    let (processor, features) = (text("target_cpu", "chip"), text("target_features", "features"));
     if site.is_for_amd() {
-        amdgpu::wave_size(processor.unwrap_or_default(), features.unwrap_or_default())
+        amdgpu::wave_size(site.amd_setting("target_cpu", "chip"), site.amd_setting("target_features", "features"))
     } else {
         DeclaredLaunch::default().warp_size
     }
@@ -63,6 +72,12 @@ impl<'a> Site<'a> {
     fn amd_target(&self) -> Option<&'a Attribute> {
         let attributes = self.path.iter().flat_map(|operation| &operation.attributes);
         attributes.flat_map(|(_, attribute)| attribute.items()).find(|it| it.record_name() == Some("rocdl.target"))
+    }
+
+    /// From an attribute of the kernel, or else from a field of its module's target.
+    fn amd_setting(&self, own: &str, of_target: &str) -> &str {
+        let attribute = self.kernel().attribute(own).or_else(|| self.amd_target()?.field(of_target));
+        attribute.and_then(Attribute::word).unwrap_or_default()
     }
 
     pub fn is_for_amd(&self) -> bool {

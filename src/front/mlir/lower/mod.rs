@@ -87,8 +87,10 @@ pub fn translate(file: &File, kernel: &Kernel) -> Graph {
         let mut places = Places::new(file, site.kernel());
         let (name, symbol, location) = (kernel.name.clone(), kernel.symbol.clone(), places.of(site.kernel()));
         let launch = launch::declared(&site);
+        let mut b = Builder::new(Interface { name, symbol, location, launch, ..Interface::default() });
+        *b.conventions() = launch::conventions(&site);
         let mut lowering = Lowering {
-            b: Builder::new(Interface { name, symbol, location, launch, ..Interface::default() }),
+            b,
             site: &site,
             symbols: &symbols,
             items: FxHashMap::default(),

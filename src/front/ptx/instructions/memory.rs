@@ -13,6 +13,13 @@ fn access<'a>(
     address: &'a Operand,
     implied: Option<Ordering>,
 ) -> Option<Access> {
+    if instruction.has("volatile") {
+        // Compilers write it for relaxed atomics too, on targets before sm_70.
+        translator
+            .builder
+            .interface()
+            .take_for_granted("`.volatile` accesses are plain, as in CUDA C++, and not atomic");
+    }
     let scope = instruction.choose(SCOPES).unwrap_or(Scope::Device);
     let atomic = instruction.choose(ORDERINGS).or(implied).map(|ordering| Atomicity { scope, ordering });
     Some(Access { mask: translator.guard, atomic, ..Access::plain(translator.address(address)?) })

@@ -33,7 +33,7 @@ pub fn read(file: &str, text: &str) -> Result<Listing, ReadError> {
         instructions.push(instruction.map_err(located)?);
     }
     let named = assembler.ids.into_iter().filter(|(name, _)| !name.starts_with(|c: char| c.is_ascii_digit()));
-    Ok(Listing { instructions, names: named.map(|(name, id)| (id, name.to_owned())).collect(), wraps_shifts: false })
+    Ok(Listing { instructions, names: named.map(|(name, id)| (id, name.to_owned())).collect(), is_wgsl: false })
 }
 
 type Misfit<'a> = (Token<'a>, &'static str);

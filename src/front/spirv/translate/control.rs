@@ -25,7 +25,10 @@ struct Frame<'m> {
     function: &'m Function,
     blocks: FxHashMap<Id, BlockId>,
     /// Blocks are translated only after one that leads to them, so definitions come first in whatever order they are.
-    pending: Vec<Id>,
+    /// Each comes with the headers of the loops around the block that led to it.
+    pending: Vec<(Id, Vec<Id>)>,
+    /// The headers of the loops around the current block.
+    loops: Vec<Id>,
     /// Each predecessor sets these, and the block reads them as it starts: so all its phis take their values at once.
     phis: FxHashMap<Id, Rc<[Variable]>>,
     results: Vec<Variable>,
@@ -41,17 +44,23 @@ impl<'m> Translator<'m> {
         let ty = self.ty(b, function.header.ty)?;
         let results = ty.value_types()?.into_iter().map(|ty| b.variable(ty, None)).collect();
         let (blocks, pending, phis) = Default::default();
-        let mut frame = Frame { function, blocks, pending, phis, results, after: b.block() };
+        let mut frame = Frame { function, blocks, pending, loops: Vec::new(), phis, results, after: b.block() };
         let own = function.parameters.iter().map(|parameter| parameter.result).zip(arguments).collect();
         let outer = std::mem::replace(&mut self.locals, own);
         let first = frame.block(b, entry);
         b.jump(first);
-        while let Some(label) = frame.pending.pop() {
+        let outer_loops = b.loops().len();
+        while let Some((label, loops)) = frame.pending.pop() {
             b.switch_to(frame.blocks[&label]);
+            // Only a shader must leave each loop through its merge block.
+            if self.kernel.is_shader {
+                frame.enter(b, label, loops, outer_loops);
+            }
             if let Err(gap) = self.block(b, &mut frame, label) {
                 b.unsupported(&gap.0);
             }
         }
+        b.loops().truncate(outer_loops);
         self.locals = outer;
         b.switch_to(frame.after);
         Ok(Datum::new(ty, frame.results.iter().map(|&result| b.get(result)).collect::<Vec<_>>()))
@@ -211,9 +220,20 @@ impl<'m> Translator<'m> {
 }
 
 impl Frame<'_> {
+    /// Tells the builder which loops a block is in, besides the `outer` ones around the call.
+    fn enter(&mut self, b: &mut Builder, label: Id, loops: Vec<Id>, outer: usize) {
+        self.loops = loops.into_iter().take_while(|header| self.function.merges[header] != label).collect();
+        if self.function.merges.contains_key(&label) {
+            self.loops.push(label);
+            b.name_loop(self.blocks[&label]);
+        }
+        b.loops().truncate(outer);
+        b.loops().extend(self.loops.iter().map(|header| self.blocks[header]));
+    }
+
     fn block(&mut self, b: &mut Builder, label: Id) -> BlockId {
         *self.blocks.entry(label).or_insert_with(|| {
-            self.pending.push(label);
+            self.pending.push((label, self.loops.clone()));
             b.block()
         })
     }

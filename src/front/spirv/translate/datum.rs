@@ -17,6 +17,8 @@ pub struct Datum {
     pub target: Target,
     /// Of the struct member that a pointer points into.
     pub matrices: Matrices,
+    /// For a pointer to a component: the address and the type of its vector.
+    pub vector: Option<(Value, Rc<Ty>)>,
 }
 
 /// A pointer that passes through a phi or through memory forgets this, and then its address alone must do.
@@ -42,7 +44,7 @@ pub enum Target {
 
 impl Datum {
     pub fn new(ty: Rc<Ty>, lanes: impl Into<Rc<[Value]>>) -> Self {
-        Self { ty, lanes: lanes.into(), target: Target::Memory, matrices: Matrices::default() }
+        Self { ty, lanes: lanes.into(), target: Target::Memory, matrices: Matrices::default(), vector: None }
     }
 
     pub fn pointer(ty: Rc<Ty>, address: Value, target: Target) -> Self {

@@ -5,12 +5,13 @@ use std::ops::Range;
 use spirv::Op;
 
 use super::datum::{Datum, Target};
+use super::fields::space_of;
 use super::layout::Matrices;
 use super::types::{Scalar, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
-use crate::ir::{self, Access, Action, Completion, Sign, Span, Type, Value};
+use crate::ir::{self, Access, Action, Completion, Sign, Space, Span, Type, Value};
 
 /// A larger composite of zeros is stored as one fill.
 const MAX_ZERO_SCALARS: u64 = 64;
@@ -64,7 +65,10 @@ impl Translator<'_> {
 
     fn assign(&self, b: &mut Builder, pointer: &Datum, ty: &Ty, lanes: &[Value]) -> Result<()> {
         match &pointer.target {
-            Target::Memory => self.write(b, pointer.scalar()?, ty, pointer.matrices, lanes),
+            Target::Memory => {
+                self.rewrite_vector(b, pointer)?;
+                self.write(b, pointer.scalar()?, ty, pointer.matrices, lanes)
+            }
             Target::Registers(registers) if registers.len() == lanes.len() => {
                 registers.iter().zip(lanes).for_each(|(&register, &lane)| b.set(register, lane));
                 Ok(())
@@ -72,6 +76,20 @@ impl Translator<'_> {
             Target::Element => Ok(()),
             _ => Err("a store to something that cannot be written".into()),
         }
+    }
+
+    /// In WGSL, a write to one component may read and write the whole vector.
+    fn rewrite_vector(&self, b: &mut Builder, pointer: &Datum) -> Result<()> {
+        let Some((address, ty)) = pointer.vector.as_ref().filter(|_| self.module.is_wgsl) else { return Ok(()) };
+        if matches!(pointer.ty.as_scalar(), Some(Scalar::Pointer { class, .. }) if space_of(class) == Some(Space::Private))
+        {
+            return Ok(());
+        }
+        let types: Vec<_> = ty.scalars()?.into_iter().map(|scalar| self.stored_type(scalar)).collect();
+        let access = Access::plain(*address).late();
+        let old = b.emit(Action::Load(access.clone()), &types);
+        b.effect(Action::Store(access, old));
+        Ok(())
     }
 
     pub(super) fn copy_memory(&mut self, b: &mut Builder, it: &Instruction) -> Result<()> {

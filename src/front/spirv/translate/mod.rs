@@ -84,6 +84,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
     let b = &mut builder;
     // GLSL writes `memoryBarrierBuffer(); barrier();`, with nothing after it.
     b.set_fence_rule(if kernel.is_shader { FenceRule::Before } else { FenceRule::BothSides });
+    b.conventions().is_shader = kernel.is_shader;
     let mut translator = Translator {
         module,
         kernel,

@@ -84,7 +84,7 @@ impl Translator<'_> {
             *operands.first_mut().ok_or_else(|| it.name())? = self.operand(b, &Datum::new(image, lanes));
             results.extend([Type::I32; 5]);
         }
-        if self.module.wraps_shifts
+        if self.module.is_wgsl
             && name.starts_with("Shift")
             && let ([_, counts], [ty, ..]) = (&mut operands[..], &results[..])
         {

@@ -7,7 +7,7 @@ use spirv::{Decoration, Op};
 use super::datum::{Datum, Target};
 use super::layout::Amount;
 use super::resources::MAX_CHOICES;
-use super::types::{Scalar, Shape, Ty};
+use super::types::{Form, Scalar, Sequence, Shape, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::Instruction;
@@ -70,6 +70,9 @@ impl Translator<'_> {
         let part = Rc::clone(ty.part(fixed.unwrap_or(0)).ok_or("an index into something that has no such part")?);
         if let Target::Descriptors(array) = pointer.target {
             return Ok((self.descriptor(b, array, index)?, part));
+        }
+        if let Shape::Sequence(Sequence { form: Form::Vector, .. }) = ty.shape {
+            pointer.vector = Some((pointer.scalar()?, Rc::clone(ty)));
         }
         let address = match (&ty.shape, fixed) {
             (Shape::Struct(members), Some(member)) => {

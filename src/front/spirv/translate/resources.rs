@@ -6,6 +6,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::datum::{Datum, Target};
 use super::fields::{Field, Known};
+use super::layout::Amount;
 use super::types::{Form, Scalar, Sequence, Shape, Ty};
 use super::variables::Declaration;
 use super::{Result, Translator};
@@ -27,6 +28,8 @@ pub enum Storage {
         binding: u32,
         element: u64,
         space: Space,
+        /// HLSL's `t` registers and OpenGL's texture units are numbered apart from what can be written.
+        is_input: bool,
     },
     /// Shared variables with an explicit layout all start at one address.
     SharedBlocks,
@@ -99,7 +102,12 @@ impl Translator<'_> {
             label = label.field(None, index);
         }
         let (set, binding) = self.binding(variable).map_or((None, variable.id), |(set, binding)| (Some(set), binding));
-        let storage = Storage::Descriptor { set, binding, element: index.unwrap_or(0), space };
+        let is_input = self.is_input(variable, ty);
+        let storage = Storage::Descriptor { set, binding, element: index.unwrap_or(0), space, is_input };
+        if self.module.is_hlsl && space == Space::Global && is_padded(ty) {
+            b.interface()
+                .take_for_granted("structured buffers are padded as for Vulkan, and not packed as in Direct3D");
+        }
         let (is_new, is_restrict) = (!self.storage.contains_key(&storage), self.is_restrict(variable, ty));
         let buffer = self.named_storage(b, storage, &label.name.clone(), |this, b| match space {
             Space::Constant if ty.size.is_some() => this.allocate(b, &label.name, space, ty),
@@ -146,6 +154,18 @@ impl Translator<'_> {
         Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
     }
 
+    fn is_input(&self, variable: &Declaration, ty: &Ty) -> bool {
+        const SAMPLED: u32 = 1;
+        let definition = &self.module.globals[&ty.id];
+        let is_read_only = self.module.has(variable.id, Decoration::NonWritable)
+            || self.module.decorations((ty.id, Some(0)), Decoration::NonWritable).next().is_some();
+        match definition.op {
+            Ok(spirv::Op::TypeSampledImage) => true,
+            Ok(spirv::Op::TypeImage) => definition.word(5) == SAMPLED,
+            _ => self.module.is_hlsl && is_read_only,
+        }
+    }
+
     fn is_restrict(&self, variable: &Declaration, ty: &Ty) -> bool {
         let mut of_members = self.module.decorations((ty.id, Some(0)), Decoration::Restrict);
         self.module.has(variable.id, Decoration::Restrict) || of_members.next().is_some()
@@ -171,4 +191,15 @@ impl Translator<'_> {
             None => Label { name: name.unwrap_or("push").to_owned(), position: Some("push".to_owned()) },
         }
     }
+}
+
+/// Whether the elements of a block's array take more bytes than their scalars do.
+fn is_padded(block: &Ty) -> bool {
+    let packed = |element: &Ty| Some(element.value_types().ok()?.iter().map(|ty| ty.bytes()).sum::<u64>());
+    block.parts().any(|member| match &member.shape {
+        Shape::Sequence(array @ Sequence { form: Form::Array, .. }) => {
+            packed(&array.element) != array.stride.and_then(Amount::fixed)
+        }
+        _ => false,
+    })
 }

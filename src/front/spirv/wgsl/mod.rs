@@ -49,7 +49,7 @@ pub fn compile(file: &str, text: &str) -> Result<Listing, ReadError> {
     let words = spv::write_vec(&module, &info, &options, None).map_err(|error| fault(None, &causes(&error)))?;
     let mut listing = binary::decode(file, &words)?;
     overrides.restore(&mut listing);
-    Ok(Listing { wraps_shifts: true, ..listing })
+    Ok(Listing { is_wgsl: true, ..listing })
 }
 
 /// Mends the `enable` directives until naga accepts them, and moves no line in doing so.
