@@ -34,6 +34,11 @@ impl Builder {
         results.iter().enumerate().map(result).collect()
     }
 
+    /// The parameter `IMAGE.extent` if the kernel has one in the end, and otherwise the greatest `i32`.
+    pub fn image_extent(&mut self, image: Value, extent: &str) -> Value {
+        self.compute(Op::Opaque(format!("{}{extent}", super::EXTENT).into()), &[image], Type::I32)
+    }
+
     /// Wraps.
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         self.compute(Op::Binary(op, Flags::NONE), &[a, b], self.type_of(a))

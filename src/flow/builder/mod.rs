@@ -16,6 +16,9 @@ use crate::ir::*;
 /// Names the length of the marker that [`Builder::print`] leaves.
 pub(super) const FORMAT: &str = "printf arguments";
 
+/// Starts the name of the marker that [`Builder::image_extent`] leaves.
+pub(super) const EXTENT: &str = "image extent ";
+
 /// How often one function may be on the call stack. Deeper calls are unsupported, if they are reached.
 const MAX_RECURSION: usize = 12;
 const MAX_CALL_DEPTH: usize = 64;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::flow::builder::EXTENT;
 use crate::flow::{Graph, Step};
 use crate::ir::*;
 
@@ -12,7 +13,7 @@ pub fn resolve_handles(graph: &mut Graph) {
         Action::Compute(op, operands) => drop(computed.insert(instruction.results[0], (op.clone(), operands.clone()))),
         effect => pending.extend(effect.accesses().iter().filter_map(|(it, _)| it.texel.map(|_| it.pointer))),
     });
-    let mut changed = false;
+    let mut changed = resolve_extents(graph, &computed);
     while let Some(handle) = pending.pop() {
         match computed.remove(&handle) {
             Some((Op::ToPointer | Op::ToInteger, operands)) => pending.push(operands[0]),
@@ -28,6 +29,30 @@ pub fn resolve_handles(graph: &mut Graph) {
     if changed {
         super::simplify(graph);
     }
+}
+
+/// Replaces the markers for the extents of images. True if there was one.
+fn resolve_extents(graph: &mut Graph, computed: &FxHashMap<Value, (Op, Values)>) -> bool {
+    let mut resolved = FxHashMap::default();
+    for (&result, (op, operands)) in computed {
+        let Op::Opaque(name) = op else { continue };
+        let Some((extent, image)) = name.strip_prefix(EXTENT).zip(operands.first()) else { continue };
+        let parameter = match computed.get(image) {
+            Some(&(Op::Buffer(image), _)) => {
+                let name = format!("{}.{extent}", graph.interface.buffer(image).name);
+                let is_extent = |it: &Parameter| it.name == name && it.kind == ParameterKind::Integer(32);
+                graph.interface.parameters.iter().position(is_extent).map(ParameterId::new)
+            }
+            _ => None,
+        };
+        resolved.insert(result, parameter.map_or(Op::Constant(i32::MAX as u64), Op::Parameter));
+    }
+    graph.visit_instructions(&mut |instruction| {
+        if let Some(op) = instruction.results.first().and_then(|result| resolved.get(result)) {
+            instruction.action = Action::Compute(op.clone(), Values::new());
+        }
+    });
+    !resolved.is_empty()
 }
 
 /// Turns an integer parameter into an image, and each read of it into the image's address.

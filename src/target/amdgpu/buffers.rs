@@ -107,6 +107,9 @@ impl Place {
     /// `None` for a resource that is known to interleave the data of lanes.
     fn new(b: &mut Builder, resource: [Value; 4], index: Option<Value>, offset: Value) -> Option<Self> {
         let [mut base, stride, records, flags] = resource;
+        if b.constant_of(flags).is_none() {
+            b.interface().take_for_granted("buffer resources check their range and are not swizzled");
+        }
         let [stride_bits, flags] = [stride, flags].map(|it| b.constant_of(it).unwrap_or(0));
         if stride_bits & SWIZZLES != 0 || flags & ADDS_LANE != 0 {
             return None;

@@ -27,8 +27,9 @@ impl Lanes {
     }
 
     /// Takes the mask off the front of the operands of a `sync` form.
-    fn split<'a>(builder: &Builder, operation: &Operation<'a>) -> Option<(Self, &'a [Value])> {
+    fn split<'a>(builder: &mut Builder, operation: &Operation<'a>) -> Option<(Self, &'a [Value])> {
         if !operation.has("sync") {
+            builder.conventions().meets_by_mask = false;
             return Some((Self(None), operation.operands));
         }
         operation.operands.split_first().map(|(&mask, rest)| (Self::of(builder, mask), rest))

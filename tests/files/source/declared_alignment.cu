@@ -16,11 +16,13 @@ struct Table { int n; const Cell *cells; const Packed *packed; };
 
 // flags: --block 32 --grid 1 --kernel field
 // expect: race=proved
-__global__ void field(Table table, int *out) { out[(size_t)table.cells % 8 == 0 ? threadIdx.x : 0] = threadIdx.x; }
+__global__ void field(Table table, int *out) { out[(size_t)table.cells % 8 == 0 ? threadIdx.x : 0] = table.cells->tag; }
 
 // flags: --block 32 --grid 1 --kernel packed_field
 // expect: race=refuted
-__global__ void packed_field(Table table, int *out) { out[(size_t)table.packed % 8 == 0 ? threadIdx.x : 0] = threadIdx.x; }
+__global__ void packed_field(Table table, int *out) {
+  out[(size_t)table.packed % 8 == 0 ? threadIdx.x : 0] = table.packed->tag + threadIdx.x;
+}
 
 // flags: --block 32 --grid 1 --kernel plain_array
 // expect: race=refuted

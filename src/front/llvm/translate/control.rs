@@ -109,10 +109,8 @@ impl<'m> Translator<'m> {
     }
 
     /// The header of each loop whose end the debug information tells, by its index in the body.
-    fn loop_extents(&mut self, body: &'m Body) -> Vec<(usize, Extent<'m>)> {
-        let Some(order) = self.frame.order.as_ref().filter(|_| !self.builder.conventions().meets_by_mask) else {
-            return Vec::new();
-        };
+    fn loop_extents(&self, body: &'m Body) -> Vec<(usize, Extent<'m>)> {
+        let Some(order) = &self.frame.order else { return Vec::new() };
         let extent = |(latch, block): (usize, &'m Block)| {
             let branch = block.instructions.last()?;
             let extent = self.debug.loop_extent(branch.attributes.attachment("llvm.loop"))?;
