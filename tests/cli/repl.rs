@@ -41,6 +41,21 @@ fn a_saved_session_runs_from_anywhere_without_its_flags() {
 }
 
 #[test]
+fn an_index_counts_declared_elements() {
+    let kernel = "define ptx_kernel void @_Z4fillP6float4Pv(ptr %typed, ptr %untyped) {
+        %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+        %x = getelementptr [4 x float], ptr %typed, i32 %t
+        store float 0.0, ptr %x
+        store i16 0, ptr %untyped
+        ret void
+    }
+    declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()";
+    let queries = "parameters\nprove a: store in typed: a.index == a.tid.x\n";
+    let run = Project::new().write("k.ll", kernel).feed("repl k.ll", queries);
+    run.exits(0).says("16-byte elements\n").says("2-byte elements (guessed").says("proved");
+}
+
+#[test]
 fn it_lists_what_is_open() {
     let run = Project::new()
         .write("k.rad", PAIR)
