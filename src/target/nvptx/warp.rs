@@ -27,8 +27,9 @@ impl Lanes {
     }
 
     /// Takes the mask off the front of the operands of a `sync` form.
-    fn split<'a>(builder: &Builder, operation: &Operation<'a>) -> Option<(Self, &'a [Value])> {
+    fn split<'a>(builder: &mut Builder, operation: &Operation<'a>) -> Option<(Self, &'a [Value])> {
         if !operation.has("sync") {
+            builder.conventions().meets_by_mask = false;
             return Some((Self(None), operation.operands));
         }
         operation.operands.split_first().map(|(&mask, rest)| (Self::of(builder, mask), rest))
@@ -146,6 +147,7 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 /// Gives the leader's lane, and whether this is it.
 fn elect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mask] = operation.take()?;
+    builder.interface().take_for_granted("`elect.sync` picks the lowest lane of its mask");
     let leader = builder.compute(Op::Unary(UnaryOp::TrailingZeros), &[mask], Type::I32);
     let lane = builder.builtin(Builtin::Lane);
     Some(vec![leader, builder.compare(Comparison::Equal, lane, leader)])
