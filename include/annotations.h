@@ -21,6 +21,8 @@ __RADDLE_EXTERN unsigned long __raddle_unknown(void);
 #define __requires(...) __raddle_requires(__VA_ARGS__)
 #define __global_requires(...) __raddle_requires(__VA_ARGS__)
 #define __assume(...) __raddle_assume(__VA_ARGS__)
+// Clang drops a promise that makes a call, and reading `threadIdx.x` is one.
+#define __builtin_assume(...) ({ bool __raddle_holds = (bool)(__VA_ARGS__); __builtin_assume(__raddle_holds); })
 #define __global_assert(...) __raddle_assert(__VA_ARGS__)
 __RADDLE_HELPER void __assert(bool holds) { __raddle_assert(holds); }
 

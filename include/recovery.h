@@ -3,6 +3,12 @@
 // All of the stand-in is `__host__`, so that clang refuses any use of it in device code. None of it ever runs.
 #pragma once
 
+// The operators are friends, so that only an operand that is a stand-in finds them: anything converts to one.
+#define __RADDLE_STAND_IN_OPERATOR(op)                                                                           \
+  friend __raddle_stand_in &operator op(const __raddle_stand_in &a, const __raddle_stand_in &) { return *a; }    \
+  template <class T> friend __raddle_stand_in &operator op(const __raddle_stand_in &a, const T &) { return *a; } \
+  template <class T> friend __raddle_stand_in &operator op(const T &, const __raddle_stand_in &b) { return *b; }
+
 struct alignas(__RADDLE_STAND_IN_BYTES & -__RADDLE_STAND_IN_BYTES) __raddle_stand_in {
   char __raddle_bytes[__RADDLE_STAND_IN_BYTES];
   __raddle_stand_in() {}
@@ -13,18 +19,13 @@ struct alignas(__RADDLE_STAND_IN_BYTES & -__RADDLE_STAND_IN_BYTES) __raddle_stan
   __raddle_stand_in *operator->() const { __builtin_unreachable(); }
   __raddle_stand_in &operator*() const { __builtin_unreachable(); }
   bool operator!() const { __builtin_unreachable(); }
+  __RADDLE_STAND_IN_OPERATOR(==) __RADDLE_STAND_IN_OPERATOR(!=) __RADDLE_STAND_IN_OPERATOR(<)
+  __RADDLE_STAND_IN_OPERATOR(>) __RADDLE_STAND_IN_OPERATOR(<=) __RADDLE_STAND_IN_OPERATOR(>=)
+  __RADDLE_STAND_IN_OPERATOR(+) __RADDLE_STAND_IN_OPERATOR(-) __RADDLE_STAND_IN_OPERATOR(*)
+  __RADDLE_STAND_IN_OPERATOR(/) __RADDLE_STAND_IN_OPERATOR(%) __RADDLE_STAND_IN_OPERATOR(|)
+  __RADDLE_STAND_IN_OPERATOR(&)
   __RADDLE_STAND_IN_MEMBERS
 };
-
-#define __RADDLE_STAND_IN_OPERATOR(op)                                                                        \
-  __raddle_stand_in &operator op(const __raddle_stand_in &, const __raddle_stand_in &);                       \
-  template <class T> __raddle_stand_in &operator op(const __raddle_stand_in &a, const T &) { return *a; }     \
-  template <class T> __raddle_stand_in &operator op(const T &, const __raddle_stand_in &b) { return *b; }
-__RADDLE_STAND_IN_OPERATOR(==) __RADDLE_STAND_IN_OPERATOR(!=) __RADDLE_STAND_IN_OPERATOR(<)
-__RADDLE_STAND_IN_OPERATOR(>) __RADDLE_STAND_IN_OPERATOR(<=) __RADDLE_STAND_IN_OPERATOR(>=)
-__RADDLE_STAND_IN_OPERATOR(+) __RADDLE_STAND_IN_OPERATOR(-) __RADDLE_STAND_IN_OPERATOR(*)
-__RADDLE_STAND_IN_OPERATOR(/) __RADDLE_STAND_IN_OPERATOR(%) __RADDLE_STAND_IN_OPERATOR(|)
-__RADDLE_STAND_IN_OPERATOR(&)
 
 // Takes the place of code that is cut out.
 __raddle_stand_in __raddle_host_only();

@@ -159,6 +159,9 @@ pub struct Subjects {
     /// Pointer parameters may overlap
     #[arg(long)]
     pub may_alias: bool,
+    /// A block's barriers do not wait for threads that have ended, as on NVIDIA's devices
+    #[arg(long)]
+    pub allow_exits: bool,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Source files")]
     pub defines: Vec<String>,
@@ -208,6 +211,9 @@ pub struct Reporting {
     /// An unknown verdict does not fail the run
     #[arg(long)]
     pub allow_unknown: bool,
+    /// A warning, or a buffer that `bounds` cannot check, fails the run with status 3
+    #[arg(long)]
+    pub strict: bool,
     /// List the files and kernels that cannot be read or set up, and check the rest
     #[arg(long)]
     pub keep_going: bool,

@@ -45,6 +45,7 @@ fn constraints(subjects: &Subjects) -> Result<Vec<Constraint>, Error> {
     let mut constraints = Error::gather(all.map(|result| result.map_err(Error::from)))?.concat();
     constraints.extend(subjects.allow_same_value.then_some(Constraint::AllowSameValue));
     constraints.extend(subjects.may_alias.then_some(Constraint::AllowAliasing));
+    constraints.extend(subjects.allow_exits.then_some(Constraint::AllowExits));
     Ok(constraints)
 }
 

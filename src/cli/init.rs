@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::script::Script;
 use super::{Status, output};
+use crate::front::Compile;
 use crate::query::syntax::{Source, string_literal};
 use crate::query::{self, Control, Error, Input, Options, Outcome, Plan, Reply, Session, Skipped, Verdict};
 use crate::report::escape;
@@ -24,26 +25,39 @@ pub fn run(input: &Path, file: Option<PathBuf>, options: Options, control: &Cont
     let opened = Input { path: input.to_owned(), compile: session.options().compile.clone(), ..Input::default() };
     let Plan { steps, skipped } = session.plan_around_failures(&[opened], &Source::new("command", "check"))?;
     Skipped::refuse(skipped)?;
-    let outcomes = output::ask(steps, control)?;
+    let outcomes = output::ask(steps, control, |_| ())?;
     let script = Script { options: session.options(), file: &file };
     let names = outcomes.iter().map(|outcome| &outcome.kernel).counts();
     let blocks = outcomes.iter().map(|outcome| {
         let is_plain = names[&outcome.kernel] == 1 && !outcome.kernel.contains('*');
         let name = if is_plain { &outcome.kernel } else { &outcome.symbol };
-        let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && !name.starts_with(|c: char| c.is_ascii_digit());
         let head = format!("kernel {}", if is_word { name.clone() } else { string_literal(name) });
         let lines =
             findings(outcome).into_iter().chain(sizes(&session, &head, outcome, control)).chain([script.check()]);
         format!("\n{head} {{\n{}}}\n", lines.map(|line| format!("  {}\n", escape::line(&line))).join(""))
     });
-    let text = format!("{PREAMBLE}\n{}\n{}", script.open(input, None), blocks.format(""));
+    let flags = Some(compiler_flags(&session.options().compile)).filter(|flags| !flags.is_empty());
+    let reminder = flags.map(|flags| escape::line(&format!("// Run this file with{flags}")) + "\n").unwrap_or_default();
+    let text = format!("{PREAMBLE}{reminder}\n{}\n{}", script.open(input, None), blocks.format(""));
     if file == *"-" {
         output::print(&escape::lines(&text));
     } else {
         output::write(&file, &text)?;
-        output::note(&format!("wrote {0}: review it, and then `raddle run {0}`", file.display()));
+        let command = format!("raddle run {}{}", file.display(), compiler_flags(&session.options().compile));
+        output::note(&format!("wrote {}: review it, and then `{command}`", file.display()));
     }
     Ok(Status::Proved)
+}
+
+/// The flags that no statement stands for, each after a space.
+fn compiler_flags(compile: &Compile) -> String {
+    let compiler = compile.compiler.iter().map(|program| format!("--compiler={}", program.display()));
+    let architectures = compile.architectures.iter().map(|name| format!("--offload-arch={name}"));
+    let passed = architectures.chain(compile.arguments.iter().cloned()).collect_vec();
+    let flags = compiler.chain((!passed.is_empty()).then(|| "--".to_owned())).chain(passed);
+    flags.map(|flag| format!(" {}", escape::shell(&flag))).collect()
 }
 
 fn findings(outcome: &Outcome) -> Vec<String> {
@@ -67,7 +81,7 @@ fn sizes(session: &Session, head: &str, outcome: &Outcome, control: &Control) ->
     let questions = buffers.iter().map(|buffer| format!("how large must {buffer} be?")).join("\n");
     let text = format!("{head} {{\nassume {}\n{questions}\n}}", outcome.safe_if().unwrap_or("true"));
     let steps = session.clone().plan(&Source::new("command", text)).unwrap_or_default();
-    let mut answers = query::ask(steps, control, || ()).into_iter().map(|outcome| match outcome.reply {
+    let mut answers = query::ask(steps, control, |_| ()).into_iter().map(|outcome| match outcome.reply {
         Reply::Answer(answer) => answer.expression,
         _ => None,
     });

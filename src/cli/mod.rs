@@ -21,7 +21,7 @@ use itertools::Itertools;
 
 use crate::query::syntax::{Source, string_literal};
 use crate::query::{self, Control, Error, Outcome, Plan, Session, Skipped, Verdict};
-use crate::report::{self, Layout, Manner, Style, escape};
+use crate::report::{Layout, Manner, Report, Style, escape};
 use crate::{engine, model, time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,10 +151,12 @@ fn answer(plan: Plan, layout: Layout, effort: &Effort, reporting: &Reporting) ->
     if let Some((shard, shards)) = reporting.shard {
         query::keep_shard(&mut steps, shard, shards);
     }
-    let outcomes = output::ask(steps, &Control { keeps_proofs: reporting.proof.is_some(), ..effort.control() })?;
     let allows_unknown = reporting.allow_unknown;
-    let manner = Manner { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown };
-    output::print(&report::render(&outcomes, &skipped, manner));
+    let mut report =
+        Report::new(Manner { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown });
+    let control = Control { keeps_proofs: reporting.proof.is_some(), ..effort.control() };
+    let outcomes = output::ask(steps, &control, |outcome| output::print(&report.entry(outcome)))?;
+    output::print(&report.finish(&outcomes, &skipped));
     if let Some(directory) = &reporting.proof {
         output::write_proofs(directory, &outcomes)?;
     }
@@ -164,7 +166,9 @@ fn answer(plan: Plan, layout: Layout, effort: &Effort, reporting: &Reporting) ->
     if !skipped.is_empty() && verdict != Some(Verdict::Refuted) {
         return Ok(Status::BadInput);
     }
-    Ok(verdict.filter(|&verdict| verdict != Verdict::Unknown || !allows_unknown).map_or(Status::Proved, Status::from))
+    let verdict = verdict.filter(|&verdict| verdict != Verdict::Unknown || !allows_unknown);
+    let has_gaps = reporting.strict && outcomes.iter().any(Outcome::has_gaps);
+    Ok(verdict.max(has_gaps.then_some(Verdict::Unknown)).map_or(Status::Proved, Status::from))
 }
 
 fn lower(file: PathBuf, common: &Common) -> Result<Status, Error> {

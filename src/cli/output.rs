@@ -9,8 +9,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rustc_hash::FxHashMap;
 
 use super::Status;
+use crate::front;
 use crate::query::{self, Control, Error, Outcome, Reply, Step};
 use crate::report::{self, Style, escape};
+use crate::text::replace_file;
 
 /// A reader that has gone away is no error, but a full disk is.
 pub fn print(text: &str) {
@@ -54,29 +56,32 @@ fn progress_bar(activity: &'static str, total: usize) -> ProgressBar {
     ProgressBar::new(total as u64).with_style(style).with_message(activity)
 }
 
-/// Asks with a progress bar on a terminal, and writes the pictures that name a file.
-pub fn ask(steps: Vec<Step>, control: &Control) -> Result<Vec<Outcome>, Error> {
-    let bar = (steps.len() > 1 && stderr().is_terminal()).then(|| progress_bar("checking", steps.len()));
-    bar.iter().for_each(ProgressBar::tick);
-    let mut outcomes = query::ask(steps, control, || bar.iter().for_each(|bar| bar.inc(1)));
-    bar.iter().for_each(ProgressBar::finish_and_clear);
-    write_pictures(&mut outcomes)?;
-    Ok(outcomes)
+/// Asks with a progress bar on a terminal. Each outcome goes to `show` in its turn, once its picture is written.
+pub fn ask(steps: Vec<Step>, control: &Control, mut show: impl FnMut(&Outcome) + Send) -> Result<Vec<Outcome>, Error> {
+    let has_bar = steps.len() > 1 && stderr().is_terminal();
+    let bar = if has_bar { progress_bar("checking", steps.len()) } else { ProgressBar::hidden() };
+    bar.tick();
+    let (mut pictures, mut written) = (FxHashMap::default(), Vec::new());
+    let outcomes = query::ask(steps, control, |outcome| {
+        if written.push_mut(write_picture(outcome, &mut pictures)).is_ok() {
+            bar.suspend(|| show(outcome));
+        }
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+    Error::gather(written).map(|_| outcomes)
 }
 
-/// Later pictures for one file go to `NAME.2.svg` and so on.
-fn write_pictures(outcomes: &mut [Outcome]) -> Result<(), Error> {
-    let mut counts: FxHashMap<PathBuf, usize> = FxHashMap::default();
-    for outcome in outcomes {
-        let Reply::Picture(picture) = &mut outcome.reply else { continue };
-        let Some(mut file) = picture.file.clone() else { continue };
-        let count = counts.entry(file.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            file.set_extension(format!("{count}.svg"));
-        }
-        write(&file, &report::svg(picture))?;
-        picture.file = Some(file);
+/// Later pictures for one file go to `NAME.2.svg` and so on, which `counts` keeps track of.
+fn write_picture(outcome: &mut Outcome, counts: &mut FxHashMap<PathBuf, usize>) -> Result<(), Error> {
+    let Reply::Picture(picture) = &mut outcome.reply else { return Ok(()) };
+    let Some(mut file) = picture.file.clone() else { return Ok(()) };
+    let count = counts.entry(file.clone()).and_modify(|count| *count += 1).or_insert(1);
+    if *count > 1 {
+        file.set_extension(format!("{count}.svg"));
     }
+    write(&file, &report::svg(picture))?;
+    picture.file = Some(file);
     Ok(())
 }
 
@@ -84,13 +89,17 @@ pub fn write_proofs(directory: &Path, outcomes: &[Outcome]) -> Result<(), Error>
     for (path, contents) in report::proof_files(outcomes) {
         let path = directory.join(path);
         fs::create_dir_all(path.with_file_name("")).map_err(|cause| unwritable(directory, &cause))?;
-        write(&path, &contents)?;
+        replace_file(&path, contents.as_bytes()).map_err(|cause| unwritable(&path, &cause))?;
     }
     Ok(())
 }
 
+/// A slip in a file's name must not cost the user a kernel, even one that this run has not read.
 pub fn write(path: &Path, contents: &str) -> Result<(), Error> {
-    fs::write(path, contents).map_err(|cause| unwritable(path, &cause))
+    if front::holds_kernels(path) {
+        return Err(Error::about(path.display(), "it cannot be written: it holds kernels, which would be lost"));
+    }
+    replace_file(path, contents.as_bytes()).map_err(|cause| unwritable(path, &cause))
 }
 
 fn unwritable(path: &Path, cause: &std::io::Error) -> Error {

@@ -61,6 +61,8 @@ pub struct Launch {
     pub grid: [u32; 3],
     /// The bits of every scalar parameter.
     pub arguments: Vec<(ParameterId, u64)>,
+    /// The pointer parameters that are null.
+    pub nulls: Vec<ParameterId>,
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +94,7 @@ pub struct Occurrence {
     pub memory: Option<Touched>,
     /// The thread does not reach this barrier. `location` is where it waits instead, if it does.
     pub missing: Option<Missing>,
+    pub is_asynchronous: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,14 +7,16 @@ use super::{Expr, Setting, SettingError};
 use crate::ir::{Action, Axis, Builtin, Op, ParameterKind, Scope, sign_extend};
 use crate::model::{Kernel, walk_instructions};
 use crate::solve::{Effort, Knowledge, Solver};
-use crate::summary::{Launch, preconditions};
+use crate::summary::{Launch, Preconditions, preconditions};
 use crate::term::{Bounds, Interval, Role, Term};
 use crate::text::phrase::significant;
 use crate::time::Limits;
 
 const USUAL_MAX_BLOCK: u32 = 1024;
 const MOST_THREADS: i128 = (1 << 31) - 1;
-const LARGEST_CLUSTER: i128 = 16;
+pub const LARGEST_CLUSTER: i128 = 16;
+/// For a block and the grid: the most that NVIDIA's devices take along each axis.
+pub const NVIDIA_LIMITS: [[i128; 3]; 2] = [[MOST_THREADS, MOST_THREADS, 64], [MOST_THREADS, 65535, 65535]];
 
 /// For each axis, the sizes that a block, the grid and a cluster may have.
 #[derive(Clone)]
@@ -80,24 +82,29 @@ pub fn launch(kernel: &Kernel, setting: &Setting) -> Result<Launch, SettingError
             spelt(block)
         )));
     }
-    let ranges = |read: [[bool; 3]; 3]| Ranges {
+    let ranges = |read: [[bool; 3]; 3], asked: [[bool; 3]; 2]| Ranges {
         sizes: [0, 1, 2].map(|level| {
             let largest = [most.into(), MOST_THREADS, LARGEST_CLUSTER][level];
-            let free = |axis: usize| Interval::new(1, if read[level][axis] { largest } else { 1 });
+            let limit = |axis: usize| match NVIDIA_LIMITS.get(level) {
+                Some(limits) if declared.nvidia && !asked[level][axis] => limits[axis].min(largest),
+                _ => largest,
+            };
+            let free = |axis: usize| Interval::new(1, if read[level][axis] { limit(axis) } else { 1 });
             [0, 1, 2].map(|axis| given[level].map_or(free(axis), |sizes| Interval::point(sizes[axis].into())))
         }),
         parameters: parameter_ranges(kernel, setting),
     };
-    let mut read = axes_read(kernel);
-    within(kernel, setting, ranges(read)).or_else(|_| {
-        // An assumption may give the size of a dimension that the kernel does not read.
-        for (axis, (level, size)) in
-            Axis::ALL.into_iter().cartesian_product([Expr::BlockSize, Expr::GridSize].into_iter().enumerate())
-        {
-            read[level][axis as usize] |= setting.assumptions.iter().any(|it| it.any(&|part| *part == size(axis)));
-        }
-        within(kernel, setting, ranges(read))
-    })
+    let (read, none) = (axes_read(kernel), [[false; 3]; 2]);
+    let is_named = |size: Expr| setting.assumptions.iter().any(|it| it.any(&|part| *part == size));
+    let named = [Expr::BlockSize, Expr::GridSize].map(|size| Axis::ALL.map(|axis| is_named(size(axis))));
+    let mut widened = read;
+    for (level, axis) in (0..2).cartesian_product(0..3) {
+        widened[level][axis] |= named[level][axis];
+    }
+    // An assumption may ask for a dimension that the kernel does not read, or for more than the device has.
+    within(kernel, setting, ranges(read, none))
+        .or_else(|_| within(kernel, setting, ranges(widened, none)))
+        .or_else(|_| within(kernel, setting, ranges(widened, named)))
 }
 
 /// The launches of `wider` that satisfy the setting.
@@ -107,8 +114,10 @@ pub fn narrowed(kernel: &Kernel, setting: &Setting, wider: &Launch) -> Result<La
 
 fn parameter_ranges(kernel: &Kernel, setting: &Setting) -> Vec<Interval> {
     let range = |id| {
-        let (ParameterKind::Integer(bits) | ParameterKind::Float(bits)) = kernel.interface.parameter(id).kind else {
-            return Interval::point(0);
+        let bits = match kernel.interface.parameter(id).kind {
+            ParameterKind::Integer(bits) | ParameterKind::Float(bits) => bits,
+            ParameterKind::Buffer(buffer) if kernel.interface.nullable_parameter(buffer) == Some(id) => 1,
+            ParameterKind::Buffer(_) => return Interval::point(0),
         };
         match setting.arguments.iter().rfind(|(given, _)| *given == id) {
             Some(&(_, value)) => {
@@ -128,25 +137,38 @@ impl Ranges {
     }
 }
 
-/// Narrows the symbols' own ranges by the assumptions, so that every term built from them knows of those.
+/// Which promises of the kernel restrict the launch.
+#[derive(Clone, Copy, PartialEq)]
+enum Promises {
+    OfLaunch,
+    OfThreads,
+}
+
+/// A promise that some thread of every launch breaks is for a warning to point out, and is no error of the flags.
 fn within(kernel: &Kernel, setting: &Setting, ranges: Ranges) -> Result<Launch, SettingError> {
+    narrow(kernel, setting, &ranges, Promises::OfThreads)
+        .or_else(|_| Ok(Launch { breaks_promise: true, ..narrow(kernel, setting, &ranges, Promises::OfLaunch)? }))
+}
+
+/// Narrows the symbols' own ranges by the assumptions, so that every term built from them knows of those.
+fn narrow(kernel: &Kernel, setting: &Setting, ranges: &Ranges, promises: Promises) -> Result<Launch, SettingError> {
     let impossible = || {
         SettingError(
             "no launch satisfies the assumptions: they contradict each other, the flags, or what the kernel declares or assumes"
                 .into(),
         )
     };
-    let wide = build(kernel, setting, &ranges);
+    let wide = build(kernel, setting, ranges, promises);
     let knowledge = Some(&wide.facts)
         .filter(|facts| !facts.is_false())
         .and_then(|facts| Knowledge::new(facts.conjuncts()))
         .ok_or_else(impossible)?;
-    let launch = build(kernel, setting, &Ranges::of(&wide, |symbol| knowledge.range(symbol)));
+    let launch = build(kernel, setting, &Ranges::of(&wide, |symbol| knowledge.range(symbol)), promises);
     let solver = Solver { limits: &Limits::default(), effort: Effort::Brief };
     if solver.satisfy(&launch.facts).is_impossible() { Err(impossible()) } else { Ok(launch) }
 }
 
-fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
+fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges, promises: Promises) -> Launch {
     let (interface, roles) = (&kernel.interface, [Role::BlockSize, Role::GridSize, Role::ClusterSize]);
     let [block, grid, cluster] = [0, 1, 2]
         .map(|level| [0, 1, 2].map(|axis| Term::variable(roles[level], axis as u64, ranges.sizes[level][axis])));
@@ -162,6 +184,8 @@ fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
         sizes: Vec::new(),
         facts: Term::truth(true),
         may_alias: setting.may_alias,
+        allows_exits: setting.allows_exits,
+        breaks_promise: false,
     };
     let size = |id| {
         let given = setting.sizes.iter().rfind(|(sized, _)| *sized == id).map(|(_, bytes)| uniform(bytes, &launch));
@@ -182,9 +206,12 @@ fn build(kernel: &Kernel, setting: &Setting, ranges: &Ranges) -> Launch {
         ]
     });
     let assumed = setting.assumptions.iter().map(|assumption| uniform(assumption, &launch));
-    launch.facts = Term::all(limits.into_iter().chain(axes).chain(assumed));
+    let sizes = launch.sizes.iter().flatten().map(Term::non_negative);
+    launch.facts = Term::all(limits.into_iter().chain(axes).chain(assumed).chain(sizes));
     if !launch.facts.is_false() && kernel.assumes_false().is_none() {
-        launch.facts = launch.facts.and(&preconditions(kernel, &launch));
+        let Preconditions { of_launch, of_threads } = preconditions(kernel, &launch);
+        let of_threads = (promises == Promises::OfThreads).then_some(of_threads);
+        launch.facts = Term::all([launch.facts, of_launch].into_iter().chain(of_threads));
     }
     launch
 }

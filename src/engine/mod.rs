@@ -29,7 +29,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use answer::*;
-use itertools::Itertools;
+pub use assumptions::Coverage;
 pub use lemmas::Lemmas;
 pub use question::*;
 use rustc_hash::FxHashMap;
@@ -37,7 +37,7 @@ pub use setting::*;
 
 use self::decide::{Decision, Depth, Trust};
 use self::digest::Digest;
-use crate::ir::{BufferId, Location, Space};
+use crate::ir::Location;
 use crate::model::{Kernel, SiteKind};
 pub use crate::solve::version as solver_version;
 use crate::summary::{self, Options};
@@ -93,14 +93,6 @@ impl Engine {
             Decision::Unknown(doubt) => Answer::Unknown(doubt.clone()),
         }
     }
-
-    /// The accessed buffers whose size is not known.
-    pub fn unsized_buffers(&self, limits: &Limits) -> Vec<BufferId> {
-        let Some(digest) = self.digest(digest::USUAL, limits) else { return Vec::new() };
-        let accessed = digest.summary.events.iter().filter_map(|event| event.touch()?.buffer).sorted().dedup();
-        let is_image = |buffer: &BufferId| self.kernel.interface.buffer(*buffer).space == Space::Image;
-        accessed.filter(|buffer| digest.sizes[buffer.index()].is_none() && !is_image(buffer)).collect()
-    }
 }
 
 /// Holds no lock while a value is worked out, since that may ask for other values.
@@ -115,6 +107,10 @@ impl<K, V> Default for Cache<K, V> {
 impl<K: Eq + Hash, V: Clone> Cache<K, V> {
     fn get(&self, key: &K) -> Option<V> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+    }
+
+    fn values(&self) -> Vec<V> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 
     fn keep(&self, key: K, value: V) -> V {

@@ -44,7 +44,7 @@ pub use crate::model::Site;
 pub enum Expr {
     Integer(i128),
     Truth(bool),
-    /// Read as signed (an `i1` as 0 or 1). A float is its bits.
+    /// Read as signed (an `i1` as 0 or 1). A float is its bits, and a pointer is 1 if it is null and otherwise 0.
     Parameter(ParameterId),
     BlockSize(Axis),
     GridSize(Axis),
@@ -118,6 +118,8 @@ pub enum Field {
     Sized,
     Writes,
     Atomic,
+    /// A copy makes the access, at any time until its thread has waited for it.
+    Asynchronous,
     /// A thread that this barrier waits for does not reach it. The witness gains that thread as a last event.
     Missed,
     /// This assertion fails.

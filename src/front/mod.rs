@@ -145,6 +145,12 @@ pub fn is_named_as_input(path: &Path) -> bool {
     text.chain([BINARY_EXTENSIONS, SOURCE_EXTENSIONS]).any(|extensions| has_extension(path, extensions))
 }
 
+/// Whether there is a file at this path, of a kind that kernels are read from. Query files share a model's extension.
+pub fn holds_kernels(path: &Path) -> bool {
+    let may_hold_queries = || std::fs::read(path).is_ok_and(|bytes| !is_model(&decode(&bytes)));
+    path.is_file() && is_named_as_input(path) && !(has_extension(path, &["rad"]) && may_hold_queries())
+}
+
 fn is_named_as_source(path: &Path) -> bool {
     has_extension(path, SOURCE_EXTENSIONS)
 }

@@ -300,7 +300,7 @@ pub enum CollectiveKind {
     ScanBefore(Combine, Value),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Combine {
     Integer(BinaryOp),
     Float(FloatOp),

@@ -52,7 +52,14 @@ impl Interface {
     /// Whether the buffer may overlap another where pointer parameters may alias.
     pub fn may_overlap(&self, id: BufferId) -> bool {
         let buffer = self.buffer(id);
-        matches!(buffer.space, Space::Global | Space::Constant) && !buffer.restrict && self.is_parameter(id)
+        // The host can take the address of a variable and pass it.
+        matches!(buffer.space, Space::Global | Space::Constant) && !buffer.restrict && buffer.contents.is_none()
+    }
+
+    /// The parameter that points at the buffer, if the host may pass null for it.
+    pub fn nullable_parameter(&self, id: BufferId) -> Option<ParameterId> {
+        let parameter = self.parameter_ids().find(|it| self.parameter(*it).kind == ParameterKind::Buffer(id))?;
+        matches!(self.buffer(id).space, Space::Global | Space::Constant).then_some(parameter)
     }
 
     /// Whether the host passes the buffer as a pointer.
@@ -197,6 +204,8 @@ pub struct DeclaredLaunch {
     pub warp_size: u32,
     /// A block is one program with no threads, and the elements of one `each` store can race.
     pub programs: bool,
+    /// It runs on NVIDIA's devices, which limit a launch's sizes and schedule the lanes of a warp apart.
+    pub nvidia: bool,
 }
 
 impl Default for DeclaredLaunch {
@@ -209,6 +218,7 @@ impl Default for DeclaredLaunch {
             max_threads: None,
             warp_size: 32,
             programs: false,
+            nvidia: false,
         }
     }
 }

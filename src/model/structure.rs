@@ -9,6 +9,7 @@ use super::{Body, Kernel, Label, Loop, Statement};
 use crate::flow::{self, Edge, Exit, Graph, Loops, Shape, Step};
 use crate::ir::words::MAX_NESTING;
 use crate::ir::{Action, Instruction, Location, Value, Values};
+use crate::time::checkpoint;
 
 /// Deeper than this, the shorter side of a branch breaks out, so that a chain of branches stays flat.
 const MAX_NESTING_BY_CHOICE: usize = 24;
@@ -81,6 +82,7 @@ impl TreeBuilder {
 
     /// Like the others that return a block, it leaves that one for the caller to append, to spare the stack.
     fn block(&mut self, block: usize, next: Option<usize>, body: &mut Body) -> Option<usize> {
+        checkpoint();
         for step in take(&mut self.graph.blocks[block].steps) {
             if let Step::Do(instruction) = step {
                 body.push(Statement::Do(instruction));

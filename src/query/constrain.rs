@@ -26,13 +26,22 @@ pub fn constrain(subject: Option<&Subject>, scope: Scope, constraint: &Constrain
             }
         },
         Constraint::Argument(name, value) => {
-            let Some(interface) = interface else { return scope.check_definition(&[], value).map(|()| None) };
-            let id = typing::parameter(interface, name)?;
-            replace(&mut setting.arguments, id, bits(&scope, interface.parameter(id).kind, name, value)?);
+            let Some((interface, id)) = interface.zip(scope.parameter(name)?) else {
+                return scope.check_definition(&[], value).map(|()| None);
+            };
+            let bits = match interface.parameter(id).kind {
+                ParameterKind::Integer(_) if scope.is_null_literal(value) => 0,
+                ParameterKind::Buffer(buffer) if scope.is_null_literal(value) => {
+                    let never_null = || Mistake::new(&name.span, format!("`{}` cannot be null", name.text));
+                    interface.nullable_parameter(buffer).map(|_| 1).ok_or_else(never_null)?
+                }
+                kind => bits(&scope, kind, name, value)?,
+            };
+            replace(&mut setting.arguments, id, bits);
         }
         Constraint::Size(name, _) if subject.is_some_and(|subject| may_be_unused_pointer(subject, name)) => {}
         Constraint::Size(name, value) => {
-            let buffer = interface.map(|interface| typing::buffer(interface, name)).transpose()?;
+            let buffer = scope.buffer(name)?;
             let bytes = scope.integer(value)?;
             let Some(buffer) = buffer else { return Ok(None) };
             if matches!(bytes, Expr::Integer(..0)) {
@@ -46,6 +55,7 @@ pub fn constrain(subject: Option<&Subject>, scope: Scope, constraint: &Constrain
         }
         Constraint::AllowSameValue => terms.allows_same_value = true,
         Constraint::AllowAliasing => setting.may_alias = true,
+        Constraint::AllowExits => setting.allows_exits = true,
         Constraint::AllowRace(race) => {
             let [a, b] = race.pair.each_ref().map(|side| scope.binder(Class::Access, side));
             terms.allowances.push(Allowance { text: race.span.text(), pair: [a?, b?] });
@@ -88,6 +98,6 @@ fn bits(scope: &Scope, kind: ParameterKind, name: &Name, value: &Expression) -> 
         ParameterKind::Float(width) => FloatOp::encode(scope.float(value)?, width)
             .ok_or_else(|| Mistake::new(&name.span, format!("a float of {width} bits cannot be given a value"))),
         ParameterKind::Buffer(_) => Err(Mistake::absent(&name.span, format!("`{}` is a buffer", name.text))
-            .with_help("only a scalar takes a value; a buffer takes a size")),
+            .with_help("only a scalar takes a value; a buffer takes a size, or `null`")),
     }
 }

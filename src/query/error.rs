@@ -66,17 +66,23 @@ pub struct Mistake {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
-    /// It names something that this kernel lacks, and another may have.
-    pub is_absence: bool,
+    pub absence: Option<Absence>,
+}
+
+/// What a statement speaks of that this kernel lacks, and another may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absence {
+    Name,
+    Place,
 }
 
 impl Mistake {
     pub fn new(span: &Span, message: impl Into<String>) -> Self {
-        Self { span: span.clone(), message: message.into(), help: None, is_absence: false }
+        Self { span: span.clone(), message: message.into(), help: None, absence: None }
     }
 
     pub fn absent(span: &Span, message: impl Into<String>) -> Self {
-        Self { is_absence: true, ..Self::new(span, message) }
+        Self { absence: Some(Absence::Name), ..Self::new(span, message) }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {

@@ -16,7 +16,7 @@ use crate::front::{self, Compile, Entry, Provenance};
 use crate::ir::Interface;
 use crate::model;
 use crate::text::{ReadError, decode, read_file};
-use crate::time::{Limits, Stage, timed};
+use crate::time::{Limits, Stage, timed, watch};
 
 /// A file may hold many kernels, so compiling it may take this many times as long as checking one of them.
 const COMPILE_FACTOR: u32 = 4;
@@ -155,7 +155,9 @@ impl Loader<'_> {
         if has_queries {
             return Err(Error::about(name, "this holds queries, not kernels; use `raddle run`"));
         }
-        Ok(front::read(if input.path == *"-" { Path::new(&*name) } else { &input.path }, &bytes, compile, &limits)?)
+        let path = if input.path == *"-" { Path::new(&*name) } else { &input.path };
+        let entries = watch(&limits, || front::read(path, &bytes, compile, &limits));
+        Ok(entries.map_err(|stopped| Error::about(&name, format!("it was not read to its end: {stopped}")))??)
     }
 
     fn limits(&self, time: Option<Duration>) -> Limits {
@@ -168,7 +170,9 @@ impl Loader<'_> {
         provenance.assumptions.extend(input.distinction.clone());
         provenance.warnings.extend(input.compile.build.iter().flat_map(|build| build.warnings.clone()));
         let lower = move || timed(Stage::Read, || translate().map(model::lower));
-        let (model, failure) = match parallel::supervise(&self.limits(self.options.timeout), lower) {
+        let limits = self.limits(self.options.timeout);
+        let lowered = parallel::contain(|| limits.enforce().and_then(|()| watch(&limits, lower)));
+        let (model, failure) = match lowered.and_then(|it| it.map_err(|stopped| stopped.to_string())) {
             Ok(model) => (model?, None),
             Err(failure) => (model::Kernel::empty(Interface { name, symbol, ..Default::default() }), Some(failure)),
         };

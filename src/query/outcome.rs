@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Witness;
 use crate::ir::{Location, Space};
 use crate::model::SiteKind;
+use crate::time::Stopped;
 
 /// Whether a property holds. Of several, the greatest stands for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +80,10 @@ pub struct Check {
     pub(crate) doubt: Option<Doubt>,
     /// The buffers that `bounds` leaves out for want of a size.
     pub(crate) unchecked: Vec<String>,
+    /// `bounds` leaves out accesses through pointers of unknown origin too.
+    pub(crate) has_unknown_pointers: bool,
+    /// `bounds` leaves out every access.
+    pub(crate) is_hollow: bool,
     /// The `allow race` statements in force.
     pub(crate) allowed: Vec<String>,
 }
@@ -233,6 +238,28 @@ impl Outcome {
         matches!(self.reply, Reply::Answer(Answer { gist: Gist::Unknown, .. }))
     }
 
+    /// Whether it says less than it seems to, which `--strict` does not let pass.
+    pub(crate) fn has_gaps(&self) -> bool {
+        let leaves_out = |check: &Check| !check.unchecked.is_empty() || check.has_unknown_pointers;
+        !self.warnings.is_empty() || self.checks().iter().any(leaves_out)
+    }
+
+    /// Whether none of its checks had anything to check.
+    pub(crate) fn is_hollow(&self) -> bool {
+        !self.checks().is_empty() && self.checks().iter().all(|check| check.is_hollow)
+    }
+
+    /// Whether an interrupt came before it had found out anything.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        let is_interrupt =
+            |doubt: &Option<Doubt>| doubt.as_ref().is_some_and(|it| it.reason == Stopped::Interrupted.to_string());
+        match &self.reply {
+            Reply::Checks(checks) => checks.iter().all(|check| is_interrupt(&check.doubt)),
+            Reply::Answer(answer) => is_interrupt(&answer.doubt),
+            _ => false,
+        }
+    }
+
     /// One condition under which every property that was checked is proved.
     pub(crate) fn safe_if(&self) -> Option<&str> {
         let mut failing = self.checks().iter().filter(|check| check.verdict != Verdict::Proved);
@@ -242,6 +269,9 @@ impl Outcome {
 }
 
 impl Check {
+    /// The warning that a hollow check earns.
+    pub(crate) const NOTHING_SIZED: &str = "bounds is not checked, since no buffer has a size";
+
     /// Why the verdict is unknown.
     pub fn reason(&self) -> Option<&str> {
         self.doubt.as_ref().map(|doubt| &*doubt.reason)

@@ -3,21 +3,28 @@
 //! Each kernel is driven from a thread of its own, and only its obligations go to rayon's pool. As a job of the
 //! pool, a kernel that waited could take on another whole kernel, and miss its own deadline meanwhile.
 
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use itertools::Itertools;
 
-use crate::time::Limits;
+use crate::time::{Limits, watch};
 
-/// How long after its deadline work may take to stop by itself, with a better reason than we could give.
-const GRACE: Duration = Duration::from_secs(1);
+/// How long work that has overrun its limits gets to reach a checkpoint and free what it holds.
+const TIME_TO_STOP: Duration = Duration::from_millis(250);
 
 /// The passes recurse over terms and over nested control flow.
 static STACK_BYTES: AtomicUsize = AtomicUsize::new(256 << 20);
+
+thread_local! {
+    /// How many threads a [`map`] inside another may use, so that nesting does not multiply them.
+    static SHARE: Cell<Option<usize>> = const { Cell::new(None) };
+}
 
 /// Sets how many threads work at once.
 pub fn start_threads(wanted: Option<usize>) {
@@ -39,16 +46,38 @@ fn address_space_limit() -> Option<usize> {
 
 /// The results are in the order of the items, whatever the number of threads.
 pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let helpers = items.len().min(rayon::current_num_threads()).saturating_sub(1);
+    map_streaming(items, work, |_| ())
+}
+
+/// As [`map`], and `deliver` gets each result as soon as those before it have been delivered.
+pub fn map_streaming<T: Send, R: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> R + Sync,
+    deliver: impl FnMut(&mut R) + Send,
+) -> Vec<R> {
+    let width = items.len().min(SHARE.get().unwrap_or_else(rayon::current_num_threads)).max(1);
+    let share = SHARE.get().unwrap_or_else(rayon::current_num_threads) / width;
     let queue = Mutex::new(items.into_iter().enumerate());
     let take = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = || std::iter::from_fn(take).map(|(index, item)| (index, work(item))).collect_vec();
-    let mut results = thread::scope(|scope| {
-        let threads = (0..helpers).flat_map(|_| roomy().spawn_scoped(scope, drain)).collect_vec();
-        drain().into_iter().chain(threads.into_iter().flat_map(join)).collect_vec()
+    let results = Mutex::new((Vec::new(), BTreeMap::new(), deliver));
+    let drain = || {
+        let outer = SHARE.replace(Some(share));
+        while let Some((index, item)) = take() {
+            let result = work(item);
+            let (delivered, early, deliver) = &mut *results.lock().unwrap_or_else(PoisonError::into_inner);
+            early.insert(index, result);
+            while let Some(next) = early.remove(&delivered.len()) {
+                deliver(delivered.push_mut(next));
+            }
+        }
+        SHARE.set(outer);
+    };
+    thread::scope(|scope| {
+        let helpers = (1..width).flat_map(|_| roomy().spawn_scoped(scope, drain)).collect_vec();
+        drain();
+        helpers.into_iter().for_each(join);
     });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    results.into_inner().unwrap_or_else(PoisonError::into_inner).0
 }
 
 /// Runs `work` on a stack that is deep enough for any stage.
@@ -68,25 +97,23 @@ pub fn deadline(timeout: Option<Duration>) -> Option<Instant> {
     Instant::now().checked_add(timeout?)
 }
 
-/// Gives a reason for `unknown` if the work panics, or goes on well past its limits. It is then left to itself.
+/// Gives a reason for `unknown` if the work panics, or goes on well past its limits.
+///
+/// The work stops at its next checkpoint. Only if it reaches none, as inside a library, is it left to itself.
 pub fn supervise<R: Send + 'static>(limits: &Limits, work: impl FnOnce() -> R + Send + 'static) -> Result<R, String> {
-    let overrun = || match limits.deadline {
-        _ if limits.interrupted.load(Ordering::Relaxed) => Err("interrupted".to_owned()),
-        Some(deadline) if Instant::now().saturating_duration_since(deadline) > GRACE => {
-            Err("the time ran out".to_owned())
-        }
-        _ => Ok(()),
-    };
-    overrun()?;
+    limits.enforce().map_err(|stopped| stopped.to_string())?;
+    let watched = limits.clone();
+    let work = move || contain(|| watch(&watched, work))?.map_err(|stopped| stopped.to_string());
     let (sender, receiver) = mpsc::channel();
-    let thread = roomy()
-        .spawn(move || drop(sender.send(contain(work))))
-        .map_err(|cause| format!("no thread could start: {cause}"))?;
+    let thread =
+        roomy().spawn(move || drop(sender.send(work()))).map_err(|cause| format!("no thread could start: {cause}"))?;
+    let mut overrun = Ok(());
     let result = loop {
-        match receiver.recv_timeout(Duration::from_millis(50)) {
-            Err(mpsc::RecvTimeoutError::Timeout) => overrun()?,
+        match receiver.recv_timeout(TIME_TO_STOP) {
+            Err(mpsc::RecvTimeoutError::Timeout) => mem::replace(&mut overrun, limits.enforce()),
             result => break result,
         }
+        .map_err(|stopped| stopped.to_string())?;
     };
     // Dropping the handle would detach the thread, and glibc can crash on detaching one that is just ending.
     thread.join().ok().and(result.ok()).ok_or("internal error: a thread was lost")?
@@ -110,6 +137,17 @@ mod tests {
         let (interrupted, (_keep, never)) = (limits.interrupted.clone(), mpsc::channel::<()>());
         let stuck = move || (interrupted.store(true, Ordering::Relaxed), never.recv());
         assert_eq!(supervise(&limits, stuck), Err("interrupted".to_owned()));
+    }
+
+    #[test]
+    fn results_are_delivered_in_order_and_before_later_work_ends() {
+        let (sender, receiver) = mpsc::channel();
+        let receiver = Mutex::new(receiver);
+        // The last item cannot end until the first has been delivered.
+        let work = |n: u32| if n == 3 { receiver.lock().unwrap().recv().unwrap() + 10 } else { n };
+        let mut order = Vec::new();
+        let results = map_streaming(vec![1, 2, 3], work, |&mut n| (order.push(n), sender.send(n).unwrap()).0);
+        assert_eq!((results, order), (vec![1, 2, 11], vec![1, 2, 11]));
     }
 
     #[test]

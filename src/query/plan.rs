@@ -2,6 +2,7 @@
 //!
 //! It goes on after an error, so that one run shows them all. Nothing is asked here.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::constrain::{LAUNCH_NAMES, constrain};
+use super::error::Absence;
 use super::load::{Input, Loaded, load};
 use super::pattern::select;
 use super::subject::{Subject, Terms};
@@ -20,7 +22,7 @@ use crate::model;
 use crate::text::phrase::choices;
 use crate::text::{ReadError, read_file};
 
-/// Nested loops and imports multiply.
+/// Nested loops and imports multiply, so only the statements inside them count towards this.
 const MOST_WORK: usize = 100_000;
 
 pub struct Planner {
@@ -31,6 +33,8 @@ pub struct Planner {
     unsettled: Vec<Arc<model::Kernel>>,
     /// The subjects whose settings must allow a launch, each with the statement that last changed it.
     settings: Vec<(Subject, Option<Span>)>,
+    /// The kernels that the present statement misses though they have some of its names, each with a warning.
+    missed: Vec<(usize, String)>,
     /// An error has said why no kernel is open.
     is_adrift: bool,
     bindings: Vec<String>,
@@ -45,8 +49,8 @@ enum Problem {
 
 impl Planner {
     pub fn new(session: Session) -> Self {
-        let (steps, errors, unsettled, settings, bindings, importing) = Default::default();
-        Self { session, steps, errors, unsettled, settings, bindings, importing, is_adrift: false, work: 0 }
+        let (steps, errors, unsettled, settings, missed, bindings, importing) = Default::default();
+        Self { session, steps, errors, unsettled, settings, missed, bindings, importing, is_adrift: false, work: 0 }
     }
 
     pub fn finish(mut self) -> Result<(Session, Plan), Error> {
@@ -103,7 +107,10 @@ impl Planner {
             if self.work > MOST_WORK {
                 return;
             }
-            self.work += self.session.selected.len().max(1);
+            if !self.bindings.is_empty() || !self.importing.is_empty() {
+                let is_per_kernel = matches!(statement.kind, StatementKind::Constrain(_) | StatementKind::Ask { .. });
+                self.work += if is_per_kernel { self.session.selected.len().max(1) } else { 1 };
+            }
             let result = if self.work > MOST_WORK {
                 Err(Mistake::new(&statement.span, format!("a run has at most {MOST_WORK} steps")).into())
             } else {
@@ -120,7 +127,10 @@ impl Planner {
             StatementKind::Open(open) => return self.open(open),
             StatementKind::Import(path) => return self.import(path),
             StatementKind::Kernel(pattern) => {
-                let Some(body) = body else { return self.select(pattern) };
+                let Some(body) = body else {
+                    self.note_selection();
+                    return self.select(pattern);
+                };
                 return self.block(span, body, |planner| planner.select(pattern));
             }
             StatementKind::Sweep(name, values) => {
@@ -188,7 +198,6 @@ impl Planner {
         if self.session.subjects.is_empty() {
             return Ok(self.expect_kernels(&pattern.span)?);
         }
-        self.note_selection();
         let interfaces = self.session.subjects.iter().map(Subject::interface);
         let chosen = select(&pattern.text, &interfaces.map(|it| (&*it.name, &*it.symbol)).collect_vec());
         self.session.selected = chosen.clone().unwrap_or_default();
@@ -247,6 +256,10 @@ impl Planner {
                     self.session.subjects.set(index, subject);
                 }
             }
+            for (index, cause) in std::mem::take(&mut self.missed) {
+                let warning = format!("`{constraint}` does not apply: {cause}");
+                self.session.subjects[index] = self.session.subjects[index].with(|terms| terms.warnings.push(warning));
+            }
             Ok(())
         });
         Error::gather(each).map(drop)
@@ -262,12 +275,15 @@ impl Planner {
             _ => self.for_kernels(|subject, scope| Task::of(query, subject, scope))?,
         };
         let origin = Arc::new(origin);
+        // A kernel that was missed has no outcome of its own, so the first outcome carries its warning.
+        let mut warnings =
+            self.missed.drain(..).map(|(_, cause)| format!("this misses a kernel: {cause}")).collect_vec();
         for (index, task) in tasks {
             let subject = &self.session.subjects[index];
             self.settings.push((subject.clone(), subject.terms().last_stated.clone()));
             let subject = task.precondition().map_or_else(|| subject.clone(), |needed| subject.assuming(needed));
             self.settings.push((subject.clone(), Some(span.clone())));
-            self.steps.push(Step { origin: origin.clone(), subject, task });
+            self.steps.push(Step { origin: origin.clone(), subject, task, warnings: std::mem::take(&mut warnings) });
         }
         Ok(())
     }
@@ -283,8 +299,8 @@ impl Planner {
         }))?;
         let wanted = library.properties.iter().filter(|it| names.is_empty() || names.iter().any(|n| n.text == it.name));
         let questions = Error::gather(wanted.map(|property| {
-            self.for_kernels(|subject, _| {
-                Ok((property.name.clone(), Scope::new(&property.scope, subject).question(&property.body)?))
+            self.for_kernels(|_, scope| {
+                Ok((property.name.clone(), scope.with_library(&property.scope).question(&property.body)?))
             })
         }))?;
         let by_kernel = questions.into_iter().flatten().into_group_map();
@@ -298,24 +314,38 @@ impl Planner {
         &mut self,
         make: impl Fn(Option<&Subject>, Scope) -> Result<T, Mistake>,
     ) -> Result<Vec<(usize, T)>, Error> {
-        let make = |subject: Option<&Subject>| make(subject, Scope::new(&self.session.library, subject));
+        let library = &self.session.library;
         if self.session.selected.is_empty() {
-            return Ok(make(None).map(|_| Vec::new())?);
+            return Ok(make(None, Scope::new(library, None)).map(|_| Vec::new())?);
         }
-        let (mut made, mut mistakes) = (Vec::new(), Vec::new());
+        let (mut made, mut mistakes, mut names) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (&index, subject) in self.session.selected.iter().zip(self.session.selection()) {
-            match make(Some(subject).filter(|subject| subject.kernel.failure.is_none())) {
-                Ok(value) => made.push((index, value)),
-                Err(mistake) => mistakes.push((subject, mistake)),
+            let modelled = Some(subject).filter(|subject| subject.kernel.failure.is_none());
+            let scope = Scope::new(library, modelled);
+            match make(modelled, scope.clone()) {
+                Ok(value) => {
+                    made.push((index, value));
+                    names.extend(scope.names_used());
+                }
+                Err(mistake) => mistakes.push((index, subject, mistake)),
             }
         }
         if made.is_empty() {
-            let (_, first) = mistakes.into_iter().find_or_first(|it| !it.1.is_absence).expect("a kernel is selected");
+            let (.., first) =
+                mistakes.into_iter().find_or_first(|it| it.2.absence.is_none()).expect("a kernel is selected");
             return Err(first.into());
         }
-        for (subject, mistake) in mistakes.into_iter().filter(|(_, mistake)| !mistake.is_absence) {
-            self.unsettled.push(subject.kernel.model.clone());
-            self.errors.push(Problem::of_kernel(subject, mistake.into()));
+        for (index, subject, mistake) in mistakes {
+            match mistake.absence {
+                None => {
+                    self.unsettled.push(subject.kernel.model.clone());
+                    self.errors.push(Problem::of_kernel(subject, mistake.into()));
+                }
+                Some(Absence::Name) if typing::known_names(subject.interface()).any(|name| names.contains(name)) => {
+                    self.missed.push((index, mistake.message));
+                }
+                Some(_) => {}
+            }
         }
         Ok(made)
     }

@@ -86,7 +86,7 @@ impl Session {
         POOL.call_once(|| parallel::start_threads(None));
         parallel::with_deep_stack(|| {
             let steps = self.plan(&Source::new("query", statements))?;
-            Ok(ask(steps, &Control::default(), || ()))
+            Ok(ask(steps, &Control::default(), |_| ()))
         })
     }
 

@@ -7,7 +7,7 @@ use super::load::Kernel;
 use super::syntax::{self, Source, Span, StatementKind};
 use super::typing::{self, Scope};
 use crate::engine::{Binder, Engine, Expr, Field, Lemmas, Question, Setting, SettingError};
-use crate::ir::{Axis, Interface};
+use crate::ir::{Axis, Interface, ParameterKind};
 use crate::text::phrase::triple;
 
 /// Clones share one engine, so a second query reuses what the first worked out.
@@ -26,6 +26,8 @@ pub struct Terms {
     pub assumed: Vec<String>,
     pub allows_same_value: bool,
     pub allowances: Vec<Allowance>,
+    /// The settings that missed this kernel, though they seem to be meant for it.
+    pub warnings: Vec<String>,
     /// What to point at if no launch is left.
     pub last_stated: Option<Span>,
 }
@@ -116,7 +118,10 @@ impl Subject {
         ];
         let arguments = setting.arguments.iter().map(|&(id, bits)| {
             let parameter = interface.parameter(id);
-            format!("{} = {}", parameter.name, super::Number::of(parameter.kind, bits))
+            match parameter.kind {
+                ParameterKind::Buffer(_) => format!("{} = null", parameter.name),
+                kind => format!("{} = {}", parameter.name, super::Number::of(kind, bits)),
+            }
         });
         let sizes = setting
             .sizes
@@ -124,6 +129,7 @@ impl Subject {
             .map(|(id, bytes)| format!("{} has {} bytes", interface.buffer(*id).name, typing::print(bytes, interface)));
         let switches = [
             setting.may_alias.then(|| "pointer parameters may overlap".to_owned()),
+            setting.allows_exits.then(|| "barriers do not wait for threads that have ended".to_owned()),
             self.terms.allows_same_value.then(|| "writes of one value to one place are no race".to_owned()),
         ];
         let launch = launch.into_iter().flatten();

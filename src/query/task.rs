@@ -54,14 +54,16 @@ pub enum Task {
 impl Task {
     /// Without a subject the query is checked as far as it can be, and its task fails for want of a model.
     pub fn of(query: &Query, subject: Option<&Subject>, mut scope: Scope) -> Result<Self, Mistake> {
-        let buffer = |name| subject.map_or(Ok(BufferId::new(0)), |subject| typing::buffer(subject.interface(), name));
+        let buffer = |scope: &Scope, name| Ok::<_, Mistake>(scope.buffer(name)?.unwrap_or(BufferId::new(0)));
         let ids = |scope: &Scope, ids: Option<&Expression>| ids.map_or(Ok([0; 3]), |ids| scope.triple(ids, 0));
         Ok(match query {
             Query::Find(search, most) => Self::Find(scope.question(search)?, *most),
             Query::Exists(search) => Self::Exists(scope.question(search)?),
             Query::Never(search) => {
                 let faults = scope.question(search)?;
-                Self::Never { premises: premises(search, &faults), faults, is_proof: false }
+                // With no condition, that no event matches is the claim itself.
+                let premises = if search.condition.is_some() { premises(search, &faults) } else { Vec::new() };
+                Self::Never { premises, faults, is_proof: false }
             }
             Query::Prove(search, claim) => {
                 let given = scope.question(search)?;
@@ -80,13 +82,13 @@ impl Task {
                 let selectors = super::syntax::Selectors { within: None, place: Some(place.clone()) };
                 Self::DeleteBarrier(scope.binder(Class::Barrier, &selectors)?.sites.unwrap_or_default())
             }
-            Query::HowLarge(name) => Self::HowLarge(buffer(name)?),
+            Query::HowLarge(name) => Self::HowLarge(buffer(&scope, name)?),
             Query::Banks(selectors) => Self::Banks(scope.binder(Class::Access, selectors)?),
             Query::Trace { thread, block } => {
                 Self::Trace { tid: ids(&scope, Some(thread))?, bid: ids(&scope, block.as_ref())? }
             }
             Query::Draw { buffer: name, by_bank, block, file } => {
-                let buffer = buffer(name)?;
+                let buffer = buffer(&scope, name)?;
                 if *by_bank && subject.is_some_and(|it| it.interface().buffer(buffer).space != Space::Shared) {
                     return Err(Mistake::new(&name.span, "only shared memory has banks"));
                 }

@@ -19,6 +19,8 @@ pub struct Witness {
     /// One for each binder: two for a race. For divergence, the second is of the thread that misses the barrier.
     pub events: Vec<Event>,
     pub(crate) arguments: Vec<Argument>,
+    /// The pointer parameters that are null.
+    pub(crate) nulls: Vec<String>,
     /// Of two events: whether the run ordered them.
     pub(crate) ordered: Option<bool>,
     pub(crate) notes: Vec<String>,
@@ -55,6 +57,8 @@ pub struct Event {
     pub(crate) scope: Option<Scope>,
     pub(crate) missing: Option<Missing>,
     pub(crate) memory: Option<Memory>,
+    /// The thread does not wait for it.
+    pub(crate) is_asynchronous: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +96,7 @@ impl Witness {
             block: launch.block,
             grid: launch.grid,
             arguments: arguments.collect(),
+            nulls: launch.nulls.iter().map(|id| kernel.interface.parameter(*id).name.clone()).collect(),
             events: events.into_iter().map(|event| Event::of(kernel, event)).collect(),
             ordered: None,
             notes: Vec::new(),
@@ -149,13 +154,39 @@ impl Event {
     }
 
     fn of(kernel: &model::Kernel, event: Occurrence) -> Self {
-        let Occurrence { site, kind, location, tid, bid, loops, element, phase, scope, memory, missing } = event;
+        let Occurrence {
+            site,
+            kind,
+            location,
+            tid,
+            bid,
+            loops,
+            element,
+            phase,
+            scope,
+            memory,
+            missing,
+            is_asynchronous,
+        } = event;
         let memory = memory.map(|touched| {
             let buffer = touched.buffer.map(|id| kernel.interface.buffer(id));
             let element_bytes = buffer.map_or(1, |buffer| buffer.element_bytes());
             Memory { buffer: buffer.map(|buffer| (buffer.name.clone(), buffer.space)), element_bytes, touched }
         });
-        Self { tid, bid, site: site.index(), kind, location, loops, element, phase, scope, missing, memory }
+        Self {
+            tid,
+            bid,
+            site: site.index(),
+            kind,
+            location,
+            loops,
+            element,
+            phase,
+            scope,
+            missing,
+            memory,
+            is_asynchronous,
+        }
     }
 }
 

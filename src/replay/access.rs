@@ -2,7 +2,7 @@
 
 use super::machine::{Machine, Step, Stop};
 use super::memory::{Cell, Doubt};
-use super::{Region, Seen, Touch};
+use super::{Region, Seen, Touch, Void};
 use crate::ir::{Access, BufferId, Location, Scope, Space, Value, sign_extend};
 use crate::model::{Site, SiteKind};
 
@@ -21,22 +21,17 @@ impl Machine<'_> {
     pub fn spot(&mut self, pointer: Value, at: &Location) -> Step<Spot> {
         let (cell, ids, shape) = (self.decisive(pointer, at)?, self.ids(), &self.input.shape);
         let address = cell.bits as i64;
-        let Some(id) = cell.origin.buffer() else {
+        let interface = &self.program.kernel.interface;
+        // Arithmetic on the addresses of two buffers can move a pointer from one to the other, or lose its origin.
+        let is_near = |id: &BufferId| cell.bits.abs_diff(self.input.bases[id.index()]) < NEAR;
+        let own = cell.origin.buffer().filter(|id| interface.buffer(*id).address_bits < 64 || is_near(id));
+        let nearby = || interface.buffer_ids().find(|id| is_near(id) && self.input.bases[id.index()] > NEAR);
+        let Some(id) = own.or_else(nearby).or(cell.origin.buffer()) else {
             return Ok(Spot { buffer: None, offset: address, region: Region::Common, address });
         };
-        // Adding the difference of two addresses moves a pointer from one buffer to another.
-        let is_near = |id: &BufferId| cell.bits.abs_diff(self.input.bases[id.index()]) < NEAR;
-        let is_narrow = self.program.kernel.interface.buffer(id).address_bits < 64;
-        let id = if is_narrow || is_near(&id) {
-            id
-        } else {
-            self.program
-                .kernel
-                .interface
-                .buffer_ids()
-                .find(|it| is_near(it) && self.input.bases[it.index()] > NEAR)
-                .unwrap_or(id)
-        };
+        if self.input.bases[id.index()] == 0 && interface.nullable_parameter(id).is_some() {
+            return Err(self.leave_out(Void::NullAccess(at.clone())));
+        }
         let (buffer, base) = (self.program.kernel.interface.buffer(id), self.input.bases[id.index()]);
         let offset = sign_extend(cell.bits.wrapping_sub(base), buffer.address_bits);
         let owner = match (buffer.space, cell.origin.rank) {
@@ -118,7 +113,9 @@ impl Machine<'_> {
         if self.observe(site, access, spot, size, directions).is_none() {
             return;
         }
-        let value = values.first().and_then(|value| Some(sign_extend(self.get(*value).known()?, self.bits(*value))));
+        // Poison may be any value, and so may be the one that wrapping gives.
+        let first = values.first().filter(|value| self.get(**value).doubt != Doubt::Unknown);
+        let value = first.map(|value| sign_extend(self.get(*value).bits, self.bits(*value)));
         let stored = values.iter().filter(|_| directions == [false, true]).flat_map(|value| {
             let bits = self.get(*value).known();
             (0..self.bytes(*value)).map(move |index| bits.map(|bits| (bits >> (8 * index)) as u8))

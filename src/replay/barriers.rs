@@ -169,32 +169,33 @@ impl Machine<'_> {
         }
     }
 
-    /// With every thread blocked: notes who misses a barrier, and lifts one that only waits for threads that have ended.
+    /// With every thread blocked: notes who misses a barrier, and lifts one that only waits for threads that returned.
+    ///
+    /// Those threads bring nothing to it, so their past stays unordered. A trap ends the launch, and so no thread gets
+    /// past a barrier that waits for one which trapped.
     pub fn unblock_barriers(&mut self) -> bool {
         let keys: Vec<_> =
             self.gatherings.0.iter().filter(|(_, it)| !it.waiting.is_empty()).map(|(key, _)| key.clone()).collect();
         let mut is_lifted = false;
         for key in &keys {
             let absent = self.absent(key);
-            let has = |status| absent.iter().copied().find(|index| self.statuses[*index] == status);
-            let is_over =
-                absent.iter().all(|index| matches!(self.statuses[*index], Status::Returned | Status::Trapped));
-            if let Some(returned) = has(Status::Returned).filter(|_| is_over || self.gatherings.0[key].count.is_none())
+            let is_counted = self.gatherings.0[key].count.is_some();
+            let is_excused = key.0 == Scope::Warp || key.0 == Scope::Block && self.input.allows_exits && !is_counted;
+            let has_returned = |index: &usize| self.statuses[*index] == Status::Returned;
+            let is_over = absent.iter().all(has_returned);
+            if let Some(returned) = absent.iter().copied().find(has_returned).filter(|_| is_over || !is_counted)
+                && !is_excused
             {
                 self.blame(key, returned);
             }
             if is_over {
-                // Proofs leave threads that trap out of the barrier, so their past must not race with what follows.
-                for &index in absent.iter().filter(|index| self.statuses[**index] == Status::Trapped) {
-                    let (thread, clocks) = (&self.threads[index], &mut self.gatherings.0[key].gathered.clocks);
-                    clocks.join(Spaces::ALL, &thread.clocks);
-                    clocks.advance(Spaces::ALL, thread.actor, thread.time);
-                }
                 self.finish(key);
                 is_lifted = true;
             }
         }
-        if !is_lifted && !self.statuses.contains(&Status::Stalled) {
+        if !is_lifted && !keys.is_empty() && self.statuses.contains(&Status::Trapped) {
+            self.result.stall.get_or_insert_with(|| "a trap ends the launch before a barrier is passed".into());
+        } else if !is_lifted && !self.statuses.contains(&Status::Stalled) {
             for key in &keys {
                 self.absent(key)
                     .into_iter()

@@ -1,5 +1,7 @@
 //! Shuffles, ballots, reductions and scans. Threads wait for each other for as long as that can help.
 
+use std::mem::{Discriminant, discriminant};
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
@@ -9,14 +11,37 @@ use super::machine::{Machine, Status, Step, Stop};
 use super::memory::Cell;
 use crate::ir::{Builtin, Collective, CollectiveKind, Combine, Flags, Location, Op, Scope, Value, evaluate};
 
-/// The group, a place in the order of execution, and the mask.
-type Key = (Ids, Vec<u64>, u64);
+/// Threads meet if they are of one group, and agree on the rest.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    group: Ids,
+    mask: Option<u64>,
+    rendezvous: Rendezvous,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Rendezvous {
+    At(Place),
+    /// On NVIDIA's devices, lanes with one mask meet wherever they do this operation on this many bits.
+    Doing(Discriminant<CollectiveKind>, Option<Combine>, u32),
+}
+
+/// Each loop with its iteration, and then the instruction. Places compare in the order of execution.
+type Place = Vec<u64>;
 
 struct Exchange {
+    /// Where the first thread arrived.
+    place: Place,
+    members: Vec<usize>,
+    arrived: Vec<Arrival>,
+    /// Lanes with the same mask wait at another site, and it is not known whether the two meet.
+    is_doubtful: bool,
+}
+
+struct Arrival {
+    thread: usize,
     collective: Collective,
     result: Value,
-    members: Vec<usize>,
-    arrived: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -24,29 +49,34 @@ pub struct Exchanges(IndexMap<Key, Exchange, FxBuildHasher>);
 
 impl Machine<'_> {
     pub fn collective(&mut self, collective: &Collective, result: Value, at: &Location) -> Step {
-        let lanes =
-            collective.lanes.map(|lanes| self.decisive(lanes, at)).transpose()?.map_or(u64::MAX, |cell| cell.bits);
+        let mask = collective.lanes.map(|lanes| self.decisive(lanes, at)).transpose()?.map(|cell| cell.bits);
         let thread = &self.threads[self.current];
-        let place = thread
-            .loops
-            .iter()
-            .flat_map(|&(start, counter)| [start as u64, counter])
-            .chain([thread.pc as u64 - 1])
-            .collect();
-        let key = (self.input.shape.leader(collective.scope, thread.ids), place, lanes);
+        let loops = thread.loops.iter().flat_map(|&(start, counter)| [start as u64, counter]);
+        let place: Place = loops.chain([thread.pc as u64 - 1]).collect();
+        let rendezvous = if mask.is_some() && self.program.kernel.interface.launch.nvidia {
+            let how = if let CollectiveKind::Reduce(how) = collective.kind { Some(how) } else { None };
+            Rendezvous::Doing(discriminant(&collective.kind), how, self.bits(collective.operand))
+        } else {
+            Rendezvous::At(place.clone())
+        };
+        let key = Key { group: self.input.shape.leader(collective.scope, thread.ids), mask, rendezvous };
         if !self.exchanges.0.contains_key(&key) {
             let mut members = self
-                .spawn_group(collective.scope, key.0)
+                .spawn_group(collective.scope, key.group)
                 .ok_or_else(|| self.stall(|| "it needs too many threads".into()))?;
-            members.retain(|member| {
-                collective.lanes.is_none() || lanes >> (self.index_in(Scope::Warp, *member) % 64) & 1 == 1
-            });
-            self.exchanges
-                .0
-                .insert(key.clone(), Exchange { collective: *collective, result, members, arrived: Vec::new() });
+            members
+                .retain(|member| mask.is_none_or(|mask| mask >> (self.index_in(Scope::Warp, *member) % 64) & 1 == 1));
+            let mut is_doubtful = false;
+            for (other, exchange) in &mut self.exchanges.0 {
+                if mask.is_some() && (other.group, other.mask) == (key.group, mask) {
+                    exchange.is_doubtful = true;
+                    is_doubtful = true;
+                }
+            }
+            self.exchanges.0.insert(key.clone(), Exchange { place, members, arrived: Vec::new(), is_doubtful });
         }
         let exchange = &mut self.exchanges.0[&key];
-        exchange.arrived.push(self.current);
+        exchange.arrived.push(Arrival { thread: self.current, collective: *collective, result });
         if exchange.arrived.len() < exchange.members.len() {
             return Err(Stop::Become(Status::AtCollective));
         }
@@ -54,11 +84,18 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// With every thread blocked: the earliest exchange of each group goes ahead with those who are there.
+    /// With every thread blocked: one exchange of each group goes ahead with those who are there.
+    ///
+    /// It is the earliest, but one whose mask names a lane that may yet come waits for as long as any other can go.
     pub fn unblock_collectives(&mut self) -> bool {
-        let earliest = self.exchanges.0.keys().cloned().sorted().dedup_by(|a, b| a.0 == b.0).collect_vec();
-        earliest.iter().for_each(|key| self.exchange(key));
-        !earliest.is_empty()
+        let turn = |(key, exchange): &(&Key, &Exchange)| {
+            let waiting = exchange.members.iter().filter(|member| self.statuses[**member] == Status::AtCollective);
+            (key.group, key.mask.is_some() && waiting.count() > exchange.arrived.len(), exchange.place.clone())
+        };
+        let all = self.exchanges.0.iter().sorted_by_cached_key(turn).map(|(key, _)| key.clone());
+        let first = all.dedup_by(|a, b| a.group == b.group).collect_vec();
+        first.iter().for_each(|key| self.exchange(key));
+        !first.is_empty()
     }
 
     fn index_in(&self, scope: Scope, thread: usize) -> u64 {
@@ -67,16 +104,18 @@ impl Machine<'_> {
     }
 
     fn exchange(&mut self, key: &Key) {
-        let Some(Exchange { collective, result, members, mut arrived }) = self.exchanges.0.swap_remove(key) else {
+        let Some(Exchange { members, mut arrived, is_doubtful, .. }) = self.exchanges.0.swap_remove(key) else {
             return;
         };
+        let Arrival { collective, result, .. } = arrived[0];
         let (turn, bits) = (self.current, self.bits(result));
-        arrived.sort_by_key(|thread| self.index_in(collective.scope, *thread));
-        let is_certain = members.iter().all(|member| self.statuses[*member] != Status::Stalled)
-            && arrived.iter().all(|it| members.contains(it));
+        arrived.sort_by_key(|it| self.index_in(collective.scope, it.thread));
+        let is_certain = !is_doubtful
+            && members.iter().all(|member| !matches!(self.statuses[*member], Status::Stalled | Status::Trapped))
+            && arrived.iter().all(|it| members.contains(&it.thread));
         let operands = arrived
             .iter()
-            .map(|&thread| (self.index_in(collective.scope, thread), self.threads[thread].get(collective.operand)))
+            .map(|it| (self.index_in(collective.scope, it.thread), self.threads[it.thread].get(it.collective.operand)))
             .collect_vec();
         let cells = || operands.iter().map(|(_, cell)| *cell);
         let total = match collective.kind {
@@ -90,7 +129,7 @@ impl Machine<'_> {
             _ => None,
         };
         let mut running: Option<Cell> = None;
-        for (&thread, own) in arrived.iter().zip(cells()) {
+        for (&Arrival { thread, collective, result }, own) in arrived.iter().zip(cells()) {
             self.current = thread;
             let before = running;
             let cell = match collective.kind {

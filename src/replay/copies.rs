@@ -108,6 +108,7 @@ impl Machine<'_> {
         let (actors, is_first) = self.issue(transfer.completion, made_by, size, at)?;
         if let Some((seen, ([_, actor], time))) = self.result.seen.last_mut().filter(|_| is_recorded).zip(actors) {
             (seen.stamp.actor, seen.stamp.time) = (actor, time);
+            seen.is_asynchronous = true;
         }
         if let Some((span, to, length)) = to.filter(|_| is_first) {
             let is_plain = span.access.atomic.is_none();
@@ -128,6 +129,7 @@ impl Machine<'_> {
             seen.touch.iter_mut().for_each(|touch| touch.bytes.clone_from(&bytes));
             if let Some((actors, time)) = actors {
                 (seen.stamp.actor, seen.stamp.time) = (actors[usize::from(writes)], time);
+                seen.is_asynchronous = true;
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use super::code::{Code, Program};
 use super::collectives::Exchanges;
 use super::copies::{Signals, Streams};
 use super::memory::{Cell, Doubt, Memory};
-use super::{Ids, Input, Run, Seen, Turn, Watch};
+use super::{Ids, Input, Run, Seen, Turn, Void, Watch};
 use crate::ir::{Action, Instruction, Location, Scope, Value, mask};
 use crate::model::{Site, SiteKind, Sites};
 use crate::time::Limits;
@@ -131,7 +131,8 @@ impl<'a> Machine<'a> {
             }
         }
         let mut yields = 0;
-        while !self.result.is_void && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
+        while self.result.void.is_none()
+            && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
         {
             if self.result.steps >= self.budget || limits.are_spent() {
                 let reason =
@@ -216,10 +217,17 @@ impl<'a> Machine<'a> {
         Stop::Become(Status::Stalled)
     }
 
+    pub fn leave_out(&mut self, why: Void) -> Stop {
+        self.result.void.get_or_insert(why);
+        Stop::Become(Status::Stalled)
+    }
+
     /// A value on which an address or the path depends.
     pub fn decisive(&mut self, value: Value, at: &Location) -> Step<Cell> {
         let cell = self.get(value);
-        self.result.is_void |= cell.doubt == Doubt::Poison;
+        if cell.doubt == Doubt::Poison {
+            return Err(self.leave_out(Void::Poison));
+        }
         cell.known().map(|_| cell).ok_or_else(|| self.stall(|| format!("{at} depends on a value that is not modelled")))
     }
 
@@ -315,7 +323,7 @@ impl<'a> Machine<'a> {
             Action::Each { .. } => {}
             Action::Assume(condition) => {
                 if self.decisive(*condition, at)?.bits == 0 {
-                    return Err(self.stall(|| format!("the assumption at {at} does not hold")));
+                    return Err(self.leave_out(Void::BrokenPromise(at.clone())));
                 }
             }
             Action::Assert(condition) => {
@@ -373,6 +381,8 @@ impl<'a> Machine<'a> {
             touch: None,
             fails: false,
             absentee: None,
+            is_asynchronous: false,
+            step: self.result.steps,
             stamp: Stamp { actor: thread.actor, time: thread.time, clocks: thread.clocks.clone(), space: None },
         });
         self.result.seen.last_mut()

@@ -22,7 +22,7 @@ pub use memory::Fill;
 pub use seen::*;
 pub use shape::{Ids, Shape};
 
-use crate::ir::{BufferId, Value};
+use crate::ir::{BufferId, Location, Value};
 use crate::model::Site;
 use crate::time::{Limits, Stage, timed};
 
@@ -30,7 +30,7 @@ use crate::time::{Limits, Stage, timed};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     pub shape: Shape,
-    /// The bits of each parameter.
+    /// The bits of each scalar parameter. A pointer has 1 if it is null.
     pub arguments: Vec<u64>,
     /// For each buffer: its address, and its size where that is known.
     pub bases: Vec<u64>,
@@ -43,6 +43,8 @@ pub struct Input {
     pub fill: Fill,
     /// What a thread gets for a value that may be anything. The others are 0.
     pub choices: Vec<(Ids, Value, u64)>,
+    /// A block barrier does not wait for threads that have ended.
+    pub allows_exits: bool,
 }
 
 /// Part of a buffer's first contents.
@@ -81,11 +83,21 @@ pub struct Expected {
 #[derive(Default)]
 pub struct Run {
     pub seen: Vec<Seen>,
-    /// A thread used poison in an address or a branch, so the execution does not count.
-    pub is_void: bool,
+    /// Why the execution does not count, if it does not.
+    pub void: Option<Void>,
     /// Why the first thread that stopped short did so.
     pub stall: Option<String>,
     pub steps: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Void {
+    #[error("its run has an undefined overflow")]
+    Poison,
+    #[error("in its run a thread breaks the promise at {0}")]
+    BrokenPromise(Location),
+    #[error("its run goes through a null pointer at {0}")]
+    NullAccess(Location),
 }
 
 pub fn run(program: &Program, input: &Input, watch: &Watch, limits: &Limits) -> Run {

@@ -23,6 +23,10 @@ pub struct Seen {
     pub fails: bool,
     /// Of a barrier.
     pub absentee: Option<Absentee>,
+    /// A copy made it, apart from its thread.
+    pub is_asynchronous: bool,
+    /// How many steps the run had taken.
+    pub(super) step: u64,
     pub(super) stamp: Stamp,
 }
 
@@ -91,6 +95,8 @@ impl Seen {
             touch,
             fails: false,
             absentee: None,
+            is_asynchronous: false,
+            step: 0,
             stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None },
         }
     }
@@ -98,6 +104,12 @@ impl Seen {
     /// Whether synchronisation puts the whole of this event before the other.
     pub fn precedes(&self, other: &Seen) -> bool {
         self.stamp.precedes(&other.stamp)
+    }
+
+    /// Of two events of one thread: whether the earlier is over when the later begins, with no wait needed.
+    pub fn is_sequenced_with(&self, other: &Seen) -> bool {
+        let earlier = if self.step <= other.step { self } else { other };
+        !earlier.is_asynchronous || self.is_same_instance(other)
     }
 
     pub fn is_same_instance(&self, other: &Seen) -> bool {

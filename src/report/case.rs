@@ -15,6 +15,8 @@ pub struct Case<'a> {
     pub witnesses: &'a [Witness],
     pub doubt: Option<&'a Doubt>,
     pub remark: String,
+    /// It is proved only because there was nothing that could be checked.
+    pub is_hollow: bool,
 }
 
 pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
@@ -25,7 +27,16 @@ pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
     if let Reply::Answer(answer) = &outcome.reply {
         let remark = answer.doubt.as_ref().map_or_else(|| answer.sentence.clone(), text::located);
         let (witnesses, doubt) = (&answer.witnesses[..], answer.doubt.as_ref());
-        let case = |verdict| Case { outcome, rule: origin.kind, name: name(None), verdict, witnesses, doubt, remark };
+        let case = |verdict| Case {
+            outcome,
+            rule: origin.kind,
+            name: name(None),
+            verdict,
+            witnesses,
+            doubt,
+            remark,
+            is_hollow: false,
+        };
         return answer.verdict.map(case).into_iter().collect();
     }
     let checks = outcome.checks().iter().map(|check| Case {
@@ -36,6 +47,7 @@ pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
         witnesses: &check.witnesses,
         doubt: check.doubt.as_ref(),
         remark: text::remark(check),
+        is_hollow: check.is_hollow,
     });
     checks.collect()
 }
@@ -44,6 +56,7 @@ impl Case<'_> {
     pub fn headline(&self, witness: Option<&Witness>) -> String {
         let kernel = &self.outcome.kernel;
         match witness {
+            None if self.is_hollow => format!("`{}` is not checked in {kernel}", self.name),
             Some(witness) if !self.outcome.checks().is_empty() => fault::headline(self.rule, witness, kernel),
             _ => format!("`{}` is {} in {kernel}", self.name, self.verdict.name()),
         }

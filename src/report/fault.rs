@@ -6,6 +6,7 @@ use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 
 use super::{Style, Tone, escape, excerpt};
 use crate::engine::Missing;
+use crate::ir::Scope;
 use crate::model::SiteKind;
 use crate::query::{Event, Memory, Witness};
 use crate::text::phrase::significant;
@@ -45,7 +46,12 @@ pub fn action(event: &Event) -> String {
         return words.to_owned();
     };
     let verb = if memory.touched.writes { "writes" } else { "reads" };
-    format!("{}{verb} {memory}", if event.kind == SiteKind::Atomic { "atomically " } else { "" })
+    let manner = match event.kind {
+        SiteKind::Atomic => "atomically ",
+        _ if event.is_asynchronous => "asynchronously ",
+        _ => "",
+    };
+    format!("{manner}{verb} {memory}")
 }
 
 pub fn iteration(event: &Event) -> String {
@@ -62,12 +68,22 @@ pub fn flags(witness: &Witness) -> String {
     let launch = [(!witness.programs).then(|| shape("block", &witness.block)), Some(shape("grid", &witness.grid))];
     let read = witness.arguments.iter().filter(|argument| argument.is_read);
     let arguments = read.map(|it| format!("--arg {}", escape::shell(&format!("{}={}", it.name, it.value))));
-    launch.into_iter().flatten().chain(arguments).join(" ")
+    let nulls = witness.nulls.iter().map(|name| format!("--arg {}", escape::shell(&format!("{name}=null"))));
+    launch.into_iter().flatten().chain(arguments).chain(nulls).join(" ")
 }
 
 pub fn help(property: &str, witness: &Witness) -> Option<String> {
     match (property, &witness.events[..]) {
         ("race", [a, b]) => Some(race_help(a, b, witness.programs)),
+        ("divergence", [waiter, Event { missing: Some(Missing::Returned), .. }])
+            if waiter.scope.is_none_or(|scope| scope > Scope::Warp) =>
+        {
+            Some(
+                "every thread that a barrier waits for must reach it; \
+                 --allow-exits lets it go on without threads that have ended, as NVIDIA's devices do"
+                    .into(),
+            )
+        }
         ("divergence", _) => Some("every thread that a barrier waits for must reach it, in the same iteration".into()),
         ("bounds", [access]) => {
             let Memory { buffer, touched, .. } = access.memory.as_ref()?;
@@ -82,6 +98,9 @@ fn race_help(a: &Event, b: &Event, programs: bool) -> String {
     let mut shared_loops = a.loops.iter().zip(&b.loops).take_while(|(a, b)| a.location == b.location);
     let narrowest = a.scope.zip(b.scope).map(|(a, b)| a.min(b));
     match (narrowest, shared_loops.find(|(a, b)| a.counter != b.counter)) {
+        _ if (a.tid, a.bid) == (b.tid, b.bid) && (a.is_asynchronous || b.is_asynchronous) => {
+            "the thread goes on while its copy is under way, so it must wait for the copy first".into()
+        }
         (Some(scope), _) => format!("both are atomic, but {} scope does not take in both threads", scope.name()),
         _ if a.bid != b.bid && programs => "nothing orders two programs".into(),
         _ if a.bid != b.bid => "the threads are in different blocks, and a block's barriers do not order those".into(),

@@ -79,11 +79,14 @@ fn reply(mut head: Value, outcome: &Outcome) -> Value {
 }
 
 fn check(check: &Check) -> Value {
-    let Check { property, verdict, witnesses, safe_if, doubt, unchecked, allowed } = check;
+    let Check { property, verdict, witnesses, safe_if, doubt, unchecked, has_unknown_pointers, allowed, .. } = check;
     let head =
         json!({"property": property, "verdict": verdict.name(), "reason": null, "witnesses": list(witnesses, witness)});
     let head = doubt.iter().map(uncertainty).fold(head, with);
-    with(head, json!({"safe_if": safe_if, "unchecked": unchecked, "allowed": allowed}))
+    with(
+        head,
+        json!({"safe_if": safe_if, "unchecked": unchecked, "unchecked_pointers": has_unknown_pointers.then_some(true), "allowed": allowed}),
+    )
 }
 
 fn uncertainty(Doubt { reason, location, help, candidate }: &Doubt) -> Value {
@@ -103,11 +106,11 @@ fn witness(witness: &Witness) -> Value {
         "block": witness.block, "grid": witness.grid, "args": arguments, "buffer": buffer.flatten().map(|it| &it.0),
         "offset": offset, "accesses": list(&witness.events, event),
     });
-    with(head, json!({"ordered": witness.ordered, "notes": witness.notes}))
+    with(head, json!({"null": witness.nulls, "ordered": witness.ordered, "notes": witness.notes}))
 }
 
 fn event(event: &Event) -> Value {
-    let Event { tid, bid, site, location, loops, element, phase, scope, missing, memory, .. } = event;
+    let Event { tid, bid, site, location, loops, element, phase, scope, missing, memory, is_asynchronous, .. } = event;
     let head = json!({
         "kind": event.kind(), "tid": tid, "bid": bid, "file": *location.file, "line": location.line,
         "loops": list(loops, |it| json!(it.counter)), "column": location.column, "site": site, "phase": phase,
@@ -117,7 +120,10 @@ fn event(event: &Event) -> Value {
         let (buffer, it) = (memory.buffer.as_ref().map(|it| &it.0), &memory.touched);
         json!({"buffer": buffer, "offset": it.offset, "size": it.size, "texel": it.texel, "value": it.value})
     });
-    with(touched.fold(head, with), json!({"element": element, "scope": scope.map(|it| it.name()), "missing": missing}))
+    with(
+        touched.fold(head, with),
+        json!({"element": element, "scope": scope.map(|it| it.name()), "missing": missing, "asynchronous": is_asynchronous.then_some(true)}),
+    )
 }
 
 fn access(Access { site, kind, location, buffer, address, size, guard, ids, legend }: &Access) -> Value {

@@ -75,7 +75,7 @@ fn test_case(case: &Case, allows_unknown: bool) -> TestCase {
     let Outcome { kernel, assumptions, warnings, .. } = case.outcome;
     let mut text = format!("    <testcase classname=\"{}\" name=\"{}\">\n", xml(kernel), xml(&case.name));
     let mark = match case.verdict {
-        Verdict::Proved => None,
+        Verdict::Proved => case.is_hollow.then_some(Mark::Skipped),
         Verdict::Unknown => Some(if allows_unknown { Mark::Skipped } else { Mark::Error }),
         Verdict::Refuted => Some(Mark::Failure),
     };

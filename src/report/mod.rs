@@ -1,4 +1,4 @@
-//! Outcomes as text, JSON, SARIF, JUnit, pictures and proofs. Start at [`render`].
+//! Outcomes as text, JSON, SARIF, JUnit, pictures and proofs. Start at [`Report`].
 //!
 //! Names and paths come from the input, so every writer passes them through `escape`.
 
@@ -47,12 +47,40 @@ pub struct Manner {
     pub allows_unknown: bool,
 }
 
-pub fn render(outcomes: &[Outcome], skipped: &[Skipped], manner: Manner) -> String {
-    let Manner { format, layout, style, allows_unknown } = manner;
-    match format {
-        Format::Text => text::report(outcomes, skipped, layout, style),
-        Format::Json => json::print(&json::report(outcomes, skipped, layout)),
-        Format::Sarif => json::print(&sarif::report(outcomes, skipped, layout, allows_unknown)),
-        Format::Junit => junit::report(outcomes, skipped, layout, allows_unknown),
+/// A report on its way out. Text appears outcome by outcome, so that a run that is stopped keeps its verdicts.
+pub struct Report {
+    manner: Manner,
+    is_begun: bool,
+}
+
+impl Report {
+    pub fn new(manner: Manner) -> Self {
+        Self { manner, is_begun: false }
+    }
+
+    /// What can be printed of this outcome before the later ones are known.
+    pub fn entry(&mut self, outcome: &Outcome) -> String {
+        let Manner { format, layout, style, .. } = self.manner;
+        if format != Format::Text || outcome.is_cut_off() {
+            return String::new();
+        }
+        self.paragraph(&text::entry(outcome, layout, style))
+    }
+
+    /// The rest of the report.
+    pub fn finish(mut self, outcomes: &[Outcome], skipped: &[Skipped]) -> String {
+        let Manner { format, layout, style, allows_unknown } = self.manner;
+        match format {
+            Format::Text => {
+                text::ending(outcomes, skipped, layout, style).iter().map(|it| self.paragraph(it)).collect()
+            }
+            Format::Json => json::print(&json::report(outcomes, skipped, layout)),
+            Format::Sarif => json::print(&sarif::report(outcomes, skipped, layout, allows_unknown)),
+            Format::Junit => junit::report(outcomes, skipped, layout, allows_unknown),
+        }
+    }
+
+    fn paragraph(&mut self, text: &str) -> String {
+        if std::mem::replace(&mut self.is_begun, true) { format!("\n{text}") } else { text.to_owned() }
     }
 }

@@ -9,15 +9,24 @@ use super::{Layout, Style, Tone, escape, fault, picture};
 use crate::query::{Access, Answer, Check, Doubt, Event, Gist, Origin, Outcome, Reply, Skipped, Verdict, Witness};
 use crate::text::phrase::{counted, triple};
 
-pub fn report(all: &[Outcome], skipped: &[Skipped], layout: Layout, style: Style) -> String {
-    let mut parts = all.iter().map(|outcome| Writer::new(outcome, style).headed(layout)).collect_vec();
-    let verdicts = all.iter().filter_map(Outcome::verdict).counts();
-    let total = verdicts.values().sum();
+pub fn entry(outcome: &Outcome, layout: Layout, style: Style) -> String {
+    Writer::new(outcome, style).headed(layout)
+}
+
+/// The paragraphs after the last entry.
+pub fn ending(all: &[Outcome], skipped: &[Skipped], layout: Layout, style: Style) -> Vec<String> {
+    let mut parts = Vec::new();
+    let (hollow, judged): (Vec<_>, Vec<_>) =
+        all.iter().filter(|it| it.verdict().is_some()).partition(|it| it.is_hollow());
+    let total = hollow.len() + judged.len();
     if total > usize::from(layout == Layout::Kernels) {
+        let verdicts = judged.into_iter().filter_map(Outcome::verdict).counts();
         let count = |it: Verdict| Some(style.paint(it.into(), &format!("{} {}", verdicts.get(&it)?, it.name())));
-        let counts = [Verdict::Proved, Verdict::Refuted, Verdict::Unknown].into_iter().filter_map(count).join(", ");
+        let hollow =
+            (!hollow.is_empty()).then(|| style.paint(Tone::Doubtful, &format!("{} not checked", hollow.len())));
+        let counts = [Verdict::Proved, Verdict::Refuted, Verdict::Unknown].into_iter().filter_map(count).chain(hollow);
         let noun = if layout == Layout::Kernels { "kernel" } else { "assertion" };
-        parts.push(format!("{}: {counts}\n", counted(total, noun)));
+        parts.push(format!("{}: {}\n", counted(total, noun), counts.format(", ")));
     }
     let line = |skipped: &Skipped| {
         let place =
@@ -25,7 +34,7 @@ pub fn report(all: &[Outcome], skipped: &[Skipped], layout: Layout, style: Style
         style.line(Tone::Doubtful, &format!("not checked: {place}")) + "\n"
     };
     parts.extend((!skipped.is_empty()).then(|| skipped.iter().map(line).unique().join("")));
-    parts.join("\n")
+    parts
 }
 
 /// For the REPL, where the query is on the screen already.
@@ -96,7 +105,9 @@ impl<'a> Writer<'a> {
             Reply::Picture(drawn) => self.indented(picture::terminal(drawn, self.style)),
             Reply::Listing(text) => self.indented(escape::lines(text).lines().map(str::to_owned)),
         }
-        warnings.iter().for_each(|warning| self.say(Tone::Doubtful, &format!("warning: {warning}")));
+        // The table has said so.
+        let warnings = warnings.iter().filter(|warning| *warning != Check::NOTHING_SIZED);
+        warnings.for_each(|warning| self.say(Tone::Doubtful, &format!("warning: {warning}")));
         if !assumptions.is_empty() && matches!(reply, Reply::Checks(_) | Reply::Answer(_) | Reply::Accesses(_)) {
             self.say(Tone::Faint, &format!("assuming {}", assumptions.join("; ")));
         }
@@ -125,7 +136,10 @@ impl<'a> Writer<'a> {
 
     fn checks(&mut self, checks: &[Check]) {
         let row = |check: &Check| -> Row {
-            let verdict = (check.verdict.into(), check.verdict.name().to_owned());
+            let verdict = match check.is_hollow {
+                true => (Tone::Doubtful, "not checked".to_owned()),
+                false => (check.verdict.into(), check.verdict.name().to_owned()),
+            };
             vec![(Tone::Plain, check.property.clone()), verdict, (Tone::Plain, remark(check))]
         };
         self.indented(table::lines(&checks.iter().map(row).collect_vec(), self.style));
@@ -195,11 +209,13 @@ impl<'a> Writer<'a> {
 
 /// What there is to say beside a verdict.
 pub fn remark(check: &Check) -> String {
-    let unchecked = check.unchecked.iter().join(", ");
+    let unknown = check.has_unknown_pointers.then_some("pointers of unknown origin");
+    let unchecked = check.unchecked.iter().map(String::as_str).chain(unknown).join(", ");
+    let lead = if check.is_hollow { "" } else { "not checked, " };
     let parts = [
         check.doubt.as_ref().map(located),
         check.safe_if.as_ref().map(|condition| format!("safe with --assume {}", escape::shell(condition))),
-        (!unchecked.is_empty()).then(|| format!("not checked, for want of a size: {unchecked}")),
+        (!unchecked.is_empty()).then(|| format!("{lead}for want of a size: {unchecked}")),
     ];
     parts.into_iter().flatten().join("; ")
 }

@@ -25,7 +25,9 @@ impl Walker<'_> {
             (Op::Buffer(buffer), _) => Word::new(bits, base(&self.kernel.interface, *buffer)),
             (Op::SizeOf(buffer), _) => Word::new(bits, self.size_of(*buffer)),
             (Op::Binary(op, flags), [a, b]) => binary(*op, *flags, a, b, bounds).after(operands),
-            (Op::Compare(how), [a, b]) => Word::new(1, compare(*how, a, b, bounds)).after(operands),
+            (Op::Compare(how), [a, b]) => {
+                Word::new(1, self.with_null_flags(compare(*how, a, b, bounds))).after(operands)
+            }
             (Op::Cast(how, flags), [a]) => cast(*how, *flags, a, bits, bounds).after(operands),
             (Op::Select, [test, a, b]) => Word::select(&test.term, a, b, bounds).after([test]),
             (Op::Offset, [a, b]) => Word::new(bits, &a.term + &b.term).after(operands),
@@ -39,6 +41,10 @@ impl Walker<'_> {
             (Op::Float(_) | Op::Opaque(_), _) => self.uninterpreted(op, operands, bits).after(operands),
             _ => self.arbitrary(result),
         };
+        // Where all values are wanted, only some reach an address, and the summary without values tells which.
+        if !self.options.values {
+            self.note_reliance(op, operands, &word);
+        }
         self.tamed(word)
     }
 

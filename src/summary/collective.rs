@@ -1,5 +1,9 @@
 //! Values that come from other threads. A shuffle is its operand as the source thread computes it.
 
+use std::mem::discriminant;
+
+use super::Reliance;
+use super::launch::bit;
 use super::symbols::DIVERGENT;
 use super::walk::Walker;
 use super::word::Word;
@@ -12,9 +16,20 @@ impl Walker<'_> {
         let lanes = collective.lanes.map(|lanes| self.word(lanes).canonical(&self.knowledge));
         let mut inputs = [self.launch.group(collective.scope), self.counters.clone()].concat();
         inputs.extend(lanes.clone());
+        let is_of_warp = collective.scope == Scope::Warp;
+        let is_unmasked_on_nvidia = is_of_warp && lanes.is_none() && self.kernel.interface.launch.nvidia;
+        self.summary.reliances.extend(is_of_warp.then_some(Reliance::WarpSize));
+        // A loop variable whose recurrence is being worked out may differ between lanes too.
+        let is_uniform = |term: &Term| !term.mentions(DIVERGENT | Role::Carried.into());
         let source = match collective.kind {
             CollectiveKind::Scan(_) | CollectiveKind::ScanBefore(..) => return self.arbitrary(result),
-            CollectiveKind::First if !operand.term.mentions(DIVERGENT) => {
+            // `activemask`: the warp may be split anywhere, so it is any set of lanes with this one in it.
+            CollectiveKind::Ballot if is_unmasked_on_nvidia && operand.term.is_true() => {
+                let mask = self.arbitrary(result);
+                let has_own_lane = bit(&mask.term, &self.launch.builtin(Builtin::Lane));
+                return mask.knowing(&has_own_lane);
+            }
+            CollectiveKind::First if is_uniform(&operand.term) && is_uniform(&operand.defined) => {
                 return Word { facts: Term::truth(true), ..operand };
             }
             CollectiveKind::Ballot if operand.term.is_true() && lanes.is_none() && self.is_converged() => {
@@ -30,6 +45,11 @@ impl Walker<'_> {
             CollectiveKind::Ballot | CollectiveKind::Reduce(_) => None,
         };
         inputs.extend(source.as_ref().map(|source| source.canonical(&self.knowledge)));
+        if is_unmasked_on_nvidia {
+            self.rely_on(Reliance::LockStep);
+        } else if !self.is_dry && self.may_meet_elsewhere(collective) {
+            self.rely_on(Reliance::CollectivesMeet);
+        }
         let id = self.fresh_id();
         let shared = Word::of_symbol(self.kernel.type_of(result).bits(), |range| {
             Term::apply(
@@ -59,6 +79,13 @@ impl Walker<'_> {
         self.is_in_step && self.divergent_tests().is_true()
     }
 
+    /// Whether a lane here may meet one at another site or in another iteration, as lanes with one mask do.
+    fn may_meet_elsewhere(&self, collective: &Collective) -> bool {
+        let sites =
+            self.plan.masked.iter().filter(|kind| discriminant(*kind) == discriminant(&collective.kind)).count();
+        collective.lanes.is_some() && !self.is_converged() && (sites > 1 || !self.counters.is_empty())
+    }
+
     /// The tests on the path that two threads of a block may not agree on.
     fn divergent_tests(&self) -> Term {
         Term::all(self.state.path.steps().map(|(_, test, _)| test.clone()).filter(|test| test.mentions(DIVERGENT)))
@@ -74,6 +101,8 @@ impl Walker<'_> {
             self.knowledge.range(&self.launch.threads_per_block()).high
         };
         match collective.kind {
+            // A shuffle's range counts only where its source is known to be at this site.
+            CollectiveKind::Reduce(_) if self.may_meet_elsewhere(collective) => None,
             CollectiveKind::Reduce(Combine::Integer(BinaryOp::Add)) => Some(range * Interval::new(1, threads)),
             CollectiveKind::Reduce(Combine::Integer(BinaryOp::Min(_) | BinaryOp::Max(_)))
             | CollectiveKind::First

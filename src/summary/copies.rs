@@ -6,7 +6,7 @@ use super::phases::{Origin, tidy};
 use super::plan::Plan;
 use super::walk::Walker;
 use super::word::Word;
-use super::{Data, Detail, Event};
+use super::{Data, Detail, Ending, Event};
 use crate::ir::{Completion, ObjectAccess, Queue, Scope, Sign, Space, Transfer, Value, Wait};
 use crate::model::Sites;
 use crate::term::{Rewriter, Term};
@@ -25,6 +25,13 @@ enum Tally {
 
 impl Tally {
     const COUNT: usize = 8;
+    /// In the order of their indices.
+    const DONE: [Self; 4] = [
+        Self::Done(Queue::Copy, false),
+        Self::Done(Queue::Copy, true),
+        Self::Done(Queue::Bulk, false),
+        Self::Done(Queue::Bulk, true),
+    ];
 
     fn index(self) -> usize {
         match self {
@@ -77,6 +84,10 @@ impl Walker<'_> {
 
     pub fn awaited(&self) -> Term {
         self.tally(Tally::Tokens) - self.tally(Tally::Outstanding)
+    }
+
+    pub fn completed(&self) -> Vec<Term> {
+        Tally::DONE.iter().filter(|_| self.plan.whole.has_copies).map(|tally| self.tally(*tally)).collect()
     }
 
     pub fn token(&mut self, result: Value) -> Word {
@@ -197,8 +208,15 @@ impl Walker<'_> {
                     event.phases[channel] = tidy(event.phases[channel].iter().cloned().chain([origin.clone()]));
                 }
             }
-            if let (Detail::Access(touch), End::Token(token)) = (&mut event.detail, end) {
-                touch.token = Some(token);
+            if let Detail::Access(touch) = &mut event.detail {
+                touch.ending = Some(Ending::Other);
+                match end {
+                    End::Group(done, group) => {
+                        touch.ending = Some(Ending::Group(done.index() - Tally::DONE[0].index(), group));
+                    }
+                    End::Token(token) => touch.token = Some(token),
+                    End::Unknown => {}
+                }
             }
             self.summary.events[index] = event;
         }

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::address::{Locator, Place};
-use super::path::Miss;
-use super::phases::{Origin, peer_lane, tidy};
+use super::path::{Detours, Fate, Miss};
+use super::phases::{Origin, peer_lane, split_barrier, tidy};
 use super::plan::Region;
 use super::targets::Targets;
 use super::walk::Walker;
 use super::word::Word;
-use super::{Data, Detail, Event, Gap, Meaning, Meeting, Party, Suspicion, Touch};
+use super::{Data, Detail, Event, Gap, Meaning, Meeting, Party, Reliance, Suspicion, Touch};
 use crate::ir::{
     Access, Action, Barrier, BufferId, Builtin, Instruction, Members, Op, Part, Scope, Sign, Update, Value,
 };
@@ -31,6 +31,7 @@ impl Walker<'_> {
     /// Says whether a thread can get past it.
     pub fn instruction(&mut self, instruction: &Instruction) -> bool {
         let results = &instruction.results[..];
+        self.location.clone_from(&instruction.location);
         let is_needed = results.iter().any(|result| self.plan.needs(*result));
         match &instruction.action {
             Action::Compute(..) | Action::Collective(_) if !is_needed => {}
@@ -48,11 +49,11 @@ impl Walker<'_> {
             Action::Load(access) => {
                 let located = self.locate(access, self.bytes_of(results));
                 self.load(access, &located, results);
-                self.record_access(self.plan.site(instruction), access, &located, [true, false], self.data(results));
+                self.record_values(self.plan.site(instruction), access, &located, [true, false], results);
             }
             Action::Store(access, values) => {
                 let located = self.locate(access, self.bytes_of(values));
-                self.record_access(self.plan.site(instruction), access, &located, [false, true], self.data(values));
+                self.record_values(self.plan.site(instruction), access, &located, [false, true], values);
                 self.store(access, &located, values);
             }
             Action::Update(access, update, operands) => {
@@ -84,7 +85,12 @@ impl Walker<'_> {
                     self.summary.sizes.push((*buffer, size));
                 }
             }
-            Action::Assume(condition) => return self.require(&self.word(*condition)),
+            Action::Assume(condition) => {
+                let word = self.word(*condition);
+                self.rely_on(Reliance::Promise(instruction.location.clone()));
+                self.note_breach(&!&word.term);
+                return self.require(&word);
+            }
             Action::Assert(condition) => {
                 let word = self.word(*condition);
                 self.record(
@@ -102,6 +108,14 @@ impl Walker<'_> {
             }
         }
         true
+    }
+
+    /// Notes that a thread which gets here has its run left out if the condition holds.
+    pub fn note_breach(&mut self, condition: &Term) {
+        let breach = self.state.path.guard().and(condition);
+        if !self.is_dry && !breach.is_false() {
+            self.summary.breaches.push(breach);
+        }
     }
 
     fn require(&mut self, condition: &Word) -> bool {
@@ -126,8 +140,23 @@ impl Walker<'_> {
         }
     }
 
-    pub fn locator(&self) -> Locator<'_> {
-        Locator { interface: &self.kernel.interface, bounds: &self.knowledge }
+    /// Records a load or a store of these values. What is stored may be poison, and then it is any value.
+    fn record_values(
+        &mut self,
+        site: Site,
+        access: &Access,
+        located: &Located,
+        directions: [bool; 2],
+        values: &[Value],
+    ) {
+        let first = self.summary.events.len();
+        self.record_access(site, access, located, directions, self.data(values));
+        let Some(word) = values.first().filter(|_| self.options.values).map(|value| self.word(*value)) else { return };
+        for event in &mut self.summary.events[first..] {
+            if let Detail::Access(touch) = &mut event.detail {
+                touch.is_defined = word.defined.clone();
+            }
+        }
     }
 
     pub fn locate(&self, access: &Access, size: Word) -> Located {
@@ -135,9 +164,11 @@ impl Walker<'_> {
         let texel = access.texel.map(|texel| texel.map(|coordinate| self.word(coordinate)));
         let used = [&pointer, &size].into_iter().chain(&mask).chain(texel.iter().flatten()).map(Word::used);
         let size = if texel.is_some() { 1.into() } else { size.read(Sign::Unsigned, &self.knowledge) };
+        let may_leave = |buffer| self.plan.distances.may_leave(access.pointer, buffer);
+        let locator = Locator { interface: &self.kernel.interface, bounds: &self.knowledge, may_leave: &may_leave };
         Located {
             facts: Term::all(used),
-            places: self.locator().places(&pointer.term),
+            places: locator.places(&pointer.term),
             is_active: (&size - 1).non_negative().and(&mask.map_or(Term::truth(true), |mask| mask.term)),
             texel: texel.map(|texel| texel.map(|coordinate| coordinate.read(Sign::Signed, &self.knowledge))),
             size,
@@ -154,7 +185,17 @@ impl Walker<'_> {
     ) {
         let kind = SiteKind::of_access(access, writes);
         let expected = self.plan.pointers.at(access.pointer);
+        let avoids_null = self.avoids_null(located);
+        self.note_use(&located.facts.and(&avoids_null), &located.is_active, &self.location.clone());
+        self.require_non_null(avoids_null);
+        if access.made_by == Scope::Warp {
+            self.summary.reliances.extend([Reliance::WarpSize, Reliance::WarpAccessOrder]);
+        }
         for place in &located.places {
+            if place.buffer.is_none() {
+                let lost = self.kernel.interface.buffer_ids().filter(|buffer| expected.names(*buffer));
+                lost.for_each(|buffer| self.summary.is_lost[buffer.index()] = true);
+            }
             self.has_failed |=
                 writes && !self.is_dry && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer));
             let touch = Touch {
@@ -170,7 +211,9 @@ impl Walker<'_> {
                 atomic: access.atomic.map(|atomicity| atomicity.scope),
                 made_by: access.made_by,
                 token: None,
+                ending: None,
                 data: data.clone(),
+                is_defined: Term::truth(true),
             };
             let condition = Term::all([&located.is_active, &located.facts, &place.condition].map(Term::clone));
             self.record(site, kind, &condition, Detail::Access(touch));
@@ -195,7 +238,9 @@ impl Walker<'_> {
         let counters = self.counters[..self.counters.len() - usize::from(self.element.is_some())].to_vec();
         let (element, phases, awaited) = (self.element.clone(), self.state.phases.clone(), self.awaited());
         if !guard.is_false() {
-            self.summary.events.push(Event { site, kind, guard, counters, element, phases, awaited, detail });
+            let (completed, moment) = (self.completed(), Some(self.moment()));
+            let event = Event { site, kind, guard, counters, element, phases, awaited, completed, moment, detail };
+            self.summary.events.push(event);
         }
     }
 
@@ -204,7 +249,11 @@ impl Walker<'_> {
         if self.is_dry {
             return;
         }
+        if barrier.scope == Scope::Warp {
+            self.rely_on(Reliance::WarpSize);
+        }
         let (party, facts) = self.party(barrier);
+        let split = split_barrier(barrier, if let Party::All(name) = &party { name.constant() } else { None });
         let counts = match &party {
             Party::All(_) => Term::truth(true),
             Party::Lanes(mask) => Term::all(
@@ -220,10 +269,10 @@ impl Walker<'_> {
             let old = self.state.phases[channel].iter();
             self.state.phases[channel] = match barrier.part {
                 Part::Whole => tidy(old.map(|old| old.only_if(&!&counts)).chain([origin.clone()])),
-                Part::Arrive if counts.is_true() => {
-                    tidy(old.map(|old| Origin { is_stale: true, ..old.clone() }).chain([origin.clone()]))
-                }
-                Part::Wait if counts.is_true() => tidy(old.filter(|old| !old.is_stale).cloned()),
+                Part::Arrive if counts.is_true() => tidy(
+                    old.map(|old| Origin { arrivals: old.arrivals | split, ..old.clone() }).chain([origin.clone()]),
+                ),
+                Part::Wait if counts.is_true() => tidy(old.filter(|old| old.arrivals & split == 0).cloned()),
                 _ => continue,
             };
         }
@@ -261,7 +310,11 @@ impl Walker<'_> {
         if region.writes.meets(&region.reads) {
             self.forget(&region);
         }
-        self.state.path = path.then(element.below(&total), count.used(), Miss::When(total.at_most(&element)));
+        self.state.path = path.then(
+            element.below(&total),
+            count.used(),
+            Miss::When(Detours::among([(Fate::Open, total.at_most(&element))])),
+        );
         body.iter().all(|inner| self.instruction(inner));
         self.counters.pop();
         (self.state.path, self.element) = (path, outer);

@@ -1,5 +1,7 @@
 //! The events of a summary: accesses, barriers and assertions, each with the condition under which it happens.
 
+use std::ops::RangeInclusive;
+
 use super::symbols::initial_contents;
 use super::{Origins, Path};
 use crate::ir::{BufferId, Scope};
@@ -19,7 +21,29 @@ pub struct Event {
     pub phases: Vec<Origins>,
     /// The thread has waited for every copy whose token is at most this.
     pub awaited: Term,
+    /// For the writes and the reads of each queue of copies, how many groups the thread has waited for.
+    pub completed: Vec<Term>,
+    /// `None` for a stand-in of events in different loops.
+    pub moment: Option<Moment>,
     pub detail: Detail,
+}
+
+/// A place in program order.
+#[derive(Clone)]
+pub struct Moment {
+    /// How many events the walk had met before. A stand-in for several events has a range.
+    pub positions: RangeInclusive<usize>,
+    /// The counters of the enclosing loops and `each`, never simplified, so that equal ones are of one loop.
+    pub counters: Vec<Term>,
+}
+
+/// What ends an asynchronous access.
+#[derive(Clone)]
+pub enum Ending {
+    /// This entry of [`Event::completed`] passes this number.
+    Group(usize, Term),
+    /// A wait for its token, if it has one.
+    Other,
 }
 
 #[derive(Clone)]
@@ -47,7 +71,11 @@ pub struct Touch {
     pub made_by: Scope,
     /// Of a copy that ends at a wait for a token.
     pub token: Option<Term>,
+    /// Of an asynchronous access.
+    pub ending: Option<Ending>,
     pub data: Data,
+    /// The first scalar of `data` is not poison.
+    pub is_defined: Term,
 }
 
 /// Where a pointer with no known buffer may have come from, if the summary has only lost track of it.
@@ -86,6 +114,12 @@ pub enum Party {
     Counted,
 }
 
+impl Ending {
+    pub fn group(&self) -> Option<&Term> {
+        if let Self::Group(_, group) = self { Some(group) } else { None }
+    }
+}
+
 impl Event {
     pub fn touch(&self) -> Option<&Touch> {
         if let Detail::Access(touch) = &self.detail { Some(touch) } else { None }
@@ -108,6 +142,8 @@ impl Event {
                 .map(|origins| origins.iter().map(|origin| origin.mapped(map)).collect())
                 .collect(),
             awaited: map(&self.awaited),
+            completed: self.completed.iter().map(&mut *map).collect(),
+            moment: self.moment.clone(),
             detail,
             ..*self
         }
@@ -130,7 +166,12 @@ impl Touch {
             rank: self.rank.as_ref().map(&mut *map),
             texel: self.texel.as_ref().map(|texel| texel.each_ref().map(&mut *map)),
             token: self.token.as_ref().map(&mut *map),
+            ending: self.ending.as_ref().map(|ending| match ending {
+                Ending::Group(tally, group) => Ending::Group(*tally, map(group)),
+                Ending::Other => Ending::Other,
+            }),
             data,
+            is_defined: map(&self.is_defined),
             ..*self
         }
     }

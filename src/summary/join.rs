@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::path::{Miss, either, factor};
+use super::path::{Detours, Miss, Path, factor};
 use super::phases;
 use super::walk::{State, Walker};
 use super::word::Word;
@@ -67,15 +67,14 @@ impl Walker<'_> {
         } else if let [only] = &arrivals[..] {
             only.state.path.clone()
         } else {
-            let missing = escapes.iter().map(|jump| &jump.arrival.state).filter(|state| !state.is_doomed);
-            let miss = either(missing.map(|state| state.path.since(&entry.path).both()));
+            let miss = Self::detours(escapes, &entry.path);
             let (fact, rests) = factor(&stretches.iter().map(|stretch| stretch.fact.clone()).collect_vec());
             let facts = tests.iter().zip(&rests).map(|(test, fact)| test.implies(fact)).chain([fact]);
             entry.path.then(shared.and(&Term::any(tests.clone())), Term::all(facts), Miss::When(miss))
         };
-        let is_doomed = arrivals.iter().all(|arrival| arrival.state.is_doomed);
+        let fate = arrivals.iter().map(|arrival| arrival.state.fate).min().unwrap_or_default();
         if arrivals.len() == 1 {
-            self.state = State { path, is_doomed, ..arrivals.remove(0).state };
+            self.state = State { path, fate, ..arrivals.remove(0).state };
             return true;
         }
         let states = arrivals.iter().map(|arrival| &arrival.state).collect_vec();
@@ -87,8 +86,14 @@ impl Walker<'_> {
             .map(|channel| phases::merge(ways.iter().zip(states.iter().map(|state| &state.phases[channel]))))
             .collect();
         let memory = self.merge_memory(&tests, &states.iter().map(|state| &state.memory).collect_vec());
-        self.state = State { path, phases, tallies, memory, is_doomed };
+        self.state = State { path, phases, tallies, memory, fate };
         true
+    }
+
+    /// The ways from `start` to these jumps.
+    pub fn detours(jumps: &[Jump], start: &Path) -> Detours {
+        let states = jumps.iter().map(|jump| &jump.arrival.state);
+        Detours::among(states.map(|state| (state.fate, state.path.since(start).both())))
     }
 
     /// The word whose test holds. Exactly one does.

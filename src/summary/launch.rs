@@ -11,13 +11,17 @@ pub struct Launch {
     pub tid: [Term; 3],
     pub bid: [Term; 3],
     pub warp_size: i128,
-    /// Read as signed, but a truth value as 0 or 1. It is 0 for a buffer.
+    /// Read as signed, but a truth value as 0 or 1. For a pointer it is 1 if that is null, and otherwise 0.
     pub parameters: Vec<Term>,
     /// For each buffer, the size in bytes that the input or the user gives.
     pub sizes: Vec<Option<Term>>,
     /// What holds of the sizes and the parameters.
     pub facts: Term,
     pub may_alias: bool,
+    /// A block barrier does not wait for threads that have ended.
+    pub allows_exits: bool,
+    /// Some thread of each of these launches breaks a promise of the kernel, so that no run counts.
+    pub breaks_promise: bool,
 }
 
 impl Launch {
@@ -55,7 +59,18 @@ impl Launch {
         }
     }
 
-    /// Whether the buffer may share bytes with another parameter.
+    /// Whether barriers of this scope go on without the threads that have ended.
+    pub fn excuses_exits(&self, scope: Scope) -> bool {
+        scope == Scope::Warp || scope == Scope::Block && self.allows_exits
+    }
+
+    /// The condition under which the host passes null for the buffer.
+    pub fn is_null(&self, interface: &Interface, buffer: BufferId) -> Term {
+        let flag = interface.nullable_parameter(buffer).map(|id| &self.parameters[id.index()]);
+        flag.map_or(Term::truth(false), |flag| (flag - 1).non_negative())
+    }
+
+    /// Whether the buffer may share bytes with a parameter.
     pub fn aliases(&self, interface: &Interface, buffer: BufferId) -> bool {
         self.may_alias && interface.may_overlap(buffer)
     }

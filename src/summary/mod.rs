@@ -7,17 +7,18 @@ mod address;
 mod arithmetic;
 mod collective;
 mod copies;
+mod distances;
 mod effects;
 mod event;
-
 mod join;
 mod launch;
 mod loops;
 mod memory;
+mod null;
 mod path;
 mod phases;
 mod plan;
-
+mod reliance;
 mod symbols;
 mod targets;
 mod tickets;
@@ -28,13 +29,17 @@ pub use address::base;
 pub use event::*;
 pub use launch::Launch;
 pub use loops::ITERATIONS;
-pub use path::{Miss, Path, either, factor};
+pub use null::null_facts;
+pub use path::{Detours, Miss, Path, either, factor};
 pub use phases::{Channel, Origin, Origins, peer_lane};
+pub use reliance::Reliance;
 pub use symbols::{Meaning, chosen_value, extent, loaded_from};
+
+use std::collections::BTreeSet;
 
 use crate::ir::{Action, BufferId, Location};
 use crate::model::{Kernel, Statement, walk, walk_instructions};
-use crate::term::{Role, Roles, Term};
+use crate::term::{Rewriter, Role, Roles, Term};
 use crate::time::{Limits, Stage, timed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +82,15 @@ pub struct Summary {
     /// The sizes in bytes that the kernel itself gives.
     pub sizes: Vec<(BufferId, Term)>,
     pub gaps: Vec<Gap>,
+    pub departures: Vec<Departure>,
+    /// What the events take for granted.
+    pub reliances: BTreeSet<Reliance>,
+    /// Each holds if a thread breaks a promise or goes through a null pointer, and perhaps otherwise.
+    pub breaches: Vec<Term>,
+    /// Accesses and branches that are undefined whenever a thread gets there, each with its guard.
+    pub undefined: Vec<(Location, Term)>,
+    /// For each buffer, whether an access with no known buffer may have been computed from its address.
+    pub is_lost: Vec<bool>,
     /// It holds only if the kernel is free of races and of divergence.
     pub leans_on_races: bool,
     /// Whether there is a loop that was not unrolled.
@@ -93,6 +107,15 @@ pub struct Gap {
     pub guard: Term,
 }
 
+/// A point at which a thread may turn towards its end, while others of its group go on to a barrier.
+pub struct Departure {
+    pub moment: Moment,
+    /// What stands for the counters of the moment in the other fields.
+    pub iterations: Vec<Term>,
+    pub guard: Term,
+    pub phases: Vec<Origins>,
+}
+
 /// A loop, at the iteration that `counter` names.
 pub struct Repetition {
     pub counter: Term,
@@ -101,7 +124,7 @@ pub struct Repetition {
     /// The iteration in which it is left.
     pub trips: Term,
     pub continues: Term,
-    pub leaves: Term,
+    pub leaves: Detours,
 }
 
 /// `None` if the limits ran out.
@@ -121,8 +144,31 @@ pub fn deciding_values(kernel: &Kernel, launch: &Launch) -> Vec<bool> {
     plan::Plan::new(kernel, launch, targets::Pointers::of(kernel), Options::PLAIN).needed
 }
 
-/// What the kernel assumes of the launch and the parameters before it does anything.
-pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
+/// What the kernel assumes before it does anything, as conditions on the launch and the parameters.
+pub struct Preconditions {
+    pub of_launch: Term,
+    /// Every thread makes these promises, so they hold of the first thread and of the last.
+    pub of_threads: Term,
+}
+
+pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Preconditions {
+    let guard = preamble_guard(kernel, launch);
+    let given = Roles::of(&[Role::BlockSize, Role::GridSize, Role::ClusterSize, Role::Parameter]);
+    let over = |roles: Roles| {
+        let is_among = |symbol: &Term| symbol.role().is_some_and(|role| roles.meets(role.into()));
+        let speaks_only_of_them = |condition: &&Term| condition.symbols(Roles::ALL).iter().all(is_among);
+        Term::all(guard.conjuncts().iter().filter(speaks_only_of_them).cloned())
+    };
+    let of_any_thread = over(given | Roles::of(&[Role::ThreadId, Role::BlockId]));
+    let ids = launch.tid.iter().zip(&launch.block).chain(launch.bid.iter().zip(&launch.grid));
+    let at = |id_of: fn(&Term) -> Term| {
+        Rewriter::of(ids.clone().map(|(id, size)| (id.clone(), id_of(size)))).apply(&of_any_thread)
+    };
+    Preconditions { of_launch: over(given), of_threads: at(|_| 0.into()).and(&at(|size| size - 1)) }
+}
+
+/// What holds of a thread after the statements that only compute, load and assume.
+fn preamble_guard(kernel: &Kernel, launch: &Launch) -> Term {
     let is_preamble = |statement: &&Statement| {
         let mut is_inert = true;
         walk(std::slice::from_ref(*statement), &mut |inner| {
@@ -148,9 +194,5 @@ pub fn preconditions(kernel: &Kernel, launch: &Launch) -> Term {
     if !walker.body(&preamble.body) {
         return Term::truth(false);
     }
-    let is_given = |symbol: &Term| {
-        matches!(symbol.role(), Some(Role::BlockSize | Role::GridSize | Role::ClusterSize | Role::Parameter))
-    };
-    let is_of_launch = |condition: &&Term| condition.symbols(Roles::ALL).iter().all(is_given);
-    Term::all(walker.state.path.guard().conjuncts().iter().filter(is_of_launch).cloned())
+    walker.state.path.guard().clone()
 }

@@ -22,9 +22,38 @@ struct Step {
 #[derive(Clone)]
 pub enum Miss {
     Never,
-    When(Term),
+    When(Detours),
     /// By leaving the loop with this index in the summary at an earlier iteration.
     Earlier(usize),
+}
+
+/// The conditions under which a thread goes elsewhere.
+#[derive(Clone)]
+pub struct Detours {
+    pub all: Term,
+    /// Without those on which it ends before it reaches any barrier.
+    pub staying: Term,
+}
+
+/// What is sure to become of a thread. Where paths join, the least of their fates is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    #[default]
+    Open,
+    /// It reaches no further barrier, and the summary has a [`super::Departure`] for that.
+    Leaves,
+    /// It traps before any barrier, or its run is left out.
+    Traps,
+}
+
+impl Detours {
+    pub fn among(ways: impl IntoIterator<Item = (Fate, Term)>) -> Self {
+        let ways: Vec<_> = ways.into_iter().filter(|(fate, _)| *fate != Fate::Traps).collect();
+        let all = either(ways.iter().map(|(_, way)| way.clone()));
+        let has_leavers = ways.iter().any(|(fate, _)| *fate == Fate::Leaves);
+        let staying = ways.into_iter().filter(|(fate, _)| *fate == Fate::Open).map(|(_, way)| way);
+        Self { staying: if has_leavers { either(staying) } else { all.clone() }, all }
+    }
 }
 
 /// A stretch of a path.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::path::either;
-use crate::ir::{Action, Barrier, Scope, Space};
+use crate::ir::{Action, Barrier, Members, Scope, Space};
 use crate::model::{Kernel, walk_instructions};
 use crate::term::{Interval, Rewriter, Role, Term};
 
@@ -28,8 +28,9 @@ pub struct Origin {
     pub counters: Vec<Term>,
     /// True where it is the last one, and perhaps elsewhere.
     pub condition: Term,
-    /// The thread has arrived at a later barrier, for which it has yet to wait.
-    pub is_stale: bool,
+    /// The split barriers at which the thread has arrived since, as a set of [`split_barrier`]s. A wait for one of
+    /// them ends this phase.
+    pub arrivals: u32,
 }
 
 pub type Origins = Arc<[Origin]>;
@@ -37,6 +38,15 @@ pub type Origins = Arc<[Origin]>;
 /// The lane of the other thread of a question. A barrier with a mask counts only if that lane is in it.
 pub fn peer_lane() -> Term {
     Term::variable(Role::Probe, 0, Interval::new(0, 127))
+}
+
+/// The bit that names a split barrier, or 0 if it cannot be told from others. `number` is that of a named one.
+pub(super) fn split_barrier(barrier: &Barrier, number: Option<i128>) -> u32 {
+    match barrier.members {
+        Members::All => 1 << barrier.scope as u32,
+        Members::Lanes(_) => 1 << Scope::ALL.len(),
+        Members::Named { .. } => number.filter(|number| (0..24).contains(number)).map_or(0, |number| 1 << (8 + number)),
+    }
 }
 
 impl Channel {
@@ -67,7 +77,7 @@ pub(super) fn channels(kernel: &Kernel) -> Vec<Channel> {
 impl Origin {
     pub(super) fn new(barrier: u64, counters: &[Term]) -> Self {
         let counters = counters.iter().filter(|counter| counter.constant().is_none()).cloned().collect();
-        Self { barrier, counters, condition: Term::truth(true), is_stale: false }
+        Self { barrier, counters, condition: Term::truth(true), arrivals: 0 }
     }
 
     pub(super) fn start() -> Origins {
@@ -87,10 +97,10 @@ impl Origin {
 pub(super) fn tidy(origins: impl IntoIterator<Item = Origin>) -> Origins {
     let mut conditions = IndexMap::<_, Vec<Term>>::new();
     for origin in origins.into_iter().filter(|origin| !origin.condition.is_false()) {
-        conditions.entry((origin.barrier, origin.counters, origin.is_stale)).or_default().push(origin.condition);
+        conditions.entry((origin.barrier, origin.counters, origin.arrivals)).or_default().push(origin.condition);
     }
     let origin =
-        |((barrier, counters, is_stale), cases)| Origin { barrier, counters, condition: either(cases), is_stale };
+        |((barrier, counters, arrivals), cases)| Origin { barrier, counters, condition: either(cases), arrivals };
     conditions.into_iter().map(origin).collect()
 }
 
@@ -109,7 +119,7 @@ pub(super) fn resolve(origins: &Origins, head: u64, actual: &Origins) -> Origins
         _ if origins.iter().all(|origin| origin.barrier != head) => origins.clone(),
         _ => tidy(origins.iter().flat_map(|origin| {
             let through =
-                |it: &Origin| Origin { is_stale: it.is_stale || origin.is_stale, ..it.only_if(&origin.condition) };
+                |it: &Origin| Origin { arrivals: it.arrivals | origin.arrivals, ..it.only_if(&origin.condition) };
             if origin.barrier == head { actual.iter().map(through).collect() } else { vec![origin.clone()] }
         })),
     }

@@ -1,15 +1,25 @@
 //! What is worked out before the walk: which values matter, and what each block and loop does.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::distances::Distances;
+use super::path::Fate;
 use super::targets::{Pointers, Targets};
 use super::{Launch, Options};
-use crate::ir::{Action, BufferId, Completion, Instruction, Op, Space, Value};
+use crate::ir::{Action, BufferId, CollectiveKind, Completion, Instruction, Op, Space, Value};
 use crate::model::{Kernel, Label, Numbering, Site, Statement, walk_instructions};
 
 pub struct Plan {
     pub pointers: Pointers,
     pub escaped: Targets,
+    pub distances: Distances,
+    /// For each buffer, whether the kernel or the launch's facts may ask if its pointer is null.
+    pub tested: Vec<bool>,
+    /// The collectives that have a mask.
+    pub masked: Vec<CollectiveKind>,
+    /// Some access may be to the shared memory of another block.
+    pub has_remote_accesses: bool,
     /// The values that reach an address or a test that matters.
     pub needed: Vec<bool>,
     /// What the needed values are loaded from.
@@ -18,8 +28,8 @@ pub struct Plan {
     /// What asynchronous copies write, at times that no path tells.
     pub copied_into: Targets,
     regions: FxHashMap<Label, Region>,
-    /// For each `if`, whether all threads that take each side trap.
-    doomed: FxHashMap<*const Statement, [bool; 2]>,
+    /// For each `if`, what becomes of the threads that take each side.
+    fates: FxHashMap<*const Statement, [Fate; 2]>,
     pub numbering: Numbering,
     pub whole: Region,
 }
@@ -87,12 +97,16 @@ impl Plan {
         let mut plan = Self {
             escaped: pointers.escaped(kernel),
             pointers,
+            distances: Distances::of(kernel),
+            tested: Vec::new(),
+            masked: Vec::new(),
+            has_remote_accesses: false,
             needed: vec![options.values; kernel.values.len()],
             consulted: Targets::default(),
             written: Vec::new(),
             copied_into: Targets::default(),
             regions: FxHashMap::default(),
-            doomed: FxHashMap::default(),
+            fates: FxHashMap::default(),
             numbering: Numbering::of(kernel),
             whole: Region::default(),
         };
@@ -110,9 +124,15 @@ impl Plan {
             (interface.buffer_ids().map(|it| !is_constant(it) && (is_written(it) || aliases_written && overlaps(it))))
                 .collect();
 
+        let mut compared = Targets::default();
         let mut zeros = vec![false; kernel.values.len()];
         walk_instructions(&kernel.body, &mut |instruction| match (&instruction.action, instruction.results.first()) {
             (Action::Compute(Op::Constant(0), _), Some(result)) => zeros[result.index()] = true,
+            (Action::Compute(Op::Compare(_), operands), _) => {
+                operands.iter().for_each(|operand| _ = compared.extend(plan.pointers.at(*operand)));
+            }
+            (Action::Compute(Op::InBlock, _), _) => plan.has_remote_accesses = true,
+            (Action::Collective(collective), _) => plan.masked.extend(collective.lanes.map(|_| collective.kind)),
             (Action::Transfer(transfer), _) if transfer.completion != Completion::Now => {
                 if let Some(to) = &transfer.to {
                     plan.copied_into.extend(plan.pointers.at(to.access.pointer));
@@ -120,7 +140,13 @@ impl Plan {
             }
             _ => {}
         });
+        let is_tested = |buffer| {
+            let flag = interface.nullable_parameter(buffer).map(|id| &launch.parameters[id.index()]);
+            flag.is_some_and(|flag| compared.names(buffer) || flag.is_true() || launch.facts.contains(flag))
+        };
+        plan.tested = interface.buffer_ids().map(is_tested).collect();
         plan.find_doomed(&kernel.body, false, &zeros, &mut Vec::new());
+        plan.find_leaving(&kernel.body, true, &mut Vec::new());
         while plan.slice(&kernel.body, &mut FxHashMap::default()) {}
         plan
     }
@@ -133,8 +159,8 @@ impl Plan {
         &self.regions[&label]
     }
 
-    pub fn doomed_sides(&self, statement: &Statement) -> [bool; 2] {
-        self.doomed.get(&std::ptr::from_ref(statement)).copied().unwrap_or_default()
+    pub fn fates(&self, statement: &Statement) -> [Fate; 2] {
+        self.fates.get(&std::ptr::from_ref(statement)).copied().unwrap_or_default()
     }
 
     /// The first of the instruction's sites.
@@ -178,7 +204,7 @@ impl Plan {
             },
             Statement::If { then, otherwise, .. } => {
                 let sides = [then, otherwise].map(|side| self.find_doomed(side, after, zeros, traps));
-                self.doomed.insert(statement, sides);
+                self.fates.insert(statement, sides.map(|traps| if traps { Fate::Traps } else { Fate::Open }));
                 sides == [true; 2]
             }
             Statement::Block { label, body, .. } => {
@@ -188,6 +214,35 @@ impl Plan {
             Statement::Loop(repeat) => self.find_doomed(&repeat.body, false, zeros, traps),
             Statement::Break(label, _) => traps.contains(label),
             Statement::Continue(..) | Statement::Return => false,
+        })
+    }
+
+    /// Whether no barrier can follow the start of `body`, given whether none can follow its end, or a jump to `quiet`.
+    ///
+    /// A side of a branch leaves if it is such and the other is not.
+    fn find_leaving(&mut self, body: &[Statement], after: bool, quiet: &mut Vec<Label>) -> bool {
+        body.iter().rev().fold(after, |after, statement| match statement {
+            Statement::Do(instruction) => after && !matches!(instruction.action, Action::Barrier(_)),
+            Statement::If { then, otherwise, .. } => {
+                let sides = [then, otherwise].map(|side| self.find_leaving(side, after, quiet));
+                if let Ok(side) = sides.into_iter().positions(|is_quiet| is_quiet).exactly_one() {
+                    let fate = &mut self.fates.entry(statement).or_default()[side];
+                    *fate = Fate::Leaves.max(*fate);
+                }
+                sides == [true; 2]
+            }
+            Statement::Block { label, body, .. } => {
+                quiet.extend(after.then_some(*label));
+                self.find_leaving(body, after, quiet)
+            }
+            Statement::Loop(repeat) => {
+                let region = self.region(repeat.label);
+                let is_quiet = !region.has_barriers && region.exits.iter().flatten().all(|exit| quiet.contains(exit));
+                quiet.extend(is_quiet.then_some(repeat.label));
+                self.find_leaving(&repeat.body, false, quiet)
+            }
+            Statement::Break(label, _) | Statement::Continue(label, _) => quiet.contains(label),
+            Statement::Return => true,
         })
     }
 

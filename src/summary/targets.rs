@@ -13,7 +13,7 @@ pub struct Targets {
 }
 
 impl Targets {
-    fn anywhere() -> Self {
+    pub fn anywhere() -> Self {
         Self { buffers: SmallVec::new(), anywhere: true }
     }
 
@@ -24,6 +24,11 @@ impl Targets {
     /// Whether it may have been computed from this buffer's address.
     pub fn names(&self, buffer: BufferId) -> bool {
         self.buffers.contains(&buffer)
+    }
+
+    /// Only the buffers that it [names](Self::names).
+    pub fn named(&self) -> Self {
+        Self { anywhere: false, ..self.clone() }
     }
 
     /// `None` if it can point anywhere.
@@ -48,6 +53,26 @@ impl Targets {
     }
 }
 
+/// Each result of a block and parameter of a loop, with each value that it can receive.
+pub fn moves(kernel: &Kernel) -> Vec<(&Value, &Value)> {
+    let mut receivers = rustc_hash::FxHashMap::<Label, &[Value]>::default();
+    let mut moves = Vec::new();
+    walk(&kernel.body, &mut |statement| match statement {
+        Statement::Block { label, results, .. } => {
+            receivers.insert(*label, results);
+        }
+        Statement::Loop(repeat) => {
+            receivers.insert(repeat.label, &repeat.parameters);
+            moves.extend(repeat.parameters.iter().zip(&repeat.initial));
+        }
+        Statement::Break(label, values) | Statement::Continue(label, values) => {
+            moves.extend(receivers.get(label).into_iter().flat_map(|to| to.iter().zip(values)));
+        }
+        _ => {}
+    });
+    moves
+}
+
 pub struct Pointers(Vec<Targets>);
 
 impl Pointers {
@@ -57,21 +82,7 @@ impl Pointers {
 
     pub fn of(kernel: &Kernel) -> Self {
         let mut pointers = Self(vec![Targets::default(); kernel.values.len()]);
-        let mut receivers = rustc_hash::FxHashMap::<Label, &[Value]>::default();
-        let mut moves = Vec::new();
-        walk(&kernel.body, &mut |statement| match statement {
-            Statement::Block { label, results, .. } => {
-                receivers.insert(*label, results);
-            }
-            Statement::Loop(repeat) => {
-                receivers.insert(repeat.label, &repeat.parameters);
-                moves.extend(repeat.parameters.iter().zip(&repeat.initial));
-            }
-            Statement::Break(label, values) | Statement::Continue(label, values) => {
-                moves.extend(receivers.get(label).into_iter().flat_map(|to| to.iter().zip(values)));
-            }
-            _ => {}
-        });
+        let moves = moves(kernel);
         let mut grew = true;
         while std::mem::take(&mut grew) {
             walk_instructions(&kernel.body, &mut |instruction| grew |= pointers.update(instruction));

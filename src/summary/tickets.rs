@@ -30,6 +30,10 @@ impl Walker<'_> {
     }
 
     /// The counter's first value plus a multiple of the step, where the multiple decides the thread.
+    ///
+    /// Claim: if every atomic write to the counter adds one constant step, each thread makes at most `sites` of them,
+    /// and the sum over all the threads that can reach the counter does not wrap, then no two get the same result. A
+    /// counter in shared memory is reached by its block, or by its whole cluster if the kernel has remote accesses.
     fn ticket(&mut self, located: &Located, step: Value, result: Value) -> Option<Word> {
         let ([place], bits) = (&located.places[..], self.kernel.type_of(result).bits()) else { return None };
         let is_usable = self.options.loads != Loads::Arbitrary && located.texel.is_none() && place.rank.is_none();
@@ -38,7 +42,12 @@ impl Walker<'_> {
         let (operand, step) = (step, self.word(step).term.constant().filter(|step| *step > 0)?);
         let (sites, is_reset) = self.counting_sites(buffer, (operand, step), bits)?;
         let is_shared = self.kernel.interface.buffer(buffer).space == Space::Shared;
-        let threads = self.launch.threads_per_block() * if is_shared { 1.into() } else { self.launch.blocks() };
+        let blocks = match (is_shared, self.plan.has_remote_accesses) {
+            (false, _) => self.launch.blocks(),
+            (true, true) => &self.launch.cluster[0] * &self.launch.cluster[1] * &self.launch.cluster[2],
+            (true, false) => 1.into(),
+        };
+        let threads = self.launch.threads_per_block() * blocks;
         if !self.knowledge.is_non_negative(&(-&threads * (sites * step) + (1 << bits))) {
             return None;
         }

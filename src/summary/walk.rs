@@ -5,16 +5,16 @@ use indexmap::IndexSet;
 use super::copies::{Flight, Passage};
 use super::join::{Arrival, Jump, Target};
 use super::memory::Memory;
-use super::path::{Miss, Path};
+use super::path::{Detours, Fate, Miss, Path};
 use super::phases::{Origin, Origins, channels};
 use super::plan::Plan;
-use super::symbols::FIRST_FRESH_ID;
+use super::symbols::{DIVERGENT, FIRST_FRESH_ID};
 use super::word::Word;
-use super::{Launch, Options, Summary};
-use crate::ir::{BufferId, Op, Value};
+use super::{Departure, Launch, Moment, Options, Summary};
+use crate::ir::{BufferId, Location, Op, Value};
 use crate::model::{Kernel, Label, Statement};
 use crate::solve::Knowledge;
-use crate::term::{Term, TermMap};
+use crate::term::{Rewriter, Term, TermMap};
 use crate::time::Limits;
 
 /// What depends on the way by which a point is reached.
@@ -25,8 +25,7 @@ pub struct State {
     /// Counts of asynchronous copies. Joins and loops treat them like the model's own values.
     pub tallies: Vec<Word>,
     pub memory: Memory,
-    /// The thread is sure to trap.
-    pub is_doomed: bool,
+    pub fate: Fate,
 }
 
 pub struct Walker<'a> {
@@ -40,6 +39,8 @@ pub struct Walker<'a> {
     pub knowledge: Knowledge,
     pub summary: Summary,
     pub state: State,
+    /// That of the instruction in hand.
+    pub location: Location,
     words: Vec<Option<Word>>,
     /// Those that have not yet reached their target.
     pub jumps: Vec<Jump>,
@@ -68,12 +69,13 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub fn new(kernel: &'a Kernel, launch: &'a Launch, plan: &'a Plan, options: Options, limits: &'a Limits) -> Self {
         let (premises, channels) = (launch.premises(), channels(kernel));
+        let is_lost = kernel.interface.buffer_ids().map(|buffer| plan.escaped.includes(buffer)).collect();
         let state = State {
             path: Path::start(),
             phases: vec![Origin::start(); channels.len()],
             tallies: super::copies::tallies(plan),
             memory: Memory::new(kernel, plan),
-            is_doomed: false,
+            fate: Fate::Open,
         };
         Self {
             kernel,
@@ -83,8 +85,9 @@ impl<'a> Walker<'a> {
             limits,
             knowledge: Knowledge::new(premises.conjuncts()).unwrap_or_default(),
             premises,
-            summary: Summary { channels, ..Summary::default() },
+            summary: Summary { channels, is_lost, ..Summary::default() },
             state,
+            location: kernel.interface.location.clone(),
             words: vec![None; kernel.values.len()],
             jumps: Vec::new(),
             halts: 0,
@@ -106,6 +109,7 @@ impl<'a> Walker<'a> {
     pub fn run(mut self) -> Option<Summary> {
         self.body(&self.kernel.body);
         self.land_flights();
+        self.free_departures();
         (!self.has_failed).then_some(self.summary)
     }
 
@@ -127,8 +131,8 @@ impl<'a> Walker<'a> {
     fn statement(&mut self, statement: &Statement) -> bool {
         match statement {
             Statement::Do(instruction) => return self.instruction(instruction),
-            Statement::If { condition, then, otherwise, .. } => {
-                return self.branch(*condition, [then, otherwise], self.plan.doomed_sides(statement));
+            Statement::If { condition, then, otherwise, location } => {
+                return self.branch(*condition, [then, otherwise], self.plan.fates(statement), location);
             }
             Statement::Block { label, results, body } => return self.block(*label, results, body),
             Statement::Loop(repeat) => self.repeat(repeat),
@@ -145,21 +149,60 @@ impl<'a> Walker<'a> {
         self.jumps.push(Jump { target, arrival: Arrival { state: self.state.clone(), values } });
     }
 
-    fn branch(&mut self, condition: Value, sides: [&[Statement]; 2], doomed: [bool; 2]) -> bool {
+    fn branch(&mut self, condition: Value, sides: [&[Statement]; 2], fates: [Fate; 2], location: &Location) -> bool {
         let (word, entry, mark) = (self.word(condition), self.state.clone(), self.mark());
         let (test, fact) = (self.decided(&word.term), word.used());
+        self.note_use(&fact, &Term::truth(true), location);
+        let moment = self.moment();
         let mut arrivals = Vec::new();
         for (side, test) in [test.clone(), !test].into_iter().enumerate() {
-            let miss = if doomed[1 - side] { Miss::Never } else { Miss::When(fact.and(&!&test)) };
+            let miss = match fates[1 - side] {
+                Fate::Traps => Miss::Never,
+                fate => Miss::When(Detours::among([(fate, fact.and(&!&test))])),
+            };
             let path = entry.path.then(test, fact.clone(), miss);
             if !path.guard().is_false() {
-                self.state = State { path, is_doomed: entry.is_doomed || doomed[side], ..entry.clone() };
+                self.state = State { path, fate: entry.fate.max(fates[side]), ..entry.clone() };
+                if fates[side] == Fate::Leaves {
+                    self.depart(moment.clone());
+                }
                 if self.body(sides[side]) {
                     arrivals.push(Arrival { state: self.state.clone(), values: Vec::new() });
                 }
             }
         }
         self.join(&entry, mark, arrivals, &[])
+    }
+
+    pub fn moment(&self) -> Moment {
+        let position = self.summary.events.len();
+        Moment { positions: position..=position, counters: self.counters.clone() }
+    }
+
+    /// Notes that the thread makes for its end here, unless its whole block does or no barrier would go on without it.
+    fn depart(&mut self, moment: Moment) {
+        let guard = self.state.path.guard();
+        let is_alone = !self.is_in_step || guard.mentions(DIVERGENT);
+        if !self.is_dry && is_alone && self.summary.channels.iter().any(|it| self.launch.excuses_exits(it.scope)) {
+            let (guard, phases) = (guard.clone(), self.state.phases.clone());
+            self.summary.departures.push(Departure { iterations: moment.counters.clone(), moment, guard, phases });
+        }
+    }
+
+    /// Gives each departure iterations of its own, so that it can be said of a thread beside any event of that thread.
+    fn free_departures(&mut self) {
+        for Departure { moment, guard, phases, .. } in std::mem::take(&mut self.summary.departures) {
+            let symbolic = moment.counters.iter().filter(|counter| counter.constant().is_none());
+            let pairs: Vec<_> = symbolic.map(|counter| (counter.clone(), self.choice(counter.range()))).collect();
+            let mut rewriter = Rewriter::of(pairs);
+            let mut free = |term: &Term| rewriter.apply(term);
+            self.summary.departures.push(Departure {
+                iterations: moment.counters.iter().map(&mut free).collect(),
+                guard: free(&guard),
+                phases: phases.iter().map(|origins| origins.iter().map(|it| it.mapped(&mut free)).collect()).collect(),
+                moment,
+            });
+        }
     }
 
     /// A test that the path has already passed or failed is a constant.

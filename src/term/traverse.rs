@@ -64,6 +64,18 @@ impl Term {
         Rewriter::of([(variable.clone(), value.clone())]).apply(self)
     }
 
+    /// As [`Self::substitute`], for any subterm that has a symbol in it.
+    pub fn replace(&self, old: &Term, new: &Term) -> Term {
+        let mut done = TermMap::from_iter([(old.clone(), new.clone())]);
+        visit_all([self], Roles::ALL, |term| {
+            if term != old && term.operands().iter().any(|operand| done.contains_key(operand)) {
+                let operands: Operands = term.operands().iter().map(|it| done.get(it).unwrap_or(it).clone()).collect();
+                done.insert(term.clone(), term.rebuild(&operands, &Anywhere));
+            }
+        });
+        done.remove(self).unwrap_or_else(|| self.clone())
+    }
+
     pub fn contains(&self, needle: &Term) -> bool {
         let mut found = self == needle;
         if self.depth() > needle.depth() {

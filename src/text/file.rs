@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::ReadError;
+use super::{ReadError, protect};
 
 const LARGEST_FILE: u64 = 128 << 20;
 
 /// `-` is standard input.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+    protect(path);
     let mut bytes = Vec::new();
     let mut read = |from: &mut dyn Read| from.take(LARGEST_FILE + 1).read_to_end(&mut bytes);
     let read =
@@ -24,6 +25,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
 
 /// The first bytes of a file, or fewer. That it cannot be read is left for [`read_file`] to report.
 pub fn read_start(path: &Path, length: u64) -> Vec<u8> {
+    protect(path);
     let mut bytes = Vec::new();
     let _ = File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
     bytes

@@ -6,6 +6,8 @@ mod error;
 mod file;
 pub mod parse;
 pub mod phrase;
+mod replace;
 
 pub use error::{Fault, ReadError};
 pub use file::{decode, read_file, read_start};
+pub use replace::{protect, replace_file};

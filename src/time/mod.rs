@@ -2,6 +2,8 @@
 
 mod limits;
 mod profile;
+mod watch;
 
 pub use limits::Limits;
 pub use profile::{Stage, profile, timed};
+pub use watch::{Stopped, checkpoint, watch};

@@ -113,7 +113,7 @@ fn flags_reach_only_the_kernels_that_have_their_names() {
 fn bounds_need_a_size() {
     let project = Project::new();
     let fill = "check pair.rad --kernel fill --only bounds --assume n>=0";
-    project.run(fill).exits(0).says("not checked, for want of a size: out");
+    project.run(fill).exits(0).says("not checked  for want of a size: out");
     project.run(&format!("{fill} --size out=4*n")).exits(0);
     project.run(&format!("{fill} --size arg0=4*n-1")).exits(1).says("is out of bounds in fill");
 }
@@ -169,7 +169,7 @@ fn assuming_false_proves_with_a_warning() {
         "narrow.rad",
         "kernel k(out: global i32[], n: i32) {\n  if tid.x > 0 {\n    assume tid.x < n\n    out[0] = tid.x\n  }\n}\n",
     );
-    project.run("check narrow.rad --arg n=1").exits(0).says("warning: no access runs");
+    project.run("check narrow.rad --arg n=1").exits(0).says("warning: no access can run");
 }
 
 #[test]

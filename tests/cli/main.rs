@@ -2,6 +2,7 @@
 
 mod check;
 mod fuzz;
+mod honesty;
 mod inputs;
 mod queries;
 mod repl;

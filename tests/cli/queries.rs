@@ -145,7 +145,10 @@ fn an_allowed_race_is_listed_and_excuses_no_other() {
 #[test]
 fn empty_claims_warn() {
     let project = Project::new();
-    project.feed("run -", format!("{REDUCE}never a: store in input")).exits(0).says("`a` matches no event");
+    project
+        .feed("run -", format!("{REDUCE}never a: store in input where a.index > 0"))
+        .exits(0)
+        .says("`a` matches no event");
     project
         .feed("run -", format!("{REDUCE}prove a: load where a.tid.x > 300: false"))
         .says("no events satisfy the `where`");

@@ -66,7 +66,7 @@ fn junit_has_a_case_for_each_property_and_assertion() {
     let project = Project::new();
     let run = project.run("check pair.rad --format junit");
     run.exits(1)
-        .says("<testsuites name=\"raddle\" tests=\"8\" failures=\"1\" errors=\"0\">")
+        .says("<testsuites name=\"raddle\" tests=\"8\" failures=\"1\" errors=\"0\" skipped=\"2\">")
         .says("<failure message=\"race on out[");
     let queries = "open \"shift.rad\"; test \"a < b\": prove a: load: a.index > 0; find a: load";
     project

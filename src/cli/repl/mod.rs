@@ -19,8 +19,8 @@ use super::{Status, output, signals};
 use crate::query::syntax::{self, Source, Statement, StatementKind, string_literal};
 use crate::query::{Control, Error, Options, Origin, Outcome, Session, Verdict};
 use crate::report::{self, Style, Tone};
-use crate::text::decode;
 use crate::text::phrase::counted;
+use crate::text::{decode, protect};
 
 const COMMANDS: [&str; 6] = ["help", "undo", "reload", "save", "quit", "exit"];
 
@@ -63,6 +63,7 @@ impl Repl {
 
     /// Answers each statement as soon as it is whole, so that another program can hold a conversation.
     fn read_piped(&mut self) {
+        protect(Path::new("-"));
         let mut stream = stdin().lock();
         let is_wide = stream.fill_buf().is_ok_and(|start| start.iter().take(4).any(|&byte| byte == 0));
         let mut pending = String::new();
@@ -119,7 +120,7 @@ impl Repl {
             let more = if names.len() > 8 { ", ..." } else { "" };
             self.say(&format!("{}: {}{more}", counted(names.len(), "kernel"), names.iter().take(8).join(", ")));
         }
-        let outcomes = output::ask(steps, &self.control)?;
+        let outcomes = output::ask(steps, &self.control, |_| ())?;
         if self.control.interrupted.load(Ordering::Relaxed) {
             self.say("interrupted");
             return Ok(());

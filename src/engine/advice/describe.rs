@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::engine::digest::{Digest, USUAL};
 use crate::engine::{AccessFormula, Doubt, Engine};
-use crate::ir::{Action, Axis, BufferId, Builtin, Location, Op};
+use crate::ir::{Action, Axis, BufferId, Builtin, Location, Op, Parameter, ParameterKind};
 use crate::model::walk_instructions;
 use crate::summary::{self, Event, Meaning, Options, Touch, Unrolling};
 use crate::term::{Kind, Role, Roles, Symbol, Term};
@@ -259,7 +259,14 @@ impl Writer<'_> {
         let source_name = |value: crate::ir::Value| kernel.values[value.index()].name.as_deref().unwrap_or("v");
         let the_loop = |at: &Location| format!("the loop at line {}", at.line);
         let (stem, explanation) = match (symbol.role, meaning) {
-            (Role::Parameter, _) => return kernel.interface.parameters[index].name.clone(),
+            (Role::Parameter, _) => {
+                let Parameter { name, kind, .. } = &kernel.interface.parameters[index];
+                return if matches!(kind, ParameterKind::Buffer(_)) {
+                    format!("({name} == null)")
+                } else {
+                    name.clone()
+                };
+            }
             (Role::Base, _) => return format!("base({})", kernel.interface.buffers[index].name),
             (Role::Extent, _) => return format!("sizeof({})", kernel.interface.buffers[index].name),
             (Role::Load, _) => {

@@ -144,6 +144,10 @@ impl Formula<'_> {
             .iter()
             .flat_map(|party| [&party.event.guard, &launch.id_facts()].map(|term| self.own(*party, term)));
         let whole = Term::all([asked.clone()].into_iter().chain(exist).chain([launch.facts.clone()]));
+        let whole = match whole.mentions(Role::Base) {
+            true => whole.and(&summary::null_facts(&whole, launch, &self.engine.kernel.interface)),
+            false => whole,
+        };
         let data = Roles::of(&[Role::Load, Role::Function, Role::Choice]);
         let compared = asked
             .conjuncts()
@@ -206,7 +210,9 @@ impl Formula<'_> {
                 touch.offset.div(&i128::from(buffer.map_or(1, |it| interface.buffer(it).element_bytes())).into())
             }),
             Field::Value => touch.and_then(|touch| {
-                if let Data::Scalars(scalars) = &touch.data { Some(scalars[0].0.clone()) } else { unknown() }
+                let Data::Scalars(scalars) = &touch.data else { return unknown() };
+                let (value, bytes) = &scalars[0];
+                Some(touch.is_defined.select(value, &unknown()?.wrap(8 * *bytes as u32)))
             }),
             Field::Coordinate(index) => touch.and_then(|touch| touch.texel.as_ref()?.get(index).cloned()),
             Field::Line => number(self.engine.sites[event.site.index()].1.line as usize),
@@ -223,6 +229,7 @@ impl Formula<'_> {
                 touch.map(|touch| Term::truth(touch.writes && (leeway == Leeway::Weaker || !touch.may_only_read)))
             }
             Field::Atomic => touch.map(|touch| Term::truth(touch.atomic.is_some())),
+            Field::Asynchronous => touch.map(|touch| Term::truth(touch.ending.is_some())),
             Field::Missed if leeway == Leeway::Stronger => None,
             Field::Missed => return self.way.cloned().unwrap_or_else(|| Term::any(self.ways_to_miss(party))),
             Field::Fails => {
@@ -303,7 +310,8 @@ impl Formula<'_> {
         let (interface, launch) = (&self.engine.kernel.interface, &self.engine.launch);
         match (own.buffer, theirs.buffer) {
             (Some(buffer), Some(other)) if buffer != other => {
-                Term::truth(launch.aliases(interface, buffer) && launch.aliases(interface, other))
+                let is_passed = interface.is_parameter(buffer) || interface.is_parameter(other);
+                Term::truth(is_passed && launch.aliases(interface, buffer) && launch.aliases(interface, other))
             }
             (Some(buffer), Some(_)) => match interface.buffer(buffer).space {
                 Space::Private => self.together(Scope::Thread, a, b),
@@ -314,6 +322,14 @@ impl Formula<'_> {
                 }
                 _ => self.agree((a, own.texel.iter().flatten()), (b, theirs.texel.iter().flatten())),
             },
+            // Bytes that are written are reached through a restrict pointer either always or never.
+            (Some(buffer), None) | (None, Some(buffer))
+                if interface.buffer(buffer).restrict
+                    && !self.digest.summary.is_lost[buffer.index()]
+                    && (own.writes || theirs.writes) =>
+            {
+                Term::truth(false)
+            }
             (Some(buffer), None) | (None, Some(buffer))
                 if own.texel.is_some() != theirs.texel.is_some()
                     || interface.buffer(buffer).space == Space::Private =>

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use num_integer::Integer;
 
 use super::formula::FIRST_OWN_ID;
-use crate::summary::{Data, Detail, Event, Origin, Touch, factor};
+use crate::summary::{Data, Detail, Ending, Event, Moment, Origin, Touch, factor};
 use crate::term::{Interval, Role, Roles, Term};
 
 /// Where more coefficients than this differ, only the range is kept.
@@ -22,6 +22,7 @@ pub fn key(event: &Event) -> Option<impl Eq + std::hash::Hash + use<>> {
         touch.atomic,
         touch.made_by,
         has,
+        touch.ending.as_ref().map(|ending| if let Ending::Group(tally, _) = ending { Some(*tally) } else { None }),
     ))
 }
 
@@ -47,7 +48,12 @@ pub fn hull(events: &[&Event]) -> Hull {
             .texel
             .as_ref()
             .map(|_| std::array::from_fn(|axis| widen(&|touch| Some(&touch.texel.as_ref()?[axis])))),
+        ending: touches[0].ending.as_ref().map(|ending| match ending {
+            Ending::Group(tally, _) => Ending::Group(*tally, widen(&|touch| touch.ending.as_ref()?.group())),
+            Ending::Other => Ending::Other,
+        }),
         data: Data::Unknown,
+        is_defined: Term::truth(true),
         ..*touches[0]
     };
     let phases = (0..events[0].phases.len()).map(|channel| {
@@ -62,14 +68,29 @@ pub fn hull(events: &[&Event]) -> Hull {
             }
         }
     });
+    // Tallies that differ say nothing of whether the addresses have much in common.
+    let is_loose = widener.is_loose;
+    let tally = |index| widener.widen(&events.iter().map(|event| &event.completed[index]).collect_vec());
+    let completed = (0..events[0].completed.len()).map(tally).collect();
+    widener.is_loose = is_loose;
     let event = Event {
         guard: factor(&events.iter().map(|event| event.guard.clone()).dedup().collect_vec()).0,
         phases: phases.collect(),
         awaited: widener.widen(&events.iter().map(|event| &event.awaited).collect_vec()),
+        completed,
+        moment: span(events),
         detail: Detail::Access(touch),
         ..events[0].clone()
     };
     Hull { event, is_loose: widener.is_loose }
+}
+
+/// The stretch of program order that the events lie in, if they are in the same loops.
+fn span(events: &[&Event]) -> Option<Moment> {
+    let moments: Vec<&Moment> = events.iter().map(|event| event.moment.as_ref()).collect::<Option<_>>()?;
+    let counters = moments.iter().map(|moment| &moment.counters).all_equal_value().ok()?.clone();
+    let (first, last) = moments.iter().map(|moment| *moment.positions.start()).minmax().into_option()?;
+    Some(Moment { positions: first..=last, counters })
 }
 
 struct Widener {

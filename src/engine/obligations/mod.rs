@@ -97,8 +97,10 @@ impl<'a> Search<'a> {
                     groups.entry(key(event).ok_or(index)).or_default().push(index);
                 }
             }
+            // Barrier objects have the last sites. Their obligations are hard, and must not delay those about data.
             groups
                 .into_values()
+                .sorted_by_key(|group| events[group[0]].site)
                 .map(|group| group.into_iter().sorted_by_key(|index| shapes[*index]).collect::<Group>())
                 .collect_vec()
         });

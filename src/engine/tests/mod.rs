@@ -4,6 +4,7 @@
 //! and `shrink` makes a model small if it does. `docs/testing.md` has the command for a long run.
 
 mod claims;
+mod coverage;
 mod generate;
 mod mutate;
 mod runs;
@@ -47,8 +48,10 @@ fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
 
 #[test]
 fn nothing_that_a_random_model_does_is_proved_impossible() {
+    if let Some(case) = seeds(200).map(generate::case).find(|case| case.read().is_none()) {
+        panic!("the model of seed {} cannot be read:\n{}", case.seed, case.model);
+    }
     let tally = try_all(seeds(200), generate::case);
-    assert_eq!(tally.unreadable, 0, "the generator writes models that cannot be read");
     assert!(tally.without_launch <= tally.models / 100, "too many models allow no launch");
     assert!((tally.models / 4..tally.models * 3 / 4).contains(&tally.faulty), "the models are lopsided");
     assert!(tally.proofs > tally.models / 50, "a prover that proves nothing would pass");

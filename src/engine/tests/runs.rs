@@ -21,7 +21,7 @@ pub struct Sample {
     pub run: Run,
 }
 
-/// `None` if the launch that was drawn is not one of the setting, or the run has an undefined overflow.
+/// `None` if the launch that was drawn is not one of the setting, or the run is one that proofs leave out.
 pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
     let (kernel, interface) = (&engine.kernel, &engine.kernel.interface);
     let concrete = Engine::new(kernel.clone(), narrowed(engine, rng), (*engine.lemmas).clone()).ok()?;
@@ -46,7 +46,7 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
     let (sites, steps) = (vec![true; engine.sites.len()], STEPS_PER_THREAD * threads.len() as u64);
     let watch = Watch { threads, sites, repeats: 40, expected: Vec::new(), interleaves: rng.bool(), steps };
     let run = replay::run(&Program::new(kernel), &input, &watch, &Limits::default());
-    (!run.is_void).then_some(Sample { input, run })
+    run.void.is_none().then_some(Sample { input, run })
 }
 
 /// The engine's setting, with a value for all that it leaves open.
@@ -58,8 +58,12 @@ fn narrowed(engine: &Engine, rng: &mut Rng) -> Setting {
     };
     let (block, grid) = (sizes(&launch.block, [8, 2, 1]), sizes(&launch.grid, [2, 2, 1]));
     let arguments = interface.parameter_ids().filter_map(|id| {
-        let (ParameterKind::Integer(bits) | ParameterKind::Float(bits)) = interface.parameter(id).kind else {
-            return None;
+        let bits = match interface.parameter(id).kind {
+            ParameterKind::Integer(bits) | ParameterKind::Float(bits) => bits,
+            // Any other pointer is used without a test, which leaves its null runs out.
+            ParameterKind::Buffer(_) => {
+                return (interface.parameter(id).name == "optional" && rng.bool()).then_some((id, 1));
+            }
         };
         let wish = if rng.u8(..8) == 0 { EDGES[rng.usize(..EDGES.len())] } else { rng.i64(0..10) };
         Some((id, near(&launch.parameters[id.index()], wish) as u64 & mask(bits)))

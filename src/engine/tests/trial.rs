@@ -106,7 +106,7 @@ pub fn is_proved(engine: &Engine, question: &Question, way: Way, limits: &Limits
 
 impl Case {
     /// `None` if the model cannot be read.
-    fn read(&self) -> Option<Subject> {
+    pub fn read(&self) -> Option<Subject> {
         let entries =
             front::read(Path::new("test.rad"), self.model.as_bytes(), &Default::default(), &Default::default()).ok()?;
         Subject::under(model::lower((entries[0].translate)().ok()?), &self.settings)

@@ -26,7 +26,7 @@ impl Engine {
         run: &'a Run,
     ) -> impl Iterator<Item = &'a Seen> + Clone {
         let binder = &question.binders[binder];
-        run.seen.iter().filter(|_| !run.is_void).filter(move |seen| {
+        run.seen.iter().filter(|_| run.void.is_none()).filter(move |seen| {
             let (reads, writes, buffer) =
                 seen.touch.as_ref().map_or((false, false, None), |it| (it.reads, it.writes, it.buffer));
             let is_stray = seen.touch.is_some() && buffer.is_none();
@@ -134,6 +134,7 @@ impl Tuple<'_> {
             Field::Sized => touch.map(|touch| touch.extent.is_some().into()),
             Field::Writes => touch.map(|touch| touch.writes.into()),
             Field::Atomic => Some((event.kind == SiteKind::Atomic).into()),
+            Field::Asynchronous => Some(event.is_asynchronous.into()),
             Field::Missed => Some(event.absentee.is_some().into()),
             Field::Fails => Some(event.fails.into()),
         };
@@ -156,7 +157,7 @@ impl Tuple<'_> {
                 let is_in_turn = touches.is_some_and(|(a, b)| [a.made_by, b.made_by] == [Scope::Warp; 2]);
                 let is_one = (a.is_same_instance(b) || is_in_turn)
                     && touches.is_some_and(|(a, _)| a.made_by > Scope::Thread && together(a.made_by));
-                same_thread || is_one || a.precedes(b) || b.precedes(a)
+                same_thread && a.is_sequenced_with(b) || is_one || a.precedes(b) || b.precedes(a)
             }
             Relation::SameInstance => a.is_same_instance(b),
             Relation::SameValue => {

@@ -8,7 +8,7 @@ use crate::engine::digest::Digest;
 use crate::engine::obligations::Obligation;
 use crate::engine::obligations::formula::Copies;
 use crate::engine::{Engine, Question};
-use crate::ir::{Parameter, ParameterKind, Space};
+use crate::ir::{BufferId, Parameter, ParameterKind, Space};
 use crate::model::SiteKind;
 use crate::replay::{self, Expected, Fill, Ids, Input, Program, Region, Seen, Touch, Watch};
 use crate::solve::{Effort, Model, Outcome, Solver};
@@ -166,10 +166,14 @@ impl<'a> Hunt<'a> {
                 &watch,
                 self.limits,
             );
+            let mut void = run.void.clone();
             if let Some(events) = engine.confirm_expected(self.question, &input, &run, &watch.expected) {
-                return Some(Sighting { input, events });
+                void = engine.breach(&input, &events, self.limits);
+                if void.is_none() {
+                    return Some(Sighting { input, events });
+                }
             }
-            stall = stall.or(run.stall).or(run.is_void.then(|| "its run has an undefined overflow".into()));
+            stall = stall.or(void.map(|void| void.to_string())).or(run.stall);
             steps += run.steps;
             if steps > STEPS_OF_RETRIES || self.limits.are_spent() {
                 break;
@@ -208,18 +212,22 @@ impl<'a> Hunt<'a> {
     fn overlap(&self, obligation: &Obligation, model: &Model, input: &mut Input) {
         let (interface, launch) = (&self.engine.kernel.interface, &self.engine.launch);
         let touches = obligation.events.iter().filter_map(|(index, _)| self.digest.summary.events[*index].touch());
+        let is_derived = touches.clone().any(|touch| touch.buffer.is_none() && touch.offset.mentions(Role::Base));
         let buffers = touches.map(|touch| touch.buffer).unique().collect_vec();
         let aliasing =
             buffers.iter().flatten().copied().filter(|buffer| launch.aliases(interface, *buffer)).collect_vec();
-        let global =
-            buffers.iter().flatten().copied().filter(|buffer| interface.buffer(*buffer).space == Space::Global);
-        input.overlapping = match (aliasing.len() > 1, buffers.contains(&None)) {
+        let is_open = |id: &BufferId| interface.buffer(*id).space == Space::Global && !interface.buffer(*id).restrict;
+        let global = buffers.iter().flatten().copied().filter(is_open);
+        // Two variables never overlap, and a pointer that is made of the kernel's own addresses finds its way unaided.
+        let are_aliased = aliasing.len() > 1 && aliasing.iter().filter(|it| !interface.is_parameter(**it)).count() < 2;
+        input.overlapping = match (are_aliased, buffers.contains(&None) && !is_derived) {
             (true, _) => aliasing,
             (false, true) => global.take(1).collect(),
             (false, false) => Vec::new(),
         };
         for buffer in &input.overlapping {
-            input.bases[buffer.index()] = model.value(&summary::base(interface, *buffer)) as u64;
+            let address = model.value(&summary::base(interface, *buffer)) as u64;
+            input.bases[buffer.index()] = address.max(interface.buffer(*buffer).alignment);
         }
     }
 
@@ -228,7 +236,10 @@ impl<'a> Hunt<'a> {
         let used = obligation.formula.symbols(Role::Parameter);
         for (index, parameter) in self.engine.launch.parameters.iter().enumerate() {
             let is_sizing = self.engine.launch.sizes.iter().flatten().any(|size| size.contains(parameter));
+            let is_pointer = matches!(self.engine.kernel.interface.parameters[index].kind, ParameterKind::Buffer(_));
             if !used.contains(parameter)
+                && !is_pointer
+                && !self.engine.launch.facts.contains(parameter)
                 && !is_sizing
                 && parameter.range().contains(1)
                 && parameter.constant().is_none()

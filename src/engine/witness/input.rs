@@ -29,9 +29,12 @@ impl Engine {
             .map(|sizes| sizes.each_ref().map(|size| model.value(size) as u32));
         let argument = |(parameter, term): (&Parameter, &Term)| match parameter.kind {
             ParameterKind::Integer(bits) | ParameterKind::Float(bits) => model.value(term) as u64 & mask(bits),
-            ParameterKind::Buffer(_) => 0,
+            ParameterKind::Buffer(_) => model.value(term) as u64,
         };
         let base = |id: BufferId| {
+            if model.value(&launch.is_null(interface, id)) != 0 {
+                return 0;
+            }
             let symbolic = summary::base(interface, id);
             let spacing = (symbolic.range().high as u64 / (interface.buffers.len() as u64 + 2)).next_power_of_two() / 2;
             (id.index() as u64 + 1) * spacing.max(Buffer::MAX_ALIGNMENT)
@@ -51,6 +54,7 @@ impl Engine {
             presets: presets.collect(),
             fill: Fill::Zero,
             choices: Vec::new(),
+            allows_exits: launch.allows_exits,
         })
     }
 }

@@ -5,6 +5,7 @@
 pub mod confirm;
 pub mod hunt;
 mod input;
+mod promises;
 mod sweep;
 
 use std::cell::LazyCell;
@@ -51,12 +52,13 @@ impl Engine {
 
     pub(in crate::engine) fn concrete_launch(&self, input: &Input) -> Launch {
         let interface = &self.kernel.interface;
-        let scalars =
-            interface.parameter_ids().filter(|id| !matches!(interface.parameter(*id).kind, ParameterKind::Buffer(_)));
+        let (pointers, scalars): (Vec<_>, Vec<_>) =
+            interface.parameter_ids().partition(|id| matches!(interface.parameter(*id).kind, ParameterKind::Buffer(_)));
         Launch {
             block: input.shape.block,
             grid: input.shape.grid,
-            arguments: scalars.map(|id| (id, input.arguments[id.index()])).collect(),
+            arguments: scalars.into_iter().map(|id| (id, input.arguments[id.index()])).collect(),
+            nulls: pointers.into_iter().filter(|id| input.arguments[id.index()] != 0).collect(),
         }
     }
 
@@ -109,6 +111,7 @@ impl Engine {
             scope: seen.scope,
             memory,
             missing: None,
+            is_asynchronous: seen.is_asynchronous,
         }
     }
 
@@ -118,13 +121,16 @@ impl Engine {
             .parameters
             .iter()
             .enumerate()
-            .filter(|(index, _)| self.launch.parameters[*index].range().contains(0));
+            .filter(|(index, _)| self.launch.parameters[*index].constant().is_none());
         for (index, parameter) in free {
             let ParameterKind::Integer(bits @ 2..) = parameter.kind else { continue };
             match sign_extend(input.arguments[index], bits) {
-                ..0 => notes
-                    .push(format!("no witness was found in which {} is not negative, read as signed", parameter.name)),
-                LARGE.. => notes.push(format!(
+                signed @ ..0 => notes.push(format!(
+                    "no witness was found in which {0} is not negative, read as signed. If it is unsigned it is {1}, \
+                     which assumptions read as {signed}; --assume '{0} >= 0' leaves such values out",
+                    parameter.name, input.arguments[index]
+                )),
+                LARGE.. if self.launch.parameters[index].range().contains(0) => notes.push(format!(
                     "no witness was found with a small {}, so an overflow is the likely cause",
                     parameter.name
                 )),

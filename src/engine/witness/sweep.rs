@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::hunt::Sighting;
 use crate::engine::{Doubt, Engine, Expr, Launch, Occurrence, Question, Relation};
-use crate::ir::Scope;
+use crate::ir::{Parameter, ParameterKind, Scope};
 use crate::replay::{self, Fill, Ids, Input, Program, Run, Seen, Watch};
 use crate::solve::{Effort, Outcome, Solver};
 use crate::term::Term;
@@ -13,6 +13,8 @@ use crate::time::Limits;
 const STEPS: u64 = 2_000_000;
 /// Of one site in one block.
 const EVENTS: u32 = 1 << 13;
+const STEPS_OF_QUICK_TRACE: u64 = 5_000_000;
+const SMALL_ARGUMENTS: [i128; 3] = [128, 32, 8];
 const STEPS_OF_TRACE: u64 = 40_000_000;
 /// In order of address, how many of the accesses that follow one are paired with it.
 const NEIGHBOURS: usize = 48;
@@ -39,8 +41,11 @@ impl Engine {
         };
         let sides = [taste.block, 2, 1, taste.grid, taste.grid, 1];
         let sizes = launch.block.iter().chain(&launch.grid).zip(sides);
+        let is_pointer = |parameter: &Parameter| matches!(parameter.kind, ParameterKind::Buffer(_));
+        let arguments =
+            self.kernel.interface.parameters.iter().map(|it| if is_pointer(it) { 0 } else { taste.parameters });
         let (mut formula, mut model) = (launch.facts.clone(), solve(&launch.facts)?);
-        for (symbol, wanted) in sizes.chain(launch.parameters.iter().zip(std::iter::repeat(taste.parameters))) {
+        for (symbol, wanted) in sizes.chain(launch.parameters.iter().zip(arguments)) {
             let wanted = Term::from(wanted.clamp(symbol.range().low, symbol.range().high));
             let wishes = [symbol.equals(&wanted), wanted.at_most(symbol)].into_iter().filter(|wish| !wish.is_true());
             if let Some(granted) =
@@ -91,7 +96,9 @@ impl Engine {
             for fill in [Fill::Zero, Fill::Noise(1), Fill::Ramp] {
                 let input = Input { fill, ..input.clone() };
                 let run = self.run_blocks(&input, &bids, repeats, STEPS, limits);
-                if let Some(events) = self.confirm_any(question, &input, &run) {
+                if let Some(events) = self.confirm_any(question, &input, &run)
+                    && self.breach(&input, &events, limits).is_none()
+                {
                     return Some(Sighting { input, events });
                 }
                 steps += run.steps + 20 * run.seen.len() as u64;
@@ -130,13 +137,26 @@ impl Engine {
         let grid = bids.iter().flatten().max().map_or(1, |last| i128::from(*last) + 1);
         let block = self.launch.threads_per_block().constant().unwrap_or(32);
         let threads = block * self.launch.grid[0].constant().unwrap_or(grid);
-        let input = self.input_to(&Taste { block, grid, parameters: threads.min(1 << 12) }, limits);
-        let input =
-            Input { fill: Fill::Ramp, ..input.ok_or_else(|| doubt("no launch of the setting was found".into()))? };
-        let run = self.run_blocks(&input, bids, u32::MAX, STEPS_OF_TRACE, limits);
-        match run.stall {
-            Some(stall) => Err(doubt(format!("the run stopped short: {stall}"))),
-            None => Ok((self.concrete_launch(&input), self.occurrences(&run.seen))),
+        let covering = threads.min(1 << 12);
+        // Arguments that give every thread work are best, but they may also be the trip counts of nested loops.
+        let smaller = SMALL_ARGUMENTS.into_iter().filter(|size| *size < covering);
+        let attempts = [covering].into_iter().chain(smaller).map(|size| (size, STEPS_OF_QUICK_TRACE));
+        let mut tried = Vec::new();
+        let mut stall = None;
+        for (parameters, steps) in attempts.chain([(covering.min(SMALL_ARGUMENTS[1]), STEPS_OF_TRACE)]) {
+            let input = self.input_to(&Taste { block, grid, parameters }, limits);
+            let input =
+                Input { fill: Fill::Ramp, ..input.ok_or_else(|| doubt("no launch of the setting was found".into()))? };
+            if tried.contains(&(input.clone(), steps)) {
+                continue;
+            }
+            let run = self.run_blocks(&input, bids, u32::MAX, steps, limits);
+            stall = run.void.map(|void| void.to_string()).or(run.stall);
+            if stall.is_none() {
+                return Ok((self.concrete_launch(&input), self.occurrences(&run.seen)));
+            }
+            tried.push((input, steps));
         }
+        Err(doubt(format!("the run stopped short: {}", stall.unwrap_or_default())))
     }
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Block, BlockId, Conventions, FenceRule, Graph, Step, Subject};
 use crate::ir::*;
+use crate::time::checkpoint;
 
 /// Names the length of the marker that [`Builder::print`] leaves.
 pub(super) const FORMAT: &str = "printf arguments";
@@ -155,6 +156,7 @@ impl Builder {
     }
 
     pub fn emit(&mut self, action: Action, results: &[Type]) -> Values {
+        checkpoint();
         let action = if self.accepts(&action, results) {
             action
         } else {

@@ -7,6 +7,7 @@ use std::mem::take;
 
 use crate::flow::{Graph, Step};
 use crate::ir::*;
+use crate::time::checkpoint;
 
 /// Each pass carries facts once more around the loops.
 const MAX_PASSES: usize = 16;
@@ -136,6 +137,7 @@ struct Rewriter<'a> {
 
 impl Rewriter<'_> {
     fn block(&mut self, index: usize) {
+        checkpoint();
         let mut rewritten = Vec::new();
         let block = &mut self.graph.blocks[index];
         let (parameters, location, steps) = (block.parameters.clone(), block.location.clone(), take(&mut block.steps));

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::identities::{Definitions, Simpler};
 use crate::flow::{Exit, Graph, Shape, Step};
 use crate::ir::*;
+use crate::time::checkpoint;
 
 /// Returns whether an edge or a parameter went, which may give another pass more to do.
 pub fn fold(graph: &mut Graph) -> bool {
@@ -44,6 +45,7 @@ struct Folder<'a> {
 
 impl Folder<'_> {
     fn block(&mut self, index: usize) {
+        checkpoint();
         let sources = self.live_predecessors(index);
         // A later block can be the only way in to this one if the flow is irreducible.
         self.reached[index] = index == 0 || sources.iter().any(|&from| !self.shape.dominates(index, from));

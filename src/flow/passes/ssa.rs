@@ -4,6 +4,7 @@ use std::mem::take;
 
 use crate::flow::{Graph, Shape, Step, Variable};
 use crate::ir::*;
+use crate::time::checkpoint;
 
 /// `unset` gives the value of a variable that is read before it is set.
 pub fn replace_variables(graph: &mut Graph, unset: &Op) {
@@ -96,6 +97,7 @@ struct Renamer<'a> {
 
 impl Renamer<'_> {
     fn block(&mut self, index: usize, joined: &[Vec<Variable>]) {
+        checkpoint();
         let mut block = take(&mut self.graph.blocks[index]);
         for (&variable, &parameter) in joined[index].iter().rev().zip(block.parameters.iter().rev()) {
             self.set(variable, parameter);

@@ -92,6 +92,12 @@ fn read_nested(reading: &mut Reading<'_>, arguments: &[String], depth: usize) ->
         } else if let Some((name, meaning, joined)) = with_value(word) {
             let value = joined.or_else(|| words.next()).unwrap_or_default();
             if let Meaning::Forward = meaning {
+                // The compiler proper links nothing, so to it `-load` does not name a library.
+                if value.starts_with("-l") {
+                    reading.written.push(value.to_owned());
+                    switch(reading, value);
+                    continue;
+                }
                 // A forwarded option's own value is forwarded in the same way.
                 let mut inner = vec![value.to_owned()];
                 if with_value(value).is_some_and(|(.., joined)| joined.is_none()) && words.next_if_eq(&name).is_some() {

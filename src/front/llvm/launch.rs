@@ -86,6 +86,7 @@ pub fn declared(module: &Module, annotations: &Annotations, header: &Header) -> 
         min_threads: flat.map(|[least, ..]| least).filter(|&least| least > 1),
         max_threads: flat.map(|[_, most, _]| most).or(limit.map(|it| it.into_iter().fold(1, u32::saturating_mul))),
         warp_size,
+        nvidia: module.target == Target::Nvptx,
         ..default
     })
 }

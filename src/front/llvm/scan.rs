@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::text::Fault;
+use crate::time::checkpoint;
 
 /// Brackets, types and constants may nest this deep.
 pub const MAX_NESTING: usize = 100;
@@ -55,6 +56,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads one statement, and tells `mention` of each name in it that starts with `@`, `!` or `#`.
     pub fn statement(&mut self, mention: &mut dyn FnMut(Range<usize>)) -> Result<Extent, Fault> {
+        checkpoint();
         let start = self.position;
         let is_function = self.bytes[start..].starts_with(b"define") && !self.is_label();
         let (mut depth, mut last, mut named, mut body_start) = (0, b' ', false, None);

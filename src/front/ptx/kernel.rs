@@ -139,6 +139,7 @@ impl Kernel<'_> {
             block: sizes(".reqntid"),
             cluster: sizes(".reqnctapercluster"),
             max_threads: sizes(".maxntid").map(|sizes: [u32; 3]| sizes.into_iter().fold(1, u32::saturating_mul)),
+            nvidia: true,
             ..DeclaredLaunch::default()
         };
         let (symbol, location) = (self.function.name.clone(), lines.location(self.function.line));

@@ -9,7 +9,8 @@ use crate::ir::words::default_alignment;
 use crate::ir::{Buffer, BufferId, Element, ParameterKind, Space};
 use crate::text::Fault;
 
-const SETTINGS: [&str; 7] = ["block", "grid", "cluster", "min_threads", "max_threads", "warp_size", "programs"];
+const SETTINGS: [&str; 8] =
+    ["block", "grid", "cluster", "min_threads", "max_threads", "warp_size", "programs", "nvidia"];
 
 impl Header {
     pub fn parameter(&mut self, pair: Pair<'_>) -> Parsed<()> {
@@ -57,6 +58,7 @@ impl Header {
             ("max_threads", &[threads]) => self.launch.max_threads = Some(threads),
             ("warp_size", &[threads]) => self.launch.warp_size = threads,
             ("programs", []) => self.launch.programs = true,
+            ("nvidia", []) => self.launch.nvidia = true,
             (name, _) if SETTINGS.contains(&name) => {
                 return Err(fault(format!("`{name}` cannot be set to {} numbers", numbers.len())));
             }

@@ -11,6 +11,7 @@ use super::token::{self, Grammar, Pair, Parts, Rule, start};
 use crate::ir::words::{self, Infix};
 use crate::ir::{Flags, Sign};
 use crate::text::Fault;
+use crate::time::checkpoint;
 
 /// Translation recurses over the tree. This leaves room for the deepest model that can be printed.
 const MAX_DEPTH: usize = 4 * crate::ir::words::MAX_NESTING;
@@ -82,6 +83,7 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self, pair: Pair<'_>) -> Parsed<StatementKind> {
+        checkpoint();
         let (rule, at) = (pair.as_rule(), start(&pair));
         let mut parts = Parts::of(pair);
         let Some(first) = parts.next() else { return Ok(StatementKind::Return) };

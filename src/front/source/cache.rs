@@ -81,6 +81,11 @@ impl Slot {
         if header.source != xxh3_128(source) || !header.stamps.iter().all(|(path, stamp)| stamp.holds(path)) {
             return None;
         }
+        header
+            .stamps
+            .iter()
+            .filter(|(_, stamp)| *stamp != Stamp::Absent)
+            .for_each(|(path, _)| crate::text::protect(path));
         let _ = File::open(&self.0).and_then(|file| file.set_modified(SystemTime::now()));
         Some(Compiled { ir: ir.to_vec(), ..header.compiled })
     }

@@ -10,7 +10,7 @@ use super::diagnostics::{self, Diagnostic};
 use super::program::{CLANG, Failure, Program, finish};
 use super::{Job, headers, joined};
 
-const COMMON: &[&str] = &["-S", "-emit-llvm", "-o", "-", "-O0", "-g", "-w", "-Xclang", "-v"];
+const COMMON: &[&str] = &["-S", "-emit-llvm", "-o", "-", "-O0", "-g", "-fstandalone-debug", "-w", "-Xclang", "-v"];
 /// A corrected spelling would hide the name that is really missing.
 const DIAGNOSTICS: &[&str] =
     &["-fno-color-diagnostics", "-fno-crash-diagnostics", "-fno-spell-checking", "-ferror-limit=1000"];

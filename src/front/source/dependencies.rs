@@ -12,6 +12,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::text::protect;
+
 /// File systems keep times as coarsely as this, so a file this new can change again and keep its time.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
@@ -52,7 +54,7 @@ impl Dependencies {
     }
 
     pub fn add(&self, files: impl IntoIterator<Item = PathBuf>, search_path: impl IntoIterator<Item = PathBuf>) {
-        self.files.borrow_mut().extend(files);
+        self.files.borrow_mut().extend(files.into_iter().inspect(|file| protect(file)));
         self.directories.borrow_mut().extend(search_path);
     }
 

@@ -81,7 +81,8 @@ fn launch(launch: &DeclaredLaunch) -> Vec<String> {
     let limits = [("min_threads", launch.min_threads), ("max_threads", launch.max_threads), ("warp_size", warp_size)];
     let sizes = sizes.into_iter().filter_map(|(name, size)| Some(format!("{name} = ({})", size?.iter().join(", "))));
     let limits = limits.into_iter().filter_map(|(name, limit)| Some(format!("{name} = {}", limit?)));
-    sizes.chain(limits).chain(launch.programs.then(|| "programs".into())).collect()
+    let switches = [launch.programs.then_some("programs"), launch.nvidia.then_some("nvidia")];
+    sizes.chain(limits).chain(switches.into_iter().flatten().map(str::to_owned)).collect()
 }
 
 fn shape(buffer: &Buffer, is_parameter: bool) -> String {

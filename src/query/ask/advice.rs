@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Answer, Asked, Asker, Verdict};
 use crate::engine::{Binder, Class, Expr, Field, Operator, Question, Site};
 use crate::ir::{Action, BufferId, Instruction};
-use crate::model::{Body, Loop, Statement};
+use crate::model::{Body, Loop, SiteKind, Statement};
 use crate::query::load::Kernel;
 use crate::query::subject::Subject;
 use crate::query::task::{Properties, any_event};
@@ -31,24 +31,30 @@ impl Asker<'_> {
     }
 
     pub(super) fn delete_barrier(&mut self, sites: &[Site]) -> Asked<Answer> {
-        self.model()?;
-        if let Some(Check { property, witnesses, .. }) = self.synchronisation_fault()? {
+        // Without a race, only atomics and allowed races can see the order of other threads, and turn it into a value.
+        let has_atomics = self.model()?.sites().iter().any(|site| site.kind == SiteKind::Atomic);
+        let sees_order = has_atomics || !self.subject.terms().allowances.is_empty();
+        let properties = &["race", "divergence", "bounds", "assert"][..if sees_order { 4 } else { 2 }];
+        if let Some(Check { property, witnesses, .. }) = self.first_fault(properties)? {
             return Ok(
                 Answer::new(Gist::Unknown, format!("{property} is refuted even with the barrier")).shown_by(witnesses)
             );
         }
-        Ok(match self.about(without_barriers(&self.subject, sites)).synchronisation_fault()? {
-            Some(Check { property, witnesses, .. }) if property == "race" => {
-                Answer::new(Gist::No, "without it these two race").shown_by(witnesses)
-            }
-            Some(check) => Answer::new(Gist::No, "without it another barrier diverges").shown_by(check.witnesses),
-            None => Answer::new(Gist::Yes, "without it the kernel is still free of races and divergence"),
-        })
+        let Some(fault) = self.about(without_barriers(&self.subject, sites)).first_fault(properties)? else {
+            return Ok(Answer::new(Gist::Yes, "without it the kernel is still free of races and divergence"));
+        };
+        let consequence = match fault.property.as_str() {
+            "race" => "these two race",
+            "divergence" => "another barrier diverges",
+            "bounds" => "an access leaves its buffer",
+            _ => "an assertion fails",
+        };
+        Ok(Answer::new(Gist::No, format!("without it {consequence}")).shown_by(fault.witnesses))
     }
 
-    fn synchronisation_fault(&mut self) -> Asked<Option<Check>> {
+    fn first_fault(&mut self, properties: &[&str]) -> Asked<Option<Check>> {
         let mut doubt = None;
-        for property in ["race", "divergence"] {
+        for &property in properties {
             let mut check = self.try_property(property.to_owned(), self.subject.standard(property)).check;
             if check.verdict == Verdict::Refuted {
                 check.witnesses.truncate(1);

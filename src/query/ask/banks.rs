@@ -56,6 +56,7 @@ impl Asker<'_> {
             let setting = &mut terms.setting;
             (setting.block, setting.grid, setting.arguments) =
                 (Some(launch.block), Some(launch.grid), launch.arguments);
+            setting.arguments.extend(launch.nulls.into_iter().map(|pointer| (pointer, 1)));
         }));
         let picked = |event: &engine::Occurrence| {
             let buffer = event.memory.as_ref().and_then(|memory| memory.buffer);

@@ -5,10 +5,10 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{Asker, Verdict, Witness};
-use crate::engine::{self, Binder, Class, Question};
+use crate::engine::{self, Coverage, Engine, Question};
 use crate::ir::{Action, Op};
-use crate::model::{self, Statement, walk, walk_instructions};
-use crate::query::task::{Properties, any_event};
+use crate::model::{self, Statement, walk};
+use crate::query::task::Properties;
 use crate::query::{Check, typing};
 
 /// Of the time that is left, so that a hard property does not cost the later ones their verdicts.
@@ -28,9 +28,10 @@ pub(super) struct Trial {
 impl Asker<'_> {
     pub(super) fn check(&mut self, properties: Properties) -> Vec<Check> {
         let mut trials = self.try_properties(properties);
-        if trials.iter().all(|trial| trial.check.verdict == Verdict::Proved) {
-            self.warn_of_assumes();
+        if trials.iter().any(|trial| trial.check.verdict == Verdict::Proved) {
+            self.warnings.extend(self.afterwards(Engine::vacuities));
         }
+        self.warnings.extend(trials.iter().any(|trial| trial.check.is_hollow).then(|| Check::NOTHING_SIZED.to_owned()));
         if self.control.seeks_conditions {
             self.seek_conditions(&mut trials);
         }
@@ -59,9 +60,24 @@ impl Asker<'_> {
         let fault = found.first().cloned();
         let mut witnesses = self.named(found);
         witnesses.iter_mut().for_each(|witness| note_speculation(&self.subject.kernel.model, witness));
-        let unchecked = if property == "bounds" { self.unsized_buffers() } else { Vec::new() };
+        let Coverage { unsized_buffers, has_unknown_pointers, has_sized_buffers } =
+            if property == "bounds" { self.afterwards(Engine::coverage) } else { Coverage::default() };
+        let unchecked =
+            unsized_buffers.into_iter().map(|id| self.subject.interface().buffer(id).name.clone()).collect_vec();
+        let is_hollow =
+            verdict == Verdict::Proved && !has_sized_buffers && (has_unknown_pointers || !unchecked.is_empty());
         Trial {
-            check: Check { property, verdict, witnesses, safe_if: None, doubt, unchecked, allowed },
+            check: Check {
+                property,
+                verdict,
+                witnesses,
+                safe_if: None,
+                doubt,
+                unchecked,
+                has_unknown_pointers,
+                is_hollow,
+                allowed,
+            },
             question,
             fault,
         }
@@ -78,11 +94,6 @@ impl Asker<'_> {
             question.condition = question.condition.clone().and(allowance.covers().negated());
         }
         allowances.into_iter().map(|allowance| allowance.text).collect()
-    }
-
-    fn unsized_buffers(&self) -> Vec<String> {
-        let buffers = self.engine(|engine, limits| engine.unsized_buffers(limits)).unwrap_or_default();
-        buffers.into_iter().map(|id| self.subject.interface().buffer(id).name.clone()).collect()
     }
 
     /// One condition for all that is not proved is the most useful. Failing that, each fault may have its own.
@@ -103,23 +114,6 @@ impl Asker<'_> {
             .engine(move |engine, limits| engine.safe_if(&questions, &fault, &limits.share(0.5).within(time)))
             .ok()??;
         Some(typing::print(&condition, self.subject.interface()))
-    }
-
-    /// The kernel's own assumptions end paths, so they can leave nothing to prove.
-    fn warn_of_assumes(&mut self) {
-        let kernel = &self.subject.kernel.model;
-        let (mut assumes, mut accesses) = (false, false);
-        walk_instructions(&kernel.body, &mut |instruction| {
-            assumes |= matches!(instruction.action, Action::Assume(_));
-            accesses |= !instruction.action.accesses().is_empty();
-        });
-        let any_access = any_event(Binder::of(Class::Access));
-        if let Some(line) = kernel.assumes_false() {
-            self.warnings
-                .push(format!("every path ends at an `assume(false)` at line {line}, so the proof is vacuous"));
-        } else if assumes && accesses && self.is_empty(&any_access) {
-            self.warnings.push("no access runs under the kernel's own assumptions, so the proof is vacuous".to_owned());
-        }
     }
 }
 

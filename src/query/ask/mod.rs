@@ -12,6 +12,7 @@ use std::time::Duration;
 
 pub use banks::bank_loads;
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::subject::Subject;
 use super::task::Task;
@@ -25,6 +26,8 @@ pub struct Step {
     pub(super) origin: Arc<Origin>,
     pub(super) subject: Subject,
     pub(super) task: Task,
+    /// The kernels that its statement missed.
+    pub(super) warnings: Vec<String>,
 }
 
 /// How much effort each step gets.
@@ -44,13 +47,9 @@ impl Default for Control {
     }
 }
 
-/// Runs the steps side by side, and calls `progress` after each.
-pub fn ask(steps: Vec<Step>, control: &Control, progress: impl Fn() + Sync) -> Vec<Outcome> {
-    parallel::map(steps, |step| {
-        let outcome = step.ask(control);
-        progress();
-        outcome
-    })
+/// Runs the steps side by side. `deliver` gets each outcome as soon as it has had those before it.
+pub fn ask(steps: Vec<Step>, control: &Control, deliver: impl FnMut(&mut Outcome) + Send) -> Vec<Outcome> {
+    parallel::map_streaming(steps, |step| step.ask(control), deliver)
 }
 
 /// Deals kernels out in turn, and keeps the steps about those of one shard. Shards count from 1.
@@ -64,13 +63,13 @@ pub fn keep_shard(steps: &mut Vec<Step>, shard: usize, shards: usize) {
 
 impl Step {
     fn ask(self, control: &Control) -> Outcome {
-        let Self { origin, subject, task } = self;
+        let Self { origin, subject, task, warnings } = self;
         let limits = Limits { deadline: parallel::deadline(control.timeout), interrupted: control.interrupted.clone() };
-        let warnings = subject.kernel.provenance.warnings.clone();
+        let warnings = [&subject.kernel.provenance.warnings[..], &subject.terms().warnings, &warnings].concat();
         let mut asker = Asker { subject: subject.clone(), limits, control, warnings, obligations: Vec::new() };
-        let assumptions = asker.assumptions();
         let verdict = task.is_claim().then_some(Verdict::Unknown);
-        let reply = parallel::contain(|| asker.reply(task, &assumptions)).map_err(Doubt::from).flatten();
+        let reply = parallel::contain(|| asker.reply(task)).map_err(Doubt::from).flatten();
+        let assumptions = asker.assumptions();
         let has_proof = control.keeps_proofs && verdict.is_some();
         let interface = subject.interface();
         Outcome {
@@ -81,7 +80,7 @@ impl Step {
             reply: reply.unwrap_or_else(|doubt| Reply::Answer(Answer { verdict, ..Answer::unknown(doubt) })),
             proof: has_proof
                 .then(|| Proof { model: model::print(&subject.kernel.model), obligations: asker.obligations }),
-            warnings: asker.warnings,
+            warnings: asker.warnings.into_iter().unique().collect(),
             origin,
             assumptions,
         }
@@ -100,7 +99,7 @@ struct Asker<'a> {
 type Asked<T> = Result<T, Doubt>;
 
 impl Asker<'_> {
-    fn reply(&mut self, task: Task, assumptions: &[String]) -> Asked<Reply> {
+    fn reply(&mut self, task: Task) -> Asked<Reply> {
         let answer = match task {
             Task::Check(properties) => return Ok(Reply::Checks(self.check(properties))),
             Task::Trace { tid, bid } => return self.trace(tid, bid).map(Reply::Trace),
@@ -108,7 +107,7 @@ impl Asker<'_> {
                 return self.draw(buffer, by_bank, bid, file).map(Reply::Picture);
             }
             Task::Accesses(binder) => return self.accesses(&binder).map(Reply::Accesses),
-            Task::Assumptions => return Ok(Reply::Listing(self.list_assumptions(assumptions))),
+            Task::Assumptions => return Ok(Reply::Listing(self.list_assumptions())),
             Task::Model => return Ok(Reply::Listing(model::print(self.model()?))),
             Task::Show(text) => return Ok(Reply::Listing(text)),
             Task::Find(question, most) => self.search(&question, most),
@@ -126,8 +125,14 @@ impl Asker<'_> {
     }
 
     fn assumptions(&self) -> Vec<String> {
-        let defaults = self.engine(|engine, _| engine.assumptions()).unwrap_or_default();
+        let defaults = self.afterwards(Engine::assumptions);
         itertools::chain!(self.subject.stated(), self.subject.kernel.assumptions(), defaults).collect()
+    }
+
+    /// What qualifies a verdict must be said even when the verdict took all the time, or an interrupt has come since.
+    fn afterwards<R: Default>(&self, describe: impl FnOnce(&Engine, &Limits) -> R) -> R {
+        let engine = self.model().ok().and_then(|_| parallel::contain(|| self.subject.engine().ok()).ok()?);
+        engine.and_then(|engine| parallel::contain(|| describe(engine, &self.limits)).ok()).unwrap_or_default()
     }
 
     fn model(&self) -> Asked<&model::Kernel> {

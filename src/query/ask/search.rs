@@ -1,7 +1,7 @@
 //! `find`, `exists`, `never`, `prove`, `min` and `max`.
 
 use super::{Answer, Asked, Asker, Greatest, Verdict};
-use crate::engine::{Expr, Operator, Question};
+use crate::engine::{Engine, Expr, Operator, Question};
 use crate::query::Gist;
 use crate::query::typing::binary;
 
@@ -41,8 +41,9 @@ impl Asker<'_> {
             let sentence = if is_proof { "it is false in a replayed run" } else { "it happens in a replayed run" };
             return Ok(Answer::judged(Verdict::Refuted, sentence).shown_by(witnesses));
         }
-        if let Some((_, warning)) = premises.into_iter().find(|(premise, _)| self.is_empty(premise)) {
-            self.warnings.push(format!("{warning}, so this proves nothing"));
+        match premises.into_iter().find(|(premise, _)| self.is_empty(premise)) {
+            Some((_, warning)) => self.warnings.push(format!("{warning}, so this proves nothing")),
+            None => self.warnings.extend(self.afterwards(Engine::vacuities)),
         }
         self.keep_proof(if is_proof { "prove" } else { "never" }, faults);
         Ok(Answer::judged(Verdict::Proved, if is_proof { "it holds for every launch and input" } else { NO_EVENTS }))

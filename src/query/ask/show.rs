@@ -66,7 +66,8 @@ impl Asker<'_> {
         self.subject.terms().setting.warp_size.unwrap_or(self.subject.interface().launch.warp_size)
     }
 
-    pub(super) fn list_assumptions(&self, assumptions: &[String]) -> String {
+    pub(super) fn list_assumptions(&self) -> String {
+        let assumptions = self.assumptions();
         let allowed = self.subject.terms().allowances.iter().map(|allowance| &allowance.text);
         Some(assumptions.iter().chain(allowed).join("\n")).filter(|it| !it.is_empty()).unwrap_or_else(|| "none".into())
     }

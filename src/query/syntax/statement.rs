@@ -61,8 +61,11 @@ impl Reader<'_> {
 
     fn allowance(&self, node: &Node) -> Result<Constraint, Mistake> {
         let Some((first, second)) = children(node, Rule::place).collect_tuple() else {
-            let aliasing = child(node, Rule::ALIASING).is_some();
-            return Ok(if aliasing { Constraint::AllowAliasing } else { Constraint::AllowSameValue });
+            return Ok(match (child(node, Rule::ALIASING), child(node, Rule::EXITS)) {
+                (Some(_), _) => Constraint::AllowAliasing,
+                (_, Some(_)) => Constraint::AllowExits,
+                _ => Constraint::AllowSameValue,
+            });
         };
         let reason = self.name(&part(node, Rule::string));
         if reason.text.trim().is_empty() {

@@ -50,6 +50,7 @@ pub enum Constraint {
     Assume(Expression),
     AllowSameValue,
     AllowAliasing,
+    AllowExits,
     AllowRace(Box<AllowedRace>),
 }
 
@@ -75,6 +76,7 @@ impl std::fmt::Display for Constraint {
             Self::Assume(condition) => return write!(f, "assume {}", condition.span.text()),
             Self::AllowSameValue => return f.write_str("allow same value"),
             Self::AllowAliasing => return f.write_str("allow aliasing"),
+            Self::AllowExits => return f.write_str("allow exits"),
             Self::AllowRace(race) => return f.write_str(&race.span.text()),
         };
         write!(f, "{word} {} = {}", crate::query::quote(&name.text), value.span.text())

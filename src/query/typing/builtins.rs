@@ -67,6 +67,7 @@ pub const FIELDS: &[Builtin<Reading>] = &[
     row("sized", flag(Field::Sized), "the buffer's size is known"),
     row("writes", flag(Field::Writes), "it writes"),
     row("atomic", flag(Field::Atomic), "it is atomic"),
+    row("asynchronous", flag(Field::Asynchronous), "a copy makes it, at any time until that is waited for"),
     row("missed", flag(Field::Missed), "a thread that this barrier waits for does not reach it"),
     row("fails", flag(Field::Fails), "this assertion fails"),
 ];

@@ -9,13 +9,15 @@ mod operators;
 mod print;
 mod value;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use builtins::{FIELDS, PRIMITIVES};
 pub use formula::{all, any, binary, equal, less, not};
 use itertools::Itertools;
-pub use names::{buffer, known_names, parameter};
+use names::buffer;
+pub use names::{known_names, parameter};
 pub use print::{print, quote};
 use value::Value;
 
@@ -24,7 +26,7 @@ use super::library::{Definition, Library};
 use super::subject::Subject;
 use super::syntax::{Expression, ExpressionKind, Name, Search, Selectors, Span};
 use crate::engine::{Binder, Class, Expr, Question};
-use crate::ir::{Axis, ParameterKind};
+use crate::ir::{Axis, BufferId, ParameterId, ParameterKind};
 use crate::text::phrase::nearest;
 
 /// Definitions that use each other can double an expression at every step.
@@ -41,13 +43,23 @@ pub struct Scope<'a> {
     /// As in C, an integer may stand for "it is not 0".
     is_lenient: bool,
     nodes: Rc<Cell<usize>>,
+    names_used: Rc<RefCell<BTreeSet<String>>>,
 }
 
 type Typed<T> = Result<T, Mistake>;
 
 impl<'a> Scope<'a> {
     pub fn new(library: &'a Library, subject: Option<&'a Subject>) -> Self {
-        Self { library, subject, binders: Vec::new(), locals: Vec::new(), is_lenient: false, nodes: Rc::default() }
+        let (binders, locals, nodes, names_used) = Default::default();
+        Self { library, subject, binders, locals, is_lenient: false, nodes, names_used }
+    }
+
+    /// With the definitions that were in force somewhere else.
+    pub fn with_library<'b>(self, library: &'b Library) -> Scope<'b>
+    where
+        'a: 'b,
+    {
+        Scope { library, ..self }
     }
 
     pub fn lenient(self) -> Self {
@@ -66,6 +78,7 @@ impl<'a> Scope<'a> {
 
     pub fn binder(&self, class: Class, selectors: &Selectors) -> Typed<Binder> {
         let binder = Binder::of(class);
+        selectors.within.iter().for_each(|name| self.note_use(name));
         self.subject.map_or(Ok(binder.clone()), |subject| names::narrow(binder, selectors, &subject.kernel.model))
     }
 
@@ -81,8 +94,34 @@ impl<'a> Scope<'a> {
     pub fn truth(&self, expression: &Expression) -> Typed<Expr> {
         match self.value(expression)? {
             Value::Integer(value) if self.is_lenient => Ok(not(equal(value, Expr::Integer(0)))),
+            Value::Buffer(Expr::Integer(buffer)) if self.is_lenient => Ok(not(self.is_null(buffer))),
             value => value.truth(&expression.span),
         }
+    }
+
+    pub fn is_null_literal(&self, expression: &Expression) -> bool {
+        matches!(self.value(expression), Ok(Value::Null))
+    }
+
+    /// `None` without a subject.
+    pub fn buffer(&self, name: &Name) -> Typed<Option<BufferId>> {
+        self.note_use(name);
+        self.subject.map(|subject| buffer(subject.interface(), name)).transpose()
+    }
+
+    /// `None` without a subject.
+    pub fn parameter(&self, name: &Name) -> Typed<Option<ParameterId>> {
+        self.note_use(name);
+        self.subject.map(|subject| parameter(subject.interface(), name)).transpose()
+    }
+
+    /// The names that this scope and its clones have looked for in the kernel.
+    pub fn names_used(&self) -> BTreeSet<String> {
+        self.names_used.borrow().clone()
+    }
+
+    fn note_use(&self, name: &Name) {
+        self.names_used.borrow_mut().insert(name.text.clone());
     }
 
     pub fn integer(&self, expression: &Expression) -> Typed<Expr> {
@@ -153,7 +192,7 @@ impl<'a> Scope<'a> {
             // A parameter may be called `grid`, but `grid.x` is the launch's.
             match (launch_value(first), self.of_kernel(&whole)) {
                 (Some(value), of_kernel) if !fields.is_empty() || of_kernel.is_err() || self.subject.is_none() => value,
-                (_, of_kernel) => return of_kernel,
+                (_, of_kernel) => return of_kernel.inspect(|_| self.note_use(&whole)),
             }
         };
         fields.iter().try_fold(root, |value, field| self.field(value, field))
@@ -161,7 +200,7 @@ impl<'a> Scope<'a> {
 
     fn of_kernel(&self, name: &Name) -> Typed<Value> {
         let Some(interface) = self.subject.map(Subject::interface) else { return Ok(Value::Any) };
-        let as_buffer = |id: crate::ir::BufferId| Value::Buffer(Expr::Integer(id.index() as i128));
+        let as_buffer = |id: BufferId| Value::Buffer(Expr::Integer(id.index() as i128));
         match parameter(interface, name) {
             Ok(id) => Ok(match interface.parameter(id).kind {
                 ParameterKind::Buffer(buffer) => as_buffer(buffer),
@@ -209,6 +248,7 @@ fn launch_value(name: &Name) -> Option<Value> {
         "block" | "blockDim" => Some(Value::Tuple(Axis::ALL.map(Expr::BlockSize).to_vec())),
         "grid" | "gridDim" => Some(Value::Tuple(Axis::ALL.map(Expr::GridSize).to_vec())),
         "warp_size" => Some(Value::Integer(Expr::WarpSize)),
+        "null" | "nullptr" | "NULL" => Some(Value::Null),
         "true" | "false" => Some(Value::Truth(Expr::Truth(name.text == "true"))),
         _ => None,
     }

@@ -8,6 +8,7 @@ use super::{Mistake, Name, Selectors, Typed};
 use crate::engine::{Binder, Class, Site};
 use crate::ir::{BufferId, Interface, Location, ParameterId, ParameterKind, Space};
 use crate::model::{Kernel, SiteKind};
+use crate::query::error::Absence;
 use crate::query::syntax::{CLASSES, Place, Position};
 
 /// A source name wins over a position, so that what a report prints can be typed back.
@@ -78,9 +79,21 @@ fn sites(kernel: &Kernel, class: Class, place: &Place) -> Typed<Vec<Site>> {
     }
     let class = CLASSES.iter().find(|it| it.1 == class).map_or("event", |it| it.0);
     let lines = all.iter().map(|(_, location)| location.line).sorted().dedup().take(30).join(", ");
-    let message = format!("kernel `{}` has no {class} at {}", kernel.interface.name, place.span.text());
+    let message = format!("kernel `{}` has no {class} at {}", kernel.interface.name, spelt(&place.position));
     let help = if all.is_empty() { "it has none at all".to_owned() } else { format!("the lines with one are {lines}") };
-    Err(Mistake::absent(&place.span, message).with_help(help))
+    Err(Mistake { absence: Some(Absence::Place), ..Mistake::new(&place.span, message).with_help(help) })
+}
+
+fn spelt(position: &Position) -> String {
+    match position {
+        Position::Site(site) => format!("site {site}"),
+        Position::Lines { lines, column, file } => {
+            let (first, last) = (lines.start(), lines.end());
+            let lines = if first == last { format!("line {first}") } else { format!("lines {first} to {last}") };
+            let column = column.map(|column| format!(", column {column}")).unwrap_or_default();
+            format!("{lines}{column}{}", file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default())
+        }
+    }
 }
 
 fn includes(class: Class, kind: SiteKind) -> bool {

@@ -82,8 +82,21 @@ impl Scope<'_> {
         })
     }
 
+    pub(super) fn is_null(&self, buffer: i128) -> Expr {
+        let pointer = self.subject.and_then(|it| it.interface().nullable_parameter(ir::BufferId::new(buffer as usize)));
+        pointer.map_or(Expr::Truth(false), |pointer| equal(Expr::Parameter(pointer), Expr::Integer(1)))
+    }
+
     fn equal(&self, left: &Expression, right: &Expression) -> Typed<Expr> {
         Ok(match self.operands(left, right)? {
+            (Value::Null | Value::Integer(Expr::Integer(0)), Value::Buffer(Expr::Integer(buffer)))
+            | (Value::Buffer(Expr::Integer(buffer)), Value::Null | Value::Integer(Expr::Integer(0))) => {
+                self.is_null(buffer)
+            }
+            // Where the input has no pointer type, a pointer that is only tested is an integer.
+            (Value::Null, Value::Integer(pointer)) | (Value::Integer(pointer), Value::Null) => {
+                equal(pointer, Expr::Integer(0))
+            }
             (Value::Integer(a), Value::Integer(b))
             | (Value::Buffer(a), Value::Buffer(b))
             | (Value::Space(a), Value::Space(b))

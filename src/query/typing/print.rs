@@ -2,7 +2,7 @@
 
 use super::operators::ARITHMETIC;
 use crate::engine::{Expr, Operator};
-use crate::ir::Interface;
+use crate::ir::{Interface, Parameter, ParameterKind};
 
 const COMPARISON: u8 = 3;
 const OPERAND: u8 = 10;
@@ -29,6 +29,9 @@ impl Printer<'_> {
     }
 
     fn with_level(&self, expr: &Expr) -> (u8, String) {
+        if let Some((pointer, is_null)) = self.as_null_test(expr) {
+            return (COMPARISON, format!("{pointer} {} null", if is_null { "==" } else { "!=" }));
+        }
         let operand = match expr {
             Expr::Integer(value) => value.to_string(),
             Expr::Truth(value) => value.to_string(),
@@ -50,6 +53,23 @@ impl Printer<'_> {
             }
         };
         (OPERAND, operand)
+    }
+
+    /// The engine has 1 for a pointer parameter that is null, and 0 for any other.
+    fn as_null_test(&self, expr: &Expr) -> Option<(String, bool)> {
+        match expr {
+            Expr::Not(test) => self.as_null_test(test).map(|(pointer, is_null)| (pointer, !is_null)),
+            Expr::Binary(Operator::Equal, a, b) => {
+                let ((Expr::Parameter(id), Expr::Integer(flag)) | (Expr::Integer(flag), Expr::Parameter(id))) =
+                    (&**a, &**b)
+                else {
+                    return None;
+                };
+                let Parameter { name, kind: ParameterKind::Buffer(_), .. } = self.0.parameter(*id) else { return None };
+                Some((quote(name), *flag == 1))
+            }
+            _ => None,
+        }
     }
 
     fn binary(&self, operator: Operator, a: &Expr, b: &Expr) -> (u8, String) {

@@ -16,6 +16,7 @@ pub enum Value {
     /// Fields of that binder that are picked by a number below the count.
     List(usize, fn(usize) -> Field, usize),
     Buffer(Expr),
+    Null,
     Space(Expr),
     Scope(Expr),
     Text(String),
@@ -68,6 +69,7 @@ impl Value {
             Self::Tuple(_) => "a tuple",
             Self::List(..) => "a list",
             Self::Buffer(_) => "a buffer",
+            Self::Null => "a null pointer",
             Self::Space(_) => "a space",
             Self::Scope(_) => "a scope",
             Self::Text(_) => "text",

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use self::invariants::Head;
 use super::join::{Arrival, Jump, Mark};
-use super::path::{Miss, Path, either};
+use super::path::{Detours, Fate, Miss, Path, either};
 use super::phases::{self, Origin, Origins};
 use super::symbols::DIVERGENT;
 use super::walk::{State, Walker};
@@ -91,6 +91,7 @@ impl Walker<'_> {
     fn iterate(&mut self, repeat: &Loop, counter: &Term, head: &Head) {
         let (entry, mark, region) = (self.state.clone(), self.mark(), self.plan.region(repeat.label));
         let (first_event, index, stand_in) = (self.summary.events.len(), self.summary.loops.len(), self.fresh_id());
+        let first_departure = self.summary.departures.len();
         let tracks_phases = region.has_barriers && !self.is_dry;
         let truth = Term::truth(true);
         self.summary.has_loops = true;
@@ -99,7 +100,7 @@ impl Walker<'_> {
             head: head.facts.clone(),
             trips: head.trips.clone(),
             continues: truth.clone(),
-            leaves: truth.clone(),
+            leaves: Detours::among([(Fate::Open, truth.clone())]),
         });
 
         let inside = entry.path.then(truth, head.facts.clone(), Miss::Earlier(index));
@@ -117,8 +118,7 @@ impl Walker<'_> {
         self.is_in_step = was_in_step;
 
         let ways = arrivals.iter().map(|arrival| arrival.state.path.since(&inside).both()).collect_vec();
-        let leaving = self.jumps[mark.jumps..].iter().map(|jump| &jump.arrival.state).filter(|state| !state.is_doomed);
-        self.summary.loops[index].leaves = either(leaving.map(|state| state.path.since(&inside).both()));
+        self.summary.loops[index].leaves = Self::detours(&self.jumps[mark.jumps..], &inside);
         self.summary.loops[index].continues = either(ways.clone());
         if tracks_phases {
             let earlier = self.choice_each_time(counter, ITERATIONS);
@@ -130,7 +130,10 @@ impl Walker<'_> {
                 let actual = phases::at_head(before, &phases::tidy(ends), stand_in, counter, &earlier);
                 let events = self.summary.events[first_event..].iter_mut().map(|event| &mut event.phases);
                 let exits = self.jumps[mark.jumps..].iter_mut().map(|jump| &mut jump.arrival.state.phases);
-                events.chain(exits).for_each(|all| all[channel] = phases::resolve(&all[channel], stand_in, &actual));
+                let departures = self.summary.departures[first_departure..].iter_mut().map(|it| &mut it.phases);
+                for all in events.chain(exits).chain(departures) {
+                    all[channel] = phases::resolve(&all[channel], stand_in, &actual);
+                }
             }
         }
         self.leave(repeat, &entry, &inside, mark, counter, head);
@@ -147,8 +150,8 @@ impl Walker<'_> {
         self.state = entry.clone();
         self.forget(self.plan.region(repeat.label));
         for (index, Jump { target, arrival: Arrival { state, values } }) in exits.iter().enumerate() {
-            let others = (0..exits.len()).filter(|other| *other != index && !exits[*other].arrival.state.is_doomed);
-            let miss = Miss::When(either(others.map(|other| ways[other].clone())));
+            let others = (0..exits.len()).filter(|other| *other != index);
+            let miss = Miss::When(Detours::among(others.map(|it| (exits[it].arrival.state.fate, ways[it].clone()))));
             let path = ended.then(at_last(&stretches[index].test), at_last(&stretches[index].fact), miss);
             // A join may drop this path, so whatever speaks of the last iteration takes its facts along.
             let known = facts.and(&ways[index]);
@@ -168,7 +171,7 @@ impl Walker<'_> {
                 false => phases::tidy(now.iter().map(|origin| origin.mapped(&mut at_last).only_if(&known))),
             };
             let phases = state.phases.iter().zip(&entry.phases).map(origins).collect();
-            let state = State { path, phases, tallies, memory: self.state.memory.clone(), is_doomed: state.is_doomed };
+            let state = State { path, phases, tallies, memory: self.state.memory.clone(), fate: state.fate };
             self.jumps.push(Jump { target: *target, arrival: Arrival { state, values } });
         }
     }

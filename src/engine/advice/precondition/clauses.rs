@@ -122,6 +122,9 @@ impl Engine {
         if axes.contains(&Axis::Y) {
             all.extend(on_plane(compared, tile_sizes));
         }
+        let interface = &self.kernel.interface;
+        let pointers = interface.buffer_ids().filter_map(|buffer| interface.nullable_parameter(buffer));
+        all.extend(pointers.map(|pointer| (equals(&Expr::Parameter(pointer), 0), 8)));
         let all = all.into_iter().filter_map(|(condition, cost)| self.clause(condition, cost));
         all.sorted_by_key(|clause| clause.cost).collect()
     }
@@ -195,6 +198,7 @@ impl Engine {
         let value = |term: &Term, _: &[i128]| match term.symbol().map(|symbol| (symbol.role, symbol.id as usize)) {
             Some((Role::BlockSize, axis)) => launch.block[axis].into(),
             Some((Role::GridSize, axis)) => launch.grid[axis].into(),
+            Some((Role::Parameter, index)) if launch.nulls.iter().any(|id| id.index() == index) => 1,
             Some((Role::Parameter, index)) => self.argument(launch, index).unwrap_or(0),
             _ => term.range().low,
         };

@@ -2,6 +2,7 @@
 
 mod expressions;
 mod loops;
+mod protocols;
 mod statements;
 
 use fastrand::Rng;
@@ -9,8 +10,10 @@ use fastrand::Rng;
 use super::trial::Case;
 
 /// `data` is never written, so that any expression can index it without a race.
-const HEAD: &str =
-    "kernel test(out: global i32[], other: global i32[], data: global i32[], count: global i32[], n: i32, m: i32) {
+const HEAD: &str = "kernel test(
+  out: global i32[], other: global i32[], data: global i32[], count: global i32[], n: i32, m: i32, optional: global i32[],
+) {
+  shared object: i64[1]
   shared tile: i32[1024]
   shared spare: i32[1024]
   private own: i32[4]
@@ -41,13 +44,22 @@ struct Writer {
     is_converged: bool,
     /// Out of 100.
     slips: u8,
+    has_cluster: bool,
 }
 
 pub fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
     let (settings, budget, slips) = (settings(&mut rng), rng.usize(3..9), rng.choice([20, 50, 70, 90]).unwrap());
     let (text, variables, loops) = (HEAD.into(), Vec::new(), Vec::new());
-    let mut writer = Writer { rng, text, variables, names: 0, budget, depth: 1, loops, is_converged: true, slips };
+    let has_cluster = !settings.contains("grid = 1") && rng.u8(..4) == 0;
+    let mut writer =
+        Writer { rng, text, variables, names: 0, budget, depth: 1, loops, is_converged: true, slips, has_cluster };
+    if has_cluster {
+        writer.line("launch cluster = 2");
+    }
+    if writer.one_in(16) {
+        writer.line("size other = 64 * n");
+    }
     while writer.budget > 0 {
         writer.statement();
     }
@@ -56,13 +68,14 @@ pub fn case(seed: u64) -> Case {
 }
 
 fn settings(rng: &mut Rng) -> String {
-    let groups: [&[&str]; 6] = [
+    let groups: [&[&str]; 7] = [
         &["", "", "launch block = 4", "launch block = 8", "launch block = 3", "launch max_block = 8"],
         &["", "launch grid = 1", "launch grid = 2"],
         &["launch warp = 2", "launch warp = 4", ""],
         &["", "", "assume n >= 0 && n <= 16", "arg n = 4", "assume n > 0 && m > 0 && m < 100", "arg n = 7, m = 2"],
         &["", "", "", "", "", "", "size out = 4 * block.x * grid.x", "size other = 256"],
         &["", "", "", "", "", "", "", "", "", "", "allow same value", "allow same value", "allow aliasing"],
+        &["", "", "", "allow exits"],
     ];
     let chosen = groups.into_iter().map(|group| group[rng.usize(..group.len())]);
     chosen.filter(|setting| !setting.is_empty()).collect::<Vec<_>>().join("; ")

@@ -8,7 +8,7 @@ impl Writer {
     pub(super) fn statement(&mut self) {
         self.budget = self.budget.saturating_sub(1);
         let can_nest = self.depth < DEEPEST && self.budget > 0;
-        match self.rng.u8(..36) {
+        match self.rng.u8(..44) {
             0..6 if can_nest => self.repeat(),
             6..10 if can_nest => self.branch(),
             0..4 | 10..13 => self.store(),
@@ -29,7 +29,8 @@ impl Writer {
             32 => self.pointer(),
             33 => self.bulk(),
             34 => self.asynchronous(),
-            _ => self.assertion(),
+            35 => self.assertion(),
+            _ => self.protocol(),
         }
     }
 
@@ -47,7 +48,7 @@ impl Writer {
     }
 
     /// An element that no other thread has, unless this is a slip.
-    fn element(&mut self) -> String {
+    pub(super) fn element(&mut self) -> String {
         let (buffer, own) =
             [("out", "gid"), ("other", "gid"), ("tile", "tid.x"), ("spare", "tid.x")][self.rng.usize(..4)];
         if !self.slips() {
@@ -89,7 +90,7 @@ impl Writer {
         }
     }
 
-    fn barrier(&mut self, whole: &str) {
+    pub(super) fn barrier(&mut self, whole: &str) {
         match (self.is_converged, self.slips()) {
             (true, false) | (false, true) => self.line(format!("barrier {whole}")),
             (true, true) => {
@@ -196,7 +197,12 @@ impl Writer {
             1 => format!("copy(to = span(&{element}, {bytes}), fill = {})", self.small()),
             2 => format!("copy(to = span(&{element}, {bytes}), from = span(&data[{value}], {bytes}))"),
             3 => format!("store(&{element}, 0 + {value}, mask = {})", self.condition(1, false)),
-            _ => format!("each {index} < {count} {{ store(&{element} + 4 * {index}, {value} + {index}) }}"),
+            // The operands may hold control flow, which `each` cannot.
+            _ => {
+                let (start, first) = (self.name(), self.name());
+                self.line(format!("let {start} = &{element}; let {first} = 0 + {value}"));
+                format!("each {index} < {count} {{ store({start} + 4 * {index}, {first} + {index}) }}")
+            }
         };
         self.line(line);
         let part = self.pick(&["i32", "i32", "i8", "i16"]);

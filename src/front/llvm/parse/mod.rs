@@ -15,6 +15,7 @@ use super::syntax::*;
 use super::types::Type;
 use crate::text::Fault;
 use crate::text::parse::offset_of;
+use crate::time::checkpoint;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/llvm.pest"]
@@ -139,6 +140,7 @@ impl<'m> Parser<'m> {
     }
 
     fn run(&self, rule: Rule, what: &str) -> Parsed<Pairs<'m, Rule>> {
+        checkpoint();
         Grammar::parse(rule, &self.module.text()[self.range.clone()]).map_err(|error| {
             let offset = offset_of(&error);
             let problem = if offset == self.range.len() { "ends too early" } else { "cannot be parsed" };

@@ -39,6 +39,7 @@ pub fn declared(site: &Site<'_>) -> DeclaredLaunch {
             .filter(|&size| size <= 128)
             .unwrap_or_else(|| warp_size(site)),
         programs: false,
+        nvidia: site.is_for_nvidia(),
     }
 }
 
@@ -81,11 +82,16 @@ impl<'a> Site<'a> {
     }
 
     pub fn is_for_amd(&self) -> bool {
-        fn is_amd(operation: &Operation) -> bool {
-            matches!(operation.dialect(), "rocdl" | "amdgpu") || operation.children().any(is_amd)
-        }
         self.amd_target().is_some()
             || self.kernel().has_any(&["rocdl.kernel", "amdgpu_kernelcc"])
-            || is_amd(self.kernel())
+            || uses_dialect(self.kernel(), &["rocdl", "amdgpu"])
     }
+
+    fn is_for_nvidia(&self) -> bool {
+        self.kernel().has_any(&["nvvm.kernel"]) || uses_dialect(self.kernel(), &["nvvm", "nvgpu"])
+    }
+}
+
+fn uses_dialect(operation: &Operation, dialects: &[&str]) -> bool {
+    dialects.contains(&operation.dialect()) || operation.children().any(|child| uses_dialect(child, dialects))
 }

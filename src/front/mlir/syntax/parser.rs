@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::token::{Aliases, Bracket, Cursor, Token};
 use super::{Attribute, Block, Definition, File, Name, Operation, Region, Type, custom, scope};
 use crate::text::{Fault, ReadError};
+use crate::time::checkpoint;
 
 /// Of brackets of all kinds. A region in generic form takes two levels.
 const MAX_NESTING: usize = 100;
@@ -73,6 +74,7 @@ impl<'t> Parser<'t> {
     }
 
     fn run(&mut self, rule: Rule) -> Result<Pairs<'t, Rule>, Fault> {
+        checkpoint();
         let rest = &self.text[self.at..];
         let Some(pair) = Grammar::parse(rule, rest).ok().and_then(|mut pairs| pairs.next()) else {
             let message = match rest.trim_start().chars().next() {

@@ -4,6 +4,7 @@ use pest::Parser;
 
 use crate::text::Fault;
 use crate::text::parse::{child, children, offset_of};
+use crate::time::checkpoint;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/ptx.pest"]
@@ -69,6 +70,7 @@ impl<'a> Cursor<'a> {
 
     /// `what` names the rule in an error.
     pub fn parse(&mut self, rule: Rule, what: &str) -> Result<Pair<'a>, Fault> {
+        checkpoint();
         let rest = self.rest();
         let parsed = Grammar::parse(rule, rest).map_err(|error| {
             let at = offset_of(&error);

@@ -83,7 +83,7 @@ impl Module {
                 _ => return Err(start.error("addresses have 32 or 64 bits")),
             },
             Rule::file => {
-                let parts = children(&pair, Rule::string).map(|it| it.as_str().trim_matches('"').replace(r"\\", r"\"));
+                let parts = children(&pair, Rule::string).map(|it| unquote(it.as_str()));
                 let path: std::path::PathBuf = parts.collect();
                 self.sources.extend(numbers(&pair).next().map(|number| (number, path.to_string_lossy().into())));
             }
@@ -158,5 +158,21 @@ impl Function {
     /// Keeps the body, for a function that is called from many places.
     pub fn body(&self, module: &Module) -> Result<&Body, Fault> {
         self.parsed.get_or_init(|| self.parse_body(module)).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// nvcc writes each byte outside ASCII as three octal digits. Other compilers leave a Windows path's backslashes bare.
+fn unquote(literal: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), &literal.as_bytes()[1..literal.len() - 1]);
+    loop {
+        let byte;
+        (byte, rest) = match rest {
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', rest @ ..] => {
+                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), rest)
+            }
+            [b'\\', byte @ (b'\\' | b'"'), rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+        };
+        bytes.push(byte);
     }
 }

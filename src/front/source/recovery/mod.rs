@@ -230,7 +230,11 @@ impl Recovery<'_> {
 
     /// Shows that device code is what it would be with the real headers.
     fn verify(self, ir: Vec<u8>, survey: Survey) -> Result<Recovered, Refusal> {
-        let is_same = |bytes, guessed: &str| Ok::<_, Failure>(self.run(bytes, guessed)?.ir.is_ok_and(|it| it == ir));
+        let is_same = |bytes, guessed: &str| {
+            Ok::<_, Failure>(
+                self.run(bytes, guessed)?.ir.is_ok_and(|other| meaningful_lines(&other) == meaningful_lines(&ir)),
+            )
+        };
         if (!self.stand_ins.is_empty() || self.edits.has_stand_ins()) && !is_same(SIZES[1], "")? {
             let causes = self.undeclared.iter().cloned().chain(self.edits.causes()).collect_vec();
             let help = "device code depends on one of these, so it cannot be passed over";
@@ -274,6 +278,14 @@ impl Recovery<'_> {
     fn with_missing_headers(&self, errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
         self.missing.iter().map(|header| header.error.clone()).chain(errors).collect()
     }
+}
+
+/// Inline assembly carries its offset in the compiler's whole input, which any change to a header moves.
+fn meaningful_lines(ir: &[u8]) -> Vec<String> {
+    let ir = String::from_utf8_lossy(ir);
+    let offsets: BTreeSet<_> = ir.split("!srcloc ").skip(1).filter_map(|rest| rest.split([',', '\n']).next()).collect();
+    let is_offset = |line: &&str| line.split_once(" = !{i64 ").is_some_and(|(node, _)| offsets.contains(node));
+    ir.lines().filter(|line| !is_offset(line)).map(str::to_owned).collect()
 }
 
 fn lost_launch(Position { file, line, .. }: &Position) -> String {

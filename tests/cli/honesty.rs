@@ -1,0 +1,110 @@
+//! What a run says of what it did not show, and the files that it must leave alone.
+
+use crate::Project;
+
+#[test]
+fn strict_fails_on_a_buffer_with_no_size() {
+    let project = Project::new();
+    project.run("check pair.rad --kernel fill").exits(0);
+    project.run("check pair.rad --kernel fill --strict").exits(3);
+    project.run("check pair.rad --kernel fill --strict --size out=4*n").exits(0);
+    project.run("check pair.rad --kernel smear --strict").exits(1);
+}
+
+#[test]
+fn strict_fails_on_a_warning() {
+    let (project, vacuous) = (Project::new(), "check pair.rad --kernel fill --only race --assume 'n < 0'");
+    project.run(vacuous).exits(0).says("vacuous");
+    project.run(&format!("{vacuous} --strict")).exits(3);
+}
+
+#[test]
+fn bounds_with_no_size_is_not_shown_as_a_proof() {
+    let (project, check) = (Project::new(), "check pair.rad --kernel fill --only bounds");
+    project.run(check).exits(0).says("bounds  not checked");
+    project.run(&format!("{check} --format junit")).says("<skipped");
+    project.run(&format!("{check} --format sarif")).says("not checked");
+    assert_eq!(project.run(&format!("{check} --format json")).json()["kernels"][0]["checks"][0]["verdict"], "proved");
+}
+
+#[test]
+fn a_statement_that_misses_a_kernel_with_some_of_its_names_warns() {
+    let project = Project::new();
+    let claim = "open \"pair.rad\"; prove a: store in out: a.index < n";
+    project.feed("run -", claim).exits(0).says("warning").says("smear");
+    project.feed("run - --strict", claim).exits(3);
+    project.feed("run - --strict", "open \"pair.rad\"; kernel fill { prove a: store in out: a.index < n }").exits(0);
+}
+
+#[test]
+fn a_bare_never_may_match_nothing() {
+    Project::new().feed("run - --strict", "open \"reduce.rad\"; never a: write in input").exits(0);
+}
+
+#[test]
+fn an_early_return_names_the_flag_that_allows_it() {
+    let project = Project::new();
+    project.write("early.rad", "kernel k(o: global i32[], n: i32) { if tid.x >= n { return }; barrier block }");
+    project.run("check early.rad --only divergence").exits(1).says("--allow-exits");
+    project.feed("run -", "open \"early.rad\"; allow exits; check divergence").exits(0);
+}
+
+#[test]
+fn a_witness_names_a_null_pointer_and_an_asynchronous_access() {
+    let project = Project::new();
+    let model = "kernel k(o: global i32[], p: global i32[]) {
+      shared t: i32[1]
+      if p == null { copy.async(to = span(t, 4), from = span(o, 4)); o[1] = t[0] }
+    }";
+    let run = project.write("k.rad", model).run("check k.rad --block 1 --grid 1 --only race --format json");
+    let witness = &run.exits(1).json()["kernels"][0]["checks"][0]["witnesses"][0];
+    assert_eq!(witness["null"], serde_json::json!(["p"]));
+    let events = witness["accesses"].as_array().unwrap();
+    assert_eq!(events.iter().filter(|event| event["asynchronous"] == true).count(), 1);
+}
+
+#[test]
+fn a_barrier_that_an_assertion_needs_cannot_go() {
+    let project = Project::new();
+    let model = "kernel k() {
+      shared count: i32[1] zeroed
+      let before = atomic.add(count, 1)
+      barrier block
+      assert atomic.add(count, 0) == block.x
+    }";
+    let question = "open \"k.rad\"; launch block = 4, grid = 1; can I delete the barrier at line 4?";
+    assert_ne!(project.write("k.rad", model).answers(question), ["yes"]);
+}
+
+#[test]
+fn a_stored_value_may_overflow() {
+    let project = Project::new();
+    project.write("k.rad", "kernel k(o: global i32[], n: i32) { o[tid.x] = n +nsw 1 }");
+    let answers = project.answers(
+        "open \"k.rad\"; launch block = 1, grid = 1
+         prove a: store where n >= 0: a.value > 0
+         prove a: store where n >= 0 && n < 100: a.value > 0",
+    );
+    assert_ne!(answers[0], "proved");
+    assert_eq!(answers[1], "proved");
+}
+
+#[test]
+fn no_command_writes_over_its_input() {
+    let project = Project::new();
+    let before = project.read("shift.rad");
+    project.feed("repl", "open \"shift.rad\"\nsave \"./shift.rad\"\n").exits(2);
+    project.run("draw shift.rad data --block 8 --grid 1 --arg n=6 --svg shift.rad").exits(2);
+    assert_eq!(project.read("shift.rad"), before);
+}
+
+#[test]
+fn run_takes_what_init_writes() {
+    let project = Project::new();
+    let names = ["check", "`kernel`", "`a b`", "`k<1, 2>`", "`k<float *>`", "`2nd`"];
+    let kernel = |name| format!("kernel {name}(`in`: global i32[], `size`: i32) {{ `in`[tid.x * `size`] = tid.x }}\n");
+    project.write("odd names.rad", names.map(kernel).concat());
+    project.run("init 'odd names.rad' --block 8 --grid 1 --output checks.rad").exits(0);
+    let queries = project.run("run checks.rad --format json").exits(0).json()["queries"].clone();
+    assert_eq!(queries.as_array().unwrap().len(), names.len());
+}
