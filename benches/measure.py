@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BAD_INPUT = 2
-PROFILE_LINE = re.compile(r"^(\S.*?) +(\d+) calls +([\d.]+) ms$", re.MULTILINE)
+PROFILE_LINE = re.compile(r"^(\S.*?) +(\d+) calls +([\d.]+) ms ", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-// GPUVerify's annotations, for OpenCL C, CUDA and HIP. src/target/hints gives the `__raddle_` functions their meaning.
+// GPUVerify's annotations, for OpenCL C, CUDA and HIP. src/intrinsics/hints gives the `__raddle_` functions their meaning.
 #pragma once
 
 #ifdef __OPENCL_C_VERSION__

@@ -1,6 +1,6 @@
 // The atomic functions. Clang's own are sequentially consistent, which would order what these relaxed ones do not.
 //
-// None has a body: src/target/hints reads the operation, the scope and the type from each name.
+// None has a body: src/intrinsics/hints reads the operation, the scope and the type from each name.
 #pragma once
 
 #ifndef __RADDLE_SCOPES

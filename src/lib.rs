@@ -22,22 +22,34 @@
 //! # Ok::<(), raddle::Error>(())
 //! ```
 
+mod advice;
+mod analysis;
+mod budget;
 mod cli;
 mod engine;
 mod flow;
 mod front;
+mod intrinsics;
 mod ir;
+mod launch;
 mod model;
 mod query;
+mod question;
 mod replay;
 mod report;
+mod session;
 mod solve;
 mod summary;
-mod target;
 mod term;
 mod text;
-mod time;
 
+pub use budget::{Interrupt, Statistics};
 #[doc(hidden)]
 pub use cli::main;
-pub use query::{Check, Error, Event, Outcome, Session, Verdict, Witness};
+pub use front::Compile;
+pub use query::syntax::Source;
+pub use report::{Format, Layout, Manner, Report, Style};
+pub use session::{
+    Check, Error, Event, Exclusion, Input, LoadedKernel, Options, Outcome, Plan, Progress, Session, Setting, Skipped,
+    Verdict, Witness, kernel_files, query_files, solver_version,
+};

@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! ; flags: --block 64 --grid 1
-//! ; expect: race=refuted bounds=proved
+//! ; expect: race=refuted@7,9 bounds=proved
 //! ; flags: --block 0
 //! ; expect: error=block
 //! ```
 //!
-//! Each `flags` line begins a case. `error=WORD` expects exit status 2 and that word in the message; `warning=WORD`
+//! Each `flags` line begins a case. A `refuted` must say on which lines the events of one witness lie.
+//! `error=WORD` expects exit status 2 and that word in the message; `warning=WORD`
 //! and `reason=WORD` expect it in a warning or in the reason for an `unknown`. `assuming=WORD` and `not_assuming=WORD`
 //! look among the assumptions. The verdicts must also be those of the model that `raddle lower` prints. Headers are
 //! passed over.
@@ -18,6 +19,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use itertools::Itertools;
 use libtest_mimic::Failed;
 use serde_json::Value;
 
@@ -27,6 +29,13 @@ const VERDICTS_BY_WEIGHT: [&str; 3] = ["refuted", "unknown", "proved"];
 struct Case {
     flags: Vec<String>,
     expectations: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lines {
+    Checked,
+    /// A printed model has lines of its own.
+    Moved,
 }
 
 fn main() {
@@ -64,13 +73,13 @@ fn cases(text: &str) -> Result<Vec<Case>, Failed> {
 
 impl Case {
     fn run(&self, path: &Path) -> Result<(), Failed> {
-        let report = self.check(path)?;
+        let report = self.check(path, Lines::Checked)?;
         if report.is_none() {
             return Ok(());
         }
         let model = tempfile::Builder::new().suffix(".rad").tempfile()?;
         fs::write(&model, self.raddle(&["lower"], path)?.stdout)?;
-        self.check(model.path())
+        self.check(model.path(), Lines::Moved)
             .map_err(|failure| format!("through its model: {}", failure.message().unwrap_or("")))?;
         Ok(())
     }
@@ -83,7 +92,7 @@ impl Case {
     }
 
     /// Gives the report, unless an error was expected.
-    fn check(&self, path: &Path) -> Result<Option<Value>, Failed> {
+    fn check(&self, path: &Path, lines: Lines) -> Result<Option<Value>, Failed> {
         let keys = self.expectations.iter().map(|(key, _)| key.as_str());
         let properties: Vec<_> =
             keys.filter(|key| !["error", "warning", "reason", "assuming", "not_assuming"].contains(key)).collect();
@@ -105,15 +114,31 @@ impl Case {
                     kernels().next().is_some() && !kernels().any(|kernel| says(kernel["assumptions"].to_string()))
                 }
                 "reason" => checks().any(|check| says(check["reason"].to_string())),
-                _ => errors.is_empty() && VERDICTS_BY_WEIGHT.into_iter().find(has) == Some(wanted),
+                _ => {
+                    let (verdict, at) = wanted.split_once('@').unwrap_or((wanted, ""));
+                    let mut faults = checks().filter(|check| check["property"] == **key).flat_map(fault_lines);
+                    errors.is_empty()
+                        && VERDICTS_BY_WEIGHT.into_iter().find(has) == Some(verdict)
+                        && (verdict != "refuted" || lines == Lines::Moved || faults.any(|lines| lines == at))
+                }
             };
             if !is_met {
-                let summary =
-                    |check: &Value| format!("{} {} {}\n", check["property"], check["verdict"], check["reason"]);
+                let summary = |check: &Value| {
+                    format!("{} {} {} {:?}\n", check["property"], check["verdict"], check["reason"], fault_lines(check))
+                };
                 let got: String = checks().map(summary).collect();
                 return Err(format!("with {:?}, expected {key}={wanted}, but got\n{got}{errors}", self.flags).into());
             }
         }
         Ok(report)
     }
+}
+
+/// For each witness, the lines of its events, as in `7,9`.
+fn fault_lines(check: &Value) -> Vec<String> {
+    let lines = |witness: &Value| {
+        let events = witness["accesses"].as_array().unwrap().iter();
+        events.map(|event| event["line"].as_u64().unwrap()).sorted().dedup().join(",")
+    };
+    check["witnesses"].as_array().unwrap().iter().map(lines).collect()
 }

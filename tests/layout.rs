@@ -1,7 +1,8 @@
 //! Holds the source tree to what `docs/architecture.md` says of it.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
@@ -9,19 +10,25 @@ use walkdir::WalkDir;
 const IMPORTS: &[(&str, &str)] = &[
     ("ir", ""),
     ("text", ""),
-    ("time", ""),
-    ("term", ""),
-    ("flow", "ir time"),
-    ("target", "ir flow"),
-    ("front", "ir text time flow target"),
-    ("model", "ir time flow"),
-    ("solve", "time term"),
-    ("summary", "ir time term model solve"),
-    ("replay", "ir time model"),
-    ("engine", "ir text time term model solve summary replay"),
-    ("query", "ir text time front model engine"),
-    ("report", "ir text model engine query"),
-    ("cli", "ir text time target front model engine query report"),
+    ("budget", ""),
+    ("term", "ir budget"),
+    ("flow", "ir budget"),
+    ("intrinsics", "ir flow"),
+    ("front", "ir text budget flow intrinsics"),
+    ("model", "ir budget flow"),
+    ("analysis", "ir model"),
+    ("solve", "budget term"),
+    ("question", "ir term model"),
+    ("launch", "ir text term model analysis solve question"),
+    ("summary", "ir budget term model analysis solve question launch"),
+    ("replay", "ir budget model question launch"),
+    ("engine", "ir budget term model analysis solve question launch summary replay"),
+    ("advice", "ir budget term model solve question launch summary replay engine"),
+    ("query", "ir text model question"),
+    ("session", "ir text budget front model analysis solve question launch summary replay engine advice query"),
+    ("report", "ir text session"),
+    // It checks kernels through the public interface alone. These serve the REPL's editing aids and `supported`.
+    ("cli", "ir text budget intrinsics front question query session report"),
 ];
 
 fn sources(folder: &str) -> Vec<(PathBuf, String)> {
@@ -40,14 +47,23 @@ fn imported(text: &str) -> Vec<&str> {
     named.map(|path| path.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap()).collect()
 }
 
+fn is_test(path: &Path) -> bool {
+    path.with_extension("").iter().any(|part| part == "tests" || part == "fuzz")
+}
+
+fn is_folder(name: &str) -> bool {
+    IMPORTS.iter().any(|(folder, _)| *folder == name)
+}
+
 #[test]
 fn imports_run_one_way() {
     for (rank, (folder, allowed)) in IMPORTS.iter().enumerate() {
         let allowed: Vec<_> = allowed.split_whitespace().collect();
         assert!(allowed.iter().all(|name| IMPORTS[..rank].iter().any(|(earlier, _)| earlier == name)));
         for (path, text) in sources(&format!("src/{folder}")) {
-            let is_test = path.with_extension("").iter().any(|part| part == "tests" || part == "fuzz");
-            for other in imported(&text).into_iter().filter(|other| other != folder && !is_test) {
+            for other in
+                imported(&text).into_iter().filter(|other| other != folder && is_folder(other) && !is_test(&path))
+            {
                 assert!(allowed.contains(&other), "{} imports `{other}`", path.display());
             }
         }
@@ -69,4 +85,24 @@ fn every_file_says_what_it_does() {
     for (path, text) in ["src", "tests"].into_iter().flat_map(sources) {
         assert!(text.starts_with("//! "), "{} has no header", path.display());
     }
+}
+
+/// A reader of a dialect keeps that dialect's own words.
+#[test]
+fn no_two_types_share_a_name() {
+    let mut homes = BTreeMap::<String, Vec<PathBuf>>::new();
+    for (folder, _) in IMPORTS.iter().filter(|(folder, _)| !["front", "intrinsics"].contains(folder)) {
+        for (path, text) in sources(&format!("src/{folder}")).into_iter().filter(|(path, _)| !is_test(path)) {
+            for line in text.lines().filter(|line| !line.starts_with([' ', '/'])) {
+                let words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+                let mut words = words.filter(|word| !["pub", "super", "crate"].contains(word));
+                let name =
+                    words.next().filter(|word| ["struct", "enum", "trait", "type"].contains(word)).and(words.next());
+                name.inspect(|name| homes.entry(name.to_string()).or_default().push(path.clone()));
+            }
+        }
+    }
+    assert!(homes.contains_key("Term"), "the scan finds types");
+    homes.retain(|_, paths| paths.len() > 1);
+    assert!(homes.is_empty(), "{homes:#?}");
 }

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 
-use super::inputs::Exclusion;
+use crate::Exclusion;
 use crate::report::{Format, escape};
 
 const OVERVIEW: &str = "\
@@ -119,7 +119,7 @@ pub struct Common {
     #[command(flatten)]
     pub subjects: Subjects,
     #[command(flatten)]
-    pub effort: Effort,
+    pub effort: EffortFlags,
 }
 
 /// Which kernels, how they are compiled, and what is assumed of them.
@@ -181,7 +181,7 @@ pub struct Subjects {
 
 #[derive(Args)]
 #[command(next_help_heading = "Effort", about = None, long_about = None)]
-pub struct Effort {
+pub struct EffortFlags {
     /// Check only these: race, divergence, bounds, assert
     #[arg(long, value_name = "PROPERTIES", value_delimiter = ',')]
     pub only: Vec<String>,
@@ -197,7 +197,7 @@ pub struct Effort {
     /// Do not look for a condition under which a faulty kernel is safe
     #[arg(long)]
     pub no_safe_if: bool,
-    /// Print the time that each stage took, over all threads, to standard error
+    /// Print where the time went, and which steps and rules decided, to standard error
     #[arg(long)]
     pub profile: bool,
 }
@@ -272,7 +272,7 @@ impl Command {
         Cli::parse_from(["raddle", "repl"]).command.expect("`repl` is a command")
     }
 
-    pub fn effort(&self) -> Option<&Effort> {
+    pub fn effort(&self) -> Option<&EffortFlags> {
         match self {
             Self::Check { common, .. }
             | Self::Accesses { common, .. }

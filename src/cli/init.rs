@@ -4,29 +4,28 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::script::Script;
+use super::script::QueryFileWriter;
 use super::{Status, output};
-use crate::front::Compile;
-use crate::query::syntax::{Source, string_literal};
-use crate::query::{self, Control, Error, Input, Options, Outcome, Plan, Reply, Session, Skipped, Verdict};
+use crate::query::syntax::string_literal;
+use crate::question::quote;
 use crate::report::escape;
+use crate::{Compile, Error, Input, Outcome, Session, Skipped, Source, Verdict};
 
 const PREAMBLE: &str = "\
 // Review each `assume`: it is a promise about how the kernel is launched, and raddle cannot check it.
 // To check a buffer's bounds, give the size that the host allocates.
 ";
 
-pub fn run(input: &Path, file: Option<PathBuf>, options: Options, control: &Control) -> Result<Status, Error> {
+pub fn run(mut session: Session, input: &Path, file: Option<PathBuf>) -> Result<Status, Error> {
     let file = file.unwrap_or_else(|| Path::new(input.file_name().unwrap_or_default()).with_extension("rad"));
     if file != *"-" && file.exists() {
         return Err(Error::about(file.display(), "it exists already; name another file with --output"));
     }
-    let mut session = Session::with_options(options);
-    let opened = Input { path: input.to_owned(), compile: session.options().compile.clone(), ..Input::default() };
-    let Plan { steps, skipped } = session.plan_around_failures(&[opened], &Source::new("command", "check"))?;
-    Skipped::refuse(skipped)?;
-    let outcomes = output::ask(steps, control, |_| ())?;
-    let script = Script { options: session.options(), file: &file };
+    let opened = Input::new(input, &session.options().compile);
+    let mut plan = session.plan_around_failures(&[opened], &Source::new("command", "check"))?;
+    Skipped::refuse(std::mem::take(&mut plan.skipped))?;
+    let outcomes = output::run(plan, |_| ())?;
+    let script = QueryFileWriter { options: session.options(), file: &file };
     let names = outcomes.iter().map(|outcome| &outcome.kernel).counts();
     let blocks = outcomes.iter().map(|outcome| {
         let is_plain = names[&outcome.kernel] == 1 && !outcome.kernel.contains('*');
@@ -34,8 +33,7 @@ pub fn run(input: &Path, file: Option<PathBuf>, options: Options, control: &Cont
         let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && !name.starts_with(|c: char| c.is_ascii_digit());
         let head = format!("kernel {}", if is_word { name.clone() } else { string_literal(name) });
-        let lines =
-            findings(outcome).into_iter().chain(sizes(&session, &head, outcome, control)).chain([script.check()]);
+        let lines = findings(outcome).into_iter().chain(sizes(&session, &head, outcome)).chain([script.check()]);
         format!("\n{head} {{\n{}}}\n", lines.map(|line| format!("  {}\n", escape::line(&line))).join(""))
     });
     let flags = Some(compiler_flags(&session.options().compile)).filter(|flags| !flags.is_empty());
@@ -75,16 +73,12 @@ fn findings(outcome: &Outcome) -> Vec<String> {
 }
 
 /// They are comments, since a size that comes from the kernel would prove nothing about the host's buffers.
-fn sizes(session: &Session, head: &str, outcome: &Outcome, control: &Control) -> Vec<String> {
-    let buffers =
-        outcome.checks().iter().flat_map(|check| &check.unchecked).map(|name| query::quote(name)).collect_vec();
+fn sizes(session: &Session, head: &str, outcome: &Outcome) -> Vec<String> {
+    let buffers = outcome.checks().iter().flat_map(|check| &check.unchecked).map(|name| quote(name)).collect_vec();
     let questions = buffers.iter().map(|buffer| format!("how large must {buffer} be?")).join("\n");
     let text = format!("{head} {{\nassume {}\n{questions}\n}}", outcome.safe_if().unwrap_or("true"));
-    let steps = session.clone().plan(&Source::new("command", text)).unwrap_or_default();
-    let mut answers = query::ask(steps, control, |_| ()).into_iter().map(|outcome| match outcome.reply {
-        Reply::Answer(answer) => answer.expression,
-        _ => None,
-    });
+    let outcomes = session.clone().run(&text).unwrap_or_default();
+    let mut answers = outcomes.iter().map(Outcome::expression);
     let line = |buffer| match answers.next().flatten() {
         Some(bytes) => format!("// size {buffer} = {bytes}"),
         None => format!("// size {buffer} = ..."),

@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::Status;
 use crate::front;
-use crate::query::{self, Control, Error, Outcome, Reply, Step};
 use crate::report::{self, Style, escape};
+use crate::session::Reply;
 use crate::text::replace_file;
+use crate::{Error, Outcome, Plan, Progress};
 
 /// A reader that has gone away is no error, but a full disk is.
 pub fn print(text: &str) {
@@ -38,7 +39,7 @@ pub fn error(error: &Error) {
 }
 
 /// A bar for a terminal, which appears only if there are several files to compile.
-pub fn compile_progress() -> Option<Box<dyn Fn(usize, usize) + Send + Sync>> {
+pub fn compile_progress() -> Option<Progress> {
     let bar = Mutex::new(None);
     let advance = move |done: usize, total: usize| {
         let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
@@ -56,13 +57,14 @@ fn progress_bar(activity: &'static str, total: usize) -> ProgressBar {
     ProgressBar::new(total as u64).with_style(style).with_message(activity)
 }
 
-/// Asks with a progress bar on a terminal. Each outcome goes to `show` in its turn, once its picture is written.
-pub fn ask(steps: Vec<Step>, control: &Control, mut show: impl FnMut(&Outcome) + Send) -> Result<Vec<Outcome>, Error> {
-    let has_bar = steps.len() > 1 && stderr().is_terminal();
-    let bar = if has_bar { progress_bar("checking", steps.len()) } else { ProgressBar::hidden() };
+/// Runs it with a progress bar on a terminal. Each outcome goes to `show` in its turn, once its picture is written.
+pub fn run(plan: Plan, mut show: impl FnMut(&Outcome) + Send) -> Result<Vec<Outcome>, Error> {
+    let has_bar = plan.len() > 1 && stderr().is_terminal();
+    let bar = if has_bar { progress_bar("checking", plan.len()) } else { ProgressBar::hidden() };
     bar.tick();
-    let (mut pictures, mut written) = (FxHashMap::default(), Vec::new());
-    let outcomes = query::ask(steps, control, |outcome| {
+    let mut pictures = FxHashMap::default();
+    let mut written = Vec::new();
+    let outcomes = plan.run(|outcome| {
         if written.push_mut(write_picture(outcome, &mut pictures)).is_ok() {
             bar.suspend(|| show(outcome));
         }

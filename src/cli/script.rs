@@ -6,26 +6,27 @@ use std::sync::Arc;
 use itertools::Itertools;
 use pathdiff::diff_paths;
 
-use crate::query::Options;
-use crate::query::syntax::{self, Open, Source, Statement, StatementKind, string_literal};
+use crate::Options;
+use crate::query::syntax::{self, Open, QueryStatement, Source, StatementKind, string_literal};
 
-pub struct Script<'a> {
+pub struct QueryFileWriter<'a> {
     pub options: &'a Options,
     /// Where the query file goes.
     pub file: &'a Path,
 }
 
-impl Script<'_> {
+impl QueryFileWriter<'_> {
     /// The text as it was typed, but for its `open`, `import` and bare `check` statements.
     pub fn transplant(&self, source: &Arc<Source>) -> String {
-        let (mut text, mut edits) = (source.text.clone(), Vec::new());
+        let mut text = source.text.clone();
+        let mut edits = Vec::new();
         self.collect_edits(&syntax::parse(source).0, &mut edits);
         edits.into_iter().rev().for_each(|(range, statement)| text.replace_range(range, &statement));
         text
     }
 
-    fn collect_edits(&self, statements: &[Statement], edits: &mut Vec<(std::ops::Range<usize>, String)>) {
-        for Statement { kind, span, body } in statements {
+    fn collect_edits(&self, statements: &[QueryStatement], edits: &mut Vec<(std::ops::Range<usize>, String)>) {
+        for QueryStatement { kind, span, body } in statements {
             let edit = match kind {
                 StatementKind::Open(open) => Some(self.open(&open.path.path(), Some(open))),
                 StatementKind::Import(name) => Some(format!("import {}", self.path(&name.path()))),
@@ -38,7 +39,7 @@ impl Script<'_> {
 
     /// An `open`, followed by the flags as settings.
     pub fn open(&self, path: &Path, typed: Option<&Open>) -> String {
-        let Options { pattern, compile, constraints, .. } = self.options;
+        let Options { pattern, compile, settings, .. } = self.options;
         let pattern = typed.and_then(|open| open.pattern.as_ref()).map(|name| &name.text).or(pattern.as_ref());
         let defines = compile.defines.iter().chain(typed.iter().flat_map(|open| &open.defines).map(|name| &name.text));
         let includes = typed.iter().flat_map(|open| &open.includes).map(|name| name.path());
@@ -46,11 +47,11 @@ impl Script<'_> {
         words.extend(pattern.map(|pattern| format!("kernel {}", string_literal(pattern))));
         words.extend(defines.map(|define| format!("define {}", string_literal(define))));
         words.extend(compile.includes.iter().cloned().chain(includes).map(|it| format!("include {}", self.path(&it))));
-        [words.join(" ")].into_iter().chain(constraints.iter().map(ToString::to_string)).join("\n")
+        [words.join(" ")].into_iter().chain(settings.iter().map(ToString::to_string)).join("\n")
     }
 
     pub fn check(&self) -> String {
-        format!("check {}", self.options.only.iter().map(|name| &name.text).join(", ")).trim_end().to_owned()
+        format!("check {}", self.options.only.iter().map(|name| name.trim()).join(", ")).trim_end().to_owned()
     }
 
     fn path(&self, path: &Path) -> String {

@@ -1,23 +1,25 @@
 //! Ctrl-C and requests to end. Either stops the work in an orderly way, so that no compiler is left running.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{LazyLock, OnceLock};
 use std::thread;
 use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal, raise};
 
+use crate::Interrupt;
+
 /// Work that waits for its input does not see the flag.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static INTERRUPT: LazyLock<Interrupt> = LazyLock::new(Interrupt::default);
 /// The signal that is to end the process.
 static FATAL: OnceLock<Signal> = OnceLock::new();
 static IS_INTERACTIVE: AtomicBool = AtomicBool::new(false);
 
 /// The flag that stops all work.
-pub fn interrupted() -> Arc<AtomicBool> {
-    INTERRUPTED.clone()
+pub fn interrupt() -> Interrupt {
+    INTERRUPT.clone()
 }
 
 /// It must come before any other thread starts, since threads inherit which signals they block.
@@ -32,7 +34,7 @@ pub fn listen() {
             if is_fatal {
                 FATAL.get_or_init(|| signal);
             }
-            INTERRUPTED.store(true, Ordering::Relaxed);
+            INTERRUPT.raise();
             if is_fatal {
                 thread::sleep(PATIENCE);
                 obey();

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use crate::front;
-use crate::target::{amdgpu, hints, llvm, nvptx, opencl};
+use crate::intrinsics::{amdgpu, hints, llvm, nvptx, opencl};
 
 const INTRODUCTION: &str = "\
 # Supported intrinsics and builtins
 
-`raddle supported` prints this page from the tables in `src/target/`. To update it, run
+`raddle supported` prints this page from the tables in `src/intrinsics/`. To update it, run
 `cargo run -- supported > docs/supported.md`.
 
 A `*` stands for any text. A call that is in no table and has no body makes the verdict unknown if it can touch memory

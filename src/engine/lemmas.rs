@@ -1,94 +1,106 @@
-//! No circles. Freedom from races and from divergence are proved together, by induction on the first fault.
-//! Any other proof that leans on one of them counts only once that is proved.
+//! Closes a proof under the lemmas that it uses, by a greatest fixed point.
+//!
+//! Claim: if each lemma of a set has a proof that uses only lemmas of the set, then all of them hold.
+//!
+//! Why: a proof uses a lemma only for the part of a run that precedes the events in question. Take a run that breaks
+//! some lemma of the set, and its first such fault. Up to there all of them hold, so the proof of the broken one
+//! applies, and rules the fault out.
 
 use std::sync::Arc;
 
-use super::decide::{Decision, Depth, Proof, Trust};
-use super::{Doubt, Engine, Question, Relation};
-use crate::solve::smt_lib;
-use crate::time::Limits;
+use super::{Decision, Engine, Proof, Strategy, Unknown, UnknownReason};
+use crate::question::{Question, Relation};
+use crate::summary::{Lemma, LemmaSet};
 
-const BOTH: Trust = Trust { no_races: true, no_divergence: true };
+/// For each of [`Lemma::ALL`], the question whose witnesses break it.
+pub type LemmaQuestions = [(Lemma, Question); Lemma::ALL.len()];
 
-/// The two properties that other proofs may lean on, as `queries/std.rad` defines them.
-#[derive(Clone, Debug)]
-pub struct Lemmas {
-    pub race: Question,
-    pub divergence: Question,
+/// A set of lemmas whose proofs use only each other.
+#[derive(Default)]
+struct Established {
+    lemmas: LemmaSet,
+    proofs: Vec<(Lemma, Arc<Proof>)>,
 }
 
 impl Engine {
-    /// A proof that it gives stands without anything being granted.
-    pub(super) fn settle(&self, question: &Question, depth: Depth, most: usize, limits: &Limits) -> Arc<Decision> {
-        let decision = self.decide(question, BOTH, depth, most, limits);
-        let Decision::Proved(proof) = &*decision else { return decision };
-        let stands = |decision: &Arc<Decision>| matches!(&**decision, Decision::Proved(proof) if proof.needs == Trust::default());
-        if stands(&decision) {
-            return decision;
-        }
-        if !question.relates(Relation::Ordered) {
-            let unaided = self.decide(question, Trust::default(), Depth::Shallow, most, limits);
-            if stands(&unaided) {
-                return unaided;
-            }
-        }
-        let granted = self.granted(proof.needs, depth, limits);
-        if granted == proof.needs {
-            return decision;
-        }
-        let wary = self.decide(question, Trust { no_races: false, ..granted }, depth.min(Depth::Plain), most, limits);
-        if !matches!(*wary, Decision::Unknown(_)) {
-            return wary;
-        }
-        let (what, property) = if granted.no_divergence || proof.needs.no_races {
-            ("races", "race")
-        } else {
-            ("divergence", "divergence")
+    /// A proof that it gives stands with no lemma taken as given.
+    pub fn decide(&self, question: &Question, strategy: Strategy) -> Decision {
+        let proof = match self.pursue(question, LemmaSet::ALL, strategy) {
+            Decision::Proved(proof) if proof.lemmas != LemmaSet::NONE => proof,
+            decision => return decision,
         };
-        let reason = format!("it holds if the kernel is free of {what}, which is not proved");
-        Arc::new(Decision::Unknown(Doubt::new(reason, format!("get `{property}` proved first"))))
-    }
-
-    fn lemma(&self, question: &Question, trust: Trust, depth: Depth, limits: &Limits) -> Option<Proof> {
-        if let Decision::Proved(proof) = &*self.decide(question, trust, depth, 1, limits) {
-            Some(proof.clone())
-        } else {
-            None
-        }
-    }
-
-    /// As much of `wanted` as can be proved.
-    fn granted(&self, wanted: Trust, depth: Depth, limits: &Limits) -> Trust {
-        let Lemmas { race, divergence } = &*self.lemmas;
-        let Some(converges) = self.lemma(divergence, BOTH, depth, limits) else { return Trust::default() };
-        if (wanted.no_races || converges.needs.no_races) && self.lemma(race, BOTH, depth, limits).is_some() {
-            return wanted;
-        }
-        let no_divergence = !converges.needs.no_races
-            || self.lemma(divergence, Trust::default(), depth.min(Depth::Plain), limits).is_some();
-        Trust { no_races: false, no_divergence }
-    }
-
-    /// The obligations behind an [`super::Answer::None`]: what each shows, and an SMT-LIB script that is `unsat`.
-    pub fn obligations(&self, question: &Question, limits: &Limits) -> Vec<(String, String)> {
-        let Decision::Proved(proof) = &*self.settle(question, Depth::Thorough, 1, limits) else { return Vec::new() };
-        let lemmas = [
-            ("race", &self.lemmas.race, proof.needs.no_races),
-            ("divergence", &self.lemmas.divergence, proof.needs.no_divergence),
-        ];
-        let mut steps = proof.steps.clone();
-        for (name, lemma, _) in lemmas.into_iter().filter(|(_, lemma, is_needed)| *is_needed && *lemma != question) {
-            if let Decision::Proved(proof) = &*self.settle(lemma, Depth::Thorough, 1, limits) {
-                steps.extend(
-                    proof
-                        .steps
-                        .iter()
-                        .map(|(claim, formula)| (format!("for the {name} lemma: {claim}"), formula.clone())),
-                );
+        // The summary may have used a lemma for values that this question does not need.
+        if !question.relates(Relation::Ordered) {
+            match self.pursue(question, LemmaSet::NONE, strategy.no_longer_than(Strategy::ALGEBRA)) {
+                Decision::Proved(unaided) if unaided.lemmas == LemmaSet::NONE => return Decision::Proved(unaided),
+                pending @ Decision::Pending(_) => return pending,
+                _ => {}
             }
         }
-        let mut seen = crate::term::TermSet::default();
-        steps.retain(|(_, formula)| !formula.is_false() && seen.insert(formula.clone()));
-        steps.into_iter().map(|(claim, formula)| (claim, smt_lib(&formula))).collect()
+        let established = match self.establish(proof.lemmas, strategy) {
+            Ok(established) => established,
+            Err(pending) => return Decision::Pending(pending),
+        };
+        let Some(missing) = proof.lemmas.iter().find(|lemma| !established.lemmas.contains(*lemma)) else {
+            return self.close(question, &proof, &established);
+        };
+        match self.pursue(question, established.lemmas, strategy.no_longer_than(Strategy::ONE_SUMMARY)) {
+            Decision::Proved(wary) if established.lemmas.covers(wary.lemmas) => {
+                self.close(question, &wary, &established)
+            }
+            refuted @ Decision::Refuted(_) => refuted,
+            Decision::Pending(_) => Decision::Pending(UnknownReason::NeedsLemma(missing).into()),
+            Decision::Proved(_) | Decision::Unknown(_) => Decision::Unknown(UnknownReason::NeedsLemma(missing).into()),
+        }
+    }
+
+    /// As many of `wanted` as hold. It starts from all lemmas, and drops each one that the rest do not prove.
+    fn establish(&self, wanted: LemmaSet, strategy: Strategy) -> Result<Established, Unknown> {
+        let mut granted = LemmaSet::ALL;
+        let mut needed = wanted;
+        let mut established = Established::default();
+        while let Some(lemma) = needed.iter().find(|it| granted.contains(*it) && !established.lemmas.contains(*it)) {
+            if let Some(proof) = self.prove_lemma(lemma, granted, strategy)? {
+                needed = needed | proof.lemmas;
+                // `needed` holds the prerequisites, and they came first.
+                established.lemmas = established.lemmas | lemma.with_prerequisites();
+                established.proofs.push((lemma, proof));
+            } else {
+                granted = granted.without(lemma);
+                needed = wanted;
+                established = Established::default();
+            }
+        }
+        Ok(established)
+    }
+
+    /// A proof that uses only the `granted` lemmas. It fails while a goal is pending.
+    fn prove_lemma(&self, lemma: Lemma, granted: LemmaSet, strategy: Strategy) -> Result<Option<Arc<Proof>>, Unknown> {
+        let question = self.lemma_question(lemma);
+        let pursue = |granted, strategy| match self.pursue(question, granted, strategy) {
+            Decision::Proved(proof) => Ok(Some(proof)),
+            Decision::Pending(_) => Err(Unknown::from(UnknownReason::NeedsLemma(lemma))),
+            Decision::Refuted(_) | Decision::Unknown(_) => Ok(None),
+        };
+        let proof = match pursue(LemmaSet::ALL, strategy)? {
+            Some(proof) if !granted.covers(proof.lemmas) => {
+                pursue(granted, strategy.no_longer_than(Strategy::ONE_SUMMARY))?
+            }
+            proof => proof,
+        };
+        Ok(proof.filter(|proof| granted.covers(proof.lemmas)))
+    }
+
+    fn lemma_question(&self, lemma: Lemma) -> &Question {
+        &self.lemmas.iter().find(|(listed, _)| *listed == lemma).expect("each lemma has a question").1
+    }
+
+    fn close(&self, question: &Question, proof: &Proof, established: &Established) -> Decision {
+        let mut whole = proof.clone();
+        let is_needed = |lemma: Lemma| proof.lemmas != LemmaSet::NONE && self.lemma_question(lemma) != question;
+        for (lemma, part) in established.proofs.iter().filter(|(lemma, _)| is_needed(*lemma)) {
+            whole.include(&format!("for the {} lemma", lemma.property()), part);
+        }
+        Decision::Proved(Arc::new(Proof { lemmas: LemmaSet::NONE, ..whole }))
     }
 }

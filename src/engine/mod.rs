@@ -1,120 +1,122 @@
-//! One question to one verdict: solve, replay, retry.
+//! One question to one decision.
 //!
-//! `launch` turns a setting into terms, and `digest` summarises the kernel under them. `obligations` finds the tuples
-//! of events that algebra cannot rule out. `decide` proves each, or has `witness` replay it, and `lemmas` sees to it
-//! that no proof leans on something unproved. `advice` builds on all that. Start at [`Engine::find`].
+//! `prove` reduces a question to formulas that must be unsatisfiable, and `refute` replays their solutions. An
+//! `attempt` does both over one summary. `strategy` is the table of attempts and other steps that a `goal` goes
+//! through, and `lemmas` sees to it that no proof leans on something unproved. Start at [`Engine::decide`].
 
-mod advice;
-mod answer;
 mod assumptions;
+mod attempt;
 mod cases;
-
-mod decide;
-
-mod digest;
-
-mod launch;
+mod decision;
+mod goal;
 mod lemmas;
-
-mod obligations;
-mod question;
-
-mod setting;
-
+mod prove;
+mod refute;
+mod strategy;
 #[cfg(test)]
 mod tests;
-mod witness;
 
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use answer::*;
-pub use assumptions::Coverage;
-pub use lemmas::Lemmas;
-pub use question::*;
+pub use assumptions::{Coverage, describe_assumptions, vacuities};
+pub use decision::{Decision, Proof, Unknown, UnknownReason};
+pub use lemmas::LemmaQuestions;
+pub use refute::{Counterexample, trace};
 use rustc_hash::FxHashMap;
-pub use setting::*;
+pub use strategy::Strategy;
 
-use self::decide::{Decision, Depth, Trust};
-use self::digest::Digest;
-use crate::ir::Location;
-use crate::model::{Kernel, SiteKind};
+use self::goal::{Goal, GoalKey};
+use crate::budget::{Pool, exempt};
+use crate::launch::{self, AssumedLaunch, NoLaunch, SymbolicLaunch};
+use crate::model::Kernel;
+use crate::question::Expr;
 pub use crate::solve::version as solver_version;
-use crate::summary::{self, Options};
-use crate::time::Limits;
+use crate::summary::{self, LemmaSet, Loads, Precision, Summary};
 
-/// Why a setting allows no launch.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SettingError(pub String);
-
-/// Answers questions about one kernel in one setting, and keeps what it has worked out.
+/// Answers questions about one kernel under one set of assumptions, and keeps what it has worked out.
+///
+/// What it keeps saves time, and never changes a decision.
 pub struct Engine {
     kernel: Arc<Kernel>,
-    setting: Setting,
-    lemmas: Arc<Lemmas>,
-    launch: summary::Launch,
-    sites: Arc<[(SiteKind, Location)]>,
-    digests: Cache<Options, Arc<Digest>>,
-    decisions: Cache<(Question, Trust, Depth), Arc<Decision>>,
+    assumed: AssumedLaunch,
+    launch: SymbolicLaunch,
+    lemmas: Arc<LemmaQuestions>,
+    pool: Pool,
+    ownership: Ownership,
+    summaries: Mutex<FxHashMap<Precision, Arc<Summary>>>,
+    /// A goal is taken out while it is worked on, so no lock is held meanwhile.
+    goals: Mutex<FxHashMap<GoalKey, Goal>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Ownership {
+    /// Which query pays for a summary would depend on timing, so none does.
+    Shared,
+    /// It serves one search, whose budget pays for its summaries.
+    Private,
 }
 
 impl Engine {
-    pub fn new(kernel: Arc<Kernel>, setting: Setting, lemmas: Lemmas) -> Result<Self, SettingError> {
-        let sites = kernel.sites().iter().map(|site| (site.kind, site.instruction.location.clone())).collect();
-        let launch = launch::launch(&kernel, &setting)?;
+    pub fn new(
+        kernel: Arc<Kernel>,
+        assumed: AssumedLaunch,
+        lemmas: LemmaQuestions,
+        pool: Pool,
+    ) -> Result<Self, NoLaunch> {
         Ok(Self {
+            launch: launch::resolve(&kernel, &assumed, summary::preconditions)?,
             kernel,
-            setting,
+            assumed,
             lemmas: Arc::new(lemmas),
-            launch,
-            sites,
-            digests: Cache::default(),
-            decisions: Cache::default(),
+            pool,
+            ownership: Ownership::Shared,
+            summaries: Mutex::default(),
+            goals: Mutex::default(),
         })
     }
 
     /// For the launches of which the condition holds too. `None` if there are none.
-    fn assuming(&self, condition: Expr) -> Option<Self> {
-        let mut setting = self.setting.clone();
-        setting.assumptions.push(condition);
-        let launch = launch::narrowed(&self.kernel, &setting, &self.launch).ok()?;
-        let (kernel, lemmas, sites) = (self.kernel.clone(), self.lemmas.clone(), self.sites.clone());
-        Some(Self { kernel, setting, lemmas, launch, sites, digests: Cache::default(), decisions: Cache::default() })
+    pub fn assuming(&self, condition: Expr) -> Option<Self> {
+        let mut assumed = self.assumed.clone();
+        assumed.conditions.push(condition);
+        Some(Self {
+            launch: launch::narrow(&self.kernel, &assumed, summary::preconditions, &self.launch).ok()?,
+            kernel: self.kernel.clone(),
+            assumed,
+            lemmas: self.lemmas.clone(),
+            pool: self.pool.clone(),
+            ownership: Ownership::Private,
+            summaries: Mutex::default(),
+            goals: Mutex::default(),
+        })
     }
 
-    /// Stops at `most` witnesses.
-    pub fn find(&self, question: &Question, most: usize, limits: &Limits) -> Answer {
-        match &*self.settle(question, Depth::Thorough, most, limits) {
-            Decision::Found(sightings) => Answer::Found(
-                sightings.iter().take(most.max(1)).map(|sighting| self.witness(sighting, question)).collect(),
-            ),
-            Decision::Proved(_) => Answer::None,
-            Decision::Unknown(doubt) => Answer::Unknown(doubt.clone()),
-        }
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    pub fn launch(&self) -> &SymbolicLaunch {
+        &self.launch
+    }
+
+    pub fn summary(&self, precision: Precision) -> Arc<Summary> {
+        self.kept_summary(precision).unwrap_or_else(|| {
+            let make = || Arc::new(summary::summarise(&self.kernel, &self.launch, precision));
+            let summary = if self.ownership == Ownership::Shared { exempt(make) } else { make() };
+            lock(&self.summaries).insert(precision, summary.clone());
+            summary
+        })
+    }
+
+    /// A summary that was free to use race freedom and did not is also the one that is not free to.
+    fn kept_summary(&self, precision: Precision) -> Option<Arc<Summary>> {
+        let summaries = lock(&self.summaries);
+        let unaided = summaries.get(&Precision { loads: Loads::RaceFree, ..precision });
+        let unaided = unaided.filter(|summary| precision.loads == Loads::Arbitrary && summary.lemmas == LemmaSet::NONE);
+        summaries.get(&precision).or(unaided).cloned()
     }
 }
 
-/// Holds no lock while a value is worked out, since that may ask for other values.
-struct Cache<K, V>(Mutex<FxHashMap<K, V>>);
-
-impl<K, V> Default for Cache<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Eq + Hash, V: Clone> Cache<K, V> {
-    fn get(&self, key: &K) -> Option<V> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
-    }
-
-    fn values(&self) -> Vec<V> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
-    }
-
-    fn keep(&self, key: K, value: V) -> V {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(key, value.clone());
-        value
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -22,7 +22,7 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     pub fence_rule: FenceRule,
     pub conventions: Conventions,
-    /// Assumptions that are printed only if their subject is still there once the graph is tidy.
+    /// Assumptions that are printed only if their subject is still there once the graph is canonical.
     pub caveats: Vec<(Subject, &'static str)>,
     /// By its result, the loops that the input puts a collective in. Each is named by its header's [`Block::name`].
     pub enclosing: FxHashMap<Value, Vec<BlockId>>,
@@ -113,7 +113,7 @@ pub struct Block {
 impl Block {
     pub(super) fn unsupported(what: &str, location: Location) -> Self {
         let action = Action::Unsupported(what.into());
-        let steps = vec![Step::Do(Instruction { results: Values::new(), action, location: location.clone() })];
+        let steps = vec![Step::Do(Instruction::new(Values::new(), action, location.clone()))];
         Self { steps, location, ..Self::default() }
     }
 

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
-use super::{BlockId, Graph, Shape, Step};
+use super::{BlockId, DominatorTree, Graph, Step};
 
 /// The nest of loops in a reducible graph. A loop is named by its header.
 ///
@@ -16,26 +16,26 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn of(graph: &Graph, shape: &Shape) -> Self {
+    pub fn of(graph: &Graph, dominators: &DominatorTree) -> Self {
         let mut members = vec![Vec::new(); graph.blocks.len()];
-        let headers = named_headers(graph, shape);
+        let headers = named_headers(graph, dominators);
         for (index, block) in graph.blocks.iter().enumerate().filter(|_| !graph.enclosing.is_empty()) {
             let around = block.steps.iter().flat_map(|step| enclosing(graph, &headers, step));
-            around.filter(|&header| shape.dominates(header, index)).for_each(|header| members[header].push(index));
+            around.filter(|&header| dominators.dominates(header, index)).for_each(|header| members[header].push(index));
         }
-        Self::with(shape, &members)
+        Self::with(dominators, &members)
     }
 
-    pub(super) fn natural(shape: &Shape) -> Self {
-        Self::with(shape, &[])
+    pub(super) fn natural(dominators: &DominatorTree) -> Self {
+        Self::with(dominators, &[])
     }
 
     /// `members` has the blocks that each header's loop holds, although they may not lead back to it.
-    fn with(shape: &Shape, members: &[Vec<usize>]) -> Self {
-        let count = shape.dominator.len();
+    fn with(dominators: &DominatorTree, members: &[Vec<usize>]) -> Self {
+        let count = dominators.dominator.len();
         let mut loops = Self { innermost: vec![None; count], outer: vec![None; count] };
         for header in (0..count).rev() {
-            let mut pending = shape.entries_and_latches(header).1.to_vec();
+            let mut pending = dominators.entries_and_latches(header).1.to_vec();
             if !pending.is_empty() {
                 loops.innermost[header] = Some(header);
                 pending.extend(members.get(header).into_iter().flatten());
@@ -52,7 +52,7 @@ impl Loops {
                         block
                     }
                 };
-                pending.extend(shape.entries_and_latches(found).0);
+                pending.extend(dominators.entries_and_latches(found).0);
             }
         }
         loops
@@ -72,15 +72,15 @@ impl Loops {
     }
 
     /// The outermost loop that is left on the way from a block's dominator to it.
-    pub fn left_before(&self, shape: &Shape, block: usize) -> Option<usize> {
-        self.around(shape.dominator[block]).take_while(|&header| !self.contains(header, block)).last()
+    pub fn left_before(&self, dominators: &DominatorTree, block: usize) -> Option<usize> {
+        self.around(dominators.dominator[block]).take_while(|&header| !self.contains(header, block)).last()
     }
 }
 
 /// The header of each named loop that still repeats.
-pub(super) fn named_headers(graph: &Graph, shape: &Shape) -> FxHashMap<BlockId, usize> {
+pub(super) fn named_headers(graph: &Graph, dominators: &DominatorTree) -> FxHashMap<BlockId, usize> {
     let repeating =
-        graph.blocks.iter().enumerate().filter(|(index, _)| !shape.entries_and_latches(*index).1.is_empty());
+        graph.blocks.iter().enumerate().filter(|(index, _)| !dominators.entries_and_latches(*index).1.is_empty());
     repeating.filter_map(|(index, block)| Some((block.name?, index))).collect()
 }
 

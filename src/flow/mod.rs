@@ -1,15 +1,15 @@
-//! One dialect-free control-flow graph per kernel, and the passes that tidy it.
+//! One dialect-free control-flow graph per kernel, and the passes that canonicalise it.
 //!
-//! Front ends make it with a [`Builder`], inlining calls as they go. [`tidy`] runs the passes.
+//! Front ends make it with a [`Builder`], inlining calls as they go. [`canonicalise`] runs the passes.
 
 mod builder;
+mod dominators;
 mod graph;
 mod loops;
 mod passes;
-mod shape;
 
 pub use builder::Builder;
+pub use dominators::{DominatorTree, reverse_postorder};
 pub use graph::*;
 pub use loops::Loops;
-pub use passes::tidy;
-pub use shape::{Shape, reverse_postorder};
+pub use passes::canonicalise;

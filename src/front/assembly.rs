@@ -2,8 +2,8 @@
 
 use super::ptx;
 use crate::flow::Builder;
+use crate::intrinsics::{Call, amdgpu, llvm};
 use crate::ir::Value;
-use crate::target::{Call, amdgpu, llvm};
 
 #[derive(Clone, Copy)]
 pub enum Assembler {

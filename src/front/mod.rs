@@ -16,15 +16,15 @@ mod spirv;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use build::{Compilation, read_database, take_architectures};
+pub use build::{Compilation, read_database};
 pub use mlir::{has_earlier_form, supported as mlir_operations};
 pub use rad::recognises as is_model;
 use source::Compiled;
 pub use source::{Compile, Provenance};
 
+use crate::budget::Cancellation;
 use crate::flow::Graph;
 use crate::text::{ReadError, decode, read_start};
-use crate::time::Limits;
 
 /// A kernel that has been found but not yet translated, so that one of many can be picked cheaply.
 pub struct Entry {
@@ -75,8 +75,13 @@ const TEXT_FORMATS: &[Format] = &[
 const BINARY_EXTENSIONS: &[&str] = &["bc", "spv"];
 const SOURCE_EXTENSIONS: &[&str] = &["cu", "hip", "cl", "comp"];
 
-/// Finds the kernels in the contents of a file. Source and bitcode are compiled first, within the limits.
-pub fn read(path: &Path, bytes: &[u8], compile: &Compile, limits: &Limits) -> Result<Vec<Entry>, ReadError> {
+/// Finds the kernels in the contents of a file. Source and bitcode are compiled first, until they are cancelled.
+pub fn read(
+    path: &Path,
+    bytes: &[u8],
+    compile: &Compile,
+    cancellation: &Cancellation,
+) -> Result<Vec<Entry>, ReadError> {
     let file = path.to_string_lossy();
     if let Some(entries) = read_ir(&file, bytes) {
         return entries;
@@ -84,7 +89,7 @@ pub fn read(path: &Path, bytes: &[u8], compile: &Compile, limits: &Limits) -> Re
     if has_extension(path, &["rad"]) {
         return rad::read(&file, decode(bytes));
     }
-    let compiled = source::compile(path, bytes, compile, limits)?.ok_or_else(|| no_format(&file))?;
+    let compiled = source::compile(path, bytes, compile, cancellation)?.ok_or_else(|| no_format(&file))?;
     read_compiled(path, compiled)
 }
 
@@ -94,8 +99,8 @@ pub fn is_binary(path: &Path) -> bool {
 }
 
 /// Finds the kernels in the PTX that a binary holds. Libraries can be too large to read into memory.
-pub fn read_binary(path: &Path, compile: &Compile, limits: &Limits) -> Result<Vec<Entry>, ReadError> {
-    let modules = source::extract(path, compile, limits)?.into_iter().map(|module| read_compiled(path, module));
+pub fn read_binary(path: &Path, compile: &Compile, cancellation: &Cancellation) -> Result<Vec<Entry>, ReadError> {
+    let modules = source::extract(path, compile, cancellation)?.into_iter().map(|module| read_compiled(path, module));
     Ok(modules.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 

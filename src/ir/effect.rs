@@ -108,12 +108,12 @@ pub type Texel = [Value; 5];
 
 /// An access of `length` bytes, an `i64`. A length of 0 touches nothing.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Span {
+pub struct CopySide {
     pub access: Access,
     pub length: Value,
 }
 
-impl Span {
+impl CopySide {
     pub fn plain(pointer: Value, length: Value) -> Self {
         Self { access: Access::plain(pointer), length }
     }
@@ -122,8 +122,8 @@ impl Span {
 /// Reads `from` and writes `to`. Bytes of `to` that `from` does not supply get `fill`, or unknown contents.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Transfer {
-    pub to: Option<Span>,
-    pub from: Option<Span>,
+    pub to: Option<CopySide>,
+    pub from: Option<CopySide>,
     /// An `i8`.
     pub fill: Option<Value>,
     pub completion: Completion,
@@ -132,7 +132,7 @@ pub struct Transfer {
 impl Transfer {
     /// The update of the barrier object at which it ends.
     pub fn object_access(&self) -> Option<ObjectAccess> {
-        if let Completion::Signal(address) = self.completion { Some(ObjectAccess::update(address)) } else { None }
+        if let Completion::Mbarrier(address) = self.completion { Some(ObjectAccess::update(address)) } else { None }
     }
 }
 
@@ -145,7 +145,7 @@ pub enum Completion {
     /// At a [`Wait::Token`] for this value, and then for every thread that made it.
     Token(Value),
     /// It takes its bytes off the memory barrier at this address, and is over for those who see that phase end.
-    Signal(Value),
+    Mbarrier(Value),
 }
 
 /// Each thread commits and awaits the groups of each queue separately.
@@ -217,7 +217,7 @@ pub enum Part {
 
 /// An operation on a barrier object in shared memory. Counts are `i32`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Signal {
+pub enum MbarrierOp {
     /// Each phase ends after `count` arrivals, once no expected bytes are pending.
     Init {
         count: Value,
@@ -244,11 +244,28 @@ pub enum Signal {
     },
 }
 
+/// What an access does to its bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+impl Direction {
+    pub fn reads(self) -> bool {
+        self != Self::Write
+    }
+
+    pub fn writes(self) -> bool {
+        self != Self::Read
+    }
+}
+
 /// What an operation does to the bytes of its barrier object.
 pub struct ObjectAccess {
     pub access: Access,
-    pub reads: bool,
-    pub writes: bool,
+    pub direction: Direction,
 }
 
 impl ObjectAccess {
@@ -256,19 +273,20 @@ impl ObjectAccess {
 
     /// The scope is the widest, since other blocks of a cluster arrive too.
     pub(super) fn update(address: Value) -> Self {
-        Self { access: Access::atomic(address, Scope::Device, Ordering::Relaxed).late(), reads: true, writes: true }
+        let access = Access::atomic(address, Scope::Device, Ordering::Relaxed).late();
+        Self { access, direction: Direction::ReadWrite }
     }
 }
 
-impl Signal {
+impl MbarrierOp {
     pub(super) fn access(self, address: Value) -> ObjectAccess {
         let update = ObjectAccess::update(address);
         match self {
             Self::Init { is_fenced: false, .. } | Self::Invalidate => {
-                ObjectAccess { access: Access::plain(address).late(), reads: false, writes: true }
+                ObjectAccess { access: Access::plain(address).late(), direction: Direction::Write }
             }
-            Self::Init { .. } => ObjectAccess { reads: false, ..update },
-            Self::Test { .. } => ObjectAccess { writes: false, ..update },
+            Self::Init { .. } => ObjectAccess { direction: Direction::Write, ..update },
+            Self::Test { .. } => ObjectAccess { direction: Direction::Read, ..update },
             Self::Expect { .. } | Self::Arrive { .. } | Self::ArriveAfterCopies { .. } => update,
         }
     }

@@ -41,6 +41,13 @@ pub struct Instruction {
     pub results: Values,
     pub action: Action,
     pub location: Location,
+    pub sites: Sites,
+}
+
+impl Instruction {
+    pub fn new(results: Values, action: Action, location: Location) -> Self {
+        Self { results, action, location, sites: Sites::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,7 +67,7 @@ pub enum Action {
     /// Makes nobody wait. It lends its ordering to the atomics around it.
     Fence(Atomicity, Spaces),
     /// On the barrier object at this address.
-    Signal(Value, Signal),
+    Mbarrier(Value, MbarrierOp),
     Collective(Collective),
     /// Runs `body` for each `i32` `index` below `count`: the elements of one vector or tensor operation.
     /// Values defined in it are not visible after it; a private buffer carries them out.
@@ -79,6 +86,20 @@ pub enum Action {
     Unsupported(Arc<str>),
 }
 
+/// The ways in which threads and copies can be put in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncKind {
+    Barrier,
+    /// Copies that end at a wait for their group.
+    CopyGroup,
+    /// Copies that end at a wait for their token.
+    CopyToken,
+    Mbarrier,
+    /// Atomics and fences.
+    ReleaseAcquire,
+}
+
+// No match in this block has a `_` arm: an action that one overlooked would be left out of every proof.
 impl Action {
     /// The accesses that it makes to data, each with whether it can write.
     pub fn accesses(&self) -> SmallVec<[(&Access, bool); 2]> {
@@ -89,16 +110,67 @@ impl Action {
                 let from = transfer.from.iter().map(|span| (&span.access, false));
                 from.chain(transfer.to.iter().map(|span| (&span.access, true))).collect()
             }
-            _ => SmallVec::new(),
+            Self::Compute(..)
+            | Self::Commit(_)
+            | Self::Wait(_)
+            | Self::Barrier(_)
+            | Self::Fence(..)
+            | Self::Mbarrier(..)
+            | Self::Collective(_)
+            | Self::Each { .. }
+            | Self::Size(..)
+            | Self::Assume(_)
+            | Self::Assert(_)
+            | Self::Unsupported(_) => SmallVec::new(),
         }
     }
 
     /// The access that it makes to a barrier object.
     pub fn object_access(&self) -> Option<ObjectAccess> {
         match self {
-            Self::Signal(address, signal) => Some(signal.access(*address)),
+            Self::Mbarrier(address, signal) => Some(signal.access(*address)),
             Self::Transfer(transfer) => transfer.object_access(),
-            _ => None,
+            Self::Compute(..)
+            | Self::Load(_)
+            | Self::Store(..)
+            | Self::Update(..)
+            | Self::Commit(_)
+            | Self::Wait(_)
+            | Self::Barrier(_)
+            | Self::Fence(..)
+            | Self::Collective(_)
+            | Self::Each { .. }
+            | Self::Size(..)
+            | Self::Assume(_)
+            | Self::Assert(_)
+            | Self::Unsupported(_) => None,
+        }
+    }
+
+    /// The kind of synchronisation that it takes part in.
+    pub fn synchronisation(&self) -> Option<SyncKind> {
+        match self {
+            Self::Barrier(_) => Some(SyncKind::Barrier),
+            Self::Commit(_) | Self::Wait(Wait::Groups { .. }) => Some(SyncKind::CopyGroup),
+            Self::Wait(Wait::Token(_)) | Self::Compute(Op::Token, _) => Some(SyncKind::CopyToken),
+            Self::Mbarrier(..) => Some(SyncKind::Mbarrier),
+            Self::Fence(..) => Some(SyncKind::ReleaseAcquire),
+            Self::Load(access) | Self::Store(access, _) | Self::Update(access, ..) => {
+                access.atomic.map(|_| SyncKind::ReleaseAcquire)
+            }
+            Self::Transfer(transfer) => match transfer.completion {
+                Completion::Now => None,
+                Completion::Group(_) => Some(SyncKind::CopyGroup),
+                Completion::Token(_) => Some(SyncKind::CopyToken),
+                Completion::Mbarrier(_) => Some(SyncKind::Mbarrier),
+            },
+            Self::Compute(..)
+            | Self::Collective(_)
+            | Self::Each { .. }
+            | Self::Size(..)
+            | Self::Assume(_)
+            | Self::Assert(_)
+            | Self::Unsupported(_) => None,
         }
     }
 
@@ -123,7 +195,7 @@ impl Action {
                     span.access.visit_operands(visit);
                     visit(&mut span.length);
                 }
-                if let Completion::Token(value) | Completion::Signal(value) = &mut transfer.completion {
+                if let Completion::Token(value) | Completion::Mbarrier(value) = &mut transfer.completion {
                     visit(value);
                 }
                 transfer.fill.iter_mut().for_each(visit);
@@ -133,12 +205,12 @@ impl Action {
                 Members::Lanes(mask) => visit(mask),
                 Members::Named { id, count } => std::iter::once(id).chain(count).for_each(visit),
             },
-            Self::Signal(address, signal) => {
+            Self::Mbarrier(address, signal) => {
                 visit(address);
                 match signal {
-                    Signal::Init { count, .. } | Signal::Arrive { count, .. } => visit(count),
-                    Signal::Expect { bytes: value } | Signal::Test { parity: value } => visit(value),
-                    Signal::ArriveAfterCopies { .. } | Signal::Invalidate => {}
+                    MbarrierOp::Init { count, .. } | MbarrierOp::Arrive { count, .. } => visit(count),
+                    MbarrierOp::Expect { bytes: value } | MbarrierOp::Test { parity: value } => visit(value),
+                    MbarrierOp::ArriveAfterCopies { .. } | MbarrierOp::Invalidate => {}
                 }
             }
             Self::Collective(collective) => {

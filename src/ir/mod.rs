@@ -9,6 +9,7 @@ mod float;
 mod instruction;
 mod interface;
 mod op;
+mod site;
 pub mod words;
 
 pub use effect::*;
@@ -17,6 +18,7 @@ pub use float::{FloatCompare, FloatOp};
 pub use instruction::*;
 pub use interface::*;
 pub use op::*;
+pub use site::*;
 
 /// Declares an index into a vector, so that two kinds of index cannot be mixed up.
 macro_rules! index_type {

@@ -220,3 +220,32 @@ impl Comparison {
         }
     }
 }
+
+/// Which operands pass their provenance on to the result: the buffer from whose address they were computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProvenanceFlow {
+    /// The result is a plain number, whatever the operands are.
+    Lost,
+    FromFirst,
+    /// From the operand that has some, as in `p + i` or `p & ~15`.
+    FromEither,
+    /// From the operand that a select chooses.
+    FromChosen,
+}
+
+impl Op {
+    pub fn provenance_flow(&self) -> ProvenanceFlow {
+        match self {
+            Self::Select => ProvenanceFlow::FromChosen,
+            Self::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or, _) | Self::Offset => ProvenanceFlow::FromEither,
+            Self::Binary(BinaryOp::Sub, _)
+            | Self::InBlock
+            | Self::Cast(..)
+            | Self::ToInteger
+            | Self::ToPointer
+            | Self::Freeze
+            | Self::PoisonUnless => ProvenanceFlow::FromFirst,
+            _ => ProvenanceFlow::Lost,
+        }
+    }
+}

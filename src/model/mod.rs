@@ -3,14 +3,13 @@
 //! [`lower`] makes the tree from a flow graph, and [`print`] writes it as text that `front` reads back.
 //! Nothing after this module knows which dialect or vendor a kernel came from.
 
+mod number;
 mod print;
-mod site;
 mod structure;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 pub use print::print;
-pub use site::*;
 pub use structure::lower;
 pub use tree::*;

@@ -1,34 +1,36 @@
-//! Arranges a tidied flow graph as a tree, without copying any instruction.
+//! Arranges a canonical flow graph as a tree, without copying any instruction.
 //!
 //! A block with one way in is placed at the edge that leads to it. Any other *follows* its dominator: it comes after a
 //! `Block` statement that holds all the edges to it. A block outside a loop follows the whole loop.
 
 use std::mem::take;
 
-use super::{Body, Kernel, Label, Loop, Statement};
-use crate::flow::{self, Edge, Exit, Graph, Loops, Shape, Step};
+use super::number::number;
+use super::{Body, Branch, Kernel, Loop, Statement};
+use crate::budget::checkpoint;
+use crate::flow::{self, DominatorTree, Edge, Exit, Graph, Loops, Step};
 use crate::ir::words::MAX_NESTING;
-use crate::ir::{Action, Instruction, Location, Value, Values};
-use crate::time::checkpoint;
+use crate::ir::{Action, Instruction, Label, Location, Value, Values};
 
 /// Deeper than this, the shorter side of a branch breaks out, so that a chain of branches stays flat.
 const MAX_NESTING_BY_CHOICE: usize = 24;
 /// A guess, for telling which side of a branch is the shorter.
 const STEPS_PER_BLOCK: usize = 8;
 
-/// Tidies a flow graph and gives it structure.
+/// Canonicalises a flow graph and gives it structure.
 pub fn lower(graph: Graph) -> Kernel {
-    let graph = flow::tidy(graph);
+    let graph = flow::canonicalise(graph);
     let mut builder = TreeBuilder::new(graph);
     let mut body = Body::new();
     builder.sequence(0, None, &mut body);
     body.pop_if(|last| *last == Statement::Return);
-    Kernel { interface: builder.graph.interface, values: builder.graph.values, body }
+    let sites = number(&mut body);
+    Kernel { interface: builder.graph.interface, values: builder.graph.values, body, sites }
 }
 
 struct TreeBuilder {
     graph: Graph,
-    shape: Shape,
+    dominators: DominatorTree,
     loops: Loops,
     /// For each block, those that follow its exit and those that follow its loop, in order.
     after_exit: Vec<Vec<usize>>,
@@ -48,23 +50,25 @@ enum Head {
 
 impl TreeBuilder {
     fn new(graph: Graph) -> Self {
-        let shape = Shape::of(&graph);
-        let loops = Loops::of(&graph, &shape);
+        let dominators = DominatorTree::of(&graph);
+        let loops = Loops::of(&graph, &dominators);
         let count = graph.blocks.len();
-        let (mut after_exit, mut after_loop) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut after_exit = vec![Vec::new(); count];
+        let mut after_loop = vec![Vec::new(); count];
         let mut follows = vec![false; count];
         for block in (1..count).filter(|&block| !loops.is_header(block)) {
-            let dominator = shape.dominator[block];
+            let dominator = dominators.dominator[block];
             let edges = graph.blocks[dominator].exit.edges().filter(|edge| edge.to.index() == block).count();
-            let joins = shape.predecessors[block].len() > 1 || edges > 1 || !graph.blocks[block].parameters.is_empty();
-            match loops.left_before(&shape, block) {
+            let joins =
+                dominators.predecessors[block].len() > 1 || edges > 1 || !graph.blocks[block].parameters.is_empty();
+            match loops.left_before(&dominators, block) {
                 Some(header) => after_loop[header].push(block),
                 None if joins => after_exit[dominator].push(block),
                 None => continue,
             }
             follows[block] = true;
         }
-        Self { graph, shape, loops, after_exit, after_loop, follows, broken_to: vec![false; count], depth: 0 }
+        Self { graph, dominators, loops, after_exit, after_loop, follows, broken_to: vec![false; count], depth: 0 }
     }
 
     /// Emits a block and all that it dominates. Running off the end of `body` leads to the block `next`.
@@ -117,7 +121,7 @@ impl TreeBuilder {
         if self.depth == MAX_NESTING {
             let action = Action::Unsupported(format!("control flow nested more than {MAX_NESTING} deep").into());
             let location = self.graph.interface.location.clone();
-            return vec![Statement::Do(Instruction { results: Values::new(), action, location }), Statement::Return];
+            return vec![Statement::Do(Instruction::new(Values::new(), action, location)), Statement::Return];
         }
         self.depth += 1;
         if let Some(rest) = start(self, &mut body) {
@@ -128,7 +132,7 @@ impl TreeBuilder {
     }
 
     fn repeat(&mut self, header: usize) -> Statement {
-        let (entries, latches) = self.shape.entries_and_latches(header);
+        let (entries, latches) = self.dominators.entries_and_latches(header);
         let blocks = &self.graph.blocks;
         let initial = blocks[entries[0]].exit.edges().flat_map(|edge| edge.arguments.clone()).collect();
         // Compilers give the jump back the line of the loop's own statement.
@@ -198,7 +202,8 @@ impl TreeBuilder {
 
     fn leads_to(&self, from: usize, edge: &Edge, next: usize) -> bool {
         let to = edge.to.index();
-        let reaches = || self.shape.predecessors[next].iter().rev().any(|&source| self.shape.dominates(to, source));
+        let reaches =
+            || self.dominators.predecessors[next].iter().rev().any(|&source| self.dominators.dominates(to, source));
         to == next || self.is_placed_at(from, edge) && reaches()
     }
 
@@ -207,18 +212,18 @@ impl TreeBuilder {
         let to = edge.to.index();
         if !self.is_placed_at(from, edge) {
             usize::from(to <= from)
-        } else if self.shape.dominated[to] == 1 && self.graph.blocks[to].steps.is_empty() {
+        } else if self.dominators.dominated[to] == 1 && self.graph.blocks[to].steps.is_empty() {
             self.graph.blocks[to].exit.edges().filter(|onward| onward.to.index() <= to).count()
-        } else if self.shape.dominated[to] == 1 {
+        } else if self.dominators.dominated[to] == 1 {
             1 + self.graph.blocks[to].steps.len().min(STEPS_PER_BLOCK)
         } else {
-            1 + self.shape.dominated[to] * STEPS_PER_BLOCK
+            1 + self.dominators.dominated[to] * STEPS_PER_BLOCK
         }
     }
 }
 
 fn push_if(body: &mut Body, condition: Value, then: Body, otherwise: Body, location: Location) {
     if !then.is_empty() || !otherwise.is_empty() {
-        body.push(Statement::If { condition, then, otherwise, location });
+        body.push(Statement::If { id: Branch::new(0), condition, then, otherwise, location });
     }
 }

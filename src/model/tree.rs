@@ -3,11 +3,13 @@
 //! Scoping is lexical: a value is visible in the rest of the body that defines it. Values leave a
 //! `Block` only through `Break`, so nothing defined in a loop is read after it.
 
-use crate::ir::{Action, Instruction, Interface, Location, Op, Type, Value, ValueInfo, Values, index_type};
+use crate::ir::{
+    Action, Instruction, Interface, Label, Location, Op, Site, SiteKind, Type, Value, ValueInfo, Values, index_type,
+};
 
 index_type! {
-    /// Names a block or loop. Unique in its kernel.
-    Label
+    /// Names an `If`. Unique in its kernel.
+    Branch
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +18,14 @@ pub struct Kernel {
     pub values: Vec<ValueInfo>,
     /// The thread ends when it runs off the end.
     pub body: Body,
+    /// Indexed by [`Site`].
+    pub sites: Vec<SiteInfo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SiteInfo {
+    pub location: Location,
+    pub kind: SiteKind,
 }
 
 pub type Body = Vec<Statement>;
@@ -25,6 +35,7 @@ pub enum Statement {
     Do(Instruction),
     /// A side that runs off its end goes on after the `If`.
     If {
+        id: Branch,
         condition: Value,
         then: Body,
         otherwise: Body,
@@ -56,11 +67,31 @@ pub struct Loop {
 
 impl Kernel {
     pub fn empty(interface: Interface) -> Self {
-        Self { interface, values: Vec::new(), body: Vec::new() }
+        Self { interface, values: Vec::new(), body: Vec::new(), sites: Vec::new() }
     }
 
     pub fn type_of(&self, value: Value) -> Type {
         self.values[value.index()].ty
+    }
+
+    pub fn site(&self, site: Site) -> &SiteInfo {
+        &self.sites[site.index()]
+    }
+
+    pub fn find_loop(&self, label: Label) -> Option<&Loop> {
+        let mut found = None;
+        walk(&self.body, &mut |statement| match statement {
+            Statement::Loop(repeat) if repeat.label == label => found = Some(repeat),
+            _ => {}
+        });
+        found
+    }
+
+    /// The first instruction that passes the test.
+    pub fn find_instruction(&self, test: impl Fn(&Instruction) -> bool) -> Option<&Instruction> {
+        let mut found = None;
+        walk_instructions(&self.body, &mut |instruction| found = found.or(Some(instruction).filter(|it| test(it))));
+        found
     }
 
     /// The line of an `Assume(false)` that no thread can get round.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::syntax::{self, Expression, Name, Search, Source, Span, Statement, StatementKind};
+use super::syntax::{self, Expression, Name, QueryStatement, Search, Source, Span, StatementKind};
 
 /// Constants, functions and properties each have names of their own.
 #[derive(Clone, Default)]
@@ -25,8 +25,8 @@ pub struct Definition<Body> {
 impl Library {
     pub fn standard() -> &'static Self {
         static STANDARD: LazyLock<Library> = LazyLock::new(|| {
-            let (statements, mistakes) = syntax::parse(&Source::new("std.rad", include_str!("../../queries/std.rad")));
-            assert!(mistakes.is_empty(), "the standard library parses: {}", mistakes[0].message);
+            let (statements, errors) = syntax::parse(&Source::new("std.rad", include_str!("../../queries/std.rad")));
+            assert!(errors.is_empty(), "the standard library parses: {}", errors[0].message);
             let mut library = Library::default();
             statements.iter().for_each(|statement| library.define(statement));
             library
@@ -35,7 +35,7 @@ impl Library {
     }
 
     /// Adds what the statement defines, if anything.
-    pub fn define(&mut self, Statement { kind, span, .. }: &Statement) {
+    pub fn define(&mut self, QueryStatement { kind, span, .. }: &QueryStatement) {
         match kind {
             StatementKind::Constant(name, body) => self.define_constant(name, body, span),
             StatementKind::Function(name, parameters, body) => {
@@ -51,7 +51,8 @@ impl Library {
     }
 
     fn definition<B: Clone>(&self, name: &Name, parameters: &[Name], body: &B, span: &Span) -> Arc<Definition<B>> {
-        let (name, parameters) = (name.text.clone(), parameters.to_vec());
+        let name = name.text.clone();
+        let parameters = parameters.to_vec();
         Arc::new(Definition { name, parameters, body: body.clone(), scope: self.clone(), span: span.clone() })
     }
 

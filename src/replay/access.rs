@@ -1,16 +1,16 @@
 //! Loads and stores.
 
-use super::machine::{Machine, Step, Stop};
-use super::memory::{Cell, Doubt};
-use super::{Region, Seen, Touch, Void};
-use crate::ir::{Access, BufferId, Location, Scope, Space, Value, sign_extend};
-use crate::model::{Site, SiteKind};
+use super::machine::{Machine, StepOutcome, Stop};
+use super::memory::{Cell, Definedness};
+use super::{Region, TraceAccess, TraceEvent, Undefined};
+use crate::ir::{Access, BufferId, Direction, Location, Scope, Site, Space, Value, sign_extend};
+use crate::launch::ThreadIds;
 
 const NEAR: u64 = 1 << 40;
 
 /// Where an access falls.
 #[derive(Clone, Copy)]
-pub struct Spot {
+pub struct Address {
     pub buffer: Option<BufferId>,
     pub offset: i64,
     pub region: Region,
@@ -18,25 +18,28 @@ pub struct Spot {
 }
 
 impl Machine<'_> {
-    pub fn spot(&mut self, pointer: Value, at: &Location) -> Step<Spot> {
-        let (cell, ids, shape) = (self.decisive(pointer, at)?, self.ids(), &self.input.shape);
+    pub fn resolve(&mut self, pointer: Value, at: &Location) -> StepOutcome<Address> {
+        let cell = self.decisive(pointer, at)?;
+        let ids = self.ids();
+        let geometry = &self.input.geometry;
         let address = cell.bits as i64;
         let interface = &self.program.kernel.interface;
-        // Arithmetic on the addresses of two buffers can move a pointer from one to the other, or lose its origin.
+        // Arithmetic on the addresses of two buffers can move a pointer from one to the other, or lose its provenance.
         let is_near = |id: &BufferId| cell.bits.abs_diff(self.input.bases[id.index()]) < NEAR;
-        let own = cell.origin.buffer().filter(|id| interface.buffer(*id).address_bits < 64 || is_near(id));
+        let own = cell.provenance.buffer().filter(|id| interface.buffer(*id).address_bits < 64 || is_near(id));
         let nearby = || interface.buffer_ids().find(|id| is_near(id) && self.input.bases[id.index()] > NEAR);
-        let Some(id) = own.or_else(nearby).or(cell.origin.buffer()) else {
-            return Ok(Spot { buffer: None, offset: address, region: Region::Common, address });
+        let Some(id) = own.or_else(nearby).or(cell.provenance.buffer()) else {
+            return Ok(Address { buffer: None, offset: address, region: Region::Common, address });
         };
         if self.input.bases[id.index()] == 0 && interface.nullable_parameter(id).is_some() {
-            return Err(self.leave_out(Void::NullAccess(at.clone())));
+            return Err(self.leave_out(Undefined::NullAccess(at.clone())));
         }
-        let (buffer, base) = (self.program.kernel.interface.buffer(id), self.input.bases[id.index()]);
+        let buffer = self.program.kernel.interface.buffer(id);
+        let base = self.input.bases[id.index()];
         let offset = sign_extend(cell.bits.wrapping_sub(base), buffer.address_bits);
-        let owner = match (buffer.space, cell.origin.rank) {
+        let owner = match (buffer.space, cell.provenance.rank) {
             _ if self.input.overlapping.contains(&id) => {
-                return Ok(Spot {
+                return Ok(Address {
                     buffer: Some(id),
                     offset,
                     region: Region::Common,
@@ -44,125 +47,133 @@ impl Machine<'_> {
                 });
             }
             (Space::Private, _) => ids,
-            (Space::Shared, None) => shape.leader(Scope::Block, ids),
-            (Space::Shared, Some(rank)) => match shape.block_at(rank.into(), ids) {
-                Some(bid) => super::Ids { bid, tid: [0; 3] },
+            (Space::Shared, None) => geometry.leader(Scope::Block, ids),
+            (Space::Shared, Some(rank)) => match geometry.block_at(rank.into(), ids) {
+                Some(bid) => ThreadIds { bid, tid: [0; 3] },
                 None => return Err(self.stall(|| format!("{at} names a block that the cluster does not have"))),
             },
-            _ => shape.leader(Scope::Device, ids),
+            _ => geometry.leader(Scope::Device, ids),
         };
-        Ok(Spot { buffer: Some(id), offset, region: Region::Buffer(id, owner), address: offset })
+        Ok(Address { buffer: Some(id), offset, region: Region::Buffer(id, owner), address: offset })
     }
 
     /// `None` if it is masked off.
-    pub fn locate(&mut self, access: &Access, at: &Location) -> Step<Option<Spot>> {
+    pub fn locate(&mut self, access: &Access, at: &Location) -> StepOutcome<Option<Address>> {
         if let Some(mask) = access.mask
             && self.decisive(mask, at)?.bits == 0
         {
             return Ok(None);
         }
-        let spot = self.spot(access.pointer, at)?;
-        let Some(texel) = access.texel else { return Ok(Some(spot)) };
-        let image = spot.buffer.ok_or_else(|| self.stall(|| format!("the image at {at} is not known")))?;
+        let place = self.resolve(access.pointer, at)?;
+        let Some(texel) = access.texel else { return Ok(Some(place)) };
+        let image = place.buffer.ok_or_else(|| self.stall(|| format!("the image at {at} is not known")))?;
         let mut coordinates = [0; 5];
         for (coordinate, value) in coordinates.iter_mut().zip(texel) {
             *coordinate = self.decisive(value, at)?.bits as i32;
         }
-        Ok(Some(Spot { region: Region::Texel(image, coordinates), offset: 0, address: 0, ..spot }))
+        Ok(Some(Address { region: Region::Texel(image, coordinates), offset: 0, address: 0, ..place }))
     }
 
-    pub fn observe(
+    /// The event of an access, if it is wanted.
+    pub fn access_event(
         &mut self,
         site: Site,
         access: &Access,
-        spot: Spot,
+        place: Address,
         size: u64,
-        [reads, writes]: [bool; 2],
-    ) -> Option<&mut Seen> {
+        direction: Direction,
+    ) -> Option<TraceEvent> {
         let texel =
-            if let Region::Texel(_, coordinates) = spot.region { Some(coordinates.map(i64::from)) } else { None };
-        let extent = spot.buffer.and_then(|buffer| self.sizes[buffer.index()]).filter(|_| texel.is_none());
+            if let Region::Texel(_, coordinates) = place.region { Some(coordinates.map(i64::from)) } else { None };
+        let extent = place.buffer.and_then(|buffer| self.sizes[buffer.index()]).filter(|_| texel.is_none());
         let is_outside =
-            extent.is_some_and(|extent| spot.offset < 0 || i128::from(spot.offset) + i128::from(size) > extent);
-        let space = spot.buffer.map_or(Space::Global, |buffer| self.program.kernel.interface.buffer(buffer).space);
+            extent.is_some_and(|extent| place.offset < 0 || i128::from(place.offset) + i128::from(size) > extent);
+        let space = place.buffer.map_or(Space::Global, |buffer| self.program.kernel.interface.buffer(buffer).space);
         let is_first_outside = is_outside && !std::mem::replace(&mut self.thread().has_strayed, true);
-        let seen = self.record(site, SiteKind::of_access(access, writes), is_first_outside)?;
-        let (Spot { buffer, offset, region, address }, size) = (spot, if texel.is_some() { 1 } else { size });
-        let (made_by, bytes) = (access.made_by, Default::default());
-        seen.touch = Some(Touch {
+        let mut event = self.event(site, is_first_outside)?;
+        let Address { buffer, offset, region, address } = place;
+        let size = if texel.is_some() { 1 } else { size };
+        let made_by = access.made_by;
+        let bytes = Default::default();
+        event.access = Some(TraceAccess {
             buffer,
             offset,
             region,
             address,
             size,
-            reads,
-            writes,
+            direction,
             made_by,
             texel,
             value: None,
             bytes,
             extent,
         });
-        (seen.scope, seen.stamp.space) = (access.atomic.map(|atomicity| atomicity.scope), Some(space));
-        Some(seen)
+        event.scope = access.atomic.map(|atomicity| atomicity.scope);
+        event.stamp.space = Some(space);
+        Some(event)
     }
 
     /// Records an access of these values, which lie side by side.
-    pub fn observe_values(&mut self, site: Site, access: &Access, spot: Spot, values: &[Value], directions: [bool; 2]) {
+    pub fn observe_values(
+        &mut self,
+        site: Site,
+        access: &Access,
+        place: Address,
+        values: &[Value],
+        direction: Direction,
+    ) {
         let size = values.iter().map(|value| self.bytes(*value)).sum();
-        if self.observe(site, access, spot, size, directions).is_none() {
-            return;
-        }
+        let Some(mut event) = self.access_event(site, access, place, size, direction) else { return };
         // Poison may be any value, and so may be the one that wrapping gives.
-        let first = values.first().filter(|value| self.get(**value).doubt != Doubt::Unknown);
+        let first = values.first().filter(|value| self.get(**value).definedness != Definedness::Unknown);
         let value = first.map(|value| sign_extend(self.get(*value).bits, self.bits(*value)));
-        let stored = values.iter().filter(|_| directions == [false, true]).flat_map(|value| {
+        let stored = values.iter().filter(|_| direction == Direction::Write).flat_map(|value| {
             let bits = self.get(*value).known();
             (0..self.bytes(*value)).map(move |index| bits.map(|bits| (bits >> (8 * index)) as u8))
         });
-        let bytes = stored.collect();
-        if let Some(touch) = self.result.seen.last_mut().and_then(|seen| seen.touch.as_mut()) {
-            (touch.value, touch.bytes) = (value, bytes);
-        }
+        event.access = event.access.map(|access| TraceAccess { value, bytes: stored.collect(), ..access });
+        self.emit(event);
     }
 
     pub fn bytes(&self, value: Value) -> u64 {
         self.program.kernel.type_of(value).bytes()
     }
 
-    pub fn load(&mut self, access: &Access, results: &[Value], site: Site, at: &Location) -> Step {
+    pub fn load(&mut self, access: &Access, results: &[Value], site: Site, at: &Location) -> StepOutcome {
         // A sampled texel that is not known costs this one event, and not the rest of the thread.
-        let is_sampled = access.texel.iter().flatten().any(|coordinate| self.get(*coordinate).doubt == Doubt::Unknown);
-        let spot = if is_sampled { None } else { self.locate(access, at)? };
+        let is_sampled =
+            access.texel.iter().flatten().any(|coordinate| self.get(*coordinate).definedness == Definedness::Unknown);
+        let place = if is_sampled { None } else { self.locate(access, at)? };
         let mut start = 0;
         for &result in results {
             let bytes = self.bytes(result);
-            let cell = spot
-                .map_or(Cell::UNKNOWN, |spot| self.memory.read(spot.region, spot.address.wrapping_add(start), bytes));
+            let cell = place.map_or(Cell::UNKNOWN, |place| {
+                self.memory.read(place.region, place.address.wrapping_add(start), bytes)
+            });
             self.set(result, cell);
             start += bytes as i64;
         }
-        let Some(spot) = spot else { return Ok(()) };
-        access.atomic.inspect(|atomicity| self.acquire(spot, *atomicity));
-        self.observe_values(site, access, spot, results, [true, false]);
+        let Some(place) = place else { return Ok(()) };
+        access.atomic.inspect(|atomicity| self.acquire(place, *atomicity));
+        self.observe_values(site, access, place, results, Direction::Read);
         self.give_way(access)
     }
 
-    pub fn store(&mut self, access: &Access, values: &[Value], site: Site, at: &Location) -> Step {
-        let Some(spot) = self.locate(access, at)? else { return Ok(()) };
-        self.observe_values(site, access, spot, values, [false, true]);
-        let mut address = spot.address;
+    pub fn store(&mut self, access: &Access, values: &[Value], site: Site, at: &Location) -> StepOutcome {
+        let Some(place) = self.locate(access, at)? else { return Ok(()) };
+        self.observe_values(site, access, place, values, Direction::Write);
+        let mut address = place.address;
         for &value in values {
-            self.memory.write(spot.region, address, self.bytes(value), self.get(value));
+            self.memory.write(place.region, address, self.bytes(value), self.get(value));
             address = address.wrapping_add(self.bytes(value) as i64);
         }
-        access.atomic.inspect(|atomicity| self.release(spot, *atomicity));
+        access.atomic.inspect(|atomicity| self.release(place, *atomicity));
         Ok(())
     }
 
     /// A thread that reads an atomic over and over may be waiting for another.
-    pub fn give_way(&mut self, access: &Access) -> Step {
+    pub fn give_way(&mut self, access: &Access) -> StepOutcome {
         let is_repeated = self.thread().loops.last().is_some_and(|(_, counter)| *counter > 0);
-        if access.atomic.is_some() && (is_repeated || self.watch.interleaves) { Err(Stop::Yield) } else { Ok(()) }
+        if access.atomic.is_some() && (is_repeated || self.schedule.interleaves) { Err(Stop::Yield) } else { Ok(()) }
     }
 }

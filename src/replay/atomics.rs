@@ -4,18 +4,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::access::Spot;
+use super::Region;
+use super::access::Address;
 use super::clock::Clocks;
-use super::machine::{Machine, Step};
-use super::memory::{Cell, Doubt};
-use super::{Ids, Region};
-use crate::ir::{Access, Atomicity, Flags, Location, Op, Scope, Spaces, Update, Value, evaluate};
-use crate::model::Site;
+use super::machine::{Machine, StepOutcome};
+use super::memory::{Cell, Definedness};
+use crate::ir::{Access, Atomicity, Direction, Flags, Location, Op, Scope, Site, Spaces, Update, Value, evaluate};
+use crate::launch::ThreadIds;
 
 /// What a thread has made visible to those within a scope of it.
 #[derive(Clone)]
 pub struct Release {
-    by: Ids,
+    by: ThreadIds,
     scope: Scope,
     pub clocks: Clocks,
 }
@@ -44,7 +44,8 @@ pub fn add_releases(to: &mut Vec<Release>, releases: &[Release]) {
 impl Machine<'_> {
     /// The current thread's past. What it does from now on is later.
     pub fn publish(&mut self, spaces: Spaces) -> Clocks {
-        let (thread, mut clocks) = (self.thread(), Clocks::default());
+        let thread = self.thread();
+        let mut clocks = Clocks::default();
         clocks.join(spaces, &thread.clocks);
         clocks.advance(spaces, thread.actor, thread.time);
         thread.time += 1;
@@ -60,7 +61,7 @@ impl Machine<'_> {
 
     fn take_in(&mut self, releases: &[Release], scope: Scope, spaces: Spaces) {
         for release in releases {
-            if self.input.shape.together(release.scope.min(scope).max(Scope::Block), release.by, self.ids()) {
+            if self.input.geometry.together(release.scope.min(scope).max(Scope::Block), release.by, self.ids()) {
                 self.thread().clocks.join(spaces, &release.clocks);
             }
         }
@@ -77,15 +78,15 @@ impl Machine<'_> {
         }
     }
 
-    pub fn acquire(&mut self, spot: Spot, Atomicity { scope, ordering }: Atomicity) {
-        let Some(releases) = self.releases.0.get(&(spot.region, spot.address)).cloned() else { return };
+    pub fn acquire(&mut self, place: Address, Atomicity { scope, ordering }: Atomicity) {
+        let Some(releases) = self.releases.0.get(&(place.region, place.address)).cloned() else { return };
         add_releases(&mut self.thread().fences.observed, &releases);
         if ordering.acquires() {
             self.take_in(&releases, scope, Spaces::ALL);
         }
     }
 
-    pub fn release(&mut self, spot: Spot, Atomicity { scope, ordering }: Atomicity) {
+    pub fn release(&mut self, place: Address, Atomicity { scope, ordering }: Atomicity) {
         let mut releases = self.thread().fences.released.clone();
         releases.extend(ordering.releases().then(|| Release {
             by: self.ids(),
@@ -93,7 +94,7 @@ impl Machine<'_> {
             clocks: self.publish(Spaces::ALL),
         }));
         if !releases.is_empty() {
-            add_releases(self.releases.0.entry((spot.region, spot.address)).or_default(), &releases);
+            add_releases(self.releases.0.entry((place.region, place.address)).or_default(), &releases);
         }
     }
 
@@ -105,14 +106,15 @@ impl Machine<'_> {
         results: &[Value],
         site: Site,
         at: &Location,
-    ) -> Step {
-        let Some(spot) = self.locate(access, at)? else {
+    ) -> StepOutcome {
+        let Some(place) = self.locate(access, at)? else {
             results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
             return Ok(());
         };
         let shape = if results.is_empty() { &operands[..1] } else { results };
-        let (bytes, bits) = (self.bytes(shape[0]), self.bits(shape[0]));
-        let old = self.memory.read(spot.region, spot.address, bytes);
+        let bytes = self.bytes(shape[0]);
+        let bits = self.bits(shape[0]);
+        let old = self.memory.read(place.region, place.address, bytes);
         let cells: Vec<_> = operands.iter().map(|operand| self.get(*operand)).collect();
         let new = match (update, &cells[..]) {
             _ if shape.len() > 1 => Some(Cell::UNKNOWN),
@@ -122,9 +124,9 @@ impl Machine<'_> {
             },
             (Update::Exchange, [new]) => Some(*new),
             (_, [operand]) => {
-                let doubt = old.doubt.max(operand.doubt);
-                let new = updated(update, old.bits, operand.bits, bits).map(|bits| Cell { bits, doubt, ..old });
-                Some(new.unwrap_or(Cell { doubt: doubt.max(Doubt::Unknown), ..old }))
+                let definedness = old.definedness.max(operand.definedness);
+                let new = updated(update, old.bits, operand.bits, bits).map(|bits| Cell { bits, definedness, ..old });
+                Some(new.unwrap_or(Cell { definedness: definedness.max(Definedness::Unknown), ..old }))
             }
             _ => Some(Cell::UNKNOWN),
         };
@@ -132,13 +134,19 @@ impl Machine<'_> {
             .iter()
             .enumerate()
             .for_each(|(index, result)| self.set(*result, if index == 0 { old } else { Cell::UNKNOWN }));
-        access.atomic.inspect(|atomicity| self.acquire(spot, *atomicity));
-        self.observe_values(site, access, spot, shape, [true, new.is_some()]);
+        access.atomic.inspect(|atomicity| self.acquire(place, *atomicity));
+        self.observe_values(
+            site,
+            access,
+            place,
+            shape,
+            if new.is_some() { Direction::ReadWrite } else { Direction::Read },
+        );
         if let Some(new) = new {
             (0..shape.len() as i64).for_each(|index| {
-                self.memory.write(spot.region, spot.address.wrapping_add(index * bytes as i64), bytes, new)
+                self.memory.write(place.region, place.address.wrapping_add(index * bytes as i64), bytes, new)
             });
-            access.atomic.inspect(|atomicity| self.release(spot, *atomicity));
+            access.atomic.inspect(|atomicity| self.release(place, *atomicity));
         }
         self.give_way(access)
     }

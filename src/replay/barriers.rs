@@ -7,17 +7,17 @@ use smallvec::SmallVec;
 use super::atomics::{Release, add_releases};
 use super::clock::Clocks;
 use super::code::Code;
-use super::machine::{Machine, Status, Step, Stop};
-use super::{Absentee, Ids};
-use crate::ir::{Barrier, Builtin, Location, Members, Part, Scope, Spaces, mask};
-use crate::model::{Site, SiteKind};
+use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
+use super::{MissingThread, TraceEvent};
+use crate::ir::{Barrier, Builtin, Location, Members, Part, Scope, Site, Spaces, mask};
+use crate::launch::ThreadIds;
 
 /// Threads meet if they are of one group and name the same barrier.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Key(Scope, Ids, Name);
+pub struct BarrierKey(Scope, ThreadIds, BarrierName);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Name {
+enum BarrierName {
     Instance(usize, SmallVec<[(usize, u64); 4]>),
     Lanes(u64),
     Number(u64),
@@ -26,7 +26,7 @@ enum Name {
 }
 
 #[derive(Default)]
-struct Gathering {
+struct BarrierState {
     members: Vec<usize>,
     /// Set where any this many members will do.
     count: Option<usize>,
@@ -48,39 +48,37 @@ struct Brought {
 }
 
 #[derive(Default)]
-pub struct Gatherings(IndexMap<Key, Gathering, FxBuildHasher>);
+pub struct BarrierStates(IndexMap<BarrierKey, BarrierState, FxBuildHasher>);
 
 impl Machine<'_> {
-    pub fn barrier(&mut self, barrier: &Barrier, site: Site, at: &Location) -> Step {
-        let (ids, shape) = (self.ids(), &self.input.shape);
+    pub fn barrier(&mut self, barrier: &Barrier, site: Site, at: &Location) -> StepOutcome {
+        let ids = self.ids();
+        let geometry = &self.input.geometry;
         let (name, count) = match barrier.members {
             Members::Lanes(lanes) => {
-                (Name::Lanes(self.decisive(lanes, at)?.bits & mask(shape.warp_size.min(64))), None)
+                (BarrierName::Lanes(self.decisive(lanes, at)?.bits & mask(geometry.warp_size.min(64))), None)
             }
             Members::Named { id, count } => {
                 let count = count.map(|count| self.decisive(count, at)).transpose()?;
-                (Name::Number(self.decisive(id, at)?.bits), count.map(|count| count.bits as usize))
+                (BarrierName::Number(self.decisive(id, at)?.bits), count.map(|count| count.bits as usize))
             }
             Members::All if barrier.part == Part::Whole => {
-                (Name::Instance(self.thread().pc, self.thread().loops.clone()), None)
+                (BarrierName::Instance(self.thread().pc, self.thread().loops.clone()), None)
             }
-            Members::All => (Name::Split, None),
+            Members::All => (BarrierName::Split, None),
         };
-        let key = Key(barrier.scope, shape.leader(barrier.scope, ids), name);
-        if !self.gatherings.0.contains_key(&key) {
+        let key = BarrierKey(barrier.scope, geometry.leader(barrier.scope, ids), name);
+        if !self.barriers.0.contains_key(&key) {
             let members = self
                 .members(&key)
                 .ok_or_else(|| self.stall(|| format!("the barrier at {at} waits for too many threads")))?;
-            self.gatherings.0.insert(key.clone(), Gathering { members, ..Gathering::default() });
+            self.barriers.0.insert(key.clone(), BarrierState { members, ..BarrierState::default() });
         }
-        let members = &self.gatherings.0[&key].members;
+        let members = &self.barriers.0[&key].members;
         if members.binary_search_by_key(&order(ids), |member| order(self.threads[*member].ids)).is_err() {
             return Err(self.stall(|| format!("a lane reaches {at} and is not in its mask")));
         }
-        let event = self
-            .record(site, SiteKind::Barrier, false)
-            .map(|seen| seen.scope = Some(barrier.scope))
-            .map(|()| self.result.seen.len() - 1);
+        let event = self.event(site, false).map(|event| self.emit(TraceEvent { scope: Some(barrier.scope), ..event }));
         if barrier.part != Part::Wait {
             self.arrive(&key, barrier.spaces, count, event);
         }
@@ -88,50 +86,49 @@ impl Machine<'_> {
             self.finish_if_full(&key);
             return Ok(());
         }
-        let (current, thread) = (self.current, &mut self.threads[self.current]);
+        let current = self.current;
+        let thread = &mut self.threads[self.current];
         let Some(index) = thread.arrivals.iter().position(|(arrived_at, _)| *arrived_at == key) else {
             return Err(self.stall(|| format!("a thread waits at {at} without having arrived")));
         };
-        let (round, gathering) = (thread.arrivals.swap_remove(index).1, &mut self.gatherings.0[&key]);
-        if round < gathering.round {
-            let finished = gathering.finished.clone();
+        let round = thread.arrivals.swap_remove(index).1;
+        let state = &mut self.barriers.0[&key];
+        if round < state.round {
+            let finished = state.finished.clone();
             self.pass((current, barrier.spaces, false), &finished);
             return Ok(());
         }
-        gathering.waiting.push((current, barrier.spaces, barrier.part == Part::Whole));
-        if self.finish_if_full(&key) { Ok(()) } else { Err(Stop::Become(Status::AtBarrier)) }
+        state.waiting.push((current, barrier.spaces, barrier.part == Part::Whole));
+        if self.finish_if_full(&key) { Ok(()) } else { Err(Stop::Become(ThreadStatus::AtBarrier)) }
     }
 
-    fn members(&mut self, Key(scope, leader, name): &Key) -> Option<Vec<usize>> {
+    fn members(&mut self, BarrierKey(scope, leader, name): &BarrierKey) -> Option<Vec<usize>> {
         let mut members = self.spawn_group(*scope, *leader)?;
-        if let Name::Lanes(lanes) = name {
-            let lane = |member: &usize| self.input.shape.builtin(Builtin::Lane, self.threads[*member].ids);
+        if let BarrierName::Lanes(lanes) = name {
+            let lane = |member: &usize| self.input.geometry.builtin(Builtin::Lane, &self.threads[*member].ids);
             members.retain(|member| lanes.checked_shr(lane(member)).is_some_and(|lanes| lanes & 1 == 1));
         }
         Some(members)
     }
 
-    fn arrive(&mut self, key: &Key, spaces: Spaces, count: Option<usize>, event: Option<usize>) {
-        let (thread, gathering) = (&mut self.threads[self.current], &mut self.gatherings.0[key]);
-        if !gathering
-            .newest
-            .as_ref()
-            .is_some_and(|(clocks, fenced)| *fenced == spaces && clocks.is_same(&thread.clocks))
-        {
-            gathering.gathered.clocks.join(spaces, &thread.clocks);
-            gathering.newest = Some((thread.clocks.clone(), spaces));
+    fn arrive(&mut self, key: &BarrierKey, spaces: Spaces, count: Option<usize>, event: Option<usize>) {
+        let thread = &mut self.threads[self.current];
+        let state = &mut self.barriers.0[key];
+        if !state.newest.as_ref().is_some_and(|(clocks, fenced)| *fenced == spaces && clocks.is_same(&thread.clocks)) {
+            state.gathered.clocks.join(spaces, &thread.clocks);
+            state.newest = Some((thread.clocks.clone(), spaces));
         }
-        gathering.gathered.clocks.advance(spaces, thread.actor, thread.time);
-        add_releases(&mut gathering.gathered.fences, &thread.fences.released);
+        state.gathered.clocks.advance(spaces, thread.actor, thread.time);
+        add_releases(&mut state.gathered.fences, &thread.fences.released);
         thread.time += 1;
         thread.arrivals.retain(|(old, _)| old != key);
-        thread.arrivals.push((key.clone(), gathering.round));
-        gathering.count = count;
+        thread.arrivals.push((key.clone(), state.round));
+        state.count = count;
         if count.is_some()
-            || matches!(key.2, Name::Instance(..))
-            || gathering.arrived.iter().all(|(other, _)| *other != self.current)
+            || matches!(key.2, BarrierName::Instance(..))
+            || state.arrived.iter().all(|(other, _)| *other != self.current)
         {
-            gathering.arrived.push((self.current, event));
+            state.arrived.push((self.current, event));
         }
     }
 
@@ -144,26 +141,27 @@ impl Machine<'_> {
         thread.phase += u32::from(spaces != Spaces::NONE);
     }
 
-    fn finish_if_full(&mut self, key: &Key) -> bool {
-        let gathering = &self.gatherings.0[key];
-        let is_full = gathering.arrived.len() >= gathering.count.unwrap_or(gathering.members.len());
+    fn finish_if_full(&mut self, key: &BarrierKey) -> bool {
+        let state = &self.barriers.0[key];
+        let is_full = state.arrived.len() >= state.count.unwrap_or(state.members.len());
         if is_full {
             self.finish(key);
         }
         is_full
     }
 
-    fn finish(&mut self, key: &Key) {
-        let gathering = &mut self.gatherings.0[key];
-        let (waiting, brought) = (std::mem::take(&mut gathering.waiting), std::mem::take(&mut gathering.gathered));
-        (gathering.round, gathering.newest, gathering.finished) = (gathering.round + 1, None, brought.clone());
-        gathering.arrived.clear();
-        if matches!(key.2, Name::Instance(..)) {
-            self.gatherings.0.swap_remove(key);
+    fn finish(&mut self, key: &BarrierKey) {
+        let state = &mut self.barriers.0[key];
+        let waiting = std::mem::take(&mut state.waiting);
+        let brought = std::mem::take(&mut state.gathered);
+        (state.round, state.newest, state.finished) = (state.round + 1, None, brought.clone());
+        state.arrived.clear();
+        if matches!(key.2, BarrierName::Instance(..)) {
+            self.barriers.0.swap_remove(key);
         }
         for waiter in waiting {
             self.pass(waiter, &brought);
-            if self.statuses[waiter.0] == Status::AtBarrier {
+            if self.statuses[waiter.0] == ThreadStatus::AtBarrier {
                 self.wake(waiter.0);
             }
         }
@@ -175,13 +173,13 @@ impl Machine<'_> {
     /// past a barrier that waits for one which trapped.
     pub fn unblock_barriers(&mut self) -> bool {
         let keys: Vec<_> =
-            self.gatherings.0.iter().filter(|(_, it)| !it.waiting.is_empty()).map(|(key, _)| key.clone()).collect();
+            self.barriers.0.iter().filter(|(_, it)| !it.waiting.is_empty()).map(|(key, _)| key.clone()).collect();
         let mut is_lifted = false;
         for key in &keys {
             let absent = self.absent(key);
-            let is_counted = self.gatherings.0[key].count.is_some();
+            let is_counted = self.barriers.0[key].count.is_some();
             let is_excused = key.0 == Scope::Warp || key.0 == Scope::Block && self.input.allows_exits && !is_counted;
-            let has_returned = |index: &usize| self.statuses[*index] == Status::Returned;
+            let has_returned = |index: &usize| self.statuses[*index] == ThreadStatus::Returned;
             let is_over = absent.iter().all(has_returned);
             if let Some(returned) = absent.iter().copied().find(has_returned).filter(|_| is_over || !is_counted)
                 && !is_excused
@@ -193,40 +191,38 @@ impl Machine<'_> {
                 is_lifted = true;
             }
         }
-        if !is_lifted && !keys.is_empty() && self.statuses.contains(&Status::Trapped) {
-            self.result.stall.get_or_insert_with(|| "a trap ends the launch before a barrier is passed".into());
-        } else if !is_lifted && !self.statuses.contains(&Status::Stalled) {
+        if !is_lifted && !keys.is_empty() && self.statuses.contains(&ThreadStatus::Trapped) {
+            self.stall.get_or_insert_with(|| "a trap ends the launch before a barrier is passed".into());
+        } else if !is_lifted && !self.statuses.contains(&ThreadStatus::Stalled) {
             for key in &keys {
                 self.absent(key)
                     .into_iter()
-                    .find(|index| self.statuses[*index] == Status::AtBarrier)
+                    .find(|index| self.statuses[*index] == ThreadStatus::AtBarrier)
                     .inspect(|index| self.blame(key, *index));
             }
         }
         is_lifted
     }
 
-    fn absent(&self, key: &Key) -> Vec<usize> {
-        let gathering = &self.gatherings.0[key];
-        let arrived: rustc_hash::FxHashSet<_> = gathering.arrived.iter().map(|(index, _)| *index).collect();
-        gathering.members.iter().copied().filter(|member| !arrived.contains(member)).collect()
+    fn absent(&self, key: &BarrierKey) -> Vec<usize> {
+        let state = &self.barriers.0[key];
+        let arrived: rustc_hash::FxHashSet<_> = state.arrived.iter().map(|(index, _)| *index).collect();
+        state.members.iter().copied().filter(|member| !arrived.contains(member)).collect()
     }
 
-    fn blame(&mut self, key: &Key, index: usize) {
+    fn blame(&mut self, key: &BarrierKey, index: usize) {
         let thread = &self.threads[index];
         let waits_at = match &self.program.code[thread.pc - 1] {
-            Code::Do(instruction, _) => Some(instruction.location.clone()),
+            Code::Do(instruction) => Some(instruction.location.clone()),
             _ => None,
         };
-        for event in self.gatherings.0[key].arrived.iter().filter_map(|(_, event)| *event) {
-            self.result.seen[event]
-                .absentee
-                .get_or_insert_with(|| Absentee { ids: thread.ids, waits_at: waits_at.clone() });
+        for event in self.barriers.0[key].arrived.iter().filter_map(|(_, event)| *event) {
+            self.observer.missed(event, MissingThread { ids: thread.ids, waits_at: waits_at.clone() });
         }
     }
 }
 
 /// The order in which a group lists its threads.
-fn order(Ids { bid, tid }: Ids) -> [u32; 6] {
+fn order(ThreadIds { bid, tid }: ThreadIds) -> [u32; 6] {
     [bid[2], bid[1], bid[0], tid[2], tid[1], tid[0]]
 }

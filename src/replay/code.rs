@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Action, Instruction, Value};
-use crate::model::{Kernel, Label, Loop, Numbering, Sites, Statement, walk};
+use crate::ir::{Action, Instruction, Label, Value};
+use crate::model::{Kernel, Loop, Statement, walk};
 
 pub struct Program<'k> {
     pub kernel: &'k Kernel,
@@ -11,7 +11,7 @@ pub struct Program<'k> {
 }
 
 pub(super) enum Code<'k> {
-    Do(&'k Instruction, Sites),
+    Do(&'k Instruction),
     /// Goes to `otherwise` if the condition is false. If that is unknown it takes `bypass`, or the thread stops.
     Branch {
         condition: Value,
@@ -48,7 +48,7 @@ pub(super) struct Bypass<'k> {
 }
 
 #[derive(Clone, Copy)]
-struct Scope<'k> {
+struct JumpTarget<'k> {
     /// Of a loop. A block's end is not known until it has been written.
     start: Option<usize>,
     depth: usize,
@@ -56,19 +56,18 @@ struct Scope<'k> {
 }
 
 #[derive(Default)]
-struct Writer<'k> {
+struct Flattener<'k> {
     code: Vec<Code<'k>>,
-    scopes: FxHashMap<Label, Scope<'k>>,
+    targets: FxHashMap<Label, JumpTarget<'k>>,
     /// The jumps and bypasses that wait for each block's end.
     forward: FxHashMap<Label, Vec<usize>>,
     bypass: Option<Bypass<'k>>,
     depth: usize,
-    numbering: Numbering,
 }
 
 impl<'k> Program<'k> {
     pub fn new(kernel: &'k Kernel) -> Self {
-        let mut writer = Writer { numbering: Numbering::of(kernel), ..Writer::default() };
+        let mut writer = Flattener::default();
         writer.body(&kernel.body);
         writer.code.push(Code::Return);
         Self { kernel, code: writer.code }
@@ -79,12 +78,12 @@ impl<'k> Program<'k> {
     }
 }
 
-impl<'k> Writer<'k> {
+impl<'k> Flattener<'k> {
     fn body(&mut self, body: &'k [Statement]) {
         for statement in body {
             match statement {
                 Statement::Do(instruction) => self.instruction(instruction),
-                Statement::If { condition, then, otherwise, location } => {
+                Statement::If { condition, then, otherwise, location, .. } => {
                     let test = self.code.len();
                     self.code.push(Code::Return);
                     self.body(then);
@@ -103,15 +102,15 @@ impl<'k> Writer<'k> {
                 Statement::Loop(repeat) => {
                     self.code.push(Code::Enter(repeat));
                     self.depth += 1;
-                    self.scopes.insert(
+                    self.targets.insert(
                         repeat.label,
-                        Scope { start: Some(self.code.len()), depth: self.depth, receivers: &repeat.parameters },
+                        JumpTarget { start: Some(self.code.len()), depth: self.depth, receivers: &repeat.parameters },
                     );
                     self.body(&repeat.body);
                     self.depth -= 1;
                 }
                 Statement::Break(label, values) | Statement::Continue(label, values) => {
-                    let Scope { start, depth, receivers } = self.scopes[label];
+                    let JumpTarget { start, depth, receivers } = self.targets[label];
                     self.forward.entry(*label).or_default().push(self.code.len());
                     self.code.push(Code::Jump { to: start.unwrap_or(0), depth, receivers, values });
                 }
@@ -125,7 +124,7 @@ impl<'k> Writer<'k> {
         if outer.is_none() && only_computes(label, body) {
             self.bypass = Some(Bypass { label, to: 0, depth: self.depth, results });
         }
-        self.scopes.insert(label, Scope { start: None, depth: self.depth, receivers: results });
+        self.targets.insert(label, JumpTarget { start: None, depth: self.depth, receivers: results });
         self.body(body);
         self.bypass = outer;
         let end = self.code.len();
@@ -141,11 +140,14 @@ impl<'k> Writer<'k> {
             let first = self.code.len();
             self.code.push(Code::Return);
             body.iter().for_each(|inner| self.instruction(inner));
-            let (index, count, start, end) = (*index, *count, first + 1, self.code.len() + 1);
+            let index = *index;
+            let count = *count;
+            let start = first + 1;
+            let end = self.code.len() + 1;
             self.code[first] = Code::Element { index, count, is_first: true, start, end };
             self.code.push(Code::Element { index, count, is_first: false, start, end });
         } else {
-            self.code.push(Code::Do(instruction, self.numbering.sites(instruction)));
+            self.code.push(Code::Do(instruction));
         }
     }
 }
@@ -157,7 +159,8 @@ fn only_computes(label: Label, body: &[Statement]) -> bool {
     if body.iter().any(is_effect) {
         return false;
     }
-    let (mut inner, mut is_pure) = (vec![label], true);
+    let mut inner = vec![label];
+    let mut is_pure = true;
     walk(body, &mut |statement| match statement {
         Statement::Block { label, .. } | Statement::Loop(Loop { label, .. }) => inner.push(*label),
         Statement::Break(label, _) | Statement::Continue(label, _) => is_pure = is_pure && inner.contains(label),

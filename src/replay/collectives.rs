@@ -6,32 +6,32 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::Ids;
-use super::machine::{Machine, Status, Step, Stop};
+use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::Cell;
 use crate::ir::{Builtin, Collective, CollectiveKind, Combine, Flags, Location, Op, Scope, Value, evaluate};
+use crate::launch::ThreadIds;
 
 /// Threads meet if they are of one group, and agree on the rest.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    group: Ids,
+struct ExchangeKey {
+    group: ThreadIds,
     mask: Option<u64>,
     rendezvous: Rendezvous,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Rendezvous {
-    At(Place),
+    At(DynamicPoint),
     /// On NVIDIA's devices, lanes with one mask meet wherever they do this operation on this many bits.
     Doing(Discriminant<CollectiveKind>, Option<Combine>, u32),
 }
 
 /// Each loop with its iteration, and then the instruction. Places compare in the order of execution.
-type Place = Vec<u64>;
+type DynamicPoint = Vec<u64>;
 
 struct Exchange {
     /// Where the first thread arrived.
-    place: Place,
+    place: DynamicPoint,
     members: Vec<usize>,
     arrived: Vec<Arrival>,
     /// Lanes with the same mask wait at another site, and it is not known whether the two meet.
@@ -45,21 +45,21 @@ struct Arrival {
 }
 
 #[derive(Default)]
-pub struct Exchanges(IndexMap<Key, Exchange, FxBuildHasher>);
+pub struct Exchanges(IndexMap<ExchangeKey, Exchange, FxBuildHasher>);
 
 impl Machine<'_> {
-    pub fn collective(&mut self, collective: &Collective, result: Value, at: &Location) -> Step {
+    pub fn collective(&mut self, collective: &Collective, result: Value, at: &Location) -> StepOutcome {
         let mask = collective.lanes.map(|lanes| self.decisive(lanes, at)).transpose()?.map(|cell| cell.bits);
         let thread = &self.threads[self.current];
         let loops = thread.loops.iter().flat_map(|&(start, counter)| [start as u64, counter]);
-        let place: Place = loops.chain([thread.pc as u64 - 1]).collect();
+        let place: DynamicPoint = loops.chain([thread.pc as u64 - 1]).collect();
         let rendezvous = if mask.is_some() && self.program.kernel.interface.launch.nvidia {
             let how = if let CollectiveKind::Reduce(how) = collective.kind { Some(how) } else { None };
             Rendezvous::Doing(discriminant(&collective.kind), how, self.bits(collective.operand))
         } else {
             Rendezvous::At(place.clone())
         };
-        let key = Key { group: self.input.shape.leader(collective.scope, thread.ids), mask, rendezvous };
+        let key = ExchangeKey { group: self.input.geometry.leader(collective.scope, thread.ids), mask, rendezvous };
         if !self.exchanges.0.contains_key(&key) {
             let mut members = self
                 .spawn_group(collective.scope, key.group)
@@ -78,7 +78,7 @@ impl Machine<'_> {
         let exchange = &mut self.exchanges.0[&key];
         exchange.arrived.push(Arrival { thread: self.current, collective: *collective, result });
         if exchange.arrived.len() < exchange.members.len() {
-            return Err(Stop::Become(Status::AtCollective));
+            return Err(Stop::Become(ThreadStatus::AtCollective));
         }
         self.exchange(&key);
         Ok(())
@@ -88,8 +88,9 @@ impl Machine<'_> {
     ///
     /// It is the earliest, but one whose mask names a lane that may yet come waits for as long as any other can go.
     pub fn unblock_collectives(&mut self) -> bool {
-        let turn = |(key, exchange): &(&Key, &Exchange)| {
-            let waiting = exchange.members.iter().filter(|member| self.statuses[**member] == Status::AtCollective);
+        let turn = |(key, exchange): &(&ExchangeKey, &Exchange)| {
+            let waiting =
+                exchange.members.iter().filter(|member| self.statuses[**member] == ThreadStatus::AtCollective);
             (key.group, key.mask.is_some() && waiting.count() > exchange.arrived.len(), exchange.place.clone())
         };
         let all = self.exchanges.0.iter().sorted_by_cached_key(turn).map(|(key, _)| key.clone());
@@ -99,19 +100,23 @@ impl Machine<'_> {
     }
 
     fn index_in(&self, scope: Scope, thread: usize) -> u64 {
-        let (shape, ids) = (&self.input.shape, self.threads[thread].ids);
-        u64::from(if scope == Scope::Warp { shape.builtin(Builtin::Lane, ids) } else { shape.flat_id(ids) })
+        let geometry = &self.input.geometry;
+        let ids = self.threads[thread].ids;
+        u64::from(if scope == Scope::Warp { geometry.builtin(Builtin::Lane, &ids) } else { geometry.flat_id(&ids) })
     }
 
-    fn exchange(&mut self, key: &Key) {
+    fn exchange(&mut self, key: &ExchangeKey) {
         let Some(Exchange { members, mut arrived, is_doubtful, .. }) = self.exchanges.0.swap_remove(key) else {
             return;
         };
         let Arrival { collective, result, .. } = arrived[0];
-        let (turn, bits) = (self.current, self.bits(result));
+        let turn = self.current;
+        let bits = self.bits(result);
         arrived.sort_by_key(|it| self.index_in(collective.scope, it.thread));
         let is_certain = !is_doubtful
-            && members.iter().all(|member| !matches!(self.statuses[*member], Status::Stalled | Status::Trapped))
+            && members
+                .iter()
+                .all(|member| !matches!(self.statuses[*member], ThreadStatus::Stalled | ThreadStatus::Trapped))
             && arrived.iter().all(|it| members.contains(&it.thread));
         let operands = arrived
             .iter()
@@ -123,7 +128,7 @@ impl Machine<'_> {
             CollectiveKind::Reduce(how) => cells().reduce(|a, b| combined(how, a, b, bits)),
             CollectiveKind::Ballot => Some(operands.iter().fold(Cell::of(0), |ballot, (lane, vote)| Cell {
                 bits: ballot.bits | vote.bits << (lane % 64),
-                doubt: ballot.doubt.max(vote.doubt),
+                definedness: ballot.definedness.max(vote.definedness),
                 ..ballot
             })),
             _ => None,
@@ -151,7 +156,7 @@ impl Machine<'_> {
                 _ => total,
             };
             self.set(result, cell.filter(|_| is_certain).unwrap_or(Cell::UNKNOWN));
-            if self.statuses[thread] == Status::AtCollective {
+            if self.statuses[thread] == ThreadStatus::AtCollective {
                 self.wake(thread);
             }
         }
@@ -165,5 +170,6 @@ fn combined(how: Combine, a: Cell, b: Cell, bits: u32) -> Cell {
         Combine::Float(op) => Op::Float(op),
     };
     let result = evaluate(&op, &[(a.bits, bits), (b.bits, bits)], bits);
-    result.map_or(Cell::UNKNOWN, |result| Cell { doubt: a.doubt.max(b.doubt), ..Cell::of(result.bits) })
+    result
+        .map_or(Cell::UNKNOWN, |result| Cell { definedness: a.definedness.max(b.definedness), ..Cell::of(result.bits) })
 }

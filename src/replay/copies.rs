@@ -7,13 +7,16 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::access::Spot;
+use super::access::Address;
 use super::clock::Clocks;
-use super::machine::{Machine, Step, Stop};
+use super::machine::{Machine, StepOutcome, Stop};
 use super::memory::Cell;
-use super::{Ids, Region, Seen};
-use crate::ir::{Completion, Location, ObjectAccess, Queue, Scope, Signal, Spaces, Span, Transfer, Value, Wait};
-use crate::model::Sites;
+use super::{Region, TraceEvent};
+use crate::ir::{
+    Completion, CopySide, Direction, Location, MbarrierOp, ObjectAccess, Queue, Scope, SiteRole, Sites, Spaces,
+    Transfer, Value, Wait,
+};
+use crate::launch::ThreadIds;
 
 /// Of a longer copy, only the fact is followed.
 const LONGEST: u64 = 1 << 18;
@@ -41,14 +44,14 @@ struct Stream {
 }
 
 #[derive(Default)]
-pub struct Signals {
-    objects: FxHashMap<(Region, i64), Object>,
+pub struct SharedStreams {
+    objects: FxHashMap<(Region, i64), Mbarrier>,
     /// For each group and token: its actor, and how many of its copies have been made.
-    tokens: FxHashMap<(Ids, u64), (usize, u32)>,
+    tokens: FxHashMap<(ThreadIds, u64), (usize, u32)>,
 }
 
 #[derive(Default)]
-struct Object {
+struct Mbarrier {
     actor: usize,
     count: i64,
     pending: i64,
@@ -73,7 +76,7 @@ impl Streams {
     }
 }
 
-impl Object {
+impl Mbarrier {
     fn make_progress(&mut self) {
         while self.pending <= 0 && self.expected_bytes > 0 {
             let Some(size) = self.under_way.front_mut() else { return };
@@ -91,46 +94,59 @@ impl Object {
     }
 }
 
+/// Hands the event to the actor of an asynchronous copy's reads or writes, if the copy is one.
+fn by_copy(mut event: TraceEvent, issue: Option<Issue>, side: Direction) -> TraceEvent {
+    if let Some((actors, time)) = issue {
+        event.stamp.actor = actors[usize::from(side.writes())];
+        event.stamp.time = time;
+        event.is_asynchronous = true;
+    }
+    event
+}
+
 impl Machine<'_> {
-    fn locate_span<'s>(&mut self, span: Option<&'s Span>, at: &Location) -> Step<Option<(&'s Span, Spot, u64)>> {
+    fn locate_span<'s>(
+        &mut self,
+        span: Option<&'s CopySide>,
+        at: &Location,
+    ) -> StepOutcome<Option<(&'s CopySide, Address, u64)>> {
         let Some(span) = span else { return Ok(None) };
         let length = self.decisive(span.length, at)?.bits;
-        Ok(if length == 0 { None } else { self.locate(&span.access, at)?.map(|spot| (span, spot, length)) })
+        Ok(if length == 0 { None } else { self.locate(&span.access, at)?.map(|place| (span, place, length)) })
     }
 
-    pub fn transfer(&mut self, transfer: &Transfer, sites: Sites, at: &Location) -> Step {
-        let (from, to) = (self.locate_span(transfer.from.as_ref(), at)?, self.locate_span(transfer.to.as_ref(), at)?);
+    pub fn transfer(&mut self, transfer: &Transfer, sites: Sites, at: &Location) -> StepOutcome {
+        let from = self.locate_span(transfer.from.as_ref(), at)?;
+        let to = self.locate_span(transfer.to.as_ref(), at)?;
         let made_by =
             transfer.to.iter().chain(&transfer.from).map(|span| span.access.made_by).max().unwrap_or(Scope::Thread);
         let size = to.or(from).map_or(0, |(_, _, length)| length);
-        // The update is recorded first, since the thread stops at an object that is not initialised.
-        let is_recorded = self.touch_object(transfer.object_access(), sites, at)?.is_some();
-        let (actors, is_first) = self.issue(transfer.completion, made_by, size, at)?;
-        if let Some((seen, ([_, actor], time))) = self.result.seen.last_mut().filter(|_| is_recorded).zip(actors) {
-            (seen.stamp.actor, seen.stamp.time) = (actor, time);
-            seen.is_asynchronous = true;
+        let update = self.access_mbarrier(transfer.object_access(), sites, at)?;
+        let issued = self.issue(transfer.completion, made_by, size, at);
+        // The update happens even if the thread stops at an object that is not initialised.
+        if let Some(update) = update {
+            let issue = issued.as_ref().ok().and_then(|(issue, _)| *issue);
+            self.emit(by_copy(update, issue, Direction::Write));
         }
+        let (issue, is_first) = issued?;
         if let Some((span, to, length)) = to.filter(|_| is_first) {
             let is_plain = span.access.atomic.is_none();
             let fill = transfer.fill.filter(|_| is_plain).map_or(Cell::UNKNOWN, |fill| self.get(fill));
-            self.copy(from.filter(|_| is_plain).map(|(_, spot, length)| (spot, length)), to, length, fill);
+            self.copy(from.filter(|_| is_plain).map(|(_, place, length)| (place, length)), to, length, fill);
         }
-        for (writes, (span, spot, length)) in
-            [from, to].into_iter().enumerate().filter_map(|(index, side)| Some((index == 1, side?)))
+        for (side, role, direction) in
+            [(from, SiteRole::Source, Direction::Read), (to, SiteRole::Main, Direction::Write)]
         {
-            let remembered = if writes { length.min(MOST_REMEMBERED) } else { 0 };
-            let bytes =
-                (0..remembered).map(|index| self.memory.read(spot.region, spot.address.wrapping_add(index as i64), 1));
-            let bytes = bytes.map(|cell| cell.known().map(|bits| bits as u8)).collect();
-            let site = sites.nth(usize::from(writes && transfer.from.is_some()));
-            let Some(seen) = self.observe(site, &span.access, spot, length, [!writes, writes]) else {
+            let Some((span, place, length)) = side else { continue };
+            let Some(mut event) = self.access_event(sites[role], &span.access, place, length, direction) else {
                 continue;
             };
-            seen.touch.iter_mut().for_each(|touch| touch.bytes.clone_from(&bytes));
-            if let Some((actors, time)) = actors {
-                (seen.stamp.actor, seen.stamp.time) = (actors[usize::from(writes)], time);
-                seen.is_asynchronous = true;
+            if let Some(access) = event.access.as_mut().filter(|_| direction.writes()) {
+                let addresses = (0..length.min(MOST_REMEMBERED)).map(|index| place.address.wrapping_add(index as i64));
+                let cells = addresses.map(|address| self.memory.read(place.region, address, 1));
+                access.bytes = cells.map(|cell| cell.known().map(|bits| bits as u8)).collect();
             }
+            self.emit(by_copy(event, issue, direction));
         }
         Ok(())
     }
@@ -142,7 +158,7 @@ impl Machine<'_> {
         made_by: Scope,
         size: u64,
         at: &Location,
-    ) -> Step<(Option<Issue>, bool)> {
+    ) -> StepOutcome<(Option<Issue>, bool)> {
         Ok(match completion {
             Completion::Now => (None, true),
             Completion::Group(queue) => {
@@ -154,15 +170,16 @@ impl Machine<'_> {
                 (Some((actors, stream.issued)), true)
             }
             Completion::Token(token) => {
-                let key = (self.input.shape.leader(made_by, self.ids()), self.decisive(token, at)?.bits);
-                let (actor, made) = self.signals.tokens.get(&key).copied().unwrap_or_else(|| (self.new_actor(), 0));
+                let key = (self.input.geometry.leader(made_by, self.ids()), self.decisive(token, at)?.bits);
+                let (actor, made) =
+                    self.shared_streams.tokens.get(&key).copied().unwrap_or_else(|| (self.new_actor(), 0));
                 let (_, uses) = self.thread().streams.used.entry(key.1).or_insert((actor, 0));
                 *uses += 1;
                 let uses = *uses;
-                self.signals.tokens.insert(key, (actor, made.max(uses)));
+                self.shared_streams.tokens.insert(key, (actor, made.max(uses)));
                 (Some(([actor; 2], uses)), uses > made)
             }
-            Completion::Signal(address) => {
+            Completion::Mbarrier(address) => {
                 let past = self.publish(Spaces::ALL);
                 let object = self.object(address, at)?;
                 object.under_way.push_back(size as i64);
@@ -174,11 +191,11 @@ impl Machine<'_> {
         })
     }
 
-    fn copy(&mut self, from: Option<(Spot, u64)>, to: Spot, length: u64, fill: Cell) {
+    fn copy(&mut self, from: Option<(Address, u64)>, to: Address, length: u64, fill: Cell) {
         if length > LONGEST {
             return self.memory.wipe(to.region);
         }
-        self.result.steps += length / 4;
+        self.steps += length / 4;
         let supplied = from.map_or(0, |(_, supplied)| supplied.min(length));
         let pieces = |start: u64, end: u64| (start..end).step_by(4).map(move |at| (at as i64, (end - at).min(4)));
         let read = |(at, size)| {
@@ -192,7 +209,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn wait(&mut self, wait: Wait, at: &Location) -> Step {
+    pub fn wait(&mut self, wait: Wait, at: &Location) -> StepOutcome {
         let ended: Vec<_> = match wait {
             Wait::Groups { queue, keep, reads_only } => {
                 let stream = &self.thread().streams.queues[queue as usize];
@@ -214,65 +231,72 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn object(&mut self, address: Value, at: &Location) -> Step<&mut Object> {
-        let spot = self.spot(address, at)?;
-        if !self.signals.objects.contains_key(&(spot.region, spot.address)) {
+    fn object(&mut self, address: Value, at: &Location) -> StepOutcome<&mut Mbarrier> {
+        let place = self.resolve(address, at)?;
+        if !self.shared_streams.objects.contains_key(&(place.region, place.address)) {
             return Err(self.stall(|| format!("the barrier object at {at} is used before it is initialised")));
         }
-        Ok(self.signals.objects.entry((spot.region, spot.address)).or_default())
+        Ok(self.shared_streams.objects.entry((place.region, place.address)).or_default())
     }
 
-    /// Records the access to a barrier object, if there is one. Its bytes are opaque from then on.
-    pub fn touch_object(
+    /// The event of the access to a barrier object, if there is one. Its bytes are opaque from then on.
+    pub fn access_mbarrier(
         &mut self,
         object: Option<ObjectAccess>,
         sites: Sites,
         at: &Location,
-    ) -> Step<Option<&mut Seen>> {
-        let Some(ObjectAccess { access, reads, writes }) = object else { return Ok(None) };
-        let spot = self.spot(access.pointer, at)?;
-        self.memory.write(spot.region, spot.address, ObjectAccess::BYTES, Cell::UNKNOWN);
-        Ok(self.observe(sites.last(), &access, spot, ObjectAccess::BYTES, [reads, writes]))
+    ) -> StepOutcome<Option<TraceEvent>> {
+        let Some(ObjectAccess { access, direction }) = object else { return Ok(None) };
+        let place = self.resolve(access.pointer, at)?;
+        self.memory.write(place.region, place.address, ObjectAccess::BYTES, Cell::UNKNOWN);
+        Ok(self.access_event(sites[SiteRole::Mbarrier], &access, place, ObjectAccess::BYTES, direction))
     }
 
-    pub fn signal(&mut self, address: Value, signal: Signal, results: &[Value], at: &Location) -> Step {
+    pub fn operate_mbarrier(
+        &mut self,
+        address: Value,
+        signal: MbarrierOp,
+        results: &[Value],
+        at: &Location,
+    ) -> StepOutcome {
         let mut answer = 0;
         match signal {
-            Signal::Init { count, .. } => {
-                let (spot, count, actor) =
-                    (self.spot(address, at)?, self.decisive(count, at)?.bits as i64, self.new_actor());
-                self.signals
-                    .objects
-                    .insert((spot.region, spot.address), Object { actor, count, pending: count, ..Object::default() });
+            MbarrierOp::Init { count, .. } => {
+                let place = self.resolve(address, at)?;
+                let count = self.decisive(count, at)?.bits as i64;
+                let actor = self.new_actor();
+                self.shared_streams.objects.insert(
+                    (place.region, place.address),
+                    Mbarrier { actor, count, pending: count, ..Mbarrier::default() },
+                );
             }
-            Signal::Invalidate => {
-                let spot = self.spot(address, at)?;
-                self.signals.objects.remove(&(spot.region, spot.address));
+            MbarrierOp::Invalidate => {
+                let place = self.resolve(address, at)?;
+                self.shared_streams.objects.remove(&(place.region, place.address));
             }
-            Signal::Expect { bytes } => {
+            MbarrierOp::Expect { bytes } => {
                 let bytes = self.decisive(bytes, at)?.bits as i64;
                 self.object(address, at)?.expected_bytes += bytes;
             }
-            Signal::Arrive { count, releases } => {
-                let (count, past) = (
-                    self.decisive(count, at)?.bits as i64,
-                    self.publish(if releases { Spaces::ALL } else { Spaces::NONE }),
-                );
+            MbarrierOp::Arrive { count, releases } => {
+                let count = self.decisive(count, at)?.bits as i64;
+                let past = self.publish(if releases { Spaces::ALL } else { Spaces::NONE });
                 let fenced = self.fenced();
                 let object = self.object(address, at)?;
                 [past, fenced].iter().for_each(|past| object.gathered.join(Spaces::ALL, past));
                 (answer, object.pending) = (object.phase, object.pending - count);
                 object.make_progress();
             }
-            Signal::ArriveAfterCopies { counted } => {
+            MbarrierOp::ArriveAfterCopies { counted } => {
                 let stream = &self.thread().streams.queues[Queue::Copy as usize];
-                let (actors, issued) = (stream.actors, stream.issued);
+                let actors = stream.actors;
+                let issued = stream.issued;
                 let object = self.object(address, at)?;
                 actors.into_iter().flatten().for_each(|actor| object.gathered.advance(Spaces::ALL, actor, issued));
                 object.pending -= i64::from(counted);
                 object.make_progress();
             }
-            Signal::Test { parity } => {
+            MbarrierOp::Test { parity } => {
                 let parity = self.decisive(parity, at)?.bits;
                 let object = self.object(address, at)?;
                 let finished = (object.phase & 1 != parity & 1).then(|| object.finished.clone());
@@ -280,6 +304,6 @@ impl Machine<'_> {
             }
         }
         results.iter().for_each(|result| self.set(*result, Cell::of(answer)));
-        if matches!(signal, Signal::Test { .. }) && answer == 0 { Err(Stop::Yield) } else { Ok(()) }
+        if matches!(signal, MbarrierOp::Test { .. }) && answer == 0 { Err(Stop::Yield) } else { Ok(()) }
     }
 }

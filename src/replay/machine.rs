@@ -6,21 +6,21 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::atomics::{Fences, Releases};
-use super::barriers::{Gatherings, Key};
+use super::barriers::{BarrierKey, BarrierStates};
 use super::clock::{Clocks, Stamp};
 use super::code::{Code, Program};
 use super::collectives::Exchanges;
-use super::copies::{Signals, Streams};
-use super::memory::{Cell, Doubt, Memory};
-use super::{Ids, Input, Run, Seen, Turn, Void, Watch};
-use crate::ir::{Action, Instruction, Location, Scope, Value, mask};
-use crate::model::{Site, SiteKind, Sites};
-use crate::time::Limits;
+use super::copies::{SharedStreams, Streams};
+use super::memory::{Cell, Definedness, Memory};
+use super::observer::{Interest, Upcoming};
+use super::{LoopFrame, Observer, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined};
+use crate::budget::{limits, spend};
+use crate::ir::{Action, Instruction, Location, Scope, Site, SiteKind, SiteRole, Value, mask};
+use crate::launch::ThreadIds;
 
 const MOST_THREADS: usize = 8192;
 /// Values, over all threads that have started and not ended.
 const MOST_REGISTERS: usize = 12 << 20;
-const MOST_EVENTS: usize = 400_000;
 const TURN: u64 = 1 << 16;
 /// In steps, so that threads which only spin use up the budget soon.
 const COST_OF_YIELD: u64 = 50;
@@ -30,7 +30,7 @@ const AFTERMATH: u64 = 20_000;
 const PATIENCE: u32 = 200;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Status {
+pub enum ThreadStatus {
     Ready,
     AtBarrier,
     AtCollective,
@@ -42,7 +42,7 @@ pub enum Status {
 
 #[derive(Default)]
 pub struct Thread {
-    pub ids: Ids,
+    pub ids: ThreadIds,
     pub actor: usize,
     pub pc: usize,
     registers: Vec<Cell>,
@@ -55,11 +55,10 @@ pub struct Thread {
     pub fences: Fences,
     pub streams: Streams,
     /// The barriers at which it has arrived and not yet waited, each with the round.
-    pub arrivals: Vec<(Key, u64)>,
+    pub arrivals: Vec<(BarrierKey, u64)>,
     /// It has been outside a buffer.
     pub has_strayed: bool,
-    is_watched: bool,
-    recorded: FxHashMap<Site, u32>,
+    is_observed: bool,
 }
 
 impl Thread {
@@ -71,40 +70,52 @@ impl Thread {
 /// Why a thread's turn ends.
 pub enum Stop {
     Yield,
-    Become(Status),
+    Become(ThreadStatus),
 }
 
-pub type Step<T = ()> = Result<T, Stop>;
+pub type StepOutcome<T = ()> = Result<T, Stop>;
 
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
-    pub input: &'a Input,
-    pub watch: &'a Watch,
+    pub input: &'a RunInput,
+    pub schedule: &'a Schedule,
+    pub observer: &'a mut dyn Observer,
+    /// How many events it has been given.
+    observed: usize,
     pub memory: Memory<'a>,
     pub threads: Vec<Thread>,
-    pub statuses: Vec<Status>,
+    pub statuses: Vec<ThreadStatus>,
     pub ready: VecDeque<usize>,
-    indices: FxHashMap<Ids, usize>,
+    indices: FxHashMap<ThreadIds, usize>,
     /// The one whose turn it is.
     pub current: usize,
     pub actors: usize,
-    pub gatherings: Gatherings,
+    pub barriers: BarrierStates,
     pub exchanges: Exchanges,
     pub releases: Releases,
-    pub signals: Signals,
+    pub shared_streams: SharedStreams,
     pub sizes: Vec<Option<i128>>,
     registers: usize,
-    expected: Vec<&'a super::Expected>,
+    pub steps: u64,
     budget: u64,
-    pub result: Run,
+    /// Why the first thread that stopped short did so.
+    pub stall: Option<String>,
+    undefined: Option<Undefined>,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program, input: &'a Input, watch: &'a Watch) -> Self {
+    pub fn new(
+        program: &'a Program,
+        input: &'a RunInput,
+        schedule: &'a Schedule,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
         Self {
             program,
             input,
-            watch,
+            schedule,
+            observer,
+            observed: 0,
             memory: Memory::new(&program.kernel.interface, input),
             threads: Vec::new(),
             statuses: Vec::new(),
@@ -112,68 +123,78 @@ impl<'a> Machine<'a> {
             indices: FxHashMap::default(),
             current: 0,
             actors: 0,
-            gatherings: Gatherings::default(),
+            barriers: BarrierStates::default(),
             exchanges: Exchanges::default(),
             releases: Releases::default(),
-            signals: Signals::default(),
+            shared_streams: SharedStreams::default(),
             sizes: input.sizes.clone(),
             registers: 0,
-            expected: watch.expected.iter().collect(),
-            budget: watch.steps,
-            result: Run::default(),
+            steps: 0,
+            budget: schedule.steps,
+            stall: None,
+            undefined: None,
         }
     }
 
-    pub fn run(mut self, limits: &Limits) -> Run {
-        for &ids in &self.watch.threads {
+    pub fn run(mut self) -> Run {
+        for &ids in &self.schedule.threads {
             if let Some(index) = self.spawn(ids) {
-                self.threads[index].is_watched = true;
+                self.threads[index].is_observed = true;
             }
         }
         let mut yields = 0;
-        while self.result.void.is_none()
+        while self.undefined.is_none()
             && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
         {
-            if self.result.steps >= self.budget || limits.are_spent() {
-                let reason =
-                    if self.result.steps >= self.budget { "it takes too many steps" } else { "the time ran out" };
-                self.result.stall.get_or_insert_with(|| reason.into());
+            if self.steps >= self.budget {
                 break;
             }
             let Some(index) = self.ready.pop_front() else { continue };
             self.current = index;
+            let before = self.steps;
             match self.take_turn() {
                 Stop::Yield => {
                     self.ready.push_back(index);
-                    self.result.steps += COST_OF_YIELD;
+                    self.steps += COST_OF_YIELD;
                     yields += 1;
                     if yields == PATIENCE {
-                        self.watch.threads.iter().for_each(|ids| drop(self.spawn_group(Scope::Cluster, *ids)));
+                        self.schedule.threads.iter().for_each(|ids| drop(self.spawn_group(Scope::Cluster, *ids)));
                     }
                 }
                 Stop::Become(status) => self.settle(index, status),
             }
+            spend((self.steps - before).div_ceil(limits::REPLAY_STEPS_PER_WORK));
         }
-        self.result
+        Run { steps: self.steps, ending: self.ending() }
     }
 
-    fn settle(&mut self, index: usize, status: Status) {
+    fn ending(self) -> RunEnding {
+        match (self.undefined, self.stall) {
+            (Some(why), _) => RunEnding::LeftOut(why),
+            (None, Some(reason)) => RunEnding::Stalled(reason),
+            _ if self.statuses.contains(&ThreadStatus::Ready) => RunEnding::OutOfSteps,
+            _ if self.statuses.contains(&ThreadStatus::AtBarrier) => RunEnding::Deadlocked,
+            _ => RunEnding::Complete,
+        }
+    }
+
+    fn settle(&mut self, index: usize, status: ThreadStatus) {
         self.statuses[index] = status;
-        if matches!(status, Status::Returned | Status::Trapped | Status::Stalled) {
+        if matches!(status, ThreadStatus::Returned | ThreadStatus::Trapped | ThreadStatus::Stalled) {
             self.registers -= std::mem::take(&mut self.threads[index].registers).len();
         }
     }
 
     pub fn wake(&mut self, index: usize) {
-        self.statuses[index] = Status::Ready;
+        self.statuses[index] = ThreadStatus::Ready;
         self.ready.push_back(index);
     }
 
-    fn spawn(&mut self, ids: Ids) -> Option<usize> {
+    fn spawn(&mut self, ids: ThreadIds) -> Option<usize> {
         if !self.indices.contains_key(&ids) && self.threads.len() < MOST_THREADS {
             self.indices.insert(ids, self.threads.len());
             self.ready.push_back(self.threads.len());
-            self.statuses.push(Status::Ready);
+            self.statuses.push(ThreadStatus::Ready);
             let actor = self.new_actor();
             self.threads.push(Thread { ids, actor, time: 1, ..Thread::default() });
         }
@@ -181,9 +202,9 @@ impl<'a> Machine<'a> {
     }
 
     /// `None` if that is too many threads.
-    pub fn spawn_group(&mut self, scope: Scope, ids: Ids) -> Option<Vec<usize>> {
-        self.input.shape.group(scope, ids).nth(MOST_THREADS).is_none().then_some(())?;
-        self.input.shape.group(scope, ids).map(|member| self.spawn(member)).collect()
+    pub fn spawn_group(&mut self, scope: Scope, ids: ThreadIds) -> Option<Vec<usize>> {
+        self.input.geometry.group(scope, ids).nth(MOST_THREADS).is_none().then_some(())?;
+        self.input.geometry.group(scope, ids).map(|member| self.spawn(member)).collect()
     }
 
     pub fn new_actor(&mut self) -> usize {
@@ -195,7 +216,7 @@ impl<'a> Machine<'a> {
         &mut self.threads[self.current]
     }
 
-    pub fn ids(&self) -> Ids {
+    pub fn ids(&self) -> ThreadIds {
         self.threads[self.current].ids
     }
 
@@ -213,20 +234,20 @@ impl<'a> Machine<'a> {
     }
 
     pub fn stall(&mut self, reason: impl FnOnce() -> String) -> Stop {
-        self.result.stall.get_or_insert_with(reason);
-        Stop::Become(Status::Stalled)
+        self.stall.get_or_insert_with(reason);
+        Stop::Become(ThreadStatus::Stalled)
     }
 
-    pub fn leave_out(&mut self, why: Void) -> Stop {
-        self.result.void.get_or_insert(why);
-        Stop::Become(Status::Stalled)
+    pub fn leave_out(&mut self, why: Undefined) -> Stop {
+        self.undefined.get_or_insert(why);
+        Stop::Become(ThreadStatus::Stalled)
     }
 
     /// A value on which an address or the path depends.
-    pub fn decisive(&mut self, value: Value, at: &Location) -> Step<Cell> {
+    pub fn decisive(&mut self, value: Value, at: &Location) -> StepOutcome<Cell> {
         let cell = self.get(value);
-        if cell.doubt == Doubt::Poison {
-            return Err(self.leave_out(Void::Poison));
+        if cell.definedness == Definedness::Poison {
+            return Err(self.leave_out(Undefined::Poison));
         }
         cell.known().map(|_| cell).ok_or_else(|| self.stall(|| format!("{at} depends on a value that is not modelled")))
     }
@@ -240,9 +261,9 @@ impl<'a> Machine<'a> {
             self.registers += count;
             self.thread().registers = vec![Cell::UNKNOWN; count];
         }
-        let end = self.budget.min(self.result.steps + TURN);
-        while self.result.steps < end {
-            self.result.steps += 1;
+        let end = self.budget.min(self.steps + TURN);
+        while self.steps < end {
+            self.steps += 1;
             if let Err(stop) = self.step() {
                 return stop;
             }
@@ -250,12 +271,14 @@ impl<'a> Machine<'a> {
         Stop::Yield
     }
 
-    fn step(&mut self) -> Step {
+    fn step(&mut self) -> StepOutcome {
         let pc = self.thread().pc;
         self.thread().pc += 1;
         match self.program.code[pc] {
-            Code::Do(instruction, sites) => return self.execute(instruction, sites),
-            Code::Branch { condition, bypass: Some(bypass), .. } if self.get(condition).doubt == Doubt::Unknown => {
+            Code::Do(instruction) => return self.execute(instruction),
+            Code::Branch { condition, bypass: Some(bypass), .. }
+                if self.get(condition).definedness == Definedness::Unknown =>
+            {
                 bypass.results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
                 self.thread().loops.truncate(bypass.depth);
                 self.thread().pc = bypass.to;
@@ -284,7 +307,7 @@ impl<'a> Machine<'a> {
                 self.set(index, Cell::of(next));
                 (self.thread().element, self.thread().pc) = if goes_on { (Some(next), start) } else { (None, end) };
             }
-            Code::Return => return Err(Stop::Become(Status::Returned)),
+            Code::Return => return Err(Stop::Become(ThreadStatus::Returned)),
         }
         Ok(())
     }
@@ -294,26 +317,30 @@ impl<'a> Machine<'a> {
         receivers.iter().zip(cells).for_each(|(receiver, cell)| self.set(*receiver, cell));
     }
 
-    fn execute(&mut self, instruction: &'a Instruction, sites: Sites) -> Step {
-        let (results, at) = (&instruction.results[..], &instruction.location);
+    fn execute(&mut self, instruction: &'a Instruction) -> StepOutcome {
+        let sites = instruction.sites;
+        let results = &instruction.results[..];
+        let at = &instruction.location;
         match &instruction.action {
             Action::Compute(op, operands) => {
                 let cell = self.compute(op, operands, results[0]);
                 self.set(results[0], cell);
             }
-            Action::Load(access) => self.load(access, results, sites.first(), at)?,
-            Action::Store(access, values) => self.store(access, values, sites.first(), at)?,
+            Action::Load(access) => self.load(access, results, sites[SiteRole::Main], at)?,
+            Action::Store(access, values) => self.store(access, values, sites[SiteRole::Main], at)?,
             Action::Update(access, update, operands) => {
-                self.update(access, *update, operands, results, sites.first(), at)?
+                self.update(access, *update, operands, results, sites[SiteRole::Main], at)?
             }
             Action::Transfer(transfer) => self.transfer(transfer, sites, at)?,
             Action::Commit(queue) => self.thread().streams.commit(*queue),
             Action::Wait(wait) => self.wait(*wait, at)?,
-            Action::Barrier(barrier) => self.barrier(barrier, sites.first(), at)?,
+            Action::Barrier(barrier) => self.barrier(barrier, sites[SiteRole::Main], at)?,
             Action::Fence(atomicity, spaces) => self.fence(*atomicity, *spaces),
-            Action::Signal(address, signal) => {
-                self.touch_object(instruction.action.object_access(), sites, at)?;
-                self.signal(*address, *signal, results, at)?;
+            Action::Mbarrier(address, signal) => {
+                if let Some(event) = self.access_mbarrier(instruction.action.object_access(), sites, at)? {
+                    self.emit(event);
+                }
+                self.operate_mbarrier(*address, *signal, results, at)?;
             }
             Action::Collective(collective) => self.collective(collective, results[0], at)?,
             Action::Size(buffer, size) => {
@@ -323,16 +350,16 @@ impl<'a> Machine<'a> {
             Action::Each { .. } => {}
             Action::Assume(condition) => {
                 if self.decisive(*condition, at)?.bits == 0 {
-                    return Err(self.leave_out(Void::BrokenPromise(at.clone())));
+                    return Err(self.leave_out(Undefined::BrokenPromise(at.clone())));
                 }
             }
             Action::Assert(condition) => {
                 let fails = self.decisive(*condition, at)?.bits == 0;
-                if let Some(seen) = self.record(sites.first(), SiteKind::Assert, fails) {
-                    seen.fails = fails;
+                if let Some(event) = self.event(sites[SiteRole::Main], fails) {
+                    self.emit(TraceEvent { fails, ..event });
                 }
                 if fails {
-                    return Err(Stop::Become(Status::Trapped));
+                    return Err(Stop::Become(ThreadStatus::Trapped));
                 }
             }
             Action::Unsupported(name) => return Err(self.stall(|| format!("{name} is not modelled"))),
@@ -340,51 +367,47 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Adds an event of the current thread, unless it is not wanted or there are enough like it.
-    pub fn record(&mut self, site: Site, kind: SiteKind, is_notable: bool) -> Option<&mut Seen> {
-        let thread = &mut self.threads[self.current];
-        if !thread.is_watched || !self.watch.sites[site.index()] {
-            return None;
+    /// An event of the current thread, for the caller to fill in and [`Self::emit`]. `None` if it is not wanted.
+    pub fn event(&mut self, site: Site, is_fault: bool) -> Option<TraceEvent> {
+        let thread = Some(&self.threads[self.current]).filter(|thread| thread.is_observed)?;
+        let upcoming = Upcoming { ids: thread.ids, site, loops: &thread.loops, element: thread.element, is_fault };
+        match self.observer.interest(&upcoming) {
+            Interest::None => return None,
+            // Whether a barrier is missed shows only when no thread can go on.
+            Interest::Last if self.program.kernel.site(site).kind != SiteKind::Barrier => {
+                self.budget = self.budget.min(self.steps + AFTERMATH);
+            }
+            Interest::Last | Interest::Wanted => {}
         }
-        let before = self.expected.len();
-        self.expected.retain(|it| {
-            let counters = thread.loops.iter().map(|(_, counter)| counter);
-            !(it.ids == thread.ids && it.site == site && it.element == thread.element && counters.eq(&it.counters))
-        });
-        if self.expected.is_empty() && before > 0 && kind != SiteKind::Barrier {
-            self.budget = self.budget.min(self.result.steps + AFTERMATH);
-        }
-        let count = thread.recorded.entry(site).or_default();
-        if (*count >= self.watch.repeats || self.result.seen.len() >= MOST_EVENTS)
-            && self.expected.len() == before
-            && !is_notable
-        {
-            return None;
-        }
-        *count += 1;
-        let turn = |&(start, counter): &(usize, u64)| {
+        let frame = |&(start, counter): &(usize, u64)| {
             let parameters = self.program.loop_at(start).into_iter().flat_map(|repeat| &repeat.parameters);
-            Turn {
+            LoopFrame {
                 start,
                 counter,
                 values: parameters.map(|parameter| thread.registers[parameter.index()].known()).collect(),
             }
         };
-        self.result.seen.push(Seen {
+        Some(TraceEvent {
             site,
-            kind,
             ids: thread.ids,
-            loops: thread.loops.iter().map(turn).collect(),
+            loops: thread.loops.iter().map(frame).collect(),
             element: thread.element,
             phase: thread.phase,
             scope: None,
-            touch: None,
+            access: None,
             fails: false,
-            absentee: None,
+            missing: None,
             is_asynchronous: false,
-            step: self.result.steps,
+            step: self.steps,
             stamp: Stamp { actor: thread.actor, time: thread.time, clocks: thread.clocks.clone(), space: None },
-        });
-        self.result.seen.last_mut()
+        })
+    }
+
+    /// Gives its index among the events observed.
+    pub fn emit(&mut self, event: TraceEvent) -> usize {
+        spend(limits::WORK_PER_EVENT);
+        self.observer.observe(event);
+        self.observed += 1;
+        self.observed - 1
     }
 }

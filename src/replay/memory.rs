@@ -2,29 +2,29 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Input, Region};
+use super::{Region, RunInput};
 use crate::ir::{BufferId, FloatOp, Interface};
 
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
     pub bits: u64,
-    pub origin: Origin,
-    pub doubt: Doubt,
+    pub provenance: CellProvenance,
+    pub definedness: Definedness,
 }
 
 /// The buffer from whose address a value was computed.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Origin {
+pub struct CellProvenance {
     /// Its index plus 1, or 0 for none.
     buffer: u32,
     pub rank: Option<u8>,
 }
 
-/// Doubt spreads from operands to results, and the greater one wins.
+/// How far a value's bits can be trusted. A result has the greatest of its operands'.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum Definedness {
     #[default]
-    None,
+    Known,
     Unknown,
     Poison,
 }
@@ -41,18 +41,19 @@ pub enum Fill {
 }
 
 impl Cell {
-    pub const UNKNOWN: Self = Self { bits: 0, origin: Origin { buffer: 0, rank: None }, doubt: Doubt::Unknown };
+    pub const UNKNOWN: Self =
+        Self { bits: 0, provenance: CellProvenance { buffer: 0, rank: None }, definedness: Definedness::Unknown };
 
     pub fn of(bits: u64) -> Self {
         Self { bits, ..Self::default() }
     }
 
     pub fn known(self) -> Option<u64> {
-        (self.doubt == Doubt::None).then_some(self.bits)
+        (self.definedness == Definedness::Known).then_some(self.bits)
     }
 }
 
-impl Origin {
+impl CellProvenance {
     pub fn of(buffer: BufferId) -> Self {
         Self { buffer: buffer.index() as u32 + 1, rank: None }
     }
@@ -66,14 +67,14 @@ const CHUNK: i64 = 16;
 
 #[derive(Clone, Default)]
 struct Chunk {
-    bytes: [(u8, Doubt); CHUNK as usize],
+    bytes: [(u8, Definedness); CHUNK as usize],
     /// Of the value that starts at each fourth byte.
-    origins: [Origin; CHUNK as usize / 4],
+    provenances: [CellProvenance; CHUNK as usize / 4],
 }
 
 pub struct Memory<'a> {
     interface: &'a Interface,
-    input: &'a Input,
+    input: &'a RunInput,
     presets: FxHashMap<(Option<BufferId>, i64), u8>,
     chunks: FxHashMap<(Region, i64), Chunk>,
     /// Regions of which so much was overwritten that nothing is known.
@@ -81,7 +82,7 @@ pub struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(interface: &'a Interface, input: &'a Input) -> Self {
+    pub fn new(interface: &'a Interface, input: &'a RunInput) -> Self {
         let mut presets = FxHashMap::default();
         for preset in &input.presets {
             let is_common = input.overlapping.contains(&preset.buffer);
@@ -108,7 +109,8 @@ impl<'a> Memory<'a> {
         }
         let element = info.and_then(|info| info.scalar).filter(|element| matches!(element.bytes, 1 | 2 | 4 | 8));
         let size = element.map_or(4, |element| element.bytes as i64);
-        let (index, salt) = (address.div_euclid(size), buffer.map_or(0, |buffer| buffer.index() as u64));
+        let index = address.div_euclid(size);
+        let salt = buffer.map_or(0, |buffer| buffer.index() as u64);
         let value = match self.input.fill {
             Fill::Zero => return 0,
             Fill::Constant(value) => value.into(),
@@ -126,27 +128,28 @@ impl<'a> Memory<'a> {
         let key = (region, address.div_euclid(CHUNK));
         if !self.chunks.contains_key(&key) {
             let buffer = if let Region::Buffer(buffer, _) = region { Some(buffer) } else { None };
-            let doubt = if self.wiped.contains(&region) { Doubt::Unknown } else { Doubt::None };
-            let bytes = std::array::from_fn(|index| (self.first_byte(buffer, key.1 * CHUNK + index as i64), doubt));
+            let definedness = if self.wiped.contains(&region) { Definedness::Unknown } else { Definedness::Known };
+            let bytes =
+                std::array::from_fn(|index| (self.first_byte(buffer, key.1 * CHUNK + index as i64), definedness));
             self.chunks.insert(key, Chunk { bytes, ..Chunk::default() });
         }
         self.chunks.entry(key).or_default()
     }
 
-    /// Lets `visit` see each of the bytes, with its index and the origin of its word.
+    /// Lets `visit` see each of the bytes, with its index and the provenance of its word.
     fn each_byte(
         &mut self,
         region: Region,
         address: i64,
         bytes: u64,
-        mut visit: impl FnMut(u64, &mut (u8, Doubt), &mut Origin),
+        mut visit: impl FnMut(u64, &mut (u8, Definedness), &mut CellProvenance),
     ) {
         let mut index = 0;
         while index < bytes {
             let start = address.wrapping_add(index as i64);
             let chunk = self.chunk(region, start);
             for at in (start.rem_euclid(CHUNK) as usize..CHUNK as usize).take((bytes - index) as usize) {
-                visit(index, &mut chunk.bytes[at], &mut chunk.origins[at / 4]);
+                visit(index, &mut chunk.bytes[at], &mut chunk.provenances[at / 4]);
                 index += 1;
             }
         }
@@ -154,20 +157,20 @@ impl<'a> Memory<'a> {
 
     pub fn read(&mut self, region: Region, address: i64, bytes: u64) -> Cell {
         let mut cell = Cell::default();
-        self.each_byte(region, address, bytes, |index, (byte, doubt), origin| {
+        self.each_byte(region, address, bytes, |index, (byte, definedness), provenance| {
             cell.bits |= u64::from(*byte) << (8 * index);
-            cell.doubt = cell.doubt.max(*doubt);
+            cell.definedness = cell.definedness.max(*definedness);
             if index == 0 && bytes >= 4 {
-                cell.origin = *origin;
+                cell.provenance = *provenance;
             }
         });
         cell
     }
 
     pub fn write(&mut self, region: Region, address: i64, bytes: u64, cell: Cell) {
-        self.each_byte(region, address, bytes, |index, byte, origin| {
-            *byte = ((cell.bits >> (8 * index)) as u8, cell.doubt);
-            *origin = if index < 4 && bytes >= 4 { cell.origin } else { Origin::default() };
+        self.each_byte(region, address, bytes, |index, byte, provenance| {
+            *byte = ((cell.bits >> (8 * index)) as u8, cell.definedness);
+            *provenance = if index < 4 && bytes >= 4 { cell.provenance } else { CellProvenance::default() };
         });
     }
 

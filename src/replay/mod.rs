@@ -1,8 +1,8 @@
-//! Runs the model on concrete values, and watches for the events that a candidate names.
+//! Runs the model on concrete values, and tells an [`Observer`] of the events. Order is tracked with vector clocks.
 //!
 //! Threads start only when they are asked for or a barrier needs them, and memory is sparse, so the cost does
 //! not depend on the size of the launch. What a run shows is a prefix of a real execution: a thread that needs
-//! something unknown just stops. Start at [`run`].
+//! something unknown just stops. Start at [`run`], or at [`record`] for a list of events.
 
 mod access;
 mod atomics;
@@ -11,25 +11,28 @@ mod clock;
 mod code;
 mod collectives;
 mod copies;
+mod event;
 mod machine;
 mod memory;
-mod seen;
-mod shape;
+mod observer;
+mod recorder;
 mod values;
 
 pub use code::Program;
+pub use event::*;
 pub use memory::Fill;
-pub use seen::*;
-pub use shape::{Ids, Shape};
+pub use observer::{Blind, Observer};
+pub use recorder::{ExpectedEvent, Selection, Trace, record};
 
-use crate::ir::{BufferId, Location, Value};
-use crate::model::Site;
-use crate::time::{Limits, Stage, timed};
+use crate::budget::{Stage, timed};
+use crate::ir::{BufferId, Location, ParameterId, ParameterKind, Value, sign_extend};
+use crate::launch::{Geometry, ThreadIds};
+use crate::model::Kernel;
 
 /// One launch with all its inputs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Input {
-    pub shape: Shape,
+pub struct RunInput {
+    pub geometry: Geometry,
     /// The bits of each scalar parameter. A pointer has 1 if it is null.
     pub arguments: Vec<u64>,
     /// For each buffer: its address, and its size where that is known.
@@ -37,12 +40,12 @@ pub struct Input {
     pub sizes: Vec<Option<i128>>,
     /// What a kernel that asks is told of each size that is not known.
     pub extents: Vec<u64>,
-    /// The buffers that may share bytes with each other and with pointers of unknown origin.
+    /// The buffers that may share bytes with each other and with pointers of unknown provenance.
     pub overlapping: Vec<BufferId>,
     pub presets: Vec<Preset>,
     pub fill: Fill,
     /// What a thread gets for a value that may be anything. The others are 0.
-    pub choices: Vec<(Ids, Value, u64)>,
+    pub choices: Vec<(ThreadIds, Value, u64)>,
     /// A block barrier does not wait for threads that have ended.
     pub allows_exits: bool,
 }
@@ -56,42 +59,37 @@ pub struct Preset {
     pub bits: u64,
 }
 
-/// What to run and to record.
+/// Which threads run, in which order, and for how long.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Watch {
-    /// They run in this order, and only their events are recorded.
-    pub threads: Vec<Ids>,
-    /// For each site, whether to record it.
-    pub sites: Vec<bool>,
-    /// How many events to keep of one site in one thread, beside the expected ones.
-    pub repeats: u32,
-    /// The run ends soon after all of these.
-    pub expected: Vec<Expected>,
+pub struct Schedule {
+    /// Only their events are observed. Others start when a barrier or a collective needs them.
+    pub threads: Vec<ThreadIds>,
     /// Whether threads take turns at every atomic read, and not just when they seem to spin.
     pub interleaves: bool,
     pub steps: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Expected {
-    pub ids: Ids,
-    pub site: Site,
-    pub counters: Vec<u64>,
-    pub element: Option<u64>,
-}
-
-#[derive(Default)]
 pub struct Run {
-    pub seen: Vec<Seen>,
-    /// Why the execution does not count, if it does not.
-    pub void: Option<Void>,
-    /// Why the first thread that stopped short did so.
-    pub stall: Option<String>,
+    pub ending: RunEnding,
     pub steps: u64,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum RunEnding {
+    /// Every thread that started has returned or trapped.
+    Complete,
+    /// Threads wait at barriers that no other will reach.
+    Deadlocked,
+    /// Why the first thread that could not be followed stopped.
+    Stalled(String),
+    OutOfSteps,
+    /// The execution does not count, and neither do its events.
+    LeftOut(Undefined),
+}
+
+/// Why a run is one that proofs leave out.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Void {
+pub enum Undefined {
     #[error("its run has an undefined overflow")]
     Poison,
     #[error("in its run a thread breaks the promise at {0}")]
@@ -100,6 +98,29 @@ pub enum Void {
     NullAccess(Location),
 }
 
-pub fn run(program: &Program, input: &Input, watch: &Watch, limits: &Limits) -> Run {
-    timed(Stage::Replay, || machine::Machine::new(program, input, watch).run(limits))
+impl RunInput {
+    /// As `Expr::Parameter` reads it.
+    pub fn argument(&self, kernel: &Kernel, id: ParameterId) -> i128 {
+        let bits = self.arguments[id.index()];
+        match kernel.interface.parameter(id).kind {
+            ParameterKind::Integer(width @ 2..) | ParameterKind::Float(width) => sign_extend(bits, width).into(),
+            _ => bits.into(),
+        }
+    }
+}
+
+impl RunEnding {
+    /// Why the run says less than the kernel does, if it does.
+    pub fn shortfall(&self) -> Option<String> {
+        match self {
+            Self::Complete | Self::Deadlocked => None,
+            Self::Stalled(reason) => Some(reason.clone()),
+            Self::OutOfSteps => Some("it takes too many steps".to_owned()),
+            Self::LeftOut(why) => Some(why.to_string()),
+        }
+    }
+}
+
+pub fn run(program: &Program, input: &RunInput, schedule: &Schedule, observer: &mut dyn Observer) -> Run {
+    timed(Stage::Replay, || machine::Machine::new(program, input, schedule, observer).run())
 }

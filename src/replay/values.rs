@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::machine::Machine;
-use super::memory::{Cell, Doubt, Origin};
-use crate::ir::{BinaryOp, Op, Value, evaluate};
+use super::memory::{Cell, CellProvenance, Definedness};
+use crate::ir::{Op, ProvenanceFlow, Value, evaluate};
 
 impl Machine<'_> {
     pub fn compute(&mut self, op: &Op, operands: &[Value], result: Value) -> Cell {
@@ -12,24 +12,33 @@ impl Machine<'_> {
         match op {
             Op::Constant(bits) => Cell::of(*bits),
             Op::Parameter(id) => Cell::of(self.input.arguments[id.index()]),
-            Op::Builtin(builtin) => Cell::of(self.input.shape.builtin(*builtin, self.ids()).into()),
-            Op::Buffer(buffer) => Cell { origin: Origin::of(*buffer), ..Cell::of(self.input.bases[buffer.index()]) },
+            Op::Builtin(builtin) => Cell::of(self.input.geometry.builtin(*builtin, &self.ids()).into()),
+            Op::Buffer(buffer) => {
+                Cell { provenance: CellProvenance::of(*buffer), ..Cell::of(self.input.bases[buffer.index()]) }
+            }
             Op::SizeOf(buffer) => {
                 Cell::of(self.sizes[buffer.index()].map_or(self.input.extents[buffer.index()], |size| size as u64))
             }
             Op::Any => Cell::of(self.chosen(result).unwrap_or(0)),
             Op::Token => Cell::of(self.thread().streams.new_token()),
-            Op::Freeze if operand(0).doubt == Doubt::Poison => {
-                Cell { bits: self.chosen(result).unwrap_or(operand(0).bits), doubt: Doubt::None, ..operand(0) }
-            }
+            Op::Freeze if operand(0).definedness == Definedness::Poison => Cell {
+                bits: self.chosen(result).unwrap_or(operand(0).bits),
+                definedness: Definedness::Known,
+                ..operand(0)
+            },
             Op::Select => {
                 let chosen = operand(if operand(0).bits != 0 { 1 } else { 2 });
-                if operand(0).doubt == Doubt::None { chosen } else { Cell { doubt: operand(0).doubt, ..chosen } }
+                if operand(0).definedness == Definedness::Known {
+                    chosen
+                } else {
+                    Cell { definedness: operand(0).definedness, ..chosen }
+                }
             }
             Op::InBlock => {
-                let (mut pointer, rank) = (operand(0), operand(1));
-                pointer.origin.rank = Some(rank.bits.min(255) as u8);
-                Cell { doubt: pointer.doubt.max(rank.doubt), ..pointer }
+                let mut pointer = operand(0);
+                let rank = operand(1);
+                pointer.provenance.rank = Some(rank.bits.min(255) as u8);
+                Cell { definedness: pointer.definedness.max(rank.definedness), ..pointer }
             }
             _ => self.arithmetic(op, operands, result),
         }
@@ -40,31 +49,37 @@ impl Machine<'_> {
     }
 
     fn arithmetic(&mut self, op: &Op, operands: &[Value], result: Value) -> Cell {
-        let (mut doubt, mut inputs, mut origins) = (Doubt::None, SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+        let mut definedness = Definedness::Known;
+        let mut inputs = SmallVec::<[_; 4]>::new();
+        let mut provenances = SmallVec::<[_; 4]>::new();
         for operand in operands {
             let cell = self.get(*operand);
-            doubt = doubt.max(cell.doubt);
+            definedness = definedness.max(cell.definedness);
             inputs.push((cell.bits, self.bits(*operand)));
-            origins.push(cell.origin);
+            provenances.push(cell.provenance);
         }
         let Some(value) = evaluate(op, &inputs, self.bits(result)) else {
-            return Cell { doubt: doubt.max(Doubt::Unknown), ..Cell::UNKNOWN };
+            return Cell { definedness: definedness.max(Definedness::Unknown), ..Cell::UNKNOWN };
         };
-        let none = Origin::default();
-        let origin = match (op, &origins[..]) {
-            (Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or, _) | Op::Offset, &[a, b]) if a == none => b,
-            (Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or | BinaryOp::Sub, _) | Op::Offset, &[a, b])
-                if b == none =>
+        let none = CellProvenance::default();
+        let provenance = match (op.provenance_flow(), &provenances[..]) {
+            (ProvenanceFlow::FromEither, &[a, b]) if a == none => b,
+            // The difference of two pointers is a number, and their sum belongs to neither.
+            (ProvenanceFlow::FromEither | ProvenanceFlow::FromFirst, &[first, ref rest @ ..])
+                if rest.iter().all(|other| *other == none) || *op == Op::PoisonUnless =>
             {
-                a
+                first
             }
-            (Op::Cast(..) | Op::ToInteger | Op::ToPointer | Op::Freeze | Op::PoisonUnless, &[a, ..]) => a,
             _ => none,
         };
         Cell {
             bits: value.bits,
-            origin,
-            doubt: if value.poison && doubt == Doubt::None { Doubt::Poison } else { doubt },
+            provenance,
+            definedness: if value.poison && definedness == Definedness::Known {
+                Definedness::Poison
+            } else {
+                definedness
+            },
         }
     }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Layout, fault, text};
-use crate::query::{Doubt, Outcome, Reply, Verdict, Witness};
+use crate::session::{Explanation, Outcome, Reply, Verdict, Witness};
 
 /// One property of a kernel, or one assertion of a query file.
 pub struct Case<'a> {
@@ -13,7 +13,7 @@ pub struct Case<'a> {
     pub name: String,
     pub verdict: Verdict,
     pub witnesses: &'a [Witness],
-    pub doubt: Option<&'a Doubt>,
+    pub explanation: Option<&'a Explanation>,
     pub remark: String,
     /// It is proved only because there was nothing that could be checked.
     pub is_hollow: bool,
@@ -25,15 +25,16 @@ pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
     let name =
         |property| query.into_iter().chain(origin.bindings.iter().map(String::as_str)).chain(property).join(": ");
     if let Reply::Answer(answer) = &outcome.reply {
-        let remark = answer.doubt.as_ref().map_or_else(|| answer.sentence.clone(), text::located);
-        let (witnesses, doubt) = (&answer.witnesses[..], answer.doubt.as_ref());
+        let remark = answer.explanation.as_ref().map_or_else(|| answer.sentence.clone(), text::located);
+        let witnesses = &answer.witnesses[..];
+        let explanation = answer.explanation.as_ref();
         let case = |verdict| Case {
             outcome,
             rule: origin.kind,
             name: name(None),
             verdict,
             witnesses,
-            doubt,
+            explanation,
             remark,
             is_hollow: false,
         };
@@ -45,7 +46,7 @@ pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
         name: name(Some(&check.property)),
         verdict: check.verdict,
         witnesses: &check.witnesses,
-        doubt: check.doubt.as_ref(),
+        explanation: check.explanation.as_ref(),
         remark: text::remark(check),
         is_hollow: check.is_hollow,
     });
@@ -71,7 +72,7 @@ impl Case<'_> {
             lines.extend(witness.notes.iter().cloned().chain(fault::help(self.rule, witness)));
         }
         lines.push(self.remark.clone());
-        lines.extend(self.doubt.and_then(|doubt| doubt.help.clone()));
+        lines.extend(self.explanation.and_then(|explanation| explanation.help.clone()));
         lines.iter().filter(|line| !line.is_empty()).join("\n")
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::escape;
-use crate::model::SiteKind;
-use crate::query::Event;
+use crate::ir::SiteKind;
+use crate::session::Event;
 use crate::text::{decode, read_file};
 
 /// Lines of IR can be very long.
@@ -13,7 +13,8 @@ const LONGEST_LINE: usize = 160;
 
 /// Debug information names files as the compiler saw them, so they are also sought beside the input.
 pub fn locate(file: &str, input: &str) -> Option<PathBuf> {
-    let (file, beside) = (Path::new(file), Path::new(input).parent()?);
+    let file = Path::new(file);
+    let beside = Path::new(input).parent()?;
     let candidates = [Some(file.to_owned()), Some(beside.join(file)), file.file_name().map(|name| beside.join(name))];
     candidates.into_iter().flatten().find(|path| path.is_file() && path != "-")
 }
@@ -26,7 +27,8 @@ pub fn of(events: &[Event], input: &str) -> Option<(String, Vec<Range<usize>>)> 
     }
     let source = Some(decode(&read_file(&locate(file, input)?).ok()?)).filter(|text| !text.contains('\0'))?;
     let last = events.iter().map(|event| event.location.line).max()?;
-    let (mut text, mut ranges) = (String::new(), vec![None; events.len()]);
+    let mut text = String::new();
+    let mut ranges = vec![None; events.len()];
     for (line, number) in source.lines().zip(1..=last) {
         for (event, range) in events.iter().zip(&mut ranges).filter(|(event, _)| event.location.line == number) {
             let line = escape::line(&line[..line.floor_char_boundary(LONGEST_LINE)].replace('\t', " "));

@@ -5,19 +5,18 @@ use itertools::Itertools;
 use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 
 use super::{Style, Tone, escape, excerpt};
-use crate::engine::Missing;
 use crate::ir::Scope;
-use crate::model::SiteKind;
-use crate::query::{Event, Memory, Witness};
+use crate::ir::SiteKind;
+use crate::session::{Event, Missing, TouchedMemory, Witness};
 use crate::text::phrase::significant;
 
 /// The first byte that all the events touch, if they share one, or else the first event's.
-pub fn place(witness: &Witness) -> Option<(&Memory, i64)> {
+pub fn place(witness: &Witness) -> Option<(&TouchedMemory, i64)> {
     let first = witness.events.first()?.memory.as_ref()?;
-    let start = first.touched.offset;
+    let start = first.offset;
     let other = witness.events.get(1).and_then(|event| event.memory.as_ref()).filter(|it| it.buffer == first.buffer);
-    let is_inside = |&offset: &i64| offset > start && offset.abs_diff(start) < first.touched.size;
-    Some((first, other.map(|other| other.touched.offset).filter(is_inside).unwrap_or(start)))
+    let is_inside = |&offset: &i64| offset > start && offset.abs_diff(start) < first.size;
+    Some((first, other.map(|other| other.offset).filter(is_inside).unwrap_or(start)))
 }
 
 pub fn headline(property: &str, witness: &Witness, kernel: &str) -> String {
@@ -45,7 +44,7 @@ pub fn action(event: &Event) -> String {
         };
         return words.to_owned();
     };
-    let verb = if memory.touched.writes { "writes" } else { "reads" };
+    let verb = if memory.writes { "writes" } else { "reads" };
     let manner = match event.kind {
         SiteKind::Atomic => "atomically ",
         _ if event.is_asynchronous => "asynchronously ",
@@ -86,8 +85,9 @@ pub fn help(property: &str, witness: &Witness) -> Option<String> {
         }
         ("divergence", _) => Some("every thread that a barrier waits for must reach it, in the same iteration".into()),
         ("bounds", [access]) => {
-            let Memory { buffer, touched, .. } = access.memory.as_ref()?;
-            let (name, end) = (&buffer.as_ref()?.0, i128::from(touched.offset) + i128::from(touched.size));
+            let touched = access.memory.as_ref()?;
+            let name = &touched.buffer.as_ref()?.0;
+            let end = i128::from(touched.offset) + i128::from(touched.size);
             Some(format!("{name} has {} bytes, and this touches bytes {}..{end}", touched.extent?, touched.offset))
         }
         _ => None,

@@ -1,10 +1,12 @@
 //! The report for scripts. Fields may be added to it, but none may change without a new version.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Layout, escape, fault};
-use crate::engine::Missing;
-use crate::query::{Access, Answer, Check, Doubt, Event, Number, Outcome, Reply, Skipped, Witness};
+use crate::session::{
+    Answer, Check, Event, Explanation, ListedAccess, Missing, Outcome, Reply, Scalar, Skipped, Witness,
+};
 
 pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout) -> Value {
     let report = match layout {
@@ -14,6 +16,13 @@ pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout) -> Valu
     let error =
         |it: &Skipped| with(json!({"file": *it.file, "message": it.error.to_string()}), json!({"kernel": it.kernel}));
     with(report, json!({"errors": list(skipped, error)}))
+}
+
+/// As an entry of `queries` in the JSON report.
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        query(self).serialize(serializer)
+    }
 }
 
 /// Indented, but with each list of numbers on one line.
@@ -68,37 +77,39 @@ fn reply(mut head: Value, outcome: &Outcome) -> Value {
         Reply::Listing(text) => head["text"] = json!(text),
         Reply::Trace(run) => head["witnesses"] = json!([witness(run)]),
         Reply::Picture(picture) => head["witnesses"] = json!([witness(&picture.run)]),
-        Reply::Answer(Answer { gist, sentence, doubt, value, bound, expression, safe_if, .. }) => {
-            let (value, bound) = (value.map(integer), bound.map(integer));
-            head = with(head, json!({"answer": gist.name(), "message": sentence, "value": value, "bound": bound}));
+        Reply::Answer(Answer { kind, sentence, explanation, value, bound, expression, safe_if, .. }) => {
+            let value = value.map(integer);
+            let bound = bound.map(integer);
+            head = with(head, json!({"answer": kind.name(), "message": sentence, "value": value, "bound": bound}));
             head = with(head, json!({"expression": expression, "safe_if": safe_if}));
-            head = doubt.iter().map(uncertainty).fold(head, with);
+            head = explanation.iter().map(uncertainty).fold(head, with);
         }
     }
     with(head, json!({"safe_if": outcome.safe_if(), "warnings": outcome.warnings}))
 }
 
 fn check(check: &Check) -> Value {
-    let Check { property, verdict, witnesses, safe_if, doubt, unchecked, has_unknown_pointers, allowed, .. } = check;
+    let Check { property, verdict, witnesses, safe_if, explanation, unchecked, has_unknown_pointers, allowed, .. } =
+        check;
     let head =
         json!({"property": property, "verdict": verdict.name(), "reason": null, "witnesses": list(witnesses, witness)});
-    let head = doubt.iter().map(uncertainty).fold(head, with);
+    let head = explanation.iter().map(uncertainty).fold(head, with);
     with(
         head,
         json!({"safe_if": safe_if, "unchecked": unchecked, "unchecked_pointers": has_unknown_pointers.then_some(true), "allowed": allowed}),
     )
 }
 
-fn uncertainty(Doubt { reason, location, help, candidate }: &Doubt) -> Value {
+fn uncertainty(Explanation { reason, location, help, candidate }: &Explanation) -> Value {
     let at = location.as_ref().map(|it| json!({"file": *it.file, "line": it.line}));
     json!({"reason": reason, "at": at, "help": help, "candidate": candidate.as_deref().map(witness)})
 }
 
 fn witness(witness: &Witness) -> Value {
     let number = |value| match value {
-        Number::Integer(value) => json!(value),
-        Number::Float(value) if value.is_finite() => json!(value),
-        Number::Float(value) => json!(value.to_string()),
+        Scalar::Integer(value) => json!(value),
+        Scalar::Float(value) if value.is_finite() => json!(value),
+        Scalar::Float(value) => json!(value.to_string()),
     };
     let arguments: Value = witness.arguments.iter().map(|it| (&it.name, number(it.value))).collect();
     let (buffer, offset) = fault::place(witness).map(|(memory, offset)| (memory.buffer.as_ref(), offset)).unzip();
@@ -117,8 +128,8 @@ fn event(event: &Event) -> Value {
     });
     let missing = missing.map(|it| if it == Missing::Returned { "returned" } else { "waits elsewhere" });
     let touched = memory.iter().map(|memory| {
-        let (buffer, it) = (memory.buffer.as_ref().map(|it| &it.0), &memory.touched);
-        json!({"buffer": buffer, "offset": it.offset, "size": it.size, "texel": it.texel, "value": it.value})
+        let buffer = memory.buffer.as_ref().map(|it| &it.0);
+        json!({"buffer": buffer, "offset": memory.offset, "size": memory.size, "texel": memory.texel, "value": memory.value})
     });
     with(
         touched.fold(head, with),
@@ -126,7 +137,7 @@ fn event(event: &Event) -> Value {
     )
 }
 
-fn access(Access { site, kind, location, buffer, address, size, guard, ids, legend }: &Access) -> Value {
+fn access(ListedAccess { site, kind, location, buffer, address, size, guard, ids, legend }: &ListedAccess) -> Value {
     let (buffer, space) = buffer.as_ref().map(|(name, space)| (name, space.name())).unzip();
     json!({
         "site": site, "kind": kind.name(), "file": *location.file, "line": location.line, "column": location.column,

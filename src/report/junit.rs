@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Layout;
 use super::case::{Case, cases};
 use super::escape::xml;
-use crate::query::{Outcome, Skipped, Verdict};
+use crate::session::{Outcome, Skipped, Verdict};
 
 /// The element in a test case that did not pass.
 #[derive(Clone, Copy, PartialEq)]

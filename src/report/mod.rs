@@ -20,7 +20,7 @@ pub use proof::proof_files;
 pub use style::{Style, Tone};
 pub use text::outcomes as text;
 
-use crate::query::{Outcome, Skipped};
+use crate::session::{Outcome, Skipped};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{escape, json};
-use crate::query::{Outcome, Verdict};
+use crate::session::{Outcome, Verdict};
 
 /// Paths inside the proof's directory, with their contents: a folder for each outcome, and `index.json`.
 pub fn proof_files(outcomes: &[Outcome]) -> Vec<(PathBuf, String)> {
-    let (mut files, mut index) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut index = Vec::new();
     let proofs = outcomes.iter().filter_map(|outcome| Some((outcome, outcome.proof.as_ref()?)));
     for ((outcome, proof), number) in proofs.zip(1..) {
         let folder = format!("{number:03}-{}", escape::file_name(&outcome.kernel));

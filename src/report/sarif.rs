@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::case::{Case, cases};
 use super::{Layout, escape, excerpt, fault};
 use crate::ir::Location;
-use crate::query::{Event, Outcome, Skipped, Verdict, Witness};
+use crate::session::{Event, Outcome, Skipped, Verdict, Witness};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 
@@ -56,10 +56,11 @@ fn result(case: &Case, witness: Option<&Witness>, layout: Layout, level: &str, f
     let at = |location, text: &str| place(location, file, text);
     let events =
         witness.iter().flat_map(|witness| witness.events.iter().map(|it| at(&it.location, &fault::deed(witness, it))));
-    let doubt = case.doubt.and_then(|doubt| Some(at(doubt.location.as_ref()?, &doubt.reason)));
+    let explanation =
+        case.explanation.and_then(|explanation| Some(at(explanation.location.as_ref()?, &explanation.reason)));
     let statement = Location { file: origin.file.as_str().into(), line: origin.line as u32, column: 0 };
     let query = (layout == Layout::Queries).then(|| at(&statement, &origin.text));
-    let mut places = events.chain(doubt).chain(query);
+    let mut places = events.chain(explanation).chain(query);
     let mut first = places.next().unwrap_or_else(|| at(&case.outcome.location, kernel));
     first["logicalLocations"] = json!([{"name": kernel, "kind": "function"}]);
     let related = places.zip(1..).map(|(mut place, id)| {

@@ -6,7 +6,7 @@ use anstyle::AnsiColor;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 
 use super::escape;
-use crate::query::Verdict;
+use crate::session::Verdict;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {

@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use super::table::{self, Row};
 use super::{Layout, Style, Tone, escape, fault, picture};
-use crate::query::{Access, Answer, Check, Doubt, Event, Gist, Origin, Outcome, Reply, Skipped, Verdict, Witness};
+use crate::session::{
+    Answer, AnswerKind, Check, Event, Explanation, ListedAccess, Outcome, QueryOrigin, Reply, Skipped, Verdict, Witness,
+};
 use crate::text::phrase::{counted, triple};
 
 pub fn entry(outcome: &Outcome, layout: Layout, style: Style) -> String {
@@ -81,7 +83,7 @@ impl<'a> Writer<'a> {
         let about = [kernel].into_iter().chain(&origin.bindings).join(", ");
         let query = origin.title.as_ref().map_or_else(|| origin.text.clone(), |title| format!("test {title}"));
         let title = match names_query {
-            true if origin.file == Origin::REPL => format!("{query} [{about}]"),
+            true if origin.file == QueryOrigin::REPL => format!("{query} [{about}]"),
             true => format!("{}:{}: {query} [{about}]", origin.file, origin.line),
             false => about,
         };
@@ -143,15 +145,17 @@ impl<'a> Writer<'a> {
             vec![(Tone::Plain, check.property.clone()), verdict, (Tone::Plain, remark(check))]
         };
         self.indented(table::lines(&checks.iter().map(row).collect_vec(), self.style));
-        for doubt in checks.iter().filter_map(|check| check.doubt.as_ref()).unique_by(|doubt| &doubt.reason) {
-            self.doubt(doubt);
+        for explanation in
+            checks.iter().filter_map(|check| check.explanation.as_ref()).unique_by(|explanation| &explanation.reason)
+        {
+            self.explanation(explanation);
         }
         checks.iter().flat_map(|check| &check.allowed).for_each(|allowed| self.say(Tone::Doubtful, allowed));
     }
 
-    fn doubt(&mut self, doubt: &Doubt) {
-        doubt.help.iter().for_each(|help| self.say(Tone::Plain, &format!("help: {help}")));
-        if let Some(candidate) = &doubt.candidate {
+    fn explanation(&mut self, explanation: &Explanation) {
+        explanation.help.iter().for_each(|help| self.say(Tone::Plain, &format!("help: {help}")));
+        if let Some(candidate) = &explanation.candidate {
             self.say(Tone::Doubtful, "a candidate that replay did not confirm:");
             let deeds = candidate.events.iter().map(|it| format!("{}: {}", it.location, fault::deed(candidate, it)));
             for line in deeds.chain([format!("with {}", fault::flags(candidate))]) {
@@ -160,20 +164,20 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn answer(&mut self, Answer { gist, sentence, verdict, witnesses, doubt, .. }: &Answer) {
-        let tone = verdict.map_or(if *gist == Gist::Unknown { Tone::Doubtful } else { Tone::Strong }, Tone::from);
-        let sentence = doubt.as_ref().map_or_else(|| sentence.clone(), located);
-        self.indented([format!("{}: {}", self.style.paint(tone, gist.name()), escape::line(&sentence))]);
+    fn answer(&mut self, Answer { kind, sentence, verdict, witnesses, explanation, .. }: &Answer) {
+        let tone = verdict.map_or(if *kind == AnswerKind::UNKNOWN { Tone::Doubtful } else { Tone::Strong }, Tone::from);
+        let sentence = explanation.as_ref().map_or_else(|| sentence.clone(), located);
+        self.indented([format!("{}: {}", self.style.paint(tone, kind.name()), escape::line(&sentence))]);
         witnesses.iter().for_each(|witness| self.witness(witness));
-        doubt.iter().for_each(|doubt| self.doubt(doubt));
+        explanation.iter().for_each(|explanation| self.explanation(explanation));
     }
 
-    fn accesses(&mut self, accesses: &[Access]) {
+    fn accesses(&mut self, accesses: &[ListedAccess]) {
         if accesses.is_empty() {
             return self.say(Tone::Plain, "no accesses");
         }
         let is_one_file = accesses.iter().map(|access| &access.location.file).all_equal();
-        let row = |Access { site, kind, location, buffer, address, size, guard, .. }: &Access| {
+        let row = |ListedAccess { site, kind, location, buffer, address, size, guard, .. }: &ListedAccess| {
             let line = if is_one_file { location.line.to_string() } else { location.to_string() };
             let space = buffer.as_ref().map_or("any", |(_, space)| space.name());
             let guard = if guard == "true" { "always" } else { guard };
@@ -196,7 +200,8 @@ impl<'a> Writer<'a> {
         let Some(first) = run.events.first() else {
             return self.say(Tone::Plain, &format!("the thread does nothing with {}", fault::flags(run)));
         };
-        let (tid, bid) = (triple(first.tid, 0), triple(first.bid, 0));
+        let tid = triple(first.tid, 0);
+        let bid = triple(first.bid, 0);
         self.say(Tone::Plain, &format!("thread {tid} of block {bid}, with {}", fault::flags(run)));
         let row = |event: &Event| {
             let action = if event.memory.is_some() { fault::action(event) } else { event.kind().to_owned() };
@@ -213,13 +218,13 @@ pub fn remark(check: &Check) -> String {
     let unchecked = check.unchecked.iter().map(String::as_str).chain(unknown).join(", ");
     let lead = if check.is_hollow { "" } else { "not checked, " };
     let parts = [
-        check.doubt.as_ref().map(located),
+        check.explanation.as_ref().map(located),
         check.safe_if.as_ref().map(|condition| format!("safe with --assume {}", escape::shell(condition))),
         (!unchecked.is_empty()).then(|| format!("{lead}for want of a size: {unchecked}")),
     ];
     parts.into_iter().flatten().join("; ")
 }
 
-pub fn located(Doubt { reason, location, .. }: &Doubt) -> String {
+pub fn located(Explanation { reason, location, .. }: &Explanation) -> String {
     location.as_ref().map_or_else(|| reason.clone(), |location| format!("{reason} (at {location})"))
 }

@@ -3,41 +3,48 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::*;
-use crate::term::{BitOp, Interval, Role};
-use crate::time::Limits;
+use super::smt::{self, Theory};
+use super::{Effort, SatResult, is_unsat};
+use crate::ir::{Axis, ParameterId};
+use crate::term::{BitOp, Interval, SymbolName, Term};
 
+const NAMES: [SymbolName; 4] = [
+    SymbolName::ThreadId(Axis::X),
+    SymbolName::ThreadId(Axis::Y),
+    SymbolName::Parameter(ParameterId::new(0)),
+    SymbolName::Parameter(ParameterId::new(1)),
+];
 const RANGES: [(i128, i128); 4] = [(0, 7), (0, 7), (-4, 5), (1, 6)];
 
 /// A term, and its value at every point, worked out without the term.
 #[derive(Clone)]
-struct Sample(Term, Vec<i128>);
+struct Tabulated(Term, Vec<i128>);
 
 fn points() -> Vec<Vec<i128>> {
     RANGES.iter().map(|&(low, high)| low..=high).multi_cartesian_product().collect()
 }
 
-fn zip(term: Term, a: &Sample, b: &Sample, value: impl Fn(i128, i128) -> i128) -> Sample {
-    Sample(term, a.1.iter().zip(&b.1).map(|(a, b)| value(*a, *b)).collect())
+fn zip(term: Term, a: &Tabulated, b: &Tabulated, value: impl Fn(i128, i128) -> i128) -> Tabulated {
+    Tabulated(term, a.1.iter().zip(&b.1).map(|(a, b)| value(*a, *b)).collect())
 }
 
-fn constant(value: i128, points: &[Vec<i128>]) -> Sample {
-    Sample(value.into(), vec![value; points.len()])
+fn constant(value: i128, points: &[Vec<i128>]) -> Tabulated {
+    Tabulated(value.into(), vec![value; points.len()])
 }
 
-fn number(rng: &mut Rng, depth: u32, points: &[Vec<i128>]) -> Sample {
+fn number(rng: &mut Rng, depth: u32, points: &[Vec<i128>]) -> Tabulated {
     if depth == 0 || rng.u8(..8) == 0 {
         let index = rng.usize(..RANGES.len());
-        let role = if index < 2 { Role::ThreadId } else { Role::Parameter };
-        let variable = Term::variable(role, index as u64, Interval::new(RANGES[index].0, RANGES[index].1));
-        return Sample(variable, points.iter().map(|point| point[index]).collect());
+        let variable = Term::variable(NAMES[index], Interval::new(RANGES[index].0, RANGES[index].1));
+        return Tabulated(variable, points.iter().map(|point| point[index]).collect());
     }
     let a = number(rng, depth - 1, points);
     let b = match rng.bool() {
         true => constant(rng.choice([-8, -3, -1, 1, 2, 3, 4, 5, 6, 8, 12, 16, 43, 64, 128]).unwrap(), points),
         false => number(rng, depth - 1, points),
     };
-    let (x, y) = (&a.0, &b.0);
+    let x = &a.0;
+    let y = &b.0;
     match rng.u8(..15) {
         0..=2 => zip(x + y, &a, &b, |a, b| a + b),
         3 => zip(x - y, &a, &b, |a, b| a - b),
@@ -56,17 +63,19 @@ fn number(rng: &mut Rng, depth: u32, points: &[Vec<i128>]) -> Sample {
         _ => {
             let test = condition(rng, depth - 1, points);
             let values = (0..points.len()).map(|at| if test.1[at] != 0 { a.1[at] } else { b.1[at] });
-            Sample(test.0.select(x, y), values.collect())
+            Tabulated(test.0.select(x, y), values.collect())
         }
     }
 }
 
-fn condition(rng: &mut Rng, depth: u32, points: &[Vec<i128>]) -> Sample {
+fn condition(rng: &mut Rng, depth: u32, points: &[Vec<i128>]) -> Tabulated {
     if depth > 0 && rng.u8(..6) == 0 {
-        let (a, b) = (condition(rng, depth - 1, points), condition(rng, depth - 1, points));
+        let a = condition(rng, depth - 1, points);
+        let b = condition(rng, depth - 1, points);
         return zip(a.0.or(&b.0), &a, &b, |a, b| a | b);
     }
-    let (a, other_depth) = (number(rng, depth, points), rng.u32(..=depth));
+    let a = number(rng, depth, points);
+    let other_depth = rng.u32(..=depth);
     let b = number(rng, other_depth, points);
     match rng.u8(..4) {
         0 | 1 => zip(a.0.equals(&b.0), &a, &b, |a, b| (a == b).into()),
@@ -79,7 +88,7 @@ fn seeds(brief: u64) -> std::ops::Range<u64> {
     0..brief * std::env::var("RADDLE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
-fn formula(seed: u64, points: &[Vec<i128>]) -> Sample {
+fn formula(seed: u64, points: &[Vec<i128>]) -> Tabulated {
     let rng = &mut Rng::with_seed(seed);
     (0..rng.u8(1..5)).fold(constant(1, points), |all, _| {
         let next = condition(rng, 3, points);
@@ -88,14 +97,14 @@ fn formula(seed: u64, points: &[Vec<i128>]) -> Sample {
 }
 
 fn value_at(term: &Term, point: &[i128]) -> i128 {
-    term.evaluate(&|symbol, _| point[symbol.symbol().unwrap().id as usize]).unwrap()
+    term.evaluate(&|symbol, _| point[NAMES.iter().position(|name| symbol.name() == Some(*name)).unwrap()]).unwrap()
 }
 
 #[test]
 fn terms_keep_their_values_and_stay_in_their_ranges() {
     let points = points().into_iter().step_by(37).collect_vec();
     for seed in seeds(2000) {
-        let Sample(term, values) = number(&mut Rng::with_seed(seed), 4, &points);
+        let Tabulated(term, values) = number(&mut Rng::with_seed(seed), 4, &points);
         for (point, value) in points.iter().zip(values) {
             assert_eq!(value_at(&term, point), value, "seed {seed}: {term:?} at {point:?}");
             assert!(term.range().contains(value), "seed {seed}: {term:?} at {point:?}");
@@ -104,12 +113,13 @@ fn terms_keep_their_values_and_stay_in_their_ranges() {
 }
 
 #[test]
-fn algebra_refutes_only_what_has_no_solution() {
-    let (points, mut refuted, mut impossible) = (points(), 0, 0);
-    let solver = Solver { limits: &Limits::default(), effort: Effort::Algebra };
+fn algebra_finds_only_what_has_no_solution_unsatisfiable() {
+    let points = points();
+    let mut refuted = 0;
+    let mut impossible = 0;
     for seed in seeds(600) {
-        let Sample(formula, values) = formula(seed, &points);
-        let is_refuted = solver.solve(&formula).is_impossible();
+        let Tabulated(formula, values) = formula(seed, &points);
+        let is_refuted = is_unsat(&formula, Effort::Algebra);
         assert!(!is_refuted || !values.contains(&1), "seed {seed}: {formula:?}");
         refuted += u32::from(is_refuted);
         impossible += u32::from(!values.contains(&1));
@@ -121,12 +131,11 @@ fn algebra_refutes_only_what_has_no_solution() {
 fn both_encodings_agree_with_enumeration() {
     let points = points();
     for (seed, theory) in seeds(40).cartesian_product([Theory::Integers, Theory::BitVectors]) {
-        let Sample(formula, values) = formula(seed, &points);
-        let script = Script::new(std::slice::from_ref(&formula), theory);
-        match z3::check(&script, 5_000_000, &Limits::default()) {
-            Reply::Unsatisfiable => assert!(!values.contains(&1), "seed {seed}, {theory:?}: {formula:?}"),
-            Reply::Satisfiable(_) => assert!(values.contains(&1), "seed {seed}, {theory:?}: {formula:?}"),
-            Reply::Unknown => assert_eq!(theory, Theory::Integers, "seed {seed}: {formula:?}"),
+        let Tabulated(formula, values) = formula(seed, &points);
+        match smt::check_in(theory, std::slice::from_ref(&formula), 5_000_000) {
+            SatResult::Unsat => assert!(!values.contains(&1), "seed {seed}, {theory:?}: {formula:?}"),
+            SatResult::Sat(_) => assert!(values.contains(&1), "seed {seed}, {theory:?}: {formula:?}"),
+            SatResult::Unknown(_) => assert_eq!(theory, Theory::Integers, "seed {seed}: {formula:?}"),
         }
     }
 }

@@ -2,85 +2,87 @@
 
 use std::ops::RangeInclusive;
 
-use super::symbols::initial_contents;
-use super::{Origins, Path};
-use crate::ir::{BufferId, Scope};
-use crate::model::{Site, SiteKind};
+use super::values::initial_contents;
+use super::{EndCondition, GhostSnapshot, Path};
+use crate::ir::{BufferId, Direction, Scope, Site};
+use crate::question::Classified;
 use crate::term::Term;
 
 /// A site has several events where it is unrolled, or where its pointer may name several buffers.
 #[derive(Clone)]
-pub struct Event {
+pub struct SummaryEvent {
     pub site: Site,
-    pub kind: SiteKind,
+    /// Holds if it happens: all that `path` says, simplified.
     pub guard: Term,
-    /// The iterations of the enclosing loops, outermost first.
-    pub counters: Vec<Term>,
+    /// The way to it, which keeps exact tests, weak facts and the absence of poison apart.
+    pub path: Path,
+    /// Those of the enclosing loops, outermost first.
+    pub iterations: Vec<Term>,
     pub element: Option<Term>,
-    /// For each channel, the barriers that may have begun a phase in which the event takes place.
-    pub phases: Vec<Origins>,
-    /// The thread has waited for every copy whose token is at most this.
-    pub awaited: Term,
-    /// For the writes and the reads of each queue of copies, how many groups the thread has waited for.
-    pub completed: Vec<Term>,
-    /// `None` for a stand-in of events in different loops.
-    pub moment: Option<Moment>,
+    /// How far the thread had got in each way of synchronising.
+    pub ghosts: GhostSnapshot,
+    /// `None` for a hull of events in different loops.
+    pub point: Option<ProgramPoint>,
+    /// It covers several events, and says nothing of their sites, iterations and values.
+    pub is_hull: bool,
     pub detail: Detail,
 }
 
 /// A place in program order.
 #[derive(Clone)]
-pub struct Moment {
-    /// How many events the walk had met before. A stand-in for several events has a range.
+pub struct ProgramPoint {
+    /// How many events were recorded before it. A hull has a range.
     pub positions: RangeInclusive<usize>,
     /// The counters of the enclosing loops and `each`, never simplified, so that equal ones are of one loop.
     pub counters: Vec<Term>,
 }
 
-/// What ends an asynchronous access.
-#[derive(Clone)]
-pub enum Ending {
-    /// This entry of [`Event::completed`] passes this number.
-    Group(usize, Term),
-    /// A wait for its token, if it has one.
-    Other,
-}
-
 #[derive(Clone)]
 pub enum Detail {
-    Access(Touch),
-    Barrier(Meeting),
+    Access(MemoryAccess),
+    Barrier(BarrierEvent),
     Assert { fails: Term },
 }
 
 #[derive(Clone)]
-pub struct Touch {
-    pub suspicion: Suspicion,
-    /// `None` for a pointer of unknown origin, whose address is then `offset`.
+pub struct MemoryAccess {
+    /// `None` for a pointer of unknown provenance, whose address is then `offset`.
     pub buffer: Option<BufferId>,
+    pub lost: LostProvenance,
     pub offset: Term,
-    pub size: Term,
     /// The block of the cluster whose shared memory it is, if not the thread's own.
     pub rank: Option<Term>,
-    pub texel: Option<[Term; 5]>,
-    pub reads: bool,
-    pub writes: bool,
+    pub footprint: Footprint,
+    pub actor: Actor,
+    pub direction: Direction,
     /// As a compare-and-exchange that fails does.
     pub may_only_read: bool,
     pub atomic: Option<Scope>,
+    /// The threads that make this one access together.
     pub made_by: Scope,
-    /// Of a copy that ends at a wait for a token.
-    pub token: Option<Term>,
-    /// Of an asynchronous access.
-    pub ending: Option<Ending>,
     pub data: Data,
     /// The first scalar of `data` is not poison.
     pub is_defined: Term,
 }
 
-/// Where a pointer with no known buffer may have come from, if the summary has only lost track of it.
+/// What an access touches, from its offset on.
+#[derive(Clone)]
+pub enum Footprint {
+    Bytes(Term),
+    Texel([Term; 5]),
+}
+
+/// Who makes an access.
+#[derive(Clone)]
+pub enum Actor {
+    Thread,
+    /// A copy that the thread has issued. `None` if the summary cannot tell when it is over.
+    Stream(Option<EndCondition>),
+}
+
+/// Where a pointer of unknown provenance may have come from, if the summary has only lost track of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Suspicion {
+pub enum LostProvenance {
     None,
     Buffer,
     SizedBuffer,
@@ -98,15 +100,14 @@ pub enum Data {
 }
 
 #[derive(Clone)]
-pub struct Meeting {
+pub struct BarrierEvent {
     pub scope: Scope,
-    pub path: Path,
-    pub party: Party,
+    pub participants: Participants,
 }
 
 /// Whom a barrier waits for, within its scope.
 #[derive(Clone)]
-pub enum Party {
+pub enum Participants {
     /// Everyone, and all must give this same name.
     All(Term),
     Lanes(Term),
@@ -114,44 +115,75 @@ pub enum Party {
     Counted,
 }
 
-impl Ending {
-    pub fn group(&self) -> Option<&Term> {
-        if let Self::Group(_, group) = self { Some(group) } else { None }
-    }
-}
-
-impl Event {
-    pub fn touch(&self) -> Option<&Touch> {
-        if let Detail::Access(touch) = &self.detail { Some(touch) } else { None }
+impl SummaryEvent {
+    pub fn access(&self) -> Option<&MemoryAccess> {
+        if let Detail::Access(access) = &self.detail { Some(access) } else { None }
     }
 
-    /// A copy with each term replaced. A barrier's path stays as it is.
-    pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Event {
+    /// Of an asynchronous access.
+    pub fn end(&self) -> Option<&EndCondition> {
+        if let Actor::Stream(end) = &self.access()?.actor { end.as_ref() } else { None }
+    }
+
+    /// A copy with each term replaced. The path and a barrier's participants stay as they are.
+    pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> SummaryEvent {
         let detail = match &self.detail {
-            Detail::Access(touch) => Detail::Access(touch.mapped(map)),
+            Detail::Access(access) => Detail::Access(access.mapped(map)),
             Detail::Assert { fails } => Detail::Assert { fails: map(fails) },
-            barrier => barrier.clone(),
+            Detail::Barrier(barrier) => Detail::Barrier(barrier.clone()),
         };
-        Event {
+        SummaryEvent {
             guard: map(&self.guard),
-            counters: self.counters.iter().map(&mut *map).collect(),
+            path: self.path.clone(),
+            iterations: self.iterations.iter().map(&mut *map).collect(),
             element: self.element.as_ref().map(&mut *map),
-            phases: self
-                .phases
-                .iter()
-                .map(|origins| origins.iter().map(|origin| origin.mapped(map)).collect())
-                .collect(),
-            awaited: map(&self.awaited),
-            completed: self.completed.iter().map(&mut *map).collect(),
-            moment: self.moment.clone(),
+            ghosts: self.ghosts.mapped(map),
+            point: self.point.clone(),
             detail,
             ..*self
         }
     }
 }
 
-impl Touch {
-    fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Touch {
+impl Classified for SummaryEvent {
+    fn site(&self) -> Site {
+        self.site
+    }
+
+    fn direction(&self) -> Option<Direction> {
+        self.access().map(|access| access.direction)
+    }
+
+    fn buffer(&self) -> Option<BufferId> {
+        self.access()?.buffer
+    }
+
+    fn scope(&self) -> Option<Scope> {
+        match &self.detail {
+            Detail::Access(access) => access.atomic,
+            Detail::Barrier(barrier) => Some(barrier.scope),
+            Detail::Assert { .. } => None,
+        }
+    }
+
+    fn is_asynchronous(&self) -> bool {
+        self.access().is_some_and(|access| matches!(access.actor, Actor::Stream(_)))
+    }
+}
+
+impl Footprint {
+    /// In bytes. A texel counts as one.
+    pub fn size(&self) -> Term {
+        if let Self::Bytes(size) = self { size.clone() } else { 1.into() }
+    }
+
+    pub fn texel(&self) -> Option<&[Term; 5]> {
+        if let Self::Texel(coordinates) = self { Some(coordinates) } else { None }
+    }
+}
+
+impl MemoryAccess {
+    pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Self {
         let data = match &self.data {
             Data::Unknown => Data::Unknown,
             Data::Scalars(scalars) => {
@@ -160,18 +192,21 @@ impl Touch {
             Data::Fill(byte) => Data::Fill(map(byte)),
             Data::Copy(buffer, offset) => Data::Copy(*buffer, map(offset)),
         };
-        Touch {
+        let footprint = match &self.footprint {
+            Footprint::Bytes(size) => Footprint::Bytes(map(size)),
+            Footprint::Texel(coordinates) => Footprint::Texel(coordinates.each_ref().map(&mut *map)),
+        };
+        let actor = match &self.actor {
+            Actor::Stream(Some(end)) => Actor::Stream(Some(EndCondition { beyond: map(&end.beyond), ..*end })),
+            other => other.clone(),
+        };
+        Self {
             offset: map(&self.offset),
-            size: map(&self.size),
             rank: self.rank.as_ref().map(&mut *map),
-            texel: self.texel.as_ref().map(|texel| texel.each_ref().map(&mut *map)),
-            token: self.token.as_ref().map(&mut *map),
-            ending: self.ending.as_ref().map(|ending| match ending {
-                Ending::Group(tally, group) => Ending::Group(*tally, map(group)),
-                Ending::Other => Ending::Other,
-            }),
-            data,
             is_defined: map(&self.is_defined),
+            footprint,
+            actor,
+            data,
             ..*self
         }
     }

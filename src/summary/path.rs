@@ -1,52 +1,50 @@
-//! The way by which a thread comes to a point: the tests that it passed, and what is known on the way.
+//! The path condition: the way by which a thread comes to a point, as a persistent list of segments.
 
 use std::sync::Arc;
 
-use crate::term::Term;
+use crate::analysis::Fate;
+use crate::term::{Serial, Term};
 
 #[derive(Clone)]
-pub struct Path(Arc<Step>);
+pub struct Path(Arc<PathNode>);
 
-struct Step {
+struct PathNode {
     before: Option<Path>,
-    /// Exactly when a thread that got as far as this step goes on.
-    test: Term,
-    /// True for a thread that goes on. It may be weaker than the truth, so it is never negated.
-    fact: Term,
-    miss: Miss,
-    /// All tests and facts up to here.
+    segment: PathSegment,
+    bypass: BypassCondition,
+    /// All that the segments up to here say.
     guard: Term,
 }
 
-/// How a thread can get as far as a step and then go elsewhere. One that traps goes nowhere.
+/// What holds of a thread that gets through a stretch of a path. Only `test` may be negated.
 #[derive(Clone)]
-pub enum Miss {
+pub struct PathSegment {
+    /// Exactly when a thread that got as far as the stretch gets through it.
+    pub test: Term,
+    /// What is known of the symbols. It may be weaker than the truth.
+    pub fact: Term,
+    /// The values that the stretch uses are no poison, since a run in which one is does not count.
+    pub defined: Term,
+}
+
+/// How a thread can get as far as a segment and then go elsewhere. One that traps goes nowhere.
+#[derive(Clone)]
+pub(super) enum BypassCondition {
     Never,
-    When(Detours),
-    /// By leaving the loop with this index in the summary at an earlier iteration.
-    Earlier(usize),
+    When(Bypasses),
+    /// By leaving this visit to a loop at an earlier iteration.
+    Earlier(Serial),
 }
 
 /// The conditions under which a thread goes elsewhere.
 #[derive(Clone)]
-pub struct Detours {
+pub(super) struct Bypasses {
     pub all: Term,
     /// Without those on which it ends before it reaches any barrier.
     pub staying: Term,
 }
 
-/// What is sure to become of a thread. Where paths join, the least of their fates is.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
-    #[default]
-    Open,
-    /// It reaches no further barrier, and the summary has a [`super::Departure`] for that.
-    Leaves,
-    /// It traps before any barrier, or its run is left out.
-    Traps,
-}
-
-impl Detours {
+impl Bypasses {
     pub fn among(ways: impl IntoIterator<Item = (Fate, Term)>) -> Self {
         let ways: Vec<_> = ways.into_iter().filter(|(fate, _)| *fate != Fate::Traps).collect();
         let all = either(ways.iter().map(|(_, way)| way.clone()));
@@ -56,27 +54,52 @@ impl Detours {
     }
 }
 
-/// A stretch of a path.
-pub struct Stretch {
-    pub test: Term,
-    pub fact: Term,
-}
+impl PathSegment {
+    pub fn testing(test: Term) -> Self {
+        Self { test, fact: Term::truth(true), defined: Term::truth(true) }
+    }
 
-impl Stretch {
-    pub fn both(&self) -> Term {
-        self.test.and(&self.fact)
+    pub fn knowing(fact: Term) -> Self {
+        Self { fact, ..Self::empty() }
+    }
+
+    pub fn empty() -> Self {
+        Self::testing(Term::truth(true))
+    }
+
+    pub fn all<'a>(segments: impl IntoIterator<Item = &'a Self, IntoIter: Clone>) -> Self {
+        let segments = segments.into_iter();
+        let all = |part: fn(&Self) -> &Term| Term::all(segments.clone().map(|segment| part(segment).clone()));
+        Self { test: all(|it| &it.test), fact: all(|it| &it.fact), defined: all(|it| &it.defined) }
+    }
+
+    pub fn with_test(&self, test: Term) -> Self {
+        Self { test, ..self.clone() }
+    }
+
+    pub fn whole(&self) -> Term {
+        self.test.and(&self.fact).and(&self.defined)
+    }
+
+    pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Self {
+        Self { test: map(&self.test), fact: map(&self.fact), defined: map(&self.defined) }
     }
 }
 
 impl Path {
-    pub(super) fn start() -> Self {
-        let truth = || Term::truth(true);
-        Self(Arc::new(Step { before: None, test: truth(), fact: truth(), miss: Miss::Never, guard: truth() }))
+    pub fn start() -> Self {
+        let segment = PathSegment::empty();
+        Self(Arc::new(PathNode { before: None, segment, bypass: BypassCondition::Never, guard: Term::truth(true) }))
     }
 
-    pub(super) fn then(&self, test: Term, fact: Term, miss: Miss) -> Self {
-        let guard = Term::all([self.0.guard.clone(), test.clone(), fact.clone()]);
-        Self(Arc::new(Step { before: Some(self.clone()), test, fact, miss, guard }))
+    pub(super) fn then(&self, segment: PathSegment, bypass: BypassCondition) -> Self {
+        let guard = self.guard().and(&segment.whole());
+        Self(Arc::new(PathNode { before: Some(self.clone()), segment, bypass, guard }))
+    }
+
+    /// With a segment that no thread can get round.
+    pub(super) fn through(&self, segment: PathSegment) -> Self {
+        self.then(segment, BypassCondition::Never)
     }
 
     pub fn guard(&self) -> &Term {
@@ -88,23 +111,19 @@ impl Path {
         condition.conjuncts().iter().all(|it| self.guard().conjuncts().binary_search(it).is_ok())
     }
 
-    /// From the last step to the first.
-    fn prefixes(&self) -> impl Iterator<Item = &Path> {
+    /// From the last segment to the first.
+    fn prefixes(&self) -> impl Iterator<Item = &Path> + Clone {
         std::iter::successors(Some(self), |path| path.0.before.as_ref())
     }
 
-    /// For each step: the guard before it, its test, and how it can be missed.
-    pub fn steps(&self) -> impl Iterator<Item = (&Term, &Term, &Miss)> {
-        self.prefixes().filter_map(|path| Some((path.0.before.as_ref()?.guard(), &path.0.test, &path.0.miss)))
+    /// For each segment: the guard before it, its test, and how it can be bypassed.
+    pub(super) fn tests(&self) -> impl Iterator<Item = (&Term, &Term, &BypassCondition)> {
+        self.prefixes().filter_map(|Path(node)| Some((node.before.as_ref()?.guard(), &node.segment.test, &node.bypass)))
     }
 
     /// What it adds to a path that it extends.
-    pub(super) fn since(&self, prefix: &Path) -> Stretch {
-        let steps = || self.prefixes().take_while(|path| !Arc::ptr_eq(&path.0, &prefix.0));
-        Stretch {
-            test: Term::all(steps().map(|path| path.0.test.clone())),
-            fact: Term::all(steps().map(|path| path.0.fact.clone())),
-        }
+    pub(super) fn since(&self, prefix: &Path) -> PathSegment {
+        PathSegment::all(self.prefixes().take_while(|path| !Arc::ptr_eq(&path.0, &prefix.0)).map(|it| &it.0.segment))
     }
 }
 
@@ -119,7 +138,7 @@ pub fn factor(conditions: &[Term]) -> (Term, Vec<Term>) {
 }
 
 /// A disjunction, with what its cases share in plain sight.
-pub fn either(cases: impl IntoIterator<Item = Term>) -> Term {
+pub(super) fn either(cases: impl IntoIterator<Item = Term>) -> Term {
     let cases: Vec<_> = cases.into_iter().filter(|case| !case.is_false()).collect();
     let (shared, rests) = factor(&cases);
     shared.and(&Term::any(rests))

@@ -1,12 +1,89 @@
-//! What a summary takes for granted, noted where the walk leans on it, so that a report can say so.
+//! What a summary takes for granted. A [`Lemma`] must then be proved, and a [`Reliance`] printed.
 
-use super::walk::Walker;
-use super::word::Word;
-use crate::ir::{BinaryOp, Builtin, Location, Op, Sign};
-use crate::term::Term;
+use itertools::Itertools;
 
+use super::SummaryEvent;
+use crate::ir::{BufferId, Interface, Location, Space};
+
+/// A property of the standard library that other proofs may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lemma {
+    RaceFreedom,
+    /// Every thread that a barrier waits for reaches it.
+    Convergence,
+}
+
+impl Lemma {
+    /// Each comes after those that it needs.
+    pub const ALL: [Self; 2] = [Self::Convergence, Self::RaceFreedom];
+
+    /// Its name in `queries/std.rad`.
+    pub fn property(self) -> &'static str {
+        match self {
+            Self::RaceFreedom => "race",
+            Self::Convergence => "divergence",
+        }
+    }
+
+    /// What it says that a kernel is free of.
+    pub fn fault(self) -> &'static str {
+        match self {
+            Self::RaceFreedom => "races",
+            Self::Convergence => "divergence",
+        }
+    }
+
+    /// The lemma, with those without which it is of no use: memory is steady between barriers only if all pass them.
+    pub const fn with_prerequisites(self) -> LemmaSet {
+        LemmaSet(match self {
+            Self::Convergence => 1 << Self::Convergence as u8,
+            Self::RaceFreedom => 1 << Self::RaceFreedom as u8 | 1 << Self::Convergence as u8,
+        })
+    }
+}
+
+/// It holds the prerequisites of each lemma in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LemmaSet(u8);
+
+impl LemmaSet {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self((1 << Lemma::ALL.len()) - 1);
+
+    pub fn contains(self, lemma: Lemma) -> bool {
+        self.0 & 1 << lemma as u8 != 0
+    }
+
+    pub fn covers(self, other: Self) -> bool {
+        self | other == self
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Lemma> {
+        Lemma::ALL.into_iter().filter(move |lemma| self.contains(*lemma))
+    }
+
+    /// Without this lemma and those that need it.
+    pub fn without(self, lemma: Lemma) -> Self {
+        let closures = self.iter().map(Lemma::with_prerequisites);
+        closures.filter(|closure| !closure.contains(lemma)).fold(Self::NONE, |all, closure| all | closure)
+    }
+}
+
+impl std::ops::BitOr for LemmaSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// A report lists them in this order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reliance {
+    ParametersApart,
+    ParametersApartFromVariables,
+    /// Only pointers derived from a restrict parameter reach what it points to.
+    Restrict,
     /// No result that a flag such as `nsw` makes poison reaches an address or a branch.
     NoOverflow,
     /// Nor does that of a division by 0 or an oversized shift.
@@ -26,40 +103,20 @@ pub enum Reliance {
     WarpAccessOrder,
 }
 
-impl Walker<'_> {
-    pub fn rely_on(&mut self, reliance: Reliance) {
-        self.summary.reliances.insert(reliance);
-    }
-
-    /// Notes what the `result` of an operation on `operands` rests on, if it can reach an address or a branch.
-    pub fn note_reliance(&mut self, op: &Op, operands: &[Word], result: &Word) {
-        let is_inherited = |promise: &Term| operands.iter().any(|it| it.defined.conjuncts().contains(promise));
-        let promises = !result.defined.is_true() && !result.defined.conjuncts().iter().all(is_inherited);
-        match op {
-            Op::Builtin(Builtin::Lane | Builtin::Warp | Builtin::WarpSize) => self.rely_on(Reliance::WarpSize),
-            Op::ToInteger => self.rely_on(Reliance::Alignment),
-            Op::Binary(op, flags) if promises => {
-                let is_partial =
-                    matches!(op, BinaryOp::Div(_) | BinaryOp::Rem(_) | BinaryOp::ShiftLeft | BinaryOp::ShiftRight(_));
-                let has_flags = flags.nsw || flags.nuw || flags.exact;
-                if is_partial && (operands[1].term.constant().is_none() || !has_flags) {
-                    self.rely_on(Reliance::NoPartialOperation);
-                }
-                if has_flags || *op == BinaryOp::Div(Sign::Signed) {
-                    self.rely_on(Reliance::NoOverflow);
-                }
-            }
-            Op::Cast(..) if promises => self.rely_on(Reliance::NoOverflow),
-            Op::PoisonUnless if promises => self.rely_on(Reliance::StatedRanges),
-            _ => {}
-        }
-    }
-
-    /// Notes a use that is undefined for every thread that makes it, since nothing is then proved of it.
-    pub fn note_use(&mut self, is_defined: &Term, when: &Term, location: &Location) {
-        let guard = self.state.path.guard().and(when);
-        if !self.is_dry && !guard.is_false() && is_defined.and(when).is_false() {
-            self.summary.undefined.push((location.clone(), guard));
-        }
-    }
+/// What the accesses take for granted about overlap.
+pub(super) fn of_pointers(events: &[SummaryEvent], interface: &Interface, may_alias: bool) -> Vec<Reliance> {
+    let accesses = events.iter().filter_map(SummaryEvent::access);
+    let has_unknown_provenance = accesses.clone().any(|access| access.buffer.is_none());
+    let is_reachable =
+        |id: &BufferId| matches!(interface.buffer(*id).space, Space::Global | Space::Constant | Space::Image);
+    let accessed = accesses.filter_map(|access| access.buffer).unique().filter(is_reachable);
+    let (parameters, variables): (Vec<_>, Vec<_>) = accessed.partition(|id| interface.is_parameter(*id));
+    let has_variables = variables.iter().any(|id| interface.may_overlap(*id));
+    let has_restrict = parameters.iter().any(|id| interface.buffer(*id).restrict);
+    let reliances = [
+        (!may_alias && parameters.len() > 1).then_some(Reliance::ParametersApart),
+        (!may_alias && !parameters.is_empty() && has_variables).then_some(Reliance::ParametersApartFromVariables),
+        (has_restrict && (has_unknown_provenance || may_alias)).then_some(Reliance::Restrict),
+    ];
+    reliances.into_iter().flatten().collect()
 }

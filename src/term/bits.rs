@@ -1,11 +1,13 @@
 //! Bitwise operations. Most become arithmetic: a constant mask cuts out digits, and disjoint bits add.
+//!
+//! Which bits are disjoint comes from a known-bits analysis, as in LLVM, that tracks only the bits known to be 0.
 
-use super::{Anywhere, Bounds, Interval, Kind, Term};
+use super::{Anywhere, Bounds, Interval, Term, TermKind};
 
 /// Beyond this many runs of equal bits in a mask, its digits would obscure more than they tell.
 const MOST_RUNS: u32 = 12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BitOp {
     And,
     Or,
@@ -43,8 +45,10 @@ fn possible_bits(term: &Term, scale: i128, bounds: &dyn Bounds) -> i128 {
     let coarse = below_top & (-1 << zeros);
     let fine = match (term.kind(), term.operands()) {
         _ if scale.count_ones() != 1 || scale < 0 => None,
-        (Kind::Sum(_), _) => disjoint_bits(term, bounds),
-        (Kind::If, [_, a, b]) if term.depth() < 8 => Some(possible_bits(a, 1, bounds) | possible_bits(b, 1, bounds)),
+        (TermKind::Sum(_), _) => disjoint_bits(term, bounds),
+        (TermKind::If, [_, a, b]) if term.depth() < 8 => {
+            Some(possible_bits(a, 1, bounds) | possible_bits(b, 1, bounds))
+        }
         _ => None,
     };
     fine.and_then(|bits| bits.checked_mul(scale)).map_or(coarse, |bits| bits & coarse)
@@ -52,7 +56,7 @@ fn possible_bits(term: &Term, scale: i128, bounds: &dyn Bounds) -> i128 {
 
 /// The bits that can be set in a sum, if no two of its parts share one.
 fn disjoint_bits(sum: &Term, bounds: &dyn Bounds) -> Option<i128> {
-    sum.parts().try_fold(sum.offset(), |seen, (part, scale)| {
+    sum.monomials().try_fold(sum.constant_term(), |seen, (part, scale)| {
         let bits = possible_bits(part, scale, bounds);
         (seen & bits == 0).then_some(seen | bits)
     })
@@ -60,7 +64,8 @@ fn disjoint_bits(sum: &Term, bounds: &dyn Bounds) -> Option<i128> {
 
 impl Term {
     pub fn pow2(&self) -> Term {
-        self.constant().map_or_else(|| Term::node(Kind::Pow2, [self.clone()]), |bits| (1 << bits.clamp(0, 64)).into())
+        self.constant()
+            .map_or_else(|| Term::node(TermKind::Pow2, [self.clone()]), |bits| (1 << bits.clamp(0, 64)).into())
     }
 
     pub fn bitwise(&self, op: BitOp, other: &Term) -> Term {
@@ -86,20 +91,23 @@ impl Term {
             .or_else(|| either_way.clone().find_map(|(a, b)| a.without_apart(op, b, bounds)))
             .unwrap_or_else(|| {
                 let shift = (self.known_divisor() | other.known_divisor()).trailing_zeros().min(64);
-                let (a, b) = (self.shrunk(1 << shift), other.shrunk(1 << shift));
-                Term::node(Kind::Bits(op), if a < b { [a, b] } else { [b, a] }) * (1 << shift)
+                let a = self.divide_coefficients(1 << shift);
+                let b = other.divide_coefficients(1 << shift);
+                Term::node(TermKind::Bits(op), if a < b { [a, b] } else { [b, a] }) * (1 << shift)
             })
     }
 
+    /// Claim: `x & (2^k - 1)` is `x mod 2^k`, and `x & -2^k` is `x` rounded down to a multiple of `2^k`. The other
+    /// operations follow, since `a | b = a + b - (a & b)` and `a ^ b = a + b - 2(a & b)`.
     fn with_mask(&self, op: BitOp, mask: &Term, bounds: &dyn Bounds) -> Option<Term> {
         if let Some(mask) = mask.constant() {
             return self.with_constant(op, mask, bounds);
         }
         let is_power = |term: &Term| {
-            let mut parts = term.parts();
+            let mut parts = term.monomials();
             let plain =
-                |(part, scale): (&Term, i128)| part.kind() == Kind::Pow2 && scale > 0 && scale.count_ones() == 1;
-            term.offset() == 0 && parts.len() == 1 && parts.all(plain)
+                |(part, scale): (&Term, i128)| part.kind() == TermKind::Pow2 && scale > 0 && scale.count_ones() == 1;
+            term.constant_term() == 0 && parts.len() == 1 && parts.all(plain)
         };
         let both = if is_power(&(mask + 1)) {
             self.modulo_within(&(mask + 1), bounds)
@@ -120,7 +128,8 @@ impl Term {
         if (mask ^ (mask >> 1)).count_ones() > MOST_RUNS || !Interval::signed(66).contains(mask) {
             return None;
         }
-        let (mut result, mut start) = (Term::from(0), 0);
+        let mut result = Term::from(0);
+        let mut start = 0;
         loop {
             let rest = mask >> start;
             let set = rest & 1 == 1;
@@ -142,13 +151,15 @@ impl Term {
         }
     }
 
-    /// Takes the parts that `other` cannot touch out of the operation.
+    /// Takes the monomials that `other` cannot touch out of the operation.
+    ///
+    /// Side condition: no two monomials share a bit, so that their sum is their union and carries nothing.
     fn without_apart(&self, op: BitOp, other: &Term, bounds: &dyn Bounds) -> Option<Term> {
         disjoint_bits(self, bounds)?;
         let touched = possible_bits(other, 1, bounds);
         let is_apart = |part: &Term, scale| possible_bits(part, scale, bounds) & touched == 0;
         let apart =
-            self.rescaled(self.offset() & !touched, |part, scale| if is_apart(part, scale) { scale } else { 0 });
+            self.rescaled(self.constant_term() & !touched, |part, scale| if is_apart(part, scale) { scale } else { 0 });
         if apart.constant() == Some(0) {
             return None;
         }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use num_integer::Integer;
 
-use super::{Anywhere, Bounds, Interval, Kind, Term};
+use super::{Anywhere, Bounds, Interval, Term, TermKind};
 
 /// The residue that is nearest to 0, so that small negative numbers stay small.
 fn nearest_residue(value: i128, modulus: i128) -> i128 {
@@ -26,17 +26,17 @@ impl Term {
 
     /// The quotient of C, which rounds toward 0. It is unspecified for a divisor of 0.
     pub fn truncated_div(&self, divisor: &Term, bounds: &dyn Bounds) -> Term {
-        let by = |divisor: &Term| self.oddly(bounds, |magnitude| magnitude.div_within(divisor, bounds));
-        divisor.oddly(bounds, by)
+        let by = |divisor: &Term| self.odd_extension(bounds, |magnitude| magnitude.div_within(divisor, bounds));
+        divisor.odd_extension(bounds, by)
     }
 
     pub fn truncated_rem(&self, divisor: &Term, bounds: &dyn Bounds) -> Term {
         let divisor = divisor.non_negative_within(bounds).select(divisor, &-divisor);
-        self.oddly(bounds, |magnitude| magnitude.modulo_within(&divisor, bounds))
+        self.odd_extension(bounds, |magnitude| magnitude.modulo_within(&divisor, bounds))
     }
 
     /// Applies `function` to the magnitude, and gives the result this term's sign.
-    fn oddly(&self, bounds: &dyn Bounds, function: impl Fn(&Term) -> Term) -> Term {
+    fn odd_extension(&self, bounds: &dyn Bounds, function: impl Fn(&Term) -> Term) -> Term {
         let positive = self.non_negative_within(bounds);
         if positive.is_true() { function(self) } else { positive.select(&function(self), &-function(&-self)) }
     }
@@ -47,8 +47,8 @@ impl Term {
         }
         match self.split_by_positive(divisor, bounds) {
             Some((whole, rest)) if rest.lies_below(divisor, bounds) => whole,
-            Some((whole, rest)) => whole + Term::node(Kind::Div, [rest, divisor.clone()]),
-            None => Term::node(Kind::Div, [self.clone(), divisor.clone()]),
+            Some((whole, rest)) => whole + Term::node(TermKind::Div, [rest, divisor.clone()]),
+            None => Term::node(TermKind::Div, [self.clone(), divisor.clone()]),
         }
     }
 
@@ -58,8 +58,8 @@ impl Term {
         }
         match self.split_by_positive(divisor, bounds) {
             Some((_, rest)) if rest.lies_below(divisor, bounds) => rest,
-            Some((_, rest)) => Term::node(Kind::Mod, [rest, divisor.clone()]),
-            None => Term::node(Kind::Mod, [self.clone(), divisor.clone()]),
+            Some((_, rest)) => Term::node(TermKind::Mod, [rest, divisor.clone()]),
+            None => Term::node(TermKind::Mod, [self.clone(), divisor.clone()]),
         }
     }
 
@@ -74,37 +74,40 @@ impl Term {
         }
         match value.digits(modulus, bounds) {
             Some((high, radix, low)) => high.wrap_within(bits - radix.trailing_zeros(), bounds) * radix + low,
-            None => Term::node(Kind::Wrap(bits), [value]),
+            None => Term::node(TermKind::Wrap(bits), [value]),
         }
     }
 
     /// A simple term that is congruent to this one.
+    ///
+    /// Claim: in a monomial with coefficient `c`, a factor `x mod m` may become `x` if `modulus` divides `c * m`,
+    /// since the two differ by a multiple of `m`.
     pub fn congruent(&self, modulus: i128) -> Term {
         let strip = |factor: &Term, scale: i128| {
             let inner = factor.modulus()?.checked_mul(scale)?;
             (inner % modulus == 0).then(|| factor.operands()[0].clone())
         };
         let strips = |(part, scale): (&Term, i128)| part.factors().iter().any(|factor| strip(factor, scale).is_some());
-        if self.parts().any(strips) {
-            let parts = self.parts().map(|(part, scale)| {
+        if self.monomials().any(strips) {
+            let parts = self.monomials().map(|(part, scale)| {
                 let factors =
                     part.factors().iter().map(|factor| strip(factor, scale).unwrap_or_else(|| factor.clone()));
                 factors.fold(Term::from(scale), |product, factor| product * factor)
             });
-            return parts.fold(Term::from(self.offset()), |sum, part| sum + part).congruent(modulus);
+            return parts.fold(Term::from(self.constant_term()), |sum, part| sum + part).congruent(modulus);
         }
         let is_reduced = |value: i128| nearest_residue(value, modulus) == value;
-        if is_reduced(self.offset()) && self.parts().all(|(_, scale)| is_reduced(scale)) {
+        if is_reduced(self.constant_term()) && self.monomials().all(|(_, scale)| is_reduced(scale)) {
             return self.clone();
         }
-        self.rescaled(nearest_residue(self.offset(), modulus), |_, scale| nearest_residue(scale, modulus))
+        self.rescaled(nearest_residue(self.constant_term(), modulus), |_, scale| nearest_residue(scale, modulus))
     }
 
     /// Of a `Mod` by a constant or a `Wrap`: the number modulo which it equals its operand.
     pub fn modulus(&self) -> Option<i128> {
         match self.kind() {
-            Kind::Mod => self.operands()[1].constant(),
-            Kind::Wrap(bits) => Some(1 << bits),
+            TermKind::Mod => self.operands()[1].constant(),
+            TermKind::Wrap(bits) => Some(1 << bits),
             _ => None,
         }
     }
@@ -114,7 +117,7 @@ impl Term {
             return None;
         }
         let (whole, rest) = self.split_by(divisor);
-        let simpler = rest.parts().len() < self.parts().len() && bounds.is_non_negative(&rest);
+        let simpler = rest.monomials().len() < self.monomials().len() && bounds.is_non_negative(&rest);
         Some(if simpler { (whole, rest) } else { (0.into(), self.clone()) })
     }
 
@@ -130,7 +133,8 @@ impl Term {
 
     /// Writes it as `high * radix + low`, where `radix` divides `modulus` and `0 <= low < radix`.
     fn digits(&self, modulus: i128, bounds: &dyn Bounds) -> Option<(Term, i128, Term)> {
-        let radixes = self.parts().map(|(_, scale)| scale.gcd(&modulus)).filter(|radix| (2..modulus).contains(radix));
+        let radixes =
+            self.monomials().map(|(_, scale)| scale.gcd(&modulus)).filter(|radix| (2..modulus).contains(radix));
         radixes.sorted_unstable().dedup().collect_vec().into_iter().rev().find_map(|radix| {
             let (high, low) = self.split_by(&radix.into());
             let carry = bounds.range(&low).divided_by(Interval::point(radix)).single()?;
@@ -138,32 +142,37 @@ impl Term {
         })
     }
 
+    /// Claim: `(q*d + r) / d = q + r / d`. And if `r = high*k + low`, where `k` divides `d` and `0 <= low < k`, then
+    /// `r / d = high / (d/k)`, since `low` cannot reach the next multiple of `k`.
     fn div_constant(&self, divisor: i128, bounds: &dyn Bounds) -> Term {
         let (whole, rest) = self.split_by(&divisor.into());
-        let carry = rest.offset() / divisor;
-        let (whole, rest) = (whole + carry, rest - carry * divisor);
+        let carry = rest.constant_term() / divisor;
+        let whole = whole + carry;
+        let rest = rest - carry * divisor;
         if let Some(window) = rest.window(divisor, bounds) {
             return whole + window;
         }
         if let Some((high, radix, _)) = rest.digits(divisor, bounds) {
             return whole + high.div_constant(divisor / radix, bounds);
         }
-        whole + rest.nested_div(divisor, bounds).unwrap_or_else(|| Term::node(Kind::Div, [rest, divisor.into()]))
+        whole + rest.nested_div(divisor, bounds).unwrap_or_else(|| Term::node(TermKind::Div, [rest, divisor.into()]))
     }
 
+    /// Claim: for positive constants, `(x/a + c) / d = (x + a*c) / (a*d)`, and `(x mod m) / d = (x/d) mod (m/d)` if
+    /// `d` divides `m`.
     fn nested_div(&self, divisor: i128, bounds: &dyn Bounds) -> Option<Term> {
         if let Some(quotient) = self.div_by_reciprocal(divisor, bounds) {
             return Some(quotient);
         }
-        let (atom, 1) = self.parts().exactly_one().ok()? else { return None };
+        let (atom, 1) = self.monomials().exactly_one().ok()? else { return None };
         let [value, inner] = atom.operands() else { return None };
         let inner = inner.constant()?;
         match atom.kind() {
-            Kind::Div => {
+            TermKind::Div => {
                 let both = inner.checked_mul(divisor).filter(|both| *both < 1 << 100)?;
-                Some((value + Term::from(inner) * self.offset()).div_constant(both, bounds))
+                Some((value + Term::from(inner) * self.constant_term()).div_constant(both, bounds))
             }
-            Kind::Mod if self.offset() == 0 && inner % divisor == 0 => {
+            TermKind::Mod if self.constant_term() == 0 && inner % divisor == 0 => {
                 Some(value.div_constant(divisor, bounds).mod_constant(inner / divisor, bounds))
             }
             _ => None,
@@ -171,14 +180,19 @@ impl Term {
     }
 
     /// Compilers divide by multiplying with a rounded reciprocal and shifting. This undoes that.
+    ///
+    /// Claim (Granlund and Montgomery): `x*r / d = x / m` for `m = ceil(d/r)`, if `x >= 0` and `(r*m - d) * x < d`.
+    /// Then `x*r/d` exceeds `x/m` by less than `1/m`, which is too little to reach the next whole number.
     fn div_by_reciprocal(&self, divisor: i128, bounds: &dyn Bounds) -> Option<Term> {
         let reciprocal = Some(self.known_divisor()).filter(|reciprocal| *reciprocal > 16)?;
-        let (value, meant) = (self.shrunk(reciprocal), Integer::div_ceil(&divisor, &reciprocal));
+        let value = self.divide_coefficients(reciprocal);
+        let meant = Integer::div_ceil(&divisor, &reciprocal);
         let range = bounds.range(&value);
         let error = (reciprocal.checked_mul(meant)? - divisor).checked_mul(range.upper_bound()?)?;
         (range.low >= 0 && error < divisor).then(|| value.div_constant(meant, bounds))
     }
 
+    /// Claim: with digits as for a quotient, `(high*k + low) mod m = (high mod (m/k))*k + low`.
     fn mod_constant(&self, modulus: i128, bounds: &dyn Bounds) -> Term {
         if Interval::new(0, modulus - 1).covers(bounds.range(self)) {
             return self.clone();
@@ -189,7 +203,7 @@ impl Term {
         }
         match value.digits(modulus, bounds) {
             Some((high, radix, low)) => high.mod_constant(modulus / radix, bounds) * radix + low,
-            None => Term::node(Kind::Mod, [value, modulus.into()]),
+            None => Term::node(TermKind::Mod, [value, modulus.into()]),
         }
     }
 }

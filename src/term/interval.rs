@@ -95,7 +95,8 @@ impl Interval {
     }
 
     pub fn divided_by(self, divisor: Self) -> Self {
-        let (least, most) = (divisor.low.max(1), divisor.high.max(1));
+        let least = divisor.low.max(1);
+        let most = divisor.high.max(1);
         let low = self.lower_bound().map_or(-INFINITY, |low| low.div_euclid(if low < 0 { least } else { most }));
         let high = self.upper_bound().map_or(INFINITY, |high| high.div_euclid(if high < 0 { most } else { least }));
         Self::new(low, high)
@@ -131,11 +132,13 @@ impl std::ops::Mul for Interval {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        let (a, b) = (self.low.saturating_mul(other.low), self.high.saturating_mul(other.low));
+        let a = self.low.saturating_mul(other.low);
+        let b = self.high.saturating_mul(other.low);
         if other.low == other.high {
             return Self::new(a.min(b), a.max(b));
         }
-        let (c, d) = (self.low.saturating_mul(other.high), self.high.saturating_mul(other.high));
+        let c = self.low.saturating_mul(other.high);
+        let d = self.high.saturating_mul(other.high);
         Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
     }
 }

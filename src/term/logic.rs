@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use num_integer::Integer;
 
-use super::{Anywhere, Bounds, Interval, Kind, Term};
+use super::{Anywhere, Bounds, Interval, Term, TermKind};
 
 /// A comparison with a minimum becomes one with each side, unless those may be minima many times over.
 const DEEPEST_MINIMUM: u32 = 8;
@@ -13,9 +13,9 @@ impl std::ops::Not for &Term {
 
     fn not(self) -> Term {
         match (self.kind(), self.operands()) {
-            (Kind::Not, [inner]) => inner.clone(),
-            (Kind::NonNegative, [value]) => Term::node(Kind::NonNegative, [Term::sum(-1, [(value, -1)])]),
-            (Kind::Zero | Kind::All, _) => Term::node(Kind::Not, [self.clone()]),
+            (TermKind::Not, [inner]) => inner.clone(),
+            (TermKind::NonNegative, [value]) => Term::node(TermKind::NonNegative, [Term::sum(-1, [(value, -1)])]),
+            (TermKind::Zero | TermKind::All, _) => Term::node(TermKind::Not, [self.clone()]),
             _ => self.is_zero(),
         }
     }
@@ -43,7 +43,7 @@ impl Term {
     }
 
     pub fn is_condition(&self) -> bool {
-        matches!(self.kind(), Kind::NonNegative | Kind::Zero | Kind::Not | Kind::All)
+        matches!(self.kind(), TermKind::NonNegative | TermKind::Zero | TermKind::Not | TermKind::All)
             || self.is_true()
             || self.is_false()
     }
@@ -84,65 +84,69 @@ impl Term {
         if let Some(lifted) = self.compare_two_values(|value| value >= 0) {
             return lifted;
         }
-        if let Ok((least, scale)) = self.parts().filter(|(part, _)| part.kind() == Kind::Min).exactly_one()
+        if let Ok((least, scale)) = self.monomials().filter(|(part, _)| part.kind() == TermKind::Min).exactly_one()
             && least.depth() < DEEPEST_MINIMUM
         {
             let rest = self - least * scale;
             let sides = least.operands().iter().map(|side| (side * scale + &rest).non_negative_within(bounds));
             return if scale > 0 { Term::all(sides) } else { Term::any(sides) };
         }
-        let value = self.shrunk(self.content().max(1));
+        let value = self.divide_coefficients(self.content().max(1));
         if bounds.is_non_negative(&value) {
             Term::truth(true)
         } else if bounds.is_non_negative(&Term::sum(-1, [(&value, -1)])) {
             Term::truth(false)
         } else {
-            Term::node(Kind::NonNegative, [value])
+            Term::node(TermKind::NonNegative, [value])
         }
     }
 
     pub fn zero_within(&self, bounds: &dyn Bounds) -> Term {
-        let (range, content) = (bounds.range(self), self.content());
-        if content == 0 || range.single().is_some() || !range.contains(0) || self.offset() % content != 0 {
+        let range = bounds.range(self);
+        let content = self.content();
+        if content == 0 || range.single().is_some() || !range.contains(0) || self.constant_term() % content != 0 {
             return Term::truth(range.single() == Some(0));
         }
         if let Some(lifted) = self.compare_two_values(|value| value == 0) {
             return lifted;
         }
-        let leading_sign = self.parts().next().map_or(1, |(_, scale)| scale.signum());
-        let value = self.shrunk(content * leading_sign);
+        let leading_sign = self.monomials().next().map_or(1, |(_, scale)| scale.signum());
+        let value = self.divide_coefficients(content * leading_sign);
         if value.range().width() == Some(1) {
             return if value.range().low == 0 { (-value).non_negative() } else { value.non_negative() };
         }
-        value.zero_residue(bounds).unwrap_or_else(|| Term::node(Kind::Zero, [value]))
+        value.zero_residue(bounds).unwrap_or_else(|| Term::node(TermKind::Zero, [value]))
     }
 
-    /// Whether a remainder is 0 does not depend on a factor that is coprime to the modulus.
+    /// Claim: `m` divides `c*x` exactly if it divides `x`, where `c` is coprime to `m` (Euclid's lemma). And the only
+    /// multiple of `m` strictly between `-m` and `m` is 0.
     fn zero_residue(&self, bounds: &dyn Bounds) -> Option<Term> {
-        let (modulus, value) = (self.modulus()?, &self.operands()[0]);
+        let modulus = self.modulus()?;
+        let value = &self.operands()[0];
         let factor = value.known_divisor();
         if factor > 1 && factor.gcd(&modulus) == 1 {
-            return Some(value.shrunk(factor).modulo_within(&modulus.into(), bounds).zero_within(bounds));
+            return Some(value.divide_coefficients(factor).modulo_within(&modulus.into(), bounds).zero_within(bounds));
         }
         value.lies_in(Interval::new(1 - modulus, modulus - 1), bounds).is_true().then(|| value.zero_within(bounds))
     }
 
     /// A test of a term that one condition switches between two numbers is a test of that condition.
     fn compare_two_values(&self, test: impl Fn(i128) -> bool) -> Option<Term> {
-        let (atom, scale) = self.parts().exactly_one().ok()?;
+        let (atom, scale) = self.monomials().exactly_one().ok()?;
         let (condition, a, b) = match (atom.kind(), atom.operands()) {
-            (Kind::If, [condition, a, b]) => (condition, a.constant()?, b.constant()?),
+            (TermKind::If, [condition, a, b]) => (condition, a.constant()?, b.constant()?),
             _ if atom.is_condition() => (atom, 1, 0),
             _ => return None,
         };
-        let outcome = |value: i128| Some(Term::truth(test(value.checked_mul(scale)?.checked_add(self.offset())?)));
+        let outcome =
+            |value: i128| Some(Term::truth(test(value.checked_mul(scale)?.checked_add(self.constant_term())?)));
         Some(condition.select(&outcome(a)?, &outcome(b)?))
     }
 
     /// The conditions whose conjunction it is.
     pub fn conjuncts(&self) -> &[Term] {
         match self.kind() {
-            Kind::All => self.operands(),
+            TermKind::All => self.operands(),
             _ if self.is_true() => &[],
             _ => std::slice::from_ref(self),
         }
@@ -161,15 +165,15 @@ impl Term {
         flat.dedup();
         let holds = |term: &Term| flat.binary_search(term).is_ok();
         let is_denied = |term: &Term| match (term.kind(), term.operands()) {
-            (Kind::Not, [inner]) => inner.conjuncts().iter().all(holds),
-            (Kind::NonNegative, _) => flat.len() == 2 && holds(&!term),
+            (TermKind::Not, [inner]) => inner.conjuncts().iter().all(holds),
+            (TermKind::NonNegative, _) => flat.len() == 2 && holds(&!term),
             _ => false,
         };
         match &flat[..] {
             [] => Term::truth(true),
             [single] => single.clone(),
             _ if flat.iter().any(is_denied) => Term::truth(false),
-            _ => Term::node(Kind::All, flat),
+            _ => Term::node(TermKind::All, flat),
         }
     }
 
@@ -209,18 +213,24 @@ impl Term {
             };
         }
         match (self.kind(), self.operands()) {
-            (Kind::Not, [inner]) => return inner.select(b, a),
-            (Kind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == b - a) => return a.minimum(b),
-            (Kind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == a - b) => return a.maximum(b),
-            (Kind::Zero, [test]) if (b - a).split_by(test).1.is_false() => return b.clone(),
+            (TermKind::Not, [inner]) => return inner.select(b, a),
+            (TermKind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == b - a) => {
+                return a.minimum(b);
+            }
+            (TermKind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == a - b) => {
+                return a.maximum(b);
+            }
+            (TermKind::Zero, [test]) if (b - a).split_by(test).1.is_false() => return b.clone(),
             _ => {}
         }
         // What both sides share, such as a buffer's base or an alignment, stays in sight.
         let shared = a.rescaled(0, |part, scale| if b.coefficient(part) == scale { scale } else { 0 });
-        let (a, b) = (a - &shared, b - &shared);
+        let a = a - &shared;
+        let b = b - &shared;
         let has_base = a.mentions(super::Role::Base) || b.mentions(super::Role::Base);
         let unit = if has_base { 1 } else { a.known_divisor().gcd(&b.known_divisor()).max(1) };
-        shared + Term::node(Kind::If, [self.clone(), a.shrunk(unit), b.shrunk(unit)]) * unit
+        shared
+            + Term::node(TermKind::If, [self.clone(), a.divide_coefficients(unit), b.divide_coefficients(unit)]) * unit
     }
 
     pub fn minimum(&self, other: &Term) -> Term {
@@ -237,7 +247,7 @@ impl Term {
         } else if bounds.is_non_negative(&(self - other)) {
             other.clone()
         } else {
-            Term::node(Kind::Min, [self, other].into_iter().sorted().cloned())
+            Term::node(TermKind::Min, [self, other].into_iter().sorted().cloned())
         }
     }
 }

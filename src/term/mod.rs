@@ -3,24 +3,28 @@
 //! There is one sort: a truth value is a term that is 0 or 1. Machine arithmetic appears as explicit
 //! `Mod` and `Wrap` atoms. A term is known by a 128-bit fingerprint of its structure, so comparing two
 //! costs nothing, their order is the same in every run, and threads share them freely.
+//!
+//! Every constructor gives a term with the value that its name says, for all values of the symbols within their
+//! ranges. One that takes [`Bounds`] does so for those values of which the bounds are true.
 
 mod bits;
 mod division;
-mod fuel;
 mod interval;
 mod logic;
 mod polynomial;
 mod symbol;
 mod traverse;
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use bits::BitOp;
-pub use fuel::Fuel;
 pub use interval::Interval;
 use smallvec::SmallVec;
-pub use symbol::{Role, Roles, Symbol};
-pub use traverse::{Rewriter, TermMap, TermSet, visit_all};
+pub use symbol::{Instance, Quantity, Role, Roles, Serial, Symbol, SymbolName};
+pub use traverse::{Substitution, TermMap, TermSet, visit_all};
+
+use crate::budget::spend;
 
 #[derive(Clone)]
 pub struct Term(Arc<Node>);
@@ -29,7 +33,7 @@ type Operands = SmallVec<[Term; 3]>;
 type Scales = SmallVec<[i128; 2]>;
 
 struct Node {
-    kind: Kind,
+    kind: TermKind,
     operands: Operands,
     /// Of a sum: one coefficient per operand.
     scales: Scales,
@@ -39,8 +43,8 @@ struct Node {
     depth: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TermKind {
     /// This constant plus a multiple of each operand.
     Sum(i128),
     Product,
@@ -82,7 +86,7 @@ impl Bounds for Anywhere {
 }
 
 impl Term {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> TermKind {
         self.0.kind
     }
 
@@ -111,30 +115,34 @@ impl Term {
     /// The same operation on other operands, simplified.
     pub fn rebuild(&self, operands: &[Term], bounds: &dyn Bounds) -> Term {
         match (self.kind(), operands) {
-            (Kind::Sum(constant), _) => Term::sum(constant, operands.iter().zip(self.0.scales.iter().copied())),
-            (Kind::Product, _) => operands.iter().fold(Term::from(1), |product, factor| &product * factor),
-            (Kind::Symbol(symbol), _) => Term::apply(symbol, operands),
-            (Kind::Div, [a, b]) => a.div_within(b, bounds),
-            (Kind::Mod, [a, b]) => a.modulo_within(b, bounds),
-            (Kind::Wrap(bits), [a]) => a.wrap_within(bits, bounds),
-            (Kind::Pow2, [a]) => a.pow2(),
-            (Kind::Bits(op), [a, b]) => a.bitwise_within(op, b, bounds),
-            (Kind::Min, [a, b]) => a.min_within(b, bounds),
-            (Kind::If, [condition, a, b]) => condition.select(a, b),
-            (Kind::NonNegative, [a]) => a.non_negative_within(bounds),
-            (Kind::Zero, [a]) => a.zero_within(bounds),
-            (Kind::Not, [a]) => !a,
+            (TermKind::Sum(constant), _) => Term::sum(constant, operands.iter().zip(self.0.scales.iter().copied())),
+            (TermKind::Product, _) => operands.iter().fold(Term::from(1), |product, factor| &product * factor),
+            (TermKind::Symbol(symbol), _) => Term::apply(symbol, operands),
+            (TermKind::Div, [a, b]) => a.div_within(b, bounds),
+            (TermKind::Mod, [a, b]) => a.modulo_within(b, bounds),
+            (TermKind::Wrap(bits), [a]) => a.wrap_within(bits, bounds),
+            (TermKind::Pow2, [a]) => a.pow2(),
+            (TermKind::Bits(op), [a, b]) => a.bitwise_within(op, b, bounds),
+            (TermKind::Min, [a, b]) => a.min_within(b, bounds),
+            (TermKind::If, [condition, a, b]) => condition.select(a, b),
+            (TermKind::NonNegative, [a]) => a.non_negative_within(bounds),
+            (TermKind::Zero, [a]) => a.zero_within(bounds),
+            (TermKind::Not, [a]) => !a,
             _ => Term::all(operands.iter().cloned()),
         }
     }
 
-    fn node(kind: Kind, operands: impl IntoIterator<Item = Term>) -> Term {
+    fn node(kind: TermKind, operands: impl IntoIterator<Item = Term>) -> Term {
         Self::scaled_node(kind, operands.into_iter().collect(), Scales::new())
     }
 
-    fn scaled_node(kind: Kind, operands: Operands, scales: Scales) -> Term {
-        Fuel::burn(1);
-        let own_roles = if let Kind::Symbol(symbol) = kind { symbol.role.into() } else { Roles::NONE };
+    fn scaled_node(kind: TermKind, operands: Operands, scales: Scales) -> Term {
+        spend(1);
+        Self::unmetered_node(kind, operands, scales)
+    }
+
+    fn unmetered_node(kind: TermKind, operands: Operands, scales: Scales) -> Term {
+        let own_roles = if let TermKind::Symbol(symbol) = kind { symbol.name.role().into() } else { Roles::NONE };
         Term(Arc::new(Node {
             fingerprint: fingerprint(kind, &operands, &scales),
             range: range_of_node(kind, &operands, &scales, Term::range),
@@ -147,48 +155,45 @@ impl Term {
     }
 }
 
-fn range_of_node(kind: Kind, operands: &[Term], scales: &[i128], range_of: impl Fn(&Term) -> Interval) -> Interval {
+fn range_of_node(kind: TermKind, operands: &[Term], scales: &[i128], range_of: impl Fn(&Term) -> Interval) -> Interval {
     let range = |index: usize| range_of(&operands[index]);
     match kind {
-        Kind::Sum(constant) => (scales.iter().enumerate())
+        TermKind::Sum(constant) => (scales.iter().enumerate())
             .fold(Interval::point(constant), |sum, (index, &scale)| sum + range(index) * Interval::point(scale)),
-        Kind::Product => (0..operands.len()).fold(Interval::point(1), |product, index| product * range(index)),
-        Kind::Symbol(symbol) => symbol.range,
-        Kind::Div => range(0).divided_by(range(1)),
-        Kind::Mod => range(0).modulo(range(1)),
-        Kind::Wrap(bits) => Interval::signed(bits),
-        Kind::Pow2 => Interval::new(1 << range(0).low.clamp(0, 64), 1 << range(0).high.clamp(0, 64)),
-        Kind::Bits(op) => op.range(range(0), range(1)),
-        Kind::Min => Interval::new(range(0).low.min(range(1).low), range(0).high.min(range(1).high)),
-        Kind::If => range(1).hull(range(2)),
-        Kind::NonNegative | Kind::Zero | Kind::Not | Kind::All => Interval::new(0, 1),
+        TermKind::Product => (0..operands.len()).fold(Interval::point(1), |product, index| product * range(index)),
+        TermKind::Symbol(symbol) => symbol.range,
+        TermKind::Div => range(0).divided_by(range(1)),
+        TermKind::Mod => range(0).modulo(range(1)),
+        TermKind::Wrap(bits) => Interval::signed(bits),
+        TermKind::Pow2 => Interval::new(1 << range(0).low.clamp(0, 64), 1 << range(0).high.clamp(0, 64)),
+        TermKind::Bits(op) => op.range(range(0), range(1)),
+        TermKind::Min => Interval::new(range(0).low.min(range(1).low), range(0).high.min(range(1).high)),
+        TermKind::If => range(1).hull(range(2)),
+        TermKind::NonNegative | TermKind::Zero | TermKind::Not | TermKind::All => Interval::new(0, 1),
     }
 }
 
-fn fingerprint(kind: Kind, operands: &[Term], scales: &[i128]) -> u128 {
-    let mut bytes = SmallVec::<[u8; 256]>::new();
-    let mut push = |word: i128| bytes.extend_from_slice(&word.to_le_bytes());
-    match kind {
-        Kind::Sum(constant) => [0, constant].into_iter().for_each(&mut push),
-        Kind::Symbol(Symbol { role, id, instance, range }) => {
-            let name = (i128::from(id) << 32) | (i128::from(instance) << 16) | ((role as i128) << 8);
-            [name | 1, range.low, range.high].into_iter().for_each(&mut push);
-        }
-        Kind::Wrap(bits) => push((i128::from(bits) << 8) | 2),
-        Kind::Bits(op) => push(((op as i128) << 8) | 3),
-        Kind::Product => push(4),
-        Kind::Div => push(5),
-        Kind::Mod => push(6),
-        Kind::Pow2 => push(7),
-        Kind::Min => push(8),
-        Kind::If => push(9),
-        Kind::NonNegative => push(10),
-        Kind::Zero => push(11),
-        Kind::Not => push(12),
-        Kind::All => push(13),
+/// The XXH3 hash of the node's fields, with each operand standing as its own fingerprint.
+fn fingerprint(kind: TermKind, operands: &[Term], scales: &[i128]) -> u128 {
+    let mut bytes = Serialised::default();
+    kind.hash(&mut bytes);
+    operands.iter().for_each(|operand| bytes.write_u128(operand.0.fingerprint));
+    scales.iter().for_each(|scale| bytes.write_i128(*scale));
+    xxhash_rust::xxh3::xxh3_128(&bytes.0)
+}
+
+/// Collects what `Hash` writes. XXH3 is several times faster on one short slice than on a stream.
+#[derive(Default)]
+struct Serialised(SmallVec<[u8; 256]>);
+
+impl Hasher for Serialised {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
     }
-    operands.iter().map(|operand| operand.0.fingerprint as i128).chain(scales.iter().copied()).for_each(push);
-    xxhash_rust::xxh3::xxh3_128(&bytes)
+
+    fn finish(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&self.0)
+    }
 }
 
 impl PartialEq for Term {
@@ -211,8 +216,8 @@ impl PartialOrd for Term {
     }
 }
 
-impl std::hash::Hash for Term {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+impl Hash for Term {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.fingerprint as u64);
     }
 }
@@ -222,14 +227,15 @@ impl std::fmt::Debug for Term {
         use itertools::Itertools;
         let operands = |separator| self.operands().iter().format(separator);
         match self.kind() {
-            Kind::Sum(constant) if self.operands().is_empty() => write!(f, "{constant}"),
-            Kind::Sum(constant) => {
-                let parts = self.parts().format_with(" + ", |(part, scale), f| f(&format_args!("{scale}*{part:?}")));
+            TermKind::Sum(constant) if self.operands().is_empty() => write!(f, "{constant}"),
+            TermKind::Sum(constant) => {
+                let parts =
+                    self.monomials().format_with(" + ", |(part, scale), f| f(&format_args!("{scale}*{part:?}")));
                 write!(f, "({parts} + {constant})")
             }
-            Kind::Product => write!(f, "{:?}", operands("*")),
-            Kind::Symbol(symbol) if self.operands().is_empty() => write!(f, "{symbol}"),
-            Kind::Symbol(symbol) => write!(f, "{symbol}({:?})", operands(", ")),
+            TermKind::Product => write!(f, "{:?}", operands("*")),
+            TermKind::Symbol(symbol) if self.operands().is_empty() => write!(f, "{symbol}"),
+            TermKind::Symbol(symbol) => write!(f, "{symbol}({:?})", operands(", ")),
             kind => write!(f, "{kind:?}({:?})", operands(", ")),
         }
     }

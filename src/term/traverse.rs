@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Anywhere, Kind, Operands, Roles, Term};
+use super::{Anywhere, Instance, Operands, Roles, Symbol, Term, TermKind};
 
 pub type TermMap<T> = FxHashMap<Term, T>;
 pub type TermSet = FxHashSet<Term>;
@@ -19,18 +19,18 @@ pub fn visit_all<'a>(terms: impl IntoIterator<Item = &'a Term>, roles: Roles, mu
     terms.into_iter().for_each(|term| descend(term, roles, &mut seen, &mut visit));
 }
 
-type Replace<'a> = dyn Fn(&Term) -> Option<Term> + 'a;
+type Replacement = dyn Fn(&Term) -> Option<Term>;
 
 /// A substitution that remembers its work, for use on many terms.
-pub struct Rewriter<'a> {
+pub struct Substitution {
     roles: Roles,
-    replace: Box<Replace<'a>>,
+    replace: Box<Replacement>,
     done: TermMap<Term>,
 }
 
-impl<'a> Rewriter<'a> {
+impl Substitution {
     /// `replace` sees each symbol with one of `roles`, after its operands have been rewritten.
-    pub fn new(roles: impl Into<Roles>, replace: impl Fn(&Term) -> Option<Term> + 'a) -> Self {
+    pub fn new(roles: impl Into<Roles>, replace: impl Fn(&Term) -> Option<Term> + 'static) -> Self {
         Self { roles: roles.into(), replace: Box::new(replace), done: TermMap::default() }
     }
 
@@ -39,6 +39,11 @@ impl<'a> Rewriter<'a> {
         let map: TermMap<Term> = pairs.into_iter().collect();
         let roles = map.keys().filter_map(Term::role).fold(Roles::NONE, |roles, role| roles | role.into());
         Self::new(roles, move |symbol| map.get(symbol).cloned())
+    }
+
+    /// Gives the symbols with one of `roles` to another thread.
+    pub fn renaming(roles: Roles, instance: Instance) -> Self {
+        Self::new(roles, move |term| Some(Term::apply(Symbol { instance, ..term.symbol()? }, term.operands())))
     }
 
     pub fn apply(&mut self, term: &Term) -> Term {
@@ -61,7 +66,7 @@ impl<'a> Rewriter<'a> {
 
 impl Term {
     pub fn substitute(&self, variable: &Term, value: &Term) -> Term {
-        Rewriter::of([(variable.clone(), value.clone())]).apply(self)
+        Substitution::of([(variable.clone(), value.clone())]).apply(self)
     }
 
     /// As [`Self::substitute`], for any subterm that has a symbol in it.
@@ -86,7 +91,8 @@ impl Term {
 
     /// The distinct symbols with one of `roles`, inner ones first.
     pub fn symbols(&self, roles: impl Into<Roles>) -> Vec<Term> {
-        let (roles, mut symbols) = (roles.into(), Vec::new());
+        let roles = roles.into();
+        let mut symbols = Vec::new();
         visit_all([self], roles, |term| {
             symbols.extend(term.role().filter(|role| roles.meets((*role).into())).map(|_| term.clone()));
         });
@@ -101,20 +107,20 @@ impl Term {
     /// Its value, given that of each operand. `None` for a symbol, or if it overflows.
     pub fn value_from(&self, values: &[i128]) -> Option<i128> {
         Some(match self.kind() {
-            Kind::Sum(constant) => (self.parts().zip(values))
+            TermKind::Sum(constant) => (self.monomials().zip(values))
                 .try_fold(constant, |sum, ((_, scale), value)| sum.checked_add(value.checked_mul(scale)?))?,
-            Kind::Product => values.iter().try_fold(1_i128, |product, value| product.checked_mul(*value))?,
-            Kind::Symbol(_) => return None,
-            Kind::Div => values[0].div_euclid(values[1].max(1)),
-            Kind::Mod => values[0].rem_euclid(values[1].max(1)),
-            Kind::Wrap(bits) => (values[0] << (128 - bits)) >> (128 - bits),
-            Kind::Pow2 => 1 << values[0].clamp(0, 64),
-            Kind::Bits(op) => op.apply(values[0], values[1]),
-            Kind::Min => values[0].min(values[1]),
-            Kind::If => values[if values[0] != 0 { 1 } else { 2 }],
-            Kind::NonNegative => (values[0] >= 0).into(),
-            Kind::Zero | Kind::Not => (values[0] == 0).into(),
-            Kind::All => values.iter().all(|value| *value != 0).into(),
+            TermKind::Product => values.iter().try_fold(1_i128, |product, value| product.checked_mul(*value))?,
+            TermKind::Symbol(_) => return None,
+            TermKind::Div => values[0].div_euclid(values[1].max(1)),
+            TermKind::Mod => values[0].rem_euclid(values[1].max(1)),
+            TermKind::Wrap(bits) => (values[0] << (128 - bits)) >> (128 - bits),
+            TermKind::Pow2 => 1 << values[0].clamp(0, 64),
+            TermKind::Bits(op) => op.apply(values[0], values[1]),
+            TermKind::Min => values[0].min(values[1]),
+            TermKind::If => values[if values[0] != 0 { 1 } else { 2 }],
+            TermKind::NonNegative => (values[0] >= 0).into(),
+            TermKind::Zero | TermKind::Not => (values[0] == 0).into(),
+            TermKind::All => values.iter().all(|value| *value != 0).into(),
         })
     }
 

@@ -4,6 +4,7 @@ mod check;
 mod fuzz;
 mod honesty;
 mod inputs;
+mod load;
 mod queries;
 mod repl;
 mod reports;

@@ -5,29 +5,30 @@ use itertools::Itertools;
 use super::{COMMANDS, Session, help};
 use crate::ir::Space;
 use crate::query::syntax::{self, Expected};
-use crate::query::{FIELDS, LAUNCH_NAMES, PRIMITIVES, quote};
+use crate::query::{FIELDS, LAUNCH_NAMES, PRIMITIVES};
+use crate::question::quote;
 
-pub enum Completion {
+pub enum Suggestions {
     Path,
     /// They replace the text from this byte on.
     Words(usize, Vec<String>),
 }
 
 /// `typed` is what lies before the cursor.
-pub fn complete(typed: &str, session: &Session) -> Completion {
+pub fn complete(typed: &str, session: &Session) -> Suggestions {
     if typed.matches('"').count() % 2 == 1 {
-        return Completion::Path;
+        return Suggestions::Path;
     }
     let previous = |text: &str| text.split_whitespace().next_back().unwrap_or_default().to_owned();
     let before_token = typed.trim_end_matches(|c: char| !c.is_whitespace());
     let (before, words) = if previous(before_token) == "kernel" {
-        (before_token, session.kernel_names().map(|name| name.replace(' ', "")).collect())
+        (before_token, session.kernels().map(crate::LoadedKernel::name).map(|name| name.replace(' ', "")).collect())
     } else {
         let before = typed.trim_end_matches(|c: char| c.is_alphanumeric() || "_.".contains(c));
         (before, candidates(before, &typed[before.len()..], &previous(before), session))
     };
     let fitting = words.into_iter().filter(|word| word.starts_with(&typed[before.len()..]));
-    Completion::Words(before.len(), fitting.sorted().dedup().collect())
+    Suggestions::Words(before.len(), fitting.sorted().dedup().collect())
 }
 
 fn candidates(before: &str, word: &str, previous: &str, session: &Session) -> Vec<String> {

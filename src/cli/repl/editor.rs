@@ -12,7 +12,7 @@ use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use super::complete::{Completion, complete};
+use super::complete::{Suggestions, complete};
 use super::{Error, Repl, Session, Style, Tone, highlight, is_incomplete};
 use crate::cli::signals;
 use crate::report::escape;
@@ -75,8 +75,8 @@ impl Completer for Helper {
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
         let pair = |word: String| Pair { display: escape::line(&word), replacement: escape::line(&word) };
         match complete(&line[..cursor], &self.session) {
-            Completion::Path => FilenameCompleter::new().complete_path(line, cursor),
-            Completion::Words(start, words) => Ok((start, words.into_iter().map(pair).collect())),
+            Suggestions::Path => FilenameCompleter::new().complete_path(line, cursor),
+            Suggestions::Words(start, words) => Ok((start, words.into_iter().map(pair).collect())),
         }
     }
 }

@@ -6,7 +6,8 @@ use crate::query::syntax::{CLASSES, STARTERS};
 const JOINERS: [&str; 7] = ["where", "in", "at", "for", "because", "line", "site"];
 
 pub fn highlight(line: &str, style: Style) -> String {
-    let (mut painted, mut rest) = (String::new(), line);
+    let mut painted = String::new();
+    let mut rest = line;
     while let Some(first) = rest.chars().next() {
         let until = |ends: &dyn Fn(char) -> bool| {
             rest.char_indices().skip(1).find(|it| ends(it.1)).map_or(rest.len(), |it| it.0)

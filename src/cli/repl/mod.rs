@@ -10,24 +10,23 @@ mod highlight;
 use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 
-use super::script::Script;
+use super::script::QueryFileWriter;
 use super::{Status, output, signals};
-use crate::query::syntax::{self, Source, Statement, StatementKind, string_literal};
-use crate::query::{Control, Error, Options, Origin, Outcome, Session, Verdict};
+use crate::query::syntax::{self, QueryStatement, Source, StatementKind, string_literal};
 use crate::report::{self, Style, Tone};
+use crate::session::QueryOrigin;
 use crate::text::phrase::counted;
 use crate::text::{decode, protect};
+use crate::{Error, LoadedKernel, Outcome, Session, Verdict};
 
 const COMMANDS: [&str; 6] = ["help", "undo", "reload", "save", "quit", "exit"];
 
 struct Repl {
     first: Session,
     inputs: Vec<Accepted>,
-    control: Control,
     style: Style,
     worst: Verdict,
     has_erred: bool,
@@ -41,10 +40,9 @@ struct Accepted {
     changes_session: bool,
 }
 
-pub fn run(file: Option<PathBuf>, options: Options, control: Control) -> Result<Status, Error> {
-    let (first, style) = (Session::with_options(options), Style::of(&stdout()));
-    let mut repl =
-        Repl { first, inputs: Vec::new(), control, style, worst: Verdict::Proved, has_erred: false, has_quit: false };
+pub fn run(first: Session, file: Option<PathBuf>) -> Result<Status, Error> {
+    let style = Style::of(&stdout());
+    let mut repl = Repl { first, inputs: Vec::new(), style, worst: Verdict::Proved, has_erred: false, has_quit: false };
     if let Some(file) = file {
         repl.statements(&format!("open {}", string_literal(&file.to_string_lossy())))?;
     }
@@ -104,7 +102,7 @@ impl Repl {
             _ => self.statements(input),
         };
         signals::obey();
-        self.control.interrupted.store(false, Ordering::Relaxed);
+        self.first.options().interrupt.clear();
         if let Err(error) = result {
             self.has_erred = true;
             output::error(&error);
@@ -112,22 +110,23 @@ impl Repl {
     }
 
     fn statements(&mut self, text: &str) -> Result<(), Error> {
-        let (source, mut after) = (Source::new(Origin::REPL, text), self.session().clone());
-        let steps = after.plan(&source)?;
+        let source = Source::new(QueryOrigin::REPL, text);
+        let mut after = self.session().clone();
+        let plan = after.plan(&source)?;
         let statements = syntax::parse(&source).0;
         if statements.iter().any(|it| matches!(it.kind, StatementKind::Open(_))) {
-            let names = after.kernel_names().collect_vec();
+            let names = after.kernels().map(LoadedKernel::name).collect_vec();
             let more = if names.len() > 8 { ", ..." } else { "" };
             self.say(&format!("{}: {}{more}", counted(names.len(), "kernel"), names.iter().take(8).join(", ")));
         }
-        let outcomes = output::ask(steps, &self.control, |_| ())?;
-        if self.control.interrupted.load(Ordering::Relaxed) {
+        let outcomes = output::run(plan, |_| ())?;
+        if self.first.options().interrupt.is_raised() {
             self.say("interrupted");
             return Ok(());
         }
         output::print(&report::text(&outcomes, self.style));
         self.worst = outcomes.iter().filter_map(Outcome::verdict).fold(self.worst, Verdict::max);
-        let changes = |it: &Statement| it.body.is_none() && !matches!(it.kind, StatementKind::Ask { .. });
+        let changes = |it: &QueryStatement| it.body.is_none() && !matches!(it.kind, StatementKind::Ask { .. });
         self.inputs.push(Accepted { source, after, changes_session: statements.iter().any(changes) });
         Ok(())
     }
@@ -155,7 +154,7 @@ impl Repl {
         };
         let sessions: Vec<_> = self.inputs[start..].iter().map(replay).collect::<Result<_, Error>>()?;
         self.inputs[start..].iter_mut().zip(sessions).for_each(|(input, after)| input.after = after);
-        self.say(&format!("reloaded {}", counted(self.session().kernel_names().count(), "kernel")));
+        self.say(&format!("reloaded {}", counted(self.session().kernels().count(), "kernel")));
         Ok(())
     }
 
@@ -163,7 +162,7 @@ impl Repl {
         if file == "" {
             return Err(Error::about("save", "name a file, as in `save \"checks.rad\"`"));
         }
-        let script = Script { options: self.first.options(), file };
+        let script = QueryFileWriter { options: self.first.options(), file };
         output::write(file, &self.inputs.iter().map(|input| script.transplant(&input.source) + "\n").join(""))?;
         self.say(&format!("saved {} to {}", counted(self.inputs.len(), "input"), file.display()));
         Ok(())

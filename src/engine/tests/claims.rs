@@ -6,12 +6,10 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::runs::Sample;
-use crate::engine::witness::confirm::Tuple;
-use crate::engine::{Engine, Expr, Field, Relation};
-use crate::ir::{Axis, ParameterKind, Scope};
-use crate::model::SiteKind;
-use crate::query::quote;
-use crate::replay::Seen;
+use crate::engine::{Counterexample, Engine};
+use crate::ir::{Axis, ParameterKind, Scope, Space};
+use crate::question::{Expr, Field, Relation, quote};
+use crate::replay::TraceEvent;
 
 const FIELDS: [(&str, Field); 7] = [
     ("tid.x", Field::ThreadId(Axis::X)),
@@ -33,7 +31,7 @@ const RELATIONS: [(&str, Relation); 5] = [
 
 /// `None` if the run has no events.
 pub fn broken_by(engine: &Engine, sample: &Sample, rng: &mut Rng) -> Option<String> {
-    let seen = &sample.run.seen;
+    let seen = &sample.events;
     // Drawing the site first keeps a long loop from crowding out the rest.
     let site = rng.choice(seen.iter().map(|event| event.site).unique().collect_vec())?;
     let first = rng.choice(seen.iter().filter(|event| event.site == site).collect_vec())?;
@@ -43,7 +41,7 @@ pub fn broken_by(engine: &Engine, sample: &Sample, rng: &mut Rng) -> Option<Stri
         let partners = seen.iter().filter(|other| is_pairable(engine, other) && (other.site == site || !is_alike));
         events.extend(rng.choice(partners.collect_vec()).filter(|_| is_pairable(engine, first)));
     }
-    let tuple = Tuple { engine, input: &sample.input, events: &events };
+    let tuple = Counterexample { input: sample.input.clone(), events: events.iter().copied().cloned().collect() };
     let mut numbers = launch_numbers(engine);
     for (binder, name) in ["a", "b"].into_iter().enumerate().take(events.len()) {
         numbers.extend(FIELDS.map(|(text, field)| (format!("{name}.{text}"), Expr::Field(binder, field))));
@@ -55,15 +53,15 @@ pub fn broken_by(engine: &Engine, sample: &Sample, rng: &mut Rng) -> Option<Stri
     for (text, expression) in numbers {
         let is_kept = rng.u8(..10) < kept || text.ends_with("offset") || text.ends_with("value");
         let comparison = if kept == 10 { "==" } else { rng.choice(["==", "==", "==", "<=", ">="])? };
-        let value = tuple.value(&expression).filter(|_| is_kept);
+        let value = tuple.value(&engine.kernel, &expression).filter(|_| is_kept);
         conditions.extend(value.map(|value| format!("{text} {comparison} {value}")));
     }
     for (text, relation) in RELATIONS.into_iter().filter(|_| events.len() == 2) {
-        let holds = tuple.value(&Expr::Relation(relation, 0, 1)).filter(|_| rng.u8(..4) > 0);
+        let holds = tuple.value(&engine.kernel, &Expr::Relation(relation, 0, 1)).filter(|_| rng.u8(..4) > 0);
         conditions.extend(holds.map(|holds| format!("{}{text}", if holds == 1 { "" } else { "!" })));
     }
-    let binder = |(name, event): (&str, &&Seen)| {
-        let class = if event.touch.is_some() { "access" } else { event.kind.name() };
+    let binder = |(name, event): (&str, &&TraceEvent)| {
+        let class = if event.access.is_some() { "access" } else { engine.kernel.site(event.site).kind.name() };
         format!("{name}: {class} at site {}", event.site.index())
     };
     let binders = ["a", "b"].into_iter().zip(&events).map(binder).join(", ");
@@ -71,10 +69,9 @@ pub fn broken_by(engine: &Engine, sample: &Sample, rng: &mut Rng) -> Option<Stri
 }
 
 /// A query with two binders passes over private memory, and only accesses have an order to speak of.
-fn is_pairable(engine: &Engine, event: &Seen) -> bool {
-    let buffer = event.touch.as_ref().and_then(|touch| touch.buffer);
-    !matches!(event.kind, SiteKind::Barrier | SiteKind::Assert)
-        && buffer.is_none_or(|buffer| engine.kernel.interface.buffer(buffer).space != crate::ir::Space::Private)
+fn is_pairable(engine: &Engine, event: &TraceEvent) -> bool {
+    let is_private = |buffer| engine.kernel.interface.buffer(buffer).space == Space::Private;
+    event.access.as_ref().is_some_and(|access| !access.buffer.is_some_and(is_private))
 }
 
 fn launch_numbers(engine: &Engine) -> Vec<(String, Expr)> {

@@ -22,7 +22,7 @@ fn kind(action: &Action) -> Option<u8> {
         Action::Barrier(barrier) if barrier.scope == Scope::Cluster => 9,
         Action::Barrier(_) => 10,
         Action::Fence(..) => 11,
-        Action::Signal(..) => 12,
+        Action::Mbarrier(..) => 12,
         Action::Collective(_) => 13,
         Action::Each { .. } => 14,
         Action::Size(..) => 15,
@@ -35,10 +35,11 @@ const KINDS: u8 = 18;
 
 #[test]
 fn the_random_models_hold_every_kind_of_effect() {
-    let (mut kinds, mut text) = (BTreeSet::new(), String::new());
+    let mut kinds = BTreeSet::new();
+    let mut text = String::new();
     for subject in (0..200).filter_map(|seed| generate::case(seed).read()) {
-        walk_instructions(&subject.kernel.model.body, &mut |instruction| kinds.extend(kind(&instruction.action)));
-        text += &print(&subject.kernel.model);
+        walk_instructions(&subject.context().model.body, &mut |instruction| kinds.extend(kind(&instruction.action)));
+        text += &print(subject.context().model);
     }
     assert_eq!(kinds, (0..KINDS).collect());
     for form in ["null", "in_block(", ".arrive(id", ".wait(id", "count = ", "first(", "lanes = "] {

@@ -16,7 +16,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use self::trial::{Case, Tally};
-use crate::query::{testing, with_deep_stack};
+use crate::budget::Pool;
 
 fn variable(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().expect("it is a number"))
@@ -29,8 +29,9 @@ fn seeds(brief: u64) -> Range<u64> {
 
 /// Fails if the prover is wrong about one of the cases, each of which is printed as soon as it has been shrunk.
 fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
-    let outcomes = with_deep_stack(|| {
-        testing::map(seeds.collect(), |seed| {
+    let pool = Pool::new(None, None);
+    let outcomes = pool.run(|| {
+        pool.map(seeds.collect(), |seed| {
             let case = case(seed);
             case.try_out().map_err(|fault| {
                 let (small, fault) = shrink::shrink(case, fault);
@@ -59,7 +60,7 @@ fn nothing_that_a_random_model_does_is_proved_impossible() {
 
 #[test]
 fn no_faulty_mutant_of_a_proved_kernel_is_proved() {
-    let originals = with_deep_stack(mutate::proved_kernels);
+    let originals = Pool::new(None, None).run(mutate::proved_kernels);
     assert!(originals.len() >= 20, "only {} kernels are there to mutate", originals.len());
     let tally = try_all(seeds(100), |seed| mutate::mutant(&originals, seed));
     assert!(tally.faulty > tally.models / 10, "the mutations do too little harm");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::trial::{Case, Way, is_proved, limits};
+use super::trial::{Case, Way, budget, is_proved};
 use crate::{front, model};
 
 /// Those that need no compiler.
@@ -58,7 +58,7 @@ pub fn proved_kernels() -> Vec<Case> {
     let is_worth_it = |model: &String| model.lines().count() <= MOST_LINES && model.contains("] = ");
     let is_safe = |case: &Case| {
         case.subject()
-            .is_some_and(|it| is_proved(it.engine().unwrap(), &it.standard("race"), Way::Algebra, &limits(false)))
+            .is_some_and(|it| is_proved(it.engine().unwrap(), &it.standard("race"), Way::Algebra, budget(false)))
     };
     let proved = readable.flat_map(|path| models_in(&path)).filter(is_worth_it).filter_map(|model| {
         let case = |settings: &str| Case {

@@ -4,29 +4,32 @@ use std::fmt;
 
 use fastrand::Rng;
 
-use crate::engine::{Engine, Setting};
+use crate::engine::Engine;
+use crate::engine::refute::run_input;
 use crate::ir::{Action, Op, ParameterKind, Scope, mask};
+use crate::launch::{AssumedLaunch, ThreadIds};
 use crate::model::walk_instructions;
-use crate::replay::{self, Fill, Ids, Input, Program, Run, Watch};
-use crate::solve::Model;
+use crate::replay::{self, Fill, Program, RunEnding, RunInput, Schedule, Selection, TraceEvent};
+use crate::solve::Assignment;
 use crate::term::Term;
-use crate::time::Limits;
 
 const STEPS_PER_THREAD: u64 = 600;
 const MOST_THREADS: usize = 1024;
 const EDGES: [i64; 12] = [-1, -2, -128, 127, 128, 255, 256, 65535, 1 << 30, (1 << 31) - 2, (1 << 31) - 1, -1 << 31];
 
 pub struct Sample {
-    pub input: Input,
-    pub run: Run,
+    pub input: RunInput,
+    pub events: Vec<TraceEvent>,
 }
 
 /// `None` if the launch that was drawn is not one of the setting, or the run is one that proofs leave out.
 pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
-    let (kernel, interface) = (&engine.kernel, &engine.kernel.interface);
-    let concrete = Engine::new(kernel.clone(), narrowed(engine, rng), (*engine.lemmas).clone()).ok()?;
-    let mut input = concrete.input(&Model::default())?;
-    let mut threads: Vec<_> = input.shape.group(Scope::Device, Ids::default()).take(MOST_THREADS).collect();
+    let kernel = &engine.kernel;
+    let interface = &engine.kernel.interface;
+    let concrete =
+        Engine::new(kernel.clone(), narrowed(engine, rng), (*engine.lemmas).clone(), engine.pool.clone()).ok()?;
+    let mut input = run_input(&concrete, &Assignment::default())?;
+    let mut threads: Vec<_> = input.geometry.group(Scope::Device, ThreadIds::default()).take(MOST_THREADS).collect();
     rng.shuffle(&mut threads);
     input.fill = match rng.u8(..8) {
         0 => Fill::Zero,
@@ -34,7 +37,7 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
         2 => Fill::Constant(rng.i8(-2..4)),
         _ => Fill::Noise(rng.u8(..)),
     };
-    if engine.setting.may_alias {
+    if engine.assumed.may_alias {
         input.overlapping = interface.buffer_ids().filter(|buffer| interface.may_overlap(*buffer)).collect();
         input.overlapping.iter().for_each(|buffer| input.bases[buffer.index()] = 4096 + 16 * rng.u64(..3));
     }
@@ -43,20 +46,23 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
             input.choices.extend(threads.iter().take(16).map(|ids| (*ids, instruction.results[0], rng.u64(..6))));
         }
     });
-    let (sites, steps) = (vec![true; engine.sites.len()], STEPS_PER_THREAD * threads.len() as u64);
-    let watch = Watch { threads, sites, repeats: 40, expected: Vec::new(), interleaves: rng.bool(), steps };
-    let run = replay::run(&Program::new(kernel), &input, &watch, &Limits::default());
-    run.void.is_none().then_some(Sample { input, run })
+    let steps = STEPS_PER_THREAD * threads.len() as u64;
+    let schedule = Schedule { threads, interleaves: rng.bool(), steps };
+    let trace =
+        replay::record(&Program::new(kernel), &input, &schedule, &Selection { repeats: 40, expected: Vec::new() });
+    (!matches!(trace.ending, RunEnding::LeftOut(_))).then_some(Sample { input, events: trace.events })
 }
 
 /// The engine's setting, with a value for all that it leaves open.
-fn narrowed(engine: &Engine, rng: &mut Rng) -> Setting {
-    let (launch, interface) = (&engine.launch, &engine.kernel.interface);
+fn narrowed(engine: &Engine, rng: &mut Rng) -> AssumedLaunch {
+    let launch = &engine.launch;
+    let interface = &engine.kernel.interface;
     let near = |term: &Term, wish: i64| i128::from(wish).clamp(term.range().low, term.range().high);
     let mut sizes = |terms: &[Term; 3], most: [i64; 3]| {
         Some([0, 1, 2].map(|axis| near(&terms[axis], rng.i64(1..=most[axis])) as u32))
     };
-    let (block, grid) = (sizes(&launch.block, [8, 2, 1]), sizes(&launch.grid, [2, 2, 1]));
+    let block = sizes(&launch.geometry.block, [8, 2, 1]);
+    let grid = sizes(&launch.geometry.grid, [2, 2, 1]);
     let arguments = interface.parameter_ids().filter_map(|id| {
         let bits = match interface.parameter(id).kind {
             ParameterKind::Integer(bits) | ParameterKind::Float(bits) => bits,
@@ -68,12 +74,12 @@ fn narrowed(engine: &Engine, rng: &mut Rng) -> Setting {
         let wish = if rng.u8(..8) == 0 { EDGES[rng.usize(..EDGES.len())] } else { rng.i64(0..10) };
         Some((id, near(&launch.parameters[id.index()], wish) as u64 & mask(bits)))
     });
-    Setting { block, grid, arguments: arguments.collect(), ..engine.setting.clone() }
+    AssumedLaunch { block, grid, arguments: arguments.collect(), ..engine.assumed.clone() }
 }
 
 impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Input { shape, arguments, fill, .. } = &self.input;
-        write!(f, "block {:?}, grid {:?}, arguments {arguments:?} and memory {fill:?}", shape.block, shape.grid)
+        let RunInput { geometry, arguments, fill, .. } = &self.input;
+        write!(f, "block {:?}, grid {:?}, arguments {arguments:?} and memory {fill:?}", geometry.block, geometry.grid)
     }
 }

@@ -43,7 +43,8 @@ fn without_lines(model: &str) -> Vec<String> {
 
 /// In each, what a pair of brackets holds is something plain.
 fn without_brackets(model: &str) -> Vec<String> {
-    let (mut open, mut insides) = (Vec::new(), Vec::new());
+    let mut open = Vec::new();
+    let mut insides = Vec::new();
     for (at, character) in model.char_indices().skip_while(|(_, character)| *character != '\n') {
         match character {
             '(' | '[' => open.push(at + 1),

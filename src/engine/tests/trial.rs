@@ -1,28 +1,29 @@
 //! One model in one setting: whatever its runs show, the prover must not prove impossible.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
 use super::{claims, runs};
-use crate::engine::decide::{Decision, Depth};
-use crate::engine::digest::USUAL;
-use crate::engine::obligations::Search;
-use crate::engine::{Engine, Question};
-use crate::query::testing::{Subject, contain};
-use crate::summary::{Loads, Options, Unrolling};
-use crate::time::Limits;
+use crate::analysis::Criterion;
+use crate::budget::limits::SECOND;
+use crate::budget::{Budget, contain};
+use crate::engine::prove::Obligations;
+use crate::engine::refute::Judge;
+use crate::engine::{Decision, Engine, Strategy};
+use crate::question::Question;
+use crate::session::testing::ConfiguredKernel;
+use crate::summary::{Instantiation, LemmaSet, Loads, LoopPolicy, Precision};
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
 const RUNS: usize = 4;
-/// For all the questions about one model, so that a few hard ones do not take all the time. Cutting a proof off only
-/// makes the test weaker.
-const PATIENCE: Duration = Duration::from_millis(400);
+/// The work for all the questions about one model, so that a few hard ones do not take all the time. Cutting a proof
+/// off only makes the test weaker.
+const PATIENCE: u64 = SECOND / 4;
 /// A long run gains more from further models than from waiting on one.
-const PATIENCE_OF_LONG_RUN: Duration = Duration::from_millis(12);
-const MORE_PATIENCE: u32 = 25;
+const PATIENCE_OF_LONG_RUN: u64 = SECOND / 32;
+const MORE_PATIENCE: u64 = 25;
 
 /// How the prover is asked. The later ways cost far more, so few models get them.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +43,7 @@ pub struct Case {
     pub seed: u64,
     /// How many claims to draw from each run.
     pub claims: usize,
-    /// It gets more time, whatever its seed.
+    /// It gets a larger budget, whatever its seed.
     pub is_favoured: bool,
 }
 
@@ -54,9 +55,9 @@ pub struct Tally {
     pub without_launch: usize,
     /// Models in which a run broke a property.
     pub faulty: usize,
-    /// Models whose time ran out before their last question.
+    /// Models whose budget ran out before their last question.
     pub cut_short: usize,
-    /// Properties and claims that a run contradicted, and that the prover had the time to try.
+    /// Properties and claims that a run contradicted, and that the prover had the budget to try.
     pub falsehoods: usize,
     /// Properties that no run broke and that were proved. Only some models are asked for these.
     pub proofs: usize,
@@ -76,44 +77,46 @@ impl Tally {
     }
 }
 
-pub fn limits(is_favoured: bool) -> Limits {
-    let is_long_run = super::variable("RADDLE_TEST_SCALE").is_some() && !cfg!(debug_assertions);
-    let usual = if is_long_run { PATIENCE_OF_LONG_RUN } else { PATIENCE };
-    let patience = usual * if is_favoured { MORE_PATIENCE } else { 1 };
-    Limits { deadline: Some(Instant::now() + patience), ..Limits::default() }
+pub fn budget(is_favoured: bool) -> Budget {
+    let usual = if super::variable("RADDLE_TEST_SCALE").is_some() { PATIENCE_OF_LONG_RUN } else { PATIENCE };
+    Budget::of(usual * if is_favoured { MORE_PATIENCE } else { 1 })
 }
 
 /// Whether algebra leaves no obligation open. Unlike the engine, it spends nothing on a witness.
-fn is_cleared(engine: &Engine, question: &Question, options: Options, limits: &Limits) -> bool {
-    let values = question.needs_values();
-    engine.digest(Options { values, ..options }, limits).is_some_and(|digest| {
-        let mut open = Search::new(engine, &digest, question, options.loads == Loads::RaceFree, limits);
-        digest.summary.gaps.is_empty() && open.next().is_none() && !limits.are_spent()
-    })
+fn is_cleared(engine: &Engine, question: &Question, precision: Precision, budget: Budget) -> bool {
+    let slice = if question.needs_values() { Criterion::AllValues } else { precision.slice };
+    let summary = engine.summary(Precision { slice, ..precision });
+    let granted = if precision.loads == Loads::RaceFree { LemmaSet::ALL } else { LemmaSet::NONE };
+    let mut obligations = Obligations::new(&engine.kernel, &summary, question, granted);
+    let threads = Instantiation::new(&engine.kernel, &engine.launch, &summary);
+    summary.unsupported.is_empty()
+        && granted.covers(summary.lemmas)
+        && obligations.next_open(&threads, &engine.pool, budget).is_none()
+        && obligations.is_exhausted()
 }
 
-pub fn is_proved(engine: &Engine, question: &Question, way: Way, limits: &Limits) -> bool {
-    let settles = |depth| matches!(*engine.settle(question, depth, 1, limits), Decision::Proved(_));
+pub fn is_proved(engine: &Engine, question: &Question, way: Way, budget: Budget) -> bool {
+    let proves = |strategy: Strategy| matches!(engine.decide(question, strategy.within(budget)), Decision::Proved(_));
     match way {
-        Way::Algebra => is_cleared(engine, question, USUAL, limits) && settles(Depth::Shallow),
+        Way::Algebra => is_cleared(engine, question, Precision::USUAL, budget) && proves(Strategy::ALGEBRA),
         Way::Unrolled => {
-            let options = Options { loads: Loads::Arbitrary, unrolling: Unrolling::Short, ..USUAL };
-            is_cleared(engine, question, options, limits)
+            let precision = Precision { loads: Loads::Arbitrary, loops: LoopPolicy::THOROUGH, ..Precision::USUAL };
+            is_cleared(engine, question, precision, budget)
         }
-        Way::Thorough => settles(Depth::Thorough),
+        Way::Thorough => proves(Strategy::FULL),
     }
 }
 
 impl Case {
     /// `None` if the model cannot be read.
-    pub fn read(&self) -> Option<Subject> {
+    pub fn read(&self) -> Option<ConfiguredKernel> {
         let entries =
             front::read(Path::new("test.rad"), self.model.as_bytes(), &Default::default(), &Default::default()).ok()?;
-        Subject::under(model::lower((entries[0].translate)().ok()?), &self.settings)
+        ConfiguredKernel::under(model::lower((entries[0].translate)().ok()?), &self.settings)
     }
 
     /// `None` also if its own assumptions leave no launch.
-    pub fn subject(&self) -> Option<Subject> {
+    pub fn subject(&self) -> Option<ConfiguredKernel> {
         self.read().filter(|subject| subject.engine().is_ok())
     }
 
@@ -126,8 +129,9 @@ impl Case {
         })?
     }
 
-    fn compare(&self, subject: &Subject) -> Result<Tally, String> {
-        let (rng, engine) = (&mut Rng::with_seed(self.seed), subject.engine().expect("the setting has a launch"));
+    fn compare(&self, subject: &ConfiguredKernel) -> Result<Tally, String> {
+        let rng = &mut Rng::with_seed(self.seed);
+        let engine = subject.engine().expect("the setting has a launch");
         let (way, is_favoured) = match rng.u8(..) {
             0 => (Way::Thorough, true),
             1 | 2 => (Way::Unrolled, true),
@@ -137,30 +141,35 @@ impl Case {
         let wants_proofs = rng.u8(..16) == 0;
         let runs: Vec<_> = (0..RUNS).filter_map(|_| runs::sample(engine, &mut rng.fork())).collect();
         let mut tally = Tally { models: 1, ..Tally::default() };
-        let limits = &limits(is_favoured);
+        let budget = budget(is_favoured);
         let refuse =
-            |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, way, limits) {
+            |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, way, budget) {
                 true => Err(format!("`{claim}` is proved the {way:?} way, and fails with {run}")),
-                false => Ok(usize::from(!limits.are_spent())),
+                false => Ok(usize::from(!budget.is_spent())),
             };
         for name in PROPERTIES {
             let question = subject.standard(name);
-            match runs.iter().find(|it| engine.confirm_any(&question, &it.input, &it.run).is_some()) {
+            let breaks = |run: &&runs::Sample| {
+                Judge { kernel: &engine.kernel, question: &question, input: &run.input, events: &run.events }
+                    .anywhere()
+                    .is_some()
+            };
+            match runs.iter().find(breaks) {
                 Some(run) => {
                     tally.faulty = 1;
                     tally.falsehoods += refuse(&format!("check {name}"), &question, run)?;
                 }
-                None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, way, limits)),
+                None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, way, budget)),
             }
         }
         for run in &runs {
             let rng = &mut rng.fork();
             for claim in
-                (0..self.claims).take_while(|_| !limits.are_spent()).filter_map(|_| claims::broken_by(engine, run, rng))
+                (0..self.claims).take_while(|_| !budget.is_spent()).filter_map(|_| claims::broken_by(engine, run, rng))
             {
                 tally.falsehoods += refuse(&claim, &subject.question(&claim), run)?;
             }
         }
-        Ok(Tally { cut_short: limits.are_spent().into(), ..tally })
+        Ok(Tally { cut_short: budget.is_spent().into(), ..tally })
     }
 }

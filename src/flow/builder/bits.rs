@@ -8,7 +8,8 @@ use crate::ir::{BinaryOp, Comparison, Sign, Type, Value};
 impl Builder {
     /// Joins `parts` into one value, with the first in the lowest bits.
     pub fn pack(&mut self, parts: &[Value], ty: Type) -> Value {
-        let (mut whole, mut position) = (None, 0);
+        let mut whole = None;
+        let mut position = 0;
         for &part in parts {
             let wide = self.convert(part, Unsigned, ty);
             whole = Some(whole.map_or(wide, |below| {

@@ -55,7 +55,8 @@ impl Builder {
 
     /// Emits code that runs only where `condition` holds.
     pub fn when(&mut self, condition: Value, emit: impl FnOnce(&mut Self)) {
-        let (inside, after) = (self.block(), self.block());
+        let inside = self.block();
+        let after = self.block();
         self.branch(condition, inside, after);
         self.switch_to(inside);
         emit(self);
@@ -73,7 +74,9 @@ impl Builder {
     /// The first half of [`Self::each`], for a caller that owns the builder.
     pub fn open_each(&mut self, count: Value) -> OpenEach {
         let count = self.expect(count, Type::I32);
-        let (index, outer, scratch) = (self.value(Type::I32), self.current, self.block());
+        let index = self.value(Type::I32);
+        let outer = self.current;
+        let scratch = self.block();
         self.switch_to(scratch);
         OpenEach { index, count, outer, scratch }
     }

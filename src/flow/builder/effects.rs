@@ -25,12 +25,18 @@ impl Builder {
         self.effect(Action::Store(Access::plain(pointer), [value].into_iter().collect()));
     }
 
-    pub fn transfer(&mut self, to: Option<Span>, from: Option<Span>, fill: Option<Value>, completion: Completion) {
+    pub fn transfer(
+        &mut self,
+        to: Option<CopySide>,
+        from: Option<CopySide>,
+        fill: Option<Value>,
+        completion: Completion,
+    ) {
         self.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion })));
     }
 
     /// Reads the bytes and drops them, or gives them unknown contents.
-    pub fn touch(&mut self, span: Span, writes: bool) {
+    pub fn touch(&mut self, span: CopySide, writes: bool) {
         let (to, from) = if writes { (Some(span), None) } else { (None, Some(span)) };
         self.transfer(to, from, None, Completion::Now);
     }
@@ -38,7 +44,7 @@ impl Builder {
     /// Reads the strings that a format prints. The arguments lie at `packed`, each at its own alignment.
     pub fn print(&mut self, format: Value, packed: Value) {
         let length = self.compute(Op::Opaque(super::FORMAT.into()), &[format], Type::I64);
-        self.touch(Span { access: Access::plain(packed).late(), length }, false);
+        self.touch(CopySide { access: Access::plain(packed).late(), length }, false);
     }
 
     /// One that every thread of the scope must reach.

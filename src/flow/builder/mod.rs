@@ -11,8 +11,8 @@ mod typing;
 use rustc_hash::FxHashMap;
 
 use super::{Block, BlockId, Conventions, FenceRule, Graph, Step, Subject};
+use crate::budget::checkpoint;
 use crate::ir::*;
-use crate::time::checkpoint;
 
 /// Names the length of the marker that [`Builder::print`] leaves.
 pub(super) const FORMAT: &str = "printf arguments";
@@ -40,7 +40,9 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(interface: Interface) -> Self {
-        let (values, variables, blocks) = (Vec::new(), Vec::new(), vec![Block::default()]);
+        let values = Vec::new();
+        let variables = Vec::new();
+        let blocks = vec![Block::default()];
         let graph = Graph {
             interface,
             values,
@@ -168,7 +170,7 @@ impl Builder {
         }
         let home = (self.current, self.graph.blocks[self.current.index()].steps.len());
         self.homes.extend(results.iter().map(|&result| (result, home)));
-        self.push(Step::Do(Instruction { results: results.clone(), action, location: self.location.clone() }));
+        self.push(Step::Do(Instruction::new(results.clone(), action, self.location.clone())));
         results
     }
 

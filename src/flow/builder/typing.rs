@@ -29,14 +29,14 @@ pub fn is_well_typed(action: &Action, results: &[Type], type_of: &dyn Fn(Value) 
         Action::Transfer(transfer) => {
             transfer.to.iter().chain(&transfer.from).all(|span| access(&span.access) && is(span.length, Type::I64))
                 && transfer.fill.is_none_or(|fill| is(fill, Type::I8))
-                && !matches!(transfer.completion, Completion::Signal(address) if is_integer(address))
+                && !matches!(transfer.completion, Completion::Mbarrier(address) if is_integer(address))
         }
         Action::Barrier(barrier) => match barrier.members {
             Members::All => true,
             Members::Lanes(mask) => barrier.scope == Scope::Warp && is_integer(mask),
             Members::Named { id, count } => is(id, Type::I32) && count.is_none_or(|count| is(count, Type::I32)),
         },
-        Action::Signal(address, _) => is(*address, Type::Pointer),
+        Action::Mbarrier(address, _) => is(*address, Type::Pointer),
         Action::Collective(collective) => {
             let operand = type_of(collective.operand);
             matches!(collective.scope, Scope::Warp | Scope::Block)

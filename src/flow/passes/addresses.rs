@@ -5,9 +5,9 @@
 
 use std::mem::take;
 
+use crate::budget::checkpoint;
 use crate::flow::{Graph, Step};
 use crate::ir::*;
-use crate::time::checkpoint;
 
 /// Each pass carries facts once more around the loops.
 const MAX_PASSES: usize = 16;
@@ -37,7 +37,7 @@ impl Basis {
 /// Returns whether anything changed.
 pub fn raise(graph: &mut Graph) -> bool {
     let Some(bases) = Bases::of(graph) else { return false };
-    let mut rewriter = Rewriter { addresses: (0..graph.values.len()).map(Value::new).collect(), bases, graph };
+    let mut rewriter = AddressRewriter { addresses: (0..graph.values.len()).map(Value::new).collect(), bases, graph };
     (0..rewriter.graph.blocks.len()).for_each(|block| rewriter.block(block));
     true
 }
@@ -128,19 +128,21 @@ impl Bases {
     }
 }
 
-struct Rewriter<'a> {
+struct AddressRewriter<'a> {
     graph: &'a mut Graph,
     bases: Bases,
     /// For each old value, the one that holds what it used to.
     addresses: Vec<Value>,
 }
 
-impl Rewriter<'_> {
+impl AddressRewriter<'_> {
     fn block(&mut self, index: usize) {
         checkpoint();
         let mut rewritten = Vec::new();
         let block = &mut self.graph.blocks[index];
-        let (parameters, location, steps) = (block.parameters.clone(), block.location.clone(), take(&mut block.steps));
+        let parameters = block.parameters.clone();
+        let location = block.location.clone();
+        let steps = take(&mut block.steps);
         parameters.into_iter().for_each(|parameter| self.restore(parameter, &location, &mut rewritten));
         for step in steps {
             if let Step::Do(instruction) = step {
@@ -161,7 +163,8 @@ impl Rewriter<'_> {
     }
 
     fn instruction(&mut self, mut instruction: Instruction, rewritten: &mut Vec<Instruction>) {
-        let (result, location) = (instruction.results.first().copied(), instruction.location.clone());
+        let result = instruction.results.first().copied();
+        let location = instruction.location.clone();
         let is_offset = result.is_some_and(|result| self.bases.pointer(result).is_some());
         match &mut instruction.action {
             Action::Compute(op, operands) if is_offset || self.bases.cancels(op, operands) => match op {
@@ -184,13 +187,14 @@ impl Rewriter<'_> {
     /// Computes the address that `offset` used to hold, if it held one.
     fn restore(&mut self, offset: Value, location: &Location, rewritten: &mut Vec<Instruction>) {
         let Some(base) = self.bases.pointer(offset) else { return };
-        let (is_narrow, name) =
-            (self.graph.type_of(offset) == Type::I32, self.graph.values[offset.index()].name.take());
+        let is_narrow = self.graph.type_of(offset) == Type::I32;
+        let name = self.graph.values[offset.index()].name.take();
         let mut emit = |op, operands: &[Value], ty| {
             let name = name.clone().filter(|_| ty == Type::Pointer);
             let result = self.graph.add_value(ValueInfo { ty, name, origin: None });
-            let (results, action) = (Values::from_slice(&[result]), Action::Compute(op, operands.into()));
-            rewritten.push(Instruction { results, action, location: location.clone() });
+            let results = Values::from_slice(&[result]);
+            let action = Action::Compute(op, operands.into());
+            rewritten.push(Instruction::new(results, action, location.clone()));
             result
         };
         let widen = Op::Cast(Cast::Extend(Sign::Signed), Flags::NONE);

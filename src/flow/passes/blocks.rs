@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use crate::flow::shape::predecessors;
+use crate::flow::dominators::predecessors;
 use crate::flow::{Block, BlockId, Exit, Graph, reverse_postorder};
 
 /// Drops the blocks that cannot be reached, and puts the rest in reverse postorder.

@@ -6,7 +6,7 @@ use std::mem::take;
 
 use smallvec::smallvec;
 
-use crate::flow::{Block, Edge, Exit, Graph, Shape, Step};
+use crate::flow::{Block, DominatorTree, Edge, Exit, Graph, Step};
 use crate::ir::*;
 
 /// A longer side would make every thread's terms larger for the sake of few.
@@ -33,9 +33,9 @@ pub fn select_instead(graph: &mut Graph) -> bool {
         }
         let pairs = sides[0].onward.arguments.iter().zip(&sides[1].onward.arguments);
         let arguments = pairs.zip(graph.blocks[join.index()].parameters.clone()).map(|((&a, &b), parameter)| {
-            let (chosen, action) =
-                (graph.copy_value(parameter), Action::Compute(Op::Select, smallvec![condition, a, b]));
-            steps.push(Step::Do(Instruction { results: smallvec![chosen], action, location: location.clone() }));
+            let chosen = graph.copy_value(parameter);
+            let action = Action::Compute(Op::Select, smallvec![condition, a, b]);
+            steps.push(Step::Do(Instruction::new(smallvec![chosen], action, location.clone())));
             chosen
         });
         graph.blocks[index].exit = Exit::Jump(Edge { to: join, arguments: arguments.collect() });
@@ -54,7 +54,8 @@ struct Side {
 
 impl Side {
     fn along(graph: &Graph, entries: &[usize], from: usize, edge: Edge) -> Self {
-        let (mut side, mut length) = (Self { blocks: Vec::new(), onward: edge }, 0);
+        let mut side = Self { blocks: Vec::new(), onward: edge };
+        let mut length = 0;
         while let (index, Block { parameters, steps, exit: Exit::Jump(onward), .. }) =
             (side.onward.to.index(), &graph.blocks[side.onward.to.index()])
         {
@@ -73,20 +74,22 @@ impl Side {
 
 /// Where a block only branches on its one parameter, lets each edge that passes a constant skip it. True if one did.
 pub fn thread_jumps(graph: &mut Graph) -> bool {
-    let (mut constants, mut reads) = (vec![None; graph.values.len()], vec![0; graph.values.len()]);
+    let mut constants = vec![None; graph.values.len()];
+    let mut reads = vec![0; graph.values.len()];
     graph.visit_instructions(&mut |instruction| {
         if let Action::Compute(Op::Constant(bits), _) = instruction.action {
             constants[instruction.results[0].index()] = Some(bits);
         }
     });
     graph.blocks.iter_mut().for_each(|block| block.visit_operands(&mut |value| reads[value.index()] += 1));
-    let (shape, mut changed) = (Shape::of(graph), false);
+    let dominators = DominatorTree::of(graph);
+    let mut changed = false;
     for index in 0..graph.blocks.len() {
         let Block { parameters, steps, exit: Exit::Branch(condition, if_true, if_false), .. } = &graph.blocks[index]
         else {
             continue;
         };
-        let (entries, latches) = shape.entries_and_latches(index);
+        let (entries, latches) = dominators.entries_and_latches(index);
         if parameters[..] != [*condition] || reads[condition.index()] > 1 || !steps.is_empty() || !latches.is_empty() {
             continue;
         }

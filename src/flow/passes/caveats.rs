@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::buffers::Origins;
-use crate::flow::{Graph, Loops, Shape, Step, Subject};
+use crate::flow::{DominatorTree, Graph, Loops, Step, Subject};
 use crate::ir::*;
 
 pub fn keep_relevant(graph: &mut Graph) {
@@ -36,7 +36,7 @@ pub fn note_program_order(graph: &mut Graph) {
         return;
     }
     let origins = Origins::of(graph);
-    let loops = Loops::natural(&Shape::of(graph));
+    let loops = Loops::natural(&DominatorTree::of(graph));
     let mut touches = Vec::new();
     for (index, block) in graph.blocks.iter().enumerate() {
         let instructions = block.steps.iter().flat_map(|step| match step {

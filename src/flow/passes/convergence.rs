@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::sort_blocks;
 use crate::flow::loops::{enclosing, named_headers};
-use crate::flow::{Block, Edge, Exit, Graph, Loops, Shape, Step};
+use crate::flow::{Block, DominatorTree, Edge, Exit, Graph, Loops, Step};
 use crate::ir::*;
 
 pub fn place_collectives(graph: &mut Graph) {
@@ -34,9 +34,9 @@ fn has_implicit_members(action: &Action) -> bool {
 
 /// Ends a block after the last collective that a loop holds, since what follows may come after that loop.
 fn split_after_last_members(graph: &mut Graph) {
-    let shape = Shape::of(graph);
-    let natural = Loops::natural(&shape);
-    let headers = named_headers(graph, &shape);
+    let dominators = DominatorTree::of(graph);
+    let natural = Loops::natural(&dominators);
+    let headers = named_headers(graph, &dominators);
     for index in 0..graph.blocks.len() {
         let mut ends = FxHashMap::default();
         for (position, step) in graph.blocks[index].steps.iter().enumerate() {
@@ -57,8 +57,8 @@ fn split_after_last_members(graph: &mut Graph) {
 
 /// Where the input does not tell the end of a loop, makes unknown the collectives that look as if they were in it.
 fn forget_ambiguous(graph: &mut Graph) {
-    let shape = Shape::of(graph);
-    let loops = Loops::natural(&shape);
+    let dominators = DominatorTree::of(graph);
+    let loops = Loops::natural(&dominators);
     let mut exits = FxHashMap::<usize, Vec<(usize, usize)>>::default();
     for (from, block) in graph.blocks.iter().enumerate() {
         for to in block.exit.edges().map(|edge| edge.to.index()) {
@@ -72,13 +72,13 @@ fn forget_ambiguous(graph: &mut Graph) {
         let has_other_ways = !exits.iter().map(|(_, to)| to).all_equal();
         for &(from, to) in &exits {
             // A loop's own test is at its top or its bottom, so any other exit is a `break`.
-            let is_own_test = from == header || shape.entries_and_latches(header).1.contains(&from);
-            let is_break = has_other_ways && !is_own_test && shape.predecessors[to] == [from];
+            let is_own_test = from == header || dominators.entries_and_latches(header).1.contains(&from);
+            let is_break = has_other_ways && !is_own_test && dominators.predecessors[to] == [from];
             doubtful.extend((is_break || peels_lanes(&graph.blocks[from])).then_some(to));
         }
     }
     for (index, block) in graph.blocks.iter_mut().enumerate() {
-        let is_doubtful = doubtful.iter().any(|&start| shape.dominates(start, index));
+        let is_doubtful = doubtful.iter().any(|&start| dominators.dominates(start, index));
         for instruction in block.instructions().filter(|it| is_doubtful && has_implicit_members(&it.action)) {
             let unknown = Op::Unknown("a collective that may lie in a loop or after it".into());
             instruction.action = Action::Compute(unknown, Values::new());

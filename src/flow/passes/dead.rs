@@ -1,6 +1,6 @@
 //! Removes the pure values that no effect or branch depends on. Every access stays, used or not.
 
-use crate::flow::{Exit, Graph, Shape, Step};
+use crate::flow::{DominatorTree, Exit, Graph, Step};
 use crate::ir::*;
 
 pub fn remove_values(graph: &mut Graph) {
@@ -11,10 +11,10 @@ pub fn remove_values(graph: &mut Graph) {
             _ => true,
         });
     }
-    let shape = Shape::of(graph);
+    let dominators = DominatorTree::of(graph);
     for block in 0..graph.blocks.len() {
         let kept: Vec<_> = graph.blocks[block].parameters.iter().map(|parameter| live[parameter.index()]).collect();
-        keep_parameters(graph, &shape, block, &kept);
+        keep_parameters(graph, &dominators, block, &kept);
     }
 }
 
@@ -58,13 +58,13 @@ fn sweep(instruction: &mut Instruction, live: &[bool]) -> bool {
 }
 
 /// Drops the other parameters of a block, and the arguments for them.
-pub fn keep_parameters(graph: &mut Graph, shape: &Shape, block: usize, kept: &[bool]) {
+pub fn keep_parameters(graph: &mut Graph, dominators: &DominatorTree, block: usize, kept: &[bool]) {
     let filter = |values: &mut Values| {
         let mut kept = kept.iter();
         values.retain(|_| kept.next() == Some(&true));
     };
     filter(&mut graph.blocks[block].parameters);
-    for &from in &shape.predecessors[block] {
+    for &from in &dominators.predecessors[block] {
         graph.blocks[from].exit.edges_to(block).for_each(|edge| filter(&mut edge.arguments));
     }
 }
@@ -72,7 +72,8 @@ pub fn keep_parameters(graph: &mut Graph, shape: &Shape, block: usize, kept: &[b
 /// Closes the gaps that removed values left, since later stages keep a table of all values for each thread.
 pub fn renumber_values(graph: &mut Graph) {
     let old = std::mem::take(&mut graph.values);
-    let (mut numbers, mut values) = (vec![None; old.len()], Vec::new());
+    let mut numbers = vec![None; old.len()];
+    let mut values = Vec::new();
     let mut renumber = |value: &mut Value| {
         *value = *numbers[value.index()].get_or_insert_with(|| {
             values.push(old[value.index()].clone());

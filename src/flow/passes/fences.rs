@@ -37,7 +37,7 @@ pub fn order_barrier_objects(graph: &mut Graph) {
     }
     graph.interface.take_for_granted("`fence.mbarrier_init` puts each `mbarrier.init` before the object's uses");
     graph.visit_instructions(&mut |instruction| {
-        if let Action::Signal(_, Signal::Init { is_fenced, .. }) = &mut instruction.action {
+        if let Action::Mbarrier(_, MbarrierOp::Init { is_fenced, .. }) = &mut instruction.action {
             *is_fenced = true;
         }
     });

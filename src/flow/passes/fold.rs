@@ -9,14 +9,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::identities::{Definitions, Simpler};
-use crate::flow::{Exit, Graph, Shape, Step};
+use crate::budget::checkpoint;
+use crate::flow::{DominatorTree, Exit, Graph, Step};
 use crate::ir::*;
-use crate::time::checkpoint;
 
 /// Returns whether an edge or a parameter went, which may give another pass more to do.
 pub fn fold(graph: &mut Graph) -> bool {
     let mut folder = Folder {
-        shape: Shape::of(graph),
+        dominators: DominatorTree::of(graph),
         reached: vec![false; graph.blocks.len()],
         replacements: (0..graph.values.len()).map(Value::new).collect(),
         definitions: Definitions::new(graph),
@@ -34,7 +34,7 @@ pub fn fold(graph: &mut Graph) -> bool {
 
 struct Folder<'a> {
     graph: &'a mut Graph,
-    shape: Shape,
+    dominators: DominatorTree,
     reached: Vec<bool>,
     replacements: Vec<Value>,
     definitions: Definitions,
@@ -48,7 +48,7 @@ impl Folder<'_> {
         checkpoint();
         let sources = self.live_predecessors(index);
         // A later block can be the only way in to this one if the flow is irreducible.
-        self.reached[index] = index == 0 || sources.iter().any(|&from| !self.shape.dominates(index, from));
+        self.reached[index] = index == 0 || sources.iter().any(|&from| !self.dominators.dominates(index, from));
         if !self.reached[index] {
             return;
         }
@@ -71,12 +71,12 @@ impl Folder<'_> {
     fn live_predecessors(&self, block: usize) -> Vec<usize> {
         let still_leads_here = |from: usize| self.graph.blocks[from].exit.edges().any(|edge| edge.to.index() == block);
         let is_live = |&from: &usize| (from >= block || self.reached[from]) && still_leads_here(from);
-        self.shape.predecessors[block].iter().copied().filter(is_live).collect()
+        self.dominators.predecessors[block].iter().copied().filter(is_live).collect()
     }
 
     fn remove_trivial_parameters(&mut self, block: usize, sources: &[usize]) {
         // With a way in from a later block that this one does not dominate, sources are not yet folded.
-        if sources.iter().any(|&from| from > block && !self.shape.dominates(block, from)) {
+        if sources.iter().any(|&from| from > block && !self.dominators.dominates(block, from)) {
             return;
         }
         let mut kept = Vec::new();
@@ -90,7 +90,7 @@ impl Folder<'_> {
         }
         if kept.contains(&false) {
             self.changed_control = true;
-            super::dead::keep_parameters(self.graph, &self.shape, block, &kept);
+            super::dead::keep_parameters(self.graph, &self.dominators, block, &kept);
         }
     }
 

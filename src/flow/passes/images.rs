@@ -70,6 +70,7 @@ fn make_image(graph: &mut Graph, id: ParameterId) {
             instruction.action = Action::Compute(Op::ToInteger, pointer.clone());
         }
     });
-    let (action, location) = (Action::Compute(Op::Buffer(buffer), Values::new()), graph.interface.location.clone());
-    graph.blocks[0].steps.insert(0, Step::Do(Instruction { results: pointer, action, location }));
+    let action = Action::Compute(Op::Buffer(buffer), Values::new());
+    let location = graph.interface.location.clone();
+    graph.blocks[0].steps.insert(0, Step::Do(Instruction::new(pointer, action, location)));
 }

@@ -6,15 +6,15 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::blocks::sort_blocks;
-use crate::flow::{Block, BlockId, Edge, Exit, Graph, Loops, Shape};
+use crate::flow::{Block, BlockId, DominatorTree, Edge, Exit, Graph, Loops};
 use crate::ir::{Value, Values};
 
 /// Makes each edge that closes a cycle with two ways in lead to an unsupported instruction. True if there was one.
 pub fn cut_irreducible_edges(graph: &mut Graph) -> bool {
-    let shape = Shape::of(graph);
+    let dominators = DominatorTree::of(graph);
     let count = graph.blocks.len();
     for to in 0..count {
-        for &from in shape.entries_and_latches(to).1.iter().filter(|&&from| !shape.dominates(to, from)) {
+        for &from in dominators.entries_and_latches(to).1.iter().filter(|&&from| !dominators.dominates(to, from)) {
             let location = graph.blocks[from].location.clone();
             let stop = graph.add_block(Block::unsupported("irreducible control flow", location));
             graph.blocks[from].exit.edges_to(to).for_each(|edge| *edge = Edge { to: stop, arguments: Values::new() });
@@ -26,17 +26,17 @@ pub fn cut_irreducible_edges(graph: &mut Graph) -> bool {
 }
 
 /// Gives each loop one jump that enters it, and passes each value that outlives it to a block parameter.
-pub fn close(graph: &mut Graph) {
+pub fn to_lcssa(graph: &mut Graph) {
     add_preheaders(graph);
-    let shape = Shape::of(graph);
-    let loops = Loops::of(graph, &shape);
+    let dominators = DominatorTree::of(graph);
+    let loops = Loops::of(graph, &dominators);
     let mut homes = vec![0; graph.values.len()];
     let mut last_exits = Vec::new();
     for (index, block) in graph.blocks.iter_mut().enumerate() {
         block.parameters.iter().for_each(|parameter| homes[parameter.index()] = index);
         block.instructions().flat_map(|it| &it.results).for_each(|result| homes[result.index()] = index);
-        let inherited = last_exits.get(shape.dominator[index]).copied().flatten();
-        last_exits.push(loops.left_before(&shape, index).map(|header| (index, header)).or(inherited));
+        let inherited = last_exits.get(dominators.dominator[index]).copied().flatten();
+        last_exits.push(loops.left_before(&dominators, index).map(|header| (index, header)).or(inherited));
     }
     let mut closer = Closer { graph, loops, homes, last_exits, carried: FxHashMap::default(), unfed: Vec::new() };
     for index in 0..closer.graph.blocks.len() {
@@ -46,7 +46,7 @@ pub fn close(graph: &mut Graph) {
     }
     while let Some((exit, value, parameter)) = closer.unfed.pop() {
         closer.graph.blocks[exit].parameters.push(parameter);
-        for &from in &shape.predecessors[exit] {
+        for &from in &dominators.predecessors[exit] {
             let argument = closer.seen_from(value, from);
             closer.graph.blocks[from].exit.edges_to(exit).for_each(|edge| edge.arguments.push(argument));
         }
@@ -83,16 +83,17 @@ impl Closer<'_> {
 }
 
 fn add_preheaders(graph: &mut Graph) {
-    let shape = Shape::of(graph);
+    let dominators = DominatorTree::of(graph);
     for header in 0..graph.blocks.len() {
-        let (entries, latches) = shape.entries_and_latches(header);
+        let (entries, latches) = dominators.entries_and_latches(header);
         if latches.is_empty() {
             continue;
         }
         let edges = entries.iter().flat_map(|&from| graph.blocks[from].exit.edges());
         let incoming: Vec<_> = edges.filter(|edge| edge.to.index() == header).cloned().collect();
         let mut preheader = Block { location: graph.blocks[header].location.clone(), ..Block::default() };
-        let (mut initial, mut varying) = (Values::new(), Vec::new());
+        let mut initial = Values::new();
+        let mut varying = Vec::new();
         for (position, parameter) in graph.blocks[header].parameters.clone().into_iter().enumerate() {
             let same = incoming.iter().map(|edge| edge.arguments[position]).all_equal_value().ok();
             let value = same.unwrap_or_else(|| graph.copy_value(parameter));

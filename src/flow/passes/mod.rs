@@ -1,4 +1,4 @@
-//! The passes that bring a graph from what a front end emits to what `model` can arrange as a tree. Start at [`tidy`].
+//! The passes that bring a graph from what a front end emits to what `model` can arrange as a tree. Start at [`canonicalise`].
 
 mod addresses;
 mod blocks;
@@ -12,7 +12,7 @@ mod fold;
 mod identities;
 mod images;
 mod loops;
-mod slots;
+mod sroa;
 mod ssa;
 mod strings;
 mod validate;
@@ -26,7 +26,7 @@ const MAX_ROUNDS: usize = 24;
 /// Gives a reducible graph in SSA form, with its blocks in reverse postorder and no variables.
 ///
 /// Each loop is entered by one jump, and what it defines is read outside only through block parameters.
-pub fn tidy(mut graph: Graph) -> Graph {
+pub fn canonicalise(mut graph: Graph) -> Graph {
     blocks::sort_blocks(&mut graph);
     if !validate::definitions_dominate_uses(&mut graph) {
         graph.give_up("a value that is used where it is not defined");
@@ -36,7 +36,7 @@ pub fn tidy(mut graph: Graph) -> Graph {
     simplify(&mut graph);
     // Promoting a slot that holds the address of another frees that one.
     for _ in 0..MAX_ROUNDS {
-        let plan = slots::plan(&mut graph);
+        let plan = sroa::plan(&mut graph);
         if plan.is_none() && strings::are_pending(&mut graph) {
             graph = strings::expand(graph);
             blocks::sort_blocks(&mut graph);
@@ -44,9 +44,9 @@ pub fn tidy(mut graph: Graph) -> Graph {
             simplify(&mut graph);
             continue;
         }
-        let plan = plan.or_else(|| slots::mirror(&mut graph).then(|| slots::plan(&mut graph))?);
+        let plan = plan.or_else(|| sroa::mirror(&mut graph).then(|| sroa::plan(&mut graph))?);
         let Some(plan) = plan else { break };
-        graph = slots::promote(graph, &plan);
+        graph = sroa::promote(graph, &plan);
         ssa::replace_variables(&mut graph, &Op::Any);
         simplify(&mut graph);
     }
@@ -74,7 +74,7 @@ pub fn tidy(mut graph: Graph) -> Graph {
     buffers::drop_unused(&mut graph);
     buffers::infer_elements(&mut graph);
     dead::renumber_values(&mut graph);
-    loops::close(&mut graph);
+    loops::to_lcssa(&mut graph);
     graph
 }
 

@@ -2,14 +2,14 @@
 
 use std::mem::take;
 
-use crate::flow::{Graph, Shape, Step, Variable};
+use crate::budget::checkpoint;
+use crate::flow::{DominatorTree, Graph, Step, Variable};
 use crate::ir::*;
-use crate::time::checkpoint;
 
 /// `unset` gives the value of a variable that is read before it is set.
 pub fn replace_variables(graph: &mut Graph, unset: &Op) {
-    let shape = Shape::of(graph);
-    let joined = place_parameters(graph, &shape);
+    let dominators = DominatorTree::of(graph);
+    let joined = place_parameters(graph, &dominators);
     for (block, variables) in joined.iter().enumerate() {
         for variable in variables {
             let parameter = graph.add_value(graph.variables[variable.index()].clone());
@@ -20,8 +20,8 @@ pub fn replace_variables(graph: &mut Graph, unset: &Op) {
     let current = vec![None; graph.variables.len()];
     let mut renamer = Renamer { graph, unset, replacements, current, undo: Vec::new(), initial: Vec::new() };
     let mut path: Vec<(usize, usize)> = Vec::new();
-    for block in shape.preorder() {
-        while let Some((_, mark)) = path.pop_if(|(open, _)| *open != shape.dominator[block]) {
+    for block in dominators.preorder() {
+        while let Some((_, mark)) = path.pop_if(|(open, _)| *open != dominators.dominator[block]) {
             renamer.undo.drain(mark..).rev().for_each(|(variable, old)| renamer.current[variable.index()] = old);
         }
         path.push((block, renamer.undo.len()));
@@ -54,22 +54,23 @@ fn usages(graph: &Graph) -> Vec<Usage> {
 }
 
 /// The variables that each block takes as parameters.
-fn place_parameters(graph: &Graph, shape: &Shape) -> Vec<Vec<Variable>> {
+fn place_parameters(graph: &Graph, dominators: &DominatorTree) -> Vec<Vec<Variable>> {
     let count = graph.blocks.len();
-    let frontiers = shape.frontiers();
+    let frontiers = dominators.frontiers();
     let mut joined = vec![Vec::new(); count];
     // Each mark holds the last variable for which it was true, so none is ever cleared.
-    let (mut sets, mut live) = (vec![None; count], vec![None; count]);
+    let mut sets = vec![None; count];
+    let mut live = vec![None; count];
     for (index, Usage { mut set_in, mut needed_in }) in usages(graph).into_iter().enumerate() {
         let variable = Variable::new(index);
-        if matches!(set_in[..], [only] if needed_in.iter().all(|&block| block != only && shape.dominates(only, block)))
+        if matches!(set_in[..], [only] if needed_in.iter().all(|&block| block != only && dominators.dominates(only, block)))
         {
             continue;
         }
         set_in.iter().for_each(|&block| sets[block] = Some(variable));
         while let Some(block) = needed_in.pop() {
             if live[block].replace(variable) != Some(variable) {
-                needed_in.extend(shape.predecessors[block].iter().filter(|&&from| sets[from] != Some(variable)));
+                needed_in.extend(dominators.predecessors[block].iter().filter(|&&from| sets[from] != Some(variable)));
             }
         }
         while let Some(block) = set_in.pop() {
@@ -143,7 +144,7 @@ impl Renamer<'_> {
             let value = self.graph.add_value(self.graph.variables[variable.index()].clone());
             let action = Action::Compute(self.unset.clone(), Values::new());
             let location = self.graph.interface.location.clone();
-            self.initial.push(Step::Do(Instruction { results: [value].into_iter().collect(), action, location }));
+            self.initial.push(Step::Do(Instruction::new([value].into_iter().collect(), action, location)));
             value
         })
     }

@@ -82,9 +82,9 @@ impl Expander {
         for (offset, precision) in strings {
             let string = self.argument(packed, offset, Type::Pointer);
             let limit = match precision {
-                Precision::Fixed(bytes) => self.b.constant(Type::I64, bytes),
+                FormatPrecision::Fixed(bytes) => self.b.constant(Type::I64, bytes),
                 // A negative one is no limit.
-                Precision::At(offset) => {
+                FormatPrecision::At(offset) => {
                     let given = self.argument(packed, offset, Type::I32);
                     self.b.convert(given, Sign::Signed, Type::I64)
                 }
@@ -100,7 +100,7 @@ impl Expander {
 
     fn mark(&mut self, string: Value, limit: Value) {
         let length = self.b.compute(Op::Opaque(STRING.into()), &[limit], Type::I64);
-        self.b.touch(Span { access: Access::plain(string).late(), length }, false);
+        self.b.touch(CopySide { access: Access::plain(string).late(), length }, false);
     }
 
     /// Reads up to the first zero. A null pointer is printed as such.
@@ -159,14 +159,14 @@ impl Expander {
     }
 }
 
-enum Precision {
+enum FormatPrecision {
     Fixed(u64),
     /// The argument at this offset gives it.
     At(u64),
 }
 
 /// The offset of each `%s` among arguments that are packed at their own alignment, and how much of it is printed.
-fn strings(format: &[u8]) -> Option<Vec<(u64, Precision)>> {
+fn strings(format: &[u8]) -> Option<Vec<(u64, FormatPrecision)>> {
     let mut end = 0_u64;
     let mut place = |bytes: u64| {
         end = end.next_multiple_of(bytes) + bytes;
@@ -179,17 +179,17 @@ fn strings(format: &[u8]) -> Option<Vec<(u64, Precision)>> {
         let mut is_wide = false;
         loop {
             match (letters.next()?, &mut precision) {
-                (b'.', _) => precision = Some(Precision::Fixed(0)),
-                (b'*', Some(precision)) => *precision = Precision::At(place(4)),
+                (b'.', _) => precision = Some(FormatPrecision::Fixed(0)),
+                (b'*', Some(precision)) => *precision = FormatPrecision::At(place(4)),
                 (b'*', None) => _ = place(4),
-                (digit @ b'0'..=b'9', Some(Precision::Fixed(bytes))) => {
+                (digit @ b'0'..=b'9', Some(FormatPrecision::Fixed(bytes))) => {
                     *bytes = bytes.checked_mul(10)?.checked_add((digit - b'0').into())?;
                 }
                 (b'0'..=b'9' | b'-' | b'+' | b' ' | b'#' | b'h', _) => {}
                 (b'l' | b'z' | b'j' | b't', _) => is_wide = true,
                 (b'%', _) => break,
                 (b's', _) => {
-                    found.push((place(8), precision.unwrap_or(Precision::Fixed(u64::MAX))));
+                    found.push((place(8), precision.unwrap_or(FormatPrecision::Fixed(u64::MAX))));
                     break;
                 }
                 (letter, _) if b"cdiouxX".contains(&letter) => {

@@ -1,10 +1,15 @@
 //! Checks the one rule of SSA that the builder cannot: malformed input may use a value before its definition.
 
-use crate::flow::{Graph, Shape, Step};
+use crate::flow::{DominatorTree, Graph, Step};
 use crate::ir::{Action, Instruction, Value};
 
 pub fn definitions_dominate_uses(graph: &mut Graph) -> bool {
-    let mut check = Check { shape: Shape::of(graph), homes: vec![None; graph.values.len()], block: 0, valid: true };
+    let mut check = Validator {
+        dominators: DominatorTree::of(graph),
+        homes: vec![None; graph.values.len()],
+        block: 0,
+        valid: true,
+    };
     for (index, block) in graph.blocks.iter_mut().enumerate() {
         check.block = index;
         for step in &mut block.steps {
@@ -19,15 +24,15 @@ pub fn definitions_dominate_uses(graph: &mut Graph) -> bool {
     check.valid
 }
 
-struct Check {
-    shape: Shape,
+struct Validator {
+    dominators: DominatorTree,
     /// The block that defines each value seen so far.
     homes: Vec<Option<usize>>,
     block: usize,
     valid: bool,
 }
 
-impl Check {
+impl Validator {
     fn instruction(&mut self, instruction: &mut Instruction) {
         if let Action::Each { index, count, body } = &mut instruction.action {
             self.read(*count);
@@ -47,6 +52,6 @@ impl Check {
     }
 
     fn read(&mut self, value: Value) {
-        self.valid &= self.homes[value.index()].is_some_and(|home| self.shape.dominates(home, self.block));
+        self.valid &= self.homes[value.index()].is_some_and(|home| self.dominators.dominates(home, self.block));
     }
 }

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::module::{Module, Target};
 use super::syntax::{Header, Metadata};
+use crate::intrinsics::amdgpu;
 use crate::ir::{Axis, DeclaredLaunch};
-use crate::target::amdgpu;
 use crate::text::Fault;
 
 const KERNEL_CONVENTIONS: &[&str] = &["ptx_kernel", "amdgpu_kernel", "spir_kernel", "cc71", "cc76", "cc91"];

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::budget::checkpoint;
 use crate::text::Fault;
-use crate::time::checkpoint;
 
 /// Brackets, types and constants may nest this deep.
 pub const MAX_NESTING: usize = 100;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::intrinsics::amdgpu::buffers::RESOURCE_LANES;
 use crate::ir;
-use crate::target::amdgpu::buffers::RESOURCE_LANES;
 
 /// A value of more scalars than this is not modelled.
 pub const MAX_LANES: u64 = 4096;

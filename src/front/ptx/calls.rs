@@ -4,8 +4,8 @@ use super::names::{Binding, Scope};
 use super::syntax::{Declaration, Function, Instruction, Kind, Operand, Scalar, Storage};
 use super::translator::Translator;
 use crate::front::demangle;
+use crate::intrinsics::{self, Argument, Call};
 use crate::ir::*;
-use crate::target::{self, Argument, Call};
 
 /// Once a kernel has this many statements, no further call is inlined.
 const MAX_STATEMENTS: usize = 1_000_000;
@@ -156,7 +156,7 @@ impl<'a> Translator<'a, '_> {
         let results: Vec<_> = function.results.iter().map(|formal| formal.scalar.ty()).collect();
         let returns_float = function.results.iter().any(is_float);
         let call = Call { name: &function.name, arguments: &arguments, results: &results, returns_float };
-        let values = target::lower(self.builder, &call).ok_or_else(unknown)?;
+        let values = intrinsics::lower(self.builder, &call).ok_or_else(unknown)?;
         let mut returned = function.results.iter().zip(values);
         returned.try_for_each(|(formal, value)| self.fill(binding(formal), &[value])).ok_or_else(unknown)
     }

@@ -4,8 +4,8 @@ use super::names::{Binding, Scope};
 use super::syntax::{Body, Scalar};
 use super::translator::Translator;
 use crate::flow::Builder;
+use crate::intrinsics::Call;
 use crate::ir::*;
-use crate::target::Call;
 
 /// What one constraint asks for.
 #[derive(Clone, Copy)]

@@ -30,7 +30,7 @@ pub fn translate(module: &Module, function: &Function) -> Result<Graph, Fault> {
     let roles = kernel.declared_roles();
     let mut usages = vec![Usage::default(); roles.len()];
     if roles.contains(&None) {
-        usages = survey::survey(&flow::tidy(kernel.draft()?), &roles, module.address_bits);
+        usages = survey::survey(&flow::canonicalise(kernel.draft()?), &roles, module.address_bits);
     }
     kernel.build(|translator, position, declaration| {
         let fields = if declaration.is_scalar() {

@@ -6,8 +6,8 @@ use super::names::Binding;
 use super::registers::Register;
 use super::syntax::{Kind, Operand, Scalar};
 use super::translator::Translator;
+use crate::intrinsics::nvptx::{memory, registers};
 use crate::ir::*;
-use crate::target::nvptx::{memory, registers};
 
 /// Where each lane of a result goes. `None` is the sink, `_`.
 pub type Targets = SmallVec<[Option<Register>; 2]>;

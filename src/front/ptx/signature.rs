@@ -1,8 +1,8 @@
 //! What a mangled C++ name says about a kernel's parameters.
 
 use super::survey::Role;
+use crate::intrinsics::signature::{self, Vectors, parameter_types};
 use crate::ir::Pointee;
-use crate::target::signature::{self, Vectors, parameter_types};
 
 /// The role of each parameter, where its type is a pointer or a number. `None` if the symbol is not mangled.
 pub fn roles(symbol: &str) -> Option<Vec<Option<Role>>> {

@@ -64,7 +64,7 @@ impl Usage {
     }
 }
 
-/// Reads a tidy draft whose parameters are the buffers that hold the kernel's. `declared` is what is known of each.
+/// Reads a canonical draft whose parameters are the buffers that hold the kernel's. `declared` is what is known of each.
 pub fn survey(draft: &Graph, declared: &[Option<Role>], address_bits: u32) -> Vec<Usage> {
     let mut flows = Flows::of(draft, address_bits);
     let whole = |parameter| Source { parameter, offset: Some(0) };

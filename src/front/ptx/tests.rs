@@ -3,8 +3,8 @@
 use super::{lower_inline, read};
 use crate::flow::{self, Builder};
 use crate::front::fuzz;
+use crate::intrinsics::{Argument, Call};
 use crate::ir::*;
-use crate::target::{Argument, Call};
 
 const HEADER: &str = ".version 8.0\n.target sm_90\n.address_size 64\n";
 
@@ -69,7 +69,7 @@ fn instructions_compute_what_the_manual_says() {
         let is_expected = builder.compare_constant(Comparison::Equal, result, expected.into());
         builder.assume(is_expected);
         // An assumption that folds to true goes, and so does all that it was computed from.
-        assert!(flow::tidy(builder.finish()).blocks.iter().all(|block| block.steps.is_empty()), "{assembly}");
+        assert!(flow::canonicalise(builder.finish()).blocks.iter().all(|block| block.steps.is_empty()), "{assembly}");
     }
 }
 

@@ -99,13 +99,13 @@ impl<'a> Translator<'a> {
         Ok(texel)
     }
 
-    fn span(&mut self, span: &'a Expression) -> Parsed<Span> {
+    fn span(&mut self, span: &'a Expression) -> Parsed<CopySide> {
         let mut request = match &*span.kind {
             Kind::Call(call) if call.name == "span" => Request::new(span.at, call),
             _ => return Err(Fault::new(span.at, "expected `span(pointer, bytes)`")),
         };
         let span =
-            Span { access: self.access(&mut request)?, length: self.wide_integer(request.operand()?, Type::I64)? };
+            CopySide { access: self.access(&mut request)?, length: self.wide_integer(request.operand()?, Type::I64)? };
         request.finish().map(|()| span)
     }
 }
@@ -143,7 +143,7 @@ fn copy<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parse
     } else if let Some(token) = translator.option(request, "token", None)? {
         Completion::Token(token)
     } else {
-        translator.option(request, "signal", Some(Type::Pointer))?.map_or(Completion::Now, Completion::Signal)
+        translator.option(request, "signal", Some(Type::Pointer))?.map_or(Completion::Now, Completion::Mbarrier)
     };
     Ok((Action::Transfer(Box::new(Transfer { to: to?, from: from?, fill, completion })), Vec::new()))
 }
@@ -185,21 +185,21 @@ fn fence(_: &mut Translator<'_>, request: &mut Request<'_>) -> Parsed<Emitted> {
 fn signal<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {
     let (address, mut types) = (translator.typed(request.operand()?, Type::Pointer)?, request.types());
     let signal = if request.has("arrive_after_copies") {
-        Signal::ArriveAfterCopies { counted: request.has("counted") }
+        MbarrierOp::ArriveAfterCopies { counted: request.has("counted") }
     } else if request.has("invalidate") {
-        Signal::Invalidate
+        MbarrierOp::Invalidate
     } else if request.has("test") {
         types = if types.is_empty() { vec![Type::BOOL] } else { types };
-        Signal::Test { parity: translator.value(request.operand()?, None)? }
+        MbarrierOp::Test { parity: translator.value(request.operand()?, None)? }
     } else {
         let count = translator.typed(request.operand()?, Type::I32)?;
-        let arrive = Signal::Arrive { count, releases: !request.has("relaxed") };
-        let init = Signal::Init { count, is_fenced: request.has("fenced") };
-        let known = [("init", init), ("expect", Signal::Expect { bytes: count }), ("arrive", arrive)];
+        let arrive = MbarrierOp::Arrive { count, releases: !request.has("relaxed") };
+        let init = MbarrierOp::Init { count, is_fenced: request.has("fenced") };
+        let known = [("init", init), ("expect", MbarrierOp::Expect { bytes: count }), ("arrive", arrive)];
         let signal = request.word(|word| meaning_of(&known, word));
         signal.ok_or_else(|| request.fault("needs an operation, as in `signal.arrive`"))?
     };
-    Ok((Action::Signal(address, signal), types))
+    Ok((Action::Mbarrier(address, signal), types))
 }
 
 fn collective<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {

@@ -8,10 +8,10 @@ use pest::Parser as _;
 use super::Parsed;
 use super::syntax::*;
 use super::token::{self, Grammar, Pair, Parts, Rule, start};
+use crate::budget::checkpoint;
 use crate::ir::words::{self, Infix};
 use crate::ir::{Flags, Sign};
 use crate::text::Fault;
-use crate::time::checkpoint;
 
 /// Translation recurses over the tree. This leaves room for the deepest model that can be printed.
 const MAX_DEPTH: usize = 4 * crate::ir::words::MAX_NESTING;

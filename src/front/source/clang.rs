@@ -56,7 +56,7 @@ impl<'a> Clang<'a> {
         command.arg(joined("-fdebug-prefix-map=", joined(&scratch.to_string_lossy(), "=<raddle>")));
         command.arg("-include").arg(prelude).args(options.all_arguments());
         command.args(["-MD", "-MT", "ir", "-MF"]).arg(&makefile).arg(path);
-        let output = finish(&mut command, self.job.limits)?;
+        let output = finish(&mut command, self.job.cancellation)?;
 
         let said = String::from_utf8_lossy(&output.stderr).into_owned();
         let (files, search_path) = (read_makefile(&makefile).unwrap_or_default(), diagnostics::search_path(&said));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::program::{CUOBJDUMP, Failure, finish};
 use super::{Compile, Compiled, Provenance};
-use crate::time::Limits;
+use crate::budget::Cancellation;
 
 /// Of ELF files, `ar` archives and fat binaries.
 const MAGIC: [&[u8]; 3] = [b"\x7fELF", b"!<arch>\n", b"\x50\xed\x55\xba"];
@@ -15,11 +15,16 @@ pub fn is_binary(start: &[u8]) -> bool {
     MAGIC.iter().any(|magic| start.starts_with(magic))
 }
 
-pub fn extract(path: &Path, options: &Compile, scratch: &Path, limits: &Limits) -> Result<Vec<Compiled>, Failure> {
+pub fn extract(
+    path: &Path,
+    options: &Compile,
+    scratch: &Path,
+    cancellation: &Cancellation,
+) -> Result<Vec<Compiled>, Failure> {
     let program = CUOBJDUMP.find(options)?;
     let mut command = program.command(scratch);
     // Extracting to files would lose those modules of a library that have one name.
-    let dump = program.succeeded(finish(command.arg("--dump-ptx").arg(std::path::absolute(path)?), limits)?)?;
+    let dump = program.succeeded(finish(command.arg("--dump-ptx").arg(std::path::absolute(path)?), cancellation)?)?;
     let dump = String::from_utf8_lossy(&dump);
     let modules = dump.split("\nFatbin ptx code:").skip(1).zip(1..).filter_map(|(section, number)| {
         let text = &section[section.find("\n.version")? + 1..];

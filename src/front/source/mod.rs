@@ -29,8 +29,8 @@ use self::dependencies::Dependencies;
 pub use self::options::{Build, Compile, Driver, Language};
 use self::program::{Failure, LLVM_DIS};
 pub use self::toolkit::{Release, nvcc_release};
+use crate::budget::Cancellation;
 use crate::text::{ReadError, decode};
-use crate::time::Limits;
 
 /// The IR that a program made, and what a report must say of how it was made.
 #[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -64,19 +64,24 @@ struct Job<'a> {
     bytes: &'a [u8],
     options: &'a Compile,
     scratch: &'a Path,
-    limits: &'a Limits,
+    cancellation: &'a Cancellation,
     dependencies: Dependencies,
 }
 
 /// Gives the IR, or `None` if the file is neither source nor bitcode.
-pub fn compile(path: &Path, bytes: &[u8], options: &Compile, limits: &Limits) -> Result<Option<Compiled>, ReadError> {
+pub fn compile(
+    path: &Path,
+    bytes: &[u8],
+    options: &Compile,
+    cancellation: &Cancellation,
+) -> Result<Option<Compiled>, ReadError> {
     let Some(language) = language(path, bytes, options) else { return Ok(None) };
     let slot = cache::Slot::of(path, language, options);
     if let Some(compiled) = slot.as_ref().and_then(|slot| slot.load(bytes)) {
         return Ok(Some(compiled));
     }
-    in_scratch(path, limits, |scratch| {
-        let job = Job::new(path, bytes, language, options, scratch, limits)?;
+    in_scratch(path, cancellation, |scratch| {
+        let job = Job::new(path, bytes, language, options, scratch, cancellation)?;
         let mut compiled = match language {
             Language::Bitcode => disassemble(&job),
             Language::Cuda | Language::Hip => device::compile(&job, language),
@@ -92,16 +97,20 @@ pub fn compile(path: &Path, bytes: &[u8], options: &Compile, limits: &Limits) ->
 }
 
 /// The PTX modules in an object, a library, a program or a fat binary.
-pub fn extract(path: &Path, options: &Compile, limits: &Limits) -> Result<Vec<Compiled>, ReadError> {
-    in_scratch(path, limits, |scratch| cuobjdump::extract(path, options, scratch, limits))
+pub fn extract(path: &Path, options: &Compile, cancellation: &Cancellation) -> Result<Vec<Compiled>, ReadError> {
+    in_scratch(path, cancellation, |scratch| cuobjdump::extract(path, options, scratch, cancellation))
 }
 
-fn in_scratch<T>(path: &Path, limits: &Limits, work: impl FnOnce(&Path) -> Result<T, Failure>) -> Result<T, ReadError> {
+fn in_scratch<T>(
+    path: &Path,
+    cancellation: &Cancellation,
+    work: impl FnOnce(&Path) -> Result<T, Failure>,
+) -> Result<T, ReadError> {
     let result = tempfile::tempdir()
         .map_err(Failure::from)
         .and_then(|scratch| work(scratch.path()).map_err(|failure| failure.hiding(scratch.path())));
     // What a program said before it was stopped is not why it failed.
-    let cause = |failure| if limits.are_spent() { Failure::stopped(limits) } else { failure };
+    let cause = |failure| if cancellation.check().is_err() { Failure::stopped(cancellation) } else { failure };
     result.map_err(|failure| cause(failure).into_error(&path.to_string_lossy()))
 }
 
@@ -135,7 +144,7 @@ impl<'a> Job<'a> {
         language: Language,
         options: &'a Compile,
         scratch: &'a Path,
-        limits: &'a Limits,
+        cancellation: &'a Cancellation,
     ) -> std::io::Result<Self> {
         let looks_like_option = path.to_string_lossy().starts_with(['-', '@']);
         let mut path = if looks_like_option { Path::new(".").join(path) } else { path.into() };
@@ -151,7 +160,7 @@ impl<'a> Job<'a> {
             };
             std::fs::write(&path, contents)?;
         }
-        Ok(Self { path, name, bytes, options, scratch, limits, dependencies })
+        Ok(Self { path, name, bytes, options, scratch, cancellation, dependencies })
     }
 }
 

@@ -11,6 +11,7 @@ use super::joined;
 pub struct Compile {
     /// `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
+    /// The directories to look for headers in.
     pub includes: Vec<PathBuf>,
     /// Passed on as they are.
     pub arguments: Vec<String>,
@@ -19,8 +20,21 @@ pub struct Compile {
     /// The program to run, for the languages that it compiles, in place of the newest on the path.
     pub compiler: Option<PathBuf>,
     /// The file's entry in a compilation database. The other fields override it.
-    pub build: Option<Arc<Build>>,
+    pub(crate) build: Option<Arc<Build>>,
+    /// Compiled IR is neither read from the cache nor kept there.
     pub skips_cache: bool,
+}
+
+impl Compile {
+    /// From a compiler's arguments. Those that name architectures become `architectures`.
+    pub fn with_arguments(mut arguments: Vec<String>) -> Self {
+        let architectures = crate::front::build::take_architectures(&mut arguments);
+        Self {
+            architectures: itertools::Itertools::unique(architectures.into_iter()).collect(),
+            arguments,
+            ..Self::default()
+        }
+    }
 }
 
 /// What one command of a build says that its file means.

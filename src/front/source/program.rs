@@ -5,7 +5,6 @@ use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -13,13 +12,11 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
 use super::{Compile, Job};
+use crate::budget::{Cancellation, Cancelled};
 use crate::text::ReadError;
-use crate::time::Limits;
 
 /// More of a compiler's complaints would push the first, which matters most, off the screen.
 const MAX_LINES: usize = 60;
-/// How often a running program's limits are looked at.
-const POLL: Duration = Duration::from_millis(20);
 
 #[derive(PartialEq)]
 pub struct Tool {
@@ -135,14 +132,15 @@ pub fn on_path(program: &Path) -> Option<PathBuf> {
 /// What the program prints for `--version`.
 pub fn banner(program: &Path) -> Option<String> {
     let mut command = Command::new(program);
-    let output = finish(command.arg("--version"), &Limits::default().within(Duration::from_secs(2))).ok()?;
+    let output =
+        finish(command.arg("--version"), &Cancellation::new(Some(Duration::from_secs(2)), &Default::default())).ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 impl Program {
     /// Gives its standard output.
     pub fn run(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>, job: &Job<'_>) -> Result<Vec<u8>, Failure> {
-        self.succeeded(finish(self.command(job.scratch).args(arguments), job.limits)?)
+        self.succeeded(finish(self.command(job.scratch).args(arguments), job.cancellation)?)
     }
 
     /// Its own temporary files go to `scratch`, so that none is left if it is stopped.
@@ -165,32 +163,20 @@ impl Program {
     }
 }
 
-/// Runs a command to its end. Once the limits are spent, it is killed with all the programs that it started.
-pub fn finish(command: &mut Command, limits: &Limits) -> Result<Output, Failure> {
-    if limits.are_spent() {
-        return Err(Failure::stopped(limits));
+/// Runs a command to its end. Once it is cancelled, it is killed with all the programs that it started.
+pub fn finish(command: &mut Command, cancellation: &Cancellation) -> Result<Output, Failure> {
+    if cancellation.check().is_err() {
+        return Err(Failure::stopped(cancellation));
     }
     let started = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn();
-    let output = started.and_then(|child| wait(child, limits));
+    let output = started.and_then(|child| wait(child, cancellation));
     output.map_err(|cause| Failure::new(format!("{} could not be run: {cause}", command.get_program().display())))
 }
 
-fn wait(child: Child, limits: &Limits) -> std::io::Result<Output> {
+fn wait(child: Child, cancellation: &Cancellation) -> std::io::Result<Output> {
     let group = Pid::from_raw(child.id().cast_signed());
-    let (running, ended) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                if limits.are_spent() {
-                    // It fails only if the group has just ended by itself.
-                    let _ = killpg(group, Signal::SIGKILL);
-                }
-            }
-        });
-        let output = child.wait_with_output();
-        drop(running);
-        output
-    })
+    // Killing fails only if the group has just ended by itself.
+    cancellation.supervise(|| child.wait_with_output(), || _ = killpg(group, Signal::SIGKILL))
 }
 
 impl Failure {
@@ -198,8 +184,8 @@ impl Failure {
         Self { message, complaints: String::new(), help: None }
     }
 
-    pub fn stopped(limits: &Limits) -> Self {
-        if limits.is_interrupted() {
+    pub fn stopped(cancellation: &Cancellation) -> Self {
+        if cancellation.check() == Err(Cancelled::Interrupted) {
             return Self::new("compiling was interrupted".to_owned());
         }
         Self::new("the time ran out while it was compiled".to_owned()).with_help("raise --timeout")

@@ -33,7 +33,7 @@ fn the_newest_release_on_the_path_is_taken() {
 #[test]
 fn a_compiler_that_cannot_run_is_named() {
     let options = Compile { compiler: Some("no/such/clang".into()), ..Compile::default() };
-    let error = compile(Path::new("k.cu"), b"__global__ void k() {}", &options, &Limits::default()).unwrap_err();
+    let error = compile(Path::new("k.cu"), b"__global__ void k() {}", &options, &Cancellation::default()).unwrap_err();
     assert!(error.to_string().starts_with("k.cu: no/such/clang could not be run"), "{error}");
 }
 

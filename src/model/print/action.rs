@@ -81,7 +81,7 @@ impl Printer<'_> {
             Action::Fence(Atomicity { scope, ordering }, spaces) => {
                 Call::new(scope.name()).word(word_for(words::ORDERINGS, ordering)).spaces(*spaces).finish_after("fence")
             }
-            Action::Signal(address, signal) => self.signal(*address, *signal, results).finish(),
+            Action::Mbarrier(address, signal) => self.signal(*address, *signal, results).finish(),
             Action::Collective(collective) => self.collective(collective, results).finish(),
             Action::Size(buffer, bytes) => {
                 let bytes = self.typed(*bytes);
@@ -154,7 +154,7 @@ impl Printer<'_> {
             Completion::Now => call,
             Completion::Group(queue) => call.word(Some("async")).queue(queue),
             Completion::Token(token) => call.option("token", Some(self.untyped(token))),
-            Completion::Signal(address) => call.option("signal", Some(self.untyped(address))),
+            Completion::Mbarrier(address) => call.option("signal", Some(self.untyped(address))),
         }
     }
 
@@ -169,14 +169,14 @@ impl Printer<'_> {
         }
     }
 
-    fn signal(&mut self, address: Value, signal: Signal, results: &[Value]) -> Call {
+    fn signal(&mut self, address: Value, signal: MbarrierOp, results: &[Value]) -> Call {
         let (name, word, operand) = match signal {
-            Signal::Init { count, is_fenced } => ("init", is_fenced.then_some("fenced"), Some(count)),
-            Signal::Invalidate => ("invalidate", None, None),
-            Signal::Expect { bytes } => ("expect", None, Some(bytes)),
-            Signal::Arrive { count, releases } => ("arrive", (!releases).then_some("relaxed"), Some(count)),
-            Signal::ArriveAfterCopies { counted } => ("arrive_after_copies", counted.then_some("counted"), None),
-            Signal::Test { parity } => ("test", None, Some(parity)),
+            MbarrierOp::Init { count, is_fenced } => ("init", is_fenced.then_some("fenced"), Some(count)),
+            MbarrierOp::Invalidate => ("invalidate", None, None),
+            MbarrierOp::Expect { bytes } => ("expect", None, Some(bytes)),
+            MbarrierOp::Arrive { count, releases } => ("arrive", (!releases).then_some("relaxed"), Some(count)),
+            MbarrierOp::ArriveAfterCopies { counted } => ("arrive_after_copies", counted.then_some("counted"), None),
+            MbarrierOp::Test { parity } => ("test", None, Some(parity)),
         };
         let call = self.with_types(Call::new("signal").word(Some(name)).word(word), results);
         call.operands([address].into_iter().chain(operand).map(|it| self.untyped(it)))

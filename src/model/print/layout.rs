@@ -10,10 +10,10 @@ use crate::model::{Kernel, Statement, walk_instructions};
 /// Deeper expressions stop being easy to read.
 const MAX_DEPTH: u32 = 6;
 
-pub struct Layout<'a> {
+pub struct ModelLayout<'a> {
     kernel: &'a Kernel,
     definitions: Vec<Option<&'a Instruction>>,
-    uses: Vec<Uses>,
+    uses: Vec<UseCounts>,
     inlined: Vec<bool>,
     /// The source line of each line of text, once something on it has one.
     lines: Vec<Option<&'a Location>>,
@@ -23,7 +23,7 @@ pub struct Layout<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Uses {
+enum UseCounts {
     None,
     Once(Use),
     Many,
@@ -47,14 +47,15 @@ pub enum Index {
     Value(Value),
 }
 
-impl<'a> Layout<'a> {
+impl<'a> ModelLayout<'a> {
     pub fn of(kernel: &'a Kernel) -> Self {
         let count = kernel.values.len();
         let mut definitions = vec![None; count];
         walk_instructions(&kernel.body, &mut |instruction| {
             instruction.results.iter().for_each(|result| definitions[result.index()] = Some(instruction));
         });
-        let (uses, inlined) = (vec![Uses::None; count], vec![false; count]);
+        let uses = vec![UseCounts::None; count];
+        let inlined = vec![false; count];
         let mut layout = Self { kernel, definitions, uses, inlined, lines: Vec::new(), effects: 0, bodies: 0 };
         layout.nested(&kernel.body);
         layout
@@ -130,7 +131,7 @@ impl<'a> Layout<'a> {
         for statement in statements.iter().rev() {
             match statement {
                 Statement::Do(instruction) => self.instruction(instruction, body),
-                Statement::If { condition, then, otherwise, location } => {
+                Statement::If { condition, then, otherwise, location, .. } => {
                     self.nested(otherwise);
                     self.nested(then);
                     let root = self.effect(body, Some(location));
@@ -157,7 +158,9 @@ impl<'a> Layout<'a> {
     fn instruction(&mut self, instruction: &'a Instruction, body: usize) {
         let location = Some(&instruction.location);
         match (&instruction.action, &instruction.results[..]) {
-            (Action::Compute(op, _), &[result]) if op.is_leaf() || matches!(self.uses[result.index()], Uses::None) => {
+            (Action::Compute(op, _), &[result])
+                if op.is_leaf() || matches!(self.uses[result.index()], UseCounts::None) =>
+            {
                 self.inlined[result.index()] = true;
             }
             (Action::Compute(op, operands), &[result]) => {
@@ -185,7 +188,7 @@ impl<'a> Layout<'a> {
 
     /// Inlines a pure value, or one `loaded_at` a place, if it can. Returns where its operands are used.
     fn place(&mut self, value: Value, body: usize, loaded_at: Option<&'a Location>) -> Use {
-        let Uses::Once(at) = self.uses[value.index()] else { return self.root(body, loaded_at) };
+        let UseCounts::Once(at) = self.uses[value.index()] else { return self.root(body, loaded_at) };
         let can_move = loaded_at.is_none_or(|load| {
             let same_line = self.lines[at.line].is_none_or(|line| (line.line, &line.file) == (load.line, &load.file));
             same_line && at.effects == self.effects && !at.in_select
@@ -215,7 +218,7 @@ impl<'a> Layout<'a> {
             Some((_, Index::Constant(_))) => {}
             None => {
                 let uses = &mut self.uses[value.index()];
-                *uses = if matches!(uses, Uses::None) { Uses::Once(at) } else { Uses::Many };
+                *uses = if matches!(uses, UseCounts::None) { UseCounts::Once(at) } else { UseCounts::Many };
             }
         }
     }

@@ -7,18 +7,18 @@ mod layout;
 mod names;
 
 use itertools::Itertools;
-use layout::Layout;
+use layout::ModelLayout;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Body, Kernel, Label, Loop, Statement, walk};
+use super::{Body, Kernel, Loop, Statement, walk};
 use crate::ir::*;
 
 /// The model as text, which reads back to a kernel that does the same.
 pub fn print(kernel: &Kernel) -> String {
     let mut printer = Printer {
         kernel,
-        layout: Layout::of(kernel),
+        layout: ModelLayout::of(kernel),
         names: Names::of(&kernel.interface),
         jumps: FxHashMap::default(),
         labels: FxHashMap::default(),
@@ -39,7 +39,7 @@ pub fn print(kernel: &Kernel) -> String {
 
 struct Printer<'a> {
     kernel: &'a Kernel,
-    layout: Layout<'a>,
+    layout: ModelLayout<'a>,
     names: Names,
     /// How many jumps lead to each label.
     jumps: FxHashMap<Label, usize>,
@@ -133,7 +133,7 @@ impl<'a> Printer<'a> {
     }
 
     fn conditional(&mut self, mut lead: String, mut statement: &'a Statement, tail: Option<Label>) {
-        while let Statement::If { condition, then, otherwise, location } = statement {
+        while let Statement::If { condition, then, otherwise, location, .. } = statement {
             let (condition, then, otherwise) = match then.is_empty() {
                 true => (self.negation(*condition), otherwise, then),
                 false => (self.untyped(*condition), then, otherwise),
@@ -216,7 +216,7 @@ impl<'a> Printer<'a> {
 
     /// Recognises a loop that tests first and steps last, each from values that the head of a `for` can see.
     fn counted(&self, repeat: &'a Loop, exit: Option<Label>) -> Option<Counted<'a>> {
-        let [Statement::If { condition, then, otherwise, location }, body @ .., Statement::Continue(label, next)] =
+        let [Statement::If { condition, then, otherwise, location, .. }, body @ .., Statement::Continue(label, next)] =
             self.shown(&repeat.body)
         else {
             return None;

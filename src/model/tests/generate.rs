@@ -20,11 +20,13 @@ struct Generator {
 }
 
 pub fn graph(seed: u64) -> Graph {
-    let (mut builder, mut random) = (Builder::new(Interface::default()), Rng::with_seed(seed));
+    let mut builder = Builder::new(Interface::default());
+    let mut random = Rng::with_seed(seed);
     let kind = ParameterKind::Buffer(builder.add_buffer(Buffer::new("out", Space::Global)));
     let out = builder.add_parameter(Parameter { name: "out".into(), position: None, kind });
     let variables = [Some("i"), Some("i"), Some("for"), None].map(|name| builder.variable(Type::I32, name)).into();
-    let (flag, slots) = (builder.variable(Type::BOOL, None), ["s", ""].map(|it| builder.stack_slot(it, SLOT_BYTES)));
+    let flag = builder.variable(Type::BOOL, None);
+    let slots = ["s", ""].map(|it| builder.stack_slot(it, SLOT_BYTES));
     let [varying_reads, varying_writes] = [0.3, 0.1].map(|rate| if random.bool() { rate } else { 0.0 });
     let mut generator = Generator { builder, random, out, variables, flag, slots, varying_reads, varying_writes };
     generator.initialise();
@@ -99,7 +101,7 @@ impl Generator {
                 let length = self.builder.constant(Type::I64, self.random.u64(..=8));
                 let [from, to] = self.slots.map(|slot| {
                     let pointer = self.builder.offset_constant(slot, self.random.u64(..=8));
-                    Some(Span { access: Access::plain(pointer), length })
+                    Some(CopySide { access: Access::plain(pointer), length })
                 });
                 let transfer = Transfer { to, from, fill: None, completion: Completion::Now };
                 self.builder.effect(Action::Transfer(Box::new(transfer)));
@@ -134,7 +136,9 @@ impl Generator {
 
     fn condition(&mut self, depth: u32) -> Value {
         let Some(depth) = depth.checked_sub(1) else { return self.builder.constant(Type::BOOL, self.random.u64(..2)) };
-        let (a, b, sign) = (self.value(depth), self.value(depth), self.sign());
+        let a = self.value(depth);
+        let b = self.value(depth);
+        let sign = self.sign();
         let how = [Comparison::Equal, Comparison::Less(sign), Comparison::LessEqual(sign)][self.random.usize(..3)];
         let holds = self.builder.compare(if self.random.bool() { how } else { how.negated() }, a, b);
         match self.random.u8(..6) {
@@ -164,7 +168,9 @@ impl Generator {
                 self.builder.load(pointer, Type::I32)
             }
             5 => {
-                let (condition, a, b) = (self.condition(depth), self.value(depth - 1), self.value(depth - 1));
+                let condition = self.condition(depth);
+                let a = self.value(depth - 1);
+                let b = self.value(depth - 1);
                 self.builder.select(condition, a, b)
             }
             6 => {
@@ -172,15 +178,14 @@ impl Generator {
                 self.builder.convert(condition, sign, Type::I32)
             }
             7 => {
-                let (op, a) = (
-                    [ShiftLeft, ShiftRight(sign), Div(sign), Rem(sign)][self.random.usize(..4)],
-                    self.value(depth - 1),
-                );
+                let op = [ShiftLeft, ShiftRight(sign), Div(sign), Rem(sign)][self.random.usize(..4)];
+                let a = self.value(depth - 1);
                 self.builder.binary_constant(op, a, self.random.u64(1..17))
             }
             _ => {
                 let op = [Add, Add, Sub, Mul, And, Or, Xor, Min(sign), MulHigh(sign)][self.random.usize(..9)];
-                let (a, b) = (self.value(depth - 1), self.value(depth - 1));
+                let a = self.value(depth - 1);
+                let b = self.value(depth - 1);
                 self.builder.binary(op, a, b)
             }
         }

@@ -36,7 +36,8 @@ struct Thread<'a> {
 pub fn run(graph: &Graph, id: u64) -> (Vec<Event>, End) {
     let values = vec![0; graph.values.len()];
     let mut thread = Thread { graph, id, values, memory: FxHashMap::default(), loads: Vec::new(), events: Vec::new() };
-    let (mut block, mut variables) = (0, vec![0; graph.variables.len()]);
+    let mut block = 0;
+    let mut variables = vec![0; graph.variables.len()];
     for _ in 0..MAX_BLOCKS {
         for step in &graph.blocks[block].steps {
             match step {

@@ -19,7 +19,8 @@ fn lowering_and_printing_keep_what_a_graph_does() {
         let read = entries.and_then(|entries| (entries[0].translate)());
         let read = read.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         for thread in 0..6 {
-            let ((before, end_before), (after, end_after)) = (run(&graph, thread), run(&read, thread));
+            let (before, end_before) = run(&graph, thread);
+            let (after, end_after) = run(&read, thread);
             let is_whole = end_before == End::Returned && end_after == End::Returned;
             let difference = before.iter().zip(&after).enumerate().find(|(_, (a, b))| a != b);
             assert_eq!(difference, None, "seed {seed}, thread {thread}:\n{text}");

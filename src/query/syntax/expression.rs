@@ -4,7 +4,7 @@ use std::iter::Peekable;
 
 use pest::iterators::Pairs;
 
-use super::{Expression, ExpressionKind, Mistake, Node, Reader, Rule, part};
+use super::{Expression, ExpressionKind, ParseNode, QueryError, Reader, Rule, part};
 use crate::text::parse::{child, children};
 
 /// Loosest first. As in Rust, and unlike in C, `n & 1 == 0` compares `n & 1`.
@@ -24,7 +24,7 @@ const LEVELS: &[&[&str]] = &[
 type Tokens<'a> = Peekable<Pairs<'a, Rule>>;
 
 impl Reader<'_> {
-    pub(super) fn expression(&self, node: Node) -> Result<Expression, Mistake> {
+    pub(super) fn expression(&self, node: ParseNode) -> Result<Expression, QueryError> {
         let first = self.climb(&mut node.clone().into_inner().peekable(), 0)?;
         Ok(match <[Expression; 2]>::try_from(self.expressions(&node)?) {
             Ok([then, otherwise]) => Expression {
@@ -36,11 +36,11 @@ impl Reader<'_> {
     }
 
     /// The expressions directly inside the node.
-    pub(super) fn expressions(&self, node: &Node) -> Result<Vec<Expression>, Mistake> {
+    pub(super) fn expressions(&self, node: &ParseNode) -> Result<Vec<Expression>, QueryError> {
         children(node, Rule::expression).map(|inner| self.expression(inner)).collect()
     }
 
-    fn climb(&self, tokens: &mut Tokens, loosest: usize) -> Result<Expression, Mistake> {
+    fn climb(&self, tokens: &mut Tokens, loosest: usize) -> Result<Expression, QueryError> {
         let mut left = self.operand(tokens)?;
         while let Some((level, operator)) = tokens.peek().and_then(infix).filter(|&(level, _)| level >= loosest) {
             tokens.next();
@@ -51,18 +51,19 @@ impl Reader<'_> {
         Ok(left)
     }
 
-    fn operand(&self, tokens: &mut Tokens) -> Result<Expression, Mistake> {
+    fn operand(&self, tokens: &mut Tokens) -> Result<Expression, QueryError> {
         let node = tokens.next().expect("the grammar puts an operand here");
-        let (mut span, text) = (self.span_of(&node), node.as_str());
+        let mut span = self.span_of(&node);
+        let text = node.as_str();
         let kind = match node.as_rule() {
             Rule::prefix => {
                 let inner = self.operand(tokens)?;
                 span = span.until(&inner.span);
                 ExpressionKind::Prefix(text.chars().next().unwrap_or('!'), Box::new(inner))
             }
-            Rule::integer => {
-                ExpressionKind::Integer(integer(text).ok_or_else(|| Mistake::new(&span, "this number is too large"))?)
-            }
+            Rule::integer => ExpressionKind::Integer(
+                integer(text).ok_or_else(|| QueryError::new(&span, "this number is too large"))?,
+            ),
             Rule::float => ExpressionKind::Float(text.trim_end_matches(['f', 'F']).parse().unwrap_or_default()),
             Rule::string => ExpressionKind::Text(self.name(&node).text),
             Rule::group => match <[Expression; 1]>::try_from(self.expressions(&node)?) {
@@ -74,7 +75,7 @@ impl Reader<'_> {
         Ok(Expression { kind, span })
     }
 
-    fn reference(&self, node: &Node) -> Result<ExpressionKind, Mistake> {
+    fn reference(&self, node: &ParseNode) -> Result<ExpressionKind, QueryError> {
         let path = part(node, Rule::path);
         if let Some(arguments) = child(node, Rule::arguments) {
             return Ok(ExpressionKind::Call(self.name(&path), self.expressions(&arguments)?));
@@ -87,7 +88,7 @@ impl Reader<'_> {
     }
 }
 
-fn infix(node: &Node) -> Option<(usize, &'static str)> {
+fn infix(node: &ParseNode) -> Option<(usize, &'static str)> {
     let text = (node.as_rule() == Rule::infix).then(|| node.as_str())?;
     LEVELS.iter().enumerate().find_map(|(level, operators)| Some((level, *operators.iter().find(|it| **it == text)?)))
 }

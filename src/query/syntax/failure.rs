@@ -4,7 +4,7 @@ use itertools::Itertools;
 use pest::Parser;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{CLASSES, Grammar, Mistake, Reader, Rule, STARTERS, split};
+use super::{CLASSES, Grammar, QueryError, Reader, Rule, STARTERS, split};
 use crate::text::parse::offset_of;
 use crate::text::phrase::nearest;
 
@@ -35,11 +35,11 @@ pub fn expected_after(text: &str) -> Expected {
     }
 }
 
-pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> Mistake {
+pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> QueryError {
     let at = offset_of(error);
     let span = reader.place(at..at);
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
-        return Mistake::new(&span, "this nests too deeply");
+        return QueryError::new(&span, "this nests too deeply");
     };
     let rest = text[at..].trim_start();
     let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
@@ -54,14 +54,14 @@ pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> Mista
     } else {
         (alternatives(positives), positives.iter().flat_map(|&rule| words(rule)).collect_vec())
     };
-    let mistake = Mistake::new(&span, format!("expected {expected}, but {found}"));
+    let error = QueryError::new(&span, format!("expected {expected}, but {found}"));
     match nearest(word, words.iter().map(String::as_str)).filter(|near| *near != word) {
-        Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
-        None if rest.starts_with('#') || rest.starts_with("/*") => mistake.with_help("comments begin with `//`"),
-        None if starts_statement => mistake.with_help(format!("statements begin with {}", STARTERS.join(", "))),
-        None if rest.starts_with('=') && positives.contains(&Rule::infix) => mistake.with_help("compare with `==`"),
-        None if ["and", "or"].contains(&word) => mistake.with_help("join conditions with `&&` or `||`"),
-        None => mistake,
+        Some(near) => error.with_help(format!("did you mean `{near}`?")),
+        None if rest.starts_with('#') || rest.starts_with("/*") => error.with_help("comments begin with `//`"),
+        None if starts_statement => error.with_help(format!("statements begin with {}", STARTERS.join(", "))),
+        None if rest.starts_with('=') && positives.contains(&Rule::infix) => error.with_help("compare with `==`"),
+        None if ["and", "or"].contains(&word) => error.with_help("join conditions with `&&` or `||`"),
+        None => error,
     }
 }
 

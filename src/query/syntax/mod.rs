@@ -17,7 +17,7 @@ use split::Piece;
 pub use split::{abandons, is_incomplete};
 pub use tree::*;
 
-use super::error::Mistake;
+use super::error::QueryError;
 use crate::text::decode;
 use crate::text::parse::child;
 
@@ -125,23 +125,23 @@ impl Span {
 }
 
 /// Gives the statements that parse, and a mistake for each that does not.
-pub fn parse(source: &Arc<Source>) -> (Vec<Statement>, Vec<Mistake>) {
+pub fn parse(source: &Arc<Source>) -> (Vec<QueryStatement>, Vec<QueryError>) {
     let mut blocks = Blocks::default();
     let mut at = 0;
-    while let Some(piece) = split::next(&source.text, at).filter(|_| blocks.mistakes.len() < MOST_MISTAKES) {
+    while let Some(piece) = split::next(&source.text, at).filter(|_| blocks.errors.len() < MOST_MISTAKES) {
         at = match piece {
             Piece::Close(position) => blocks.close(&Span::new(source, position..position + 1)),
-            Piece::Statement(range) => blocks.add(Span::new(source, range)),
+            Piece::QueryStatement(range) => blocks.add(Span::new(source, range)),
         };
     }
     while let Some(head) = blocks.open.last().map(|block| block.span.clone()) {
-        blocks.mistakes.push(Mistake::new(&head, "the input ends before this block's `}`"));
+        blocks.errors.push(QueryError::new(&head, "the input ends before this block's `}`"));
         blocks.close(&head);
     }
-    (blocks.statements, blocks.mistakes)
+    (blocks.statements, blocks.errors)
 }
 
-pub fn parse_expression(span: &Span) -> Result<Expression, Mistake> {
+pub fn parse_expression(span: &Span) -> Result<Expression, QueryError> {
     let reader = Reader { span, blame: None };
     reader.expression(reader.read(Rule::lone_expression, span.raw())?.remove(0))
 }
@@ -149,16 +149,16 @@ pub fn parse_expression(span: &Span) -> Result<Expression, Mistake> {
 /// Puts statements into the blocks around them.
 #[derive(Default)]
 struct Blocks {
-    statements: Vec<Statement>,
+    statements: Vec<QueryStatement>,
     open: Vec<OpenBlock>,
-    mistakes: Vec<Mistake>,
+    errors: Vec<QueryError>,
 }
 
 struct OpenBlock {
     span: Span,
     /// Absent if it did not parse.
-    head: Option<Statement>,
-    before: Vec<Statement>,
+    head: Option<QueryStatement>,
+    before: Vec<QueryStatement>,
 }
 
 impl Blocks {
@@ -166,16 +166,17 @@ impl Blocks {
     fn add(&mut self, mut span: Span) -> usize {
         let parse = |span: &Span| Reader { span, blame: None }.statement();
         let mut parsed = parse(&span);
-        // An unclosed bracket must not hide the mistakes of the statements that it swallowed.
+        // An unclosed bracket must not hide the errors of the statements that it swallowed.
         if let (Err(_), Some(length)) = (&parsed, split::before_next_statement(span.raw())) {
             span.range.end = span.range.start + length;
             parsed = parse(&span);
         }
-        let (end, opens) = (span.range.end, span.raw().ends_with('{'));
+        let end = span.range.end;
+        let opens = span.raw().ends_with('{');
         if opens && self.open.len() == DEEPEST_BLOCK {
-            parsed = Err(Mistake::new(&span, format!("blocks nest at most {DEEPEST_BLOCK} deep")));
+            parsed = Err(QueryError::new(&span, format!("blocks nest at most {DEEPEST_BLOCK} deep")));
         }
-        let head = parsed.map_err(|mistake| self.mistakes.push(mistake)).ok();
+        let head = parsed.map_err(|error| self.errors.push(error)).ok();
         if opens {
             self.open.push(OpenBlock { span, head, before: std::mem::take(&mut self.statements) });
         } else {
@@ -188,9 +189,9 @@ impl Blocks {
         match self.open.pop() {
             Some(OpenBlock { head, before, .. }) => {
                 let body = Some(std::mem::replace(&mut self.statements, before));
-                self.statements.extend(head.map(|head| Statement { body, ..head }));
+                self.statements.extend(head.map(|head| QueryStatement { body, ..head }));
             }
-            None => self.mistakes.push(Mistake::new(brace, "this `}` closes no block")),
+            None => self.errors.push(QueryError::new(brace, "this `}` closes no block")),
         }
         brace.range.end
     }
@@ -203,13 +204,13 @@ struct Reader<'a> {
     blame: Option<&'a Span>,
 }
 
-type Node<'a> = Pair<'a, Rule>;
+type ParseNode<'a> = Pair<'a, Rule>;
 
 impl Reader<'_> {
-    fn read<'t>(&self, rule: Rule, text: &'t str) -> Result<Vec<Node<'t>>, Mistake> {
+    fn read<'t>(&self, rule: Rule, text: &'t str) -> Result<Vec<ParseNode<'t>>, QueryError> {
         let pairs = Grammar::parse(rule, text).map_err(|error| failure::explain(self, text, &error))?;
         if pairs.clone().flatten().count() > MOST_TOKENS {
-            return Err(Mistake::new(self.span, format!("a statement has at most {MOST_TOKENS} parts")));
+            return Err(QueryError::new(self.span, format!("a statement has at most {MOST_TOKENS} parts")));
         }
         Ok(pairs.collect())
     }
@@ -219,12 +220,12 @@ impl Reader<'_> {
         self.blame.cloned().unwrap_or_else(|| Span::new(&self.span.source, start + range.start..start + range.end))
     }
 
-    fn span_of(&self, node: &Node) -> Span {
+    fn span_of(&self, node: &ParseNode) -> Span {
         let start = node.as_span().start();
         self.place(start..start + node.as_str().trim_end().len())
     }
 
-    fn name(&self, node: &Node) -> Name {
+    fn name(&self, node: &ParseNode) -> Name {
         let text = match node.as_str().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(inner) => inner.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\"),
             None => node.as_str().replace('`', ""),
@@ -233,7 +234,7 @@ impl Reader<'_> {
     }
 }
 
-fn part<'a>(node: &Node<'a>, rule: Rule) -> Node<'a> {
+fn part<'a>(node: &ParseNode<'a>, rule: Rule) -> ParseNode<'a> {
     child(node, rule).expect("the grammar demands this part")
 }
 

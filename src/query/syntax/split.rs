@@ -12,7 +12,7 @@ const JOINING_WORDS: [&str; 2] = ["where", "because"];
 
 pub enum Piece {
     /// It ends in `{` if it opens a block.
-    Statement(Range<usize>),
+    QueryStatement(Range<usize>),
     Close(usize),
 }
 
@@ -23,10 +23,11 @@ pub fn next(text: &str, from: usize) -> Option<Piece> {
     if first == '}' {
         return Some(Piece::Close(start));
     }
-    let (mut end, mut depth) = (start, 0);
+    let mut end = start;
+    let mut depth = 0;
     for (at, c) in code {
         match c {
-            '{' => return Some(Piece::Statement(start..at + 1)),
+            '{' => return Some(Piece::QueryStatement(start..at + 1)),
             '}' | ';' => break,
             '\n' if depth <= 0 && !awaits_more(&text[start..end]) && !joins_previous(&text[at + 1..]) => break,
             '(' | '[' => depth += 1,
@@ -37,17 +38,17 @@ pub fn next(text: &str, from: usize) -> Option<Piece> {
             end = at + c.len_utf8();
         }
     }
-    Some(Piece::Statement(start..end))
+    Some(Piece::QueryStatement(start..end))
 }
 
 /// From the start of the statement that is still being written, if there is one.
 pub fn last_statement(text: &str) -> &str {
     let pieces = std::iter::successors(next(text, 0), |piece| match piece {
-        Piece::Statement(range) => next(text, range.end),
+        Piece::QueryStatement(range) => next(text, range.end),
         Piece::Close(at) => next(text, at + 1),
     });
     match pieces.last() {
-        Some(Piece::Statement(range)) if !code(text, range.start).any(|(_, c)| "{;".contains(c)) => {
+        Some(Piece::QueryStatement(range)) if !code(text, range.start).any(|(_, c)| "{;".contains(c)) => {
             &text[range.start..]
         }
         _ => "",
@@ -64,7 +65,7 @@ pub fn is_incomplete(text: &str) -> bool {
     unfinished || documents || balance("([", ")]") > 0 || balance("{", "}") > 0
 }
 
-/// Whether `line` looks like a statement of its own, so that the unfinished one before it is a mistake.
+/// Whether `line` looks like a statement of its own, so that the unfinished one before it is a error.
 pub fn abandons(unfinished: &str, line: &str) -> bool {
     let is_in_block = code(unfinished, 0).any(|(_, c)| c == '{');
     let word = first_word(line);

@@ -10,7 +10,7 @@ const MOST_BINDERS: usize = 8;
 const WHO_WITNESSES: usize = 8;
 
 impl Reader<'_> {
-    pub(super) fn statement(&self) -> Result<Statement, Mistake> {
+    pub(super) fn statement(&self) -> Result<QueryStatement, QueryError> {
         let mut nodes = self.read(Rule::statement, self.span.raw())?;
         let title = (nodes[0].as_rule() == Rule::title).then(|| self.name(&part(&nodes.remove(0), Rule::string)).text);
         let node = &nodes[0];
@@ -33,18 +33,18 @@ impl Reader<'_> {
             Rule::allow => StatementKind::Constrain(vec![self.allowance(node)?]),
             _ => self.ask(title, node)?,
         };
-        Ok(Statement { kind, span: self.span.clone(), body: None })
+        Ok(QueryStatement { kind, span: self.span.clone(), body: None })
     }
 
-    fn names(&self, node: &Node) -> Vec<Name> {
+    fn names(&self, node: &ParseNode) -> Vec<Name> {
         children(node, Rule::name).map(|name| self.name(&name)).collect()
     }
 
-    fn optional_name(&self, node: &Node, rule: Rule) -> Option<Name> {
+    fn optional_name(&self, node: &ParseNode, rule: Rule) -> Option<Name> {
         child(node, rule).map(|name| self.name(&name))
     }
 
-    fn open(&self, node: &Node) -> Open {
+    fn open(&self, node: &ParseNode) -> Open {
         let strings = |rule| children(node, rule).map(|option| self.name(&part(&option, Rule::string))).collect();
         Open {
             path: self.name(&part(node, Rule::string)),
@@ -54,12 +54,17 @@ impl Reader<'_> {
         }
     }
 
-    fn assignments(&self, node: &Node, make: fn(Name, Expression) -> Constraint) -> Result<StatementKind, Mistake> {
-        let one = |it: Node| Ok(make(self.name(&part(&it, Rule::path)), self.expression(part(&it, Rule::expression))?));
+    fn assignments(
+        &self,
+        node: &ParseNode,
+        make: fn(Name, Expression) -> Constraint,
+    ) -> Result<StatementKind, QueryError> {
+        let one =
+            |it: ParseNode| Ok(make(self.name(&part(&it, Rule::path)), self.expression(part(&it, Rule::expression))?));
         children(node, Rule::assignment).map(one).try_collect().map(StatementKind::Constrain)
     }
 
-    fn allowance(&self, node: &Node) -> Result<Constraint, Mistake> {
+    fn allowance(&self, node: &ParseNode) -> Result<Constraint, QueryError> {
         let Some((first, second)) = children(node, Rule::place).collect_tuple() else {
             return Ok(match (child(node, Rule::ALIASING), child(node, Rule::EXITS)) {
                 (Some(_), _) => Constraint::AllowAliasing,
@@ -69,14 +74,14 @@ impl Reader<'_> {
         };
         let reason = self.name(&part(node, Rule::string));
         if reason.text.trim().is_empty() {
-            return Err(Mistake::new(&reason.span, "an allowed race needs a reason"));
+            return Err(QueryError::new(&reason.span, "an allowed race needs a reason"));
         }
         let side = |place| Ok(Selectors { within: self.within(node), place: Some(self.position(&place)?) });
         let pair = [side(first)?, side(second)?];
         Ok(Constraint::AllowRace(Box::new(AllowedRace { pair, span: self.span.clone() })))
     }
 
-    fn ask(&self, title: Option<String>, node: &Node) -> Result<StatementKind, Mistake> {
+    fn ask(&self, title: Option<String>, node: &ParseNode) -> Result<StatementKind, QueryError> {
         let Some((kind, most, text)) = spell_out(node) else {
             let (kind, query) = self.query(node)?;
             return Ok(StatementKind::Ask { title, kind, expansion: None, query });
@@ -86,8 +91,8 @@ impl Reader<'_> {
         Ok(StatementKind::Ask { title, kind, query: Query::Find(search, most), expansion: Some(text) })
     }
 
-    fn query(&self, node: &Node) -> Result<(&'static str, Query), Mistake> {
-        let value = |node: &Node| self.expression(part(node, Rule::expression));
+    fn query(&self, node: &ParseNode) -> Result<(&'static str, Query), QueryError> {
+        let value = |node: &ParseNode| self.expression(part(node, Rule::expression));
         let block = || child(node, Rule::of_block).as_ref().map(value).transpose();
         let buffer = || self.name(&part(node, Rule::path));
         Ok(match node.as_rule() {
@@ -107,7 +112,8 @@ impl Reader<'_> {
             Rule::banks => ("banks", Query::Banks(self.selectors(node)?)),
             Rule::trace => ("trace", Query::Trace { thread: value(node)?, block: block()? }),
             Rule::draw => {
-                let (by_bank, file) = (child(node, Rule::BANK).is_some(), self.optional_name(node, Rule::string));
+                let by_bank = child(node, Rule::BANK).is_some();
+                let file = self.optional_name(node, Rule::string);
                 ("draw", Query::Draw { buffer: buffer(), by_bank, block: block()?, file })
             }
             Rule::accesses => ("accesses", Query::Accesses(self.selectors(node)?)),
@@ -118,40 +124,40 @@ impl Reader<'_> {
         })
     }
 
-    fn search(&self, parent: &Node) -> Result<Search, Mistake> {
+    fn search(&self, parent: &ParseNode) -> Result<Search, QueryError> {
         let node = part(parent, Rule::search);
-        let mut binders: Vec<Binder> = Vec::new();
+        let mut binders: Vec<BinderDeclaration> = Vec::new();
         for group in children(&node, Rule::binder) {
             let word = part(&group, Rule::class).as_str();
             let class = CLASSES.iter().find(|(name, _)| *name == word).expect("the grammar lists the same classes").1;
             for name in self.names(&group) {
                 if binders.iter().any(|earlier| earlier.name.text == name.text) {
-                    return Err(Mistake::new(&name.span, format!("`{}` is bound twice", name.text)));
+                    return Err(QueryError::new(&name.span, format!("`{}` is bound twice", name.text)));
                 }
                 if binders.len() == MOST_BINDERS {
-                    return Err(Mistake::new(&name.span, format!("a query binds at most {MOST_BINDERS} events")));
+                    return Err(QueryError::new(&name.span, format!("a query binds at most {MOST_BINDERS} events")));
                 }
-                binders.push(Binder { name, class, selectors: self.selectors(&group)? });
+                binders.push(BinderDeclaration { name, class, selectors: self.selectors(&group)? });
             }
         }
         Ok(Search { binders, condition: self.expressions(&node)?.pop() })
     }
 
-    fn selectors(&self, parent: &Node) -> Result<Selectors, Mistake> {
+    fn selectors(&self, parent: &ParseNode) -> Result<Selectors, QueryError> {
         let node = part(parent, Rule::selectors);
         let place = child(&node, Rule::place).map(|place| self.position(&place)).transpose()?;
         Ok(Selectors { within: self.within(&node), place })
     }
 
-    fn within(&self, parent: &Node) -> Option<Name> {
+    fn within(&self, parent: &ParseNode) -> Option<Name> {
         self.optional_name(&child(parent, Rule::within)?, Rule::path)
     }
 
-    fn position(&self, node: &Node) -> Result<Place, Mistake> {
+    fn position(&self, node: &ParseNode) -> Result<Place, QueryError> {
         let span = self.span_of(node);
         let number = |rule| {
             let parsed = child(node, rule).map(|digits| digits.as_str().parse::<u32>()).transpose();
-            parsed.map_err(|_| Mistake::new(&span, "this number is too large"))
+            parsed.map_err(|_| QueryError::new(&span, "this number is too large"))
         };
         let first = number(Rule::count)?.unwrap_or_default();
         let position = match child(node, Rule::SITE) {
@@ -167,8 +173,8 @@ impl Reader<'_> {
 }
 
 /// For a question in words: its kind, how many witnesses it shows, and its `find`.
-fn spell_out(node: &Node) -> Option<(&'static str, usize, String)> {
-    let text = |node: &Node| split::flatten(node.as_str());
+fn spell_out(node: &ParseNode) -> Option<(&'static str, usize, String)> {
+    let text = |node: &ParseNode| split::flatten(node.as_str());
     let written = |rule| child(node, rule).as_ref().map(text).unwrap_or_default();
     let verbs = [
         (Rule::STORE, "store"),
@@ -186,7 +192,7 @@ fn spell_out(node: &Node) -> Option<(&'static str, usize, String)> {
             Some(("can", 1, format!("find a: {events}, b: {events} where a.thread != b.thread && overlap(a, b)")))
         }
         Rule::collide => {
-            let side = |place: Node| events(&["access", &written(Rule::within), "at", &text(&place)]);
+            let side = |place: ParseNode| events(&["access", &written(Rule::within), "at", &text(&place)]);
             let (a, b) = children(node, Rule::place).map(side).collect_tuple()?;
             Some(("can", 1, format!("find a: {a}, b: {b} where collide(a, b)")))
         }

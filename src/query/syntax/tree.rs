@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use super::Span;
-use crate::engine::Class;
+use crate::question::Class;
 
 #[derive(Clone, Debug)]
-pub struct Statement {
+pub struct QueryStatement {
     pub kind: StatementKind,
     pub span: Span,
     /// What its braces hold.
-    pub body: Option<Vec<Statement>>,
+    pub body: Option<Vec<QueryStatement>>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ impl std::fmt::Display for Constraint {
             Self::AllowExits => return f.write_str("allow exits"),
             Self::AllowRace(race) => return f.write_str(&race.span.text()),
         };
-        write!(f, "{word} {} = {}", crate::query::quote(&name.text), value.span.text())
+        write!(f, "{word} {} = {}", crate::question::quote(&name.text), value.span.text())
     }
 }
 
@@ -130,12 +130,12 @@ pub enum Listing {
 
 #[derive(Clone, Debug)]
 pub struct Search {
-    pub binders: Vec<Binder>,
+    pub binders: Vec<BinderDeclaration>,
     pub condition: Option<Expression>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Binder {
+pub struct BinderDeclaration {
     pub name: Name,
     pub class: Class,
     pub selectors: Selectors,

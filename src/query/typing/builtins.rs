@@ -2,20 +2,19 @@
 
 use itertools::Itertools;
 
-use super::formula::{self, binary, choose, less};
-use super::{Expression, Mistake, Name, Scope, Typed, Value, expect_arguments, operators};
-use crate::engine::{Expr, Field, Operator, Relation};
+use super::{Expression, Name, NameScope, QueryError, Typed, Value, expect_arguments, operators};
 use crate::ir::Axis;
+use crate::question::{Expr, Field, Operator, Relation};
 use crate::text::phrase::nearest;
 
-pub struct Builtin<Meaning> {
+pub struct BuiltinEntry<Meaning> {
     pub name: &'static str,
     pub help: &'static str,
     meaning: Meaning,
 }
 
-const fn row<Meaning>(name: &'static str, meaning: Meaning, help: &'static str) -> Builtin<Meaning> {
-    Builtin { name, help, meaning }
+const fn row<Meaning>(name: &'static str, meaning: Meaning, help: &'static str) -> BuiltinEntry<Meaning> {
+    BuiltinEntry { name, help, meaning }
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +34,7 @@ const fn flag(field: Field) -> Reading {
     Reading::One(Value::Truth, field)
 }
 
-pub const FIELDS: &[Builtin<Reading>] = &[
+pub const FIELDS: &[BuiltinEntry<Reading>] = &[
     row("thread", Reading::Thread, "the thread, to compare with another"),
     row("tid", Reading::Axes(Field::ThreadId), "its ids in its block: .x, .y, .z"),
     row("bid", Reading::Axes(Field::BlockId), "its block's ids: .x, .y, .z"),
@@ -82,7 +81,7 @@ pub enum Primitive {
     Magnitude,
 }
 
-pub const PRIMITIVES: &[Builtin<Primitive>] = &[
+pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
     row("together", Primitive::Together, "(a, b, \"block\"): the threads are in one group of this scope"),
     row("same_memory", Primitive::Relation(Relation::SameMemory), "(a, b): their addresses can be compared"),
     row("sequenced", Primitive::Relation(Relation::Ordered), "(a, b): one happens before the other, or they are one"),
@@ -98,11 +97,11 @@ pub const PRIMITIVES: &[Builtin<Primitive>] = &[
     row("abs", Primitive::Magnitude, "(x): the magnitude"),
 ];
 
-impl Scope<'_> {
+impl NameScope<'_> {
     pub(super) fn field(&self, value: Value, name: &Name) -> Typed<Value> {
         let axis = Axis::named(&name.text).map(|axis| axis as usize);
         let reading = FIELDS.iter().find(|field| field.name == name.text).map(|field| field.meaning);
-        let missing = Mistake::new(&name.span, format!("{} has no field `{}`", value.kind(), name.text));
+        let missing = QueryError::new(&name.span, format!("{} has no field `{}`", value.kind(), name.text));
         match (value, axis, reading) {
             (Value::Any, Some(_), _) | (Value::Any, _, Some(_)) => Ok(Value::Any),
             (Value::Tuple(mut parts), Some(axis), _) if axis < parts.len() => Ok(Value::Integer(parts.remove(axis))),
@@ -123,9 +122,9 @@ impl Scope<'_> {
             Reading::ElementSize => match (self.subject, self.binders[binder].buffers.as_deref()) {
                 (None, _) => Value::Any,
                 (Some(subject), Some(&[buffer])) => {
-                    Value::Integer(Expr::Integer(subject.interface().buffer(buffer).element_bytes().into()))
+                    Value::Integer(Expr::Integer(subject.model.interface.buffer(buffer).element_bytes().into()))
                 }
-                _ => return Err(Mistake::new(&name.span, "`element_size` needs a binder with `in BUFFER`")),
+                _ => return Err(QueryError::new(&name.span, "`element_size` needs a binder with `in BUFFER`")),
             },
         })
     }
@@ -135,7 +134,7 @@ impl Scope<'_> {
             Value::Any => Ok(Value::Any),
             Value::List(binder, field, count) => match usize::try_from(self.constant(index)?) {
                 Ok(index) if index < count => Ok(Value::Integer(Expr::Field(binder, field(index)))),
-                _ => Err(Mistake::new(&index.span, format!("the index must be from 0 to {}", count - 1))),
+                _ => Err(QueryError::new(&index.span, format!("the index must be from 0 to {}", count - 1))),
             },
             other => Err(other.is_not("`loops` or `texel`", &list.span)),
         }
@@ -157,20 +156,20 @@ impl Scope<'_> {
             Primitive::Relation(relation) => related(relation),
             Primitive::Together => related(Relation::Together(self.named_scope(&arguments[2])?)),
             Primitive::SameValueAllowed => {
-                Ok(Value::Truth(Expr::Truth(self.subject.is_some_and(|it| it.terms().allows_same_value))))
+                Ok(Value::Truth(Expr::Truth(self.subject.is_some_and(|it| it.allows_same_value))))
             }
             Primitive::Least => self.extreme(false, integer(0)?, integer(1)?, name),
             Primitive::Greatest => self.extreme(true, integer(0)?, integer(1)?, name),
             Primitive::Magnitude => {
-                self.extreme(true, integer(0)?, binary(Operator::Sub, Expr::Integer(0), integer(0)?), name)
+                self.extreme(true, integer(0)?, Expr::binary(Operator::Sub, Expr::Integer(0), integer(0)?), name)
             }
         }
     }
 
     fn extreme(&self, greatest: bool, a: Expr, b: Expr, name: &Name) -> Typed<Value> {
-        self.spend(formula::nodes(&a) + formula::nodes(&b), &name.span)?;
-        let b_wins = if greatest { less(a.clone(), b.clone()) } else { less(b.clone(), a.clone()) };
-        Ok(Value::Integer(choose(b_wins, b, a)))
+        self.spend(Expr::nodes(&a) + Expr::nodes(&b), &name.span)?;
+        let b_wins = if greatest { Expr::less(a.clone(), b.clone()) } else { Expr::less(b.clone(), a.clone()) };
+        Ok(Value::Integer(Expr::choose(b_wins, b, a)))
     }
 
     fn named_scope(&self, argument: &Expression) -> Typed<crate::ir::Scope> {
@@ -181,13 +180,13 @@ impl Scope<'_> {
         }
     }
 
-    fn no_function(&self, name: &Name) -> Mistake {
+    fn no_function(&self, name: &Name) -> QueryError {
         let known = self.library.functions.keys().map(String::as_str).chain(PRIMITIVES.iter().map(|it| it.name));
-        let mistake = Mistake::new(&name.span, format!("there is no function called `{}`", name.text));
+        let error = QueryError::new(&name.span, format!("there is no function called `{}`", name.text));
         match nearest(&name.text, known) {
-            _ if name.text == "sizeof" => mistake.with_help("write the number of bytes, such as 4 for a float"),
-            Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
-            None => mistake.with_help("define it with `def` before it is used"),
+            _ if name.text == "sizeof" => error.with_help("write the number of bytes, such as 4 for a float"),
+            Some(near) => error.with_help(format!("did you mean `{near}`?")),
+            None => error.with_help("define it with `def` before it is used"),
         }
     }
 }

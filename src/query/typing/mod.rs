@@ -1,12 +1,10 @@
 //! Checks the types of expressions, resolves their names against a kernel and expands definitions.
 //!
-//! What comes out is the engine's own [`Expr`]. Start at [`Scope`].
+//! What comes out is an [`Expr`]. Start at [`NameScope`].
 
 mod builtins;
-mod formula;
 mod names;
 mod operators;
-mod print;
 mod value;
 
 use std::cell::{Cell, RefCell};
@@ -14,30 +12,35 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use builtins::{FIELDS, PRIMITIVES};
-pub use formula::{all, any, binary, equal, less, not};
 use itertools::Itertools;
 use names::buffer;
 pub use names::{known_names, parameter};
-pub use print::{print, quote};
 use value::Value;
 
-use super::error::Mistake;
+use super::error::QueryError;
 use super::library::{Definition, Library};
-use super::subject::Subject;
 use super::syntax::{Expression, ExpressionKind, Name, Search, Selectors, Span};
-use crate::engine::{Binder, Class, Expr, Question};
 use crate::ir::{Axis, BufferId, ParameterId, ParameterKind};
+use crate::model::Kernel;
+use crate::question::{Binder, Class, Expr, Question};
 use crate::text::phrase::nearest;
 
 /// Definitions that use each other can double an expression at every step.
 const MOST_NODES: usize = 20_000;
 
+/// The kernel that a statement is about.
+#[derive(Clone, Copy)]
+pub struct KernelContext<'a> {
+    pub model: &'a Kernel,
+    pub allows_same_value: bool,
+}
+
 /// The names that an expression can use.
 #[derive(Clone)]
-pub struct Scope<'a> {
+pub struct NameScope<'a> {
     library: &'a Library,
     /// Without one, any name may be a parameter.
-    subject: Option<&'a Subject>,
+    subject: Option<KernelContext<'a>>,
     binders: Vec<Binder>,
     locals: Vec<(String, Value)>,
     /// As in C, an integer may stand for "it is not 0".
@@ -46,20 +49,20 @@ pub struct Scope<'a> {
     names_used: Rc<RefCell<BTreeSet<String>>>,
 }
 
-type Typed<T> = Result<T, Mistake>;
+type Typed<T> = Result<T, QueryError>;
 
-impl<'a> Scope<'a> {
-    pub fn new(library: &'a Library, subject: Option<&'a Subject>) -> Self {
+impl<'a> NameScope<'a> {
+    pub fn new(library: &'a Library, subject: Option<KernelContext<'a>>) -> Self {
         let (binders, locals, nodes, names_used) = Default::default();
         Self { library, subject, binders, locals, is_lenient: false, nodes, names_used }
     }
 
     /// With the definitions that were in force somewhere else.
-    pub fn with_library<'b>(self, library: &'b Library) -> Scope<'b>
+    pub fn with_library<'b>(self, library: &'b Library) -> NameScope<'b>
     where
         'a: 'b,
     {
-        Scope { library, ..self }
+        NameScope { library, ..self }
     }
 
     pub fn lenient(self) -> Self {
@@ -79,13 +82,13 @@ impl<'a> Scope<'a> {
     pub fn binder(&self, class: Class, selectors: &Selectors) -> Typed<Binder> {
         let binder = Binder::of(class);
         selectors.within.iter().for_each(|name| self.note_use(name));
-        self.subject.map_or(Ok(binder.clone()), |subject| names::narrow(binder, selectors, &subject.kernel.model))
+        self.subject.map_or(Ok(binder.clone()), |subject| names::narrow(binder, selectors, subject.model))
     }
 
     /// Checks what can be checked of a definition before it has arguments.
     pub fn check_definition(mut self, parameters: &[Name], body: &Expression) -> Typed<()> {
         if let Some(twice) = parameters.iter().duplicates_by(|name| &name.text).next() {
-            return Err(Mistake::new(&twice.span, format!("`{}` is a parameter twice", twice.text)));
+            return Err(QueryError::new(&twice.span, format!("`{}` is a parameter twice", twice.text)));
         }
         self.locals = parameters.iter().map(|name| (name.text.clone(), Value::Any)).collect();
         self.value(body).map(drop)
@@ -93,8 +96,8 @@ impl<'a> Scope<'a> {
 
     pub fn truth(&self, expression: &Expression) -> Typed<Expr> {
         match self.value(expression)? {
-            Value::Integer(value) if self.is_lenient => Ok(not(equal(value, Expr::Integer(0)))),
-            Value::Buffer(Expr::Integer(buffer)) if self.is_lenient => Ok(not(self.is_null(buffer))),
+            Value::Integer(value) if self.is_lenient => Ok(Expr::negated(Expr::equal(value, Expr::Integer(0)))),
+            Value::Buffer(Expr::Integer(buffer)) if self.is_lenient => Ok(Expr::negated(self.is_null(buffer))),
             value => value.truth(&expression.span),
         }
     }
@@ -106,13 +109,13 @@ impl<'a> Scope<'a> {
     /// `None` without a subject.
     pub fn buffer(&self, name: &Name) -> Typed<Option<BufferId>> {
         self.note_use(name);
-        self.subject.map(|subject| buffer(subject.interface(), name)).transpose()
+        self.subject.map(|subject| buffer(&subject.model.interface, name)).transpose()
     }
 
     /// `None` without a subject.
     pub fn parameter(&self, name: &Name) -> Typed<Option<ParameterId>> {
         self.note_use(name);
-        self.subject.map(|subject| parameter(subject.interface(), name)).transpose()
+        self.subject.map(|subject| parameter(&subject.model.interface, name)).transpose()
     }
 
     /// The names that this scope and its clones have looked for in the kernel.
@@ -150,7 +153,7 @@ impl<'a> Scope<'a> {
         let mut triple = [usual; 3];
         for (slot, part) in triple.iter_mut().zip(parts) {
             let part = u32::try_from(constant(part, span)?).ok().filter(|&part| (usual..1 << 31).contains(&part));
-            *slot = part.ok_or_else(|| Mistake::new(span, format!("each part must be from {usual} to 2^31 - 1")))?;
+            *slot = part.ok_or_else(|| QueryError::new(span, format!("each part must be from {usual} to 2^31 - 1")))?;
         }
         Ok(triple)
     }
@@ -164,7 +167,7 @@ impl<'a> Scope<'a> {
             ExpressionKind::Path(path) => self.path(path, span),
             ExpressionKind::Subscript(list, index) => self.subscript(list, index),
             ExpressionKind::Call(name, arguments) => self.call(name, arguments),
-            ExpressionKind::Tuple(parts) if parts.len() > 3 => Err(Mistake::new(span, "there are only x, y and z")),
+            ExpressionKind::Tuple(parts) if parts.len() > 3 => Err(QueryError::new(span, "there are only x, y and z")),
             ExpressionKind::Tuple(parts) => parts.iter().map(|it| self.integer(it)).try_collect().map(Value::Tuple),
             ExpressionKind::Prefix(operator, operand) => self.prefix(*operator, operand),
             ExpressionKind::Infix(operator, left, right) => self.infix(operator, left, right),
@@ -175,13 +178,14 @@ impl<'a> Scope<'a> {
     fn spend(&self, nodes: usize, span: &Span) -> Typed<()> {
         self.nodes.set(self.nodes.get() + nodes);
         if self.nodes.get() > MOST_NODES {
-            return Err(Mistake::new(span, format!("this expands to more than {MOST_NODES} operations")));
+            return Err(QueryError::new(span, format!("this expands to more than {MOST_NODES} operations")));
         }
         Ok(())
     }
 
     fn path(&self, path: &[Name], span: &Span) -> Typed<Value> {
-        let (first, fields) = (&path[0], &path[1..]);
+        let first = &path[0];
+        let fields = &path[1..];
         let root = if let Some((_, local)) = self.locals.iter().find(|(name, _)| *name == first.text) {
             self.spend(local.nodes(), span)?;
             local.clone()
@@ -199,7 +203,7 @@ impl<'a> Scope<'a> {
     }
 
     fn of_kernel(&self, name: &Name) -> Typed<Value> {
-        let Some(interface) = self.subject.map(Subject::interface) else { return Ok(Value::Any) };
+        let Some(interface) = self.subject.map(|subject| &subject.model.interface) else { return Ok(Value::Any) };
         let as_buffer = |id: BufferId| Value::Buffer(Expr::Integer(id.index() as i128));
         match parameter(interface, name) {
             Ok(id) => Ok(match interface.parameter(id).kind {
@@ -207,20 +211,20 @@ impl<'a> Scope<'a> {
                 ParameterKind::Integer(_) => Value::Integer(Expr::Parameter(id)),
                 ParameterKind::Float(_) => Value::FloatParameter,
             }),
-            Err(mistake) => buffer(interface, name).map(as_buffer).map_err(|_| self.with_near_miss(mistake, name)),
+            Err(error) => buffer(interface, name).map(as_buffer).map_err(|_| self.with_near_miss(error, name)),
         }
     }
 
-    fn with_near_miss(&self, mistake: Mistake, name: &Name) -> Mistake {
+    fn with_near_miss(&self, error: QueryError, name: &Name) -> QueryError {
         let first = name.text.split('.').next().unwrap_or_default();
         if FIELDS.iter().any(|field| field.name == first) {
             let event = self.locals.first().map_or("a", |(name, _)| name);
-            return mistake.with_help(format!("`{first}` belongs to an event, as in `{event}.{}`", name.text));
+            return error.with_help(format!("`{first}` belongs to an event, as in `{event}.{}`", name.text));
         }
         let locals = self.locals.iter().map(|(name, _)| name).chain(self.library.constants.keys());
         match nearest(first, locals.map(String::as_str).chain(["block", "grid", "warp_size"])) {
-            Some(near) => mistake.with_help(format!("did you mean `{near}`?")),
-            None => mistake,
+            Some(near) => error.with_help(format!("did you mean `{near}`?")),
+            None => error,
         }
     }
 
@@ -232,12 +236,12 @@ impl<'a> Scope<'a> {
 
     fn expand(&self, definition: &Definition<Expression>, arguments: Vec<Value>, name: &Name) -> Typed<Value> {
         let locals = definition.parameters.iter().map(|parameter| parameter.text.clone()).zip(arguments).collect();
-        let inner = Scope { library: &definition.scope, locals, ..self.clone() };
+        let inner = NameScope { library: &definition.scope, locals, ..self.clone() };
         // The definition was checked when it was made, so the fault lies with this use of it.
-        inner.value(&definition.body).map_err(|mistake| {
-            let cause = mistake.message.strip_prefix("in `").and_then(|rest| rest.split_once("`: "));
-            let message = format!("in `{}`: {}", name.text, cause.map_or(&*mistake.message, |(_, cause)| cause));
-            Mistake { span: name.span.clone(), message, ..mistake }
+        inner.value(&definition.body).map_err(|error| {
+            let cause = error.message.strip_prefix("in `").and_then(|rest| rest.split_once("`: "));
+            let message = format!("in `{}`: {}", name.text, cause.map_or(&*error.message, |(_, cause)| cause));
+            QueryError { span: name.span.clone(), message, ..error }
         })
     }
 }
@@ -257,7 +261,7 @@ fn launch_value(name: &Name) -> Option<Value> {
 fn constant(value: Expr, span: &Span) -> Typed<i128> {
     match value {
         Expr::Integer(value) => Ok(value),
-        _ => Err(Mistake::new(span, "this must be a constant").with_help("relate it to other values with `assume`")),
+        _ => Err(QueryError::new(span, "this must be a constant").with_help("relate it to other values with `assume`")),
     }
 }
 
@@ -266,5 +270,5 @@ fn expect_arguments(name: &Name, count: usize, arguments: &[Expression]) -> Type
         return Ok(());
     }
     let takes = crate::text::phrase::counted(count, "argument");
-    Err(Mistake::new(&name.span, format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
+    Err(QueryError::new(&name.span, format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
 }

@@ -1,15 +1,15 @@
-//! Finds the parameters, buffers and sites of a kernel that names and places pick. Picking none is a mistake.
+//! Finds the parameters, buffers and sites of a kernel that names and places pick. Picking none is a error.
 
 use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Mistake, Name, Selectors, Typed};
-use crate::engine::{Binder, Class, Site};
-use crate::ir::{BufferId, Interface, Location, ParameterId, ParameterKind, Space};
-use crate::model::{Kernel, SiteKind};
+use super::{Name, QueryError, Selectors, Typed};
+use crate::ir::{BufferId, Interface, Location, ParameterId, ParameterKind, Site, Space};
+use crate::model::Kernel;
 use crate::query::error::Absence;
 use crate::query::syntax::{CLASSES, Place, Position};
+use crate::question::{Binder, Class};
 
 /// A source name wins over a position, so that what a report prints can be typed back.
 pub fn parameter(interface: &Interface, name: &Name) -> Typed<ParameterId> {
@@ -18,7 +18,7 @@ pub fn parameter(interface: &Interface, name: &Name) -> Typed<ParameterId> {
     by_name().or_else(by_position).map(ParameterId::new).ok_or_else(|| {
         let names = interface.parameters.iter().map(|it| &it.name).collect_vec();
         let message = format!("kernel `{}` has no parameter called `{}`", interface.name, name.text);
-        Mistake::absent(&name.span, message).with_choices(&name.text, "parameters", &names)
+        QueryError::absent(&name.span, message).with_choices(&name.text, "parameters", &names)
     })
 }
 
@@ -40,10 +40,10 @@ fn named_buffers(interface: &Interface, name: &Name) -> Vec<BufferId> {
     interface.buffer_ids().filter(is_named).collect()
 }
 
-fn no_buffer(interface: &Interface, name: &Name) -> Mistake {
+fn no_buffer(interface: &Interface, name: &Name) -> QueryError {
     let names = interface.buffers.iter().filter(|it| it.space != Space::Private).map(|it| &it.name).collect_vec();
     let message = format!("kernel `{}` has no buffer called `{}`", interface.name, name.text);
-    Mistake::absent(&name.span, message).with_choices(&name.text, "buffers", &names)
+    QueryError::absent(&name.span, message).with_choices(&name.text, "buffers", &names)
 }
 
 /// The names of the parameters and buffers.
@@ -55,7 +55,7 @@ pub fn known_names(interface: &Interface) -> impl Iterator<Item = &String> {
 pub fn narrow(mut binder: Binder, selectors: &Selectors, kernel: &Kernel) -> Typed<Binder> {
     if let Some(name) = &selectors.within {
         if matches!(binder.class, Class::Barrier | Class::Assert) {
-            return Err(Mistake::new(&name.span, "only accesses are in a buffer"));
+            return Err(QueryError::new(&name.span, "only accesses are in a buffer"));
         }
         let buffers = named_buffers(&kernel.interface, name);
         if buffers.is_empty() {
@@ -70,8 +70,8 @@ pub fn narrow(mut binder: Binder, selectors: &Selectors, kernel: &Kernel) -> Typ
 }
 
 fn sites(kernel: &Kernel, class: Class, place: &Place) -> Typed<Vec<Site>> {
-    let all = kernel.sites().into_iter().enumerate().filter(|(_, site)| includes(class, site.kind));
-    let all = all.map(|(index, site)| (index, &site.instruction.location)).collect_vec();
+    let all = kernel.sites.iter().enumerate().filter(|(_, site)| class.includes(site.kind));
+    let all = all.map(|(index, site)| (index, &site.location)).collect_vec();
     let picked = all.iter().filter(|(index, location)| picks(&place.position, *index, location));
     let picked = picked.map(|&(index, _)| Site::new(index)).collect_vec();
     if !picked.is_empty() {
@@ -81,28 +81,19 @@ fn sites(kernel: &Kernel, class: Class, place: &Place) -> Typed<Vec<Site>> {
     let lines = all.iter().map(|(_, location)| location.line).sorted().dedup().take(30).join(", ");
     let message = format!("kernel `{}` has no {class} at {}", kernel.interface.name, spelt(&place.position));
     let help = if all.is_empty() { "it has none at all".to_owned() } else { format!("the lines with one are {lines}") };
-    Err(Mistake { absence: Some(Absence::Place), ..Mistake::new(&place.span, message).with_help(help) })
+    Err(QueryError { absence: Some(Absence::Place), ..QueryError::new(&place.span, message).with_help(help) })
 }
 
 fn spelt(position: &Position) -> String {
     match position {
         Position::Site(site) => format!("site {site}"),
         Position::Lines { lines, column, file } => {
-            let (first, last) = (lines.start(), lines.end());
+            let first = lines.start();
+            let last = lines.end();
             let lines = if first == last { format!("line {first}") } else { format!("lines {first} to {last}") };
             let column = column.map(|column| format!(", column {column}")).unwrap_or_default();
             format!("{lines}{column}{}", file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default())
         }
-    }
-}
-
-fn includes(class: Class, kind: SiteKind) -> bool {
-    match kind {
-        SiteKind::Load => matches!(class, Class::Load | Class::Read | Class::Access),
-        SiteKind::Store => matches!(class, Class::Store | Class::Write | Class::Access),
-        SiteKind::Atomic => matches!(class, Class::Atomic | Class::Read | Class::Write | Class::Access),
-        SiteKind::Barrier => class == Class::Barrier,
-        SiteKind::Assert => class == Class::Assert,
     }
 }
 

@@ -1,47 +1,33 @@
 //! The types and meanings of operators.
 
-use super::formula::{self, all, any, binary, choose, choose_truth, equal, not};
-use super::{Expression, Mistake, Scope, Span, Typed, Value};
-use crate::engine::{Expr, Operator, Relation};
+use super::{Expression, NameScope, QueryError, Span, Typed, Value};
 use crate::ir::{self, Space};
+use crate::question::{ARITHMETIC, Expr, Operator, Relation};
 
-pub(super) const ARITHMETIC: [(&str, Operator); 10] = [
-    ("+", Operator::Add),
-    ("-", Operator::Sub),
-    ("*", Operator::Mul),
-    ("/", Operator::Div),
-    ("%", Operator::Rem),
-    ("<<", Operator::ShiftLeft),
-    (">>", Operator::ShiftRight),
-    ("&", Operator::BitAnd),
-    ("|", Operator::BitOr),
-    ("^", Operator::BitXor),
-];
-
-impl Scope<'_> {
+impl NameScope<'_> {
     pub(super) fn prefix(&self, operator: char, operand: &Expression) -> Typed<Value> {
         if operator == '!' {
-            return Ok(Value::Truth(not(self.truth(operand)?)));
+            return Ok(Value::Truth(Expr::negated(self.truth(operand)?)));
         }
         Ok(match self.value(operand)? {
             Value::Float(value) if operator == '-' => Value::Float(-value),
             value => {
                 let from = Expr::Integer(if operator == '~' { -1 } else { 0 });
-                Value::Integer(binary(Operator::Sub, from, value.integer(&operand.span)?))
+                Value::Integer(Expr::binary(Operator::Sub, from, value.integer(&operand.span)?))
             }
         })
     }
 
     pub(super) fn infix(&self, operator: &str, left: &Expression, right: &Expression) -> Typed<Value> {
         if let Some(&(_, operator)) = ARITHMETIC.iter().find(|(symbol, _)| *symbol == operator) {
-            return Ok(Value::Integer(binary(operator, self.integer(left)?, self.integer(right)?)));
+            return Ok(Value::Integer(Expr::binary(operator, self.integer(left)?, self.integer(right)?)));
         }
         Ok(Value::Truth(match operator {
-            "&&" => all([self.truth(left)?, self.truth(right)?]),
-            "||" => any([self.truth(left)?, self.truth(right)?]),
-            "=>" => any([not(self.truth(left)?), self.truth(right)?]),
+            "&&" => Expr::all([self.truth(left)?, self.truth(right)?]),
+            "||" => Expr::any([self.truth(left)?, self.truth(right)?]),
+            "=>" => Expr::any([Expr::negated(self.truth(left)?), self.truth(right)?]),
             "==" => self.equal(left, right)?,
-            "!=" => not(self.equal(left, right)?),
+            "!=" => Expr::negated(self.equal(left, right)?),
             "<" => self.compare(Operator::Less, left, right)?,
             "<=" => self.compare(Operator::LessEqual, left, right)?,
             ">" => self.compare(Operator::Less, right, left)?,
@@ -51,11 +37,11 @@ impl Scope<'_> {
 
     pub(super) fn choice(&self, [condition, then, otherwise]: &[Expression; 3]) -> Typed<Value> {
         let test = self.truth(condition)?;
-        self.spend(formula::nodes(&test), &condition.span)?;
+        self.spend(Expr::nodes(&test), &condition.span)?;
         Ok(match self.value(then)? {
             Value::Any => self.value(otherwise).map(|_| Value::Any)?,
-            Value::Truth(then) => Value::Truth(choose_truth(test, then, self.truth(otherwise)?)),
-            value => Value::Integer(choose(test, value.integer(&then.span)?, self.integer(otherwise)?)),
+            Value::Truth(then) => Value::Truth(Expr::choose_truth(test, then, self.truth(otherwise)?)),
+            value => Value::Integer(Expr::choose(test, value.integer(&then.span)?, self.integer(otherwise)?)),
         })
     }
 
@@ -68,7 +54,8 @@ impl Scope<'_> {
                 _ => value,
             })
         };
-        let (a, b) = (self.value(left)?, self.value(right)?);
+        let a = self.value(left)?;
+        let b = self.value(right)?;
         let a = named(a, &b, &left.span)?;
         let b = named(b, &a, &right.span)?;
         Ok((a, b))
@@ -76,15 +63,16 @@ impl Scope<'_> {
 
     fn compare(&self, operator: Operator, left: &Expression, right: &Expression) -> Typed<Expr> {
         Ok(match self.operands(left, right)? {
-            (Value::Scope(a), Value::Scope(b)) => binary(operator, a, b),
+            (Value::Scope(a), Value::Scope(b)) => Expr::binary(operator, a, b),
             (Value::Any, _) | (_, Value::Any) => Expr::Truth(true),
-            (a, b) => binary(operator, a.integer(&left.span)?, b.integer(&right.span)?),
+            (a, b) => Expr::binary(operator, a.integer(&left.span)?, b.integer(&right.span)?),
         })
     }
 
     pub(super) fn is_null(&self, buffer: i128) -> Expr {
-        let pointer = self.subject.and_then(|it| it.interface().nullable_parameter(ir::BufferId::new(buffer as usize)));
-        pointer.map_or(Expr::Truth(false), |pointer| equal(Expr::Parameter(pointer), Expr::Integer(1)))
+        let pointer =
+            self.subject.and_then(|it| it.model.interface.nullable_parameter(ir::BufferId::new(buffer as usize)));
+        pointer.map_or(Expr::Truth(false), |pointer| Expr::equal(Expr::Parameter(pointer), Expr::Integer(1)))
     }
 
     fn equal(&self, left: &Expression, right: &Expression) -> Typed<Expr> {
@@ -95,27 +83,27 @@ impl Scope<'_> {
             }
             // Where the input has no pointer type, a pointer that is only tested is an integer.
             (Value::Null, Value::Integer(pointer)) | (Value::Integer(pointer), Value::Null) => {
-                equal(pointer, Expr::Integer(0))
+                Expr::equal(pointer, Expr::Integer(0))
             }
             (Value::Integer(a), Value::Integer(b))
             | (Value::Buffer(a), Value::Buffer(b))
             | (Value::Space(a), Value::Space(b))
-            | (Value::Scope(a), Value::Scope(b)) => equal(a, b),
+            | (Value::Scope(a), Value::Scope(b)) => Expr::equal(a, b),
             (Value::Truth(a), Value::Truth(b)) => {
-                self.spend(formula::nodes(&a) + formula::nodes(&b), &left.span)?;
-                choose_truth(a, b.clone(), not(b))
+                self.spend(Expr::nodes(&a) + Expr::nodes(&b), &left.span)?;
+                Expr::choose_truth(a, b.clone(), Expr::negated(b))
             }
             (Value::Thread(a), Value::Thread(b)) if a == b => Expr::Truth(true),
             (Value::Thread(a), Value::Thread(b)) => Expr::Relation(Relation::Together(ir::Scope::Thread), a, b),
             (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => {
-                all(a.into_iter().zip(b).map(|(a, b)| equal(a, b)))
+                Expr::all(a.into_iter().zip(b).map(|(a, b)| Expr::equal(a, b)))
             }
             (Value::Tuple(_), Value::Tuple(_)) => {
-                return Err(Mistake::new(&right.span, "these tuples differ in length").with_help("give x, y and z"));
+                return Err(QueryError::new(&right.span, "these tuples differ in length").with_help("give x, y and z"));
             }
             (Value::Any, _) | (_, Value::Any) => Expr::Truth(true),
             (a, b) => {
-                return Err(Mistake::new(&left.span, format!("{} cannot be compared with {}", a.kind(), b.kind())));
+                return Err(QueryError::new(&left.span, format!("{} cannot be compared with {}", a.kind(), b.kind())));
             }
         })
     }
@@ -131,7 +119,7 @@ fn space(name: &str, span: &Span) -> Typed<Space> {
 
 fn one_of<T: Copy>(known: [(&str, T); 5], what: &str, name: &str, span: &Span) -> Typed<T> {
     known.iter().find(|it| it.0 == name).map(|it| it.1).ok_or_else(|| {
-        Mistake::new(span, format!("`{name}` is no {what}")).with_choices(
+        QueryError::new(span, format!("`{name}` is no {what}")).with_choices(
             name,
             &format!("{what}s"),
             &known.map(|it| it.0),

@@ -1,7 +1,7 @@
 //! What an expression stands for. Its variant is its type.
 
-use super::{Mistake, Span, Typed};
-use crate::engine::{Expr, Field};
+use super::{QueryError, Span, Typed};
+use crate::question::{Expr, Field};
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -56,8 +56,8 @@ impl Value {
         }
     }
 
-    pub fn is_not(&self, wanted: &str, span: &Span) -> Mistake {
-        Mistake::new(span, format!("expected {wanted}, but `{}` is {}", span.text(), self.kind()))
+    pub fn is_not(&self, wanted: &str, span: &Span) -> QueryError {
+        QueryError::new(span, format!("expected {wanted}, but `{}` is {}", span.text(), self.kind()))
     }
 
     pub fn kind(&self) -> &'static str {
@@ -80,8 +80,8 @@ impl Value {
 
     pub fn nodes(&self) -> usize {
         match self {
-            Self::Integer(value) | Self::Truth(value) => super::formula::nodes(value),
-            Self::Tuple(parts) => parts.iter().map(super::formula::nodes).sum(),
+            Self::Integer(value) | Self::Truth(value) => Expr::nodes(value),
+            Self::Tuple(parts) => parts.iter().map(Expr::nodes).sum(),
             _ => 0,
         }
     }

@@ -13,8 +13,8 @@ pub use terminal::terminal;
 
 use super::fault;
 use crate::ir::Location;
-use crate::model::SiteKind;
-use crate::query::{Event, Picture, bank_loads};
+use crate::ir::SiteKind;
+use crate::session::{Event, Picture, bank_loads};
 use crate::text::phrase::{counted, triple};
 
 /// Of one access. A long copy is drawn only this far.
@@ -25,7 +25,7 @@ struct Grid {
     /// What the columns are.
     axis: &'static str,
     columns: Vec<i64>,
-    rows: Vec<Row>,
+    rows: Vec<PictureRow>,
     /// What the number in a cell means.
     cells: &'static str,
     /// What a conflict is, if there is one.
@@ -34,13 +34,13 @@ struct Grid {
     hidden: Vec<String>,
 }
 
-struct Row {
+struct PictureRow {
     phase: u32,
     label: String,
-    cells: BTreeMap<i64, Cell>,
+    cells: BTreeMap<i64, PictureCell>,
 }
 
-struct Cell {
+struct PictureCell {
     text: String,
     detail: String,
     /// From 0 to 1: the thread's place in its block.
@@ -56,7 +56,8 @@ impl Grid {
             phases.iter().sorted_by_key(|it| it.0).flat_map(|(_, events)| rows(picture, events)).collect_vec();
         let touched: BTreeSet<i64> = rows.iter().flat_map(|row| row.cells.keys().copied()).collect();
         let mut columns = if picture.by_bank { (0..32).collect_vec() } else { touched.into_iter().collect() };
-        let conflict = |row: &Row| row.cells.iter().find(|(_, cell)| cell.is_conflict).map(|(column, _)| *column);
+        let conflict =
+            |row: &PictureRow| row.cells.iter().find(|(_, cell)| cell.is_conflict).map(|(column, _)| *column);
         let first = rows.iter().enumerate().find_map(|(index, row)| Some((index, conflict(row)?)));
         let column = first.and_then(|(_, column)| columns.binary_search(&column).ok());
         let hidden = [
@@ -93,7 +94,7 @@ fn window<T>(items: &mut Vec<T>, most: usize, wanted: Option<usize>) -> usize {
     hidden
 }
 
-fn rows(picture: &Picture, phase: &[&Event]) -> Vec<Row> {
+fn rows(picture: &Picture, phase: &[&Event]) -> Vec<PictureRow> {
     let contested = if picture.by_bank { BTreeSet::new() } else { contested_bytes(phase) };
     let sites = phase.iter().copied().into_group_map_by(|event| event.site).into_iter().sorted_by_key(|it| it.0);
     let label = |event: &Event| {
@@ -103,7 +104,7 @@ fn rows(picture: &Picture, phase: &[&Event]) -> Vec<Row> {
         let column = if phase.iter().any(is_twin) { format!(":{column}") } else { String::new() };
         format!("line {line}{column} {}", event.kind())
     };
-    let row = |(_, events): (usize, Vec<&Event>)| Row {
+    let row = |(_, events): (usize, Vec<&Event>)| PictureRow {
         phase: events[0].phase,
         label: label(events[0]),
         cells: if picture.by_bank { bank_cells(picture, &events) } else { element_cells(picture, &events, &contested) },
@@ -112,13 +113,13 @@ fn rows(picture: &Picture, phase: &[&Event]) -> Vec<Row> {
 }
 
 fn bytes(event: &Event) -> impl Iterator<Item = i64> {
-    let (start, size) = event.memory.as_ref().map_or((0, 0), |it| (it.touched.offset, it.touched.size.min(MOST_BYTES)));
+    let (start, size) = event.memory.as_ref().map_or((0, 0), |it| (it.offset, it.size.min(MOST_BYTES)));
     start..start.saturating_add(size as i64)
 }
 
 fn contested_bytes(phase: &[&Event]) -> BTreeSet<i64> {
     let by_byte = phase.iter().flat_map(|&event| bytes(event).map(move |byte| (byte, event))).into_group_map();
-    let writes = |event: &Event| event.memory.as_ref().is_some_and(|it| it.touched.writes);
+    let writes = |event: &Event| event.memory.as_ref().is_some_and(|it| it.writes);
     let clash = |a: &Event, b: &Event| a.tid != b.tid && (a.kind, b.kind) != (SiteKind::Atomic, SiteKind::Atomic);
     let is_contested = |events: &[&Event]| {
         // Two writers of each kind stand for all: one of them differs from any third thread.
@@ -129,7 +130,7 @@ fn contested_bytes(phase: &[&Event]) -> BTreeSet<i64> {
     by_byte.into_iter().filter(|(_, events)| is_contested(events)).map(|(byte, _)| byte).collect()
 }
 
-fn element_cells(picture: &Picture, events: &[&Event], contested: &BTreeSet<i64>) -> BTreeMap<i64, Cell> {
+fn element_cells(picture: &Picture, events: &[&Event], contested: &BTreeSet<i64>) -> BTreeMap<i64, PictureCell> {
     let unit = events[0].memory.as_ref().map_or(1, |memory| memory.element_bytes) as i64;
     let mut elements: BTreeMap<i64, (BTreeSet<u32>, bool)> = BTreeMap::new();
     for (event, byte) in events.iter().flat_map(|&event| bytes(event).map(move |byte| (event, byte))) {
@@ -137,7 +138,7 @@ fn element_cells(picture: &Picture, events: &[&Event], contested: &BTreeSet<i64>
         threads.insert(picture.run.rank(event));
         *is_conflict |= contested.contains(&byte);
     }
-    let cell = |element, threads: BTreeSet<u32>, is_conflict| Cell {
+    let cell = |element, threads: BTreeSet<u32>, is_conflict| PictureCell {
         text: threads.iter().exactly_one().map_or_else(|_| "*".to_owned(), u32::to_string),
         detail: format!("{}[{element}]: thread {}", picture.buffer, threads.iter().take(32).join(", ")),
         shade: f64::from(*threads.first().unwrap_or(&0)) / f64::from(picture.run.block.iter().product::<u32>()),
@@ -149,10 +150,10 @@ fn element_cells(picture: &Picture, events: &[&Event], contested: &BTreeSet<i64>
         .collect()
 }
 
-fn bank_cells(picture: &Picture, events: &[&Event]) -> BTreeMap<i64, Cell> {
+fn bank_cells(picture: &Picture, events: &[&Event]) -> BTreeMap<i64, PictureCell> {
     let cell = |bank, words: usize| {
         let detail = format!("bank {bank}: {}", counted(words, "word"));
-        Cell { text: words.to_string(), detail, shade: 0.0, is_conflict: words > 1 }
+        PictureCell { text: words.to_string(), detail, shade: 0.0, is_conflict: words > 1 }
     };
     let loads = bank_loads(&picture.run, events.iter().copied(), picture.warp_size);
     loads.into_iter().map(|(bank, words)| (bank, cell(bank, words))).collect()

@@ -1,6 +1,6 @@
 //! Draws a picture as SVG. Hovering over a cell names its threads.
 
-use super::{Cell, Grid, Picture, Row};
+use super::{Grid, Picture, PictureCell, PictureRow};
 use crate::report::escape::xml;
 
 const MOST_COLUMNS: usize = 1024;
@@ -17,7 +17,7 @@ const LABELS: usize = MARGIN + 10 * LETTER;
 const SCREEN: usize = 1280;
 
 /// Where the columns lie.
-struct Layout<'a> {
+struct SvgLayout<'a> {
     columns: &'a [i64],
     left: usize,
     step: usize,
@@ -25,7 +25,7 @@ struct Layout<'a> {
     number: usize,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> SvgLayout<'a> {
     fn of(grid: &'a Grid) -> Self {
         let Grid { columns, rows, axis, .. } = grid;
         let number = columns.iter().map(|column| column.to_string().len()).fold(3, usize::max) * LETTER + 8;
@@ -51,7 +51,7 @@ impl<'a> Layout<'a> {
         heads.map(|(column, x)| text(x + self.step / 2, y, "faint middle", &column.to_string())).collect()
     }
 
-    fn row(&self, row: &Row, y: usize) -> String {
+    fn row(&self, row: &PictureRow, y: usize) -> String {
         let rectangle = |x: usize, width: usize, fill: &str| {
             format!("<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{}\" fill=\"{fill}\"/>", ROW - 1)
         };
@@ -72,7 +72,7 @@ impl<'a> Layout<'a> {
 
 pub fn svg(picture: &Picture) -> String {
     let grid = Grid::of(picture, MOST_COLUMNS, MOST_ROWS);
-    let layout = Layout::of(&grid);
+    let layout = SvgLayout::of(&grid);
     let mut y = MARGIN + ROW + GAP;
     let mut body = text(MARGIN, MARGIN, "title", &grid.title) + &text(LABELS, y, "faint", grid.axis) + &layout.heads(y);
     y += ROW;
@@ -91,7 +91,8 @@ pub fn svg(picture: &Picture) -> String {
     };
     body.extend(legend.iter().zip((y..).step_by(ROW)).map(|(line, y)| text(MARGIN, y, "faint", line)));
     let prose = legend.iter().chain([&grid.title]).map(|line| line.chars().count() * LETTER + MARGIN);
-    let (width, height) = (prose.fold(layout.right(), usize::max) + MARGIN, y + legend.len() * ROW + MARGIN);
+    let width = prose.fold(layout.right(), usize::max) + MARGIN;
+    let height = y + legend.len() * ROW + MARGIN;
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"monospace\" font-size=\"11\">\n\
@@ -106,7 +107,7 @@ fn text(x: usize, y: usize, class: &str, text: &str) -> String {
 }
 
 /// Threads run from blue to yellow, which keeps red for conflicts.
-fn fill(cell: &Cell) -> String {
+fn fill(cell: &PictureCell) -> String {
     let blend = |from: f64, to: f64| (from + (to - from) * cell.shade) as u8;
     let [red, green, blue] =
         if cell.is_conflict { [200, 40, 40] } else { [blend(150.0, 250.0), blend(200.0, 230.0), blend(250.0, 130.0)] };

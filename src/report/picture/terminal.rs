@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Grid, Picture, Row};
+use super::{Grid, Picture, PictureRow};
 use crate::report::{Style, Tone};
 
 const MOST_COLUMNS: usize = 32;
@@ -23,7 +23,7 @@ pub fn terminal(picture: &Picture, style: Style) -> Vec<String> {
     let cells = rows.iter().flat_map(|row| columns.iter().filter_map(|column| row.cells.get(column)));
     let width =
         cells.map(|cell| cell.text.len()).chain(columns.iter().map(|it| it.to_string().len())).max().unwrap_or(1);
-    let label = |row: &Row| format!("phase {}  {}", row.phase, row.label);
+    let label = |row: &PictureRow| format!("phase {}  {}", row.phase, row.label);
     let margin = rows.iter().map(|row| label(row).len()).max().unwrap_or(0);
     let head = columns.iter().map(|column| format!("{column:>width$}")).join(" ");
     lines.push(style.paint(Tone::Faint, &format!("{axis:>margin$}  {head}")));

@@ -1,6 +1,6 @@
 ; The partner is in the other wave.
 ; flags: --block 128 --grid 1
-; expect: race=refuted
+; expect: race=refuted@9,15
 @tile = internal addrspace(3) global [128 x i32] poison
 
 define amdgpu_kernel void @exchange() {

@@ -4,11 +4,11 @@
 ; flags: --block 128 --grid 1 --kernel on_gfx1030
 ; expect: race=proved
 ; flags: --block 128 --grid 1 --kernel on_gfx1031
-; expect: race=refuted
+; expect: race=refuted@18,24
 ; flags: --block 128 --grid 1 --kernel on_gfx1100
 ; expect: race=proved
 ; flags: --block 128 --grid 1 --kernel on_gfx1101
-; expect: race=refuted
+; expect: race=refuted@18,24
 target triple = "amdgcn-amd-amdhsa"
 @tile = internal addrspace(3) global [128 x i32] poison, align 4
 

@@ -1,6 +1,6 @@
 ; The callee is one of two known functions, and the second makes threads collide.
 ; flags: --block 32 --grid 1
-; expect: race=refuted
+; expect: race=refuted@18
 define i32 @same(i32 %t) {
   ret i32 %t
 }

@@ -1,6 +1,6 @@
 ; Two rows of threads write one row of an image whose descriptor is loaded.
 ; flags: --block 8,8 --grid 1
-; expect: race=refuted
+; expect: race=refuted@17
 ; ModuleID = 'img_opencl_2d_bad.cl'
 source_filename = "img_opencl_2d_bad.cl"
 target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7"

@@ -1,6 +1,6 @@
 ; The wait leaves the newest group pending, and the second half of the tile is read.
 ; flags: --block 64 --grid 1 --arg half=1
-; expect: race=refuted
+; expect: race=refuted@11,18
 @tile = internal addrspace(3) global [2 x [64 x i32]] poison
 
 define amdgpu_kernel void @pipeline(ptr addrspace(1) %in, i32 %half) {

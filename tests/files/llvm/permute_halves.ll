@@ -2,7 +2,7 @@
 ; flags: --block 64 --grid 1 --kernel on_gfx90a
 ; expect: race=proved
 ; flags: --block 64 --grid 1 --kernel on_gfx1030
-; expect: race=refuted
+; expect: race=refuted@18
 ; flags: --block 64 --grid 1 --kernel on_gfx1200
 ; expect: race=proved
 target triple = "amdgcn-amd-amdhsa"

@@ -1,6 +1,6 @@
 ; A quoted number is a name like any other, and not the value with that number.
 ; flags: --block 32 --grid 1
-; expect: race=refuted
+; expect: race=refuted@11
 define ptx_kernel void @quoted(ptr %0) {
 "2":
   %1 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()

@@ -1,6 +1,6 @@
 ; Each thread scatters to its own element and to the next.
 ; flags: --block 32 --grid 1
-; expect: race=refuted
+; expect: race=refuted@10
 define ptx_kernel void @scatter(ptr %out) {
   %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %one = insertelement <2 x i32> poison, i32 %t, i64 0

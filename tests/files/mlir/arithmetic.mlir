@@ -2,13 +2,13 @@
 // flags: --kernel division --arg x=-7 --block 1 --grid 1
 // expect: assert=proved
 // flags: --kernel division --arg x=-8 --block 1 --grid 1
-// expect: assert=refuted
+// expect: assert=refuted@15
 // flags: --kernel digits --block 60 --grid 1
 // expect: assert=proved
 // flags: --kernel widths --block 1 --grid 1 --arg x=200
 // expect: assert=proved
 // flags: --kernel widths --block 1 --grid 1 --arg x=100
-// expect: assert=refuted
+// expect: assert=refuted@15
 gpu.module @kernels {
   func.func private @expect(%found: index, %wanted: index) {
     %same = index.cmp eq(%found, %wanted)

@@ -1,6 +1,6 @@
 // Variables on one binding of one set are one buffer.
 // flags: --block 2 --grid 1 --kernel same_set
-// expect: race=refuted
+// expect: race=refuted@20,21
 // flags: --block 2 --grid 1 --kernel other_set
 // expect: race=proved
 !words = !spirv.ptr<!spirv.struct<(!spirv.rtarray<i32, stride=4> [0])>, StorageBuffer>

@@ -1,19 +1,19 @@
 // flags: --kernel switches --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel switches --block 5 --grid 1
-// expect: race=refuted
+// expect: race=refuted@40
 // flags: --kernel swap --block 1 --grid 1 --arg n=3
 // expect: bounds=proved
 // flags: --kernel swap --block 1 --grid 1 --arg n=4
-// expect: bounds=refuted
+// expect: bounds=refuted@52
 // flags: --kernel triangle --block 8 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel early_return --block 16 --grid 1
 // expect: divergence=proved
 // flags: --kernel early_return --block 17 --grid 1
-// expect: divergence=refuted
+// expect: divergence=refuted@78
 // flags: --kernel total --block 1 --grid 1
-// expect: bounds=refuted
+// expect: bounds=refuted@102
 gpu.module @kernels {
   gpu.func @switches(%out: memref<4xi32>) kernel {
     %t = gpu.thread_id x

@@ -2,19 +2,19 @@
 // flags: --kernel switches --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel switches --block 5 --grid 1
-// expect: race=refuted
+// expect: race=refuted@45
 // flags: --kernel swap --block 1 --grid 1 --arg arg1=3
 // expect: bounds=proved
 // flags: --kernel swap --block 1 --grid 1 --arg arg1=4
-// expect: bounds=refuted
+// expect: bounds=refuted@56
 // flags: --kernel triangle --block 8 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel early_return --block 16 --grid 1
 // expect: divergence=proved
 // flags: --kernel early_return --block 17 --grid 1
-// expect: divergence=refuted
+// expect: divergence=refuted@86
 // flags: --kernel total --block 1 --grid 1
-// expect: bounds=refuted
+// expect: bounds=refuted@112
 #map = affine_map<(d0)[s0] -> (d0, s0)>
 #map1 = affine_map<(d0)[s0] -> (s0, d0)>
 #map2 = affine_map<() -> (0)>

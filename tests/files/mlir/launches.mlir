@@ -2,7 +2,7 @@
 // flags: --kernel cover
 // expect: race=proved bounds=proved
 // flags: --kernel cover_2
-// expect: bounds=refuted
+// expect: bounds=refuted@33
 // flags: --kernel slices
 // expect: race=proved bounds=proved
 // flags: --kernel staged
@@ -10,7 +10,7 @@
 // flags: --kernel tiles
 // expect: race=proved divergence=proved bounds=proved
 // flags: --kernel flat
-// expect: race=refuted bounds=proved
+// expect: race=refuted@98 bounds=proved
 // flags: --kernel inside --block 8 --grid 1
 // expect: race=proved bounds=proved
 func.func @cover(%a: memref<?xf32>) {
@@ -116,7 +116,7 @@ gpu.module @kernels {
 // flags: --kernel loaded --arg step=1
 // expect: race=proved
 // flags: --kernel loaded
-// expect: race=refuted
+// expect: race=refuted@128
 func.func @loaded(%a: memref<?xi32>, %steps: memref<i32>) {
   %c1 = arith.constant 1 : index
   %c4 = arith.constant 4 : index

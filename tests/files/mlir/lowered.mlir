@@ -1,17 +1,17 @@
 // flags: --kernel fields --block 4 --grid 1 --size out=64
 // expect: race=proved bounds=proved
 // flags: --kernel fields --block 4 --grid 1 --size out=63
-// expect: bounds=refuted
+// expect: bounds=refuted@30
 // flags: --kernel scoped --block 8 --grid 1
 // expect: race=proved
 // flags: --kernel scoped --block 8 --grid 2
-// expect: race=refuted
+// expect: race=refuted@36
 // flags: --kernel by_value --block 4 --grid 1 --arg arg1.1=1
 // expect: race=proved
 // flags: --kernel by_value --block 4 --grid 1 --arg arg1.1=0
-// expect: race=refuted
+// expect: race=refuted@48
 // flags: --kernel one_dynamic_buffer --block 2 --grid 1
-// expect: race=refuted
+// expect: race=refuted@60
 // flags: --kernel voting --block 32 --grid 1
 // expect: race=proved divergence=proved
 // flags: --kernel fenced --grid 1

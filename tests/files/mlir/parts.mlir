@@ -2,7 +2,7 @@
 // flags: --kernel apart --block 4 --grid 1
 // expect: race=proved
 // flags: --kernel together --block 4 --grid 1
-// expect: race=refuted
+// expect: race=refuted@27
 func.func private @slot(%t: index) -> index {
   return %t : index
 }

@@ -2,7 +2,7 @@
 // flags: --block 4 --grid 1 --kernel rc8
 // expect: race=proved
 // flags: --block 4 --grid 1 --kernel rc16
-// expect: race=refuted
+// expect: race=refuted@20
 gpu.module @kernels {
   llvm.func @rc8(%out: !llvm.ptr<1>) attributes {nvvm.kernel} {
     %t = nvvm.read.ptx.sreg.tid.x : i32

@@ -1,13 +1,13 @@
 // flags: --kernel reverse --grid 1 --arg arg1=15
 // expect: race=proved divergence=proved bounds=proved
 // flags: --kernel reverse --grid 1 --arg arg1=16
-// expect: bounds=refuted
+// expect: bounds=refuted@40
 // flags: --kernel reverse --grid 2 --arg arg1=15
-// expect: race=refuted
+// expect: race=refuted@43
 // flags: --kernel count --grid 1
 // expect: race=proved
 // flags: --kernel count --grid 2
-// expect: race=refuted
+// expect: race=refuted@62
 spirv.module Logical GLSL450 {
   spirv.GlobalVariable @id built_in("LocalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
   spirv.GlobalVariable @tile : !spirv.ptr<!spirv.array<16 x i32>, Workgroup>

@@ -2,13 +2,13 @@
 // flags: --kernel reverse --grid 1 --arg arg1=15
 // expect: race=proved divergence=proved bounds=proved
 // flags: --kernel reverse --grid 1 --arg arg1=16
-// expect: bounds=refuted
+// expect: bounds=refuted@40
 // flags: --kernel reverse --grid 2 --arg arg1=15
-// expect: race=refuted
+// expect: race=refuted@43
 // flags: --kernel count --grid 1
 // expect: race=proved
 // flags: --kernel count --grid 2
-// expect: race=refuted
+// expect: race=refuted@61
 "builtin.module"() ({
   "spirv.module"() <{addressing_model = #spirv.addressing_model<Logical>, memory_model = #spirv.memory_model<GLSL450>}> ({
     "spirv.GlobalVariable"() <{built_in = "LocalInvocationId", sym_name = "id", type = !spirv.ptr<vector<3xi32>, Input>}> : () -> ()

@@ -2,7 +2,7 @@
 // flags: --block 1 --grid 1 --kernel inside
 // expect: bounds=proved
 // flags: --block 1 --grid 1 --kernel outside
-// expect: bounds=refuted
+// expect: bounds=refuted@20
 gpu.module @kernels {
   gpu.func @inside(%data: memref<8xi32>) kernel {
     %c0 = arith.constant 0 : index

@@ -3,21 +3,21 @@
 // flags: --kernel turned --block 2 --grid 1 --arg rows=2
 // expect: race=proved bounds=proved
 // flags: --kernel turned --block 2 --grid 1 --arg rows=3
-// expect: race=refuted
+// expect: race=refuted@41
 // flags: --kernel wrapped --block 4 --grid 1 --arg lanes=3
 // expect: race=proved bounds=proved
 // flags: --kernel wrapped --block 4 --grid 1 --arg lanes=4
-// expect: race=refuted bounds=refuted
+// expect: race=refuted@54 bounds=refuted@54
 // flags: --kernel scattered --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel scattered --block 5 --grid 1
-// expect: race=refuted
+// expect: race=refuted@67
 // flags: --kernel packed --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel lanes --block 1 --grid 1 --arg x=5
 // expect: assert=proved
 // flags: --kernel lanes --block 1 --grid 1 --arg x=6
-// expect: assert=refuted
+// expect: assert=refuted@97
 gpu.module @kernels {
   // A transfer leaves out the lanes past the end of a row.
   gpu.func @clipped(%a: memref<4x5xf32>) kernel {

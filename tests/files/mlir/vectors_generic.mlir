@@ -4,21 +4,21 @@
 // flags: --kernel turned --block 2 --grid 1 --arg arg1=2
 // expect: race=proved bounds=proved
 // flags: --kernel turned --block 2 --grid 1 --arg arg1=3
-// expect: race=refuted
+// expect: race=refuted@46
 // flags: --kernel wrapped --block 4 --grid 1 --arg arg1=3
 // expect: race=proved bounds=proved
 // flags: --kernel wrapped --block 4 --grid 1 --arg arg1=4
-// expect: race=refuted bounds=refuted
+// expect: race=refuted@60 bounds=refuted@60
 // flags: --kernel scattered --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel scattered --block 5 --grid 1
-// expect: race=refuted
+// expect: race=refuted@72
 // flags: --kernel packed --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel lanes --block 1 --grid 1 --arg arg0=5
 // expect: assert=proved
 // flags: --kernel lanes --block 1 --grid 1 --arg arg0=6
-// expect: assert=refuted
+// expect: assert=refuted@102
 #map = affine_map<(d0, d1) -> (d1)>
 #map1 = affine_map<(d0, d1) -> (d1, d0)>
 #map2 = affine_map<(d0) -> (d0 * 3)>

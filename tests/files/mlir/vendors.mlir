@@ -3,13 +3,13 @@
 // flags: --kernel scalar_offset --block 64 --grid 1 --arg skip=0
 // expect: race=proved bounds=proved
 // flags: --kernel scalar_offset --block 64 --grid 1 --arg skip=1
-// expect: bounds=refuted
+// expect: bounds=refuted@30
 // flags: --kernel lds_only --block 2 --grid 1
-// expect: race=refuted
+// expect: race=refuted@37,39
 // flags: --kernel two_groups --block 32 --grid 1 --arg stage=0
 // expect: race=proved
 // flags: --kernel two_groups --block 32 --grid 1 --arg stage=1
-// expect: race=refuted
+// expect: race=refuted@51,55
 // flags: --kernel handshake --block 32 --grid 1
 // expect: bounds=proved
 gpu.module @kernels {

@@ -1,27 +1,27 @@
 // flags: --kernel columns --block 8 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel columns --block 9 --grid 1
-// expect: race=refuted bounds=refuted
+// expect: race=refuted@35 bounds=refuted@35
 // flags: --kernel reshaped --block 24 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel reshaped --block 25 --grid 1
-// expect: race=refuted
+// expect: race=refuted@47
 // flags: --kernel rows --block 32 --grid 4
 // expect: race=proved bounds=proved
 // flags: --kernel pitched --block 4 --grid 1
-// expect: race=refuted bounds=proved
+// expect: race=refuted@77 bounds=proved
 // flags: --kernel pitched --block 4 --grid 1 --arg a.stride0=16
 // expect: race=proved
 // flags: --kernel carved --block 16 --grid 1
 // expect: race=proved
 // flags: --kernel carved --block 17 --grid 1
-// expect: race=refuted
+// expect: race=refuted@89,90
 // flags: --kernel table --block 4 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel copies --block 2 --grid 1
 // expect: race=proved bounds=proved
 // flags: --kernel copies --block 3 --grid 1
-// expect: race=refuted
+// expect: race=refuted@111
 // flags: --kernel atomics --block 64 --grid 2
 // expect: race=proved
 gpu.module @kernels {

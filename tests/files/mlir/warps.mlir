@@ -1,15 +1,15 @@
 // flags: --kernel neighbour --block 32 --grid 1
 // expect: race=proved
 // flags: --kernel clamped --block 32 --grid 1
-// expect: race=refuted
+// expect: race=refuted@36
 // flags: --kernel reduce_some --block 32 --grid 1
 // expect: divergence=proved
 // flags: --kernel reduce_some --block 64 --grid 1
-// expect: divergence=refuted
+// expect: divergence=refuted@46
 // flags: --kernel fragments --block 64 --grid 1 --arg step=16
 // expect: race=proved bounds=proved
 // flags: --kernel fragments --block 64 --grid 1 --arg step=8
-// expect: race=refuted
+// expect: race=refuted@56,60
 // flags: --kernel bounded --grid 1
 // expect: bounds=proved
 gpu.module @kernels {

@@ -1,20 +1,20 @@
 // Both sides of a test for null are checked, and runs that go through a null pointer are left out.
 // flags: --kernel optional --block 64 --grid 1
-// expect: race=refuted
+// expect: race=refuted@22
 // flags: --kernel optional --block 64 --grid 1 --assume 'bias != null'
 // expect: race=proved
 // flags: --kernel optional --block 64 --grid 1 --arg bias=null
-// expect: race=refuted
+// expect: race=refuted@22
 // flags: --kernel field --block 64 --grid 1
-// expect: race=refuted
+// expect: race=refuted@26
 // flags: --kernel asserted --block 64 --grid 1
-// expect: assert=refuted
+// expect: assert=refuted@29
 // flags: --kernel used_first --block 64 --grid 1
 // expect: race=proved assuming=null
 // flags: --kernel used_later --block 64 --grid 1
 // expect: race=unknown reason=null
 // flags: --kernel chosen --block 64 --grid 1
-// expect: race=refuted
+// expect: race=refuted@45,46
 #include <assert.h>
 
 __global__ void optional(float *out, const float *bias) {

@@ -2,7 +2,7 @@
 // flags: --kernel plain --block 64 --grid 1
 // expect: race=proved assuming=variable
 // flags: --kernel plain --block 64 --grid 1 --may-alias
-// expect: race=refuted
+// expect: race=refuted@10
 // flags: --kernel two_variables --block 64 --grid 1 --may-alias
 // expect: race=proved
 __device__ int table[64], copy[64];

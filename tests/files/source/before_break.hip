@@ -3,7 +3,7 @@
 __device__ bool is_first() { return __builtin_amdgcn_readfirstlane(threadIdx.x) == threadIdx.x; }
 
 // flags: --block 64 --grid 1 --kernel before
-// expect: race=refuted
+// expect: race=refuted@10
 __global__ void before(int *out) {
   for (unsigned turn = 0;; turn++) {
     if (turn != threadIdx.x % 2) continue;

@@ -1,3 +1,3 @@
 // flags: --block 32 --grid 2
-// expect: race=refuted
+// expect: race=refuted@3
 __global__ void count(unsigned *total) { atomicMax_block(total, threadIdx.x); }

@@ -1,7 +1,7 @@
 // flags: --block 32 --grid 1 -DSHIFT=0
 // expect: race=proved divergence=proved
 // flags: --block 32 --grid 1 -DSHIFT=1
-// expect: race=refuted
+// expect: race=refuted@10,12
 // Loads and stores with cache hints are ordinary accesses, of any type.
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>

@@ -1,5 +1,5 @@
 // flags: --block 64 --grid 1
-// expect: assert=refuted
+// expect: assert=refuted@5
 // Only the kernel's own precondition is promised by the host.
 __device__ void put(int *out, int at) {
   __requires(at < 32);

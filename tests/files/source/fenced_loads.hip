@@ -12,7 +12,7 @@ __global__ void fenced(const int *in, int *out) {
 }
 
 // flags: --block 64 --grid 1 --kernel counted
-// expect: race=refuted
+// expect: race=refuted@18,21
 __global__ void counted(const int *in, int *out) {
   __shared__ int tile[64];
   __builtin_amdgcn_global_load_lds(IN(1, in + threadIdx.x), IN(3, tile), 4, 0, 0);

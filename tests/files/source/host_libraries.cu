@@ -1,9 +1,9 @@
 // flags: --block 64 --grid 1 --kernel fill<1>
 // expect: race=proved
 // flags: --block 64 --grid 1 --kernel fill<2>
-// expect: race=refuted
+// expect: race=refuted@13
 // flags: --block 64 --grid 1 --kernel fill<3>
-// expect: race=refuted
+// expect: race=refuted@13
 // flags: --block 64 --grid 1 --kernel copy
 // expect: race=proved
 // Every kernel is a template that only broken host code instantiates.

@@ -3,7 +3,7 @@
 // flags: --grid 1 -DSOURCE=texelFetch(photo,p,0)
 // expect: race=proved
 // flags: --grid 1 -DSOURCE=imageLoad(before,p)
-// expect: race=refuted
+// expect: race=refuted@13
 layout(local_size_x = 16) in;
 layout(binding = 3) uniform sampler2D photo;
 layout(binding = 3, rgba8) uniform readonly image2D before;

@@ -1,5 +1,5 @@
 // flags: --block 32
-// expect: race=refuted
+// expect: race=refuted@8,12
 // The barrier comes before the wait, so a neighbour's copy may still be under way.
 #include <cuda_pipeline.h>
 

@@ -1,6 +1,6 @@
 // `%s` reads its string up to the first zero, or as far as its precision allows.
 // flags: --block 8 --grid 1 --kernel early
-// expect: race=refuted
+// expect: race=refuted@8,9
 __global__ void early() {
   __shared__ char word[8];
   if (threadIdx.x == 0) word[0] = 'a', word[1] = 'b', word[3] = 0;
@@ -19,7 +19,7 @@ __global__ void in_time() {
 }
 
 // flags: --block 8 --grid 1 --kernel unterminated
-// expect: bounds=refuted
+// expect: bounds=refuted@27
 __global__ void unterminated() {
   __shared__ char word[8];
   word[threadIdx.x] = 'a';

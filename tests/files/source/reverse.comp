@@ -1,5 +1,5 @@
 // flags: --grid 1 -DSIZE=64
-// expect: race=refuted
+// expect: race=refuted@10,11
 #version 450
 layout(local_size_x = SIZE) in;
 layout(std430) buffer Data { float data[]; };

@@ -1,7 +1,7 @@
 // flags: --block 64 --grid 1 --kernel k<63>
 // expect: race=proved bounds=proved
 // flags: --block 64 --grid 1 --kernel k<31>
-// expect: race=refuted
+// expect: race=refuted@14
 // nvcc runs no constructor for these, which would otherwise race.
 struct Slot {
   int value;

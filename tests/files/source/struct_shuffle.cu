@@ -1,7 +1,7 @@
 // flags: --block 32 --grid 1 -DKEY=key
 // expect: race=proved divergence=proved
 // flags: --block 32 --grid 1 -DKEY=half
-// expect: race=refuted
+// expect: race=refuted@15
 // Each field of a shuffled struct comes from the other lane.
 #include <cooperative_groups.h>
 

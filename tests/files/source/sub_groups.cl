@@ -7,7 +7,7 @@ kernel void last_lane() {
 }
 
 // flags: --block 40 --grid 1 --kernel widest_lane
-// expect: bounds=refuted
+// expect: bounds=refuted@13
 kernel void widest_lane() {
   local int flags[40];
   flags[(get_sub_group_id() + 1) * get_max_sub_group_size() - 1] = 1;
@@ -19,7 +19,7 @@ kernel void widest_lane() {
 kernel void flat() { __assert(get_work_dim() == 3 || get_global_id(2) == 0); }
 
 // flags: --kernel not_flat
-// expect: assert=refuted
+// expect: assert=refuted@23
 kernel void not_flat() { __assert(get_work_dim() == 3 || get_global_id(1) == 0); }
 
 // flags: --block 32 --grid 1 --kernel copies

@@ -6,13 +6,13 @@ __global__ void dropped(cudaSurfaceObject_t image) {
 }
 
 // flags: --block 32 --grid 1 --kernel kept
-// expect: race=refuted
+// expect: race=refuted@11
 __global__ void kept(cudaSurfaceObject_t image) {
   surf2Dwrite(1.0f, image, 0, threadIdx.x < 16 ? 0 : (int)threadIdx.x, cudaBoundaryModeZero);
 }
 
 // flags: --block 32 --grid 1 --kernel clamped
-// expect: race=refuted
+// expect: race=refuted@17
 __global__ void clamped(cudaSurfaceObject_t image) {
   surf2Dwrite(1.0f, image, 0, (int)threadIdx.x - 1, cudaBoundaryModeClamp);
 }

@@ -2,7 +2,7 @@
 // flags: --block 128 --grid 1
 // expect: bounds=proved
 // flags: --block 128 --grid 1 --warp 32
-// expect: bounds=refuted
+// expect: bounds=refuted@10
 #include <hip/hip_runtime.h>
 static_assert(warpSize >= 32, "");
 __global__ void leaders(int n) {

@@ -1,6 +1,6 @@
 // `x / 0` is `x` and `x % 0` is 0, so all threads store to one element.
 // flags: --grid 1 --arg d=0
-// expect: race=refuted
+// expect: race=refuted@9
 @group(0) @binding(0) var<storage, read_write> out: array<u32>;
 @group(0) @binding(1) var<uniform> d: u32;
 

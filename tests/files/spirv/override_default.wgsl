@@ -1,6 +1,6 @@
 // The default is safe, but the host may replace it.
 // flags: --grid 1
-// expect: race=refuted
+// expect: race=refuted@9
 override SPREAD: bool = true;
 @group(0) @binding(0) var<storage, read_write> data: array<u32>;
 

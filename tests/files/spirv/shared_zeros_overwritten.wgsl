@@ -1,6 +1,6 @@
 // After a barrier, workgroup memory holds what other threads stored.
 // flags: --grid 1
-// expect: race=refuted
+// expect: race=refuted@12
 @group(0) @binding(0) var<storage, read_write> out: array<u32>;
 var<workgroup> flags: array<u32, 8>;
 

@@ -1,6 +1,6 @@
 // A write to one component may touch the whole vector, but not its neighbours.
 // flags: --grid 1 --kernel shared_vector
-// expect: race=refuted
+// expect: race=refuted@10
 // flags: --grid 1 --kernel own_vector
 // expect: race=proved
 @group(0) @binding(0) var<storage, read_write> points: array<vec2<u32>>;

@@ -34,19 +34,22 @@ impl Writer {
         if depth == 0 || self.one_in(5) {
             return self.leaf(is_uniform);
         }
-        let (a, b) = (self.value(depth - 1, is_uniform), self.value(depth / 2, is_uniform));
+        let a = self.value(depth - 1, is_uniform);
+        let b = self.value(depth / 2, is_uniform);
         match self.rng.u8(..32) {
             0..10 => format!("({a} {} {b})", self.pick(&OPERATORS)),
             10..17 => format!("({a} {} {})", self.pick(&BY_CONSTANT), self.pick(&["1", "2", "2", "3", "4", "7", "30"])),
             17 => format!("({a} {} {b})", self.pick(&["/", "%", "/u", "%u"])),
             18 => format!("({a} {} ({b} & 7))", self.pick(&["<<", ">>", ">>u"])),
             19..22 => {
-                let (wide, narrow, operator) =
-                    (self.pick(&["i32", "u32"]), self.pick(&["i8", "i8", "i16", "i3"]), self.pick(&OPERATORS));
+                let wide = self.pick(&["i32", "u32"]);
+                let narrow = self.pick(&["i8", "i8", "i16", "i3"]);
+                let operator = self.pick(&OPERATORS);
                 format!("{wide}({narrow}(0 + {a}) {operator} {narrow}(0 + {b}))")
             }
             22 => {
-                let (wide, operator) = (self.pick(&["i64", "u64"]), self.pick(&OPERATORS));
+                let wide = self.pick(&["i64", "u64"]);
+                let operator = self.pick(&OPERATORS);
                 format!("i32(({wide}(0 + {a}) {operator} i64(0 + {b})) >> {})", self.pick(&["0", "1", "31", "32"]))
             }
             23 | 24 => format!("({} ? {a} : {b})", self.condition(depth - 1, is_uniform)),
@@ -61,7 +64,8 @@ impl Writer {
 
     pub(super) fn condition(&mut self, depth: u8, is_uniform: bool) -> String {
         if depth > 0 && self.one_in(4) {
-            let (a, b) = (self.condition(depth - 1, is_uniform), self.condition(depth - 1, is_uniform));
+            let a = self.condition(depth - 1, is_uniform);
+            let b = self.condition(depth - 1, is_uniform);
             return format!("({a} {} {b})", self.pick(&["&&", "||", "&", "^"]));
         }
         format!("({} {} {})", self.value(depth, is_uniform), self.pick(&COMPARISONS), self.value(depth / 2, is_uniform))

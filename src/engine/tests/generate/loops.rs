@@ -10,12 +10,15 @@ impl Writer {
             let first = self.value(1, wants_uniform);
             self.declare(&first, wants_uniform, true);
         }
-        let (i, label) = (self.name(), format!("'{}", self.name()));
-        let (first, limit) = (self.value(1, is_uniform), self.value(1, is_uniform));
-        let (add, step) =
-            (self.pick(&["+", "+", "+nsw", "+nuw"]), self.pick(&["1", "1", "1", "2", "3", "block.x", "m"]));
+        let i = self.name();
+        let label = format!("'{}", self.name());
+        let first = self.value(1, is_uniform);
+        let limit = self.value(1, is_uniform);
+        let add = self.pick(&["+", "+", "+nsw", "+nuw"]);
+        let step = self.pick(&["1", "1", "1", "2", "3", "block.x", "m"]);
         let test = self.pick(&["<", "<", "<", "<=", "!=", "<u"]);
-        let (mut index, mut tail) = (i.clone(), None);
+        let mut index = i.clone();
+        let mut tail = None;
         let head = match self.rng.u8(..16) {
             0..3 => format!("for {i} = 0; {i} {test} {}; {i} = {i} {add} 1", self.pick(&["n", "n", "m", "2", "3"])),
             3..6 => format!("for {i} = {first}; {i} {test} {limit}; {i} = {i} {add} {step}"),
@@ -25,12 +28,13 @@ impl Writer {
                 format!("for {i} = {limit}; {i} {}; {i} = {i} {shrinks}", self.pick(&["> 0", "> 1", "!= 0"]))
             }
             8 => {
-                let (first, grows) =
-                    (self.pick(&["1", "1", "3", "m"]), self.pick(&["* 2", "<< 1", "<<nsw 1", "* 3", "* 4"]));
+                let first = self.pick(&["1", "1", "3", "m"]);
+                let grows = self.pick(&["* 2", "<< 1", "<<nsw 1", "* 3", "* 4"]);
                 format!("for {i} = {first}; {i} {test} {limit}; {i} = {i} {grows}")
             }
             9 | 10 => {
-                let (ty, step) = (self.pick(&["i8", "i8", "i3", "i64"]), self.pick(&["1", "3", "2", "-1"]));
+                let ty = self.pick(&["i8", "i8", "i3", "i64"]);
+                let step = self.pick(&["1", "3", "2", "-1"]);
                 index = format!("{}({i})", if ty == "i64" { "i32" } else { self.pick(&["i32", "u32"]) });
                 format!("for {i} = {ty}(0 + {first}); {i} {test} {ty}(0 + {limit}); {i} = {i} {add} {step}")
             }
@@ -78,7 +82,8 @@ impl Writer {
         let targets = self.variables.iter().filter(|it| it.is_mutable && (is_free || !it.is_uniform));
         let targets: Vec<_> = targets.cloned().collect();
         let Some(Variable { name, is_uniform, .. }) = self.rng.choice(&targets).cloned() else { return };
-        let (operand, partner) = (self.value(1, is_uniform), self.rng.choice(&targets).unwrap().name.clone());
+        let operand = self.value(1, is_uniform);
+        let partner = self.rng.choice(&targets).unwrap().name.clone();
         let line = match self.rng.u8(..12) {
             0..4 => format!("{name} = {name} {} {operand}", self.pick(&["+", "+", "-", "+nsw", "+nuw", "^"])),
             4 | 5 => {

@@ -49,8 +49,12 @@ struct Writer {
 
 pub fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let (settings, budget, slips) = (settings(&mut rng), rng.usize(3..9), rng.choice([20, 50, 70, 90]).unwrap());
-    let (text, variables, loops) = (HEAD.into(), Vec::new(), Vec::new());
+    let settings = settings(&mut rng);
+    let budget = rng.usize(3..9);
+    let slips = rng.choice([20, 50, 70, 90]).unwrap();
+    let text = HEAD.into();
+    let variables = Vec::new();
+    let loops = Vec::new();
     let has_cluster = !settings.contains("grid = 1") && rng.u8(..4) == 0;
     let mut writer =
         Writer { rng, text, variables, names: 0, budget, depth: 1, loops, is_converged: true, slips, has_cluster };
@@ -122,7 +126,8 @@ impl Writer {
 
     /// Writes what `inside` writes one level deeper, and forgets its names.
     fn nested(&mut self, is_uniform: bool, inside: impl FnOnce(&mut Self)) {
-        let (known, was_converged) = (self.variables.len(), self.is_converged);
+        let known = self.variables.len();
+        let was_converged = self.is_converged;
         self.is_converged &= is_uniform;
         self.depth += 1;
         inside(self);

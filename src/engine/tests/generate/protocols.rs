@@ -18,7 +18,8 @@ impl Writer {
     }
 
     fn optional_pointer(&mut self) {
-        let (test, element) = (self.pick(&["optional == null", "i64(optional) == 0"]), self.element());
+        let test = self.pick(&["optional == null", "i64(optional) == 0"]);
+        let element = self.element();
         self.line(format!("if {test} {{ {element} = tid.x }} else {{ optional[gid] = 1 }}"));
     }
 
@@ -30,13 +31,15 @@ impl Writer {
             1 | 2 => (format!("fence {scope}.{ordering}; "), "relaxed".to_owned()),
             _ => (String::new(), ordering.to_owned()),
         };
-        let ((before, release), (after, acquire)) = (half("release"), half("acquire"));
+        let (before, release) = half("release");
+        let (after, acquire) = half("acquire");
         self.line(format!("if gid == 0 {{ count[-1] = n; {before}store.{scope}.{release}(&count[-2], 77) }}"));
         self.line(format!("if load.{scope}.{acquire}.i32(&count[-2]) == 77 {{ {after}out[gid] = count[-1] }}"));
     }
 
     fn barrier_object(&mut self) {
-        let (arrivals, phase) = (if self.slips() { "1" } else { "block.x" }, self.name());
+        let arrivals = if self.slips() { "1" } else { "block.x" };
+        let phase = self.name();
         self.line(format!("if tid.x == 0 {{ signal.init(object, {arrivals}) }}"));
         self.barrier("block");
         self.line("tile[tid.x] = tid.x");
@@ -82,7 +85,9 @@ impl Writer {
     }
 
     fn collective_with_exits(&mut self) {
-        let (value, i, leaves) = (self.value(1, false), self.name(), self.condition(1, false));
+        let value = self.value(1, false);
+        let i = self.name();
+        let leaves = self.condition(1, false);
         let carried = self.declare(&value, false, true);
         let call = match self.rng.u8(..4) {
             0 => format!("first({carried})"),
@@ -101,7 +106,8 @@ impl Writer {
 
     /// With a mask, lanes meet wherever each of them makes the call.
     fn collective_at_two_sites(&mut self) {
-        let (operation, test) = (self.pick(&["reduce.max", "reduce.add"]), self.condition(1, false));
+        let operation = self.pick(&["reduce.max", "reduce.add"]);
+        let test = self.condition(1, false);
         let [a, b] = [self.small(), self.small()].map(|it| format!("{operation}({it} + (lane & 1), lanes = -1)"));
         let result = self.declare("0 * n", false, true);
         self.line(format!("if {test} {{ {result} = {a} }} else {{ {result} = {b} }}"));
@@ -110,7 +116,8 @@ impl Writer {
 
     /// It starts in one buffer, and the distance to another takes it there.
     fn rebased_pointer(&mut self) {
-        let (choice, value) = (self.pick(&["1", "(tid.x & 1)", "(n & 1)"]), self.value(1, false));
+        let choice = self.pick(&["1", "(tid.x & 1)", "(n & 1)"]);
+        let value = self.value(1, false);
         self.line(format!("store(&out[gid] + (i64(other) - i64(out)) * i64(0 + {choice}), 0 + {value})"));
     }
 

@@ -16,7 +16,8 @@ impl Writer {
             6..8 | 16 => self.jump(),
             8..10 | 17..19 => self.assign(),
             19..22 => {
-                let (is_uniform, is_mutable) = (self.rng.bool(), self.rng.bool());
+                let is_uniform = self.rng.bool();
+                let is_mutable = self.rng.bool();
                 let value = self.value(3, is_uniform);
                 self.declare(&value, is_uniform, is_mutable);
             }
@@ -54,7 +55,8 @@ impl Writer {
         if !self.slips() {
             return format!("{buffer}[{own}]");
         }
-        let (is_uniform, depth) = (self.rng.bool(), self.rng.u8(..3));
+        let is_uniform = self.rng.bool();
+        let depth = self.rng.u8(..3);
         let value = self.value(depth, is_uniform);
         match self.rng.u8(..6) {
             0 => format!("{buffer}[{value}]"),
@@ -66,7 +68,8 @@ impl Writer {
     }
 
     fn store(&mut self) {
-        let (element, value) = (self.element(), self.value(1, false));
+        let element = self.element();
+        let value = self.value(1, false);
         let assignment = self.pick(&["=", "=", "+="]);
         self.line(format!("{element} {assignment} {value}"));
         if self.one_in(3) {
@@ -106,7 +109,9 @@ impl Writer {
         if !self.is_converged && !self.slips() {
             return self.store();
         }
-        let (buffer, value, source) = (self.pick(&["tile", "spare"]), self.value(1, false), self.value(1, false));
+        let buffer = self.pick(&["tile", "spare"]);
+        let value = self.value(1, false);
+        let source = self.value(1, false);
         let is_broadcast = self.one_in(3);
         let writer = if is_broadcast { "0" } else { "tid.x" };
         self.line(format!("if tid.x == {writer} {{ {buffer}[{writer}] = {value} }}"));
@@ -144,7 +149,8 @@ impl Writer {
     }
 
     fn collective(&mut self) {
-        let (value, source) = (self.value(1, false), self.pick(&["0", "lane ^ 1", "lane + 1", "lane / 2", "m & 1"]));
+        let value = self.value(1, false);
+        let source = self.pick(&["0", "lane ^ 1", "lane + 1", "lane / 2", "m & 1"]);
         let (call, is_uniform) = match self.rng.u8(..7) {
             0..3 => (format!("shuffle({value}, {source})"), false),
             3 => (format!("first({value})"), false),
@@ -158,15 +164,20 @@ impl Writer {
 
     fn private(&mut self) {
         for _ in 0..self.rng.u8(1..4) {
-            let (index, value) = (self.value(1, false), self.value(1, false));
+            let index = self.value(1, false);
+            let value = self.value(1, false);
             self.line(format!("own[{index} & 3] = {value}"));
         }
-        let (index, mask) = (self.value(1, false), if self.slips() { 7 } else { 3 });
+        let index = self.value(1, false);
+        let mask = if self.slips() { 7 } else { 3 };
         self.declare(&format!("own[{index} & {mask}]"), false, false);
     }
 
     fn pointer(&mut self) {
-        let (pointer, condition, a, b) = (self.name(), self.condition(1, false), self.element(), self.element());
+        let pointer = self.name();
+        let condition = self.condition(1, false);
+        let a = self.element();
+        let b = self.element();
         if self.one_in(4) {
             // It passes through memory, where a summary may lose its buffer.
             self.line(format!("for i = 0; i < 2; i += 1 {{ pointers[i] = i64(i == 0 ? &{a} : &{b}) }}"));
@@ -190,8 +201,11 @@ impl Writer {
 
     /// Accesses of other sizes than an element's.
     fn bulk(&mut self) {
-        let (element, value, count) = (self.element(), self.value(1, false), if self.slips() { 2 } else { 1 });
-        let (bytes, index) = (if self.slips() { "n & 7" } else { self.pick(&["4", "n & 3"]) }, self.name());
+        let element = self.element();
+        let value = self.value(1, false);
+        let count = if self.slips() { 2 } else { 1 };
+        let bytes = if self.slips() { "n & 7" } else { self.pick(&["4", "n & 3"]) };
+        let index = self.name();
         let line = match self.rng.u8(..5) {
             0 => format!("store(&{element}, {})", vec![format!("0 + {value}"); count].join(", ")),
             1 => format!("copy(to = span(&{element}, {bytes}), fill = {})", self.small()),
@@ -199,7 +213,8 @@ impl Writer {
             3 => format!("store(&{element}, 0 + {value}, mask = {})", self.condition(1, false)),
             // The operands may hold control flow, which `each` cannot.
             _ => {
-                let (start, first) = (self.name(), self.name());
+                let start = self.name();
+                let first = self.name();
                 self.line(format!("let {start} = &{element}; let {first} = 0 + {value}"));
                 format!("each {index} < {count} {{ store({start} + 4 * {index}, {first} + {index}) }}")
             }
@@ -219,7 +234,8 @@ impl Writer {
     }
 
     fn assertion(&mut self) {
-        let (condition, value) = (self.condition(1, false), self.value(2, false));
+        let condition = self.condition(1, false);
+        let value = self.value(2, false);
         let line = match self.rng.u8(..3) {
             0 => format!("assume {condition}"),
             _ if self.slips() => format!("assert {condition}"),

@@ -4,9 +4,9 @@ use super::{Pair, Parsed, Parser, Parts, Rule, name};
 use crate::front::llvm::scan::unquote;
 use crate::front::llvm::syntax::*;
 use crate::front::llvm::types::{Kind, Referent, Type};
+use crate::intrinsics::llvm::words::{COMPARISONS, ORDERINGS, UPDATES};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Flags, FloatCompare, FloatOp, Update};
-use crate::target::llvm::words::{COMPARISONS, ORDERINGS, UPDATES};
 
 const BINARY: &[(&str, BinaryOp)] = &[
     ("add", BinaryOp::Add),

@@ -13,9 +13,9 @@ use super::module::Module;
 use super::scan::{Scanner, identifier, unquote};
 use super::syntax::*;
 use super::types::Type;
+use crate::budget::checkpoint;
 use crate::text::Fault;
 use crate::text::parse::offset_of;
-use crate::time::checkpoint;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/llvm.pest"]

@@ -1,4 +1,4 @@
-//! Calls. A body is inlined, and anything else is looked up in the tables of `target`.
+//! Calls. A body is inlined, and anything else is looked up in the tables of `intrinsics`.
 
 use super::{Lanes, Outcome, Stop, Translator, lane_types};
 use crate::front::assembly::{self, Assembler};
@@ -7,8 +7,8 @@ use crate::front::llvm::launch;
 use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
 use crate::front::llvm::types::Referent;
+use crate::intrinsics::{self, Argument, amdgpu, opencl};
 use crate::ir::{Comparison, Op, Type, Value};
-use crate::target::{self, Argument, amdgpu, opencl};
 
 /// Device libraries are often linked in. What their functions mean is simpler than their bodies, where a table has it.
 const LIBRARY_PREFIXES: &[&str] = &["__nv_", "__ocml_", "__ockl_", "__assert"];
@@ -25,8 +25,12 @@ impl<'m> Translator<'m> {
             arguments.push(Argument { lanes: self.operand(operand)?, is_float: operand.ty.is_float(), space });
         }
         let results = lane_types(&call.result)?;
-        let site =
-            target::Call { name: "", arguments: &arguments, results: &results, returns_float: call.result.is_float() };
+        let site = intrinsics::Call {
+            name: "",
+            arguments: &arguments,
+            results: &results,
+            returns_float: call.result.is_float(),
+        };
         let first = self.builder.value_count();
         match &call.callee {
             Callee::Assembly { template, constraints } => {
@@ -35,7 +39,7 @@ impl<'m> Translator<'m> {
                 Ok(lanes)
             }
             Callee::Pointer(callee) => match self.direct_callee(callee)? {
-                Some(name) => self.call_function(at, &target::Call { name, ..site }),
+                Some(name) => self.call_function(at, &intrinsics::Call { name, ..site }),
                 None => self.call_indirectly(at, callee, &site),
             },
         }
@@ -47,7 +51,7 @@ impl<'m> Translator<'m> {
         Ok(alias.and_then(|alias| alias.initial.as_ref()?.symbol()).or(Some(symbol)))
     }
 
-    fn call_function(&mut self, at: &'m Instruction, call: &target::Call<'_>) -> Outcome<Lanes> {
+    fn call_function(&mut self, at: &'m Instruction, call: &intrinsics::Call<'_>) -> Outcome<Lanes> {
         let has_body = self.module.outline.functions.get(call.name).is_some_and(|function| function.body.is_some());
         if !has_body || LIBRARY_PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)) {
             let first = self.builder.value_count();
@@ -67,18 +71,18 @@ impl<'m> Translator<'m> {
         }
     }
 
-    fn look_up(&mut self, at: &Instruction, call: &target::Call<'_>) -> Option<Lanes> {
+    fn look_up(&mut self, at: &Instruction, call: &intrinsics::Call<'_>) -> Option<Lanes> {
         let Operation::Call(Call { result, .. }) = &at.operation else { return None };
         match result.pointer().map(|pointer| pointer.referent) {
             Some(Referent::Matrix { element_bytes, shape }) => {
                 opencl::lower_returning_matrix(&mut self.builder, call, element_bytes, &shape)
             }
-            _ => target::lower(&mut self.builder, call),
+            _ => intrinsics::lower(&mut self.builder, call),
         }
     }
 
     /// The intrinsics whose meaning depends on the kernel's signature or on the module.
-    fn abi_input(&mut self, call: &target::Call<'_>) -> Outcome<Option<Lanes>> {
+    fn abi_input(&mut self, call: &intrinsics::Call<'_>) -> Outcome<Option<Lanes>> {
         let value = match call.name.strip_prefix("llvm.amdgcn.") {
             Some("implicitarg.ptr") => {
                 amdgpu::abi::implicit_arguments(&mut self.builder, launch::code_object_version(self.module)?)
@@ -114,7 +118,7 @@ impl<'m> Translator<'m> {
         }
     }
 
-    fn fits(&self, header: &Header, call: &target::Call<'_>) -> bool {
+    fn fits(&self, header: &Header, call: &intrinsics::Call<'_>) -> bool {
         let passes = |(parameter, argument): (&Parameter, &Argument)| {
             lane_types(&parameter.ty).is_ok_and(|types| self.builder.have_types(&argument.lanes, &types))
         };
@@ -123,7 +127,7 @@ impl<'m> Translator<'m> {
             && lane_types(&header.result).is_ok_and(|types| types == call.results)
     }
 
-    fn inline(&mut self, header: &'m Header, call: &target::Call<'_>) -> Outcome<Lanes> {
+    fn inline(&mut self, header: &'m Header, call: &intrinsics::Call<'_>) -> Outcome<Lanes> {
         let name = demangle(&header.name);
         let Some(body) = self.module.body(header)?.filter(|_| self.fits(header, call)) else {
             return Ok(self
@@ -155,7 +159,12 @@ impl<'m> Translator<'m> {
     }
 
     /// Compares the pointer with each function that it could be. Any other value is not understood.
-    fn call_indirectly(&mut self, at: &'m Instruction, callee: &'m Operand, call: &target::Call<'_>) -> Outcome<Lanes> {
+    fn call_indirectly(
+        &mut self,
+        at: &'m Instruction,
+        callee: &'m Operand,
+        call: &intrinsics::Call<'_>,
+    ) -> Outcome<Lanes> {
         let (module, pointer) = (self.module, self.scalar(callee)?);
         let mut candidates = Vec::new();
         for (name, _) in module.outline.functions.iter().filter(|(_, function)| function.is_address_taken) {
@@ -175,7 +184,7 @@ impl<'m> Translator<'m> {
             }
             self.builder.branch(is_callee, matched, next);
             self.builder.switch_to(matched);
-            let lanes = self.call_function(at, &target::Call { name, ..*call })?;
+            let lanes = self.call_function(at, &intrinsics::Call { name, ..*call })?;
             self.builder.set_all(&results, lanes);
             self.builder.jump(after);
             self.builder.switch_to(next);
@@ -187,7 +196,7 @@ impl<'m> Translator<'m> {
         Ok(self.builder.get_all(&results))
     }
 
-    fn assembly(&mut self, template: &str, constraints: &str, call: &target::Call<'_>) -> Lanes {
+    fn assembly(&mut self, template: &str, constraints: &str, call: &intrinsics::Call<'_>) -> Lanes {
         let assembler = match self.module.target {
             Target::Nvptx => Some(Assembler::Ptx),
             Target::Amdgpu => Some(Assembler::Amdgpu),

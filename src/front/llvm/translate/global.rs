@@ -7,8 +7,8 @@ use crate::front::llvm::module::Target;
 use crate::front::llvm::scan::MAX_NESTING;
 use crate::front::llvm::syntax::{Expression, Global, Operand};
 use crate::front::llvm::types::{Referent, Shape};
+use crate::intrinsics::{nvptx, opencl};
 use crate::ir::{Buffer, BufferId, Space, Type, Value};
-use crate::target::{nvptx, opencl};
 
 /// A larger constant is taken to hold anything.
 const MAX_CONTENTS: u64 = 1 << 22;

@@ -5,10 +5,10 @@ use super::{Lanes, Outcome, Stop, Translator, mistyped, split};
 use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{Atomic, Instruction, Metadata, Operand};
 use crate::front::llvm::types::{Kind, Lane, MAX_LANES, Shape, limb_widths};
+use crate::intrinsics::amdgpu;
+use crate::intrinsics::amdgpu::buffers::{Place, or_zero};
+use crate::intrinsics::llvm::words;
 use crate::ir::*;
-use crate::target::amdgpu;
-use crate::target::amdgpu::buffers::{Place, or_zero};
-use crate::target::llvm::words;
 
 fn atomicity(atomic: &Atomic) -> Outcome<Atomicity> {
     let scope =
@@ -215,7 +215,7 @@ impl<'m> Translator<'m> {
     /// A fresh stack slot with the contents at `from`.
     pub(super) fn private_copy(&mut self, name: &str, from: Value, bytes: u64) -> Value {
         let (slot, length) = (self.builder.stack_slot(name, bytes), self.builder.constant(Type::I64, bytes));
-        let span = |pointer| Some(Span::plain(pointer, length));
+        let span = |pointer| Some(CopySide::plain(pointer, length));
         self.builder.transfer(span(slot), span(from), None, Completion::Now);
         slot
     }

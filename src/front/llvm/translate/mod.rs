@@ -26,8 +26,8 @@ use super::syntax::{Expression, Header, Operand};
 use super::types::{Lane, MAX_LANES, Shape};
 use crate::flow::{Builder, Graph};
 use crate::front::demangle;
+use crate::intrinsics::amdgpu::abi::KernelArgument;
 use crate::ir::{BufferId, Interface, Op, Type, Value};
-use crate::target::amdgpu::abi::KernelArgument;
 use crate::text::Fault;
 
 /// How many instructions, blocks and scalars a kernel may come to, once its calls are inlined.

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use crate::flow::{Shape, reverse_postorder};
+use crate::flow::{DominatorTree, reverse_postorder};
 use crate::front::llvm::syntax::Body;
 
 pub struct Order {
     /// Each block's place in reverse postorder, which puts it after those that dominate it.
     pub ranks: Vec<usize>,
     /// Of the blocks by rank.
-    pub shape: Shape,
+    pub shape: DominatorTree,
 }
 
 impl Order {
@@ -25,6 +25,6 @@ impl Order {
         for (rank, &block) in blocks.iter().enumerate() {
             successors[block].iter().unique().for_each(|&successor| predecessors[ranks[successor]].push(rank));
         }
-        Self { ranks, shape: Shape::from_predecessors(predecessors) }
+        Self { ranks, shape: DominatorTree::from_predecessors(predecessors) }
     }
 }

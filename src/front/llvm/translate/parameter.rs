@@ -5,10 +5,10 @@ use super::{Lanes, Outcome, Translator, split};
 use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{self, Body, Callee, Expression, Node, Operation};
 use crate::front::llvm::types::{Kind, Lane, Pointer, Referent, Shape};
+use crate::intrinsics::amdgpu::abi::{self, KernelArgument};
+use crate::intrinsics::amdgpu::images::{self, DESCRIPTOR_WORDS};
+use crate::intrinsics::signature::{self, Vectors};
 use crate::ir::{Buffer, Parameter, ParameterKind, Pointee, Sign, Space, Type, Value};
-use crate::target::amdgpu::abi::{self, KernelArgument};
-use crate::target::amdgpu::images::{self, DESCRIPTOR_WORDS};
-use crate::target::signature::{self, Vectors};
 
 /// One parameter of the function, with what the module says about it elsewhere.
 struct Declared<'m> {

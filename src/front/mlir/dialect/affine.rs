@@ -5,10 +5,10 @@ use super::{Row, memref, scf, transfer};
 use crate::flow::Builder;
 use crate::front::mlir::lower::{Counted, Item, Lowered, Lowering, Use, View, nothing, one, scalars};
 use crate::front::mlir::syntax::{AffineMap, AffineOp, AffineTerm};
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::Sign::Signed;
 use crate::ir::{Comparison, Type, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("affine.apply affine.min", "the value of a map, or the least", |cx, call| {

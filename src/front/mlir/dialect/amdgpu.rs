@@ -3,11 +3,11 @@
 use super::{Row, look_up, memref, unknown};
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, View, nothing, one};
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::amdgpu::{drain_shared, load_to_shared};
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{Add, Max, Min, Mul};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Atomicity, FloatOp, Scope, Spaces, Update, Value};
-use crate::target::amdgpu::{drain_shared, load_to_shared};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("amdgpu.raw_buffer_load", "a load, or 0 if out of range", |cx, call| {

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::Row;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Scratch, Tensor, Use, count, has_few_lanes, one};
 use crate::front::mlir::syntax::{Attribute, Type};
+use crate::intrinsics::table::row;
 use crate::ir::{self, BinaryOp, Op, Space, mask};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("arith.constant index.constant index.bool.constant llvm.mlir.constant spirv.Constant", "a constant", constant),

@@ -3,10 +3,10 @@
 use super::{Row, look_up};
 use crate::front::mlir::lower::{Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::table::row;
 use crate::ir::FloatOp::{self, *};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{FloatCompare, Op};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row(

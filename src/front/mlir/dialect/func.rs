@@ -4,8 +4,8 @@ use super::{Row, unknown};
 use crate::front::mlir::kernels::is_function;
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, View, nothing, one, sweep};
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::table::row;
 use crate::ir::Action;
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("func.call llvm.call tt.call spirv.FunctionCall", "the callee's body, or the builtin of its name", call),

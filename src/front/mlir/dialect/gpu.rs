@@ -4,12 +4,12 @@ use super::{Row, look_up, memref, unknown, vector};
 use crate::front::mlir::lower::layout::space;
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, View, nothing, one, scalars, sweep};
 use crate::front::mlir::syntax::{self, Attribute};
+use crate::intrinsics::opencl::Geometry;
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{Add, Div, Mul, Rem, Sub, Xor};
 use crate::ir::Builtin::*;
 use crate::ir::Sign::Unsigned;
 use crate::ir::*;
-use crate::target::opencl::Geometry;
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("gpu.launch", "a kernel, with the sizes that it is given", launch),
@@ -77,7 +77,7 @@ const SHARED_BYTES_GROUP: usize = 10;
 pub fn barrier(cx: &mut Lowering<'_>, scope: Scope, spaces: Spaces) -> Lowered {
     if !cx.has_programs() {
         if cx.site.is_for_amd() {
-            crate::target::amdgpu::before_barrier(&mut cx.b, scope, spaces);
+            crate::intrinsics::amdgpu::before_barrier(&mut cx.b, scope, spaces);
         }
         cx.b.barrier(scope, spaces);
     }
@@ -199,7 +199,7 @@ fn tile(cx: &mut Lowering<'_>, call: &Use<'_>, matrix: &syntax::Type, place: &[I
     barrier(cx, Scope::Warp, Spaces::NONE)?;
     sweep(&mut cx.b, &[lines], |s, line| {
         let access = Access { made_by: Scope::Warp, ..start.advanced(s.b, line[0], pitch).access(s.b) };
-        s.b.touch(Span { access, length }, writes);
+        s.b.touch(CopySide { access, length }, writes);
     });
     unknown(cx, call)
 }

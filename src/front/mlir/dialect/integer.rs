@@ -4,11 +4,11 @@ use super::{Row, look_up};
 use crate::flow::Builder;
 use crate::front::mlir::lower::{Data, Item, Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::{Attribute, Operation, Type};
+use crate::intrinsics::llvm::words::COMPARISONS;
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Comparison, Flags, Op, Sign, UnaryOp, Value};
-use crate::target::llvm::words::COMPARISONS;
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("arith.addi index.add llvm.add", "a sum", |cx, call| {

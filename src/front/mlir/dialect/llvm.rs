@@ -7,9 +7,9 @@ use crate::front::assembly::{self, Assembler};
 use crate::front::mlir::lower::layout::space;
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, nothing, one};
 use crate::front::mlir::syntax::{Attribute, DYNAMIC, Type};
+use crate::intrinsics::llvm::words;
+use crate::intrinsics::table::row;
 use crate::ir::{Action, Atomicity, Comparison, Space, Spaces, Update};
-use crate::target::llvm::words;
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("llvm.load", "a load", |cx, call| {
@@ -36,7 +36,7 @@ pub const ROWS: &[Row] = &[
         };
         let fence = atomicity(call, "ordering")??;
         if cx.site.is_for_amd() {
-            crate::target::amdgpu::before_fence(&mut cx.b, fence, spaces);
+            crate::intrinsics::amdgpu::before_fence(&mut cx.b, fence, spaces);
         }
         cx.b.effect(Action::Fence(fence, spaces));
         nothing()

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::{Row, constant, look_up, unknown};
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Sampler, Use, View, nothing, one, scalars, sweep};
 use crate::front::mlir::syntax::{self, AffineTerm, Attribute, DYNAMIC, MemRef};
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("memref.load", "a load", |cx, call| {
@@ -236,7 +236,7 @@ fn copy(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         from.sizes.iter().map(|&size| cx.b.constant_of(size).filter(|&size| size > 0)).collect::<Option<_>>()?
     };
     sweep(&mut cx.b, &shape, |s, index| {
-        let [from, to] = [&from, &to].map(|it| Some(Span { access: it.address(s.b, index).access(s.b), length }));
+        let [from, to] = [&from, &to].map(|it| Some(CopySide { access: it.address(s.b, index).access(s.b), length }));
         s.b.transfer(to, from, None, Completion::Now);
     });
     nothing()

@@ -29,7 +29,7 @@ pub use triton::is_internal;
 
 use super::lower::{Lowered, Lowering, Use};
 use super::syntax::Operation;
-use crate::target::table::{self, Names};
+use crate::intrinsics::table::{self, Names};
 
 type Lower = fn(&mut Lowering<'_>, &Use<'_>) -> Lowered;
 

@@ -3,8 +3,8 @@
 use super::{Row, memref, nvvm, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::table::row;
 use crate::ir::{self, *};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("nvgpu.device_async_copy", "an asynchronous copy that fills what it does not read with 0", copy),
@@ -58,7 +58,7 @@ fn copy(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let fill = (read != written).then(|| cx.b.constant(ir::Type::I8, 0));
     let [to, from] = [(to, written), (from, read)].map(|(address, elements)| {
         let length = cx.b.binary_constant(BinaryOp::Mul, elements, view.element_bytes);
-        Some(Span { access: address.access(&mut cx.b), length })
+        Some(CopySide { access: address.access(&mut cx.b), length })
     });
     cx.b.transfer(to, from, fill, Completion::Group(Queue::Copy));
     unknown(cx, call)

@@ -3,8 +3,8 @@
 use super::{Row, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, nothing};
 use crate::front::mlir::syntax::{Attribute, Type};
+use crate::intrinsics::table::row;
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("nvvm.read.ptx.sreg.*", "a special register", |cx, call| {

@@ -10,10 +10,10 @@ use super::{Row, affine, memref, unknown};
 use crate::front::mlir::kernels::is_mapped;
 use crate::front::mlir::lower::{Counted, Item, Lowered, Lowering, Use, nothing, scalars};
 use crate::front::mlir::syntax::{Attribute, Operation};
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{Add, Div, Max, Mul, Rem, Sub};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("scf.parallel", "a loop nest, perhaps over blocks and threads", |cx, call| {

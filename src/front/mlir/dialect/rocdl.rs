@@ -2,8 +2,8 @@
 
 use super::{Row, gpu, nvvm};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use};
+use crate::intrinsics::table::row;
 use crate::ir::{Axis, Builtin, Scope, Sign, Spaces};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("rocdl.workitem.id.* rocdl.workgroup.id.*", "an id", |cx, call| {

@@ -2,8 +2,8 @@
 
 use super::Row;
 use crate::front::mlir::lower::{Counted, Lowered, Lowering, Use};
+use crate::intrinsics::table::row;
 use crate::ir::{Comparison, Sign, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("scf.if", "a branch", |cx, call| either(cx, call, call.scalar(0)?)),

@@ -4,8 +4,8 @@ use super::{Row, constant, gpu, llvm, look_up};
 use crate::front::label::Label;
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, nothing, one};
 use crate::front::mlir::syntax::{Attribute, Operation, Type};
+use crate::intrinsics::table::row;
 use crate::ir::{Op, Space, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("spirv.mlir.addressof", "a variable that the module declares", |cx, call| {

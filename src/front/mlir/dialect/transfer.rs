@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{Row, memref};
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Sampler, Tensor, Use, View, nothing, one, sweep};
 use crate::front::mlir::syntax::{AffineTerm, Type};
+use crate::intrinsics::table::row;
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("vector.load", "a load of a vector", |cx, call| {

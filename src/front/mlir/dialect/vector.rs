@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::{Row, constant, look_up, memref};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Sampler, Tensor, Use, count, one, scalars};
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Combine, Comparison, FloatOp, Op, Value, Values};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("vector.broadcast vector.splat tt.splat tt.broadcast", "repeats elements", |cx, call| {

@@ -3,8 +3,8 @@
 use super::{Item, Lowering};
 use crate::flow::Builder;
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::amdgpu::buffers::{Place, or_zero};
 use crate::ir::{self, Access, Action, Atomicity, BinaryOp, Sign, Update, Value, Values};
-use crate::target::amdgpu::buffers::{Place, or_zero};
 
 #[derive(Clone)]
 pub struct Address {

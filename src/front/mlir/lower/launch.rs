@@ -3,8 +3,8 @@
 use crate::flow::Conventions;
 use crate::front::mlir::kernels::Site;
 use crate::front::mlir::syntax::{Attribute, Operation};
+use crate::intrinsics::amdgpu;
 use crate::ir::DeclaredLaunch;
-use crate::target::amdgpu;
 
 const BLOCK: &[&str] =
     &["known_block_size", "gpu.known_block_size", "nvvm.reqntid", "rocdl.reqd_work_group_size", "reqd_work_group_size"];

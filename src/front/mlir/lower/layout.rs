@@ -1,8 +1,8 @@
 //! The scalars that a value of each type is made of, and where they lie in memory.
 
 use crate::front::mlir::syntax::{Attribute, MemRef, Struct, Type};
+use crate::intrinsics::amdgpu::buffers::RESOURCE_LANES;
 use crate::ir::{self, Element, Space};
-use crate::target::amdgpu::buffers::RESOURCE_LANES;
 
 /// A value with more scalars than this is not followed.
 pub const MAX_SCALARS: u64 = 4096;

@@ -4,8 +4,8 @@ use super::{Address, Item, Lowering, View};
 use crate::flow::Builder;
 use crate::front::label::Label;
 use crate::front::mlir::syntax::{Attribute, Definition, Operation, Type};
+use crate::intrinsics::nvptx::DYNAMIC_SHARED_ALIGNMENT;
 use crate::ir::{self, *};
-use crate::target::nvptx::DYNAMIC_SHARED_ALIGNMENT;
 
 /// A memref fits in memory, which bounds its sizes and strides.
 const MAX_BYTES: u64 = 1 << 48;

@@ -1,16 +1,16 @@
-//! Hands operations to the tables under `target`, which all front ends share.
+//! Hands operations to the tables under `intrinsics`, which all front ends share.
 
 use super::{Item, Lowered, Lowering, Use};
 use crate::flow::Builder;
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::opencl::{self, Kind, Operand, Request};
+use crate::intrinsics::{self, Argument, Call};
 use crate::ir::{self, Sign, Value};
-use crate::target::opencl::{self, Kind, Operand, Request};
-use crate::target::{self, Argument, Call};
 
 impl Lowering<'_> {
     /// Calls the function that LLVM IR knows by this name.
     pub fn intrinsic(&mut self, name: &str, operands: &[Item], results: &[Type]) -> Lowered {
-        self.through(name, operands, results, target::lower)
+        self.through(name, operands, results, intrinsics::lower)
     }
 
     pub fn through(

@@ -30,7 +30,7 @@
 
 use std::sync::LazyLock;
 
-use crate::target::table::Names;
+use crate::intrinsics::table::Names;
 
 /// Names of operations, and their formats.
 type Row = (&'static str, &'static [&'static str]);

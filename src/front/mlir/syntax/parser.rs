@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::token::{Aliases, Bracket, Cursor, Token};
 use super::{Attribute, Block, Definition, File, Name, Operation, Region, Type, custom, scope};
+use crate::budget::checkpoint;
 use crate::text::{Fault, ReadError};
-use crate::time::checkpoint;
 
 /// Of brackets of all kinds. A region in generic form takes two levels.
 const MAX_NESTING: usize = 100;

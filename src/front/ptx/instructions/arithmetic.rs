@@ -4,9 +4,9 @@ use super::apply;
 use crate::flow::Builder;
 use crate::front::ptx::syntax::{Instruction, Scalar};
 use crate::front::ptx::translator::Translator;
+use crate::intrinsics::nvptx;
 use crate::ir::BinaryOp::{Add, Div, Max, Min, Mul, MulHigh, Or, Rem, Sub};
 use crate::ir::*;
-use crate::target::nvptx;
 
 pub fn float<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
     let ((destination, sources), scalar) = (instruction.operands.split_first()?, instruction.scalar()?);

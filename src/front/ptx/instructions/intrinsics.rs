@@ -3,8 +3,8 @@
 use super::apply;
 use crate::front::ptx::syntax::{Instruction, Operand, Scalar};
 use crate::front::ptx::translator::Translator;
+use crate::intrinsics::nvptx::perform;
 use crate::ir::*;
-use crate::target::nvptx::perform;
 
 pub fn with_result<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
     call(translator, instruction, &instruction.opcode, true)

@@ -3,8 +3,8 @@
 use super::intrinsics;
 use crate::front::ptx::syntax::{Instruction, Kind, Operand};
 use crate::front::ptx::translator::Translator;
+use crate::intrinsics::nvptx::memory::{ORDERINGS, SCOPES, update};
 use crate::ir::*;
-use crate::target::nvptx::memory::{ORDERINGS, SCOPES, update};
 
 /// It is atomic if the opcode names an ordering, or else if `implied` is one.
 fn access<'a>(
@@ -104,8 +104,8 @@ fn signalling<'a>(
 ) -> Option<()> {
     let ([address, _, barrier], (scalar, count)) = (instruction.exactly()?, instruction.elements()?);
     let length = translator.builder.constant(Type::I64, scalar.ty().bytes() * count as u64);
-    let to = Some(Span { access: access(translator, instruction, address, implied)?, length });
-    let completion = Completion::Signal(translator.address(barrier)?);
+    let to = Some(CopySide { access: access(translator, instruction, address, implied)?, length });
+    let completion = Completion::Mbarrier(translator.address(barrier)?);
     translator.builder.transfer(to, None, None, completion);
     Some(())
 }

@@ -1,6 +1,6 @@
 //! The meaning of each instruction, as a table from the first word of its opcode.
 //!
-//! What has an intrinsic of its own is handed to `target::nvptx`, so that both spellings mean the same.
+//! What has an intrinsic of its own is handed to `intrinsics::nvptx`, so that both spellings mean the same.
 
 mod arithmetic;
 mod bits;
@@ -12,8 +12,8 @@ mod moves;
 
 use super::syntax::{Instruction, Operand, Scalar};
 use super::translator::Translator;
+use crate::intrinsics::nvptx::{self, Operation};
 use crate::ir::{Sign, Type, Values};
-use crate::target::nvptx::{self, Operation};
 
 /// Emits an instruction. `None` if this variant, or these operands, are not understood.
 type Meaning = for<'a> fn(&mut Translator<'a, '_>, &'a Instruction) -> Option<()>;

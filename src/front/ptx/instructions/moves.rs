@@ -4,8 +4,8 @@ use super::arithmetic::saturate;
 use crate::front::ptx::survey::ADDRESS_MARK;
 use crate::front::ptx::syntax::{Instruction, Kind, Scalar};
 use crate::front::ptx::translator::Translator;
+use crate::intrinsics::nvptx::{Operation, float};
 use crate::ir::*;
-use crate::target::nvptx::{Operation, float};
 
 /// The modifiers that make a conversion to or from a float something other than rounding.
 const UNUSUAL: &[&str] = &["relu", "satfinite", "rna", "rs"];

@@ -2,9 +2,9 @@
 
 use pest::Parser;
 
+use crate::budget::checkpoint;
 use crate::text::Fault;
 use crate::text::parse::{child, children, offset_of};
-use crate::time::checkpoint;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/ptx.pest"]

@@ -14,8 +14,8 @@ use crate::flow::{BlockId, Builder, Variable};
 use crate::front::demangle;
 use crate::front::spirv::instruction::{Id, Instruction, literal};
 use crate::front::spirv::module::Function;
+use crate::intrinsics::{self, Argument, Call};
 use crate::ir::{Action, Comparison, Space, Type, Value};
-use crate::target::{self, Argument, Call};
 
 /// One instruction can make thousands of values, so the limit on inlining alone does not bound a kernel.
 const MAX_VALUES: usize = 3_000_000;
@@ -211,7 +211,7 @@ impl<'m> Translator<'m> {
         let results = ty.value_types()?;
         let call = Call { name, arguments: &arguments, results: &results, returns_float: is_float(ty) };
         let is_pure = callee.header.word(0) & FunctionControl::CONST.bits() != 0 && !results.is_empty();
-        match target::lower(b, &call) {
+        match intrinsics::lower(b, &call) {
             Some(lanes) => Ok(lanes),
             None if is_pure => Ok(b.unknowns(name, &results)),
             None => Err(demangle(name).into()),

@@ -5,8 +5,8 @@ use spirv::{Decoration, ExecutionMode};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::Id;
+use crate::intrinsics::opencl::Geometry;
 use crate::ir::{Axis, Builtin, Comparison, Op, Sign, Value};
-use crate::target::opencl::Geometry;
 
 impl Translator<'_> {
     pub(super) fn declare_launch(&mut self, b: &mut Builder) -> Result<()> {

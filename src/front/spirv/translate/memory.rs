@@ -11,7 +11,7 @@ use super::types::{Scalar, Ty};
 use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
-use crate::ir::{self, Access, Action, Completion, Sign, Space, Span, Type, Value};
+use crate::ir::{self, Access, Action, Completion, CopySide, Sign, Space, Type, Value};
 
 /// A larger composite of zeros is stored as one fill.
 const MAX_ZERO_SCALARS: u64 = 64;
@@ -153,7 +153,7 @@ impl Translator<'_> {
 
 /// With no source, it stores zeros.
 pub fn copy(b: &mut Builder, to: Value, from: Option<Value>, length: Value) {
-    let span = |pointer| Span::plain(pointer, length);
+    let span = |pointer| CopySide::plain(pointer, length);
     let fill = from.is_none().then(|| b.constant(Type::I8, 0));
     b.transfer(Some(span(to)), from.map(span), fill, Completion::Now);
 }

@@ -1,7 +1,7 @@
 //! Makes the flow graph of one kernel. Start at [`kernel`].
 //!
 //! Types, constants and variables are translated at their first use, into the graph's entry block. An instruction that
-//! needs more than its operands' scalars is handled here; all others are rows of [`crate::target::opencl`].
+//! needs more than its operands' scalars is handled here; all others are rows of [`crate::intrinsics::opencl`].
 
 mod composites;
 mod constants;
@@ -28,8 +28,8 @@ use super::instruction::{Id, Instruction};
 use super::module::{Function, Kernel, Module};
 use crate::flow::{Builder, FenceRule, Graph};
 use crate::front::demangle;
+use crate::intrinsics::opencl::Geometry;
 use crate::ir::{BufferId, Interface, Value};
-use crate::target::opencl::Geometry;
 
 /// How deeply types and constants may rest on each other. Malformed ones can form a cycle.
 const MAX_NESTING: usize = 200;

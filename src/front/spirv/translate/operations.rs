@@ -11,8 +11,8 @@ use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::grammar;
 use crate::front::spirv::instruction::{Id, Instruction};
+use crate::intrinsics::opencl::{self, Kind, Operand, Request};
 use crate::ir::{self, BinaryOp, Flags, Sign, Type, Value};
-use crate::target::opencl::{self, Kind, Operand, Request};
 
 impl Translator<'_> {
     /// For an instruction with no result.

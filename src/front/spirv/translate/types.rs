@@ -9,8 +9,8 @@ use super::{Result, Translator};
 use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::module::Subject;
+use crate::intrinsics::opencl::{ImageType, MatrixType};
 use crate::ir::{Comparison, Element, Sign, Type};
-use crate::target::opencl::{ImageType, MatrixType};
 
 /// The most scalars that one value may have. Memory may hold larger objects.
 pub const MAX_SCALARS: u64 = 4096;

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use crate::front::mlir::dialect::Row;
 use crate::front::mlir::lower::{Counted, Item, Lowered, Lowering, Sampler, Scratch, Tensor, Use, count, nothing};
 use crate::front::mlir::syntax::{Definition, Operation, Type};
+use crate::intrinsics::table::row;
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("tt.reduce tt.scan", "elements combined along one dimension", fold),

@@ -6,11 +6,11 @@ use crate::front::mlir::lower::{
     Address, Counted, Item, Lowered, Lowering, Sampler, Tensor, Use, count, nothing, one, sweep,
 };
 use crate::front::mlir::syntax::{Definition, Type};
+use crate::intrinsics::nvptx::memory::{ORDERINGS, SCOPES};
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{Add, And, Max, Min, Or, Xor};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Atomicity, Comparison, FloatOp, Update, Value};
-use crate::target::nvptx::memory::{ORDERINGS, SCOPES};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("tt.load", "a load through pointers or a block pointer", |cx, call| {

@@ -10,8 +10,8 @@ pub mod tiles;
 use super::{Row, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::Type;
+use crate::intrinsics::table::row;
 use crate::ir::{Axis, Builtin};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("tt.get_program_id", "the block's id", |cx, call| builtin(cx, call, Builtin::BlockId)),

@@ -2,8 +2,8 @@
 
 use crate::front::mlir::dialect::{Row, constant, integer, unknown, vector};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Tensor, Use, one};
+use crate::intrinsics::table::row;
 use crate::ir::{self, BinaryOp, Op, Sign};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("tt.make_range", "consecutive integers", |cx, call| {

@@ -9,10 +9,10 @@ use crate::front::label::Label;
 use crate::front::mlir::dialect::{Row, unknown};
 use crate::front::mlir::lower::{Item, Lowered, Lowering, Sampler, Tensor, Use, nothing, one, scalars};
 use crate::front::mlir::syntax::{Shaped, Type};
+use crate::intrinsics::table::row;
 use crate::ir::BinaryOp::{Add, And, Div, Mul};
 use crate::ir::Sign::Signed;
 use crate::ir::{self, Atomicity, Comparison, ParameterKind, Update, Value};
-use crate::target::table::row;
 
 pub const ROWS: &[Row] = &[
     row("tt.make_tensor_ptr", "a block pointer", |cx, call| {

@@ -1,0 +1,140 @@
+//! How large a buffer must be: guards and ranges turn the end of each access into a bound with no thread in it.
+
+use itertools::Itertools;
+
+use crate::engine::{Decision, Engine, Strategy, Unknown, UnknownReason};
+use crate::ir::BufferId;
+use crate::launch::as_expression;
+use crate::question::{Binder, Expr, Field, Operator, Question};
+use crate::solve::{self, Effort, FactBase};
+use crate::summary::Precision;
+use crate::term::{Bounds, Role, Roles, Term, TermKind, TermMap};
+
+const LAUNCH: Roles = Roles::of(&[Role::BlockSize, Role::GridSize, Role::Parameter]);
+const MOST_BOUNDS: usize = 400;
+/// The values at which two bounds are compared: sizes of a block and of the grid, and parameters.
+const TYPICAL: [i128; 3] = [256, 1 << 16, 1000];
+
+fn is_uniform(term: &Term) -> bool {
+    term.mentions_only(LAUNCH)
+}
+
+fn typical(term: &Term) -> i128 {
+    let value = |symbol: &Term, _: &[i128]| {
+        let index = [Role::BlockSize, Role::GridSize].iter().position(|role| symbol.role() == Some(*role));
+        TYPICAL[index.unwrap_or(2)].clamp(symbol.range().low, symbol.range().high)
+    };
+    term.evaluate(&value).unwrap_or(i128::MAX)
+}
+
+/// The least upper bound found, by adding multiples of facts until nothing that varies is left.
+fn upper_bound(term: &Term, facts: &FactBase) -> Option<Term> {
+    let mut open = std::collections::VecDeque::from([term.clone()]);
+    let mut bounds = Vec::new();
+    for _ in 0..MOST_BOUNDS {
+        let Some(term) = open.pop_front() else { break };
+        let varying = term
+            .monomials()
+            .filter(|(part, _)| !is_uniform(part))
+            .max_by_key(|(part, scale)| (part.factors().len(), scale.abs()));
+        let Some((part, scale)) = varying else {
+            bounds.push(term);
+            continue;
+        };
+        for atom in part.factors().iter().filter(|atom| !is_uniform(atom)) {
+            let range = facts.range(atom);
+            let own = [range.lower_bound().map(|low| atom - low), range.upper_bound().map(|high| -atom + high)];
+            for fact in
+                facts.inequalities().iter().cloned().chain(facts.axioms_of(atom)).chain(own.into_iter().flatten())
+            {
+                let multiples =
+                    fact.monomials().filter(|(piece, unit)| piece.factors().contains(atom) && scale % unit == 0);
+                let mut multiples = multiples.filter_map(|(piece, unit)| Some(part.without(piece)? * (-scale / unit)));
+                open.extend(multiples.find(|times| facts.range(times).low >= 0).map(|times| &term + &fact * times));
+            }
+        }
+    }
+    bounds.into_iter().min_by_key(|bound| (typical(bound), bound.monomials().len()))
+}
+
+/// Of a term over the launch and the parameters.
+fn expression(term: &Term) -> Option<Expr> {
+    let operands = || term.operands().iter().map(expression).collect::<Option<Vec<_>>>();
+    let fold = |operator| operands()?.into_iter().reduce(|a, b| Expr::binary(operator, a, b));
+    match term.kind() {
+        TermKind::Symbol(_) => as_expression(term),
+        TermKind::Product => fold(Operator::Mul),
+        TermKind::Div => fold(Operator::Div),
+        TermKind::Mod => fold(Operator::Rem),
+        TermKind::Pow2 => Some(Expr::binary(Operator::ShiftLeft, Expr::Integer(1), operands()?.pop()?)),
+        TermKind::Min => operands()?.into_iter().reduce(|a, b| Expr::choose(Expr::less(b.clone(), a.clone()), b, a)),
+        TermKind::Sum(constant) => {
+            let one = Term::from(1);
+            let parts = term
+                .monomials()
+                .chain([(&one, constant)])
+                .filter(|(_, scale)| *scale != 0)
+                .sorted_by_key(|(part, scale)| (*scale < 0, std::cmp::Reverse(part.atoms().count())));
+            let mut sum = None;
+            for (part, scale) in parts {
+                let times = if sum.is_some() { scale.abs() } else { scale };
+                let product = match (part.is_true(), times) {
+                    (true, _) => Expr::Integer(times),
+                    (false, 1) => expression(part)?,
+                    _ => Expr::binary(Operator::Mul, Expr::Integer(times), expression(part)?),
+                };
+                sum = Some(sum.map_or(product.clone(), |sum| {
+                    Expr::binary(if scale < 0 { Operator::Sub } else { Operator::Add }, sum, product)
+                }));
+            }
+            sum.or(Some(Expr::Integer(0)))
+        }
+        _ => None,
+    }
+}
+
+/// A size in bytes, over the parameters and the launch, that is proved to hold every access to the buffer.
+pub fn required_size(engine: &Engine, buffer: BufferId) -> Result<Expr, Unknown> {
+    let greater = |a: Expr, b: Expr| Expr::choose(Expr::less(a.clone(), b.clone()), b, a);
+    let size =
+        bounds_on_ends(engine, buffer)?.iter().filter_map(expression).reduce(greater).unwrap_or(Expr::Integer(0));
+    let offset = Expr::Field(0, Field::Offset);
+    let end = Expr::binary(Operator::Add, offset.clone(), Expr::Field(0, Field::Size));
+    let is_outside = Expr::any([Expr::less(offset, 0), Expr::less(size.clone(), end)]);
+    match engine.decide(&Question::any_event(Binder::accesses_to(buffer)).and(is_outside), Strategy::FULL) {
+        Decision::Proved(_) => Ok(size),
+        Decision::Unknown(unknown) | Decision::Pending(unknown) => Err(unknown),
+        Decision::Refuted(counterexample) => {
+            let event = &counterexample.events[0];
+            let is_before = event.access.as_ref().is_some_and(|access| access.offset < 0);
+            let reason = if is_before { UnknownReason::AccessBeforeStart } else { UnknownReason::UnboundedAccess };
+            let unknown = Unknown::at(reason, &engine.kernel().site(event.site).location);
+            Err(Unknown { candidate: Some(counterexample), ..unknown })
+        }
+    }
+}
+
+/// A few terms, the greatest of which seems to lie beyond the end of every access.
+fn bounds_on_ends(engine: &Engine, buffer: BufferId) -> Result<Vec<Term>, Unknown> {
+    let premises = engine.launch().premises();
+    let mut ends = Vec::new();
+    for event in &engine.summary(Precision::USUAL).events {
+        let Some(access) = event.access().filter(|access| access.buffer == Some(buffer)) else { continue };
+        let known = premises.and(&event.guard);
+        let Ok(facts) = FactBase::new(known.conjuncts()) else { continue };
+        let end = facts.simplify(&(&access.offset + access.footprint.size()), &mut TermMap::default());
+        let Some(bound) = upper_bound(&end, &facts).filter(|bound| expression(bound).is_some()) else {
+            return Err(Unknown::at(UnknownReason::UnboundedAccess, &engine.kernel().site(event.site).location));
+        };
+        ends.push((bound, end, known));
+    }
+    ends.sort_by_key(|(bound, ..)| std::cmp::Reverse(typical(bound)));
+    let mut needed = Vec::new();
+    for (bound, end, known) in ends {
+        let is_enough = |size: &Term| solve::is_unsat(&known.and(&size.below(&end)), Effort::Algebra);
+        if !needed.contains(&bound) && !needed.iter().any(is_enough) {
+            needed.push(bound);
+        }
+    }
+    Ok(needed)
+}

@@ -1,0 +1,65 @@
+//! Static analyses of a model. None follows a path or builds a term, and each over-approximates.
+//!
+//! [`Analysis`] holds those that the summary needs. `uses` has the simple scans that other stages need too.
+
+mod distances;
+mod effects;
+mod fates;
+mod points_to;
+mod relevance;
+mod uses;
+
+pub use distances::{Distances, NEAR_BITS};
+pub use effects::{Effects, EffectsByLabel};
+pub use fates::{Fate, Fates};
+pub use points_to::{BufferSet, PointsTo};
+pub use relevance::{Criterion, Relevance};
+pub use uses::*;
+
+use crate::ir::{BufferId, Space};
+use crate::model::Kernel;
+
+pub struct Analysis {
+    pub points_to: PointsTo,
+    /// The buffers whose addresses go where `points_to` does not follow them.
+    pub escaped: BufferSet,
+    pub distances: Distances,
+    pub effects: EffectsByLabel,
+    pub fates: Fates,
+    pub relevance: Relevance,
+    pub uses: Uses,
+    /// For each buffer, whether the launch may change it.
+    written: Vec<bool>,
+}
+
+impl Analysis {
+    /// `may_alias` is whether pointer parameters may overlap.
+    pub fn new(kernel: &Kernel, points_to: PointsTo, criterion: Criterion, may_alias: bool) -> Self {
+        let effects = EffectsByLabel::of(kernel, &points_to);
+        Self {
+            escaped: points_to.escaped(kernel),
+            distances: Distances::of(kernel),
+            fates: Fates::of(kernel, &effects),
+            relevance: Relevance::backward_slice(kernel, criterion, &points_to, &effects),
+            uses: Uses::of(kernel, &points_to),
+            written: written(kernel, &effects.whole.writes, may_alias),
+            points_to,
+            effects,
+        }
+    }
+
+    pub fn is_written(&self, buffer: BufferId) -> bool {
+        self.written[buffer.index()]
+    }
+}
+
+fn written(Kernel { interface, .. }: &Kernel, writes: &BufferSet, may_alias: bool) -> Vec<bool> {
+    let overlaps = |buffer: BufferId| may_alias && interface.may_overlap(buffer);
+    let writes_alias = interface.buffer_ids().any(|buffer| overlaps(buffer) && writes.includes(buffer));
+    // No pointer that can be written through leads into the module's own constant memory.
+    let is_out_of_reach = |buffer| {
+        writes.anywhere && interface.buffer(buffer).space == Space::Constant && !interface.is_parameter(buffer)
+    };
+    let is_written = |buffer| !is_out_of_reach(buffer) && (writes.includes(buffer) || writes_alias && overlaps(buffer));
+    interface.buffer_ids().map(is_written).collect()
+}

@@ -1,0 +1,149 @@
+//! Scans for what a kernel makes use of.
+
+use std::fmt;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{BufferSet, PointsTo};
+use crate::ir::{
+    Action, Axis, Builtin, CollectiveKind, Completion, Instruction, Op, ParameterId, Scope, SyncKind, Value,
+};
+use crate::model::{Kernel, Statement, walk, walk_instructions};
+
+#[derive(Default)]
+pub struct Uses {
+    /// The buffers whose addresses are compared, perhaps with null.
+    pub compared: BufferSet,
+    /// The collectives that have a mask.
+    pub masked_collectives: Vec<CollectiveKind>,
+    /// Some access may be to the shared memory of another block.
+    pub has_remote_accesses: bool,
+    pub has_async_copies: bool,
+    /// What asynchronous copies write, at times that no path tells.
+    pub copied_into: BufferSet,
+    /// Each new token is either taken by the very next copy, or never seen again.
+    pub takes_tokens_at_once: bool,
+}
+
+impl Uses {
+    pub(super) fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
+        let mut uses = Self::default();
+        let mut has_tokens = false;
+        walk_instructions(&kernel.body, &mut |instruction| match &instruction.action {
+            Action::Compute(Op::Compare(_), operands) => {
+                operands.iter().for_each(|operand| _ = uses.compared.extend(points_to.at(*operand)));
+            }
+            Action::Compute(Op::InBlock, _) => uses.has_remote_accesses = true,
+            Action::Compute(Op::Token, _) => has_tokens = true,
+            Action::Collective(collective) => uses.masked_collectives.extend(collective.lanes.map(|_| collective.kind)),
+            Action::Transfer(transfer) if transfer.completion != Completion::Now => {
+                uses.has_async_copies = true;
+                transfer.to.iter().for_each(|to| _ = uses.copied_into.extend(points_to.at(to.access.pointer)));
+            }
+            _ => {}
+        });
+        uses.takes_tokens_at_once = has_tokens && takes_tokens_at_once(kernel);
+        uses
+    }
+}
+
+/// A new token may pass through selects on its way to the copy, if nothing else reads it.
+fn takes_tokens_at_once(kernel: &Kernel) -> bool {
+    fn step(instruction: &Instruction, untaken: &mut Option<Value>, counts: &FxHashMap<Value, usize>) -> bool {
+        match (&instruction.action, *untaken) {
+            (Action::Compute(Op::Token, _), _) => untaken.replace(instruction.results[0]).is_none(),
+            (Action::Compute(Op::Select, operands), Some(token)) if operands[1..].contains(&token) => {
+                *untaken = Some(instruction.results[0]);
+                counts[&token] == 1
+            }
+            (Action::Transfer(transfer), Some(token)) if transfer.completion == Completion::Token(token) => {
+                *untaken = None;
+                true
+            }
+            (Action::Each { body, .. }, _) => body.iter().all(|inner| step(inner, untaken, counts)),
+            (action, _) => untaken.is_none() || action.synchronisation() != Some(SyncKind::CopyToken),
+        }
+    }
+    let counts = count_uses(kernel);
+    let mut untaken = None;
+    let mut is_so = true;
+    walk(&kernel.body, &mut |statement| {
+        is_so &= match statement {
+            Statement::Do(instruction) => step(instruction, &mut untaken, &counts),
+            _ => untaken.is_none(),
+        };
+    });
+    is_so && untaken.is_none()
+}
+
+/// How often each value is read. One that never is has no entry.
+fn count_uses(kernel: &Kernel) -> FxHashMap<Value, usize> {
+    let mut counts = FxHashMap::default();
+    let mut count = |values: &[Value]| values.iter().for_each(|value| *counts.entry(*value).or_default() += 1);
+    walk(&kernel.body, &mut |statement| match statement {
+        Statement::Do(instruction) => count(&instruction.action.operands()),
+        Statement::If { condition, .. } => count(&[*condition]),
+        Statement::Break(_, values) | Statement::Continue(_, values) => count(values),
+        Statement::Loop(repeat) => count(&repeat.initial),
+        Statement::Block { .. } | Statement::Return => {}
+    });
+    counts
+}
+
+/// Whether the value is read, and only as a side of a select.
+pub fn only_feeds_selects(kernel: &Kernel, value: Value) -> bool {
+    let mut as_side = 0;
+    walk(&kernel.body, &mut |statement| {
+        if let Statement::Do(Instruction { action: Action::Compute(Op::Select, operands), .. }) = statement {
+            as_side += operands[1..].iter().filter(|side| **side == value).count();
+        }
+    });
+    as_side > 0 && count_uses(kernel)[&value] == as_side
+}
+
+pub fn parameters_read(kernel: &Kernel) -> FxHashSet<ParameterId> {
+    let mut read = FxHashSet::default();
+    walk_instructions(&kernel.body, &mut |instruction| {
+        if let Action::Compute(Op::Parameter(id), _) = instruction.action {
+            read.insert(id);
+        }
+    });
+    read
+}
+
+/// What has a size along each axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Block,
+    Grid,
+    Cluster,
+}
+
+impl Level {
+    pub const ALL: [Self; 3] = [Self::Block, Self::Grid, Self::Cluster];
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["block", "grid", "cluster"][*self as usize])
+    }
+}
+
+/// The axes whose ids or sizes the kernel reads. The `x` axes of a block and of the grid always count.
+pub fn axes_read(kernel: &Kernel) -> Vec<(Level, Axis)> {
+    let mut read = vec![(Level::Block, Axis::X), (Level::Grid, Axis::X)];
+    walk_instructions(&kernel.body, &mut |instruction| {
+        let axis = match instruction.action {
+            Action::Compute(Op::Builtin(Builtin::ThreadId(axis) | Builtin::BlockSize(axis)), _) => (Level::Block, axis),
+            Action::Compute(Op::Builtin(Builtin::BlockId(axis) | Builtin::GridSize(axis)), _) => (Level::Grid, axis),
+            Action::Compute(Op::Builtin(Builtin::ClusterSize(axis)), _) => (Level::Cluster, axis),
+            Action::Compute(Op::InBlock, _) => (Level::Cluster, Axis::X),
+            Action::Barrier(barrier) if barrier.scope == Scope::Cluster => (Level::Cluster, Axis::X),
+            _ => return,
+        };
+        if !read.contains(&axis) {
+            read.push(axis);
+        }
+    });
+    read
+}

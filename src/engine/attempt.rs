@@ -1,0 +1,256 @@
+//! One summary's obligations for one question. Each is proved, replayed to a counterexample, or left for more effort.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::prove::{Obligation, Obligations};
+use super::refute::{Replayed, WitnessSearch};
+use super::strategy::StepResult;
+use super::{Counterexample, Decision, Engine, Proof, Unknown, UnknownReason};
+use crate::budget::Budget;
+use crate::ir::Site;
+use crate::model::{Kernel, SiteInfo};
+use crate::question::Question;
+use crate::solve::{self, Effort, SatResult};
+use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Summary};
+use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermSet};
+
+/// Once this many obligations have resisted Z3 there will be no proof, so the rest get only the cheap search.
+const MOST_FOR_SMT: usize = 3;
+/// With one counterexample in hand, how many obligations are tried for each further one.
+const TRIES_PER_WITNESS: usize = 6;
+
+#[derive(Clone)]
+pub(super) struct Attempt {
+    summary: Arc<Summary>,
+    question: Question,
+    obligations: Obligations,
+    /// Each with the effort of the last pass over it.
+    unresolved: Vec<(Obligation, Effort)>,
+    proved_by_smt: Vec<Obligation>,
+    replayed: Replayed,
+    is_refuted: bool,
+    /// That no thread gets to something unsupported, once that has been tried.
+    support: Option<Result<Vec<ProofStep>, Unknown>>,
+}
+
+enum Resolution {
+    Proved,
+    Refuted(Counterexample),
+    Unresolved,
+}
+
+/// After this many unresolved obligations, a pass stops looking for a counterexample among the rest.
+fn patience(effort: Effort) -> usize {
+    if effort < Effort::ShortSmt { 8 } else { 40 }
+}
+
+impl Attempt {
+    pub fn new(engine: &Engine, precision: Precision, question: &Question, granted: LemmaSet) -> Self {
+        let summary = engine.summary(precision);
+        Self {
+            obligations: Obligations::new(engine.kernel(), &summary, question, granted),
+            summary,
+            question: question.clone(),
+            unresolved: Vec::new(),
+            proved_by_smt: Vec::new(),
+            replayed: Replayed::default(),
+            is_refuted: false,
+            support: None,
+        }
+    }
+
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    pub fn unresolved(&self) -> impl Iterator<Item = &Term> {
+        self.unresolved.iter().map(|(obligation, _)| &obligation.formula)
+    }
+
+    pub fn candidate(&self) -> Option<&Counterexample> {
+        self.replayed.unconfirmed.as_ref().map(|unconfirmed| &*unconfirmed.candidate)
+    }
+
+    pub fn is_refuted(&self) -> bool {
+        self.is_refuted
+    }
+
+    /// Goes over the obligations that have had less effort than this, and then over those not yet seen.
+    pub fn advance(&mut self, engine: &Engine, effort: Effort, budget: Budget) -> StepResult {
+        let summary = self.summary.clone();
+        let question = self.question.clone();
+        let threads = Instantiation::new(engine.kernel(), engine.launch(), &summary);
+        let search = WitnessSearch::new(engine, &threads, &question);
+        let mut proved: TermSet = self.proved_by_smt.iter().map(|it| it.formula.clone()).collect();
+        loop {
+            let resisted = self.unresolved.iter().filter(|(_, tried)| *tried >= effort).collect_vec();
+            if resisted.len() > patience(effort) {
+                return StepResult::Open;
+            }
+            let resisted = resisted.into_iter().map(|(it, _)| it.formula.clone()).collect_vec();
+            if budget.is_spent() {
+                return StepResult::OutOfWork;
+            }
+            let retried = self.unresolved.iter().position(|(_, tried)| *tried < effort);
+            let obligation = match retried {
+                Some(index) => self.unresolved.remove(index).0,
+                None => match self.obligations.next_open(&threads, &engine.pool, budget) {
+                    Some(obligation) => obligation,
+                    None if !self.obligations.is_exhausted() => return StepResult::OutOfWork,
+                    None if self.unresolved.is_empty() => return StepResult::Decided(self.conclude(engine)),
+                    None => return StepResult::Open,
+                },
+            };
+            if proved.contains(&obligation.formula) {
+                continue;
+            }
+            let cheap = retried.is_none().then(|| search.try_cheaply(&obligation, &mut self.replayed)).flatten();
+            let is_for_smt =
+                effort >= Effort::ShortSmt && resisted.len() < MOST_FOR_SMT && !resisted.contains(&obligation.formula);
+            let resolution = match cheap {
+                Some(counterexample) => Resolution::Refuted(counterexample),
+                None if is_for_smt => self.resolve_with_smt(&search, &obligation, effort),
+                None => Resolution::Unresolved,
+            };
+            match resolution {
+                Resolution::Proved => {
+                    proved.insert(obligation.formula.clone());
+                    self.proved_by_smt.push(obligation);
+                }
+                Resolution::Refuted(counterexample) => {
+                    self.is_refuted = true;
+                    return StepResult::Decided(Decision::Refuted(Arc::new(counterexample)));
+                }
+                Resolution::Unresolved => {
+                    self.unresolved.insert(retried.unwrap_or(self.unresolved.len()), (obligation, effort))
+                }
+            }
+        }
+    }
+
+    fn resolve_with_smt(&mut self, search: &WitnessSearch, obligation: &Obligation, effort: Effort) -> Resolution {
+        let solution = match solve::solve(&obligation.formula, effort) {
+            SatResult::Unsat => return Resolution::Proved,
+            result => result.solution(),
+        };
+        search
+            .try_with_smt(obligation, solution, &mut self.replayed)
+            .map_or(Resolution::Unresolved, Resolution::Refuted)
+    }
+
+    /// `first`, and others at other places. Z3 gets only the few obligations that the way to `first` passed over.
+    pub fn further_counterexamples(
+        mut self,
+        engine: &Engine,
+        first: Arc<Counterexample>,
+        most: usize,
+        budget: Budget,
+    ) -> Vec<Arc<Counterexample>> {
+        let kernel = engine.kernel();
+        let summary = self.summary.clone();
+        let question = self.question.clone();
+        let threads = Instantiation::new(kernel, engine.launch(), &summary);
+        let search = WitnessSearch::new(engine, &threads, &question);
+        let passed_over =
+            std::mem::take(&mut self.unresolved).into_iter().filter(|(_, tried)| *tried < Effort::ShortSmt);
+        let mut passed_over = passed_over.map(|(obligation, _)| obligation).take(MOST_FOR_SMT);
+        let mut found = vec![first];
+        let mut failures = 0;
+        for _ in 0..TRIES_PER_WITNESS.saturating_mul(most) {
+            let for_smt = passed_over.next();
+            let is_for_smt = for_smt.is_some();
+            let Some(obligation) = for_smt.or_else(|| self.obligations.next_open(&threads, &engine.pool, budget))
+            else {
+                break;
+            };
+            let at = places(kernel, obligation.events(&summary).map(|event| event.site));
+            if found.iter().all(|old| places(kernel, old.events.iter().map(|event| event.site)) != at) {
+                let resolution = match is_for_smt {
+                    true => self.resolve_with_smt(&search, &obligation, Effort::ShortSmt),
+                    false => search
+                        .try_cheaply(&obligation, &mut self.replayed)
+                        .map_or(Resolution::Unresolved, Resolution::Refuted),
+                };
+                match resolution {
+                    Resolution::Refuted(counterexample) => found.push(Arc::new(counterexample)),
+                    Resolution::Unresolved => failures += 1,
+                    Resolution::Proved => {}
+                }
+            }
+            if found.len() >= most || failures > MOST_FOR_SMT || budget.is_spent() {
+                break;
+            }
+        }
+        found
+    }
+
+    /// With every obligation proved.
+    fn conclude(&mut self, engine: &Engine) -> Decision {
+        let support = match self.support(engine) {
+            Ok(steps) => steps,
+            Err(unknown) => return Decision::Unknown(unknown),
+        };
+        let step = |obligation: &Obligation| {
+            let sites = obligation.events(&self.summary).map(|event| engine.kernel.site(event.site));
+            let events = sites.map(|site| format!("the {} at {}", site.kind.name(), site.location)).join(" and ");
+            ProofStep {
+                claim: format!("no witness among the events like {events}"),
+                formula: obligation.formula.clone(),
+            }
+        };
+        let obligations = self.proved_by_smt.iter().chain(self.obligations.closed()).map(step);
+        Decision::Proved(Arc::new(Proof {
+            steps: self.summary.steps.iter().cloned().chain(support).chain(obligations).collect(),
+            reliances: self.summary.reliances.clone(),
+            lemmas: self.summary.lemmas | self.obligations.lemmas_used(),
+        }))
+    }
+
+    fn support(&mut self, engine: &Engine) -> Result<Vec<ProofStep>, Unknown> {
+        let rule_out = |op: &crate::summary::UnsupportedOp| {
+            let formula = op.guard.and(&engine.launch.premises());
+            match solve::is_unsat(&formula, Effort::ShortSmt) {
+                true => Ok(ProofStep { claim: format!("no thread gets to {} at {}", op.name, op.location), formula }),
+                false => Err(Unknown::at(UnknownReason::Unsupported(op.name.clone()), &op.location)),
+            }
+        };
+        self.support.get_or_insert_with(|| self.summary.unsupported.iter().map(rule_out).collect()).clone()
+    }
+
+    /// What stands in the way of a decision.
+    pub fn obstacle(&mut self, engine: &Engine) -> Unknown {
+        if let Err(unknown) = self.support(engine) {
+            return unknown;
+        }
+        let Some((obligation, _)) = self.unresolved.first() else { return UnknownReason::Unfinished.into() };
+        let events = obligation.events(&self.summary).collect_vec();
+        let has_unknown_provenance = events.iter().any(|event| event.access().is_some_and(|it| it.buffer.is_none()));
+        let unconfirmed = self.replayed.unconfirmed.as_ref();
+        let reason = match unconfirmed.map(|it| &it.shortfall) {
+            None => UnknownReason::SolverGaveUp,
+            Some(Some(shortfall)) => UnknownReason::ReplayStopped(shortfall.clone()),
+            Some(None) if has_unknown_provenance => UnknownReason::UnknownProvenance,
+            Some(None) if depends_on_memory(&obligation.formula) => UnknownReason::UntrackedMemory,
+            Some(None) => UnknownReason::Unconfirmed,
+        };
+        Unknown {
+            reason,
+            location: events.first().map(|event| engine.kernel.site(event.site).location.clone()),
+            candidate: unconfirmed.map(|it| it.candidate.clone()),
+        }
+    }
+}
+
+/// One fault is reported once, in whichever order and however often it was unrolled.
+fn places(kernel: &Kernel, sites: impl Iterator<Item = Site>) -> Vec<&SiteInfo> {
+    sites.map(|site| kernel.site(site)).sorted().collect()
+}
+
+/// Whether the formula speaks of a value that was loaded from memory which the launch writes.
+fn depends_on_memory(formula: &Term) -> bool {
+    let symbols = formula.symbols(Roles::of(&[Role::Havoc, Role::Function]));
+    let mut quantities = symbols.iter().filter_map(Term::name).filter_map(SymbolName::quantity);
+    quantities.any(|quantity| matches!(quantity, Quantity::Value(_) | Quantity::Contents { .. }))
+}

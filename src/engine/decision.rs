@@ -1,0 +1,107 @@
+//! What the engine makes of a question.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Counterexample;
+use crate::ir::Location;
+use crate::summary::{Lemma, LemmaSet, ProofStep, Reliance};
+
+#[derive(Clone)]
+pub enum Decision {
+    /// No launch and no input has such events.
+    Proved(Arc<Proof>),
+    /// Replay saw such events.
+    Refuted(Arc<Counterexample>),
+    /// Every step has been taken.
+    Unknown(Unknown),
+    /// The turns or the budget ran out first. It holds what stands in the way so far.
+    Pending(Unknown),
+}
+
+#[derive(Clone, Default)]
+pub struct Proof {
+    pub steps: Vec<ProofStep>,
+    /// What it takes for granted, and a report must say.
+    pub reliances: BTreeSet<Reliance>,
+    /// The lemmas that it uses and whose proofs it does not hold. `Engine::decide` leaves none.
+    pub lemmas: LemmaSet,
+}
+
+#[derive(Clone)]
+pub struct Unknown {
+    pub reason: UnknownReason,
+    pub location: Option<Location>,
+    /// What the solver proposed and replay did not confirm.
+    pub candidate: Option<Arc<Counterexample>>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum UnknownReason {
+    #[error("{0} is not understood, and may touch memory or synchronise")]
+    Unsupported(String),
+    #[error("a candidate could not be replayed: {0}")]
+    ReplayStopped(String),
+    #[error("a pointer of unknown origin may point anywhere")]
+    UnknownProvenance,
+    #[error("it depends on values that threads pass through memory, which are not tracked")]
+    UntrackedMemory,
+    #[error("a candidate did not show in replay, and nothing rules it out")]
+    Unconfirmed,
+    #[error("the solver gave up")]
+    SolverGaveUp,
+    #[error("not every tuple of events has been tried")]
+    Unfinished,
+    #[error("it holds if the kernel is free of {}, which is not proved", .0.fault())]
+    NeedsLemma(Lemma),
+    #[error("no launch of the setting was found")]
+    NoSampleLaunch,
+    #[error("the run stopped short: {0}")]
+    TraceStopped(String),
+    #[error("no bound on this access was found")]
+    UnboundedAccess,
+    #[error("an access can fall before the buffer's start, so no size is enough")]
+    AccessBeforeStart,
+}
+
+impl Proof {
+    /// Takes in the proof of a case or a lemma. `context` says which, in front of each claim.
+    pub(super) fn include(&mut self, context: &str, part: &Self) {
+        let in_context = |step: &ProofStep| ProofStep { claim: format!("{context}: {}", step.claim), ..step.clone() };
+        self.steps.extend(part.steps.iter().map(in_context));
+        self.reliances.extend(part.reliances.iter().cloned());
+        self.lemmas = self.lemmas | part.lemmas;
+    }
+}
+
+impl Unknown {
+    pub fn at(reason: UnknownReason, location: &Location) -> Self {
+        Self { location: Some(location.clone()), ..reason.into() }
+    }
+}
+
+impl From<UnknownReason> for Unknown {
+    fn from(reason: UnknownReason) -> Self {
+        Self { reason, location: None, candidate: None }
+    }
+}
+
+impl UnknownReason {
+    /// What the user can do about it.
+    pub fn help(&self) -> String {
+        let help = match self {
+            Self::Unsupported(_) => "give raddle its definition, or add an assumption under which no thread gets there",
+            Self::ReplayStopped(_) | Self::Unconfirmed => {
+                "fix the launch or the arguments, with --block, --grid and --arg"
+            }
+            Self::UnknownProvenance => "pass the buffer as a parameter",
+            Self::UntrackedMemory => "bound those values in the kernel, with an assumption or a test",
+            Self::SolverGaveUp => "narrow the launch or the arguments, with --block, --grid, --arg or --assume",
+            Self::Unfinished => "raise --timeout, or fix the launch",
+            Self::NeedsLemma(lemma) => return format!("get `{}` proved first", lemma.property()),
+            Self::NoSampleLaunch | Self::TraceStopped(_) => "fix the launch and the arguments",
+            Self::UnboundedAccess | Self::AccessBeforeStart => "assume bounds on the parameters",
+        };
+        help.to_owned()
+    }
+}

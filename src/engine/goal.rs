@@ -1,0 +1,148 @@
+//! A question on its way through the strategy, with some lemmas taken as given.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::attempt::Attempt;
+use super::cases::CaseSplit;
+use super::strategy::{STEPS, StepResult, StrategyStep};
+use super::{Counterexample, Decision, Engine, Strategy, lock};
+use crate::analysis::Criterion;
+use crate::budget::{Budget, Counter, count, limits};
+use crate::question::Question;
+use crate::summary::{Lemma, LemmaSet, Loads, Precision};
+
+/// By how much the budget of a step grows from one of its turns to the next.
+const GROWTH: u64 = 4;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct GoalKey {
+    question: Question,
+    granted: LemmaSet,
+    steps: usize,
+}
+
+pub(super) struct Goal {
+    key: GoalKey,
+    /// The steps that are still to be taken, each with its budget.
+    agenda: VecDeque<(&'static StrategyStep, u64)>,
+    turns_taken: usize,
+    /// The first is over the usual summary.
+    attempts: IndexMap<Precision, Attempt>,
+    pub case_split: Option<CaseSplit>,
+    decision: Option<Decision>,
+}
+
+impl Engine {
+    /// A proof that it gives stands only if the lemmas that it uses do.
+    pub(super) fn pursue(&self, question: &Question, granted: LemmaSet, strategy: Strategy) -> Decision {
+        let key = GoalKey { question: question.clone(), granted, steps: strategy.steps };
+        let kept = lock(&self.goals).remove(&key);
+        let mut goal = kept.unwrap_or_else(|| Goal::new(self, key.clone()));
+        let decision = goal.advance(self, strategy);
+        lock(&self.goals).insert(key, goal);
+        decision
+    }
+
+    /// `first`, which the full strategy gave, and counterexamples at other places: at most `most` in all.
+    pub fn counterexamples(
+        &self,
+        question: &Question,
+        first: Arc<Counterexample>,
+        most: usize,
+    ) -> Vec<Arc<Counterexample>> {
+        if most <= 1 {
+            return vec![first];
+        }
+        let key = GoalKey { question: question.clone(), granted: LemmaSet::ALL, steps: STEPS.len() };
+        // Another query may be holding the goal. Making it again costs time, and gives the same.
+        let kept = lock(&self.goals).remove(&key);
+        let mut goal = kept.unwrap_or_else(|| Goal::new(self, key.clone()));
+        goal.advance(self, Strategy::FULL);
+        let refuting = goal.attempts.values().find(|attempt| attempt.is_refuted()).cloned();
+        lock(&self.goals).insert(key, goal);
+        match refuting {
+            Some(attempt) => attempt.further_counterexamples(self, first, most, Budget::of(limits::FURTHER_WITNESSES)),
+            None => vec![first],
+        }
+    }
+}
+
+impl Goal {
+    fn new(engine: &Engine, key: GoalKey) -> Self {
+        let agenda = STEPS[..key.steps].iter().map(|step| (step, step.work)).collect();
+        let mut goal =
+            Self { key, agenda, turns_taken: 0, attempts: IndexMap::new(), case_split: None, decision: None };
+        goal.attempt(engine, goal.precision());
+        goal
+    }
+
+    pub fn question(&self) -> &Question {
+        &self.key.question
+    }
+
+    pub fn granted(&self) -> LemmaSet {
+        self.key.granted
+    }
+
+    /// That of the usual summary.
+    pub fn precision(&self) -> Precision {
+        let loads = if self.granted().contains(Lemma::RaceFreedom) { Loads::RaceFree } else { Loads::Arbitrary };
+        let slice = if self.question().needs_values() { Criterion::AllValues } else { Criterion::AddressesAndTests };
+        Precision { loads, slice, ..Precision::USUAL }
+    }
+
+    pub fn usual(&self) -> &Attempt {
+        &self.attempts[0]
+    }
+
+    pub fn attempt(&mut self, engine: &Engine, precision: Precision) -> &mut Attempt {
+        let GoalKey { question, granted, .. } = &self.key;
+        self.attempts.entry(precision).or_insert_with(|| Attempt::new(engine, precision, question, *granted))
+    }
+
+    fn advance(&mut self, engine: &Engine, strategy: Strategy) -> Decision {
+        loop {
+            if let Some(decision) = &self.decision {
+                return decision.clone();
+            }
+            while self.agenda.front().is_some_and(|(step, _)| !(step.applies)(self)) {
+                self.agenda.pop_front();
+            }
+            if self.agenda.is_empty() {
+                let obstacle = self.attempts[0].obstacle(engine);
+                self.conclude(Decision::Unknown(obstacle));
+            } else if self.turns_taken >= strategy.turns || strategy.budget.is_spent() {
+                return Decision::Pending(self.attempts[0].obstacle(engine));
+            } else {
+                self.take_turn(engine, strategy.budget);
+            }
+        }
+    }
+
+    fn take_turn(&mut self, engine: &Engine, budget: Budget) {
+        let Some((step, work)) = self.agenda.pop_front() else { return };
+        self.turns_taken += 1;
+        match (step.run)(engine, self, budget.at_most(work)) {
+            StepResult::Open => {}
+            StepResult::OutOfWork => self.agenda.push_back((step, work.saturating_mul(GROWTH))),
+            StepResult::Decided(decision) => {
+                match decision {
+                    Decision::Proved(_) => count(Counter::ProvedBy(step.name)),
+                    Decision::Refuted(_) => count(Counter::RefutedBy(step.name)),
+                    Decision::Unknown(_) | Decision::Pending(_) => {}
+                }
+                self.conclude(decision);
+            }
+        }
+    }
+
+    /// Keeps only the attempt that may have further counterexamples.
+    fn conclude(&mut self, decision: Decision) {
+        self.attempts.retain(|_, attempt| attempt.is_refuted());
+        self.case_split = None;
+        self.decision = Some(decision);
+    }
+}

@@ -1,0 +1,237 @@
+//! A question about some particular events, as a formula.
+//!
+//! Claim: if threads execute events that these cover, and those satisfy the question, one of the formulas has a
+//! solution. Guards hold of whatever is executed, and each leaf of the condition errs only in the direction that
+//! `question::evaluate` asks for.
+
+use std::cell::{Cell, RefCell};
+
+use indexmap::IndexSet;
+
+use super::memory::{same_memory, same_value};
+use crate::ir::{BufferId, Builtin, ParameterId, Scope, Space};
+use crate::question::{
+    Approximation, Classified, Environment, EventView, Expr, Field, Question, Relation, evaluate, read_field,
+};
+use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance};
+use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet};
+
+/// The symbols for values that come from memory, or that the summary does not follow.
+const DATA: Roles = Roles::of(&[Role::InitialContents, Role::Function, Role::Havoc]);
+
+pub struct Encoded {
+    pub whole: Term,
+    /// Some of its conjuncts: all but the tests on data that the question does not compare. Mostly that is enough.
+    pub core: Term,
+}
+
+struct Encoder<'a> {
+    of: &'a Instantiation<'a>,
+    instances: &'a [EventInstance<'a>],
+    granted: LemmaSet,
+    used: Cell<LemmaSet>,
+    /// The one way to miss a barrier that this formula is about, if it is not about all.
+    way_to_miss: Option<Term>,
+    /// The parts of the question that a free variable stands for.
+    unevaluated: RefCell<IndexSet<Expr>>,
+}
+
+/// An event in the summary's own symbols, before they are given to its thread.
+struct SymbolicEvent<'a> {
+    instance: EventInstance<'a>,
+    /// The tuple has an access of unknown provenance.
+    is_beside_unknown_provenance: bool,
+    /// Stands for a value that is not known.
+    any_value: &'a dyn Fn() -> Term,
+}
+
+/// Also gives those of the `granted` lemmas that the formulas use.
+pub fn encode<'a>(
+    question: &Question,
+    of: &'a Instantiation<'a>,
+    instances: &'a [EventInstance<'a>],
+    granted: LemmaSet,
+) -> (Vec<Encoded>, LemmaSet) {
+    let ways = match instances {
+        [barrier] if question.condition.conjuncts().contains(&&Expr::Field(0, Field::Missed)) => {
+            summary::ways_to_miss(*barrier).into_iter().map(Some).collect()
+        }
+        _ => vec![None],
+    };
+    let used = Cell::default();
+    let mut encoder = Encoder { of, instances, granted, used, way_to_miss: None, unevaluated: RefCell::default() };
+    let formulas = ways.into_iter().map(|way| {
+        encoder.way_to_miss = way;
+        encoder.formula(&question.condition)
+    });
+    (formulas.collect(), encoder.used.get())
+}
+
+impl Encoder<'_> {
+    fn formula(&self, condition: &Expr) -> Encoded {
+        let launch = self.of.launch;
+        // Most tuples fail at once, on their buffers or their barriers.
+        let mut conjuncts = condition.conjuncts();
+        conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
+        let asked = Term::all(conjuncts.into_iter().map(|conjunct| evaluate(conjunct, Approximation::Over, self)));
+        let executed = self.instances.iter().flat_map(|it| [it.own(&it.event.guard), it.own(&launch.id_facts())]);
+        let mut whole = Term::all([asked.clone()].into_iter().chain(executed).chain([launch.facts.clone()]));
+        if whole.mentions(Role::Base) {
+            whole = whole.and(&summary::null_facts(&whole, launch, &self.of.kernel.interface));
+        }
+        Encoded { core: core(&whole, &asked), whole }
+    }
+
+    /// The same part gets the same variable.
+    fn variable_for(&self, part: Expr, range: Interval) -> Term {
+        let (index, _) = self.unevaluated.borrow_mut().insert_full(part);
+        Term::variable(SymbolName::Havoc(Quantity::Unevaluated(index as u32)), range)
+    }
+}
+
+fn core(whole: &Term, asked: &Term) -> Term {
+    if !whole.mentions(DATA) {
+        return whole.clone();
+    }
+    let comparisons = asked.conjuncts().iter().filter(|conjunct| conjunct.kind() != TermKind::Not);
+    let compared: TermSet = comparisons.flat_map(|comparison| comparison.symbols(DATA)).collect();
+    let is_central = |conjunct: &&Term| {
+        asked.conjuncts().binary_search(conjunct).is_ok()
+            || conjunct.symbols(DATA).iter().all(|it| compared.contains(it))
+    };
+    Term::all(whole.conjuncts().iter().filter(is_central).cloned())
+}
+
+impl Environment for Encoder<'_> {
+    type Number = Term;
+
+    fn parameter(&self, id: ParameterId) -> Term {
+        self.of.launch.parameter(id)
+    }
+
+    fn uniform(&self, builtin: Builtin) -> Term {
+        self.of.launch.builtin(builtin)
+    }
+
+    fn field(&self, binder: usize, field: Field, approximation: Approximation) -> Term {
+        let instance = self.instances[binder];
+        let access = instance.event.access();
+        let lost = access.map_or(LostProvenance::None, |access| access.lost);
+        // Giving it to the event's thread makes it that binder's own.
+        let any_value = || self.variable_for(Expr::Field(0, field), Interval::signed(64));
+        let term = match field {
+            Field::Missed if approximation == Approximation::Under => return Term::truth(false),
+            Field::Missed => {
+                return self.way_to_miss.clone().unwrap_or_else(|| Term::any(summary::ways_to_miss(instance)));
+            }
+            Field::Sized if lost == LostProvenance::SizedBuffer => return approximation.unknown(),
+            Field::Writes if access.is_some_and(|access| access.may_only_read) => return approximation.unknown(),
+            Field::Buffer | Field::Space | Field::Offset | Field::Index | Field::Extent
+                if lost != LostProvenance::None =>
+            {
+                any_value()
+            }
+            Field::Value | Field::Line | Field::Site | Field::Counter(_) | Field::Element if instance.event.is_hull => {
+                any_value()
+            }
+            _ => {
+                let mut accesses = self.instances.iter().filter_map(|it| it.event.access());
+                let is_beside_unknown_provenance = accesses.any(|access| access.buffer.is_none());
+                let event = SymbolicEvent { instance, is_beside_unknown_provenance, any_value: &any_value };
+                read_field(&event, field, self.of.kernel)
+            }
+        };
+        instance.own(&term)
+    }
+
+    fn relation(&self, relation: Relation, a: usize, b: usize, approximation: Approximation) -> Term {
+        let a = self.instances[a];
+        let b = self.instances[b];
+        match relation {
+            Relation::Together(Scope::Thread) => a.same_thread(b, approximation),
+            Relation::Together(scope) => a.together(scope, b),
+            Relation::SameMemory => same_memory(a, b, approximation),
+            Relation::SameInstance => a.same_instance(b, approximation),
+            Relation::SameValue if approximation == Approximation::Under => same_value(a, b),
+            Relation::SameValue => approximation.unknown(),
+            Relation::Ordered => {
+                let (ordered, used) = summary::ordered(a, b, approximation, self.granted);
+                self.used.set(self.used.get() | used);
+                ordered
+            }
+        }
+    }
+
+    /// Between what must hold and what may, a free variable decides.
+    fn exact_condition(&self, condition: &Expr) -> Term {
+        let may = evaluate(condition, Approximation::Over, self);
+        let must = evaluate(condition, Approximation::Under, self);
+        if may == must {
+            return may;
+        }
+        must.or(&may.and(&self.variable_for(condition.clone(), Interval::unsigned(1)).is_zero()))
+    }
+}
+
+impl EventView for SymbolicEvent<'_> {
+    type Number = Term;
+
+    fn classified(&self) -> &impl Classified {
+        self.instance.event
+    }
+
+    fn builtin(&self, builtin: Builtin) -> Term {
+        self.instance.of.launch.builtin(builtin)
+    }
+
+    fn offset(&self) -> Option<Term> {
+        Some(self.instance.event.access()?.offset.clone())
+    }
+
+    fn size(&self) -> Option<Term> {
+        Some(self.instance.event.access()?.footprint.size())
+    }
+
+    /// Beside a pointer of unknown provenance, memory with addresses of its own may lie anywhere.
+    fn base(&self, buffer: BufferId) -> Term {
+        let interface = &self.instance.of.kernel.interface;
+        match interface.buffer(buffer).space {
+            Space::Shared if self.is_beside_unknown_provenance => {
+                Term::variable(SymbolName::GenericBase(buffer), Interval::signed(66))
+            }
+            _ => summary::base(interface, buffer),
+        }
+    }
+
+    fn extent(&self) -> Option<Term> {
+        let access = self.instance.event.access().filter(|access| access.footprint.texel().is_none())?;
+        self.instance.of.summary.sizes[access.buffer?.index()].clone()
+    }
+
+    fn value(&self) -> Option<Term> {
+        let access = self.instance.event.access()?;
+        let Data::Scalars(scalars) = &access.data else { return Some((self.any_value)()) };
+        let (value, bytes) = &scalars[0];
+        Some(access.is_defined.select(value, &(self.any_value)().wrap(8 * *bytes as u32)))
+    }
+
+    fn coordinate(&self, index: usize) -> Option<Term> {
+        self.instance.event.access()?.footprint.texel()?.get(index).cloned()
+    }
+
+    fn iteration(&self, depth: usize) -> Option<Term> {
+        self.instance.event.iterations.get(depth).cloned()
+    }
+
+    fn element(&self) -> Option<Term> {
+        self.instance.event.element.clone()
+    }
+
+    fn is_missed(&self) -> Option<Term> {
+        unreachable!("it speaks of a second thread, so the encoder answers for it")
+    }
+
+    fn fails(&self) -> Option<Term> {
+        if let Detail::Assert { fails } = &self.instance.event.detail { Some(fails.clone()) } else { None }
+    }
+}

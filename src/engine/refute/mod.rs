@@ -1,0 +1,31 @@
+//! From a formula that may have a solution to a run that shows it.
+//!
+//! `search` replays the solutions of one obligation, and `sample` runs whole blocks. `judge` has the last word on
+//! both, and `promises` sees to it that the run is one that counts.
+
+mod input;
+mod judge;
+mod promises;
+mod sample;
+mod search;
+
+#[cfg(test)]
+pub use input::run_input;
+#[cfg(test)]
+pub use judge::Judge;
+pub use sample::{at_sample_launches, trace};
+pub use search::{Replayed, WitnessSearch};
+
+use crate::replay::{RunInput, TraceEvent};
+
+/// Events, one for each binder, and the input on which they happened.
+#[derive(Clone)]
+pub struct Counterexample {
+    pub input: RunInput,
+    pub events: Vec<TraceEvent>,
+}
+
+impl Counterexample {
+    /// One with more threads or a larger argument than this most likely needs an overflow.
+    pub const LARGE: i128 = 1 << 24;
+}

@@ -1,0 +1,130 @@
+//! The strategy: a table of steps, cheapest first.
+//!
+//! A goal takes each step that applies, until one decides. A step that runs out of work keeps its state, and gets a
+//! larger budget after the others have had their turns. So a budget decides only what is tried first, and without a
+//! timeout every step runs to its end.
+
+use std::sync::Arc;
+
+use super::goal::Goal;
+use super::{Decision, Engine, cases, refute};
+use crate::budget::Budget;
+use crate::budget::limits::SECOND;
+use crate::solve::Effort;
+use crate::summary::{Loads, LoopPolicy, Precision};
+use crate::term::{Role, Roles};
+
+pub(super) const STEPS: &[StrategyStep] = &[
+    StrategyStep { name: "algebra", applies: always, work: 2 * SECOND, run: algebra },
+    StrategyStep { name: "short SMT", applies: always, work: 8 * SECOND, run: short_smt },
+    StrategyStep { name: "initial memory", applies: guesses_values, work: 2 * SECOND, run: initial_memory },
+    StrategyStep { name: "sample launches", applies: always, work: 3 * SECOND, run: sample_launches },
+    StrategyStep { name: "unrolling", applies: has_loops, work: 4 * SECOND, run: unrolling },
+    StrategyStep { name: "case split", applies: has_unresolved, work: 6 * SECOND, run: cases::split },
+    StrategyStep { name: "long SMT", applies: has_no_candidate, work: 8 * SECOND, run: long_smt },
+];
+
+pub(super) struct StrategyStep {
+    /// As `--profile` prints it.
+    pub name: &'static str,
+    pub applies: fn(&Goal) -> bool,
+    /// The budget of its first turn.
+    pub work: u64,
+    pub run: fn(&Engine, &mut Goal, Budget) -> StepResult,
+}
+
+pub(super) enum StepResult {
+    Decided(Decision),
+    /// It has done all that it can.
+    Open,
+    OutOfWork,
+}
+
+/// How far to go with a question.
+#[derive(Clone, Copy)]
+pub struct Strategy {
+    /// The length of a prefix of the table.
+    pub(super) steps: usize,
+    /// Counted from the goal's first turn, so a later call with more of them goes on where an earlier one stopped.
+    pub(super) turns: usize,
+    pub(super) budget: Budget,
+}
+
+impl Strategy {
+    pub const ALGEBRA: Self = Self::prefix(1);
+    pub const ONE_SUMMARY: Self = Self::prefix(2);
+    pub const FULL: Self = Self::prefix(STEPS.len());
+
+    const fn prefix(steps: usize) -> Self {
+        Self { steps, turns: usize::MAX, budget: Budget::UNLIMITED }
+    }
+
+    pub fn for_turns(self, turns: usize) -> Self {
+        Self { turns, ..self }
+    }
+
+    pub fn within(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// With no step that `other` lacks.
+    pub(super) fn no_longer_than(self, other: Self) -> Self {
+        Self { steps: self.steps.min(other.steps), ..self }
+    }
+}
+
+fn always(_: &Goal) -> bool {
+    true
+}
+
+fn has_unresolved(goal: &Goal) -> bool {
+    goal.usual().unresolved().next().is_some()
+}
+
+fn guesses_values(goal: &Goal) -> bool {
+    goal.usual().unresolved().any(|formula| formula.mentions(Roles::of(&[Role::Havoc, Role::Function])))
+}
+
+fn has_loops(goal: &Goal) -> bool {
+    has_unresolved(goal) && goal.usual().summary().has_loops()
+}
+
+/// A formula that has a solution cannot be proved by trying harder.
+fn has_no_candidate(goal: &Goal) -> bool {
+    has_unresolved(goal) && goal.usual().candidate().is_none()
+}
+
+fn algebra(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    goal.attempt(engine, goal.precision()).advance(engine, Effort::Algebra, budget)
+}
+
+fn short_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    goal.attempt(engine, goal.precision()).advance(engine, Effort::ShortSmt, budget)
+}
+
+fn long_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    goal.attempt(engine, goal.precision()).advance(engine, Effort::LongSmt, budget)
+}
+
+/// Supposes that each load reads what the launch began with. That gives candidates which replay can set up, but it
+/// may be false, so only a counterexample counts.
+fn initial_memory(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    let precision = Precision { loads: Loads::Initial, ..goal.precision() };
+    match goal.attempt(engine, precision).advance(engine, Effort::ShortSmt, budget) {
+        StepResult::Decided(Decision::Proved(_) | Decision::Unknown(_)) => StepResult::Open,
+        result => result,
+    }
+}
+
+fn sample_launches(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    match refute::at_sample_launches(engine, goal.question(), goal.usual().candidate(), budget) {
+        Some(counterexample) => StepResult::Decided(Decision::Refuted(Arc::new(counterexample))),
+        None if budget.is_spent() => StepResult::OutOfWork,
+        None => StepResult::Open,
+    }
+}
+
+fn unrolling(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    let precision = Precision { loops: LoopPolicy::THOROUGH, ..goal.precision() };
+    goal.attempt(engine, precision).advance(engine, Effort::ShortSmt, budget)
+}

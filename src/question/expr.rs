@@ -1,0 +1,204 @@
+//! Conditions and numbers over the launch and the fields of events. The constructors work out what is constant.
+
+use super::Known;
+use crate::ir::{Axis, ParameterId, Scope};
+
+/// Arithmetic is mathematical. Truth values and integers are distinct; the query language checks that.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    Integer(i128),
+    Truth(bool),
+    /// Read as signed (an `i1` as 0 or 1). A float is its bits, and a pointer is 1 if it is null and otherwise 0.
+    Parameter(ParameterId),
+    BlockSize(Axis),
+    GridSize(Axis),
+    WarpSize,
+    /// Of the binder with this index.
+    Field(usize, Field),
+    Relation(Relation, usize, usize),
+    Not(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    If(Box<Expr>, Box<Expr>, Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    /// Truncates. Dividing by 0 gives 0.
+    Div,
+    /// Has the sign of the dividend, and is the dividend itself for a divisor of 0.
+    Rem,
+    /// Shift counts are clamped to 0..=64.
+    ShiftLeft,
+    ShiftRight,
+    /// In two's complement, on the low 64 bits read as signed.
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// On integers, as are the next two.
+    Equal,
+    Less,
+    LessEqual,
+    And,
+    Or,
+}
+
+/// A field that does not apply to an event is 0 or false.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    ThreadId(Axis),
+    BlockId(Axis),
+    Lane,
+    Warp,
+    /// The [`crate::ir::BufferId`]'s index, or -1 for a pointer of unknown provenance.
+    Buffer,
+    /// `Space as i128`.
+    Space,
+    /// In bytes, from the buffer's start.
+    Offset,
+    /// Comparable between two accesses for which [`Relation::SameMemory`] holds.
+    Address,
+    /// In bytes.
+    Size,
+    /// The offset in elements, rounded down.
+    Index,
+    /// The first scalar loaded or stored, read as signed.
+    Value,
+    /// An index into [`crate::ir::Texel`].
+    Coordinate(usize),
+    Line,
+    Site,
+    /// The iteration of the enclosing loop at this depth, outermost first, from 0.
+    Counter(usize),
+    /// The index of the enclosing `each`.
+    Element,
+    /// `Scope as i128`, of an atomic or a barrier.
+    Scope,
+    /// The buffer's size in bytes, where it is `Sized`.
+    Extent,
+    // The rest are truth values.
+    Sized,
+    Writes,
+    Atomic,
+    /// A copy makes the access, at any time until its thread has waited for it.
+    Asynchronous,
+    /// A thread that this barrier waits for does not reach it. The witness gains that thread as a last event.
+    Missed,
+    /// This assertion fails.
+    Fails,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// The threads are in one group of this scope.
+    Together(Scope),
+    /// Both accesses are to one copy of memory, so their addresses compare. For images, to one texel.
+    SameMemory,
+    /// Program order or synchronisation puts one before the other, or the two are one event.
+    Ordered,
+    /// The same site, in the same iteration of every loop around it.
+    SameInstance,
+    /// Two stores that put equal bytes wherever they overlap.
+    SameValue,
+}
+
+impl From<i128> for Expr {
+    fn from(value: i128) -> Self {
+        Self::Integer(value)
+    }
+}
+
+impl Expr {
+    pub fn binary(operator: Operator, left: impl Into<Self>, right: impl Into<Self>) -> Self {
+        match (operator, left.into(), right.into()) {
+            (_, Self::Integer(a), Self::Integer(b)) if let Some(value) = operator.fold(a, b) => value,
+            (Operator::And, Self::Truth(true), other) | (Operator::Or, Self::Truth(false), other) => other,
+            (Operator::And, other, Self::Truth(true)) | (Operator::Or, other, Self::Truth(false)) => other,
+            (Operator::And | Operator::Or, decisive @ Self::Truth(_), _) => decisive,
+            (Operator::And | Operator::Or, _, decisive @ Self::Truth(_)) => decisive,
+            (_, left, right) => Self::Binary(operator, Box::new(left), Box::new(right)),
+        }
+    }
+
+    pub fn equal(left: impl Into<Self>, right: impl Into<Self>) -> Self {
+        Self::binary(Operator::Equal, left, right)
+    }
+
+    pub fn less(left: impl Into<Self>, right: impl Into<Self>) -> Self {
+        Self::binary(Operator::Less, left, right)
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self::binary(Operator::And, self, other)
+    }
+
+    pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
+        conditions.into_iter().fold(Self::Truth(true), Self::and)
+    }
+
+    pub fn any(conditions: impl IntoIterator<Item = Self>) -> Self {
+        conditions.into_iter().fold(Self::Truth(false), |any, next| Self::binary(Operator::Or, any, next))
+    }
+
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Truth(value) => Self::Truth(!value),
+            Self::Not(inner) => *inner,
+            other => Self::Not(Box::new(other)),
+        }
+    }
+
+    /// Between two integers.
+    pub fn choose(condition: Self, then: Self, otherwise: Self) -> Self {
+        match condition {
+            Self::Truth(true) => then,
+            Self::Truth(false) => otherwise,
+            _ => Self::If(Box::new(condition), Box::new(then), Box::new(otherwise)),
+        }
+    }
+
+    /// Between two conditions.
+    pub fn choose_truth(condition: Self, then: Self, otherwise: Self) -> Self {
+        Self::any([condition.clone().and(then), condition.negated().and(otherwise)])
+    }
+
+    fn operands(&self) -> Vec<&Self> {
+        match self {
+            Self::Not(inner) => vec![inner],
+            Self::Binary(_, left, right) => vec![left, right],
+            Self::If(condition, then, otherwise) => vec![condition, then, otherwise],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn nodes(&self) -> usize {
+        1 + self.operands().into_iter().map(Self::nodes).sum::<usize>()
+    }
+
+    /// Whether it or some part of it passes the test.
+    pub fn contains(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self) || self.operands().into_iter().any(|operand| operand.contains(test))
+    }
+
+    /// The conditions whose conjunction it is.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match self {
+            Self::Binary(Operator::And, left, right) => [left.conjuncts(), right.conjuncts()].concat(),
+            _ => vec![self],
+        }
+    }
+}
+
+impl Operator {
+    /// `None` on an overflow, and for a divisor of 0, so that `4 / 0` is no constant of a setting.
+    fn fold(self, a: i128, b: i128) -> Option<Expr> {
+        let Known(value) = self.apply(&Known::from(a), &Known::from(b));
+        match self {
+            Self::Div | Self::Rem if b == 0 => None,
+            Self::Equal | Self::Less | Self::LessEqual | Self::And | Self::Or => Some(Expr::Truth(value? != 0)),
+            _ => Some(Expr::Integer(value?)),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! An event as a run saw it.
+
+use smallvec::SmallVec;
+
+use super::ExpectedEvent;
+use super::clock::Stamp;
+use crate::ir::{BufferId, Direction, Location, Scope, Site};
+use crate::launch::ThreadIds;
+use crate::question::Classified;
+
+#[derive(Clone)]
+pub struct TraceEvent {
+    pub site: Site,
+    pub ids: ThreadIds,
+    /// Outermost first.
+    pub loops: Vec<LoopFrame>,
+    pub element: Option<u64>,
+    /// How many barriers that order memory the thread had passed.
+    pub phase: u32,
+    pub scope: Option<Scope>,
+    pub access: Option<TraceAccess>,
+    /// Of an assertion.
+    pub fails: bool,
+    /// Of a barrier.
+    pub missing: Option<MissingThread>,
+    /// A copy made it, apart from its thread.
+    pub is_asynchronous: bool,
+    /// How many steps the run had taken.
+    pub(super) step: u64,
+    pub(super) stamp: Stamp,
+}
+
+/// One iteration of a loop.
+#[derive(Clone)]
+pub struct LoopFrame {
+    /// For [`super::Program::loop_at`].
+    pub start: usize,
+    pub counter: u64,
+    /// The bits of the loop's parameters, where they are known integers.
+    pub values: SmallVec<[Option<u64>; 3]>,
+}
+
+/// A thread that a barrier waits for in vain.
+#[derive(Clone)]
+pub struct MissingThread {
+    pub ids: ThreadIds,
+    /// `None` if it has returned.
+    pub waits_at: Option<Location>,
+}
+
+#[derive(Clone)]
+pub struct TraceAccess {
+    pub buffer: Option<BufferId>,
+    pub offset: i64,
+    pub region: Region,
+    /// Within the region.
+    pub address: i64,
+    pub size: u64,
+    pub direction: Direction,
+    pub made_by: Scope,
+    pub texel: Option<[i64; 5]>,
+    /// The first scalar loaded or stored, read as signed.
+    pub value: Option<i64>,
+    /// What a plain store wrote, as far as it is known.
+    pub bytes: SmallVec<[Option<u8>; 8]>,
+    pub extent: Option<i128>,
+}
+
+/// One copy of memory, with addresses of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Region {
+    /// Where pointers of unknown provenance point, and the buffers that overlap them or each other.
+    Common,
+    /// The copy that belongs to the group with this first thread.
+    Buffer(BufferId, ThreadIds),
+    Texel(BufferId, [i32; 5]),
+}
+
+impl TraceEvent {
+    /// An event that was expected and not seen.
+    pub fn supposed(expected: &ExpectedEvent, access: Option<TraceAccess>) -> Self {
+        Self {
+            site: expected.site,
+            ids: expected.ids,
+            loops: expected
+                .counters
+                .iter()
+                .map(|&counter| LoopFrame { start: usize::MAX, counter, values: SmallVec::new() })
+                .collect(),
+            element: expected.element,
+            phase: 0,
+            scope: None,
+            access,
+            fails: false,
+            missing: None,
+            is_asynchronous: false,
+            step: 0,
+            stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None },
+        }
+    }
+
+    /// Whether synchronisation puts the whole of this event before the other.
+    pub fn precedes(&self, other: &TraceEvent) -> bool {
+        self.stamp.precedes(&other.stamp)
+    }
+
+    /// Of two events of one thread: whether the earlier is over when the later begins, with no wait needed.
+    pub fn is_sequenced_with(&self, other: &TraceEvent) -> bool {
+        let earlier = if self.step <= other.step { self } else { other };
+        !earlier.is_asynchronous || self.is_same_instance(other)
+    }
+
+    pub fn is_same_instance(&self, other: &TraceEvent) -> bool {
+        self.site == other.site && self.loops.iter().zip(&other.loops).all(|(a, b)| a.counter == b.counter)
+    }
+}
+
+impl Classified for TraceEvent {
+    fn site(&self) -> Site {
+        self.site
+    }
+
+    fn direction(&self) -> Option<Direction> {
+        self.access.as_ref().map(|access| access.direction)
+    }
+
+    fn buffer(&self) -> Option<BufferId> {
+        self.access.as_ref()?.buffer
+    }
+
+    fn scope(&self) -> Option<Scope> {
+        self.scope
+    }
+
+    fn is_asynchronous(&self) -> bool {
+        self.is_asynchronous
+    }
+}
+
+impl TraceAccess {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let first = if self.address < other.address { self } else { other };
+        self.region == other.region && self.address.abs_diff(other.address) < first.size
+    }
+}

@@ -1,0 +1,93 @@
+//! What a witness rests on beside its launch, in words: an overflow, overlapping parameters, the contents of memory.
+
+use itertools::Itertools;
+
+use super::Witness;
+use crate::analysis::only_feeds_selects;
+use crate::engine::{Counterexample, Engine};
+use crate::ir::{Action, BufferId, Interface, ParameterKind, Site, sign_extend};
+use crate::model::Kernel;
+use crate::replay::{Fill, Preset, RunInput};
+
+const MOST_PRESETS: usize = 4;
+
+pub fn notes(engine: &Engine, input: &RunInput) -> Vec<String> {
+    let interface = &engine.kernel().interface;
+    let mut notes = unusual_sizes(engine, input);
+    notes.extend(overlaps(interface, input));
+    notes.extend(contents(interface, input));
+    notes
+}
+
+/// Small values that are not negative were tried first, so the fault most likely needs these.
+fn unusual_sizes(engine: &Engine, input: &RunInput) -> Vec<String> {
+    let launch = engine.launch();
+    let mut notes = Vec::new();
+    let parameters = itertools::izip!(&engine.kernel().interface.parameters, &launch.parameters, &input.arguments);
+    for (parameter, symbol, &bits) in parameters.filter(|(_, symbol, _)| symbol.constant().is_none()) {
+        let ParameterKind::Integer(width @ 2..) = parameter.kind else { continue };
+        let name = &parameter.name;
+        match i128::from(sign_extend(bits, width)) {
+            signed @ ..0 => notes.push(format!(
+                "no witness was found in which {name} is not negative, read as signed. If it is unsigned it is {bits}, \
+                 which assumptions read as {signed}; --assume '{name} >= 0' leaves such values out"
+            )),
+            Counterexample::LARGE.. if symbol.range().contains(0) => {
+                notes.push(format!("no witness was found with a small {name}, so an overflow is the likely cause"));
+            }
+            _ => {}
+        }
+    }
+    if input.geometry.threads() > Counterexample::LARGE as u128 && launch.blocks().range().low < 1 << 10 {
+        notes.push("no witness was found with a small grid, so an overflow is the likely cause".into());
+    }
+    notes
+}
+
+fn overlaps(interface: &Interface, input: &RunInput) -> Vec<String> {
+    let name = |buffer: &BufferId| &interface.buffer(*buffer).name;
+    match &input.overlapping[..] {
+        [] => Vec::new(),
+        [only] => vec![format!("a pointer of unknown origin points into {}", name(only))],
+        [first, rest @ ..] => {
+            let distance =
+                |other: &BufferId| input.bases[other.index()].wrapping_sub(input.bases[first.index()]) as i64;
+            rest.iter().map(|it| format!("{} starts at byte {} of {}", name(it), distance(it), name(first))).collect()
+        }
+    }
+}
+
+fn contents(interface: &Interface, input: &RunInput) -> Option<String> {
+    let describe = |&Preset { buffer, offset, bytes, bits }: &Preset| {
+        let buffer = interface.buffer(buffer);
+        let value = sign_extend(bits, 8 * bytes as u32);
+        match buffer.element_bytes() == bytes && offset % bytes as i64 == 0 {
+            true => format!("{}[{}] = {value}", buffer.name, offset / bytes as i64),
+            false => format!("{value} at byte {offset} of {}", buffer.name),
+        }
+    };
+    let presets = input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none());
+    let elsewhere = match input.fill {
+        Fill::Zero => None,
+        Fill::Constant(value) => Some(format!("{value} in every element")),
+        Fill::Ramp => Some("its index in every element".into()),
+        Fill::Noise(_) => Some("small random numbers".into()),
+    };
+    let contents = presets.take(MOST_PRESETS).map(describe).chain(elsewhere).join(", ");
+    (!contents.is_empty()).then(|| format!("memory starts with {contents}"))
+}
+
+/// Optimisers turn `c ? a[i] : 0` into a load and a select, so such a load may not be in the source.
+pub fn note_speculation(kernel: &Kernel, witness: &mut Witness) {
+    for event in witness.events.iter().unique_by(|event| event.site) {
+        if let Some(load) = kernel.find_instruction(|it| it.sites.contains(Site::new(event.site)))
+            && let (Action::Load(_), &[loaded]) = (&load.action, &load.results[..])
+            && only_feeds_selects(kernel, loaded)
+        {
+            let line = event.location.line;
+            witness
+                .notes
+                .push(format!("the load at line {line} only feeds a select, so an optimiser may have added it"));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The everyday questions that take more than one search: when it is safe, what can go, how large a buffer must be.
+
+use itertools::Itertools;
+
+use super::{Answer, Asked, QueryRunner, Verdict};
+use crate::advice::{required_size, without_barriers};
+use crate::ir::{BufferId, Site, SiteKind};
+use crate::question::{Binder, Expr, Field, Operator, Question, print};
+use crate::session::task::Properties;
+use crate::session::{AnswerKind, Check};
+
+impl QueryRunner<'_> {
+    pub(super) fn when_safe(&mut self, properties: Properties) -> Asked<Answer> {
+        let mut checked = self.check_properties(properties);
+        self.seek_conditions(&mut checked);
+        let failing = checked.into_iter().map(|it| it.check).filter(|it| it.verdict != Verdict::Proved).collect_vec();
+        let Some(worst) = failing.iter().rev().max_by_key(|check| check.verdict) else {
+            return Ok(Answer::new(AnswerKind::Always, "every property is proved as things stand"));
+        };
+        if let (Some(condition), true) = (&worst.safe_if, failing.iter().map(|check| &check.safe_if).all_equal()) {
+            let answer = Answer::new(AnswerKind::Found, format!("every property is proved after `assume {condition}`"));
+            return Ok(Answer { safe_if: Some(condition.clone()), ..answer });
+        }
+        let sentence = format!("no condition was found, and {} is refuted", worst.property);
+        let refuted =
+            Answer::new(AnswerKind::UNKNOWN, sentence).shown_by(worst.witnesses.iter().take(1).cloned().collect());
+        worst.explanation.clone().map_or(Ok(refuted), Err)
+    }
+
+    pub(super) fn delete_barrier(&mut self, sites: &[Site]) -> Asked<Answer> {
+        // Without a race, only atomics and allowed races can see the order of other threads, and turn it into a value.
+        let has_atomics = self.model()?.sites.iter().any(|site| site.kind == SiteKind::Atomic);
+        let sees_order = has_atomics || !self.kernel.assumptions().allowances.is_empty();
+        let properties = &["race", "divergence", "bounds", "assert"][..if sees_order { 4 } else { 2 }];
+        if let Some(Check { property, witnesses, .. }) = self.first_fault(properties)? {
+            return Ok(Answer::new(AnswerKind::UNKNOWN, format!("{property} is refuted even with the barrier"))
+                .shown_by(witnesses));
+        }
+        let without = self.kernel.with_model(without_barriers(self.model()?, sites));
+        let Some(fault) = self.about(without).first_fault(properties)? else {
+            return Ok(Answer::new(AnswerKind::Yes, "without it the kernel is still free of races and divergence"));
+        };
+        let consequence = match fault.property.as_str() {
+            "race" => "these two race",
+            "divergence" => "another barrier diverges",
+            "bounds" => "an access leaves its buffer",
+            _ => "an assertion fails",
+        };
+        Ok(Answer::new(AnswerKind::No, format!("without it {consequence}")).shown_by(fault.witnesses))
+    }
+
+    fn first_fault(&mut self, properties: &[&str]) -> Asked<Option<Check>> {
+        let mut explanation = None;
+        for &property in properties {
+            let question = self.kernel.standard(property);
+            let mut check = self.check_properties(vec![(property.to_owned(), question)]).remove(0).check;
+            if check.verdict == Verdict::Refuted {
+                check.witnesses.truncate(1);
+                return Ok(Some(check));
+            }
+            explanation = explanation.or(check.explanation);
+        }
+        explanation.map_or(Ok(None), Err)
+    }
+
+    pub(super) fn how_large(&self, buffer: BufferId) -> Asked<Answer> {
+        let name = &self.model()?.interface.buffer(buffer).name;
+        let accesses = Question::any_event(Binder::accesses_to(buffer));
+        let formula = self.with_engine(|engine| required_size(engine, buffer))?;
+        if let Some(size) = formula.as_ref().ok().filter(|size| !matches!(size, Expr::Integer(_))) {
+            let size = print(size, self.kernel.interface());
+            let answer = Answer::new(AnswerKind::Bounded, format!("{size} bytes hold every access to {name}"));
+            return Ok(Answer { expression: Some(size), ..answer });
+        }
+        let offset = Expr::Field(0, Field::Offset);
+        let size = Expr::Field(0, Field::Size);
+        let finding = self.decide(&accesses.and(Expr::less(offset.clone(), 0)), 1)?;
+        let below = finding.counterexamples();
+        if !below.is_empty() {
+            let sentence = format!("no size is enough, since an access can come before the start of {name}");
+            return Ok(Answer::new(AnswerKind::None, sentence).shown_by(self.witnesses(below)));
+        }
+        let Some(end) = self.maximise(&accesses, Expr::binary(Operator::Add, offset, size))? else {
+            return Ok(Answer {
+                value: Some(0),
+                bound: Some(0),
+                ..Answer::new(AnswerKind::Exact, format!("nothing touches {name}"))
+            });
+        };
+        let mut answer = self.word_extreme(end, true, &format!("the end of an access to {name}"));
+        if let (AnswerKind::Exact, Some(bytes)) = (answer.kind, answer.value) {
+            answer.sentence = format!("{name} needs {bytes} bytes");
+        }
+        Ok(Answer { expression: answer.bound.map(|bytes| bytes.to_string()), ..answer })
+    }
+}

@@ -1,0 +1,110 @@
+//! Case splits. Claim, for each: wherever the conditions hold, one of its cases does.
+
+use itertools::Itertools;
+
+use super::{Inference, Premises, Rule, arithmetic_subterms};
+use crate::term::{Bounds, Role, Roles, Term, TermKind, TermSet};
+
+/// The most values that an exponent is split into.
+const MOST_VALUES: i128 = 66;
+
+/// Each value in the range of a variable in an exponent. A power of two is then a constant.
+pub const EXPONENT: Rule = Rule {
+    name: "split on exponent",
+    inference: Inference::Split(on_exponent),
+    #[cfg(test)]
+    example: || {
+        let [step] = super::tests::ids(12);
+        let [n] = super::tests::sizes();
+        step.pow2().equals(&(n * 3))
+    },
+};
+
+/// The test of a choice in an equation, and its negation. Equations give most, so their choices come first.
+pub const CHOICE_IN_EQUATION: Rule = Rule {
+    name: "split on choice in equation",
+    inference: Inference::Split(|premises| on_choice(&arithmetic_subterms(premises.equations()))),
+    #[cfg(test)]
+    example: || {
+        let [a, b] = super::tests::ids(super::tests::LARGE);
+        let [n] = super::tests::sizes();
+        // Splitting on the disequations first would take the algebra past its depth.
+        let noise = (1..16).map(|index| !(&a * &b).equals(&(&n * &n * index + 1)));
+        Term::all(noise.chain([a.below(&n).select(&(&a * 2 + 1), &(&n * 2 + 3)).equals(&(&b * 2))]))
+    },
+};
+
+/// The alternatives of a disjunction, or the two sides of a disequation.
+pub const DISJUNCTION: Rule = Rule {
+    name: "split on disjunction",
+    inference: Inference::Split(on_disjunction),
+    #[cfg(test)]
+    example: || {
+        let [a, b] = super::tests::ids(super::tests::LARGE);
+        let [n] = super::tests::sizes();
+        (&a * 2 + 1).equals(&(&n * 2 + &b * 3)).and(&b.is_zero().or(&b.equals(&(&n * 2))))
+    },
+};
+
+/// The test of any other choice, and its negation.
+pub const CHOICE: Rule = Rule {
+    name: "split on choice",
+    inference: Inference::Split(|premises| on_choice(premises.subterms())),
+    #[cfg(test)]
+    example: || {
+        let [a, b] = super::tests::ids(super::tests::LARGE);
+        let [n] = super::tests::sizes();
+        n.at_most(&a.below(&n).select(&a, &(&n - &b - 1)))
+    },
+};
+
+fn on_exponent(premises: &Premises) -> Option<Vec<Term>> {
+    let powers = premises.subterms().iter().filter(|atom| atom.kind() == TermKind::Pow2);
+    let (variable, range) = powers
+        .flat_map(|power| power.operands()[0].atoms())
+        .filter(|atom| atom.role().is_some() && atom.operands().is_empty())
+        .map(|variable| (variable, premises.facts.range(variable)))
+        .filter(|(_, range)| range.width().is_some_and(|width| (1..MOST_VALUES).contains(&width)))
+        .min_by_key(|(_, range)| range.width())?;
+    Some((range.low..=range.high).map(|value| variable.equals(&value.into())).collect())
+}
+
+fn on_choice(subterms: &[Term]) -> Option<Vec<Term>> {
+    subterms.iter().find_map(test_inside).map(|test| vec![test.clone(), !test])
+}
+
+/// Prefers a disjunction that compares two threads, and then one about the symbols of the equations.
+fn on_disjunction(premises: &Premises) -> Option<Vec<Term>> {
+    let equated: TermSet = premises.equations().iter().flat_map(|sum| sum.symbols(Roles::PER_THREAD)).collect();
+    premises.conditions.iter().filter_map(cases_of).min_by_key(|cases| {
+        let symbols = cases.iter().flat_map(|case| case.symbols(Roles::PER_THREAD)).collect_vec();
+        let compares_threads = !symbols.iter().filter_map(Term::symbol).map(|symbol| symbol.instance).all_equal();
+        let foreign = symbols.iter().filter(|symbol| !equated.contains(*symbol)).count();
+        (!compares_threads, foreign == symbols.len(), cases.len(), foreign)
+    })
+}
+
+/// The ways in which a disjunction or a disequation can hold.
+fn cases_of(condition: &Term) -> Option<Vec<Term>> {
+    let (TermKind::Not, [inner]) = (condition.kind(), condition.operands()) else { return None };
+    if let (TermKind::Zero, [sum]) = (inner.kind(), inner.operands()) {
+        return (sum.range().low < 0 && sum.range().high > 0)
+            .then(|| vec![(sum - 1).non_negative(), !sum.non_negative()]);
+    }
+    let denied = inner.operands().iter().sorted_by_key(|it| (!it.mentions(Role::BlockId), it.depth())).collect_vec();
+    let case = |index: usize| Term::all(denied[..index].iter().copied().cloned().chain([!denied[index]]));
+    (inner.kind() == TermKind::All).then(|| (0..denied.len()).map(case).collect())
+}
+
+/// The condition on which an atom switches.
+fn test_inside(atom: &Term) -> Option<Term> {
+    let test = match (atom.kind(), atom.operands()) {
+        (TermKind::If, [condition, ..]) => condition.clone(),
+        (TermKind::Min, [a, b]) => a.at_most(b),
+        (TermKind::Sum(_) | TermKind::Product, operands) => {
+            operands.iter().find(|operand| operand.is_condition())?.clone()
+        }
+        _ => return None,
+    };
+    test.constant().is_none().then_some(test)
+}

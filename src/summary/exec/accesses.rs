@@ -1,0 +1,219 @@
+//! The instructions that touch memory. Each place that a pointer may name gets an event.
+
+use super::Executor;
+use crate::analysis::{BufferSet, Criterion, Effects};
+use crate::ir::{
+    Access, Completion, Direction, Instruction, ObjectAccess, Scope, SiteRole, Space, Transfer, Update, Value,
+};
+use crate::summary::memory::StoredBytes;
+use crate::summary::path::PathSegment;
+use crate::summary::values::{ResolvedAccess, Word};
+use crate::summary::{Actor, Data, Detail, LostProvenance, MemoryAccess, Reliance};
+use crate::term::Term;
+
+/// What an event says of an access, beside where it falls.
+struct AccessManner {
+    role: SiteRole,
+    direction: Direction,
+    actor: Actor,
+    may_only_read: bool,
+    data: Data,
+    is_defined: Term,
+}
+
+impl AccessManner {
+    fn new(role: SiteRole, direction: Direction) -> Self {
+        Self {
+            role,
+            direction,
+            actor: Actor::Thread,
+            may_only_read: false,
+            data: Data::Unknown,
+            is_defined: Term::truth(true),
+        }
+    }
+}
+
+impl Executor<'_, '_> {
+    pub(super) fn load(&mut self, instruction: &Instruction, access: &Access) {
+        let resolved = self.resolve(access, &instruction.results);
+        self.state.memory.load(self.values, access, &resolved, &instruction.results);
+        self.record_access(instruction, access, &resolved, self.moving(Direction::Read, &instruction.results));
+        self.synchronise(instruction);
+    }
+
+    pub(super) fn store(&mut self, instruction: &Instruction, access: &Access, stored: &[Value]) {
+        let resolved = self.resolve(access, stored);
+        self.record_access(instruction, access, &resolved, self.moving(Direction::Write, stored));
+        self.state.memory.store(self.values, access, &resolved, stored);
+        self.synchronise(instruction);
+    }
+
+    pub(super) fn update(&mut self, instruction: &Instruction, access: &Access, update: Update, operands: &[Value]) {
+        let results = &instruction.results[..];
+        let resolved = self.resolve(access, if results.is_empty() { &operands[..1] } else { results });
+        self.state.memory.update(self.values, instruction, &resolved);
+        let manner = AccessManner {
+            may_only_read: update == Update::CompareExchange,
+            ..self.moving(Direction::ReadWrite, results)
+        };
+        self.record_access(instruction, access, &resolved, manner);
+        self.synchronise(instruction);
+    }
+
+    pub(super) fn mbarrier(&mut self, instruction: &Instruction) {
+        self.record_mbarrier_access(instruction, Actor::Thread);
+        self.state.memory.forget(self.values, &Effects::of(instruction, &self.values.analysis().points_to));
+        self.synchronise(instruction);
+    }
+
+    pub(super) fn transfer(&mut self, instruction: &Instruction, transfer: &Transfer) {
+        self.record_mbarrier_access(instruction, Actor::Stream(None));
+        let [from, to] = [&transfer.from, &transfer.to].map(|span| {
+            span.as_ref().map(|span| (&span.access, self.values.resolve(&span.access, &self.values.word(span.length))))
+        });
+        let bytes = match (&from, &to) {
+            (None, _) => transfer.fill.map(|fill| StoredBytes::Fill(self.values.word(fill))),
+            (Some((_, from)), Some((_, to))) => self.copied_unchanged(from, to),
+            (Some(_), None) => None,
+        };
+        let data = match &bytes {
+            Some(StoredBytes::Fill(byte)) => Data::Fill(byte.canonical(self.values.bounds())),
+            Some(StoredBytes::Copy(buffer, offset)) => Data::Copy(*buffer, offset.clone()),
+            _ => Data::Unknown,
+        };
+        let issued = self.synchronise(instruction);
+        let is_immediate = transfer.completion == Completion::Now;
+        let manner = |role, direction, end| AccessManner {
+            actor: if is_immediate { Actor::Thread } else { Actor::Stream(end) },
+            data: data.clone(),
+            ..AccessManner::new(role, direction)
+        };
+        if let Some((access, resolved)) = &from {
+            self.record_access(
+                instruction,
+                access,
+                resolved,
+                manner(SiteRole::Source, Direction::Read, issued.read_end),
+            );
+        }
+        if let Some((access, resolved)) = &to {
+            self.record_access(
+                instruction,
+                access,
+                resolved,
+                manner(SiteRole::Main, Direction::Write, issued.write_end),
+            );
+            let is_plain = is_immediate && access.made_by == Scope::Thread && access.atomic.is_none();
+            self.state.memory.overwrite(
+                self.values,
+                resolved,
+                &bytes.filter(|_| is_plain).unwrap_or(StoredBytes::Unknown),
+            );
+        }
+    }
+
+    /// What a copy stores, if it takes all of that from a buffer which nothing writes.
+    fn copied_unchanged(&self, from: &ResolvedAccess, to: &ResolvedAccess) -> Option<StoredBytes> {
+        let [place] = &from.places[..] else { return None };
+        let buffer = place.buffer.filter(|buffer| !self.values.analysis().is_written(*buffer))?;
+        let is_global = matches!(self.values.interface().buffer(buffer).space, Space::Global | Space::Constant);
+        let is_whole = from.footprint.size() == to.footprint.size() && from.active.test == to.active.test;
+        (is_global && is_whole).then(|| StoredBytes::Copy(buffer, place.offset.clone()))
+    }
+
+    /// Of an access to these values, side by side.
+    fn resolve(&self, access: &Access, moved: &[Value]) -> ResolvedAccess {
+        let bytes = moved.iter().map(|value| i128::from(self.values.kernel().type_of(*value).bytes())).sum();
+        self.values.resolve(access, &Word::constant(64, bytes))
+    }
+
+    /// An access that loads or stores these values. What is stored may be poison, and then it is any value.
+    fn moving(&self, direction: Direction, moved: &[Value]) -> AccessManner {
+        let plain = AccessManner::new(SiteRole::Main, direction);
+        let Some(first) = moved.first().filter(|_| self.values.precision().slice == Criterion::AllValues) else {
+            return plain;
+        };
+        let scalars =
+            moved.iter().map(|value| (self.values.number(*value), self.values.kernel().type_of(*value).bytes()));
+        AccessManner { data: Data::Scalars(scalars.collect()), is_defined: self.values.word(*first).defined, ..plain }
+    }
+
+    fn record_mbarrier_access(&mut self, instruction: &Instruction, actor: Actor) {
+        let Some(ObjectAccess { access, direction }) = instruction.action.object_access() else { return };
+        let resolved = self.values.resolve(&access, &Word::constant(64, ObjectAccess::BYTES.into()));
+        self.record_access(
+            instruction,
+            &access,
+            &resolved,
+            AccessManner { actor, ..AccessManner::new(SiteRole::Mbarrier, direction) },
+        );
+    }
+
+    fn record_access(
+        &mut self,
+        instruction: &Instruction,
+        access: &Access,
+        resolved: &ResolvedAccess,
+        manner: AccessManner,
+    ) {
+        let avoids_null = self.values.avoids_null(resolved);
+        if resolved.active.whole().and(&avoids_null).is_false() {
+            self.sink.undefined(&instruction.location, self.state.path.guard().and(&resolved.active.test));
+        }
+        self.require_non_null(avoids_null);
+        if access.made_by == Scope::Warp {
+            self.values.rely_on(Reliance::WarpSize);
+            self.values.rely_on(Reliance::WarpAccessOrder);
+        }
+        let expected = self.values.analysis().points_to.at(access.pointer);
+        for place in &resolved.places {
+            if manner.direction.writes() && !place.buffer.map_or(expected.anywhere, |buffer| expected.includes(buffer))
+            {
+                self.sink.misplaced_write();
+            }
+            let lost = if place.buffer.is_none() { self.lose_provenance(expected) } else { LostProvenance::None };
+            let when = resolved.active.with_test(resolved.active.test.and(&place.condition));
+            self.record(instruction.sites[manner.role], when, || {
+                Detail::Access(MemoryAccess {
+                    buffer: place.buffer,
+                    lost,
+                    offset: place.offset.clone(),
+                    rank: place.rank.clone(),
+                    footprint: resolved.footprint.clone(),
+                    actor: manner.actor.clone(),
+                    direction: manner.direction,
+                    may_only_read: manner.may_only_read,
+                    atomic: access.atomic.map(|atomicity| atomicity.scope),
+                    made_by: access.made_by,
+                    data: manner.data.clone(),
+                    is_defined: manner.is_defined.clone(),
+                })
+            });
+        }
+    }
+
+    /// Leaves out the runs in which an access goes through a null pointer.
+    fn require_non_null(&mut self, avoids_null: Term) {
+        if !avoids_null.is_true() && !self.state.path.knows(&avoids_null) {
+            self.values.rely_on(Reliance::NoNullAccess);
+            self.sink.breach(self.state.path.guard().and(&!&avoids_null));
+            self.state.path = self.state.path.through(PathSegment::knowing(avoids_null));
+        }
+    }
+
+    /// Notes that a pointer which may come from these buffers has no known one.
+    fn lose_provenance(&mut self, expected: &BufferSet) -> LostProvenance {
+        let mut lost = LostProvenance::None;
+        for buffer in self.values.interface().buffer_ids() {
+            if expected.names(buffer) {
+                self.sink.lost_provenance(buffer);
+            }
+            if expected.names(buffer) || self.values.analysis().escaped.includes(buffer) {
+                let is_sized = self.values.size_of(buffer).is_some();
+                lost = lost.max(if is_sized { LostProvenance::SizedBuffer } else { LostProvenance::Buffer });
+            }
+        }
+        lost
+    }
+}

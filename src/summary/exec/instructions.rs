@@ -1,0 +1,129 @@
+//! Hands each instruction to the part that knows its meaning, and records its events.
+
+use super::Executor;
+use crate::analysis::{Effects, Fate};
+use crate::ir::{Action, Barrier, Instruction, Op, Sign, Site, SiteRole, Value};
+use crate::summary::path::{BypassCondition, Bypasses, PathSegment};
+use crate::summary::sync::{self, SyncResult, SyncStep};
+use crate::summary::values::Word;
+use crate::summary::{BarrierEvent, Detail, Reliance, SummaryEvent, UnsupportedOp};
+use crate::term::{Bounds, Interval, SymbolName, Term};
+
+impl Executor<'_, '_> {
+    /// Says whether a thread can get past it.
+    pub(super) fn instruction(&mut self, instruction: &Instruction) -> bool {
+        let Instruction { results, action, location, sites } = instruction;
+        let is_needed = self.values.analysis().relevance.needs_any(results);
+        match action {
+            Action::Compute(..) | Action::Collective(_) if !is_needed => {}
+            Action::Load(_) if !is_needed && self.sink.discards() => {}
+            Action::Compute(Op::Token, _) | Action::Commit(_) | Action::Wait(_) | Action::Fence(..) => {
+                self.synchronise(instruction);
+            }
+            Action::Compute(op, operands) => {
+                let word = self.values.compute(op, operands, results[0], &self.state.path);
+                self.values.bind(results[0], word);
+            }
+            Action::Collective(collective) => {
+                let word = self.values.collective(collective, results[0], &self.state.path, self.lockstep);
+                self.values.bind(results[0], word);
+            }
+            Action::Load(access) => self.load(instruction, access),
+            Action::Store(access, stored) => self.store(instruction, access, stored),
+            Action::Update(access, update, operands) => self.update(instruction, access, *update, operands),
+            Action::Transfer(transfer) => self.transfer(instruction, transfer),
+            Action::Mbarrier(..) => self.mbarrier(instruction),
+            Action::Barrier(barrier) => self.barrier(instruction, barrier),
+            Action::Each { index, count, body } => self.each(instruction, *index, *count, body),
+            Action::Size(buffer, bytes) => self.values.give_size(*buffer, *bytes),
+            Action::Assume(condition) => {
+                let word = self.values.word(*condition);
+                self.values.rely_on(Reliance::Promise(location.clone()));
+                self.sink.breach(self.state.path.guard().and(&!&word.term));
+                return self.require(&word);
+            }
+            Action::Assert(condition) => {
+                let word = self.values.word(*condition);
+                self.record(sites[SiteRole::Main], word.use_condition(), || Detail::Assert { fails: !&word.term });
+                return self.require(&word);
+            }
+            Action::Unsupported(name) => {
+                let guard = self.state.path.guard().clone();
+                self.sink.unsupported(UnsupportedOp { name: name.to_string(), location: location.clone(), guard });
+            }
+        }
+        true
+    }
+
+    /// Ends the threads in which the condition fails.
+    fn require(&mut self, condition: &Word) -> bool {
+        if !condition.term.is_true() {
+            self.halts += 1;
+            self.state.path = self.state.path.through(condition.use_condition().with_test(condition.term.clone()));
+        }
+        !self.state.path.guard().is_false()
+    }
+
+    /// Records an event of the threads that get here and through `when`.
+    pub(super) fn record(&mut self, site: Site, when: PathSegment, detail: impl FnOnce() -> Detail) {
+        let point = self.point();
+        self.sink.event(|| {
+            let path = self.state.path.through(when);
+            SummaryEvent {
+                site,
+                guard: path.guard().clone(),
+                path,
+                iterations: point.counters[..point.counters.len() - usize::from(self.element.is_some())].to_vec(),
+                element: self.element.clone(),
+                ghosts: self.state.ghosts.snapshot(self.values.bounds()),
+                point: Some(point),
+                is_hull: false,
+                detail: detail(),
+            }
+        });
+    }
+
+    /// Tells the instruction's mechanism of it, if it has one, and forgets what that demands.
+    pub(super) fn synchronise(&mut self, instruction: &Instruction) -> SyncResult {
+        let Some(kind) = instruction.action.synchronisation() else { return SyncResult::default() };
+        self.state.memory.forget(self.values, &Effects::synchronising(kind));
+        let mut step =
+            SyncStep { values: self.values, ghosts: &mut self.state.ghosts, path: &self.state.path, sink: self.sink };
+        let result = sync::execute(&mut step, instruction);
+        if let Some(word) = &result.value {
+            self.values.bind(instruction.results[0], word.clone());
+        }
+        result
+    }
+
+    fn barrier(&mut self, instruction: &Instruction, barrier: &Barrier) {
+        let (participants, used) = sync::participants(barrier, self.values);
+        let event = BarrierEvent { scope: barrier.scope, participants };
+        self.record(instruction.sites[SiteRole::Main], used, || Detail::Barrier(event));
+        self.synchronise(instruction);
+    }
+
+    /// The body is executed once, for an arbitrary element.
+    fn each(&mut self, instruction: &Instruction, index: Value, count: Value, body: &[Instruction]) {
+        let count = self.values.word(count);
+        let total = count.read(Sign::Unsigned, self.values.bounds());
+        let last = self.values.bounds().range(&total).high.max(2) - 1;
+        let element = Term::variable(SymbolName::Element(index), Interval::new(0, last));
+        self.values.bind(index, Word::new(32, element.clone()));
+
+        let before = self.state.clone();
+        let outer = self.element.replace(element.clone());
+        self.values.enter_iteration(element.clone());
+        let effects = Effects::of(instruction, &self.values.analysis().points_to);
+        if effects.writes.meets(&effects.reads) {
+            self.state.memory.forget(self.values, &effects);
+        }
+        let bypass = BypassCondition::When(Bypasses::among([(Fate::Open, total.at_most(&element))]));
+        self.state.path = before.path.then(count.use_condition().with_test(element.below(&total)), bypass);
+        body.iter().all(|inner| self.instruction(inner));
+        self.values.leave_iteration();
+        self.element = outer;
+        self.state.path = before.path;
+        self.state.memory.spread_stores(self.values, &before.memory, &element, &total);
+    }
+}

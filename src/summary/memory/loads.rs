@@ -1,0 +1,187 @@
+//! What loads return, by store-to-load forwarding over uninterpreted contents.
+//!
+//! Claim: memory that nothing writes is a function of the offset. So is other memory within one version, apart from the
+//! thread's own stores. For a store by another thread that this load could see would not be ordered with it, since the
+//! version ends at every synchronisation that gives order (`sync::Mechanism::forgets`), and so it would be a race.
+//!
+//! Side conditions for the second: `Lemma::RaceFreedom`, unless the memory is private; the load is not atomic; and no
+//! asynchronous copy writes the buffer, since a thread's own copy lands at no known time.
+
+use itertools::Itertools;
+
+use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes};
+use crate::ir::{Access, BufferId, Space, Value, sign_extend};
+use crate::summary::event::repeated;
+use crate::summary::values::{ResolvedAccess, ResolvedAddress, Valuation, Word, initial_contents};
+use crate::summary::{Lemma, Loads};
+use crate::term::{Bounds, Interval, Quantity, Substitution, Symbol, SymbolName, Term};
+
+/// The most stores that one load is compared with, and the most entries of a table that are spelt out.
+const MOST_CASES: usize = 64;
+
+impl MemoryState {
+    /// Binds the results that are needed.
+    pub fn load(&self, values: &mut Valuation, access: &Access, resolved: &ResolvedAccess, results: &[Value]) {
+        let mut start = 0;
+        for &result in results {
+            if values.needs(result) {
+                let word = self.load_scalar(values, access, resolved, start, &values.arbitrary(result));
+                let word = values.abstract_if_large(word);
+                values.bind(result, word);
+            }
+            start += i128::from(values.kernel().type_of(result).bytes());
+        }
+    }
+
+    /// Of the scalar that lies `start` bytes into the access. It is `unknown` where nothing better is known.
+    fn load_scalar(
+        &self,
+        values: &mut Valuation,
+        access: &Access,
+        resolved: &ResolvedAccess,
+        start: i128,
+        unknown: &Word,
+    ) -> Word {
+        let mut word: Option<Word> = None;
+        for place in resolved.places.iter().filter(|_| resolved.footprint.texel().is_none()) {
+            let place = ResolvedAddress { offset: &place.offset + start, ..place.clone() };
+            let here = self.read(values, access, &place, unknown).unwrap_or_else(|| unknown.clone());
+            word =
+                Some(word.map_or(here.clone(), |other| Word::select(&place.condition, &here, &other, values.bounds())));
+        }
+        let used = resolved.active.fact.and(&resolved.active.defined);
+        let word = word.unwrap_or_else(|| unknown.clone()).with_fact(&used);
+        Word::select(&resolved.active.test, &word, unknown, values.bounds())
+    }
+
+    fn read(&self, values: &mut Valuation, access: &Access, place: &ResolvedAddress, unknown: &Word) -> Option<Word> {
+        let id = place.buffer.filter(|_| place.rank.is_none())?;
+        let space = values.interface().buffer(id).space;
+        let bytes = u64::from(unknown.bits.div_ceil(8));
+        let is_written = values.analysis().is_written(id);
+        if !is_written && matches!(space, Space::Global | Space::Constant) {
+            return Some(Word::new(unknown.bits, unchanged(values, id, bytes, &place.offset)));
+        }
+        let is_steady = match values.precision().loads {
+            _ if space == Space::Private => true,
+            Loads::Arbitrary => false,
+            Loads::RaceFree => access.atomic.is_none(),
+            Loads::Initial => true,
+        };
+        if !is_steady || values.analysis().uses.copied_into.includes(id) {
+            return None;
+        }
+        if space != Space::Private {
+            values.use_lemma(Lemma::RaceFreedom);
+        }
+        let contents = self.of(id).cloned().or_else(|| (!is_written).then(Contents::first))?;
+        let older = Word::new(unknown.bits, before_stores(values, id, &contents, bytes, &place.offset));
+        forward(values, &contents.stores, &place.offset, older, unknown)
+    }
+}
+
+/// What one version of a buffer holds.
+fn before_stores(values: &Valuation, id: BufferId, contents: &Contents, bytes: u64, offset: &Term) -> Term {
+    let buffer = values.interface().buffer(id);
+    let is_hopeful = values.precision().loads == Loads::Initial;
+    let is_first = contents.version == FIRST_VERSION;
+    if buffer.zeroed && (is_hopeful || is_first) {
+        return 0.into();
+    }
+    if is_hopeful || is_first && buffer.space == Space::Global {
+        return initial_contents(id, bytes, offset);
+    }
+    let quantity = Quantity::Contents { buffer: id, version: contents.version, bytes: bytes as u8 };
+    let name =
+        if buffer.space == Space::Private { SymbolName::Havoc(quantity) } else { SymbolName::Function(quantity) };
+    let block = if buffer.space == Space::Shared { &values.launch().ids.bid[..] } else { &[] };
+    let operands = [std::slice::from_ref(offset), &contents.counters, block].concat();
+    Term::function(name, Interval::signed(8 * bytes as u32), &operands)
+}
+
+/// What a load gives after these stores, if it would have given `older` before them.
+fn forward(values: &Valuation, stores: &[Stored], offset: &Term, older: Word, unknown: &Word) -> Option<Word> {
+    let bytes = i128::from(older.bits.div_ceil(8));
+    let mut cases = Vec::new();
+    for stored in stores.iter().rev() {
+        let start = offset - &stored.offset;
+        let meets =
+            [&start + (bytes - 1), &stored.size - &start - 1].map(|gap| gap.non_negative_within(values.bounds()));
+        let meets = Term::all(meets).and(&stored.condition);
+        if !meets.is_false() {
+            let (fits, word) =
+                part_of(values, stored, &start, older.bits).unwrap_or_else(|| (Term::truth(false), unknown.clone()));
+            cases.push((meets.clone(), Word::select(&fits, &word, unknown, values.bounds())));
+        }
+        if meets.is_true() {
+            break;
+        }
+    }
+    let word = |older: Word, (meets, newer): &(Term, Word)| Word::select(meets, newer, &older, values.bounds());
+    (cases.len() <= MOST_CASES).then(|| cases.iter().rev().fold(older, word))
+}
+
+/// The `bits` bits that lie `start` bytes into a store which they meet, and when that is what they are.
+fn part_of(values: &Valuation, stored: &Stored, start: &Term, bits: u32) -> Option<(Term, Word)> {
+    let bytes = bits.div_ceil(8);
+    let size = Term::from(i128::from(bytes));
+    let width = u64::from(bytes);
+    let is_aligned = start.modulo(&size).is_zero();
+    let is_inside = start
+        .non_negative_within(values.bounds())
+        .and(&(&stored.size - start - &size).non_negative_within(values.bounds()));
+    Some(match &stored.bytes {
+        StoredBytes::Word(word) if word.bits == bits => (is_aligned, word.clone()),
+        StoredBytes::Word(word) if word.bits % 8 == 0 => {
+            let part = word.term.div(&(start * 8).pow2());
+            (is_inside, Word::new(bits, part).inherit_poison([word]))
+        }
+        StoredBytes::Elements(index, word) if word.bits == bits => {
+            let mut rewriter = Substitution::of([(index.clone(), start.div(&size))]);
+            (is_aligned, word.mapped(&mut |term| rewriter.apply(term)))
+        }
+        StoredBytes::Fill(byte) => (is_inside, Word::new(bits, repeated(&byte.term, width)).inherit_poison([byte])),
+        StoredBytes::Copy(buffer, from) => {
+            (is_inside, Word::new(bits, unchanged(values, *buffer, width, &(from + start))))
+        }
+        _ => return None,
+    })
+}
+
+/// What a buffer that nothing writes holds.
+fn unchanged(values: &Valuation, buffer: BufferId, bytes: u64, offset: &Term) -> Term {
+    let outside = initial_contents(buffer, bytes, offset);
+    let Some(table) = &values.interface().buffer(buffer).contents else { return outside };
+    let (step, first) = if offset.content() == 0 {
+        (1, 0)
+    } else {
+        (offset.content(), offset.constant_term().rem_euclid(offset.content()))
+    };
+    let inside = Interval::new(0, table.len() as i128 - i128::from(bytes));
+    let indices = (values.bounds().range(offset).meet(inside) + Interval::point(-first)).unscaled(step);
+    let entry = |index: i128| {
+        let entry = table[(first + index * step) as usize..][..bytes as usize].iter().rev();
+        i128::from(sign_extend(entry.fold(0, |value, byte| value << 8 | u64::from(*byte)), 8 * bytes as u32))
+    };
+    let entries = (indices.low..=indices.high).map(entry).collect_vec();
+    let Some((&low, &high)) = entries.iter().minmax().into_option() else { return outside };
+    let found = if entries.len() <= MOST_CASES {
+        look_up(&((offset - first).div(&step.into()) - indices.low), &entries)
+    } else {
+        // Its name says that it is the same function of the offset, within narrower bounds.
+        let symbol = outside.symbol().map(|symbol| Symbol { range: Interval::new(low, high), ..symbol });
+        symbol.map_or(outside.clone(), |symbol| Term::apply(symbol, outside.operands()))
+    };
+    offset.lies_in(inside, values.bounds()).select(&found, &outside)
+}
+
+/// `entries[index]`, by halving.
+fn look_up(index: &Term, entries: &[i128]) -> Term {
+    let stride = entries.get(1).map_or(0, |second| second - entries[0]);
+    if entries.iter().tuple_windows().all(|(a, b)| b - a == stride) {
+        return index * stride + entries[0];
+    }
+    let (low, high) = entries.split_at(entries.len() / 2);
+    let beyond = index - low.len() as i128;
+    beyond.non_negative().select(&look_up(&beyond, high), &look_up(index, low))
+}

@@ -1,0 +1,55 @@
+//! Barrier divergence: how a thread that a barrier waits for can fail to reach it.
+//!
+//! Claim: if one thread reaches an instance of a barrier and another does not, there is a first segment of the path
+//! at which they part. Up to there the other thread has the same guard, in the same iterations. It then bypasses the
+//! segment, or has left a loop in an earlier iteration. A test on which all threads of the group agree parts nobody.
+
+use itertools::Itertools;
+
+use crate::ir::{Builtin, Scope};
+use crate::summary::loops::ITERATIONS;
+use crate::summary::path::{BypassCondition, Bypasses};
+use crate::summary::values::DIVERGENT;
+use crate::summary::{Detail, EventInstance, Participants};
+use crate::term::{Instance, Role, Roles, Substitution, SymbolName, Term};
+
+/// One of the conditions holds if the barrier is missed. An event that is no barrier has none.
+pub fn ways_to_miss(waiter: EventInstance) -> Vec<Term> {
+    let Detail::Barrier(barrier) = &waiter.event.detail else { return Vec::new() };
+    let launch = waiter.of.launch;
+    let differing = DIVERGENT | if barrier.scope > Scope::Block { Role::BlockId.into() } else { Roles::NONE };
+    let mut renaming = Substitution::renaming(differing, Instance::Missing(waiter.thread));
+    let mut other = |term: &Term| renaming.apply(&waiter.own(term));
+    let (name, is_awaited) = match &barrier.participants {
+        Participants::Counted => return vec![Term::truth(true)],
+        Participants::All(name) => (name, Term::truth(true)),
+        Participants::Lanes(mask) => (mask, launch.has_lane(&waiter.own(mask), &other(&launch.builtin(Builtin::Lane)))),
+    };
+    let missing = |bypasses: &Bypasses| match launch.excuses_exits(barrier.scope) {
+        true => bypasses.staying.clone(),
+        false => bypasses.all.clone(),
+    };
+    let path = &waiter.event.path;
+    let mut ways = Vec::new();
+    if name.mentions(differing) {
+        ways.push(other(path.guard()).and(&!other(name).equals(&waiter.own(name))));
+    }
+    for (before, test, bypass) in path.tests() {
+        match bypass {
+            BypassCondition::When(bypasses) if test.mentions(differing) => {
+                ways.push(other(&before.and(&missing(bypasses))))
+            }
+            BypassCondition::Earlier(visit) if waiter.of.summary.loops[visit].last.mentions(differing) => {
+                let repeat = &waiter.of.summary.loops[visit];
+                let earlier = Term::variable(SymbolName::EarlierIteration, ITERATIONS);
+                let then = |condition: &Term| repeat.head.and(condition).substitute(&repeat.counter, &earlier);
+                let stays = waiter.own(&then(&repeat.continues).and(&earlier.below(&repeat.counter)));
+                ways.push(stays.and(&other(&before.and(&then(&missing(&repeat.leaves))))));
+            }
+            _ => {}
+        }
+    }
+    let is_together = launch.group_key(barrier.scope).iter().map(|id| other(id).equals(&waiter.own(id))).collect_vec();
+    let exists = Term::all(is_together.into_iter().chain([is_awaited, other(&launch.id_facts())]));
+    ways.iter().map(|way| way.and(&exists)).filter(|way| !way.is_false()).collect()
+}
