@@ -48,7 +48,7 @@ pub use budget::{Interrupt, Statistics};
 pub use cli::main;
 pub use front::Compile;
 pub use query::syntax::Source;
-pub use report::{Format, Layout, Manner, Report, Style};
+pub use report::{Format, Layout, Report, ReportOptions, Style};
 pub use session::{
     Check, Error, Event, Exclusion, Input, LoadedKernel, Options, Outcome, Plan, Progress, Session, Setting, Skipped,
     Verdict, Witness, kernel_files, query_files, solver_version,

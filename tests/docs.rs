@@ -35,7 +35,8 @@ fn main() {
 
 /// Leaves out the output that the page shows.
 fn parse(page: &str) -> Vec<Part> {
-    let (mut parts, mut language) = (Vec::new(), "");
+    let mut parts = Vec::new();
+    let mut language = "";
     for line in page.lines() {
         let shown = format!("{line}\n");
         let prompted = line.split_once("> ").filter(|(prompt, _)| !prompt.is_empty() && !prompt.contains(' '));
@@ -64,7 +65,9 @@ fn compare(path: &Path, page: &str, parts: &[Part]) -> Result<(), Failed> {
     }
     let same = page.lines().zip(actual.lines()).take_while(|(a, b)| a == b).count();
     let from = |text: &str| text.lines().skip(same).take(8).collect::<Vec<_>>().join("\n");
-    let (line, shows, prints) = (same + 1, from(page), from(&actual));
+    let line = same + 1;
+    let shows = from(page);
+    let prints = from(&actual);
     Err(format!("from line {line} the page shows\n{shows}\n\nbut raddle prints\n{prints}\n\nRADDLE_BLESS=1 updates it")
         .into())
 }

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::ir::{BufferId, Builtin, FloatOp, Label, Op, Parameter, ParameterKind, Value};
-use crate::model::Kernel;
+use crate::ir::{Action, BufferId, Builtin, FloatOp, Label, Op, Parameter, ParameterKind, Value};
+use crate::model::{Kernel, Statement, walk};
 use crate::summary::Summary;
 use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermKind};
 
@@ -225,9 +225,8 @@ impl<'a> FormulaWriter<'a> {
         let (stem, explanation) = match (symbol, symbol.quantity()) {
             (SymbolName::Iteration(label), _) => ("k", format!("the iteration of {}, from 0", the_loop(label))),
             (SymbolName::Element(index), _) => {
-                let each = kernel.find_instruction(
-                    |it| matches!(it.action, crate::ir::Action::Each { index: own, .. } if own == index),
-                );
+                let each =
+                    kernel.find_instruction(|it| matches!(it.action, Action::Each { index: own, .. } if own == index));
                 ("e", format!("the element of the operation at line {}", each.map_or(0, |it| it.location.line)))
             }
             (_, Some(Quantity::LastIteration(label, _))) => {
@@ -235,10 +234,8 @@ impl<'a> FormulaWriter<'a> {
             }
             (_, Some(Quantity::LoopVariable(value, _))) => {
                 let mut line = 0;
-                crate::model::walk(&kernel.body, &mut |statement| match statement {
-                    crate::model::Statement::Loop(repeat) if repeat.parameters.contains(&value) => {
-                        line = repeat.location.line
-                    }
+                walk(&kernel.body, &mut |statement| match statement {
+                    Statement::Loop(repeat) if repeat.parameters.contains(&value) => line = repeat.location.line,
                     _ => {}
                 });
                 (source_name(value), format!("a value that the loop at line {line} carries"))

@@ -22,7 +22,7 @@ use crate::query::syntax::string_literal;
 use crate::question::quote;
 use crate::report::escape;
 use crate::{
-    Error, Layout, Manner, Options, Outcome, Plan, Report, Session, Skipped, Source, Statistics, Style, Verdict,
+    Error, Layout, Options, Outcome, Plan, Report, ReportOptions, Session, Skipped, Source, Statistics, Style, Verdict,
     kernel_files, query_files, solver_version,
 };
 
@@ -144,7 +144,7 @@ fn answer(mut plan: Plan, layout: Layout, reporting: &Reporting) -> Result<Statu
     }
     let allows_unknown = reporting.allow_unknown;
     let mut report =
-        Report::new(Manner { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown });
+        Report::new(ReportOptions { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown });
     let outcomes = output::run(plan, |outcome| output::print(&report.entry(outcome)))?;
     output::print(&report.finish(&outcomes, &skipped));
     if let Some(directory) = &reporting.proof {

@@ -13,7 +13,7 @@ use crate::ir::Site;
 use crate::model::{Kernel, SiteInfo};
 use crate::question::Question;
 use crate::solve::{self, Effort, SatResult};
-use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Summary};
+use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Summary, UnsupportedOp};
 use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermSet};
 
 /// Once this many obligations have resisted Z3 there will be no proof, so the rest get only the cheap search.
@@ -37,8 +37,14 @@ pub(super) struct Attempt {
 
 enum Resolution {
     Proved,
-    Refuted(Counterexample),
+    Refuted(Arc<Counterexample>),
     Unresolved,
+}
+
+impl From<Option<Counterexample>> for Resolution {
+    fn from(found: Option<Counterexample>) -> Self {
+        found.map_or(Self::Unresolved, |counterexample| Self::Refuted(Arc::new(counterexample)))
+    }
 }
 
 /// After this many unresolved obligations, a pass stops looking for a counterexample among the rest.
@@ -110,7 +116,7 @@ impl Attempt {
             let is_for_smt =
                 effort >= Effort::ShortSmt && resisted.len() < MOST_FOR_SMT && !resisted.contains(&obligation.formula);
             let resolution = match cheap {
-                Some(counterexample) => Resolution::Refuted(counterexample),
+                Some(counterexample) => Resolution::Refuted(Arc::new(counterexample)),
                 None if is_for_smt => self.resolve_with_smt(&search, &obligation, effort),
                 None => Resolution::Unresolved,
             };
@@ -121,7 +127,7 @@ impl Attempt {
                 }
                 Resolution::Refuted(counterexample) => {
                     self.is_refuted = true;
-                    return StepResult::Decided(Decision::Refuted(Arc::new(counterexample)));
+                    return StepResult::Decided(Decision::Refuted(counterexample));
                 }
                 Resolution::Unresolved => {
                     self.unresolved.insert(retried.unwrap_or(self.unresolved.len()), (obligation, effort))
@@ -135,9 +141,7 @@ impl Attempt {
             SatResult::Unsat => return Resolution::Proved,
             result => result.solution(),
         };
-        search
-            .try_with_smt(obligation, solution, &mut self.replayed)
-            .map_or(Resolution::Unresolved, Resolution::Refuted)
+        search.try_with_smt(obligation, solution, &mut self.replayed).into()
     }
 
     /// `first`, and others at other places. Z3 gets only the few obligations that the way to `first` passed over.
@@ -169,12 +173,10 @@ impl Attempt {
             if found.iter().all(|old| places(kernel, old.events.iter().map(|event| event.site)) != at) {
                 let resolution = match is_for_smt {
                     true => self.resolve_with_smt(&search, &obligation, Effort::ShortSmt),
-                    false => search
-                        .try_cheaply(&obligation, &mut self.replayed)
-                        .map_or(Resolution::Unresolved, Resolution::Refuted),
+                    false => search.try_cheaply(&obligation, &mut self.replayed).into(),
                 };
                 match resolution {
-                    Resolution::Refuted(counterexample) => found.push(Arc::new(counterexample)),
+                    Resolution::Refuted(counterexample) => found.push(counterexample),
                     Resolution::Unresolved => failures += 1,
                     Resolution::Proved => {}
                 }
@@ -209,7 +211,7 @@ impl Attempt {
     }
 
     fn support(&mut self, engine: &Engine) -> Result<Vec<ProofStep>, Unknown> {
-        let rule_out = |op: &crate::summary::UnsupportedOp| {
+        let rule_out = |op: &UnsupportedOp| {
             let formula = op.guard.and(&engine.launch.premises());
             match solve::is_unsat(&formula, Effort::ShortSmt) {
                 true => Ok(ProofStep { claim: format!("no thread gets to {} at {}", op.name, op.location), formula }),

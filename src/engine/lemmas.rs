@@ -97,6 +97,7 @@ impl Engine {
 
     fn close(&self, question: &Question, proof: &Proof, established: &Established) -> Decision {
         let mut whole = proof.clone();
+        // A lemma's own steps are in its proof already.
         let is_needed = |lemma: Lemma| proof.lemmas != LemmaSet::NONE && self.lemma_question(lemma) != question;
         for (lemma, part) in established.proofs.iter().filter(|(lemma, _)| is_needed(*lemma)) {
             whole.include(&format!("for the {} lemma", lemma.property()), part);

@@ -46,8 +46,10 @@ fn mutate(text: &str, odd_words: &str, rng: &mut Rng) -> String {
         .flat_map(|it| <[_; 2]>::from(it.split_at(it.floor_char_boundary(it.len() - 1))))
         .collect();
     for _ in 0..rng.usize(1..3) {
-        let (at, other) = (rng.usize(..pieces.len() / 2) * 2, pieces[rng.usize(..pieces.len() / 2) * 2]);
-        let (old, odd) = (pieces[at], odd_words[rng.usize(..odd_words.len())]);
+        let at = rng.usize(..pieces.len() / 2) * 2;
+        let other = pieces[rng.usize(..pieces.len() / 2) * 2];
+        let old = pieces[at];
+        let odd = odd_words[rng.usize(..odd_words.len())];
         match rng.u8(..8) {
             0 => pieces.truncate(at + 2),
             1 => pieces[at] = "",

@@ -57,7 +57,8 @@ impl Call<'_> {
 
     /// Applies `each` to the lanes of the first `N` arguments in step.
     pub fn map<const N: usize, T>(&self, mut each: impl FnMut([Value; N]) -> T) -> Option<Vec<T>> {
-        let (arguments, count) = (self.arguments.first_chunk::<N>()?, self.lanes(0)?.len());
+        let arguments = self.arguments.first_chunk::<N>()?;
+        let count = self.lanes(0)?.len();
         let element = |index: usize| each(arguments.each_ref().map(|argument| argument.lanes[index]));
         arguments.iter().all(|argument| argument.lanes.len() == count).then(|| (0..count).map(element).collect())
     }

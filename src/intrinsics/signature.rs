@@ -28,7 +28,9 @@ pub enum Vectors {
 pub fn parameter_types(symbol: &str) -> Option<Vec<String>> {
     let demangled = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?.demangle().ok()?;
     let list = demangled.strip_suffix(')')?;
-    let (mut types, mut depth, mut end) = (Vec::new(), 0, list.len());
+    let mut types = Vec::new();
+    let mut depth = 0;
+    let mut end = list.len();
     for (position, c) in list.char_indices().rev() {
         if depth == 0 && matches!(c, ',' | '(') {
             types.insert(0, list[position + 1..end].trim().to_owned());

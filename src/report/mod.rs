@@ -22,6 +22,7 @@ pub use text::outcomes as text;
 
 use crate::session::{Outcome, Skipped};
 
+/// What `--format` picks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     #[default]
@@ -39,28 +40,30 @@ pub enum Layout {
     Queries,
 }
 
+/// How a [`Report`] is written.
 #[derive(Clone, Copy, Debug)]
-pub struct Manner {
+pub struct ReportOptions {
     pub format: Format,
     pub layout: Layout,
     pub style: Style,
+    /// An unknown verdict is no failure in SARIF and JUnit.
     pub allows_unknown: bool,
 }
 
 /// A report on its way out. Text appears outcome by outcome, so that a run that is stopped keeps its verdicts.
 pub struct Report {
-    manner: Manner,
+    options: ReportOptions,
     is_begun: bool,
 }
 
 impl Report {
-    pub fn new(manner: Manner) -> Self {
-        Self { manner, is_begun: false }
+    pub fn new(options: ReportOptions) -> Self {
+        Self { options, is_begun: false }
     }
 
     /// What can be printed of this outcome before the later ones are known.
     pub fn entry(&mut self, outcome: &Outcome) -> String {
-        let Manner { format, layout, style, .. } = self.manner;
+        let ReportOptions { format, layout, style, .. } = self.options;
         if format != Format::Text || outcome.is_cut_off() {
             return String::new();
         }
@@ -69,7 +72,7 @@ impl Report {
 
     /// The rest of the report.
     pub fn finish(mut self, outcomes: &[Outcome], skipped: &[Skipped]) -> String {
-        let Manner { format, layout, style, allows_unknown } = self.manner;
+        let ReportOptions { format, layout, style, allows_unknown } = self.options;
         match format {
             Format::Text => {
                 text::ending(outcomes, skipped, layout, style).iter().map(|it| self.paragraph(it)).collect()

@@ -33,7 +33,7 @@ impl Style {
         Self { has_colour: !is_set("NO_COLOR") && (is_capable || is_set("CLICOLOR_FORCE")) }
     }
 
-    pub fn paint(self, tone: Tone, text: &str) -> String {
+    pub(crate) fn paint(self, tone: Tone, text: &str) -> String {
         let style = match tone {
             _ if !self.has_colour => anstyle::Style::new(),
             Tone::Plain => anstyle::Style::new(),
@@ -49,12 +49,12 @@ impl Style {
     }
 
     /// Paints one line that may hold names from the input.
-    pub fn line(self, tone: Tone, text: &str) -> String {
+    pub(crate) fn line(self, tone: Tone, text: &str) -> String {
         self.paint(tone, &escape::line(text))
     }
 
     /// Lines are never wrapped, so that messages can be searched for.
-    pub fn diagnostic(self, diagnostic: &dyn Diagnostic) -> String {
+    pub(crate) fn diagnostic(self, diagnostic: &dyn Diagnostic) -> String {
         let theme = if self.has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_wrap_lines(false);
         let mut text = String::new();
@@ -65,7 +65,7 @@ impl Style {
     }
 
     /// Its parts come from the input, so it is drawn plainly and cleaned before its first line is coloured.
-    pub fn error(self, error: &dyn Diagnostic) -> String {
+    pub(crate) fn error(self, error: &dyn Diagnostic) -> String {
         let text = escape::lines(&Self::default().diagnostic(error));
         let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
         format!("{}\n{rest}", self.paint(Tone::Bad, first))

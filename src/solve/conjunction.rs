@@ -131,7 +131,8 @@ impl Conjunction {
         for (only, rule) in self.enabled.rules() {
             let Inference::Substitute(solve) = rule.inference else { continue };
             for solved in facts.equalities().iter().filter_map(|equation| solve(equation, facts)) {
-                let (atom, value) = (solved.atom, solved.value);
+                let atom = solved.atom;
+                let value = solved.value;
                 let clashes = |(old, old_value): &(Term, Term)| {
                     atom.contains(old) || value.contains(old) || old.contains(&atom) || old_value.contains(&atom)
                 };

@@ -60,7 +60,9 @@ fn mutate(random: &mut fastrand::Rng, seeds: &[&str]) -> String {
 #[test]
 fn mutated_statements_never_panic() {
     let cases = std::env::var("RADDLE_FUZZ_CASES").map_or(3000, |count| count.parse().unwrap());
-    let (seeds, mut random, mut session) = (seeds(), fastrand::Rng::with_seed(1), Session::new());
+    let seeds = seeds();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut session = Session::new();
     session.open("examples/models/reduce.rad").unwrap();
     for _ in 0..cases {
         // The first statement fails, so the rest is parsed, checked and planned, but never asked.
@@ -73,7 +75,8 @@ fn mutated_statements_never_panic() {
 
 #[test]
 fn every_mistake_can_be_drawn() {
-    let (seeds, mut random) = (seeds(), fastrand::Rng::with_seed(2));
+    let seeds = seeds();
+    let mut random = fastrand::Rng::with_seed(2);
     let text: String = (0..1000).map(|_| mutate(&mut random, &seeds).replace('{', "") + "\n").collect();
     let run = Project::new().feed("run -", format!("open \"reduce.rad\"\n{text}"));
     assert!(run.exits(2).errors.matches('×').count() > 300 && !run.errors.contains("has a bug"));

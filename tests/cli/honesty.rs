@@ -13,14 +13,16 @@ fn strict_fails_on_a_buffer_with_no_size() {
 
 #[test]
 fn strict_fails_on_a_warning() {
-    let (project, vacuous) = (Project::new(), "check pair.rad --kernel fill --only race --assume 'n < 0'");
+    let project = Project::new();
+    let vacuous = "check pair.rad --kernel fill --only race --assume 'n < 0'";
     project.run(vacuous).exits(0).says("vacuous");
     project.run(&format!("{vacuous} --strict")).exits(3);
 }
 
 #[test]
 fn bounds_with_no_size_is_not_shown_as_a_proof() {
-    let (project, check) = (Project::new(), "check pair.rad --kernel fill --only bounds");
+    let project = Project::new();
+    let check = "check pair.rad --kernel fill --only bounds";
     project.run(check).exits(0).says("bounds  not checked");
     project.run(&format!("{check} --format junit")).says("<skipped");
     project.run(&format!("{check} --format sarif")).says("not checked");

@@ -23,7 +23,7 @@ use crate::ir::Space;
 use crate::model::Kernel;
 use crate::question::Question;
 use crate::solve::{self, Effort};
-use crate::summary::{EventInstance, Instantiation, LemmaSet, Summary, SummaryEvent};
+use crate::summary::{BarrierId, EventInstance, Instantiation, LemmaSet, Summary, SummaryEvent};
 use crate::term::{Term, TermMap};
 
 /// How many tuples are solved side by side. It is fixed, so that results do not depend on the number of threads.
@@ -43,7 +43,7 @@ type EventGroup = Arc<[usize]>;
 
 /// What keeps the events of a group together when it is split: for shared memory their interval between barriers,
 /// and then an offset that differs only by a constant.
-type Likeness = (Option<crate::summary::BarrierId>, usize);
+type Likeness = (Option<BarrierId>, usize);
 
 #[derive(Clone)]
 pub struct Obligations {

@@ -21,7 +21,7 @@ use crate::replay::{
 };
 use crate::solve::{self, Assignment, Effort};
 use crate::summary::{Instantiation, SummaryEvent};
-use crate::term::{Anywhere, Instance, Interval, Quantity, Role, Roles, SymbolName, Term};
+use crate::term::{Anywhere, Instance, Interval, Quantity, Role, Roles, Substitution, SymbolName, Term};
 
 const FILLS: [Fill; 6] =
     [Fill::Zero, Fill::Constant(1), Fill::Ramp, Fill::Noise(1), Fill::Constant(-1), Fill::Noise(2)];
@@ -159,8 +159,7 @@ impl<'a> WitnessSearch<'a> {
                 Some((self.ids(thread, solution), value, bits as u64))
             }
             (SymbolName::Havoc(Quantity::Value(value)), Instance::Missing(thread)) => {
-                let mut renaming =
-                    crate::term::Substitution::renaming(Role::ThreadId.into(), Instance::Missing(thread));
+                let mut renaming = Substitution::renaming(Role::ThreadId.into(), Instance::Missing(thread));
                 let tid = self.engine.launch.ids.tid.each_ref().map(|id| solution.value(&renaming.apply(id)) as u32);
                 Some((ThreadIds { tid, ..self.ids(thread, solution) }, value, bits as u64))
             }

@@ -58,7 +58,8 @@ impl<'m> Debug<'m> {
 
     fn file(&mut self, scope: &'m Node) -> Option<Arc<str>> {
         let file = self.child(scope, "file")?;
-        let (directory, name) = (file.text("directory").unwrap_or_default(), file.text("filename")?);
+        let directory = file.text("directory").unwrap_or_default();
+        let name = file.text("filename")?;
         Some(self.paths.entry((directory, name)).or_insert_with(|| path(directory, name)).clone())
     }
 
@@ -217,7 +218,8 @@ impl<'m> Debug<'m> {
 
     /// That path, and the scalar's type.
     fn field(&self, variable: &'m Node, mut offset: u64) -> Option<(String, &'m Node)> {
-        let (mut ty, mut path) = (self.bare_type(variable, "type")?, String::new());
+        let mut ty = self.bare_type(variable, "type")?;
+        let mut path = String::new();
         for _ in 0..MAX_NESTING {
             if ty.kind != "DICompositeType" || ty.text("tag") == Some("DW_TAG_enumeration_type") {
                 return (offset == 0).then_some((path, ty));

@@ -21,7 +21,8 @@ pub fn embedded_module(text: &str) -> Option<Range<usize>> {
 /// By function, from the documents that follow the module.
 pub fn registers(documents: &str) -> FxHashMap<String, Registers> {
     let mut functions = FxHashMap::<String, Registers>::default();
-    let (mut function, mut section_indent) = ("", None);
+    let mut function = "";
+    let mut section_indent = None;
     for line in documents.lines() {
         let Some((key, value)) = line.trim_start().split_once(':') else { continue };
         let indent = line.len() - line.trim_start().len();

@@ -59,7 +59,8 @@ pub struct Outline {
 /// The modules in `range` of the text.
 pub fn outline(text: &str, range: Range<usize>) -> Result<Vec<Outline>, Fault> {
     let mut scanner = Scanner::new(text, range.clone());
-    let (mut modules, mut draft) = (Vec::new(), Draft::default());
+    let mut modules = Vec::new();
+    let mut draft = Draft::default();
     while scanner.skip_space() {
         let rest = &text[scanner.position..range.end];
         if draft.is_ended_by(rest) {
@@ -129,7 +130,8 @@ impl<'a> Draft<'a> {
             }
         })?;
         self.has_items = true;
-        let (item, range) = (&text[extent.range.clone()], extent.range);
+        let item = &text[extent.range.clone()];
+        let range = extent.range;
         let outline = &mut self.outline;
         let is_new = if item.starts_with("define") || item.starts_with("declare") {
             let name = identifier(symbol.ok_or_else(|| Fault::new(start, "the text ends before the function's name"))?);

@@ -59,7 +59,10 @@ impl<'a> Scanner<'a> {
         checkpoint();
         let start = self.position;
         let is_function = self.bytes[start..].starts_with(b"define") && !self.is_label();
-        let (mut depth, mut last, mut named, mut body_start) = (0, b' ', false, None);
+        let mut depth = 0;
+        let mut last = b' ';
+        let mut named = false;
+        let mut body_start = None;
         while let Some(&byte) = self.bytes.get(self.position) {
             let at = self.position;
             match byte {

@@ -269,7 +269,10 @@ impl DataLayout {
 /// Lays the fields out in order.
 pub fn structure(fields: Vec<Type>, is_packed: bool) -> Type {
     let aligned = |offset: u64, alignment| offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
-    let (mut size, mut alignment, mut lanes, mut depth) = (0, 1, 0_u64, 0);
+    let mut size = 0;
+    let mut alignment = 1;
+    let mut lanes = 0_u64;
+    let mut depth = 0;
     let place = |field: Type| {
         let wanted = if is_packed { 1 } else { field.alignment };
         let offset = aligned(size, wanted);

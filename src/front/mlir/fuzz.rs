@@ -30,7 +30,8 @@ fn deep_nesting_is_refused() {
 
 #[test]
 fn nesting_up_to_the_limit_is_read() {
-    let (open, close) = ("scf.if %c {\n".repeat(95), "}\n".repeat(95));
+    let open = "scf.if %c {\n".repeat(95);
+    let close = "}\n".repeat(95);
     assert!(lowers(&format!("gpu.func @deep(%c: i1) kernel {{\n{open}gpu.barrier\n{close}gpu.return\n}}"), read));
 }
 

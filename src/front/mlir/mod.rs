@@ -36,7 +36,8 @@ pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
     let file = Arc::new(syntax::parse(file, &text)?);
     let entry = |kernel: kernels::Kernel| {
         let file = file.clone();
-        let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
+        let name = kernel.name.clone();
+        let symbol = kernel.symbol.clone();
         Entry::new(name, symbol, move || Ok(lower::translate(&file, &kernel)))
     };
     Ok(kernels::find(&file).into_iter().map(entry).collect())

@@ -16,11 +16,14 @@ const FIRST_FUNCTION: u64 = 0x7f00_0000;
 impl<'a> Translator<'a, '_> {
     pub fn call(&mut self, instruction: &'a Instruction) -> Option<()> {
         let [results, callee, arguments] = instruction.exactly()?;
-        let (module, results, arguments) = (self.module?, results.items(), arguments.items());
+        let module = self.module?;
+        let results = results.items();
+        let arguments = arguments.items();
         if let Some((_, function)) = module.function(callee.name()?) {
             return self.call_function(function, results, arguments);
         }
-        let (address, after) = (self.read(callee, Scalar::U64)?, self.builder.block());
+        let address = self.read(callee, Scalar::U64)?;
+        let after = self.builder.block();
         for number in self.pointed_to.clone() {
             let function = &module.functions[number];
             if function.parameters.len() == arguments.len() && function.results.len() == results.len() {
@@ -54,7 +57,8 @@ impl<'a> Translator<'a, '_> {
         let mut scope = Scope::default();
         for (formal, actual) in function.parameters.iter().zip(passed) {
             let binding = self.shared_with(formal, actual).or_else(|| {
-                let (copy, lanes) = (self.instantiate(formal, false), self.take(formal, actual)?);
+                let copy = self.instantiate(formal, false);
+                let lanes = self.take(formal, actual)?;
                 self.fill(&copy, &lanes).map(|()| copy)
             });
             scope.bound.insert(&formal.name, binding?);

@@ -39,7 +39,8 @@ fn lower(builder: &mut Builder, template: &str, constraints: &str, call: &Call<'
     let listed = constraints.split(',').map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('~'));
     let constraints: Vec<_> = listed.map(Constraint::parse).collect::<Option<_>>()?;
     let mut arguments = call.arguments.iter().map(|argument| &argument.lanes[..]);
-    let (mut spellings, mut inputs) = (Vec::new(), Vec::new());
+    let mut spellings = Vec::new();
+    let mut inputs = Vec::new();
     for (number, constraint) in constraints.iter().enumerate() {
         let argument = if matches!(constraint, Constraint::Output(_)) { None } else { Some(arguments.next()?) };
         let register = if let Constraint::Tied(output) = *constraint { output } else { number };
@@ -55,7 +56,8 @@ fn lower(builder: &mut Builder, template: &str, constraints: &str, call: &Call<'
     let body = Body::parse(&(substitute(template, &spellings)? + "\n;"), 0, 1).ok()?;
 
     let mut translator = Translator::new(builder, None);
-    let (mut scope, mut registers) = (Scope::default(), Vec::new());
+    let mut scope = Scope::default();
+    let mut registers = Vec::new();
     for (constraint, spelling) in constraints.iter().zip(&spellings) {
         let (scalar, count) = constraint.scalar().in_lanes(1);
         let lanes: Vec<_> = (0..count).map(|_| translator.registers.add(scalar.ty(), false)).collect();
@@ -109,7 +111,8 @@ impl Constraint {
 
 /// Replaces `$0` and `${0:modifier}` by the operand's spelling, and undoes LLVM's escapes.
 fn substitute(template: &str, spellings: &[String]) -> Option<String> {
-    let (mut text, mut rest) = (String::new(), template);
+    let mut text = String::new();
+    let mut rest = template;
     while let Some((before, after)) = rest.split_once('$') {
         let (key, after) = match after.strip_prefix('{') {
             Some(braced) => braced.split_once('}')?,

@@ -67,7 +67,8 @@ impl Kernel<'_> {
         self.build(|translator, _, declaration| {
             translator.marks_addresses = true;
             let buffer = translator.builder.add_buffer(Buffer::new(&declaration.name, Space::Constant));
-            let (name, kind) = (declaration.name.clone(), ParameterKind::Buffer(buffer));
+            let name = declaration.name.clone();
+            let kind = ParameterKind::Buffer(buffer);
             translator.builder.add_parameter(Parameter { name, position: None, kind });
             buffer
         })
@@ -103,7 +104,8 @@ impl Kernel<'_> {
         for (&offset, field) in fields {
             // PTX does not say which member of a struct lies at an offset.
             let suffix = if declaration.is_scalar() { String::new() } else { format!(".at{offset}") };
-            let (name, bits) = (format!("{name}{suffix}"), 8 * field.bytes as u32);
+            let name = format!("{name}{suffix}");
+            let bits = 8 * field.bytes as u32;
             let kind = match field.role {
                 Role::Integer => ParameterKind::Integer(bits),
                 Role::Float => ParameterKind::Float(bits),
@@ -118,7 +120,8 @@ impl Kernel<'_> {
             };
             let builder = &mut *translator.builder;
             let value = builder.add_parameter(Parameter { name, position: Some(format!("{position}{suffix}")), kind });
-            let (value, start) = (builder.convert(value, Sign::Unsigned, Type::Int(bits)), builder.buffer(slot));
+            let value = builder.convert(value, Sign::Unsigned, Type::Int(bits));
+            let start = builder.buffer(slot);
             let pointer = builder.offset_constant(start, offset);
             builder.store(pointer, value);
         }
@@ -142,7 +145,8 @@ impl Kernel<'_> {
             nvidia: true,
             ..DeclaredLaunch::default()
         };
-        let (symbol, location) = (self.function.name.clone(), lines.location(self.function.line));
+        let symbol = self.function.name.clone();
+        let location = lines.location(self.function.line);
         Interface { name: demangle(&symbol), symbol, location, launch, ..Interface::default() }
     }
 }

@@ -133,7 +133,8 @@ impl<'a> Translator<'a, '_> {
             },
             Operand::Element(name, index) => {
                 let Binding::Memory(buffer, stride) = self.resolve(name)? else { return None };
-                let (array, index) = (self.builder.buffer(buffer), *self.read_lanes(index, Scalar::U64)?.first()?);
+                let array = self.builder.buffer(buffer);
+                let index = *self.read_lanes(index, Scalar::U64)?.first()?;
                 return Some(self.builder.offset(array, index, stride));
             }
             _ => return None,
@@ -195,7 +196,8 @@ impl<'a> Translator<'a, '_> {
     /// Joins or splits `lanes`, which make up one value of type `whole`, into `count` equal parts.
     pub fn regroup(&mut self, lanes: &[Value], whole: Scalar, count: usize) -> Option<Vec<Value>> {
         let part_bits = |parts: usize| whole.bits.checked_div(parts as u32).filter(|bits| (8..=64).contains(bits));
-        let (from, to) = (part_bits(lanes.len())?, part_bits(count)?);
+        let from = part_bits(lanes.len())?;
+        let to = part_bits(count)?;
         let lanes: Vec<_> = lanes.iter().map(|&it| self.builder.convert(it, Sign::Unsigned, Type::Int(from))).collect();
         Some(if from < to {
             lanes.chunks((to / from) as usize).map(|parts| self.builder.pack(parts, Type::Int(to))).collect()

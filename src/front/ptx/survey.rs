@@ -41,7 +41,9 @@ pub struct Usage {
 impl Usage {
     /// Fields that do not overlap, and cover each of the first `size` bytes that may be read.
     pub fn layout(&self, size: u64, alignment: u64) -> BTreeMap<u64, Field> {
-        let (mut layout, mut offset, mut read_up_to) = (BTreeMap::new(), 0, 0);
+        let mut layout = BTreeMap::new();
+        let mut offset = 0;
+        let mut read_up_to = 0;
         while offset < size {
             let next = self.fields.range(offset + 1..).next().map_or(size, |(&start, _)| start.min(size));
             let known = self.fields.get(&offset);
@@ -78,7 +80,8 @@ pub fn survey(draft: &Graph, declared: &[Option<Role>], address_bits: u32) -> Ve
     flows.find_pointers();
     let mut usages = vec![Usage::default(); declared.len()];
     for &(source, value) in &flows.reads {
-        let (usage, bytes) = (&mut usages[source.parameter], draft.type_of(value).bytes());
+        let usage = &mut usages[source.parameter];
+        let bytes = draft.type_of(value).bytes();
         let role = match source {
             _ if flows.pointers.contains(&source) && bytes * 8 >= address_bits.into() => Role::Pointer,
             Source { offset: Some(_), .. } if flows.floats.contains(&value) => Role::Float,

@@ -154,14 +154,16 @@ fn any_opcode_takes_any_operands() {
     let types = split("pred b8 s16 u32 s32 b32 u64 b128 f16 f32 f64 bf16x2 texref");
     let operands =
         split("p h r r r d q v v.z _ !p 0 4 -1 1.5 s s+4 s[r] [r] [d+8] [s] [p] [d,{r,r}] {r,h} {_,_,_} r|p k");
-    let (stems, mut rng) = (super::instructions::stems(), fastrand::Rng::with_seed(0));
+    let stems = super::instructions::stems();
+    let mut rng = fastrand::Rng::with_seed(0);
     for _ in 0..std::env::var("RADDLE_MUTANTS").map_or(20, |count| count.parse().unwrap()) {
         let mut pick = |from: &[&str], counts: std::ops::RangeInclusive<usize>, separator| {
             (0..rng.usize(counts)).map(|_| from[rng.usize(..from.len())]).collect::<Vec<_>>().join(separator)
         };
         let instructions = (0..200).map(|_| {
             let opcode = [pick(&stems, 1..=1, ""), pick(&words, 0..=3, "."), pick(&types, 1..=2, ".")].join(".");
-            let (guard, operands) = (pick(&["", "@p"], 1..=1, ""), pick(&operands, 1..=5, ","));
+            let guard = pick(&["", "@p"], 1..=1, "");
+            let operands = pick(&operands, 1..=5, ",");
             format!("{guard} {} {operands};\n", opcode.replace("..", "."))
         });
         let text = format!(

@@ -126,7 +126,8 @@ impl<'a, 'b> Translator<'a, 'b> {
 
     /// Emits code that runs only where `condition` holds.
     pub fn when<T>(&mut self, condition: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let (skips, after) = (self.builder.not(condition), self.builder.block());
+        let skips = self.builder.not(condition);
+        let after = self.builder.block();
         self.jump_if(skips, after);
         let result = emit(self);
         self.fall_into(after);

@@ -123,7 +123,8 @@ impl<'a> Translator<'a> {
         };
         match &*target.kind {
             Kind::Element(name, index) => {
-                let (pointer, ty) = (self.address(name, index)?, self.element_type(name)?);
+                let pointer = self.address(name, index)?;
+                let ty = self.element_type(name)?;
                 self.locate(at);
                 let old = operator.map(|_| self.builder.load(pointer, ty));
                 let new = combined(self, old, ty)?;
@@ -147,7 +148,8 @@ impl<'a> Translator<'a> {
 
     fn each(&mut self, at: usize, index: &'a Name, count: &'a Expression, body: &'a Body) -> Parsed<()> {
         self.mark(body.mark.as_ref());
-        let (count, location) = (self.typed(count, Type::I32)?, self.locate(at));
+        let count = self.typed(count, Type::I32)?;
+        let location = self.locate(at);
         let outer = (self.names.clone(), self.in_each);
         // Nothing in the body can change a variable, so each is read once before it.
         for (key, binding) in outer.0.iter().filter(|_| !outer.1).sorted_by_key(|(_, it)| it.variable()) {
@@ -223,7 +225,9 @@ impl<'a> Translator<'a> {
         mut side: impl FnMut(&mut Self, bool, Use) -> Parsed<(usize, Outcome)>,
     ) -> Parsed<Outcome> {
         self.forbid_in_each(at)?;
-        let (then, otherwise, mut after) = (self.builder.block(), self.builder.block(), self.join(usage));
+        let then = self.builder.block();
+        let otherwise = self.builder.block();
+        let mut after = self.join(usage);
         self.locate(at);
         self.builder.branch(condition, then, otherwise);
         for (block, holds) in [(then, true), (otherwise, false)] {
@@ -267,7 +271,8 @@ impl<'a> Translator<'a> {
     pub fn repeat(&mut self, at: usize, repeat: &'a Loop, usage: Use) -> Parsed<Outcome> {
         self.forbid_in_each(at)?;
         self.mark(repeat.body.mark.as_ref());
-        let (location, outer) = (self.locate(at), self.names.clone());
+        let location = self.locate(at);
+        let outer = self.names.clone();
         let initial: Values = repeat.start.iter().map(|(_, value)| self.value(value, None)).try_collect()?;
         let variables = repeat.start.iter().zip(initial).map(|((name, _), it)| self.variable(name, it)).collect();
         let header = Join { variables: Some(variables), ..self.join(Use::Kept(None)) };
@@ -279,7 +284,8 @@ impl<'a> Translator<'a> {
 
         let mut exit = self.join(usage);
         if let Some(test) = &repeat.test {
-            let (holds, inside) = (self.typed(test, Type::BOOL)?, self.builder.block());
+            let holds = self.typed(test, Type::BOOL)?;
+            let inside = self.builder.block();
             exit.variables = Some(Vec::new());
             self.locate(at);
             self.builder.branch(holds, inside, exit.block);

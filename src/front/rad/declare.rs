@@ -15,7 +15,8 @@ const SETTINGS: [&str; 8] =
 impl Header {
     pub fn parameter(&mut self, pair: Pair<'_>) -> Parsed<()> {
         let mut parts = Parts::of(pair);
-        let (name, kind) = (token::name(parts.required())?, parts.required());
+        let name = token::name(parts.required())?;
+        let kind = parts.required();
         let passes = match kind.as_rule() {
             Rule::name => Passes::Buffer(token::name(kind)?),
             Rule::space => {
@@ -86,7 +87,8 @@ impl Header {
 }
 
 fn describe(buffer: &mut Buffer, part: Pair<'_>) -> Parsed<()> {
-    let (rule, stride) = (part.as_rule(), buffer.element_bytes());
+    let rule = part.as_rule();
+    let stride = buffer.element_bytes();
     let fault = |message: &str| Fault::new(start(&part), message);
     let mut inner = Parts::of(part.clone());
     match rule {

@@ -129,7 +129,8 @@ fn atomic<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
         Combine::Float(op) => Some(Update::Float(op)),
     });
     let update = update.ok_or_else(|| request.fault("needs an operation, as in `atomic.add`"))?;
-    let (access, named) = (translator.access(request)?, request.result_type());
+    let access = translator.access(request)?;
+    let named = request.result_type();
     let operands = translator.alike(&request.rest(), named)?;
     let ty = named.or(operands.first().map(|&first| translator.builder.type_of(first))).unwrap_or(Type::I32);
     Ok((Action::Update(access, update, operands), vec![ty]))
@@ -178,12 +179,14 @@ fn barrier<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Pa
 }
 
 fn fence(_: &mut Translator<'_>, request: &mut Request<'_>) -> Parsed<Emitted> {
-    let (scope, ordering) = (required_scope(request)?, ordering(request).unwrap_or(Ordering::AcquireRelease));
+    let scope = required_scope(request)?;
+    let ordering = ordering(request).unwrap_or(Ordering::AcquireRelease);
     Ok((Action::Fence(Atomicity { scope, ordering }, spaces(request)), Vec::new()))
 }
 
 fn signal<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {
-    let (address, mut types) = (translator.typed(request.operand()?, Type::Pointer)?, request.types());
+    let address = translator.typed(request.operand()?, Type::Pointer)?;
+    let mut types = request.types();
     let signal = if request.has("arrive_after_copies") {
         MbarrierOp::ArriveAfterCopies { counted: request.has("counted") }
     } else if request.has("invalidate") {
@@ -220,6 +223,7 @@ fn collective<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) ->
         (_, Some(_)) => return Err(request.fault("takes no operation")),
         (name, None) => return Err(request.fault(&format!("needs an operation, as in `{name}.add`"))),
     };
-    let (scope, lanes) = (scope(request).unwrap_or(Scope::Warp), translator.option(request, "lanes", None)?);
+    let scope = scope(request).unwrap_or(Scope::Warp);
+    let lanes = translator.option(request, "lanes", None)?;
     Ok((Action::Collective(Collective { kind, scope, operand, lanes }), vec![ty]))
 }

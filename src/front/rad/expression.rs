@@ -67,7 +67,8 @@ impl<'a> Translator<'a> {
             Kind::Builtin(name) => self.builtin(at, name)?,
             Kind::Address(name, index) => self.address(name, index)?,
             Kind::Element(name, index) => {
-                let (pointer, ty) = (self.address(name, index)?, self.element_type(name)?);
+                let pointer = self.address(name, index)?;
+                let ty = self.element_type(name)?;
                 self.emit(at, Action::Load(Access::plain(pointer)), &[ty])?[0]
             }
             Kind::Not(inner) => self.with_constant(at, BinaryOp::Xor, u64::MAX, inner, hint)?,
@@ -92,7 +93,8 @@ impl<'a> Translator<'a> {
     pub fn address(&mut self, name: &Name, index: &'a Expression) -> Parsed<Value> {
         let buffer = self.buffer(name)?;
         let stride = self.builder.interface().buffer(buffer).element_bytes();
-        let (base, index) = (self.builder.buffer(buffer), self.wide_integer(index, Type::I32)?);
+        let base = self.builder.buffer(buffer);
+        let index = self.wide_integer(index, Type::I32)?;
         Ok(self.builder.offset(base, index, stride))
     }
 
@@ -164,8 +166,8 @@ impl<'a> Translator<'a> {
         let ty = self.builder.type_of(a);
         match operator {
             Infix::Logical(decisive) => {
-                let (a, decided) =
-                    (self.expect(at, a, Type::BOOL)?, self.builder.constant(Type::BOOL, decisive.into()));
+                let a = self.expect(at, a, Type::BOOL)?;
+                let decided = self.builder.constant(Type::BOOL, decisive.into());
                 self.choose(at, a, b.is_pure(), Some(Type::BOOL), |this, holds, _| match holds == decisive {
                     true => Ok(decided),
                     false => this.typed(b, Type::BOOL),

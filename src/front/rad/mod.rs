@@ -31,7 +31,8 @@ pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
     })?;
     let entries = kernels.into_iter().map(|kernel| {
         let source = Arc::clone(&source);
-        let (name, symbol) = (kernel.header.name.clone(), kernel.header.symbol.clone());
+        let name = kernel.header.name.clone();
+        let symbol = kernel.header.symbol.clone();
         Entry::new(name, symbol, move || translate::kernel(&source, &kernel).map_err(|fault| source.error(fault)))
     });
     Ok(entries.collect())

@@ -68,7 +68,8 @@ impl Parser<'_> {
         for statement in parts {
             let at = start(&statement);
             let mut parts = Parts::of(statement);
-            let (main, mark) = (parts.required(), parts.next().map(token::mark).transpose()?);
+            let main = parts.required();
+            let mark = parts.next().map(token::mark).transpose()?;
             match main.as_rule() {
                 Rule::buffer | Rule::launch | Rule::symbol | Rule::assumption if self.depth == 0 => {
                     self.header.declaration(main)?
@@ -84,7 +85,8 @@ impl Parser<'_> {
 
     fn statement(&mut self, pair: Pair<'_>) -> Parsed<StatementKind> {
         checkpoint();
-        let (rule, at) = (pair.as_rule(), start(&pair));
+        let rule = pair.as_rule();
+        let at = start(&pair);
         let mut parts = Parts::of(pair);
         let Some(first) = parts.next() else { return Ok(StatementKind::Return) };
         Ok(match rule {
@@ -165,7 +167,8 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self, pair: Pair<'_>) -> Parsed<Expression> {
-        let (at, text) = (start(&pair), pair.as_str());
+        let at = start(&pair);
+        let text = pair.as_str();
         let mut parts = Parts::of(pair.clone());
         let kind = match pair.as_rule() {
             Rule::number => Kind::Number(token::number(pair)?),
@@ -206,7 +209,8 @@ impl Parser<'_> {
     }
 
     fn conditional(&mut self, mut parts: Parts<'_>) -> Parsed<Kind> {
-        let (condition, then) = (self.next(&mut parts)?, self.body(parts.required())?);
+        let condition = self.next(&mut parts)?;
+        let then = self.body(parts.required())?;
         let otherwise = parts.next().map(|rest| {
             if rest.as_rule() == Rule::body {
                 return self.body(rest);
@@ -227,7 +231,8 @@ impl Parser<'_> {
 
     fn updates(&mut self, list: Option<Pair<'_>>) -> Parsed<Vec<(Name, Expression)>> {
         let updates = list.into_iter().flat_map(Parts::of).map(Parts::of).map(|mut parts| {
-            let (name, assign) = (token::name(parts.required())?, parts.required());
+            let name = token::name(parts.required())?;
+            let assign = parts.required();
             let mut value = self.next(&mut parts)?;
             if let Some(operator) = compound(&assign) {
                 let old = Expression::new(name.at, Kind::Name(name.clone()));

@@ -99,7 +99,8 @@ pub fn start(pair: &Pair<'_>) -> usize {
 }
 
 pub fn name(pair: Pair<'_>) -> Parsed<Name> {
-    let (at, mut key) = (start(&pair), Key { source: None, copy: 1 });
+    let at = start(&pair);
+    let mut key = Key { source: None, copy: 1 };
     for part in pair.into_inner() {
         match part.as_rule() {
             Rule::digits => key.copy = digits(&part)?,
@@ -146,9 +147,11 @@ pub fn width(pair: &Pair<'_>) -> Parsed<u32> {
 }
 
 pub fn number(pair: Pair<'_>) -> Parsed<Number> {
-    let (at, sign) = (start(&pair), if pair.as_str().starts_with('-') { -1 } else { 1 });
+    let at = start(&pair);
+    let sign = if pair.as_str().starts_with('-') { -1 } else { 1 };
     let mut parts = Parts::of(pair);
-    let (text, suffix) = (parts.required().as_str(), parts.next());
+    let text = parts.required().as_str();
+    let suffix = parts.next();
     let is_float = text.contains(['.', 'e', 'E']) || suffix.as_ref().is_some_and(|it| it.as_str().starts_with('f'));
     let value = match text.strip_prefix("0x") {
         Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok().map(|it| Magnitude::Integer(sign * it as i128)),

@@ -42,7 +42,8 @@ pub fn kernel(source: &Document, kernel: &Kernel) -> Parsed<Graph> {
         assumptions: header.assumptions.clone(),
         ..Interface::default()
     };
-    let (builder, names) = (Builder::new(interface), im::HashMap::new());
+    let builder = Builder::new(interface);
+    let names = im::HashMap::new();
     let mut translator = Translator { builder, names, targets: Vec::new(), marked: None, in_each: false, source };
     translator.mark(kernel.body.mark.as_ref());
     translator.builder.interface().location = translator.locate(kernel.at);
@@ -62,7 +63,8 @@ impl Translator<'_> {
                 Passes::Own(kind) => *kind,
                 Passes::Buffer(name) => ParameterKind::Buffer(self.buffer(name)?),
             };
-            let (name, position) = (parameter.name.key.source.clone().unwrap_or_default(), parameter.position.clone());
+            let name = parameter.name.key.source.clone().unwrap_or_default();
+            let position = parameter.position.clone();
             let value = self.builder.add_parameter(Parameter { name, position, kind });
             match (&parameter.passes, kind) {
                 (Passes::Own(_), ParameterKind::Buffer(_)) => {}
@@ -131,7 +133,8 @@ impl Translator<'_> {
 
     pub fn expect(&self, at: usize, value: Value, wanted: Type) -> Parsed<Value> {
         let found = self.builder.type_of(value);
-        let (wanted_name, found_name) = (type_name(wanted), type_name(found));
+        let wanted_name = type_name(wanted);
+        let found_name = type_name(found);
         let help = match (wanted, found) {
             _ if found == wanted => return Ok(value),
             (Type::BOOL, _) => "a condition is a comparison, such as `x != 0`".into(),

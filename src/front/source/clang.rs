@@ -59,7 +59,8 @@ impl<'a> Clang<'a> {
         let output = finish(&mut command, self.job.cancellation)?;
 
         let said = String::from_utf8_lossy(&output.stderr).into_owned();
-        let (files, search_path) = (read_makefile(&makefile).unwrap_or_default(), diagnostics::search_path(&said));
+        let files = read_makefile(&makefile).unwrap_or_default();
+        let search_path = diagnostics::search_path(&said);
         let user_files = self.user_files(&files, &search_path);
         if output.status.success() && files.is_empty() {
             self.job.dependencies.lose_track();

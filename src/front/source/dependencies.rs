@@ -76,7 +76,8 @@ impl Dependencies {
 
     /// `None` if what was read is not known, as when a file has changed since the compilation began.
     pub fn stamps(&self, scratch: &Path) -> Option<Vec<(PathBuf, Stamp)>> {
-        let (files, directories) = (self.files.borrow(), self.directories.borrow());
+        let files = self.files.borrow();
+        let directories = self.directories.borrow();
         let mut stamps = Vec::new();
         let mut probes = BTreeSet::new();
         let mut names = BTreeSet::new();

@@ -51,7 +51,8 @@ pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
     let requested = vendor.requested(job.options);
     let toolkit = requested.clone().or_else(|| vendor.installed(job.options));
     let own = requested.is_none().then_some(Headers::Own { alternative: toolkit.as_ref() });
-    let (mut incomplete, mut refusals) = (None, Vec::new());
+    let mut incomplete = None;
+    let mut refusals = Vec::new();
     for headers in own.into_iter().chain(toolkit.as_ref().map(Headers::Toolkit)) {
         match target.compile(headers, ClangMacros::Hidden) {
             Ok(compiled) if compiled.provenance.warnings.is_empty() => return Ok(compiled),

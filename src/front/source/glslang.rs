@@ -17,7 +17,8 @@ const INCLUDES: &str = "GL_GOOGLE_include_directive";
 
 pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
     let is_hlsl = language == Language::Hlsl;
-    let (glslang, output) = (GLSLANG.find(job.options)?, job.scratch.join("shader.spv"));
+    let glslang = GLSLANG.find(job.options)?;
+    let output = job.scratch.join("shader.spv");
     let input = if is_hlsl { vec![job.path.clone().into()] } else { glsl_input(job)? };
     let attempt = |environment: &[&str]| {
         let fixed = COMMON.iter().chain(environment).map(OsString::from);

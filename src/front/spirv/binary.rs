@@ -27,7 +27,9 @@ pub fn decode(file: &str, words: &[u32]) -> Result<Listing, ReadError> {
     let mut instructions = Vec::new();
     // Zeros at the end are padding.
     while rest.iter().any(|&word| word != 0) {
-        let (count, opcode, number) = ((rest[0] >> 16) as usize, rest[0] & 0xffff, instructions.len() + 1);
+        let count = (rest[0] >> 16) as usize;
+        let opcode = rest[0] & 0xffff;
+        let number = instructions.len() + 1;
         let (own, after) = rest.split_at_checked(count).ok_or_else(|| cut_short(file, "inside an instruction"))?;
         let instruction = own.get(1..).and_then(|operands| instruction(opcode, operands));
         let too_short = || ReadError::new(file, format!("SPIR-V instruction {number} is too short for its opcode"));
@@ -45,7 +47,8 @@ fn instruction(opcode: u32, mut words: &[u32]) -> Option<Instruction> {
     };
     let signature = signature(op);
     let mut take = |is_present: bool| if is_present { words.split_off_first().copied() } else { Some(0) };
-    let (ty, result) = (take(signature.has_type)?, take(signature.has_result)?);
+    let ty = take(signature.has_type)?;
+    let result = take(signature.has_result)?;
     Some(Instruction::new(op, ty, result, words))
 }
 

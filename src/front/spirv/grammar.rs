@@ -21,7 +21,8 @@ pub fn signature(op: Op) -> Signature {
         LazyLock::new(|| grammar::INSTRUCTION_TABLE.iter().map(|it| (it.opcode, it.operands)).collect());
     let all = OPERANDS.get(&op).copied().unwrap_or_default();
     let has = |kind| all.iter().take(2).any(|operand| operand.kind == kind);
-    let (has_type, has_result) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
+    let has_type = has(OperandKind::IdResultType);
+    let has_result = has(OperandKind::IdResult);
     Signature { has_type, has_result, operands: &all[usize::from(has_type) + usize::from(has_result)..] }
 }
 

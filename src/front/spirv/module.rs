@@ -64,7 +64,8 @@ impl Module {
         let names = listing.names.into_iter().map(|(id, name)| ((id, None), name)).collect();
         let mut module = Self { file: file.into(), names, is_wgsl: listing.is_wgsl, ..Self::default() };
         let mut instructions = listing.instructions.into_iter();
-        let (mut source, mut has_memory_model) = (None, false);
+        let mut source = None;
+        let mut has_memory_model = false;
         while let Some(instruction) = instructions.next() {
             has_memory_model |= instruction.is(Op::MemoryModel);
             if instruction.is(Op::Function) {
@@ -87,7 +88,8 @@ impl Module {
     }
 
     fn read_global(&mut self, instruction: Instruction) {
-        let (first, subject) = (instruction.word(0), (instruction.word(0), None));
+        let first = instruction.word(0);
+        let subject = (instruction.word(0), None);
         let member = (first, Some(instruction.word(1)));
         let mut name = |subject, words| self.names.insert(subject, unpack_string(words));
         match instruction.op {
@@ -101,7 +103,8 @@ impl Module {
             Ok(Op::EntryPoint) => {
                 let is_shader = first == ExecutionModel::GLCompute as u32;
                 if is_shader || first == ExecutionModel::Kernel as u32 {
-                    let (function, symbol) = (instruction.word(1), unpack_string(instruction.rest(2)));
+                    let function = instruction.word(1);
+                    let symbol = unpack_string(instruction.rest(2));
                     self.kernels.push(Kernel { function, symbol, is_shader });
                 }
             }

@@ -27,7 +27,8 @@ fn encode(instructions: &[Instruction], bytes_of: fn(u32) -> [u8; 4]) -> Vec<u8>
 
 /// Damages each sample many times. Some of the results must still be kernels, or the test would show little.
 fn read_mutants(read: impl Fn(&[Instruction], &mut Rng) -> Result<Vec<Entry>, ReadError>) {
-    let (listings, mut lowered) = (listings(), 0);
+    let listings = listings();
+    let mut lowered = 0;
     for (seed, listing) in (0..).zip(listings.iter().cycle()).take(fuzz::mutants() as usize * listings.len()) {
         for entry in read(listing, &mut Rng::with_seed(seed)).unwrap_or_default() {
             crate::model::lower((entry.translate)().unwrap());
@@ -40,7 +41,8 @@ fn read_mutants(read: impl Fn(&[Instruction], &mut Rng) -> Result<Vec<Entry>, Re
 /// Replaces, drops or repeats a few items.
 fn damage<T: Clone>(items: &mut Vec<T>, random: &mut Rng) {
     for _ in 0..random.usize(1..3) {
-        let (at, other) = (random.usize(..items.len()), items[random.usize(..items.len())].clone());
+        let at = random.usize(..items.len());
+        let other = items[random.usize(..items.len())].clone();
         match random.u8(..4) {
             0 => drop(items.remove(at)),
             1 => items.insert(at, other),

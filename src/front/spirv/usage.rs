@@ -23,9 +23,12 @@ impl Usage {
         let bases: FxHashMap<_, _> = code().filter(|it| is_chain(it)).map(|it| (it.result, it.word(0))).collect();
         let roots = roots(&bases);
         let root = |id| roots.get(&id).copied().unwrap_or(id);
-        let (mut usage, mut indexed, mut changing) = (Self::default(), FxHashSet::default(), FxHashSet::default());
+        let mut usage = Self::default();
+        let mut indexed = FxHashSet::default();
+        let mut changing = FxHashSet::default();
         for it in code() {
-            let (first, mut contents) = (it.word(0), None);
+            let first = it.word(0);
+            let mut contents = None;
             let others = match it.op {
                 Ok(Op::Load) => &[],
                 Ok(Op::Store) => {
@@ -65,7 +68,8 @@ impl Usage {
 fn roots(bases: &FxHashMap<Id, Id>) -> FxHashMap<Id, Id> {
     let mut roots = FxHashMap::default();
     for &start in bases.keys() {
-        let (mut path, mut id) = (Vec::new(), start);
+        let mut path = Vec::new();
+        let mut id = start;
         while let (Some(&base), false) = (bases.get(&id), roots.contains_key(&id)) {
             // Marked at once, so that a malformed cycle ends.
             roots.insert(id, id);

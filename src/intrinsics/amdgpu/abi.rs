@@ -63,9 +63,11 @@ pub fn argument_field(builtin: Builtin) -> Option<String> {
 }
 
 fn cluster(b: &mut Builder, call: &Call<'_>) -> Lowered {
-    let (mut flat, mut count) = (b.constant(Type::I32, 0), b.constant(Type::I32, 1));
+    let mut flat = b.constant(Type::I32, 0);
+    let mut count = b.constant(Type::I32, 1);
     for axis in axis(call.name).map_or(Axis::ALL.to_vec(), |axis| vec![axis]) {
-        let (block, size) = (b.builtin(Builtin::BlockId(axis)), b.builtin(Builtin::ClusterSize(axis)));
+        let block = b.builtin(Builtin::BlockId(axis));
+        let size = b.builtin(Builtin::ClusterSize(axis));
         let how = if call.has_word("workgroup") { BinaryOp::Rem } else { BinaryOp::Div };
         let place = b.binary(how(Sign::Unsigned), block, size);
         let skipped = b.binary(BinaryOp::Mul, place, count);
@@ -125,7 +127,8 @@ fn dispatch_fields(b: &mut Builder) -> Fields {
 /// Blocks are whole and the global offset is 0.
 fn implicit_fields(b: &mut Builder, version: u64) -> Fields {
     let fields = Axis::ALL.map(|axis| {
-        let (index, no_offset) = (axis as u64, b.constant(Type::I64, 0));
+        let index = axis as u64;
+        let no_offset = b.constant(Type::I64, 0);
         if version < SIZES_SINCE {
             return vec![(8 * index, no_offset)];
         }
@@ -145,7 +148,8 @@ pub fn implicit_arguments(b: &mut Builder, version: u64) -> Value {
 
 /// Without a version the implicit arguments are unknown. `None` if a parameter is too large to be split into scalars.
 pub fn argument_segment(b: &mut Builder, arguments: &[KernelArgument], version: Option<u64>) -> Option<Value> {
-    let (mut scalars, mut end) = (Vec::new(), 0_u64);
+    let mut scalars = Vec::new();
+    let mut end = 0_u64;
     for argument in arguments {
         let start = end.checked_next_multiple_of(argument.alignment)?;
         let covered: u64 = argument.scalars.iter().map(|&(_, bits, _)| u64::from(bits.div_ceil(8))).sum();

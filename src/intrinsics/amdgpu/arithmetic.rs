@@ -36,7 +36,8 @@ pub const ROWS: &[Row] = &[
 ];
 
 fn multiply(b: &mut Builder, call: &Call<'_>, sign: Sign) -> Lowered {
-    let (ty, is_high) = (call.result()?, call.has_word("mulhi"));
+    let ty = call.result()?;
+    let is_high = call.has_word("mulhi");
     let [x, y] = call.scalars()?.map(|factor| {
         let narrow = b.convert(factor, sign, Type::Int(24));
         b.convert(narrow, sign, ty)

@@ -88,7 +88,8 @@ impl Place {
     /// The arguments from `address` on are `[index,] offset [, scalar offset]`.
     fn of(b: &mut Builder, call: &Call<'_>, resource: usize, address: usize) -> Option<Self> {
         let is_indexed = call.has_word("struct");
-        let (index, offset) = (call.scalar(address).filter(|_| is_indexed), address + usize::from(is_indexed));
+        let index = call.scalar(address).filter(|_| is_indexed);
+        let offset = address + usize::from(is_indexed);
         let resource = unpack(b, call.lanes(resource)?)?;
         let mut place = Self::new(b, resource, index, call.scalar(offset)?)?;
         if !call.has_word("s") {
@@ -146,7 +147,8 @@ impl Place {
     /// Each word of a vector has its own range check. Gives each run of scalars that shares one, with its offset.
     fn pieces(&self, b: &Builder, types: &[Type]) -> Vec<(u64, std::ops::Range<usize>)> {
         let can_split = matches!(self.range, Range::Bytes(end) if b.constant_of(end).is_none_or(|end| end < ENDLESS));
-        let (mut pieces, mut bytes) = (Vec::<(u64, std::ops::Range<usize>)>::new(), 0_u64);
+        let mut pieces = Vec::<(u64, std::ops::Range<usize>)>::new();
+        let mut bytes = 0_u64;
         for (index, ty) in types.iter().enumerate() {
             match pieces.last_mut() {
                 Some((_, run)) if !can_split || !bytes.is_multiple_of(4) => run.end += 1,
@@ -192,7 +194,8 @@ fn unpack(b: &mut Builder, lanes: &[Value]) -> Option<[Value; 4]> {
     let (address, stride) = match split_address(b, low, high) {
         Some((address, stride)) => (address, b.constant(Type::I16, stride)),
         None => {
-            let (both, stride) = (b.pack(&[low, high], Type::I64), b.binary_constant(ShiftRight(Unsigned), high, 16));
+            let both = b.pack(&[low, high], Type::I64);
+            let stride = b.binary_constant(ShiftRight(Unsigned), high, 16);
             (b.binary_constant(And, both, mask(48)), b.convert(stride, Unsigned, Type::I16))
         }
     };
@@ -203,7 +206,9 @@ fn unpack(b: &mut Builder, lanes: &[Value]) -> Option<[Value; 4]> {
 fn split_address(b: &Builder, low: Value, high: Value) -> Option<(Value, u64)> {
     let (Op::Cast(Cast::Truncate, _), &[address]) = b.computation(low)? else { return None };
     // The place of the upper half in `value`.
-    let (mut value, mut start, mut top) = (high, 0, 0);
+    let mut value = high;
+    let mut start = 0;
+    let mut top = 0;
     while value != address {
         let (op, operands) = b.computation(value)?;
         match (op, operands.get(1).and_then(|&it| b.constant_of(it))) {

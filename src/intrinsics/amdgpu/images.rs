@@ -73,7 +73,8 @@ impl Layout {
     fn of(call: &Call<'_>) -> Option<Self> {
         let &(_, places, gradients) = DIMENSIONS.iter().find(|(name, ..)| call.has_word(name))?;
         let count = |words: &[&str]| words.iter().filter(|word| call.has_word(word)).count();
-        let (data, dmask) = (count(&["store", "atomic", "cmpswap"]), 1 - count(&["atomic"]));
+        let data = count(&["store", "atomic", "cmpswap"]);
+        let dmask = 1 - count(&["atomic"]);
         let coordinates = data + dmask + count(&["o", "b", "c"]) + gradients * count(&["d", "cd"]);
         Some(Self { data, coordinates, places, descriptor: coordinates + places.len() + count(&["mip", "l", "cl"]) })
     }
@@ -116,7 +117,8 @@ fn load(b: &mut Builder, call: &Call<'_>, access: Access) -> Lowered {
 /// The first `count` words of the descriptor of a new image, which the host passes as this parameter.
 pub fn declare(b: &mut Builder, name: &str, position: &str, count: usize) -> Vec<Value> {
     let buffer = b.add_buffer(Buffer { address_bits: 32, ..Buffer::new(name, Space::Image) });
-    let (position, kind) = (Some(position.to_owned()), ParameterKind::Buffer(buffer));
+    let position = Some(position.to_owned());
+    let kind = ParameterKind::Buffer(buffer);
     let image = b.add_parameter(Parameter { name: name.to_owned(), position, kind });
     let mut words = vec![b.convert(image, Sign::Unsigned, Type::I32)];
     words.extend((1..count).map(|index| b.compute(Op::Opaque(format!("{name}.{index}").into()), &[], Type::I32)));

@@ -16,7 +16,8 @@ pub const ROWS: &[Row] = &[
     }),
     row("readlane wave.shuffle", "another lane's value", |b, call| shuffle(b, call.lanes(0)?, call.scalar(1)?)),
     row("writelane", "replaces one lane's value", |b, call| {
-        let (lane, chosen) = (b.builtin(Builtin::Lane), within_wave(b, call.scalar(1)?));
+        let lane = b.builtin(Builtin::Lane);
+        let chosen = within_wave(b, call.scalar(1)?);
         let is_chosen = b.compare(Comparison::Equal, lane, chosen);
         Some(call.lanes(0)?.iter().zip(call.lanes(2)?).map(|(&new, &old)| b.select(is_chosen, new, old)).collect())
     }),
@@ -58,7 +59,8 @@ pub const ROWS: &[Row] = &[
         Some(vec![ballot(b, holds, call.result()?)])
     }),
     row("inverse.ballot", "the lane's bit of a mask", |b, call| {
-        let (mask, lane) = (call.scalar(0)?, b.builtin(Builtin::Lane));
+        let mask = call.scalar(0)?;
+        let lane = b.builtin(Builtin::Lane);
         let lane = b.convert(lane, Unsigned, b.type_of(mask));
         let shifted = b.binary(ShiftRight(Unsigned), mask, lane);
         Some(vec![b.convert(shifted, Unsigned, Type::BOOL)])
@@ -106,7 +108,8 @@ fn shuffle(b: &mut Builder, values: &[Value], source: Value) -> Lowered {
 
 /// The lane at `place`, modulo `size`, of this lane's group of `size`.
 fn in_group(b: &mut Builder, place: Value, size: u64) -> Value {
-    let (first, place) = (on_lane(b, And, !(size - 1)), b.binary_constant(And, place, size - 1));
+    let first = on_lane(b, And, !(size - 1));
+    let place = b.binary_constant(And, place, size - 1);
     b.binary(Add, first, place)
 }
 
@@ -121,7 +124,8 @@ fn picked(b: &mut Builder, selectors: Value, size: u64, field_bits: u64) -> Valu
 }
 
 fn count_below(b: &mut Builder, call: &Call<'_>) -> Lowered {
-    let ([mask, base], lane) = (call.scalars()?, b.builtin(Builtin::Lane));
+    let [mask, base] = call.scalars()?;
+    let lane = b.builtin(Builtin::Lane);
     let is_full = b.constant_of(mask) == Some(u32::MAX.into());
     let below = if call.name == "mbcnt.lo" {
         b.binary_constant(Min(Unsigned), lane, 32)
@@ -189,7 +193,8 @@ fn data_parallel(b: &mut Builder, call: &Call<'_>) -> Lowered {
 
 /// The source lane under a DPP control word, and whether there is one. A row has 16 lanes.
 fn neighbour(b: &mut Builder, control: u64) -> Option<(Value, Value)> {
-    let (step, always) = (control & 0xf, b.constant(Type::BOOL, 1));
+    let step = control & 0xf;
+    let always = b.constant(Type::BOOL, 1);
     let shifted = |b: &mut Builder, op, step, size: u64| {
         let place = on_lane(b, And, size - 1);
         let moved = b.binary_constant(op, place, step);
@@ -227,9 +232,12 @@ fn neighbour(b: &mut Builder, control: u64) -> Option<(Value, Value)> {
 }
 
 fn swap(b: &mut Builder, call: &Call<'_>) -> Lowered {
-    let ([first, second], row) = (call.scalars()?, if call.has_word("permlane16") { 16 } else { 32 });
-    let (partner, odd) = (on_lane(b, Xor, row), on_lane(b, And, row));
-    let (theirs, is_odd) = (shuffle(b, &[first, second], partner)?, b.compare_constant(Comparison::NotEqual, odd, 0));
+    let [first, second] = call.scalars()?;
+    let row = if call.has_word("permlane16") { 16 } else { 32 };
+    let partner = on_lane(b, Xor, row);
+    let odd = on_lane(b, And, row);
+    let theirs = shuffle(b, &[first, second], partner)?;
+    let is_odd = b.compare_constant(Comparison::NotEqual, odd, 0);
     Some(vec![b.select(is_odd, theirs[1], first), b.select(is_odd, second, theirs[0])])
 }
 

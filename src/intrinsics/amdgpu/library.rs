@@ -24,7 +24,8 @@ pub const ROWS: &[Row] = &[
         None => unknown(b, call),
     }),
     row("ockl_wgred_*", "a reduction over the block, and a barrier", |b, call| {
-        let (kind, operand) = (CollectiveKind::Reduce(combination(call)?), call.scalar(0)?);
+        let kind = CollectiveKind::Reduce(combination(call)?);
+        let operand = call.scalar(0)?;
         b.barrier(Scope::Block, Spaces::ALL);
         Some(vec![b.collective(kind, Scope::Block, operand, call.result()?)])
     }),

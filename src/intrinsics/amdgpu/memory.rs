@@ -70,7 +70,8 @@ pub fn load_to_shared(b: &mut Builder, from: Access, shared: Value, bytes: u64, 
 
 /// The lanes write side by side, each to a slot of 4 or 16 bytes, which a narrow value fills with zeros.
 fn spread(b: &mut Builder, (from, bytes): (Access, u64), shared: Value, offset: Value, queue: Queue) -> Lowered {
-    let (start, lane) = (b.offset(shared, offset, 1), b.builtin(Builtin::Lane));
+    let start = b.offset(shared, offset, 1);
+    let lane = b.builtin(Builtin::Lane);
     let to = Access::plain(b.offset(start, lane, if bytes > 4 { 16 } else { 4 }));
     copy(b, (from, bytes), (to, bytes.max(4)), queue)
 }

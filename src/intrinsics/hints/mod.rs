@@ -93,7 +93,8 @@ fn count_block(builder: &mut Builder, operands: &[Value], results: &[Type]) -> L
 fn copy_async(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let &[to, from, bytes, supplied] = operands else { return None };
     let [to, from] = [(to, bytes), (from, supplied)].map(|(at, length)| Some(CopySide::plain(at, length)));
-    let (fill, completion) = (Some(builder.constant(Type::I8, 0)), Completion::Group(Queue::Copy));
+    let fill = Some(builder.constant(Type::I8, 0));
+    let completion = Completion::Group(Queue::Copy);
     builder.transfer(to, from, fill, completion);
     Some(Vec::new())
 }

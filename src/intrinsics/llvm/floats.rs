@@ -54,7 +54,8 @@ pub fn is_class(b: &mut Builder, call: &Call<'_>) -> Lowered {
     let Some(classes) = call.immediate(b, 1) else { return pure(b, call) };
     let bits = b.type_of(*call.lanes(0)?.first()?).bits();
     let infinity = FloatOp::encode(f64::INFINITY, bits)?;
-    let (least_normal, sign) = (1 << infinity.trailing_zeros(), 1 << (bits - 1));
+    let least_normal = 1 << infinity.trailing_zeros();
+    let sign = 1 << (bits - 1);
     let quiet = infinity | least_normal >> 1;
     let magnitudes = [(0, 0), (1, least_normal - 1), (least_normal, infinity - 1), (infinity, infinity)];
     let negative = |(low, high): (u64, u64)| (low | sign, high | sign);

@@ -86,8 +86,10 @@ pub fn funnel(b: &mut Builder, [high, low, amount]: [Value; 3], is_left: bool) -
     let amount = b.binary(Rem(Unsigned), amount, width);
     let rest = b.binary(Sub, width, amount);
     let (up, down, unmoved) = if is_left { (amount, rest, high) } else { (rest, amount, low) };
-    let (high, low) = (b.binary(ShiftLeft, high, up), b.binary(ShiftRight(Unsigned), low, down));
-    let (joined, is_zero) = (b.binary(Or, high, low), b.compare_constant(Comparison::Equal, amount, 0));
+    let high = b.binary(ShiftLeft, high, up);
+    let low = b.binary(ShiftRight(Unsigned), low, down);
+    let joined = b.binary(Or, high, low);
+    let is_zero = b.compare_constant(Comparison::Equal, amount, 0);
     b.select(is_zero, unmoved, joined)
 }
 
@@ -100,12 +102,13 @@ fn checked(b: &mut Builder, call: &Call<'_>, op: BinaryOp) -> Lowered {
             (Sub, Unsigned) => b.compare(Comparison::Less(sign), x, y),
             (Add | Sub, Signed) => {
                 let should_fall = if op == Add { Comparison::Less(sign) } else { Comparison::Greater(sign) };
-                let (should_fall, fell) =
-                    (b.compare_constant(should_fall, y, 0), b.compare(Comparison::Less(sign), result, x));
+                let should_fall = b.compare_constant(should_fall, y, 0);
+                let fell = b.compare(Comparison::Less(sign), result, x);
                 b.binary(Xor, should_fall, fell)
             }
             _ => {
-                let (high, ty) = (b.binary(MulHigh(sign), x, y), b.type_of(x));
+                let high = b.binary(MulHigh(sign), x, y);
+                let ty = b.type_of(x);
                 let extension = match sign {
                     Signed => b.binary_constant(ShiftRight(sign), result, u64::from(ty.bits() - 1)),
                     Unsigned => b.constant(ty, 0),

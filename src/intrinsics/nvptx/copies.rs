@@ -35,14 +35,16 @@ fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let written = builder.constant(Type::I32, operation.choose(&[("4", 4), ("8", 8), ("16", 16)])?);
     let read = operation.operands.get(2).copied();
     let fill = read.map(|_| builder.constant(Type::I8, 0));
-    let (to, from) = (span(builder, to, written), span(builder, from, read.unwrap_or(written)));
+    let to = span(builder, to, written);
+    let from = span(builder, from, read.unwrap_or(written));
     builder.transfer(Some(to), Some(from), fill, Completion::Group(Queue::Copy));
     Some(Vec::new())
 }
 
 fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Value; 3], completion: Completion) {
     builder.interface().take_for_granted("no `fence.proxy` is missing around a bulk copy");
-    let (to, from) = (span(builder, to, bytes), span(builder, from, bytes));
+    let to = span(builder, to, bytes);
+    let from = span(builder, from, bytes);
     if !operation.has("reduce") {
         return builder.transfer(Some(to), Some(from), None, completion);
     }

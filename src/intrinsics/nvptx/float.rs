@@ -87,7 +87,8 @@ fn apply(builder: &mut Builder, operation: &Operation<'_>, ty: Type) -> Option<V
 /// Clamps to the range from 0 to 1.
 pub fn saturate(builder: &mut Builder, value: Value) -> Option<Value> {
     let ty = builder.type_of(value);
-    let (zero, one) = (builder.constant(ty, 0), builder.constant(ty, FloatOp::encode(1.0, ty.bits())?));
+    let zero = builder.constant(ty, 0);
+    let one = builder.constant(ty, FloatOp::encode(1.0, ty.bits())?);
     let positive = builder.compute(Op::Float(FloatOp::Max), &[value, zero], ty);
     Some(builder.compute(Op::Float(FloatOp::Min), &[positive, one], ty))
 }
@@ -99,7 +100,8 @@ pub fn convert(
     from: Option<Sign>,
     to: Option<Sign>,
 ) -> Option<Value> {
-    let ([value], ty) = (operation.take()?, operation.result()?);
+    let [value] = operation.take()?;
+    let ty = operation.result()?;
     let source = builder.type_of(value);
     let rounding = ROUNDINGS.iter().find(|(names, _)| names.iter().any(|name| operation.has(name))).map(|row| row.1);
     let nearest = rounding.is_none_or(|rounding| rounding == FloatOp::RoundEven);

@@ -80,7 +80,8 @@ pub(super) fn multiply_24(builder: &mut Builder, operation: &Operation<'_>, sign
 
 pub(super) fn add_difference(builder: &mut Builder, operation: &Operation<'_>, sign: Sign) -> Lowered {
     let [a, b, addend] = operation.take()?;
-    let (greater, lesser) = (builder.binary(Max(sign), a, b), builder.binary(Min(sign), a, b));
+    let greater = builder.binary(Max(sign), a, b);
+    let lesser = builder.binary(Min(sign), a, b);
     let difference = builder.binary(Sub, greater, lesser);
     Some(vec![builder.binary(Add, difference, addend)])
 }
@@ -99,7 +100,8 @@ fn find_highest(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
         let top = builder.constant(Type::I32, top);
         return Some(vec![builder.binary(Sub, top, zeros)]);
     }
-    let (empty, none) = (builder.compare_constant(Comparison::Equal, value, 0), builder.constant(Type::I32, u64::MAX));
+    let empty = builder.compare_constant(Comparison::Equal, value, 0);
+    let none = builder.constant(Type::I32, u64::MAX);
     Some(vec![builder.select(empty, none, zeros)])
 }
 
@@ -130,10 +132,8 @@ pub(super) fn permute(builder: &mut Builder, operation: &Operation<'_>) -> Lower
         let position = builder.binary_constant(Mul, index, 8);
         let lowered = builder.binary(ShiftRight(Unsigned), pool, position);
         let byte = builder.convert(lowered, Unsigned, Type::I8);
-        let (spreads, signs) = (
-            builder.compare_constant(Comparison::Less(Signed), nibble, 0),
-            builder.binary_constant(ShiftRight(Signed), byte, 7),
-        );
+        let spreads = builder.compare_constant(Comparison::Less(Signed), nibble, 0);
+        let signs = builder.binary_constant(ShiftRight(Signed), byte, 7);
         builder.select(spreads, signs, byte)
     });
     let bytes: Vec<_> = bytes.collect();
@@ -159,10 +159,12 @@ fn limited(builder: &mut Builder, operation: &Operation<'_>, count: Value) -> Va
 /// `high, low, amount`.
 fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [high, low, amount] = operation.take().filter(|_| operation.results == [Type::I32])?;
-    let (amount, width) = (limited(builder, operation, amount), builder.constant(Type::I32, 32));
+    let amount = limited(builder, operation, amount);
+    let width = builder.constant(Type::I32, 32);
     let rest = builder.binary(Sub, width, amount);
     let (up, down) = if operation.has("fshl") { (amount, rest) } else { (rest, amount) };
-    let (high, low) = (builder.shift_out(ShiftLeft, high, up), builder.shift_out(ShiftRight(Unsigned), low, down));
+    let high = builder.shift_out(ShiftLeft, high, up);
+    let low = builder.shift_out(ShiftRight(Unsigned), low, down);
     Some(vec![builder.binary(Or, high, low)])
 }
 
@@ -181,15 +183,19 @@ fn extend_low_bits(builder: &mut Builder, operation: &Operation<'_>) -> Lowered 
 
 /// `a, b, [whether to use b's upper half,] addend`. The name holds the signs of `a` and `b`.
 fn dot_product(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    let ([a, b], &addend) = (operation.take()?, operation.operands.last()?);
+    let [a, b] = operation.take()?;
+    let &addend = operation.operands.last()?;
     let mut signs = operation.words().filter_map(sign_of);
-    let (sign_a, sign_b) = (signs.next()?, signs.next()?);
+    let sign_a = signs.next()?;
+    let sign_b = signs.next()?;
     let upper =
         operation.has("hi") || matches!(*operation.operands, [_, _, flag, _] if builder.constant_of(flag)? != 0);
     let bits = if operation.has("idp2a") || operation.has("dp2a") { 16 } else { 8 };
-    let (a, b) = (builder.unpack(a, bits), builder.unpack(b, 8));
+    let a = builder.unpack(a, bits);
+    let b = builder.unpack(b, 8);
     let sum = a.into_iter().zip(b.into_iter().skip(if upper { 2 } else { 0 })).fold(addend, |sum, (a, b)| {
-        let (a, b) = (builder.convert(a, sign_a, Type::I32), builder.convert(b, sign_b, Type::I32));
+        let a = builder.convert(a, sign_a, Type::I32);
+        let b = builder.convert(b, sign_b, Type::I32);
         let product = builder.binary(Mul, a, b);
         builder.binary(Add, sum, product)
     });

@@ -76,7 +76,8 @@ fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 }
 
 fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    let (matrices, fragments) = (places(builder, operation)?, &operation.operands[1..]);
+    let matrices = places(builder, operation)?;
+    let fragments = &operation.operands[1..];
     for (places, &fragment) in matrices.iter().zip(fragments) {
         let fragment = if is_exact(operation) { fragment } else { builder.unknown(operation.name, Type::I32) };
         let parts = builder.unpack(fragment, 32 / places.len() as u32);
@@ -102,7 +103,8 @@ fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     }
     let (rows, columns) = shape(operation)?;
     let (lines, length) = operation.choose(&[("row", (rows, columns)), ("col", (columns, rows))])?;
-    let (stores, bits) = (operation.choose(&[("load", false), ("store", true)])?, operation.choose(ELEMENT_BITS)?);
+    let stores = operation.choose(&[("load", false), ("store", true)])?;
+    let bits = operation.choose(ELEMENT_BITS)?;
     let start = pointer(builder, *operation.operands.first()?);
     let stride =
         if operation.has("stride") { *operation.operands.last()? } else { builder.constant(Type::I32, length) };
@@ -111,7 +113,8 @@ fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
         8.. => builder.binary_constant(Mul, pitch, bits / 8),
         _ => builder.binary_constant(BinaryOp::Div(Sign::Unsigned), pitch, 8 / bits),
     };
-    let (lines, bytes) = (builder.constant(Type::I32, lines), builder.constant(Type::I64, length * bits / 8));
+    let lines = builder.constant(Type::I32, lines);
+    let bytes = builder.constant(Type::I64, length * bits / 8);
     demand_whole_warp(builder);
     builder.each(lines, |builder, line| {
         let line = builder.convert(line, Sign::Unsigned, Type::I64);

@@ -77,7 +77,8 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 
 fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address, bytes] = operation.take()?;
-    let (to, fill) = (Some(span(builder, address, bytes)), Some(builder.constant(Type::I8, 0)));
+    let to = Some(span(builder, address, bytes));
+    let fill = Some(builder.constant(Type::I8, 0));
     builder.transfer(to, None, fill, Completion::Now);
     Some(Vec::new())
 }

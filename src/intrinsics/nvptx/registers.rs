@@ -100,7 +100,8 @@ fn reserved(builder: &mut Builder, name: &str) -> Value {
 }
 
 fn shifted_by_lane(builder: &mut Builder, bits: u64) -> Value {
-    let (bits, lane) = (builder.constant(Type::I32, bits), builder.builtin(Builtin::Lane));
+    let bits = builder.constant(Type::I32, bits);
+    let lane = builder.builtin(Builtin::Lane);
     builder.binary(BinaryOp::ShiftLeft, bits, lane)
 }
 
@@ -117,7 +118,8 @@ fn cluster_size(builder: &mut Builder, axis: Axis) -> Value {
 }
 
 fn in_clusters(builder: &mut Builder, blocks: Builtin, axis: Axis) -> Value {
-    let (blocks, size) = (builder.builtin(blocks), cluster_size(builder, axis));
+    let blocks = builder.builtin(blocks);
+    let size = cluster_size(builder, axis);
     builder.binary(BinaryOp::Div(UNSIGNED), blocks, size)
 }
 
@@ -134,7 +136,8 @@ fn id_in_cluster(builder: &mut Builder, axis: Axis) -> Value {
 fn rank_in_cluster(builder: &mut Builder) -> Value {
     let outermost = id_in_cluster(builder, Axis::Z);
     [Axis::Y, Axis::X].into_iter().fold(outermost, |rank, axis| {
-        let (size, id) = (cluster_size(builder, axis), id_in_cluster(builder, axis));
+        let size = cluster_size(builder, axis);
+        let id = id_in_cluster(builder, axis);
         let scaled = builder.binary(BinaryOp::Mul, rank, size);
         builder.binary(BinaryOp::Add, scaled, id)
     })

@@ -45,7 +45,8 @@ impl Lanes {
     }
 
     fn agree(self, builder: &mut Builder, operand: Value) -> Value {
-        let (in_all, in_any) = (self.reduce(builder, And, operand), self.reduce(builder, Or, operand));
+        let in_all = self.reduce(builder, And, operand);
+        let in_any = self.reduce(builder, Or, operand);
         builder.compare(Comparison::Equal, in_all, in_any)
     }
 
@@ -106,7 +107,9 @@ fn active(builder: &mut Builder, _: &Operation<'_>) -> Lowered {
 
 fn match_all(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (lanes, &[value]) = Lanes::split(builder, operation)? else { return None };
-    let (agree, present, none) = (lanes.agree(builder, value), lanes.present(builder), builder.constant(Type::I32, 0));
+    let agree = lanes.agree(builder, value);
+    let present = lanes.present(builder);
+    let none = builder.constant(Type::I32, 0);
     Some([builder.select(agree, present, none), agree].get(..operation.results.len())?.to_vec())
 }
 

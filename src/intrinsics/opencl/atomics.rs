@@ -128,8 +128,10 @@ fn step(b: &mut Builder, r: &Request<'_>, op: BinaryOp) -> Lowered {
 /// The weak form may fail although the values are equal.
 fn compare_in_place(b: &mut Builder, r: &Request<'_>) -> Lowered {
     atomically(b, r, 2, |b, access, values| {
-        let (place, new) = (values[0], values[1]);
-        let (ty, is_weak) = (b.type_of(new), r.name.contains("weak"));
+        let place = values[0];
+        let new = values[1];
+        let ty = b.type_of(new);
+        let is_weak = r.name.contains("weak");
         let expected = b.load(place, ty);
         let tries = is_weak.then(|| b.compute(Op::Any, &[], Type::BOOL));
         let written = tries.map_or(new, |tries| b.select(tries, new, expected));

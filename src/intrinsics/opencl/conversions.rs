@@ -33,7 +33,8 @@ pub const ROWS: &[Row] = &[
         "__to_global __to_local __to_private GenericCastToPtrExplicit llvm.spv.generic.cast.to.ptr.explicit*",
         "the same address, or null: which of them is unmodelled",
         |b, r| {
-            let (pointer, null) = (r.scalar(0)?, b.constant(Type::Pointer, 0));
+            let pointer = r.scalar(0)?;
+            let null = b.constant(Type::Pointer, 0);
             let test = Op::Opaque(format!("{}{}", r.name, r.modifiers).into());
             let fits = b.compute(test, &r.lanes(), Type::BOOL);
             Some(vec![b.select(fits, pointer, null)])
@@ -83,7 +84,8 @@ fn clamp_converted(b: &mut Builder, source: Value, mut integer: Value, sign: Sig
     let (least, most) = limits(sign, ty.bits());
     for (predicate, edge, result) in [("ole", least, least), ("oge", most, most), ("uno", 0, 0)] {
         let edge = number(b, b.type_of(source), edge as f64);
-        let (is_past, result) = (ordered(b, predicate, source, edge), b.constant(ty, result as u64));
+        let is_past = ordered(b, predicate, source, edge);
+        let result = b.constant(ty, result as u64);
         integer = b.select(is_past, result, integer);
     }
     integer
@@ -91,7 +93,8 @@ fn clamp_converted(b: &mut Builder, source: Value, mut integer: Value, sign: Sig
 
 /// Splits or joins lanes, lowest bits first.
 fn regroup(b: &mut Builder, lanes: &[Value], results: &[Type]) -> Lowered {
-    let (from, to) = (b.type_of(*lanes.first()?), *results.first()?);
+    let from = b.type_of(*lanes.first()?);
+    let to = *results.first()?;
     let mut regrouped = Vec::new();
     if lanes.len() == results.len() {
         regrouped.extend(lanes.iter().map(|&lane| b.convert(lane, Unsigned, to)));

@@ -151,7 +151,8 @@ fn bytes_of(b: &mut Builder, count: Value, element_bytes: u64) -> Value {
 fn group_copy(b: &mut Builder, scope: Scope, [to, from]: [&Operand; 2], [count, stride, event]: [Value; 3]) -> Lowered {
     let element_bytes = to.pointee_bytes()?;
     let to_shared = to.space == Some(Space::Shared);
-    let (to, from) = (to.scalar()?, from.scalar()?);
+    let to = to.scalar()?;
+    let from = from.scalar()?;
     b.interface().take_for_granted("all work-items give an asynchronous group copy the same arguments");
     converge(b, scope);
     let fresh = b.compute(Op::Token, &[], b.type_of(event));
@@ -162,20 +163,23 @@ fn group_copy(b: &mut Builder, scope: Scope, [to, from]: [&Operand; 2], [count, 
         b.select(is_new, fresh, event)
     };
     let copy = |b: &mut Builder, to, from, length| {
-        let (to, from) = (Some(span(scope, to, length)), Some(span(scope, from, length)));
+        let to = Some(span(scope, to, length));
+        let from = Some(span(scope, from, length));
         b.transfer(to, from, None, Completion::Token(token));
     };
     if b.constant_of(stride) == Some(1) {
         let length = bytes_of(b, count, element_bytes);
         copy(b, to, from, length);
     } else {
-        let (count, length) = (element_count(b, count), b.constant(Type::I64, element_bytes));
+        let count = element_count(b, count);
+        let length = b.constant(Type::I64, element_bytes);
         let stride = b.convert(stride, Sign::Unsigned, Type::I64);
         b.each(count, |b, index| {
             let dense = b.convert(index, Sign::Unsigned, Type::I64);
             let spread = b.binary(BinaryOp::Mul, dense, stride);
             let (to_index, from_index) = if to_shared { (dense, spread) } else { (spread, dense) };
-            let (to, from) = (b.offset(to, to_index, element_bytes), b.offset(from, from_index, element_bytes));
+            let to = b.offset(to, to_index, element_bytes);
+            let from = b.offset(from, from_index, element_bytes);
             copy(b, to, from, length);
         });
     }
@@ -217,7 +221,8 @@ fn wait(b: &mut Builder, r: &Request<'_>) -> Lowered {
 }
 
 fn block_address(b: &mut Builder, pointer: Value, component: usize, ty: Type) -> Value {
-    let (lane, width) = (b.builtin(Builtin::Lane), b.builtin(Builtin::WarpSize));
+    let lane = b.builtin(Builtin::Lane);
+    let width = b.builtin(Builtin::WarpSize);
     let start = b.binary_constant(BinaryOp::Mul, width, component as u64);
     let index = b.binary(BinaryOp::Add, start, lane);
     b.offset(pointer, index, ty.bytes())
@@ -253,21 +258,26 @@ fn rectangle(b: &mut Builder, shape: &[Operand], own: Value, writes: bool) -> Lo
     let [element, columns, lines, blocks, width, height, pitch, x, y] =
         numbers.map(|it| b.convert(it, Sign::Signed, Type::I64));
     converge(b, Scope::Warp);
-    let (block_bytes, left) = (b.binary(Mul, columns, element), b.binary(Mul, x, element));
+    let block_bytes = b.binary(Mul, columns, element);
+    let left = b.binary(Mul, x, element);
     let line_bytes = b.binary(Mul, block_bytes, blocks);
-    let (start, right) = (b.binary_constant(Max(Sign::Signed), left, 0), b.binary(Add, left, line_bytes));
+    let start = b.binary_constant(Max(Sign::Signed), left, 0);
+    let right = b.binary(Add, left, line_bytes);
     let end = b.binary(Min(Sign::Signed), right, width);
     let end = b.binary(Max(Sign::Signed), end, start);
-    let (length, corner) = (b.binary(Sub, end, start), b.offset(base, start, 1));
+    let length = b.binary(Sub, end, start);
+    let corner = b.offset(base, start, 1);
     b.each(rows, |b, row| {
         let row = b.convert(row, Sign::Unsigned, Type::I64);
         let row = b.binary(Add, y, row);
-        let (is_inside, offset) = (b.compare(Comparison::Less(Sign::Unsigned), row, height), b.binary(Mul, row, pitch));
+        let is_inside = b.compare(Comparison::Less(Sign::Unsigned), row, height);
+        let offset = b.binary(Mul, row, pitch);
         let mut line = span(Scope::Warp, b.offset(corner, offset, 1), length);
         line.access.mask = Some(is_inside);
         b.touch(line, writes);
     });
-    let (bytes, warp) = (b.binary(Mul, line_bytes, lines), b.builtin(Builtin::WarpSize));
+    let bytes = b.binary(Mul, line_bytes, lines);
+    let warp = b.builtin(Builtin::WarpSize);
     let warp = b.convert(warp, Sign::Unsigned, Type::I64);
     let share = b.binary(Div(Sign::Unsigned), bytes, warp);
     let share = b.binary(Max(Sign::Unsigned), share, element);
@@ -277,9 +287,11 @@ fn rectangle(b: &mut Builder, shape: &[Operand], own: Value, writes: bool) -> Lo
 
 /// `shape` is `layout, stride` in the KHR instructions, and `stride, column-major` in NVIDIA's.
 fn tile(b: &mut Builder, r: &Request<'_>, matrix: MatrixType, shape: &[Operand], writes: bool) -> Lowered {
-    let (first, second) = (shape.first()?.scalar()?, shape.get(1)?.scalar()?);
+    let first = shape.first()?.scalar()?;
+    let second = shape.get(1)?.scalar()?;
     let (layout, stride) = if r.name.ends_with("NV") { (second, first) } else { (first, second) };
-    let (pointer, unit) = (r.scalar(0)?, r.operands[0].pointee_bytes().unwrap_or(matrix.element_bytes));
+    let pointer = r.scalar(0)?;
+    let unit = r.operands[0].pointee_bytes().unwrap_or(matrix.element_bytes);
     let scope = [Scope::Block, Scope::Warp].get(matrix.scope.checked_sub(2)? as usize).copied()?;
     let layouts = [(0, Some((matrix.rows, matrix.columns))), (1, Some((matrix.columns, matrix.rows)))];
     converge(b, scope);
@@ -288,7 +300,8 @@ fn tile(b: &mut Builder, r: &Request<'_>, matrix: MatrixType, shape: &[Operand],
             b.unsupported("a cooperative matrix in a packed layout");
             return Some(Vec::new());
         };
-        let (length, pitch) = (bytes_of(b, width, matrix.element_bytes), bytes_of(b, stride, unit));
+        let length = bytes_of(b, width, matrix.element_bytes);
+        let pitch = bytes_of(b, stride, unit);
         b.each(lines, |b, line| {
             let line = b.convert(line, Sign::Unsigned, Type::I64);
             let start = b.binary(BinaryOp::Mul, line, pitch);

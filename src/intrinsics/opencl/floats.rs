@@ -47,7 +47,9 @@ pub const ROWS: &[Row] = &[
     }),
     row("step Step llvm.spv.step*", "0 below the edge, else 1", |b, r| {
         r.map(b, |b, [edge, x], ty| {
-            let (below, zero, one) = (ordered(b, "olt", x, edge), b.constant(ty, 0), number(b, ty, 1.0));
+            let below = ordered(b, "olt", x, edge);
+            let zero = b.constant(ty, 0);
+            let one = number(b, ty, 1.0);
             b.select(below, zero, one)
         })
     }),

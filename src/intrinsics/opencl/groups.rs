@@ -229,7 +229,8 @@ fn all_equal(b: &mut Builder, g: &Group<'_>) -> Lowered {
 
 fn relative(b: &mut Builder, r: &Request<'_>, op: BinaryOp) -> Lowered {
     grouped(b, r, |b, g| {
-        let (lane, mut distance) = (b.builtin(Builtin::Lane), g.index(b, 1)?);
+        let lane = b.builtin(Builtin::Lane);
+        let mut distance = g.index(b, 1)?;
         if r.name.ends_with("QuadSwap") {
             distance = b.binary_constant(BinaryOp::Add, distance, 1);
         }
@@ -242,7 +243,9 @@ fn relative(b: &mut Builder, r: &Request<'_>, op: BinaryOp) -> Lowered {
 fn sliding(b: &mut Builder, g: &Group<'_>, op: BinaryOp) -> Lowered {
     let [first, second, _] = g.operands else { return None };
     let (current, neighbour) = if op == BinaryOp::Add { (first, second) } else { (second, first) };
-    let (lane, width, delta) = (b.builtin(Builtin::Lane), b.builtin(Builtin::WarpSize), g.index(b, 2)?);
+    let lane = b.builtin(Builtin::Lane);
+    let width = b.builtin(Builtin::WarpSize);
+    let delta = g.index(b, 2)?;
     let source = b.binary(op, lane, delta);
     let inside = b.compare(Comparison::Less(Sign::Unsigned), source, width);
     let wrapped = b.binary(if op == BinaryOp::Add { BinaryOp::Sub } else { BinaryOp::Add }, source, width);
@@ -255,7 +258,8 @@ fn sliding(b: &mut Builder, g: &Group<'_>, op: BinaryOp) -> Lowered {
 }
 
 fn within_cluster(b: &mut Builder, g: &Group<'_>) -> Lowered {
-    let (lane, given) = (b.builtin(Builtin::Lane), g.index(b, 1)?);
+    let lane = b.builtin(Builtin::Lane);
+    let given = g.index(b, 1)?;
     let (size, place) = if g.request.name.contains("Quad") {
         (b.constant(Type::I32, 4), given)
     } else {
@@ -285,7 +289,8 @@ fn ballot_mask(b: &mut Builder, ballot: &Operand) -> Option<Value> {
     let &[low, high, _, _] = &ballot.lanes[..] else { return None };
     let [low, high] = [low, high].map(|word| b.convert(word, Sign::Unsigned, Type::I64));
     let high = b.binary_constant(BinaryOp::ShiftLeft, high, 32);
-    let (mask, lanes) = (b.binary(BinaryOp::Or, high, low), all_lanes(b));
+    let mask = b.binary(BinaryOp::Or, high, low);
+    let lanes = all_lanes(b);
     Some(b.binary(BinaryOp::And, mask, lanes))
 }
 
@@ -318,7 +323,8 @@ fn ballot_count(b: &mut Builder, g: &Group<'_>) -> Lowered {
 
 fn fold(b: &mut Builder, g: &Group<'_>) -> Lowered {
     let (extent, operands) = g.operation(b)?;
-    let (operand, r) = (operands.first()?, g.request);
+    let operand = operands.first()?;
+    let r = g.request;
     let combine = combination(r, operand)?;
     let is_logical = r.name.contains("ogical");
     let mut results = Vec::new();

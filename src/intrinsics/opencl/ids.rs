@@ -167,12 +167,15 @@ impl Geometry {
     }
 
     fn global_id(self, b: &mut Builder, axis: Axis) -> Value {
-        let (block_id, size, thread) = (b.builtin(Builtin::BlockId(axis)), self.block(b, axis), self.thread(b, axis));
+        let block_id = b.builtin(Builtin::BlockId(axis));
+        let size = self.block(b, axis);
+        let thread = self.thread(b, axis);
         if self.is_flat(axis) { block_id } else { append_digit(b, block_id, size, thread) }
     }
 
     fn global_size(self, b: &mut Builder, axis: Axis) -> Value {
-        let (blocks, size) = (b.builtin(Builtin::GridSize(axis)), self.block(b, axis));
+        let blocks = b.builtin(Builtin::GridSize(axis));
+        let size = self.block(b, axis);
         product(b, blocks, size)
     }
 
@@ -185,7 +188,8 @@ impl Geometry {
     pub(super) fn flatten(self, b: &mut Builder, ids: &[Value]) -> Value {
         let mut flat = None;
         for (&id, axis) in ids.iter().zip(Axis::ALL).rev().filter(|&(_, axis)| !self.is_flat(axis)) {
-            let (id, size) = (to_i32(b, id), self.block(b, axis));
+            let id = to_i32(b, id);
+            let size = self.block(b, axis);
             flat = Some(flat.map_or(id, |outer| append_digit(b, outer, size, id)));
         }
         flat.unwrap_or_else(|| b.constant(Type::I32, 0))
@@ -204,7 +208,8 @@ impl Geometry {
 
     fn warps(self, b: &mut Builder) -> Value {
         let [x, y, z] = Axis::ALL.map(|axis| self.block(b, axis));
-        let (plane, width) = (product(b, x, y), b.builtin(Builtin::WarpSize));
+        let plane = product(b, x, y);
+        let width = b.builtin(Builtin::WarpSize);
         let threads = product(b, plane, z);
         let last = b.binary_constant(BinaryOp::Sub, threads, 1);
         let last_warp = b.binary(BinaryOp::Div(Sign::Unsigned), last, width);
@@ -252,10 +257,12 @@ fn global_offset(_: Geometry, b: &mut Builder, _: Axis) -> Value {
 /// An `i64` with the bit of each lane of the warp that compares so with this lane.
 pub(super) fn lane_mask(b: &mut Builder, how: Comparison) -> Value {
     let lane = b.builtin(Builtin::Lane);
-    let (lane, one) = (b.convert(lane, Sign::Unsigned, Type::I64), b.constant(Type::I64, 1));
+    let lane = b.convert(lane, Sign::Unsigned, Type::I64);
+    let one = b.constant(Type::I64, 1);
     let own = b.binary(BinaryOp::ShiftLeft, one, lane);
     let lower = b.binary(BinaryOp::Sub, own, one);
-    let (up_to, all) = (b.binary(BinaryOp::Or, lower, own), all_lanes(b));
+    let up_to = b.binary(BinaryOp::Or, lower, own);
+    let all = all_lanes(b);
     match how {
         Comparison::Equal => own,
         Comparison::NotEqual => b.binary(BinaryOp::Xor, all, own),
@@ -268,7 +275,9 @@ pub(super) fn lane_mask(b: &mut Builder, how: Comparison) -> Value {
 
 pub(super) fn all_lanes(b: &mut Builder) -> Value {
     let width = b.builtin(Builtin::WarpSize);
-    let (width, bits) = (b.convert(width, Sign::Unsigned, Type::I64), b.constant(Type::I64, 64));
-    let (spare, ones) = (b.binary(BinaryOp::Sub, bits, width), b.constant(Type::I64, u64::MAX));
+    let width = b.convert(width, Sign::Unsigned, Type::I64);
+    let bits = b.constant(Type::I64, 64);
+    let spare = b.binary(BinaryOp::Sub, bits, width);
+    let ones = b.constant(Type::I64, u64::MAX);
     b.binary(BinaryOp::ShiftRight(Sign::Unsigned), ones, spare)
 }

@@ -103,7 +103,8 @@ fn texel(
 /// The texel of an instruction whose optional image operands start at `mask`.
 fn addressed(b: &mut Builder, r: &Request<'_>, mask: usize) -> Option<Access> {
     let mut coordinates = r.operands.get(1)?.lanes.clone();
-    let (mut level, mut sample) = (None, None);
+    let mut level = None;
+    let mut sample = None;
     let bits = r.scalar(mask).map_or(Some(0), |bits| b.constant_of(bits))?;
     let mut operands = r.operands.iter().skip(mask + 1);
     for bit in (0..8).map(|index| 1 << index).filter(|bit| bits & bit != 0) {
@@ -179,7 +180,8 @@ fn property(b: &mut Builder, image: Value, name: &str) -> Value {
     let parameters: Vec<_> = images.map(|id| (id, format!("{}.{name}", interface.buffer(id).name))).collect();
     let mut value = b.compute(Op::Opaque(format!("image_{name}").into()), &[image], Type::I32);
     for (id, parameter) in parameters {
-        let (candidate, own) = (b.buffer(id), named_parameter(b, &parameter, ParameterKind::Integer(32)));
+        let candidate = b.buffer(id);
+        let own = named_parameter(b, &parameter, ParameterKind::Integer(32));
         let is_it = b.compare(Comparison::Equal, image, candidate);
         value = if named.is_some() { own } else { b.select(is_it, own, value) };
     }

@@ -110,8 +110,10 @@ pub const ROWS: &[Row] = &[
     row("bit_reverse BitReverse", "bits reversed", |b, r| unary(b, r, UnaryOp::ReverseBits)),
     row("FindILsb llvm.spv.firstbitlow*", "the lowest set bit, or -1", |b, r| {
         r.map(b, |b, [x], ty| {
-            let (zeros, none) = (b.compute(Op::Unary(UnaryOp::TrailingZeros), &[x], b.type_of(x)), b.constant(ty, !0));
-            let (found, zeros) = (is_set(b, x), b.convert(zeros, Unsigned, ty));
+            let zeros = b.compute(Op::Unary(UnaryOp::TrailingZeros), &[x], b.type_of(x));
+            let none = b.constant(ty, !0);
+            let found = is_set(b, x);
+            let zeros = b.convert(zeros, Unsigned, ty);
             b.select(found, zeros, none)
         })
     }),
@@ -120,9 +122,11 @@ pub const ROWS: &[Row] = &[
     row("bitfield_extract_unsigned BitFieldUExtract", "a bit field", |b, r| extract(b, r, Unsigned)),
     row("bitfield_insert BitFieldInsert", "replaces a bit field", |b, r| {
         r.map(b, |b, [base, field, offset, count], ty| {
-            let (offset, ones) = (b.convert(offset, Unsigned, ty), low_bits(b, count, ty));
+            let offset = b.convert(offset, Unsigned, ty);
+            let ones = low_bits(b, count, ty);
             let [place, field] = [ones, field].map(|bits| b.binary(ShiftLeft, bits, offset));
-            let (inserted, is_empty) = (blend(b, base, field, place), b.compare_constant(Comparison::Equal, count, 0));
+            let inserted = blend(b, base, field, place);
+            let is_empty = b.compare_constant(Comparison::Equal, count, 0);
             b.select(is_empty, base, inserted)
         })
     }),
@@ -160,7 +164,8 @@ fn modulo(b: &mut Builder, x: Value, y: Value) -> Value {
     let signs = [Comparison::Less(Signed), Comparison::Greater(Signed)];
     let [below, above] = signs.map(|how| b.compare_constant(how, remainder, 0));
     let is_negative = b.compare_constant(Comparison::Less(Signed), y, 0);
-    let (wrong_sign, moved) = (b.select(is_negative, above, below), b.binary(Add, remainder, y));
+    let wrong_sign = b.select(is_negative, above, below);
+    let moved = b.binary(Add, remainder, y);
     b.select(wrong_sign, moved, remainder)
 }
 
@@ -183,7 +188,9 @@ fn clamp(b: &mut Builder, r: &Request<'_>) -> Lowered {
 }
 
 fn distance(b: &mut Builder, x: Value, y: Value, sign: Sign) -> Value {
-    let (is_less, down, up) = (b.compare(Comparison::Less(sign), x, y), b.binary(Sub, x, y), b.binary(Sub, y, x));
+    let is_less = b.compare(Comparison::Less(sign), x, y);
+    let down = b.binary(Sub, x, y);
+    let up = b.binary(Sub, y, x);
     b.select(is_less, up, down)
 }
 
@@ -195,7 +202,8 @@ pub fn limits(sign: Sign, bits: u32) -> (i128, i128) {
 
 /// Converts an integer, clamping it to the range of `to`.
 pub fn saturate(b: &mut Builder, mut value: Value, from: Sign, (sign, to): (Sign, Type)) -> Value {
-    let (has, fits) = (limits(from, b.type_of(value).bits()), limits(sign, to.bits()));
+    let has = limits(from, b.type_of(value).bits());
+    let fits = limits(sign, to.bits());
     if has.0 < fits.0 {
         value = b.binary_constant(Max(from), value, fits.0 as u64);
     }
@@ -206,13 +214,16 @@ pub fn saturate(b: &mut Builder, mut value: Value, from: Sign, (sign, to): (Sign
 }
 
 fn saturating(b: &mut Builder, op: BinaryOp, [x, y]: [Value; 2], sign: Sign) -> Value {
-    let (ty, result) = (b.type_of(x), b.binary(op, x, y));
+    let ty = b.type_of(x);
+    let result = b.binary(op, x, y);
     let (least, most) = limits(sign, ty.bits());
     let [least, most] = [least, most].map(|limit| b.constant(ty, limit as u64));
     let is_negative = b.compare_constant(Comparison::Less(sign), y, 0);
     let should_fall = if op == Add { is_negative } else { b.not(is_negative) };
-    let (fell, rose) = (b.compare(Comparison::Less(sign), result, x), b.compare(Comparison::Greater(sign), result, x));
-    let (wrapped, limit) = (b.select(should_fall, rose, fell), b.select(should_fall, least, most));
+    let fell = b.compare(Comparison::Less(sign), result, x);
+    let rose = b.compare(Comparison::Greater(sign), result, x);
+    let wrapped = b.select(should_fall, rose, fell);
+    let limit = b.select(should_fall, least, most);
     b.select(wrapped, limit, result)
 }
 
@@ -226,7 +237,8 @@ fn mean(b: &mut Builder, [x, y]: [Value; 2], sign: Sign, common: BinaryOp, join:
         let half = b.binary_constant(ShiftRight(sign), rounded, 1);
         return b.convert(half, sign, ty);
     }
-    let (shared, differing) = (b.binary(common, x, y), b.binary(Xor, x, y));
+    let shared = b.binary(common, x, y);
+    let differing = b.binary(Xor, x, y);
     let half = b.binary_constant(ShiftRight(sign), differing, 1);
     b.binary(join, shared, half)
 }
@@ -252,7 +264,8 @@ fn mul24(b: &mut Builder, x: Value, y: Value, sign: Sign) -> Value {
         let below = b.compare_constant(Comparison::LessEqual(sign), operand, most as u64);
         b.binary(And, above, below)
     });
-    let (fit, product) = (b.binary(And, x_fits, y_fits), b.binary(Mul, x, y));
+    let fit = b.binary(And, x_fits, y_fits);
+    let product = b.binary(Mul, x, y);
     let otherwise = b.compute(Op::Opaque("mul24".into()), &[x, y], b.type_of(x));
     b.select(fit, product, otherwise)
 }
@@ -260,7 +273,8 @@ fn mul24(b: &mut Builder, x: Value, y: Value, sign: Sign) -> Value {
 /// A struct of the wrapped result and the overflow. A call stores it through its first operand.
 fn pair(b: &mut Builder, r: &Request<'_>, op: BinaryOp) -> Lowered {
     let [returned @ .., xs, ys] = &r.operands[..] else { return None };
-    let (mut low, mut high) = (Vec::new(), Vec::new());
+    let mut low = Vec::new();
+    let mut high = Vec::new();
     for (&x, &y) in xs.lanes.iter().zip(&ys.lanes) {
         let result = b.binary(op, x, y);
         let overflow = match op {
@@ -299,7 +313,8 @@ fn rotate(b: &mut Builder, x: Value, by: Value, width: u64) -> Value {
     let zero = b.constant(b.type_of(by), 0);
     let amounts = [by, b.binary(Sub, zero, by)];
     let [left, right] = amounts.map(|amount| b.binary_constant(And, amount, width - 1));
-    let (high, low) = (b.binary(ShiftLeft, x, left), b.binary(ShiftRight(Unsigned), x, right));
+    let high = b.binary(ShiftLeft, x, left);
+    let low = b.binary(ShiftRight(Unsigned), x, right);
     b.binary(Or, high, low)
 }
 
@@ -315,13 +330,15 @@ fn highest_bit(b: &mut Builder, [mut x]: [Value; 1], sign: Sign) -> Value {
 }
 
 fn spare_bits(b: &mut Builder, count: Value, ty: Type) -> Value {
-    let (width, count) = (b.constant(ty, ty.bits().into()), b.convert(count, Unsigned, ty));
+    let width = b.constant(ty, ty.bits().into());
+    let count = b.convert(count, Unsigned, ty);
     b.binary(Sub, width, count)
 }
 
 /// For a count of at least 1.
 fn low_bits(b: &mut Builder, count: Value, ty: Type) -> Value {
-    let (ones, spare) = (b.constant(ty, u64::MAX), spare_bits(b, count, ty));
+    let ones = b.constant(ty, u64::MAX);
+    let spare = spare_bits(b, count, ty);
     b.binary(ShiftRight(Unsigned), ones, spare)
 }
 
@@ -337,7 +354,8 @@ fn extract(b: &mut Builder, r: &Request<'_>, sign: Sign) -> Lowered {
             let ones = low_bits(b, count, ty);
             b.binary(And, lowered, ones)
         };
-        let (has_bits, zero) = (is_set(b, count), b.constant(ty, 0));
+        let has_bits = is_set(b, count);
+        let zero = b.constant(ty, 0);
         b.select(has_bits, field, zero)
     })
 }
@@ -345,6 +363,7 @@ fn extract(b: &mut Builder, r: &Request<'_>, sign: Sign) -> Lowered {
 /// The bits of `y` where `choice` is set, and those of `x` elsewhere.
 fn blend(b: &mut Builder, x: Value, y: Value, choice: Value) -> Value {
     let rest = b.not(choice);
-    let (kept, taken) = (b.binary(And, x, rest), b.binary(And, y, choice));
+    let kept = b.binary(And, x, rest);
+    let taken = b.binary(And, y, choice);
     b.binary(Or, kept, taken)
 }

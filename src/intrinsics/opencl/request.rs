@@ -86,7 +86,9 @@ impl Operand {
 impl<'a> Request<'a> {
     /// Takes the name of a SPIR-V instruction, of a `GLSL.std.450` one or of an `OpenCL.std` one.
     pub fn new(name: impl Into<Cow<'a, str>>, operands: Vec<Operand>, results: &'a [Type]) -> Self {
-        let (result, flags, modifiers) = (Kind::Other, Flags::NONE, String::new());
+        let result = Kind::Other;
+        let flags = Flags::NONE;
+        let modifiers = String::new();
         Self { name: name.into(), operands, results, returns_float: false, result, flags, modifiers }
     }
 
@@ -211,7 +213,9 @@ pub(super) fn either(
         return emit(b, bits != 0);
     }
     let variables = b.variables(results);
-    let (then, otherwise, after) = (b.block(), b.block(), b.block());
+    let then = b.block();
+    let otherwise = b.block();
+    let after = b.block();
     b.branch(condition, then, otherwise);
     let mut fits = true;
     for (block, holds) in [(then, true), (otherwise, false)] {

@@ -11,7 +11,8 @@ const NDRANGE_WORDS: u64 = 10;
 
 pub const ROWS: &[Row] = &[
     row("SpecConstant", "the parameter `specN`, which may have any value", |b, r| {
-        let (name, bits) = (format!("spec{}", b.constant_of(r.scalar(0)?)?), r.results.first()?.bits());
+        let name = format!("spec{}", b.constant_of(r.scalar(0)?)?);
+        let bits = r.results.first()?.bits();
         let kind = if r.returns_float { ParameterKind::Float(bits) } else { ParameterKind::Integer(bits) };
         Some(vec![named_parameter(b, &name, kind)])
     }),
@@ -55,8 +56,8 @@ pub const ROWS: &[Row] = &[
     row("ndrange_1D ndrange_2D ndrange_3D", "fills the range", ndrange),
     row("enqueue_marker EnqueueMarker", "writes an event; unknown status", |b, r| {
         let place = r.scalar(3)?;
-        let (is_wanted, event) =
-            (b.compare_constant(Comparison::NotEqual, place, 0), b.unknown("event", Type::Pointer));
+        let is_wanted = b.compare_constant(Comparison::NotEqual, place, 0);
+        let event = b.unknown("event", Type::Pointer);
         b.when(is_wanted, |b| b.store(place, event));
         r.unknown(b)
     }),
@@ -108,7 +109,8 @@ fn touch(b: &mut Builder, access: Access, length: Value, writes: bool) {
 /// The operands end with `packet, size, alignment`. A status of 0 is success.
 fn packet(b: &mut Builder, r: &Request<'_>, writes: bool) -> Lowered {
     let [.., pointer, size, _] = r.lanes()[..] else { return None };
-    let (moved, failure) = (b.compute(Op::Any, &[], Type::BOOL), b.constant(Type::I32, u64::MAX));
+    let moved = b.compute(Op::Any, &[], Type::BOOL);
+    let failure = b.constant(Type::I32, u64::MAX);
     touch(b, Access { mask: Some(moved), ..Access::plain(pointer) }, size, writes);
     let success = b.constant(Type::I32, 0);
     let status = b.select(moved, success, failure);

@@ -111,7 +111,8 @@ fn flagged_barrier(b: &mut Builder, r: &Request<'_>, scope: Scope, part: Part) -
 
 fn control_barrier(b: &mut Builder, r: &Request<'_>, part: Part) -> Lowered {
     let [execution, memory, semantics] = r.scalars()?;
-    let (execution, memory) = (Dialect::Spirv.scope(b, execution), Dialect::Spirv.scope(b, memory));
+    let execution = Dialect::Spirv.scope(b, execution);
+    let memory = Dialect::Spirv.scope(b, memory);
     Dialect::Spirv.with_spaces(b, semantics, &mut |b, spaces| {
         execution.emit(b, &[], &mut |b, scope| {
             memory.emit(b, &[], &mut |b, memory| barrier(b, Barrier { part, ..Barrier::whole(scope, spaces) }, memory))
@@ -160,7 +161,8 @@ fn legacy_fence(b: &mut Builder, r: &Request<'_>, ordering: Ordering) -> Lowered
 }
 
 fn fence(b: &mut Builder, dialect: Dialect, flags: Value, order: Value, scope: Value) -> Lowered {
-    let (ordering, scope) = (dialect.ordering(b, order), dialect.scope(b, scope));
+    let ordering = dialect.ordering(b, order);
+    let scope = dialect.scope(b, scope);
     dialect.with_spaces(b, flags, &mut |b, spaces| {
         ordering
             .emit(b, &[], &mut |b, ordering| scope.emit(b, &[], &mut |b, scope| emit_fence(b, scope, ordering, spaces)))

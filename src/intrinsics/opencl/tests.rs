@@ -51,7 +51,8 @@ const EITHER: &[(&str, usize, bool, Reference)] = &[
 
 /// Compares a row with its reference on small numbers, on those near the limits, and on random ones.
 fn check(name: &str, arity: usize, is_signed: bool, saturates: bool, reference: Reference) {
-    let (mut random, mut compared) = (fastrand::Rng::with_seed(1), 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut compared = 0;
     for bits in [8, 16, 32, 64].repeat(250) {
         let mut pick =
             || [0, 1 << (bits - 1), random.u64(..), 0][random.usize(..4)].wrapping_add(random.i64(-3..9) as u64);
@@ -62,9 +63,11 @@ fn check(name: &str, arity: usize, is_signed: bool, saturates: bool, reference: 
             let least = if is_signed { -(1 << (bits - 1)) } else { 0 };
             expected = expected.clamp(least, least + i128::from(mask(bits)));
         }
-        let (b, ty) = (&mut Builder::new(Interface::default()), Type::Int(bits));
+        let b = &mut Builder::new(Interface::default());
+        let ty = Type::Int(bits);
         let operands = inputs.iter().map(|&it| Operand { lanes: vec![b.constant(ty, it)], ..Operand::default() });
-        let (operands, results) = (operands.collect(), [ty]);
+        let operands = operands.collect();
+        let results = [ty];
         let result = apply(b, &Request::new(name, operands, &results)).unwrap()[0];
         // A side of a select that is not taken may shift too far, which the builder does not fold.
         if let Some(actual) = b.constant_of(result) {
@@ -88,11 +91,13 @@ fn integer_rows_are_exact() {
 #[test]
 fn no_operands_make_a_row_panic() {
     const TYPES: [Type; 5] = [Type::BOOL, Type::I8, Type::I32, Type::I64, Type::Pointer];
-    let (mut random, mut accepted) = (fastrand::Rng::with_seed(2), 0);
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut accepted = 0;
     for (name, _) in names().collect_vec().repeat(40) {
         let b = &mut Builder::new(Interface::default());
         let mut types = || vec![TYPES[random.usize(..TYPES.len())]; [0, 1, 1, 1, 1, 2, 4][random.usize(..7)]];
-        let (results, shapes) = (types(), [(); 7].map(|()| types()));
+        let results = types();
+        let shapes = [(); 7].map(|()| types());
         let count = random.usize(..=shapes.len());
         let mut lane = |ty| if random.bool() { b.constant(ty, random.u64(..5)) } else { b.unknown("x", ty) };
         let operand =

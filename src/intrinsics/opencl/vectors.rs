@@ -37,7 +37,8 @@ pub const ROWS: &[Row] = &[
         Some(vec![pick(b, r.operands.first()?.lanes.iter().copied(), r.scalar(1)?, outside)])
     }),
     row("VectorInsertDynamic", "replaces one lane", |b, r| {
-        let (new, index) = (r.scalar(1)?, r.scalar(2)?);
+        let new = r.scalar(1)?;
+        let index = r.scalar(2)?;
         let replace = |(position, &old)| {
             let is_here = b.compare_constant(Comparison::Equal, index, position);
             b.select(is_here, new, old)

@@ -81,10 +81,11 @@ impl Source {
         Arc::new(Self { name: name.into(), directory: PathBuf::new(), text: text.into() })
     }
 
-    pub fn is_flag(&self) -> bool {
+    pub(crate) fn is_flag(&self) -> bool {
         self.name.starts_with("--")
     }
 
+    /// Text whose paths are relative to the file that it was read from.
     pub fn of_file(path: &Path, bytes: &[u8]) -> Arc<Self> {
         let directory = path.parent().map(Path::to_owned).unwrap_or_default();
         Arc::new(Self { name: path.display().to_string(), directory, text: decode(bytes) })

@@ -139,7 +139,9 @@ impl Form<'_> {
             }
             "switch" => {
                 let mut operands = std::mem::take(&mut self.operands).into_iter();
-                let (on, default, mut cases) = (operands.next()?, label(operands.next()?)?, Vec::new());
+                let on = operands.next()?;
+                let default = label(operands.next()?)?;
+                let mut cases = Vec::new();
                 while let Some(value) = operands.next() {
                     cases.push((value, label(operands.next()?)?));
                 }
@@ -215,7 +217,8 @@ impl Parser<'_> {
 
     fn phi(&self, parts: Vec<Pair<'_>>) -> Parsed<Operation> {
         let mut parts = parts.into_iter();
-        let (ty, mut incoming) = (self.ty(self.required(parts.next())?)?, Vec::new());
+        let ty = self.ty(self.required(parts.next())?)?;
+        let mut incoming = Vec::new();
         while let (Some(value), Some(label)) = (parts.next(), parts.next()) {
             incoming.push((Operand { value: self.value(value, &ty)?, ty: ty.clone() }, name(&label)));
         }

@@ -57,7 +57,8 @@ impl<'m> Parser<'m> {
 
     pub fn header(&self) -> Parsed<Header> {
         let parts = self.parts(self.run(Rule::header, "function header")?)?;
-        let (mut parameters, mut unnamed) = (Vec::new(), 0_u64);
+        let mut parameters = Vec::new();
+        let mut unnamed = 0_u64;
         for pair in self.required(parts.first(Rule::arguments))?.into_inner() {
             let pointee = self.pointee(pair.clone());
             let (ty, attributes, value) = self.typed(pair)?;

@@ -54,7 +54,8 @@ impl Parser<'_> {
     }
 
     fn base_type(&self, pair: Pair<'_>) -> Parsed<Type> {
-        let (rule, mut inner) = (pair.as_rule(), pair.clone().into_inner());
+        let rule = pair.as_rule();
+        let mut inner = pair.clone().into_inner();
         let kind = match rule {
             Rule::local => {
                 let undefined = || self.fault(&pair, format!("the type `{}` is never defined", pair.as_str()));

@@ -25,7 +25,8 @@ impl Bits {
     fn lane(&self, builder: &mut Builder, wanted: Lane) -> Value {
         let end = |lane: &Lane| lane.offset + u64::from(lane.bits);
         let first = self.0.partition_point(|(lane, _)| end(lane) <= wanted.offset);
-        let (ty, mut whole) = (Type::Int(wanted.bits), None);
+        let ty = Type::Int(wanted.bits);
+        let mut whole = None;
         for &(lane, value) in self.0[first..].iter().take_while(|(lane, _)| lane.offset < end(&wanted)) {
             if (lane.offset, lane.bits) == (wanted.offset, wanted.bits) {
                 return builder.convert(value, Sign::Unsigned, wanted.ty);

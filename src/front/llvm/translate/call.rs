@@ -165,7 +165,8 @@ impl<'m> Translator<'m> {
         callee: &'m Operand,
         call: &intrinsics::Call<'_>,
     ) -> Outcome<Lanes> {
-        let (module, pointer) = (self.module, self.scalar(callee)?);
+        let module = self.module;
+        let pointer = self.scalar(callee)?;
         let mut candidates = Vec::new();
         for (name, _) in module.outline.functions.iter().filter(|(_, function)| function.is_address_taken) {
             let fits = |header: &&Header| header.parameters.len() == call.arguments.len() && self.fits(header, call);
@@ -177,7 +178,9 @@ impl<'m> Translator<'m> {
         let after = self.builder.block();
         let results = self.builder.variables(call.results);
         for name in candidates {
-            let (address, matched, next) = (self.global(name)?, self.builder.block(), self.builder.block());
+            let address = self.global(name)?;
+            let matched = self.builder.block();
+            let next = self.builder.block();
             let is_callee = self.builder.compare(Comparison::Equal, pointer, address);
             if self.builder.constant_of(is_callee) == Some(0) {
                 continue;

@@ -35,7 +35,8 @@ impl<'m> Translator<'m> {
             Computation::Shuffle(operands) => self.shuffle(operands),
             Computation::ExtractValue(whole, path) => Ok(self.operand(whole)?[member_lanes(&whole.ty, path)?].to_vec()),
             Computation::InsertValue([whole, part], path) => {
-                let (mut lanes, part) = (self.operand(whole)?, self.operand(part)?);
+                let mut lanes = self.operand(whole)?;
+                let part = self.operand(part)?;
                 let place = member_lanes(&whole.ty, path).ok().filter(|place| place.len() == part.len());
                 lanes[place.ok_or_else(mistyped)?].copy_from_slice(&part);
                 Ok(lanes)
@@ -93,7 +94,8 @@ impl<'m> Translator<'m> {
     }
 
     fn cast(&mut self, conversion: Conversion, flags: Flags, operand: &'m Operand, to: &Shape) -> Outcome<Lanes> {
-        let (from, types) = (&*operand.ty, lane_types(to.scalar())?);
+        let from = &*operand.ty;
+        let types = lane_types(to.scalar())?;
         let is_resource = |ty: &Shape| ty.pointer().is_some_and(|pointer| pointer.referent == Referent::Resource);
         if is_resource(from) || is_resource(to) {
             return self.cast_resource(operand, to);
@@ -120,7 +122,8 @@ impl<'m> Translator<'m> {
     }
 
     fn cast_resource(&mut self, operand: &'m Operand, to: &Shape) -> Outcome<Lanes> {
-        let (from, mut lanes) = (&*operand.ty, self.operand(operand)?);
+        let from = &*operand.ty;
+        let mut lanes = self.operand(operand)?;
         match (from.bits(), to.bits(), from.count()) {
             (128, 128, 1) => Ok(Bits::new(&split(from)?, &lanes).cut(&mut self.builder, &split(to)?)),
             (128, 160, 1) if from.pointer().is_some() && to.pointer().is_some() => {
@@ -159,7 +162,9 @@ impl<'m> Translator<'m> {
     fn element_pointer(&mut self, pointee: &Shape, base: &'m Operand, indices: &'m [Operand]) -> Outcome<Lanes> {
         let index_bits = base.ty.pointer().ok_or_else(mistyped)?.index_bits;
         self.elementwise([base].into_iter().chain(indices), |this, elements| {
-            let (mut lanes, mut ty, mut constant) = (elements[0].to_vec(), pointee, 0_u64);
+            let mut lanes = elements[0].to_vec();
+            let mut ty = pointee;
+            let mut constant = 0_u64;
             for (depth, limbs) in elements[1..].iter().enumerate() {
                 let width = this.builder.type_of(limbs[0]).bits().min(index_bits);
                 let index = this.builder.convert(limbs[0], Sign::Signed, Type::Int(width));
@@ -217,7 +222,8 @@ impl<'m> Translator<'m> {
 
     /// An index past the end gives poison, which any element may stand for.
     fn extract_element(&mut self, vector: &'m Operand, index: &'m Operand) -> Outcome<Lanes> {
-        let (mut elements, index) = (self.elements(vector)?, self.scalar(index)?);
+        let mut elements = self.elements(vector)?;
+        let index = self.scalar(index)?;
         if let Some(element) = self.builder.constant_of(index).and_then(|index| elements.get(index as usize)) {
             return Ok(element.clone());
         }
@@ -229,7 +235,9 @@ impl<'m> Translator<'m> {
     }
 
     fn insert_element(&mut self, [vector, new, index]: &'m [Operand; 3]) -> Outcome<Lanes> {
-        let (mut elements, new, index) = (self.elements(vector)?, self.operand(new)?, self.scalar(index)?);
+        let mut elements = self.elements(vector)?;
+        let new = self.operand(new)?;
+        let index = self.scalar(index)?;
         let known = self.builder.constant_of(index);
         for (position, element) in elements.iter_mut().enumerate() {
             if known.is_none_or(|known| known == position as u64) {
@@ -242,7 +250,8 @@ impl<'m> Translator<'m> {
 
     fn shuffle(&mut self, [first, second, mask]: &'m [Operand; 3]) -> Outcome<Lanes> {
         let elements = [self.elements(first)?, self.elements(second)?].concat();
-        let (types, mut lanes) = (lane_types(first.ty.scalar())?, Lanes::new());
+        let types = lane_types(first.ty.scalar())?;
+        let mut lanes = Lanes::new();
         for index in self.operand(mask)? {
             match self.builder.constant_of(index).and_then(|index| elements.get(index as usize)) {
                 Some(element) => lanes.extend(element),

@@ -77,7 +77,8 @@ impl<'m> Translator<'m> {
         let extents = self.loop_extents(body);
         let outer_loops = self.builder.loops().len();
         while let Some((rank, index)) = walk.pending.pop_first() {
-            let (block, (id, phis)) = (&body.blocks[index], walk.reached[&index].clone());
+            let block = &body.blocks[index];
+            let (id, phis) = walk.reached[&index].clone();
             self.frame.rank = rank;
             self.builder.switch_to(id);
             if extents.iter().any(|(header, _)| *header == index) {
@@ -201,7 +202,8 @@ impl<'m> Translator<'m> {
             }
             Operation::Switch { on, cases, default } => self.switch(walk, from, on, cases, default)?,
             Operation::Return(value) => {
-                let (lanes, rest) = (self.operands(value)?.concat(), self.builder.block());
+                let lanes = self.operands(value)?.concat();
+                let rest = self.builder.block();
                 self.builder.jump(rest);
                 walk.returns.push((rest, lanes));
             }

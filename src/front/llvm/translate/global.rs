@@ -116,7 +116,9 @@ impl<'m> Translator<'m> {
 
     /// SPIR-V's ids and sizes can be globals.
     fn builtin_variable(&mut self, symbol: &str, ty: &Shape) -> Outcome<Value> {
-        let (layout, types, first) = (split(ty)?, lane_types(ty)?, self.builder.value_count());
+        let layout = split(ty)?;
+        let types = lane_types(ty)?;
+        let first = self.builder.value_count();
         let values =
             opencl::variable(&mut self.builder, symbol, &types).filter(|it| self.builder.have_types(it, &types));
         let values = values.unwrap_or_else(|| self.builder.unknowns(symbol, &types));

@@ -90,7 +90,8 @@ impl<'m> Translator<'m> {
         pointer: &'m Operand,
         atomic: Option<&Atomic>,
     ) -> Outcome<Lanes> {
-        let (address, lanes) = (self.address(pointer, atomic)?, split(ty)?);
+        let address = self.address(pointer, atomic)?;
+        let lanes = split(ty)?;
         let cells: Vec<_> = cells(ty, &lanes)?.iter().map(|cell| cell.lane).collect();
         if cells.is_empty() {
             return Ok(Lanes::new());
@@ -135,7 +136,8 @@ impl<'m> Translator<'m> {
         pointer: &'m Operand,
         atomic: Option<&Atomic>,
     ) -> Outcome<Lanes> {
-        let (address, lanes) = (self.address(pointer, atomic)?, split(&value.ty)?);
+        let address = self.address(pointer, atomic)?;
+        let lanes = split(&value.ty)?;
         let bits = Bits::new(&lanes, &self.operand(value)?);
         let stored = cells(&value.ty, &lanes)?.into_iter().map(|cell| match cell.is_padding {
             true => self.builder.compute(Op::Any, &[], cell.lane.ty),
@@ -167,7 +169,8 @@ impl<'m> Translator<'m> {
             Address::Plain(access) => access,
             Address::Checked(place, atomic) => place.access(&mut self.builder, 0, atomic).0,
         };
-        let (ty, in_range) = (&*operands[1].ty, access.mask);
+        let ty = &*operands[1].ty;
+        let in_range = access.mask;
         let lanes = split(ty)?;
         if lanes.is_empty() || ty.bits() > 64 {
             return Err(Stop::Unsupported(format!("an atomic operation on {} bits", ty.bits())));
@@ -208,13 +211,15 @@ impl<'m> Translator<'m> {
             .filter_map(|tag| tag.item(0)?.text().zip(tag.item(1)?.text()))
             .filter_map(|(key, space)| matches!(key, "amdgpu-synchronize-as" | "amdgpu-as").then_some(space))
             .collect();
-        let (shared, global) = (named.contains(&"local"), named.contains(&"global"));
+        let shared = named.contains(&"local");
+        let global = named.contains(&"global");
         Ok(if shared || global { Spaces { shared, global, image: global } } else { Spaces::ALL })
     }
 
     /// A fresh stack slot with the contents at `from`.
     pub(super) fn private_copy(&mut self, name: &str, from: Value, bytes: u64) -> Value {
-        let (slot, length) = (self.builder.stack_slot(name, bytes), self.builder.constant(Type::I64, bytes));
+        let slot = self.builder.stack_slot(name, bytes);
+        let length = self.builder.constant(Type::I64, bytes);
         let span = |pointer| Some(CopySide::plain(pointer, length));
         self.builder.transfer(span(slot), span(from), None, Completion::Now);
         slot

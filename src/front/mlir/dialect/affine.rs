@@ -42,7 +42,8 @@ pub const ROWS: &[Row] = &[
     }),
     row("affine.delinearize_index", "the digits of an index", delinearize),
     row("affine.linearize_index", "an index from its digits", |cx, call| {
-        let (digits, basis) = (scalars(call.group(0))?, memref::mixed(cx, call, "static_basis", call.group(1))?);
+        let digits = scalars(call.group(0))?;
+        let basis = memref::mixed(cx, call, "static_basis", call.group(1))?;
         let (&first, rest) = digits.split_first()?;
         let sizes = basis.get(basis.len().checked_sub(rest.len())?..)?;
         one(Item::index(rest.iter().zip(sizes).fold(first, |index, (&digit, &size)| {
@@ -61,7 +62,8 @@ pub fn apply(cx: &mut Lowering<'_>, map: &AffineMap, operands: &[Item]) -> Optio
                 AffineTerm::Input(input) => *inputs.get(input)?,
                 AffineTerm::Constant(constant) => cx.index(constant),
                 AffineTerm::Apply(op) => {
-                    let (y, x) = (stack.pop()?, stack.pop()?);
+                    let y = stack.pop()?;
+                    let x = stack.pop()?;
                     combine(&mut cx.b, op, x, y)
                 }
             };
@@ -84,7 +86,8 @@ fn combine(b: &mut Builder, op: AffineOp, x: Value, y: Value) -> Value {
         (AffineOp::Mod, Some(power)) => b.binary_constant(And, x, power - 1),
         (AffineOp::Mod, None) => {
             let rest = b.binary(Rem(Signed), x, y);
-            let (is_negative, raised) = (b.compare_constant(Comparison::Less(Signed), rest, 0), b.binary(Add, rest, y));
+            let is_negative = b.compare_constant(Comparison::Less(Signed), rest, 0);
+            let raised = b.binary(Add, rest, y);
             b.select(is_negative, raised, rest)
         }
     }
@@ -102,7 +105,8 @@ fn place(cx: &mut Lowering<'_>, call: &Use<'_>, position: usize) -> Option<(View
 
 /// The first digit has no bound, whether or not the basis names one.
 fn delinearize(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (mut rest, dynamic) = (call.scalar(0)?, &call.operands[1..]);
+    let mut rest = call.scalar(0)?;
+    let dynamic = &call.operands[1..];
     let basis = memref::mixed(cx, call, "static_basis", dynamic).or_else(|| scalars(dynamic))?;
     let mut digits = Vec::new();
     for &size in basis.iter().rev().take(call.results.len().checked_sub(1)?) {

@@ -18,8 +18,8 @@ pub const ROWS: &[Row] = &[
         raw(cx, call, 1).and_then(|address| cx.store(&address, &call.operands[0])).and_then(|()| nothing())
     }),
     row("amdgpu.raw_buffer_atomic_cmpswap", "a relaxed atomic exchange, if the value is as expected", |cx, call| {
-        let (address, operands) =
-            (raw(cx, call, 2)?.atomic(Some(Atomicity::RELAXED)), [call.scalar(1)?, call.scalar(0)?]);
+        let address = raw(cx, call, 2)?.atomic(Some(Atomicity::RELAXED));
+        let operands = [call.scalar(1)?, call.scalar(0)?];
         let ty = &call.operands[0].ty;
         one(Item::new(ty.clone(), address.update(&mut cx.b, Update::CompareExchange, &operands, ty.scalar()?)))
     }),
@@ -33,7 +33,8 @@ pub const ROWS: &[Row] = &[
         let (_, from) = memref::element(cx, &call.operands)?;
         let (_, to) = memref::element(cx, call.operands.get(call.segment(2).start..)?)?;
         let (from, &[to]) = (from.access(&mut cx.b), &to.scalars[..]) else { return None };
-        let (bytes, zero) = (call.ty("transferType")?.size()?, cx.b.constant(ir::Type::I32, 0));
+        let bytes = call.ty("transferType")?.size()?;
+        let zero = cx.b.constant(ir::Type::I32, 0);
         load_to_shared(&mut cx.b, from, to, bytes, zero).and_then(|_| nothing())
     }),
     row("amdgpu.memory_counter_wait", "`load` ends loads to shared memory", |cx, call| {
@@ -73,7 +74,8 @@ fn resource(cx: &mut Lowering<'_>, call: &Use<'_>, base: &Address, bytes: Value)
     let is_checked = call.integer("boundsCheck") != Some(0);
     let records =
         if is_checked { cx.b.convert(bytes, Unsigned, ir::Type::I32) } else { cx.b.constant(ir::Type::I32, !0) };
-    let (no_stride, zero) = (cx.b.constant(ir::Type::I16, 0), cx.b.constant(ir::Type::I32, 0));
+    let no_stride = cx.b.constant(ir::Type::I16, 0);
+    let zero = cx.b.constant(ir::Type::I32, 0);
     Some(Address::new(&[base, no_stride, records, zero, zero]))
 }
 

@@ -27,7 +27,8 @@ fn constant(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 pub fn item(cx: &mut Lowering<'_>, value: &Attribute, ty: &Type, name: &str) -> Option<Item> {
     let element = innermost(ty);
-    let (bits, scalar) = (elements(value, element)?, element.scalar()?);
+    let bits = elements(value, element)?;
+    let scalar = element.scalar()?;
     if ty.shaped().is_none() || has_few_lanes(ty) && bits.len() < 4 {
         let mut bits = bits.iter().cycle().take(if bits.len() == 1 { usize::MAX } else { bits.len() });
         let mut is_short = false;
@@ -39,7 +40,8 @@ pub fn item(cx: &mut Lowering<'_>, value: &Attribute, ty: &Type, name: &str) -> 
         return item.filter(|_| !is_short);
     }
     let steps = bits.iter().tuple_windows().map(|(a, b)| b.wrapping_sub(*a) & mask(scalar.bits()));
-    let (first, shape) = (*bits.first()?, ty.shape().to_vec());
+    let first = *bits.first()?;
+    let shape = ty.shape().to_vec();
     let tensor = match steps.dedup().at_most_one() {
         Ok(None | Some(0)) => Tensor::splat(&shape, scalar, cx.b.constant(scalar, first)),
         _ if bits.len() as u64 != count(&shape) => return None,
@@ -72,7 +74,8 @@ pub fn contents(value: &Attribute, ty: &Type, size: u64) -> Option<Vec<u8>> {
     /// A larger table is left unknown.
     const MAX_BYTES: u64 = 1 << 20;
     let element = innermost(ty);
-    let (bits, scalar) = (elements(value, element)?, element.scalar().filter(|_| size <= MAX_BYTES)?);
+    let bits = elements(value, element)?;
+    let scalar = element.scalar().filter(|_| size <= MAX_BYTES)?;
     let bytes = packed(&bits, scalar).repeat(if bits.len() == 1 { (size / scalar.bytes()) as usize } else { 1 });
     (bytes.len() as u64 == size).then_some(bytes)
 }

@@ -39,8 +39,10 @@ pub const ROWS: &[Row] = &[
         barrier(cx, Scope::Block, spaces)
     }),
     row("gpu.dynamic_shared_memory", "the shared memory whose size the launch chooses", |cx, call| {
-        let (ty, buffer) = (call.result_type()?, cx.dynamic_shared(call.result_name()));
-        let (start, size) = (cx.start_of(buffer), cx.b.compute(Op::SizeOf(buffer), &[], Type::I64));
+        let ty = call.result_type()?;
+        let buffer = cx.dynamic_shared(call.result_name());
+        let start = cx.start_of(buffer);
+        let size = cx.b.compute(Op::SizeOf(buffer), &[], Type::I64);
         one(View::described(&mut cx.b, Address::new(&[start]), ty.memref()?, |_, _| Some(size))?.item(&cx.b, ty)?)
     }),
     row("gpu.shuffle", "another lane's value, and whether that lane is within the width", shuffle),
@@ -90,7 +92,8 @@ pub fn geometry(cx: &mut Lowering<'_>) -> Geometry {
 
 fn along(cx: &mut Lowering<'_>, mnemonic: &str, axis: Axis) -> Option<Value> {
     let mut combine = |op, a, b| {
-        let (a, b) = (cx.builtin(a), cx.builtin(b));
+        let a = cx.builtin(a);
+        let b = cx.builtin(b);
         cx.b.binary(op, a, b)
     };
     Some(match mnemonic {
@@ -98,7 +101,8 @@ fn along(cx: &mut Lowering<'_>, mnemonic: &str, axis: Axis) -> Option<Value> {
         "cluster_dim" => combine(Div(Unsigned), GridSize(axis), ClusterSize(axis)),
         "cluster_block_id" => combine(Rem(Unsigned), BlockId(axis), ClusterSize(axis)),
         "global_id" => {
-            let (start, thread) = (combine(Mul, BlockId(axis), BlockSize(axis)), cx.builtin(ThreadId(axis)));
+            let start = combine(Mul, BlockId(axis), BlockSize(axis));
+            let thread = cx.builtin(ThreadId(axis));
             cx.b.binary(Add, start, thread)
         }
         "thread_id" => cx.builtin(ThreadId(axis)),
@@ -124,12 +128,14 @@ fn bounded(cx: &mut Lowering<'_>, call: &Use<'_>, value: Value) -> Lowered {
 fn launch(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     (call.offset == cx.site.kernel().offset).then_some(())?;
     let has_clusters = !call.group(CLUSTER_GROUP).is_empty();
-    let (grid, block) = (size(cx, call, GRID_GROUP, GridSize)?, size(cx, call, BLOCK_GROUP, BlockSize)?);
+    let grid = size(cx, call, GRID_GROUP, GridSize)?;
+    let block = size(cx, call, BLOCK_GROUP, BlockSize)?;
     let cluster = if has_clusters { size(cx, call, CLUSTER_GROUP, ClusterSize)? } else { None };
     let declared = &mut cx.b.interface().launch;
     (declared.grid, declared.block, declared.cluster) = (grid, block, cluster);
     if let Some(bytes) = call.group(SHARED_BYTES_GROUP).first() {
-        let (buffer, bytes) = (cx.dynamic_shared("dynamic_shared"), cx.b.convert(bytes.scalar()?, Unsigned, Type::I64));
+        let buffer = cx.dynamic_shared("dynamic_shared");
+        let bytes = cx.b.convert(bytes.scalar()?, Unsigned, Type::I64);
         cx.b.effect(Action::Size(buffer, bytes));
     }
     let names = LAUNCH_ARGUMENTS.into_iter().take(if has_clusters { 6 } else { 4 });
@@ -149,7 +155,8 @@ fn size(cx: &mut Lowering<'_>, call: &Use<'_>, group: usize, builtin: fn(Axis) -
         return Some(Some([x, y, z]));
     }
     for (axis, size) in Axis::ALL.into_iter().zip(sizes) {
-        let (actual, size) = (cx.builtin(builtin(axis)), cx.b.convert(size, Unsigned, Type::I64));
+        let actual = cx.builtin(builtin(axis));
+        let size = cx.b.convert(size, Unsigned, Type::I64);
         let is_equal = cx.b.compare(Comparison::Equal, actual, size);
         cx.b.assume(is_equal);
     }
@@ -166,7 +173,9 @@ fn collect(cx: &mut Lowering<'_>, item: &Item, kind: CollectiveKind, scope: Scop
 }
 
 fn shuffle(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (distance, width, lane) = (call.scalar(1)?, call.scalar(2)?, cx.b.builtin(Lane));
+    let distance = call.scalar(1)?;
+    let width = call.scalar(2)?;
+    let lane = cx.b.builtin(Lane);
     let wanted = match call.word("mode")? {
         "idx" => distance,
         mode => cx.b.binary(look_up(&[("xor", Xor), ("up", Sub), ("down", Add)], mode)?, lane, distance),

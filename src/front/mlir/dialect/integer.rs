@@ -17,7 +17,8 @@ pub const ROWS: &[Row] = &[
         one(shifted(cx, &sum, a, b, 1).or_else(|| shifted(cx, &sum, b, a, 1)).unwrap_or(sum))
     }),
     row("arith.subi index.sub llvm.sub", "a difference", |cx, call| {
-        let (difference, [a, b]) = (binary(cx, call, Sub)?.pop()?, call.take()?);
+        let difference = binary(cx, call, Sub)?.pop()?;
+        let [a, b] = call.take()?;
         one(shifted(cx, &difference, a, b, u64::MAX).unwrap_or(difference))
     }),
     row("arith.muli index.mul llvm.mul", "a product", |cx, call| binary(cx, call, Mul)),
@@ -130,9 +131,11 @@ pub fn shifted(cx: &mut Lowering<'_>, result: &Item, moved: &Item, amount: &Item
 
 /// Moves an inexact quotient by 1 in `direction`, unless truncation has already rounded it that way.
 pub fn rounded(b: &mut Builder, x: Value, y: Value, sign: Sign, direction: BinaryOp) -> Value {
-    let (quotient, rest) = (b.binary(Div(sign), x, y), b.binary(Rem(sign), x, y));
+    let quotient = b.binary(Div(sign), x, y);
+    let rest = b.binary(Rem(sign), x, y);
     let moves = if sign == Signed {
-        let (above, below) = (Comparison::Greater(Signed), Comparison::Less(Signed));
+        let above = Comparison::Greater(Signed);
+        let below = Comparison::Less(Signed);
         let (same, opposite) = if direction == Add { (above, below) } else { (below, above) };
         let [is_positive, if_positive, if_negative] =
             [(above, y), (same, rest), (opposite, rest)].map(|(how, value)| b.compare_constant(how, value, 0));
@@ -152,14 +155,17 @@ fn compare(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 fn select(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let operands @ [condition, if_true, if_false] = call.take()?;
-    let (ty, condition, b) = (&if_true.ty, condition.tensor()?.uniform(), &mut cx.b);
+    let ty = &if_true.ty;
+    let condition = condition.tensor()?.uniform();
+    let b = &mut cx.b;
     match (condition, &if_true.data, &if_false.data) {
         (Some(condition), Data::Scalars(x), Data::Scalars(y)) => {
             let values: Vec<_> = x.iter().zip(y.iter()).map(|(&x, &y)| b.select(condition, x, y)).collect();
             return one(Item::of_scalars(b, ty, &values)?);
         }
         (Some(condition), Data::Tensor(x), Data::Tensor(y)) => {
-            let ((base, x), (other, y)) = (x.as_shift(b), y.as_shift(b));
+            let (base, x) = x.as_shift(b);
+            let (other, y) = y.as_shift(b);
             if base.is(&other) {
                 let chosen = base.shifted(b.select(condition, x, y));
                 return one(Item::of_tensor(b, ty, chosen)?);
@@ -171,7 +177,8 @@ fn select(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 }
 
 fn cast(cx: &mut Lowering<'_>, call: &Use<'_>, sign: Sign) -> Lowered {
-    let (element, flags) = (call.result_type()?.element(), flags(call));
+    let element = call.result_type()?.element();
+    let flags = flags(call);
     let to = element.scalar()?;
     one(cx.map(call.take::<1>()?, element, move |b, it| b.convert_promising(it[0], sign, flags, to))?)
 }

@@ -17,7 +17,8 @@ pub const ROWS: &[Row] = &[
         one(cx.load(&address, call.result_type()?)?)
     }),
     row("llvm.store", "a store", |cx, call| {
-        let (address, value) = (address(cx, call, 1, "ordering")?, &call.operands[0]);
+        let address = address(cx, call, 1, "ordering")?;
+        let value = &call.operands[0];
         cx.store(&address, value).and_then(|()| nothing())
     }),
     row("llvm.atomicrmw", "an atomic update", |cx, call| {
@@ -42,7 +43,8 @@ pub const ROWS: &[Row] = &[
         nothing()
     }),
     row("llvm.getelementptr", "the address of a member", |cx, call| {
-        let (pointer, mut dynamic) = (call.operands.first()?, call.operands[1..].iter());
+        let pointer = call.operands.first()?;
+        let mut dynamic = call.operands[1..].iter();
         let index = |entry| match entry {
             DYNAMIC | DYNAMIC_MEMBER => dynamic.next().cloned(),
             _ => Some(cx.integer(64, entry)),
@@ -51,14 +53,16 @@ pub const ROWS: &[Row] = &[
         one(member(cx, pointer, call.ty("elem_type")?, &indices)?.0)
     }),
     row("llvm.alloca", "a stack slot", |cx, call| {
-        let (element, count) = (call.ty("elem_type")?, cx.b.constant_of(call.scalar(0)?));
+        let element = call.ty("elem_type")?;
+        let count = cx.b.constant_of(call.scalar(0)?);
         let size = count.and_then(|count| count.checked_mul(element.size()?));
         let slot = cx.buffer(call.result_name(), Space::Private, Some(element), size);
         one(Item::new(call.result_type()?.clone(), cx.start_of(slot)))
     }),
     row("llvm.mlir.addressof", "a buffer that the module declares", global),
     row("llvm.addrspacecast", "the same address", |cx, call| {
-        let (mut scalars, to) = (call.operands.first()?.scalars(&mut cx.b)?, call.result_type()?);
+        let mut scalars = call.operands.first()?.scalars(&mut cx.b)?;
+        let to = call.result_type()?;
         // A buffer resource becomes a pointer to its start.
         if let Some(&offset) = to.scalars()?.get(scalars.len()) {
             scalars.push(cx.b.constant(offset, 0));
@@ -67,7 +71,8 @@ pub const ROWS: &[Row] = &[
     }),
     row("llvm.extractvalue spirv.CompositeExtract", "a member of an aggregate", |cx, call| {
         let whole = call.operands.first()?;
-        let ((ty, range), scalars) = (part(call, &whole.ty)?, whole.scalars(&mut cx.b)?);
+        let (ty, range) = part(call, &whole.ty)?;
+        let scalars = whole.scalars(&mut cx.b)?;
         one(Item::of_scalars(&cx.b, &ty, scalars.get(range)?)?)
     }),
     row("llvm.insertvalue", "an aggregate with one member replaced", |cx, call| insert(cx, call, 1, 0)),
@@ -116,7 +121,8 @@ fn address(cx: &mut Lowering<'_>, call: &Use<'_>, position: usize, ordering: &st
 }
 
 fn compare_exchange(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (address, operands) = (address(cx, call, 0, "success_ordering")?, [call.scalar(1)?, call.scalar(2)?]);
+    let address = address(cx, call, 0, "success_ordering")?;
+    let operands = [call.scalar(1)?, call.scalar(2)?];
     let ty = &call.operands[1].ty;
     let old = address.update(&mut cx.b, Update::CompareExchange, &operands, ty.scalar()?);
     let exchanged = cx.b.compare(Comparison::Equal, old, operands[0]);
@@ -125,7 +131,8 @@ fn compare_exchange(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 /// Steps over whole values of `pointee` by the first index, and into one by the others. Gives the type reached too.
 pub fn member(cx: &mut Lowering<'_>, pointer: &Item, pointee: &Type, indices: &[Item]) -> Option<(Item, Type)> {
-    let (mut pointer, mut ty) = (pointer.clone(), pointee.clone());
+    let mut pointer = pointer.clone();
+    let mut ty = pointee.clone();
     for (depth, index) in indices.iter().enumerate() {
         let constant = index.scalar().and_then(|index| cx.b.constant_of(index));
         let is_field = depth > 0 && matches!(ty, Type::Struct(_));
@@ -151,7 +158,8 @@ pub fn member(cx: &mut Lowering<'_>, pointer: &Item, pointee: &Type, indices: &[
 fn global(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let name = call.word("global_name")?;
     let declaration = cx.symbol(name).filter(|it| it.is("llvm.mlir.global"))?;
-    let (value, space) = (declaration.attribute("value"), declaration.attribute("addr_space").and_then(space));
+    let value = declaration.attribute("value");
+    let space = declaration.attribute("addr_space").and_then(space);
     let text = match value {
         Some(Attribute::Word(text)) => Some(text.len()),
         Some(Attribute::Bytes(bytes)) => Some(bytes.len()),
@@ -175,7 +183,8 @@ fn global(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 /// The type of the member that an operation names, and which of the aggregate's scalars are its own.
 fn part(call: &Use<'_>, whole: &Type) -> Option<(Type, Range<usize>)> {
-    let (mut ty, mut start) = (whole.clone(), 0);
+    let mut ty = whole.clone();
+    let mut start = 0;
     let width = |ty: &Type| ty.scalars().map(|scalars| scalars.len());
     for index in call.any_attribute(&["position", "indices"])?.integers()? {
         let index = usize::from(u16::try_from(index).ok()?);
@@ -193,14 +202,17 @@ fn part(call: &Use<'_>, whole: &Type) -> Option<(Type, Range<usize>)> {
 }
 
 fn insert(cx: &mut Lowering<'_>, call: &Use<'_>, member: usize, whole: usize) -> Lowered {
-    let (member, whole) = (call.operands.get(member)?.scalars(&mut cx.b)?, call.operands.get(whole)?);
-    let (mut scalars, (_, range)) = (whole.scalars(&mut cx.b)?, part(call, &whole.ty)?);
+    let member = call.operands.get(member)?.scalars(&mut cx.b)?;
+    let whole = call.operands.get(whole)?;
+    let mut scalars = whole.scalars(&mut cx.b)?;
+    let (_, range) = part(call, &whole.ty)?;
     scalars.get_mut(range).filter(|place| place.len() == member.len())?.copy_from_slice(&member);
     one(Item::of_scalars(&cx.b, &whole.ty, &scalars)?)
 }
 
 fn intrinsic(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (mut operands, results) = (call.operands.clone(), call.result_types()?);
+    let mut operands = call.operands.clone();
+    let results = call.result_types()?;
     let mut name = call.word("intrin").map_or_else(|| call.name.replacen(".intr.", ".", 1), str::to_owned);
     let mut types = results.iter().chain(operands.iter().map(|operand| &operand.ty));
     if types.any(|ty| ty.is_float() && !ty.is_ieee()) {
@@ -218,7 +230,8 @@ fn intrinsic(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 }
 
 fn assembly(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (template, constraints) = (call.word("asm_string")?, call.word("constraints")?);
+    let template = call.word("asm_string")?;
+    let constraints = call.word("constraints")?;
     let assembler = if cx.site.is_for_amd() { Assembler::Amdgpu } else { Assembler::Ptx };
     cx.through("", &call.operands, &call.result_types()?, |b, lanes| {
         Some(assembly::lower(b, Some(assembler), template, constraints, lanes))

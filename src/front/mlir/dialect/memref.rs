@@ -41,7 +41,8 @@ pub const ROWS: &[Row] = &[
     row("memref.get_global", "a buffer that the module declares", global),
     row("memref.dealloc memref.prefetch", "no effect", unknown),
     row("memref.dim", "a size", |cx, call| {
-        let (view, wanted) = (View::of(&mut cx.b, call.operands.first()?)?, call.scalar(1)?);
+        let view = View::of(&mut cx.b, call.operands.first()?)?;
+        let wanted = call.scalar(1)?;
         let options = view.sizes.len();
         let mut sampler = Sampler::new(&mut cx.b);
         (options > 0).then(|| vec![Item::index(sampler.pick(wanted, options, |_, at| view.sizes[at]))])
@@ -64,7 +65,8 @@ pub const ROWS: &[Row] = &[
     row("memref.view vector.type_cast", "a view with other elements", |cx, call| {
         restyle(cx, call, |cx, view, to| {
             let rest = scalars(&call.operands[1..])?;
-            let (start, mut sizes) = (view.address(&mut cx.b, &rest), rest.into_iter().skip(1));
+            let start = view.address(&mut cx.b, &rest);
+            let mut sizes = rest.into_iter().skip(1);
             View::described(&mut cx.b, start, to, |_, _| sizes.next()).map(|other| *view = other)
         })
     }),
@@ -150,8 +152,10 @@ fn allocate(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 }
 
 fn global(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (name, ty) = (call.word("name")?, call.result_type()?);
-    let (declaration, memref) = (cx.symbol(name)?, ty.memref()?);
+    let name = call.word("name")?;
+    let ty = call.result_type()?;
+    let declaration = cx.symbol(name)?;
+    let memref = ty.memref()?;
     let start = cx.global(name, ty.space(), &memref.element, memref.static_bytes(), || {
         let value =
             declaration.attribute("initial_value").filter(|it| it.word().is_none() && declaration.has("constant"))?;
@@ -166,7 +170,8 @@ fn restyle(
     call: &Use<'_>,
     change: impl FnOnce(&mut Lowering<'_>, &mut View, &MemRef) -> Option<()>,
 ) -> Lowered {
-    let (mut view, ty) = (View::of(&mut cx.b, call.operands.first()?)?, call.result_type()?);
+    let mut view = View::of(&mut cx.b, call.operands.first()?)?;
+    let ty = call.result_type()?;
     change(cx, &mut view, ty.memref()?)?;
     one(view.item(&cx.b, ty)?)
 }
@@ -181,7 +186,8 @@ fn subview(cx: &mut Lowering<'_>, call: &Use<'_>, view: &mut View, to: &MemRef) 
     view.offset = view.position(&mut cx.b, &offsets);
     let strides = steps.iter().zip(&view.strides).map(|(&step, &stride)| cx.b.binary(Mul, step, stride)).collect_vec();
     // The result may drop dimensions of size 1. Where that leaves a choice, only the stride of such a one differs.
-    let (stated, mut kept) = (call.integers("static_sizes")?, Vec::new());
+    let stated = call.integers("static_sizes")?;
+    let mut kept = Vec::new();
     for dimension in 0..sizes.len() {
         let is_wanted = to.shape.get(kept.len()).is_some_and(|&size| size == Some(1));
         if stated[dimension] != 1 || is_wanted {
@@ -227,7 +233,8 @@ fn expand(cx: &mut Lowering<'_>, call: &Use<'_>, view: &mut View) -> Option<()> 
 /// One transfer where both sides are contiguous, and else one for each element.
 fn copy(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let [from, to] = call.take::<2>()?.each_ref().map(|it| View::of(&mut cx.b, it));
-    let (from, to) = (from?, to?);
+    let from = from?;
+    let to = to?;
     let mut length = cx.b.constant(Type::I64, from.element_bytes);
     let shape = if from.is_dense && to.is_dense {
         length = from.sizes.iter().fold(length, |length, &size| cx.b.binary(Mul, length, size));

@@ -71,6 +71,7 @@ fn barrier(cx: &mut Lowering<'_>, call: &Use<'_>, position: usize) -> Option<Ite
 
 /// `barriers, count, index [, predicate]`
 fn predicated(cx: &mut Lowering<'_>, call: &Use<'_>, name: &str) -> Lowered {
-    let (barrier, count) = (barrier(cx, call, 2)?, cx.b.convert(call.scalar(1)?, Sign::Unsigned, ir::Type::I32));
+    let barrier = barrier(cx, call, 2)?;
+    let count = cx.b.convert(call.scalar(1)?, Sign::Unsigned, ir::Type::I32);
     nvvm::perform_if(cx, call.scalar(3), name, &[barrier, Item::new(Type::Integer(32), count)])
 }

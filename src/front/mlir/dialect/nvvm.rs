@@ -58,7 +58,8 @@ pub const ROWS: &[Row] = &[
     row("nvvm.wmma.load nvvm.wmma.store", "one access of a tile by the warp", |cx, call| {
         let [m, n, k] = ["m", "n", "k"].map(|size| call.integer(size).unwrap_or(0));
         let fragment = call.word("frag").unwrap_or("d");
-        let (layout, element) = (word(call, "layout"), element_name(call.attribute("eltype")?)?);
+        let layout = word(call, "layout");
+        let element = element_name(call.attribute("eltype")?)?;
         perform(
             cx,
             call,

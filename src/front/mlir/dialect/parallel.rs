@@ -26,13 +26,16 @@ pub const ROWS: &[Row] = &[
             Some(_) => memref::mixed(cx, call, name, call.group(group)),
             None => Some(vec![cx.index(default); ends.len()]),
         };
-        let (starts, steps) = (listed("staticLowerBound", 0, 0)?, listed("staticStep", 2, 1)?);
+        let starts = listed("staticLowerBound", 0, 0)?;
+        let steps = listed("staticStep", 2, 1)?;
         nest(cx, call, [starts, ends, steps], &[])
     }),
     row("affine.parallel", "a loop nest whose reductions are unknown", |cx, call| {
-        let (lower, upper) = (call.map("lowerBoundsMap")?, call.map("upperBoundsMap")?);
+        let lower = call.map("lowerBoundsMap")?;
+        let upper = call.map("upperBoundsMap")?;
         let (first, second) = call.operands.split_at_checked(lower.inputs)?;
-        let (starts, ends) = (affine::apply(cx, lower, first)?, affine::apply(cx, upper, second)?);
+        let starts = affine::apply(cx, lower, first)?;
+        let ends = affine::apply(cx, upper, second)?;
         let steps = call.integers("steps").unwrap_or_else(|| vec![1; ends.len()]);
         let steps = steps.into_iter().map(|step| cx.index(step)).collect();
         nest(cx, call, [starts, ends, steps], &[]).and_then(|_| unknown(cx, call))
@@ -228,7 +231,8 @@ impl Loops<'_> {
         let Some(mapping) = step.mapping else {
             let variables =
                 [argument].into_iter().chain(&self.call.results[..carried.len().min(self.call.results.len())]);
-            let (variables, mut counters) = (variables.cloned().collect_vec(), counters);
+            let variables = variables.cloned().collect_vec();
+            let mut counters = counters;
             return cx.count(self.ranges[step.dimensions[0]], &variables, &carried, |cx, counter, carried| {
                 counters[step.dimensions[0]] = counter.scalar();
                 self.lower(cx, inner, counters, carried)
@@ -308,7 +312,8 @@ fn workers(cx: &mut Lowering<'_>, mapping: Mapping) -> Option<(Value, Value)> {
 
 /// Notes that the launch has a unit for each of `total` iterations.
 fn require(cx: &mut Lowering<'_>, mapping: Mapping, total: Value, is_enough: Value) {
-    let (known, width) = (cx.b.constant_of(total), width(cx, mapping));
+    let known = cx.b.constant_of(total);
+    let width = width(cx, mapping);
     let need = &mut cx.nest.needs[mapping.level() as usize][mapping.axis.map_or(3, |axis| axis as usize)];
     match known {
         Some(total) => need.most = need.most.max(total.saturating_mul(width)),

@@ -34,7 +34,8 @@ fn intrinsic(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 }
 
 fn size(cx: &mut Lowering<'_>, call: &Use<'_>, builtin: fn(Axis) -> Builtin) -> Lowered {
-    let (ty, axis) = (call.result_type()?, Axis::ALL.into_iter().find(|axis| call.name.ends_with(axis.name()))?);
+    let ty = call.result_type()?;
+    let axis = Axis::ALL.into_iter().find(|axis| call.name.ends_with(axis.name()))?;
     let size = cx.b.builtin(builtin(axis));
     let size = cx.b.convert(size, Sign::Unsigned, ty.scalar()?);
     nvvm::assume_range(cx, call, vec![Item::new(ty.clone(), size)])

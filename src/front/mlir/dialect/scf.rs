@@ -8,7 +8,8 @@ use crate::ir::{Comparison, Sign, Value};
 pub const ROWS: &[Row] = &[
     row("scf.if", "a branch", |cx, call| either(cx, call, call.scalar(0)?)),
     row("scf.index_switch", "a branch on an index", |cx, call| {
-        let (cases, selector) = (call.integers("cases").unwrap_or_default(), call.scalar(0)?);
+        let cases = call.integers("cases").unwrap_or_default();
+        let selector = call.scalar(0)?;
         let tests = cases.iter().map(|&case| cx.b.compare_constant(Comparison::Equal, selector, case as u64));
         let tests: Vec<_> = tests.collect();
         // The default is the first region.

@@ -82,16 +82,19 @@ impl Lowering<'_> {
     }
 
     fn spirv_variable(&mut self, variable: &Operation) -> Option<Value> {
-        let (name, ty) = (variable.symbol()?, variable.ty("type")?);
+        let name = variable.symbol()?;
+        let ty = variable.ty("type")?;
         let contents = ty.pointee()?;
         if let Some(&known) = self.globals.get(name) {
             return Some(known);
         }
         let position = self.argument_position(variable).map(|position| format!("arg{position}"));
-        let (label, size) = (Label { name: name.to_owned(), position }, contents.fixed_size());
+        let label = Label { name: name.to_owned(), position };
+        let size = contents.fixed_size();
         let start = match (variable.word("built_in"), contents) {
             (Some(builtin), _) => {
-                let (geometry, types) = (gpu::geometry(self), contents.scalars()?);
+                let geometry = gpu::geometry(self);
+                let types = contents.scalars()?;
                 let values = self.b.at_entry(|b| geometry.variable(b, builtin, &types))?;
                 self.slot_of(name, contents, &values)?
             }
@@ -138,7 +141,8 @@ impl Lowering<'_> {
 }
 
 fn specialised(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (name, ty) = (call.word("spec_const")?, call.result_type()?);
+    let name = call.word("spec_const")?;
+    let ty = call.result_type()?;
     let declaration = cx.symbol(name)?;
     if declaration.attribute("spec_id").is_none() {
         return one(constant::item(cx, declaration.attribute("default_value")?, ty, name)?);

@@ -115,7 +115,8 @@ impl Window {
         if let Some(address) = self.as_run(cx, ty) {
             return cx.load(&address, ty);
         }
-        let (element, keep) = (self.fits(ty).and(ty.element().scalar())?, cx.keeps(call.results.first()?, ty));
+        let element = self.fits(ty).and(ty.element().scalar())?;
+        let keep = cx.keeps(call.results.first()?, ty);
         fallback.iter().all(|it| it.shape().is_empty() || it.shape() == self.shape).then_some(())?;
         cx.gather(ty, keep, call.result_name(), |s, lane| {
             let address = self.address(s, lane);
@@ -193,7 +194,8 @@ fn transfer(cx: &mut Lowering<'_>, call: &Use<'_>, place: &[Item], shape: &[u64]
     let moving = moving.collect_vec();
     for mask in call.group(3).iter().map(Item::tensor).chain(call.mask.clone().map(Some)) {
         let sizes = moving.iter().map(|&at| shape[at]).collect_vec();
-        let (mask, moving) = (mask?.reshape(&sizes)?, moving.clone());
+        let mask = mask?.reshape(&sizes)?;
+        let moving = moving.clone();
         window.masks.push(mask.rearranged(shape, move |_, lane| moving.iter().map(|&at| lane[at]).collect()));
     }
     Some(window)

@@ -98,7 +98,8 @@ fn mask(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         let always = s.b.constant(ir::Type::BOOL, 1);
         limits.iter().enumerate().fold(always, |all, (dimension, limit)| {
             let at = index.get(dimension).copied().unwrap_or_else(|| s.index(0));
-            let (at, limit) = (s.b.convert(at, Unsigned, ir::Type::I64), s.at(limit, &[]));
+            let at = s.b.convert(at, Unsigned, ir::Type::I64);
+            let limit = s.at(limit, &[]);
             let is_below = s.b.compare(Comparison::Less(Signed), at, limit);
             s.b.binary(And, all, is_below)
         })
@@ -119,7 +120,8 @@ fn position(cx: &mut Lowering<'_>, call: &Use<'_>, dynamic: &[Item], shape: &[u6
 fn extract(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let (vector, dynamic) = call.operands.split_first()?;
     let position = position(cx, call, dynamic, vector.ty.shape())?;
-    let (ty, source) = (vector.ty.without_leading(position.len())?, vector.tensor()?);
+    let ty = vector.ty.without_leading(position.len())?;
+    let source = vector.tensor()?;
     let part = Tensor::rule(ty.shape(), source.ty(), [vec![source], position].concat(), |s, inputs, index| {
         let whole = inputs[1..].iter().map(|at| s.at(at, &[])).chain(index.iter().copied()).collect_vec();
         s.at(&inputs[0], &whole)
@@ -128,9 +130,11 @@ fn extract(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 }
 
 fn insert(cx: &mut Lowering<'_>, call: &Use<'_>, part: usize, whole: usize) -> Lowered {
-    let (part, whole) = (&call.take::<2>()?[part], &call.operands[whole]);
+    let part = &call.take::<2>()?[part];
+    let whole = &call.operands[whole];
     let position = position(cx, call, &call.operands[2..], whole.ty.shape())?;
-    let (shape, leading) = (whole.ty.shape(), position.len());
+    let shape = whole.ty.shape();
+    let leading = position.len();
     let inputs = [vec![part.tensor()?.reshape(&shape[leading..])?, whole.tensor()?], position].concat();
     let result = Tensor::rule(shape, inputs[1].ty(), inputs.clone(), move |s, inputs, index| {
         let always = s.b.constant(ir::Type::BOOL, 1);
@@ -161,13 +165,15 @@ fn moved(s: &mut Sampler<'_>, index: &[Value], offsets: &[i64], how: BinaryOp) -
 }
 
 fn insert_slice(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let ([part, whole], offsets) = (call.take()?, call.integers("offsets")?);
+    let [part, whole] = call.take()?;
+    let offsets = call.integers("offsets")?;
     let shape = whole.ty.shape();
     let padded = [&vec![1; shape.len().checked_sub(part.ty.shape().len())?], part.ty.shape()].concat();
     fits_in(&padded, &offsets, shape)?;
     let inputs = vec![part.tensor()?.reshape(&padded)?, whole.tensor()?];
     let result = Tensor::rule(shape, inputs[1].ty(), inputs, move |s, inputs, index| {
-        let (mut inner, mut is_inside) = (moved(s, index, &offsets, Sub), s.b.constant(ir::Type::BOOL, 1));
+        let mut inner = moved(s, index, &offsets, Sub);
+        let mut is_inside = s.b.constant(ir::Type::BOOL, 1);
         for (at, &size) in inner.iter_mut().zip(&padded) {
             let is_below = s.b.compare_constant(Comparison::Less(Unsigned), *at, size);
             (*at, is_inside) =
@@ -183,12 +189,14 @@ fn shuffle(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let [first, second] = call.take()?;
     let inner = first.ty.shape().get(1..).unwrap_or_default();
     let rows = |item: &Item| item.tensor()?.reshape(&[&[*item.ty.shape().first().unwrap_or(&1)], inner].concat());
-    let (inputs, element) = (vec![rows(first)?, rows(second)?], first.ty.tensor_element()?);
+    let inputs = vec![rows(first)?, rows(second)?];
+    let element = first.ty.tensor_element()?;
     let ty = Type::vector(&[&[picks.len() as u64], inner].concat(), first.ty.element().clone());
     let options = if picks.iter().all_equal() { 1 } else { picks.len() };
     let result = Tensor::rule(ty.shape(), element, inputs, move |s, inputs, index| {
         s.pick(index[0], options, |s, option| {
-            let (pick, split) = (picks[option] as u64, inputs[0].shape()[0]);
+            let pick = picks[option] as u64;
+            let split = inputs[0].shape()[0];
             let (source, row) = if pick < split { (&inputs[0], pick) } else { (&inputs[1], pick - split) };
             if row >= source.shape()[0] {
                 return s.b.compute(Op::Any, &[], element);
@@ -202,10 +210,12 @@ fn shuffle(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 /// The two tensors along a new last dimension.
 pub fn paired(first: &Tensor, second: &Tensor) -> Option<Tensor> {
-    let (shape, inputs) = ([first.shape(), &[2]].concat(), vec![first.clone(), second.clone()]);
+    let shape = [first.shape(), &[2]].concat();
+    let inputs = vec![first.clone(), second.clone()];
     (first.shape() == second.shape()).then(|| {
         Tensor::rule(&shape, first.ty(), inputs, |s, inputs, index| {
-            let (side, inner) = (index[index.len() - 1], &index[..index.len() - 1]);
+            let side = index[index.len() - 1];
+            let inner = &index[..index.len() - 1];
             s.pick(side, 2, |s, side| s.at(&inputs[side], inner))
         })
     })
@@ -221,7 +231,8 @@ fn unpair(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
 
 /// `vector [, accumulator]`
 fn reduce(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (vector, ty) = (call.operands.first()?, call.result_type()?);
+    let vector = call.operands.first()?;
+    let ty = call.result_type()?;
     let op = match combination(call.word("kind")?, ty)? {
         Combine::Integer(op) => Op::Binary(op, ir::Flags::NONE),
         Combine::Float(op) => Op::Float(op),

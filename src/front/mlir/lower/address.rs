@@ -99,7 +99,8 @@ impl Address {
 impl Lowering<'_> {
     pub fn load(&mut self, from: &Address, ty: &Type) -> Option<Item> {
         let stored = ty.packed().unwrap_or_else(|| ty.clone());
-        let (types, mut values) = (stored.scalars()?, Vec::new());
+        let types = stored.scalars()?;
+        let mut values = Vec::new();
         for (offset, run) in runs(&stored)? {
             values.extend(from.after(&mut self.b, offset).load(&mut self.b, &types[run]));
         }
@@ -119,7 +120,9 @@ impl Lowering<'_> {
     /// An update of a vector is atomic in each element.
     pub fn update(&mut self, at: &Address, update: Update, operand: &Item) -> Option<Item> {
         let update = if matches!(update, Update::Float(_)) && !operand.ty.is_ieee() { Update::Other } else { update };
-        let (offsets, values, b) = (operand.ty.offsets()?, operand.scalars(&mut self.b)?, &mut self.b);
+        let offsets = operand.ty.offsets()?;
+        let values = operand.scalars(&mut self.b)?;
+        let b = &mut self.b;
         let lane = |(offset, value)| at.after(b, offset).update(b, update, &[value], b.type_of(value));
         let old: Vec<_> = offsets.into_iter().zip(values).map(lane).collect();
         Item::of_scalars(b, &operand.ty, &old)
@@ -128,7 +131,8 @@ impl Lowering<'_> {
 
 /// The scalars that lie side by side, each run with its offset.
 fn runs(ty: &Type) -> Option<Vec<(u64, std::ops::Range<usize>)>> {
-    let (mut runs, mut end) = (Vec::<(u64, std::ops::Range<usize>)>::new(), 0);
+    let mut runs = Vec::<(u64, std::ops::Range<usize>)>::new();
+    let mut end = 0;
     for (index, (offset, scalar)) in ty.offsets()?.into_iter().zip(ty.scalars()?).enumerate() {
         match runs.last_mut() {
             Some((_, run)) if offset == end => run.end += 1,

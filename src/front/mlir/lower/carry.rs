@@ -27,7 +27,8 @@ enum Form {
 impl Lowering<'_> {
     /// Carries values like `initial`. If `dominates`, that is defined wherever the carrier is read.
     pub(super) fn carrier<'o>(&mut self, definition: &'o Definition, initial: &Item, dominates: bool) -> Carrier<'o> {
-        let (ty, name) = (initial.ty.clone(), definition.name.of_source());
+        let ty = initial.ty.clone();
+        let name = definition.name.of_source();
         let may_guess = dominates && self.irregular.as_ref().is_some_and(|it| !it.contains(&definition.name.id));
         let form = match &initial.data {
             Data::Tensor(_) if !self.keeps(definition, &ty) => Form::Forgotten,

@@ -48,7 +48,8 @@ impl Lowering<'_> {
         let by_label =
             blocks.iter().enumerate().filter_map(|(at, block)| Some((block.label.as_deref()?, at))).collect();
         let mut targets = Targets { blocks, by_label, reached: FxHashMap::default() };
-        let (first_inside, mut arms) = (self.b.value_count(), Vec::new());
+        let first_inside = self.b.value_count();
+        let mut arms = Vec::new();
         for at in targets.order()? {
             let block = &blocks[at];
             if at > 0 {
@@ -106,7 +107,8 @@ impl Lowering<'_> {
     }
 
     fn go_to_if(&mut self, condition: Value, label: &str, items: &[Item], targets: &mut Targets<'_>) -> Option<()> {
-        let (taken, otherwise) = (self.b.block(), self.b.block());
+        let taken = self.b.block();
+        let otherwise = self.b.block();
         self.b.branch(condition, taken, otherwise);
         self.b.switch_to(taken);
         self.go_to(label, items, targets)?;
@@ -127,9 +129,11 @@ impl Lowering<'_> {
 
     /// Runs the side of the first condition that holds, or else the one after the last.
     pub fn branches(&mut self, conditions: &[Value], mut side: impl FnMut(&mut Self, usize) -> Lowered) -> Lowered {
-        let (first_inside, mut arms) = (self.b.value_count(), Vec::<Arm>::new());
+        let first_inside = self.b.value_count();
+        let mut arms = Vec::<Arm>::new();
         for (index, &condition) in conditions.iter().enumerate() {
-            let (taken, otherwise) = (self.b.block(), self.b.block());
+            let taken = self.b.block();
+            let otherwise = self.b.block();
             self.b.branch(condition, taken, otherwise);
             self.b.switch_to(taken);
             let items = side(self, index)?;
@@ -150,7 +154,9 @@ impl Lowering<'_> {
         body: impl FnOnce(&mut Self, Vec<Item>) -> Lowered,
     ) -> Lowered {
         let carriers: Vec<_> = variables.iter().zip(initial).map(|(it, item)| self.carrier(it, item, true)).collect();
-        let (head, inside, after) = (self.b.block(), self.b.block(), self.b.block());
+        let head = self.b.block();
+        let inside = self.b.block();
+        let after = self.b.block();
         self.carry(&carriers, initial)?;
         self.b.jump(head);
         self.b.switch_to(head);
@@ -195,7 +201,8 @@ impl Lowering<'_> {
             return Some(self.unknown_results(call));
         }
         self.demand.include(function);
-        let (outer, first_inside) = (std::mem::take(&mut self.items), self.b.value_count());
+        let outer = std::mem::take(&mut self.items);
+        let first_inside = self.b.value_count();
         self.returns.push(Vec::new());
         let fell_through = function.regions.first().and_then(|body| self.region(body, call.operands.clone()));
         let mut arms = self.returns.pop().unwrap_or_default();

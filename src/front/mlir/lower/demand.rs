@@ -65,7 +65,8 @@ struct Flows {
 
 impl Flows {
     fn add(&mut self, operation: &Operation) {
-        let (operands, results) = (&operation.operands[..], &operation.results[..]);
+        let operands = &operation.operands[..];
+        let results = &operation.results[..];
         let arguments = |region| operation.entry(region).map_or(&[][..], |block| &block.arguments);
         let yielded = |region| operation.entry(region).map_or(&[][..], Block::yielded);
         match &*operation.name {

@@ -91,7 +91,8 @@ impl Lowering<'_> {
         name: &str,
         make: impl Fn(&mut Sampler<'_>, &[Value]) -> Value,
     ) -> Option<Item> {
-        let (shape, element) = (ty.shape(), ty.element().scalar()?);
+        let shape = ty.shape();
+        let element = ty.element().scalar()?;
         let tensor = if count(shape) == 1 || keep && has_few_lanes(ty) {
             let mut s = Sampler::new(&mut self.b);
             let lane = |lane| {

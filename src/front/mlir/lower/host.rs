@@ -19,7 +19,8 @@ const RECOMPUTED: &str = "arith index math affine.apply affine.min affine.max af
 
 impl Lowering<'_> {
     pub(super) fn host_values(&mut self) -> Option<()> {
-        let (site, kernel) = (self.site, self.site.kernel());
+        let site = self.site;
+        let kernel = self.site.kernel();
         let function = site.function()?;
         let around = site.path.iter().copied().skip_while(|it| it.offset != function.offset);
         let around: Vec<_> = around.filter(|it| it.offset != kernel.offset).collect();
@@ -87,7 +88,10 @@ impl Lowering<'_> {
             "scf.if" => vec![self.b.compare_constant(Comparison::NotEqual, call.scalar(0)?, side as u64)],
             "scf.for" if !outer.has("unsignedCmp") => {
                 let counter = self.item(outer.entry(0)?.arguments.first()?.name.id)?.scalar()?;
-                let (start, end, step, b) = (call.scalar(0)?, call.scalar(1)?, call.scalar(2)?, &mut self.b);
+                let start = call.scalar(0)?;
+                let end = call.scalar(1)?;
+                let step = call.scalar(2)?;
+                let b = &mut self.b;
                 (b.type_of(counter) == b.type_of(start)).then_some(())?;
                 let distance = b.binary(BinaryOp::Sub, counter, start);
                 let rest = b.binary(BinaryOp::Rem(Sign::Unsigned), distance, step);

@@ -162,7 +162,9 @@ impl Type {
 impl Struct {
     /// The offset of each field, and the size and alignment of the whole.
     fn place(&self) -> Option<(Vec<u64>, u64, u64)> {
-        let (mut offsets, mut end, mut strictest) = (Vec::new(), 0_u64, 1);
+        let mut offsets = Vec::new();
+        let mut end = 0_u64;
+        let mut strictest = 1;
         for (field, given) in &self.fields {
             let (size, alignment) = field.size_and_alignment()?;
             let alignment = if self.is_packed || given.is_some() { 1 } else { alignment };

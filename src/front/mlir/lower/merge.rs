@@ -81,7 +81,8 @@ impl Join<'_, '_> {
     }
 
     fn tensor(&mut self, tensors: &[Tensor]) -> Tensor {
-        let (shape, ty) = (tensors[0].shape(), tensors[0].ty());
+        let shape = tensors[0].shape();
+        let ty = tensors[0].ty();
         if let Some(values) = tensors.iter().map(Tensor::uniform).collect::<Option<Vec<_>>>() {
             return Tensor::splat(shape, ty, self.scalar(&values));
         }
@@ -103,7 +104,8 @@ impl Join<'_, '_> {
 
     /// The tensor in terms of scalars that can be read after the join. Arms share the variables in `exits`.
     fn exported(&mut self, arm: usize, tensor: &Tensor, exits: &mut FxHashMap<ir::Type, Vec<Variable>>) -> Tensor {
-        let (b, mut used) = (&mut self.lowering.b, FxHashMap::<ir::Type, usize>::default());
+        let b = &mut self.lowering.b;
+        let mut used = FxHashMap::<ir::Type, usize>::default();
         let mut export = |value: Value| {
             let ty = b.type_of(value);
             if value.index() < self.first_inside {
@@ -112,7 +114,8 @@ impl Join<'_, '_> {
             if let Some(bits) = b.constant_of(value) {
                 return b.at_entry(|b| b.constant(ty, bits));
             }
-            let (variables, used) = (exits.entry(ty).or_default(), used.entry(ty).or_default());
+            let variables = exits.entry(ty).or_default();
+            let used = used.entry(ty).or_default();
             if *used == variables.len() {
                 variables.push(b.variable(ty, None));
             }

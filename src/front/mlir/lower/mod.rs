@@ -82,10 +82,13 @@ pub struct Use<'o> {
 pub fn translate(file: &File, kernel: &Kernel) -> Graph {
     let site = kernel.site(file);
     let symbols = site.neighbours().filter_map(|it| Some((it.symbol()?, it))).collect();
-    let (mut irregular, mut attempts) = (Some(FxHashSet::default()), 1);
+    let mut irregular = Some(FxHashSet::default());
+    let mut attempts = 1;
     loop {
         let mut places = Places::new(file, site.kernel());
-        let (name, symbol, location) = (kernel.name.clone(), kernel.symbol.clone(), places.of(site.kernel()));
+        let name = kernel.name.clone();
+        let symbol = kernel.symbol.clone();
+        let location = places.of(site.kernel());
         let launch = launch::declared(&site);
         let mut b = Builder::new(Interface { name, symbol, location, launch, ..Interface::default() });
         *b.conventions() = launch::conventions(&site);

@@ -32,7 +32,8 @@ impl Lowering<'_> {
     }
 
     fn argument(&mut self, definition: &Definition, position: usize, attributes: &Attribute) -> Option<Item> {
-        let (label, ty) = (Label::argument(position, definition.name.of_source()), definition.ty.as_ref()?);
+        let label = Label::argument(position, definition.name.of_source());
+        let ty = definition.ty.as_ref()?;
         if let Some(pointee) = attributes.field("llvm.byval").or(attributes.field("llvm.byref")) {
             let fields = self.parameter(label.clone(), pointee.ty()?)?;
             let slot = self.b.stack_slot(&label.name, fields.ty.size()?);
@@ -175,7 +176,8 @@ impl Lowering<'_> {
 
     /// A new memref. `dynamic` holds what its type leaves open.
     pub fn allocate(&mut self, name: &str, space: Space, ty: &Type, dynamic: &[Value]) -> Option<Item> {
-        let (memref, mut dynamic) = (ty.memref()?, dynamic.iter().copied());
+        let memref = ty.memref()?;
+        let mut dynamic = dynamic.iter().copied();
         let buffer = self.buffer(name, space, Some(&memref.element), None);
         let start = Address::new(&[self.start_of(buffer)]);
         let view = View::described(&mut self.b, start, memref, |_, _| dynamic.next())?;
@@ -210,7 +212,9 @@ fn extent(b: &mut Builder, view: &View) -> Value {
     let elements = if view.is_dense {
         view.sizes.iter().fold(one, |count, &size| exactly(b, BinaryOp::Mul, count, size))
     } else {
-        let (mut lowest, mut highest, mut is_empty) = (view.offset, view.offset, b.constant(ir::Type::BOOL, 0));
+        let mut lowest = view.offset;
+        let mut highest = view.offset;
+        let mut is_empty = b.constant(ir::Type::BOOL, 0);
         for (&size, &stride) in view.sizes.iter().zip(&view.strides) {
             let steps = b.binary(BinaryOp::Sub, size, one);
             let reach = exactly(b, BinaryOp::Mul, steps, stride);

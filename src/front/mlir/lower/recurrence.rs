@@ -81,7 +81,8 @@ impl<'r> Recurrences<'r> {
 
     /// Each round finds the variables that are one iteration further behind.
     fn find_delays(&self) -> Delays {
-        let (arguments, operations) = (&self.body.arguments, &self.body.operations);
+        let arguments = &self.body.arguments;
+        let operations = &self.body.operations;
         let inside =
             arguments.iter().chain(operations.iter().flat_map(|it| &it.results)).map(|it| it.name.id).collect();
         let mut delays = Delays { inside, known: FxHashMap::from_iter([(arguments[0].name.id, 0)]) };
@@ -122,7 +123,8 @@ impl<'r> Recurrences<'r> {
 
     /// All variables, from the number of iterations and then those that are carried.
     fn complete(&self, lowering: &mut Lowering<'_>, items: &[Item]) -> Lowered {
-        let (done, mut carried) = (items.first()?.scalar()?, items[1..].iter().cloned());
+        let done = items.first()?.scalar()?;
+        let mut carried = items[1..].iter().cloned();
         self.bind_delayed(lowering, done)?;
         let item = |(position, form): (usize, &Form)| match form {
             Form::Carried => carried.next(),
@@ -139,7 +141,8 @@ impl<'r> Recurrences<'r> {
             delayed.filter_map(|(at, form)| if let Form::Delayed(delay) = form { Some((at, *delay)) } else { None });
         let longest = delayed.clone().map(|(_, delay)| delay).max().unwrap_or(0);
         for reach in 1..=longest {
-            let (b, Counted { start, step, .. }) = (&mut lowering.b, self.range);
+            let b = &mut lowering.b;
+            let Counted { start, step, .. } = self.range;
             let after = b.binary_constant(Sub, done, (longest - reach) as u64);
             let is_first = Item::new(Type::BOOL, b.compare_constant(Comparison::Equal, after, 0));
             let before = b.binary_constant(Sub, after, 1);
@@ -179,10 +182,13 @@ impl Delays {
 }
 
 fn strided(start: &Item, step: &Tensor, done: Value) -> Option<Item> {
-    let (first, scale) = (start.tensor()?, start.ty.element().pointee().map_or(Some(1), Type::size)?);
+    let first = start.tensor()?;
+    let scale = start.ty.element().pointee().map_or(Some(1), Type::size)?;
     let inputs = vec![first.clone(), step.clone(), Tensor::splat(&[], ir::Type::I64, done)];
     let tensor = Tensor::rule(first.shape(), first.ty(), inputs, move |s, inputs, index| {
-        let (first, step, done) = (s.at(&inputs[0], index), s.at(&inputs[1], index), s.at(&inputs[2], &[]));
+        let first = s.at(&inputs[0], index);
+        let step = s.at(&inputs[1], index);
+        let done = s.at(&inputs[2], &[]);
         let ty = s.b.type_of(first);
         let [step, done] = [step, done].map(|it| s.b.convert(it, Sign::Signed, ir::Type::Int(ty.bits())));
         let distance = s.b.binary(Mul, step, done);

@@ -33,10 +33,13 @@ impl Lowering<'_> {
     /// Applies the SPIR-V instruction of this name.
     pub fn instruction(&mut self, name: &str, operands: &[Item], results: &[Type]) -> Lowered {
         let operand = |item: &Item| {
-            let (is_float, space, kind) = (item.ty.is_float(), item.ty.space(), kind(&item.ty));
+            let is_float = item.ty.is_float();
+            let space = item.ty.space();
+            let kind = kind(&item.ty);
             Some(Operand { lanes: item.scalars(&mut self.b)?, is_float, space, kind })
         };
-        let (operands, types) = (operands.iter().map(operand).collect::<Option<_>>()?, flat(results)?);
+        let operands = operands.iter().map(operand).collect::<Option<_>>()?;
+        let types = flat(results)?;
         let mut request = Request::new(name, operands, &types);
         results.first().inspect(|result| (request.returns_float, request.result) = (result.is_float(), kind(result)));
         let values = opencl::apply(&mut self.b, &request)?;

@@ -82,7 +82,8 @@ impl Tensor {
 
     /// Adds leading dimensions, and stretches those of size 1.
     pub fn broadcast(&self, shape: &[u64]) -> Option<Self> {
-        let (added, sizes) = (shape.len().checked_sub(self.shape().len())?, self.0.shape.clone());
+        let added = shape.len().checked_sub(self.shape().len())?;
+        let sizes = self.0.shape.clone();
         sizes.iter().zip(&shape[added..]).all(|(&from, &to)| from == to || from == 1).then_some(())?;
         Some(self.rearranged(shape, move |s, index| {
             sizes.iter().zip(&index[added..]).map(|(&size, &at)| if size == 1 { s.index(0) } else { at }).collect()
@@ -117,7 +118,8 @@ impl Tensor {
     pub fn shifted(&self, amount: Value) -> Self {
         let inputs = vec![self.clone(), Self::splat(&[], shift_type(self.ty()), amount)];
         let sum = Self::rule(self.shape(), self.ty(), inputs, |s, inputs, index| {
-            let (element, amount) = (s.at(&inputs[0], index), s.at(&inputs[1], &[]));
+            let element = s.at(&inputs[0], index);
+            let amount = s.at(&inputs[1], &[]);
             match s.b.type_of(element) {
                 Type::Pointer => s.b.offset(element, amount, 1),
                 Type::Int(_) => s.b.binary(BinaryOp::Add, element, amount),
@@ -261,7 +263,8 @@ impl<'b> Sampler<'b> {
         if let Some(known) = self.b.constant_of(condition) {
             return side(self, known != 0);
         }
-        let (if_true, if_false) = (side(self, true), side(self, false));
+        let if_true = side(self, true);
+        let if_false = side(self, false);
         self.b.select(condition, if_true, if_false)
     }
 
@@ -280,7 +283,9 @@ impl<'b> Sampler<'b> {
 
     pub fn unflatten(&mut self, shape: &[u64], flat: Value) -> Values {
         let digit = |dimension: usize| {
-            let (above, size, below) = (count(&shape[..dimension]), shape[dimension], count(&shape[dimension + 1..]));
+            let above = count(&shape[..dimension]);
+            let size = shape[dimension];
+            let below = count(&shape[dimension + 1..]);
             if size == 1 {
                 return self.index(0);
             }

@@ -20,9 +20,12 @@ pub struct View {
 
 impl View {
     pub fn of(b: &mut Builder, item: &Item) -> Option<Self> {
-        let (memref, mut scalars) = (item.ty.memref()?, item.scalars(b)?);
+        let memref = item.ty.memref()?;
+        let mut scalars = item.scalars(b)?;
         let mut last = |count: usize| Some(scalars.split_off(scalars.len().checked_sub(count)?));
-        let (strides, mut sizes, offset) = (last(memref.shape.len())?, last(memref.shape.len())?, last(1)?[0]);
+        let strides = last(memref.shape.len())?;
+        let mut sizes = last(memref.shape.len())?;
+        let offset = last(1)?[0];
         // What the type states stays a constant, even after a loop or a cast.
         restate(b, &mut sizes, &memref.shape);
         let mut view = Self::dense(b, Address::new(&scalars), memref, sizes)?;
@@ -36,13 +39,15 @@ impl View {
 
     /// In row-major order.
     pub fn dense(b: &mut Builder, base: Address, memref: &MemRef, sizes: Vec<Value>) -> Option<Self> {
-        let (offset, mut stride) = (b.constant(ir::Type::I64, 0), b.constant(ir::Type::I64, 1));
+        let offset = b.constant(ir::Type::I64, 0);
+        let mut stride = b.constant(ir::Type::I64, 1);
         let mut strides = vec![stride; sizes.len()];
         for dimension in (1..sizes.len()).rev() {
             stride = b.binary(BinaryOp::Mul, stride, sizes[dimension]);
             strides[dimension - 1] = stride;
         }
-        let (element, element_bytes) = (memref.element.clone(), memref.element.size()?);
+        let element = memref.element.clone();
+        let element_bytes = memref.element.size()?;
         Some(Self { base, offset, sizes, strides, element, element_bytes, is_dense: memref.layout.is_none() })
     }
 

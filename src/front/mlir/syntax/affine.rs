@@ -51,7 +51,8 @@ impl AffineMap {
                 AffineTerm::Input(input) => unit(input, 1),
                 AffineTerm::Constant(constant) => unit(self.inputs, constant),
                 AffineTerm::Apply(op) => {
-                    let (b, a) = (stack.pop()?, stack.pop()?);
+                    let b = stack.pop()?;
+                    let a = stack.pop()?;
                     combine_linear(op, &a, &b)?
                 }
             };

@@ -367,7 +367,9 @@ fn body<'c>(cursor: &mut Cursor<'c>) -> Option<Body<'c>> {
 }
 
 fn bare_region(parent: &Operation, name: Option<&str>) -> Region {
-    let (offset, line, column) = (parent.offset, parent.line, parent.column);
+    let offset = parent.offset;
+    let line = parent.line;
+    let column = parent.column;
     let operation = |name| Operation { name: parser::full_name(name), offset, line, column, ..Operation::default() };
     Region { blocks: vec![Block { operations: name.map(operation).into_iter().collect(), ..Block::default() }] }
 }

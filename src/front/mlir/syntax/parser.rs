@@ -139,7 +139,8 @@ impl<'t> Parser<'t> {
             parts.next();
         }
         operation.name = full_name(parts.next().map_or("", |name| name.as_str().trim_matches('"')));
-        let (mut all, mut regions) = (Vec::new(), Vec::new());
+        let mut all = Vec::new();
+        let mut regions = Vec::new();
         loop {
             let last = parts.clone().next_back().map(|part| part.as_rule());
             all.extend(tokens(parts));
@@ -251,7 +252,9 @@ fn token(pair: Pair<'_, Rule>) -> Option<Token<'_>> {
 
 /// The grammar and all that follows it recurse into brackets, so their depth is checked first.
 fn check_nesting(text: &str) -> Result<(), Fault> {
-    let (bytes, mut at, mut closers) = (text.as_bytes(), 0, Vec::new());
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    let mut closers = Vec::new();
     while at < bytes.len() {
         match bytes[at..] {
             [b'/', b'/', ..] => at += bytes[at..].iter().take_while(|&&byte| byte != b'\n').count(),

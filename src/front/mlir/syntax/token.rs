@@ -124,7 +124,8 @@ impl<'c> Cursor<'c> {
 
 /// The bytes that a string stands for.
 pub fn unescape(text: &str) -> Vec<u8> {
-    let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
     let digit = |byte: u8| char::from(byte).to_digit(16);
     loop {
         let (byte, length) = match *rest {

@@ -9,7 +9,8 @@ use crate::ir::BinaryOp::{Add, Div, Max, Min, Mul, MulHigh, Or, Rem, Sub};
 use crate::ir::*;
 
 pub fn float<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ((destination, sources), scalar) = (instruction.operands.split_first()?, instruction.scalar()?);
+    let (destination, sources) = instruction.operands.split_first()?;
+    let scalar = instruction.scalar()?;
     let operands = translator.read_all(sources, scalar)?;
     apply(translator, &instruction.opcode, Some(destination), &operands, nvptx::float::arithmetic)
 }
@@ -49,7 +50,8 @@ fn accumulate(
     // The hardware subtracts by adding the complement, so the flag is set where there is no borrow.
     let flip = |builder: &mut Builder, flag| if how == Sub { builder.not(flag) } else { flag };
     let carry = carry.map(|carry| flip(builder, carry)).map(|carry| builder.convert(carry, Sign::Unsigned, ty));
-    let (mut total, mut wrapped) = (a, builder.constant(Type::BOOL, 0));
+    let mut total = a;
+    let mut wrapped = builder.constant(Type::BOOL, 0);
     for term in std::iter::once(b).chain(carry) {
         let next = builder.binary(how, total, term);
         if instruction.has("cc") {
@@ -109,7 +111,8 @@ pub fn binary<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
 pub fn unary<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
     let Some((scalar, _)) = integers(instruction) else { return float(translator, instruction) };
     let [destination, source] = instruction.exactly()?;
-    let (value, zero) = (translator.read(source, scalar)?, translator.builder.constant(scalar.ty(), 0));
+    let value = translator.read(source, scalar)?;
+    let zero = translator.builder.constant(scalar.ty(), 0);
     let mut result = translator.builder.binary(Sub, zero, value);
     if instruction.stem() == "abs" {
         result = translator.builder.binary(Max(Sign::Signed), value, result);

@@ -8,7 +8,8 @@ use crate::ir::*;
 pub const CONNECTIVES: &[(&str, BinaryOp)] = &[("and", And), ("or", Or), ("xor", Xor)];
 
 pub fn logic<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ((destination, sources), scalar) = (instruction.operands.split_first()?, instruction.scalar()?);
+    let (destination, sources) = instruction.operands.split_first()?;
+    let scalar = instruction.scalar()?;
     let result = if let Some(how) = instruction.choose(CONNECTIVES) {
         let [a, b] = translator.read_each(sources, scalar)?;
         translator.builder.binary(how, a, b)
@@ -23,8 +24,10 @@ pub fn logic<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instructi
 }
 
 pub fn shift<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ([destination, value, amount], scalar) = (instruction.exactly()?, instruction.scalar()?);
-    let (value, amount) = (translator.read(value, scalar)?, translator.read(amount, Scalar::U32)?);
+    let [destination, value, amount] = instruction.exactly()?;
+    let scalar = instruction.scalar()?;
+    let value = translator.read(value, scalar)?;
+    let amount = translator.read(amount, Scalar::U32)?;
     let how = if instruction.stem() == "shl" { ShiftLeft } else { ShiftRight(scalar.sign()?) };
     let shifted = translator.builder.shift_out(how, value, amount);
     translator.write(destination, shifted)
@@ -36,15 +39,18 @@ fn field<'a>(translator: &mut Translator<'a, '_>, operands: &'a [Operand]) -> Op
 }
 
 pub fn extract<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ([destination, value, place @ ..], scalar) = (instruction.exactly::<4>()?, instruction.scalar()?);
-    let (value, [position, length]) = (translator.read(value, scalar)?, field(translator, place)?);
+    let [destination, value, place @ ..] = instruction.exactly::<4>()?;
+    let scalar = instruction.scalar()?;
+    let value = translator.read(value, scalar)?;
+    let [position, length] = field(translator, place)?;
     let lowered = translator.builder.shift_out(ShiftRight(scalar.sign()?), value, position);
     let extracted = translator.builder.extend_low_bits(lowered, length, scalar.sign()?);
     translator.write(destination, extracted)
 }
 
 pub fn insert<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ([destination, operands @ ..], scalar) = (instruction.exactly::<5>()?, instruction.scalar()?);
+    let [destination, operands @ ..] = instruction.exactly::<5>()?;
+    let scalar = instruction.scalar()?;
     let [part, whole] = translator.read_each(&operands[..2], scalar)?;
     let [position, length] = field(translator, &operands[2..])?;
     let builder = &mut *translator.builder;
@@ -60,7 +66,8 @@ pub fn insert<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
 /// Any function of three bits, as an exclusive or of products. Bit `4a + 2b + c` of the table is its value.
 pub fn truth_table<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
     let [destination, sources @ .., table] = instruction.exactly::<5>()?;
-    let (inputs, table) = (translator.read_each::<3>(sources, Scalar::U32)?, translator.read(table, Scalar::U32)?);
+    let inputs = translator.read_each::<3>(sources, Scalar::U32)?;
+    let table = translator.read(table, Scalar::U32)?;
     let builder = &mut *translator.builder;
     let table = builder.constant_of(table)?;
     let mut result = builder.constant(Type::I32, 0);

@@ -9,7 +9,8 @@ use crate::ir::*;
 
 /// `setp p[|q], a, b[, c]` sets a predicate and its opposite. `set` gives all ones, or 1.0, for true.
 pub fn compare<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ((destination, sources), scalar) = (instruction.operands.split_first()?, instruction.scalar()?);
+    let (destination, sources) = instruction.operands.split_first()?;
+    let scalar = instruction.scalar()?;
     let (compared, other) = sources.split_at_checked(2)?;
     let [a, b] = translator.read_each(compared, scalar)?;
     let holds = relate(translator.builder, instruction.words().nth(1)?, scalar, a, b)?;
@@ -63,7 +64,8 @@ pub fn select<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
         translator.read(selector, Scalar::PREDICATE)?
     } else {
         let scalar = instruction.scalar()?;
-        let (number, zero) = (translator.read(selector, scalar)?, translator.builder.constant(scalar.ty(), 0));
+        let number = translator.read(selector, scalar)?;
+        let zero = translator.builder.constant(scalar.ty(), 0);
         relate(translator.builder, "ge", scalar, number, zero)?
     };
     let chosen = translator.builder.select(condition, if_true, if_false);

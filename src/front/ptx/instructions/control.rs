@@ -19,7 +19,8 @@ pub fn branch_indexed<'a>(translator: &mut Translator<'a, '_>, instruction: &'a 
     let [index, table] = instruction.exactly()?;
     let labels = translator.frame.body?.jump_tables.get(table.name()?)?;
     let blocks: Vec<_> = labels.iter().map(|label| translator.label(label)).collect::<Option<_>>()?;
-    let (index, (&last, others)) = (translator.read(index, Scalar::U32)?, blocks.split_last()?);
+    let index = translator.read(index, Scalar::U32)?;
+    let (&last, others) = blocks.split_last()?;
     for (position, &block) in (0..).zip(others) {
         let is_chosen = translator.builder.compare_constant(Comparison::Equal, index, position);
         translator.jump_if(is_chosen, block);

@@ -22,7 +22,8 @@ fn call<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction, n
 }
 
 pub fn integer<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ((destination, sources), scalar) = (instruction.operands.split_first()?, instruction.scalar()?);
+    let (destination, sources) = instruction.operands.split_first()?;
+    let scalar = instruction.scalar()?;
     let mut operands: Values = sources.iter().map(|it| translator.read(it, scalar)).collect::<Option<_>>()?;
     let mode = if instruction.has("clamp") { "clamp" } else { "wrap" };
     let name = match instruction.stem() {

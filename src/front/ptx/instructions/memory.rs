@@ -38,7 +38,8 @@ fn at_lane(translator: &mut Translator<'_, '_>, access: &Access, lane: usize, ty
 }
 
 pub fn load<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ([destination, address], (scalar, count)) = (instruction.operands.first_chunk()?, instruction.elements()?);
+    let [destination, address] = instruction.operands.first_chunk()?;
+    let (scalar, count) = instruction.elements()?;
     let whole = access(translator, instruction, address, None)?;
     let mut values = vec![translator.builder.constant(scalar.ty(), 0); count];
     for (start, length) in runs(destination, count) {
@@ -58,7 +59,8 @@ pub fn store<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instructi
     } else if instruction.has("async") {
         return signalling(translator, instruction, None);
     }
-    let ([address, source], (scalar, count)) = (instruction.operands.first_chunk()?, instruction.elements()?);
+    let [address, source] = instruction.operands.first_chunk()?;
+    let (scalar, count) = instruction.elements()?;
     let whole = access(translator, instruction, address, None)?;
     for (start, length) in runs(source, count) {
         let values = match source.items() {
@@ -79,7 +81,8 @@ pub fn atomic<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
         return signalling(translator, instruction, Some(Ordering::Relaxed));
     }
     let (destination, operands) = instruction.operands.split_at_checked((instruction.stem() == "atom").into())?;
-    let ((address, sources), (scalar, count)) = (operands.split_first()?, instruction.elements()?);
+    let (address, sources) = operands.split_first()?;
+    let (scalar, count) = instruction.elements()?;
     let how = instruction.words().find_map(|word| update(word, scalar.extension(), scalar.kind == Kind::Float))?;
     let sources = sources.get(..if how == Update::CompareExchange { 2 } else { 1 })?;
     let sources: Vec<_> =
@@ -102,7 +105,8 @@ fn signalling<'a>(
     instruction: &'a Instruction,
     implied: Option<Ordering>,
 ) -> Option<()> {
-    let ([address, _, barrier], (scalar, count)) = (instruction.exactly()?, instruction.elements()?);
+    let [address, _, barrier] = instruction.exactly()?;
+    let (scalar, count) = instruction.elements()?;
     let length = translator.builder.constant(Type::I64, scalar.ty().bytes() * count as u64);
     let to = Some(CopySide { access: access(translator, instruction, address, implied)?, length });
     let completion = Completion::Mbarrier(translator.address(barrier)?);

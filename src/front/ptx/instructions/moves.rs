@@ -12,9 +12,11 @@ const UNUSUAL: &[&str] = &["relu", "satfinite", "rna", "rs"];
 
 /// With braces on one side, it packs or unpacks.
 pub fn copy<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ([destination, source], whole) = (instruction.exactly()?, instruction.scalar()?);
+    let [destination, source] = instruction.exactly()?;
+    let whole = instruction.scalar()?;
     let (scalar, count) = instruction.elements()?;
-    let (targets, parts) = (translator.targets(destination)?.len(), source.items().len());
+    let targets = translator.targets(destination)?.len();
+    let parts = source.items().len();
     let is_vector = count > 1 && whole.bits <= 64;
     let literal = if is_vector || parts == 1 { scalar } else { Scalar::unsigned((whole.bits / parts as u32).max(1)) };
     let mut lanes = translator.read_lanes(source, literal)?.into_vec();
@@ -46,7 +48,8 @@ pub fn convert<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruc
 
 /// A generic address and the one in its own space are the same pointer.
 pub fn convert_address<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
-    let ([destination, source], scalar) = (instruction.exactly()?, instruction.scalar()?);
+    let [destination, source] = instruction.exactly()?;
+    let scalar = instruction.scalar()?;
     let mut address = translator.read(source, scalar)?;
     if translator.marks_addresses && instruction.has("global") {
         address = translator.builder.compute(Op::Opaque(ADDRESS_MARK.into()), &[address], scalar.ty());

@@ -125,7 +125,8 @@ impl Function {
             formals.collect::<Result<Vec<_>, _>>().map(|it| it.concat()).map_err(|message| start.error(message))
         };
         let directive = |it| (text_of(&it, Rule::word).to_owned(), numbers(&it).collect());
-        let (inside, has_body) = (*cursor, child(header, Rule::open).is_some());
+        let inside = *cursor;
+        let has_body = child(header, Rule::open).is_some();
         if has_body && !cursor.skip_block() {
             return Err(cursor.error(format!("the file ends inside `{name}`")));
         }
@@ -163,7 +164,8 @@ impl Function {
 
 /// nvcc writes each byte outside ASCII as three octal digits. Other compilers leave a Windows path's backslashes bare.
 fn unquote(literal: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), &literal.as_bytes()[1..literal.len() - 1]);
+    let mut bytes = Vec::new();
+    let mut rest = &literal.as_bytes()[1..literal.len() - 1];
     loop {
         let byte;
         (byte, rest) = match rest {

@@ -172,7 +172,8 @@ impl<'a> Edits<'a> {
             text[range.clone()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
         }
         let mut edited = line_directive(1, file).into_bytes();
-        let (mut copied, mut covered) = (0, 0);
+        let mut copied = 0;
+        let mut covered = 0;
         for (index, cut) in cuts {
             let Range { start, end } = cut.span();
             // A cut inside another goes with it.
@@ -181,7 +182,8 @@ impl<'a> Edits<'a> {
             }
             let line = 1 + text[..start].iter().filter(|&&byte| byte == b'\n').count();
             let indent = text[..start].iter().rev().take_while(|&&byte| byte != b'\n').count();
-            let (own, back) = (line_directive(1, &format!("{EDIT_FILE}{index}>")), line_directive(line, file));
+            let own = line_directive(1, &format!("{EDIT_FILE}{index}>"));
+            let back = line_directive(line, file);
             edited.extend(&text[copied..start]);
             edited.extend(format!("\n{own}{}\n{back}{}", cut.replacement, " ".repeat(indent)).bytes());
             (copied, covered) = (start, end);

@@ -23,7 +23,9 @@ impl Token<'_> {
 
 pub fn pieces(text: &[u8]) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
-    let (mut at, mut starts_line, mut is_in_directive) = (0, true, false);
+    let mut at = 0;
+    let mut starts_line = true;
+    let mut is_in_directive = false;
     while at < text.len() {
         let rest = &text[at..];
         if let Some(length) = blank_length(rest) {

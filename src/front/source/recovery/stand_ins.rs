@@ -56,7 +56,8 @@ impl StandIns {
         let members = members.into_iter().map(|((_, name), kind)| declaration(name, kind, "static")).join(" ");
         let others = others.into_iter().map(|((scope, name), kind)| match scope {
             Scope::Namespace(path) if !path.is_empty() => {
-                let (open, close) = (path.replace("::", " { namespace "), "}".repeat(path.split("::").count()));
+                let open = path.replace("::", " { namespace ");
+                let close = "}".repeat(path.split("::").count());
                 format!("namespace {open} {{ {} {close}\n", declaration(name, kind, "extern"))
             }
             _ => declaration(name, kind, "extern") + "\n",

@@ -68,7 +68,8 @@ fn hexadecimal_float(text: &str, width: u32) -> Option<u64> {
     let (mantissa, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = u64::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
-    let (mantissa, exponent) = (digits as f64 / 16f64.powi(fraction.len() as i32), exponent.parse::<i32>().ok()?);
+    let mantissa = digits as f64 / 16f64.powi(fraction.len() as i32);
+    let exponent = exponent.parse::<i32>().ok()?;
     let infinity = FloatOp::encode(f64::INFINITY, width)?;
     if exponent == 1 << (infinity.count_ones() - 1) && (1.0..2.0).contains(&mantissa) {
         return Some(infinity | ((mantissa - 1.0) * 2f64.powi(infinity.trailing_zeros() as i32)) as u64);

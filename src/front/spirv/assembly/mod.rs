@@ -25,7 +25,9 @@ pub fn read(file: &str, text: &str) -> Result<Listing, ReadError> {
     let is_code = |line: &str| line.starts_with('%') || tokens::opcode(line).is_some();
     let banner = text.split_inclusive('\n').take_while(|line| !is_code(line.trim_start())).map(str::len).sum();
     let tokens: Vec<_> = Tokens::starting_at(text, banner).collect();
-    let (mut assembler, mut instructions, mut rest) = (Assembler::default(), Vec::new(), &tokens[..]);
+    let mut assembler = Assembler::default();
+    let mut instructions = Vec::new();
+    let mut rest = &tokens[..];
     while !rest.is_empty() {
         let instruction = assembler.instruction(&mut rest);
         let located =

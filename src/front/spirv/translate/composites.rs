@@ -15,7 +15,8 @@ impl Translator<'_> {
         if is_tile(ty) {
             return unknown_tile(b, ty);
         }
-        let (expected, mut lanes) = (ty.scalars()?.len(), Vec::new());
+        let expected = ty.scalars()?.len();
+        let mut lanes = Vec::new();
         for &part in parts {
             lanes.extend_from_slice(&self.value(b, part)?.lanes);
             if lanes.len() > expected {
@@ -39,7 +40,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn insert(&mut self, b: &mut Builder, it: &Instruction) -> Result<Vec<Value>> {
-        let (part, whole) = (self.value(b, it.word(0))?, self.value(b, it.word(1))?);
+        let part = self.value(b, it.word(0))?;
+        let whole = self.value(b, it.word(1))?;
         let (range, new) = match lanes_of(&whole.ty, it.rest(2))? {
             Part::Lanes(range) => (range, part.lanes),
             Part::InTile(lane) => (lane..lane + 1, [b.unknown("a cooperative matrix", Type::I64)].into()),

@@ -56,7 +56,8 @@ impl Translator<'_> {
 
     /// The host may replace the default, so this is a parameter like any other.
     fn specialization(&mut self, b: &mut Builder, id: Id, number: u32, scalar: Scalar) -> Value {
-        let (name, position) = (self.module.name(id), format!("spec{number}"));
+        let name = self.module.name(id);
+        let position = format!("spec{number}");
         let label = Label { name: name.unwrap_or(&position).to_owned(), position: Some(position) };
         let Some(&known) = self.specializations.get(&number) else {
             let value = self.parameter(b, label, scalar);

@@ -124,8 +124,8 @@ impl<'m> Translator<'m> {
                 let words = b.type_of(selector).bits().div_ceil(32) as usize;
                 for case in it.rest(2).chunks(words + 1) {
                     let to = self.edge(b, frame, label, *case.get(words).ok_or("a case with no block")?)?;
-                    let (matches, next) =
-                        (b.compare_constant(Comparison::Equal, selector, literal(&case[..words])), b.block());
+                    let matches = b.compare_constant(Comparison::Equal, selector, literal(&case[..words]));
+                    let next = b.block();
                     b.branch(matches, to, next);
                     b.switch_to(next);
                 }
@@ -166,7 +166,8 @@ impl<'m> Translator<'m> {
     }
 
     fn call(&mut self, b: &mut Builder, it: &Instruction) -> Result<Datum> {
-        let (id, ty) = (it.word(0), self.ty(b, it.ty)?);
+        let id = it.word(0);
+        let ty = self.ty(b, it.ty)?;
         let callee = &self.module.functions[&id];
         let mut arguments = it.rest(1).iter().map(|&id| self.value(b, id)).collect::<Result<Vec<_>>>()?;
         let symbol = self.module.linkage(id).map(|(symbol, _)| symbol).or(self.module.name(id).map(str::to_owned));
@@ -191,7 +192,8 @@ impl<'m> Translator<'m> {
     fn private_copy(&mut self, b: &mut Builder, pointer: &Datum) -> Result<Datum> {
         let ty = self.pointee(b, &pointer.ty)?;
         let slot = self.allocate(b, "argument", Space::Private, &ty);
-        let (slot, bytes) = (b.buffer(slot), ty.size.ok_or("an argument with no size")?.value(b));
+        let slot = b.buffer(slot);
+        let bytes = ty.size.ok_or("an argument with no size")?.value(b);
         copy(b, slot, Some(pointer.scalar()?), bytes);
         Ok(Datum::pointer(Rc::clone(&pointer.ty), slot, Target::Memory))
     }

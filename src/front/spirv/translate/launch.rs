@@ -10,7 +10,8 @@ use crate::ir::{Axis, Builtin, Comparison, Op, Sign, Value};
 
 impl Translator<'_> {
     pub(super) fn declare_launch(&mut self, b: &mut Builder) -> Result<()> {
-        let (module, kernel) = (self.module, self.kernel);
+        let module = self.module;
+        let kernel = self.kernel;
         if let Some(&[lanes]) = module.mode(kernel, ExecutionMode::SubgroupSize) {
             if !lanes.is_power_of_two() || lanes > 64 {
                 return Err(format!("subgroups of {lanes} threads").into());

@@ -45,7 +45,8 @@ impl Amount {
     }
 
     pub fn rounded_up(self, b: &mut Builder, alignment: u64) -> Self {
-        let (padded, alignment) = (self.plus(b, Self::Fixed(alignment - 1)), Self::Fixed(alignment));
+        let padded = self.plus(b, Self::Fixed(alignment - 1));
+        let alignment = Self::Fixed(alignment);
         padded.combine(b, alignment, BinaryOp::Div(Sign::Unsigned), u64::saturating_div).times(b, alignment)
     }
 
@@ -53,7 +54,8 @@ impl Amount {
         if let (Self::Fixed(x), Self::Fixed(y)) = (self, other) {
             return Self::Fixed(fold(x, y));
         }
-        let (x, y) = (self.value(b), other.value(b));
+        let x = self.value(b);
+        let y = other.value(b);
         Self::Open(b.binary(op, x, y))
     }
 }

@@ -23,7 +23,8 @@ impl Translator<'_> {
         match &pointer.target {
             Target::Memory => read(b),
             &Target::Table(is_stored) => {
-                let (is_stored, lanes) = (b.get(is_stored), read(b)?);
+                let is_stored = b.get(is_stored);
+                let lanes = read(b)?;
                 let or_undefined = |lane| {
                     let undefined = b.compute(ir::Op::Any, &[], b.type_of(lane));
                     b.select(is_stored, lane, undefined)
@@ -93,7 +94,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn copy_memory(&mut self, b: &mut Builder, it: &Instruction) -> Result<()> {
-        let (to, from) = (self.value(b, it.word(0))?, self.value(b, it.word(1))?);
+        let to = self.value(b, it.word(0))?;
+        let from = self.value(b, it.word(1))?;
         let bytes = if it.is(Op::CopyMemorySized) {
             let bytes = self.scalar(b, it.word(2))?;
             b.convert(bytes, Sign::Unsigned, Type::I64)
@@ -110,7 +112,8 @@ impl Translator<'_> {
     }
 
     fn read(&self, b: &mut Builder, address: Value, ty: &Ty, matrices: Matrices) -> Result<Vec<Value>> {
-        let (leaves, mut lanes) = (matrices.leaves(ty)?, Vec::new());
+        let leaves = matrices.leaves(ty)?;
+        let mut lanes = Vec::new();
         for run in self.runs(&leaves) {
             let run = &leaves[run];
             let types: Vec<_> = run.iter().map(|&(_, scalar)| self.stored_type(scalar)).collect();

@@ -78,7 +78,8 @@ pub fn kernel(module: &Module, kernel: &Kernel) -> Graph {
 
 fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> (Graph, FxHashSet<String>) {
     let function = module.functions[&kernel.function].unwrapped(module);
-    let (name, symbol) = (demangle(&kernel.symbol), kernel.symbol.clone());
+    let name = demangle(&kernel.symbol);
+    let symbol = kernel.symbol.clone();
     let location = module.location(function.header.place);
     let mut builder = Builder::new(Interface { name, symbol, location, ..Interface::default() });
     let b = &mut builder;

@@ -119,7 +119,8 @@ impl Translator<'_> {
         words: &[u32],
     ) -> Result<(Vec<Operand>, bool)> {
         let repeated = expected.last().filter(|last| last.quantifier == OperandQuantifier::ZeroOrMore);
-        let (mut operands, mut has_other_floats) = (Vec::new(), false);
+        let mut operands = Vec::new();
+        let mut has_other_floats = false;
         for (index, &word) in words.iter().enumerate() {
             // Those past the grammar's are the ids that a mask of image operands calls for.
             let kind = expected.get(index).or(repeated).map_or(OperandKind::IdRef, |operand| operand.kind);

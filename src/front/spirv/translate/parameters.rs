@@ -34,7 +34,8 @@ impl Translator<'_> {
         let outermost = &self.module.functions[&self.kernel.function];
         let mut arguments = Vec::new();
         for ((index, parameter), outer) in (0..).zip(&function.parameters).zip(&outermost.parameters) {
-            let (id, ty) = (parameter.result, self.ty(b, parameter.ty)?);
+            let id = parameter.result;
+            let ty = self.ty(b, parameter.ty)?;
             let label =
                 Label::argument(index, self.module.name(outer.result).or_else(|| self.parameter_name(function, id)));
             let has = |attribute| [id, outer.result].into_iter().any(|id| self.has_attribute(id, attribute));
@@ -73,10 +74,12 @@ impl Translator<'_> {
     /// Each thread gets its own copy.
     fn by_value(&mut self, b: &mut Builder, label: Label, ty: &Ty) -> Result<Value> {
         let slot = self.allocate(b, &label.name, Space::Private, ty);
-        let (slot, contents) = (b.buffer(slot), self.fields(b, label.clone(), ty, Field::VALUE)?);
+        let slot = b.buffer(slot);
+        let contents = self.fields(b, label.clone(), ty, Field::VALUE)?;
         if !contents.is_complete() {
             let original = self.allocate(b, &label.name, Space::Constant, ty);
-            let (original, bytes) = (b.buffer(original), ty.size.ok_or("a struct with no size")?.value(b));
+            let original = b.buffer(original);
+            let bytes = ty.size.ok_or("a struct with no size")?.value(b);
             copy(b, slot, Some(original), bytes);
         }
         self.store_known(b, slot, ty, &contents)?;

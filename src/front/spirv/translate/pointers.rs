@@ -96,8 +96,11 @@ impl Translator<'_> {
             return Err("a robust OpRawAccessChainNV".into());
         }
         let mut wide = |position| self.scalar(b, it.word(position)).map(|it| b.convert(it, Sign::Unsigned, Type::I64));
-        let (stride, index, offset) = (wide(1)?, wide(2)?, wide(3)?);
-        let (base, start) = (self.scalar(b, it.word(0))?, b.binary(BinaryOp::Mul, stride, index));
+        let stride = wide(1)?;
+        let index = wide(2)?;
+        let offset = wide(3)?;
+        let base = self.scalar(b, it.word(0))?;
+        let start = b.binary(BinaryOp::Mul, stride, index);
         let bytes = b.binary(BinaryOp::Add, start, offset);
         Ok(b.offset(base, bytes, 1))
     }
@@ -137,7 +140,8 @@ impl Translator<'_> {
         let (Shape::Struct(members), &[member]) = (&ty.shape, member) else { return Err(it.name().into()) };
         let array = members.get(member as usize).ok_or_else(|| it.name())?;
         let stride = array.matrices.stride_in(&array.ty).ok_or_else(|| it.name())?.value(b);
-        let (mut bytes, header) = (size_of(b, pointer.scalar()?, 0), array.offset.value(b));
+        let mut bytes = size_of(b, pointer.scalar()?, 0);
+        let header = array.offset.value(b);
         if array.offset.fixed() != Some(0) {
             let whole = b.binary(BinaryOp::Max(Sign::Unsigned), bytes, header);
             bytes = b.binary(BinaryOp::Sub, whole, header);
@@ -163,7 +167,8 @@ fn size_of(b: &mut Builder, address: Value, depth: u64) -> Value {
     match b.computation(address) {
         Some((&ir::Op::Buffer(buffer), _)) => b.compute(ir::Op::SizeOf(buffer), &[], Type::I64),
         Some((ir::Op::Select, &[condition, first, rest])) if depth < MAX_CHOICES => {
-            let (first, rest) = (size_of(b, first, u64::MAX), size_of(b, rest, depth + 1));
+            let first = size_of(b, first, u64::MAX);
+            let rest = size_of(b, rest, depth + 1);
             b.select(condition, first, rest)
         }
         _ => b.compute(ir::Op::Opaque("size_of".into()), &[address], Type::I64),

@@ -62,7 +62,8 @@ impl Translator<'_> {
         }
         for position in 0..variable.ty.count().filter(|&count| count <= MAX_CHOICES).unwrap_or(0) {
             let buffer = b.at_entry(|b| self.descriptor_buffer(b, &variable, element, Some(position)));
-            let (is_here, address) = (b.compare_constant(Comparison::Equal, index, position), b.buffer(buffer));
+            let is_here = b.compare_constant(Comparison::Equal, index, position);
+            let address = b.buffer(buffer);
             chosen = b.select(is_here, address, chosen);
         }
         let target = if is_image { Target::known(Known::Scalar(chosen)) } else { Target::Memory };
@@ -97,7 +98,8 @@ impl Translator<'_> {
     }
 
     fn descriptor_buffer(&mut self, b: &mut Builder, variable: &Declaration, ty: &Ty, index: Option<u64>) -> BufferId {
-        let (space, mut label) = (self.space(variable, ty), self.label(variable, ty));
+        let space = self.space(variable, ty);
+        let mut label = self.label(variable, ty);
         if let Some(index) = index {
             label = label.field(None, index);
         }
@@ -108,7 +110,8 @@ impl Translator<'_> {
             b.interface()
                 .take_for_granted("structured buffers are padded as for Vulkan, and not packed as in Direct3D");
         }
-        let (is_new, is_restrict) = (!self.storage.contains_key(&storage), self.is_restrict(variable, ty));
+        let is_new = !self.storage.contains_key(&storage);
+        let is_restrict = self.is_restrict(variable, ty);
         let buffer = self.named_storage(b, storage, &label.name.clone(), |this, b| match space {
             Space::Constant if ty.size.is_some() => this.allocate(b, &label.name, space, ty),
             _ => this.buffer_parameter(b, label, space),

@@ -186,7 +186,8 @@ impl Translator<'_> {
             _ => {
                 let scalar = self.scalar_type(b, it)?;
                 let bytes = self.stored_type(scalar).bytes().next_power_of_two();
-                let (shape, size) = (Shape::Scalar(scalar), Some(Amount::Fixed(bytes)));
+                let shape = Shape::Scalar(scalar);
+                let size = Some(Amount::Fixed(bytes));
                 Ty { id: 0, shape, size, alignment: bytes, weight: Some(1), depth: 0 }
             }
         };
@@ -225,10 +226,12 @@ impl Translator<'_> {
             }
             Ok(Op::TypeEvent | Op::TypeDeviceEvent) => Scalar::Event,
             Ok(Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV) => {
-                let (element, scope) = (self.ty(b, it.word(0))?, self.scalar(b, it.word(1))?);
+                let element = self.ty(b, it.word(0))?;
+                let scope = self.scalar(b, it.word(1))?;
                 let (element_bytes, scope) =
                     element.fixed_size().zip(b.constant_of(scope)).ok_or("a cooperative matrix of open scope")?;
-                let (rows, columns) = (self.scalar(b, it.word(2))?, self.scalar(b, it.word(3))?);
+                let rows = self.scalar(b, it.word(2))?;
+                let columns = self.scalar(b, it.word(3))?;
                 Scalar::Tile(MatrixType { element_bytes, scope, rows, columns })
             }
             Ok(_) if it.name().starts_with("OpType") => Scalar::Handle,
@@ -280,9 +283,12 @@ impl Translator<'_> {
     /// Members lie at their declared offsets, or else as in C.
     fn structure(&mut self, b: &mut Builder, it: &Instruction) -> Result<Ty> {
         let is_packed = self.module.has(it.result, Decoration::CPacked);
-        let (mut members, mut size, mut alignment) = (Vec::new(), Some(Amount::Fixed(0)), 1);
+        let mut members = Vec::new();
+        let mut size = Some(Amount::Fixed(0));
+        let mut alignment = 1;
         for (index, &ty) in (0..).zip(&it.operands) {
-            let (ty, subject) = (self.ty(b, ty)?, (it.result, Some(index)));
+            let ty = self.ty(b, ty)?;
+            let subject = (it.result, Some(index));
             let own_alignment = if is_packed { 1 } else { ty.alignment };
             let offset = match self.declared(b, subject, [Decoration::Offset, Decoration::OffsetIdEXT])? {
                 Some(offset) => offset,

@@ -27,7 +27,8 @@ pub struct Declaration {
 
 impl Translator<'_> {
     pub(super) fn declaration(&mut self, b: &mut Builder, it: &Instruction) -> Result<Declaration> {
-        let (pointer, is_typed) = (self.ty(b, it.ty)?, it.is(Op::Variable));
+        let pointer = self.ty(b, it.ty)?;
+        let is_typed = it.is(Op::Variable);
         let ty = if is_typed { self.pointee(b, &pointer)? } else { self.ty(b, it.word(1))? };
         let class = StorageClass::from_u32(it.word(0)).ok_or("a variable of an unknown storage class")?;
         let initializer = it.operands.get(if is_typed { 1 } else { 2 }).copied();
@@ -139,8 +140,8 @@ impl Translator<'_> {
             }
         };
         self.tables.insert(variable.id, address);
-        let (is_stored, at_first) =
-            (b.variable(Type::BOOL, None), b.constant(Type::BOOL, variable.initializer.is_some().into()));
+        let is_stored = b.variable(Type::BOOL, None);
+        let at_first = b.constant(Type::BOOL, variable.initializer.is_some().into());
         b.set(is_stored, at_first);
         Some(Datum::pointer(Rc::clone(&variable.pointer), address, Target::Table(is_stored)))
     }
@@ -173,7 +174,8 @@ impl Translator<'_> {
     }
 
     fn shared_variable(&mut self, b: &mut Builder, variable: &Declaration) -> Result<Value> {
-        let (name, ty) = (self.source_name(variable, "shared"), &variable.ty);
+        let name = self.source_name(variable, "shared");
+        let ty = &variable.ty;
         let is_extern =
             ty.fixed_size() == Some(0) || self.module.linkage(variable.id).is_some_and(|(_, imported)| imported);
         let buffer = if let Some(label) = self.shared_argument(ty) {
@@ -212,7 +214,8 @@ impl Translator<'_> {
     fn builtin_variable(&mut self, b: &mut Builder, variable: &Declaration) -> Result<Value> {
         let builtin = self.module.number(variable.id, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
         let name = builtin.map_or_else(|| self.source_name(variable, "input"), |builtin| format!("{builtin:?}"));
-        let (types, first) = (variable.ty.value_types()?, b.value_count());
+        let types = variable.ty.value_types()?;
+        let first = b.value_count();
         let lanes = (self.geometry.variable(b, name.trim_start_matches("__spirv_"), &types))
             .unwrap_or_else(|| b.unknowns(&name, &types));
         for value in (first..b.value_count()).map(Value::new) {

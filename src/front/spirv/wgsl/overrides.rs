@@ -74,7 +74,8 @@ impl Overrides {
             return;
         }
         let types: FxHashMap<Id, Id> = self.instructions.iter().map(|it| (it.result, it.ty)).collect();
-        let (mut lengths, mut block_sizes) = (FxHashMap::default(), self.block_sizes.into_iter());
+        let mut lengths = FxHashMap::default();
+        let mut block_sizes = self.block_sizes.into_iter();
         for instruction in &mut listing.instructions {
             match (&instruction.op, &instruction.operands[..]) {
                 (Ok(Op::Constant), &[id, MARKER]) => {
@@ -138,7 +139,8 @@ impl Overrides {
                         apply(Op::Select, &[known(condition)?.0, known(accept)?.0, known(reject)?.0])
                     }
                     Expression::Math { fun, arg, arg1: Some(other), .. } => {
-                        let (x, y) = (known(arg)?.0, known(other)?.0);
+                        let x = known(arg)?.0;
+                        let y = known(other)?.0;
                         let orders = [(naga::MathFunction::Min, [x, y]), (naga::MathFunction::Max, [y, x])];
                         let (_, order) = orders.into_iter().find(|&(it, _)| it == fun)?;
                         let test = [binary(BinaryOperator::Less, ty.kind)? as u32, order[0], order[1]];

@@ -26,14 +26,17 @@ struct Fold<'f> {
 }
 
 fn fold(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (axis, shape) = (call.integer("axis")?, call.operands.first()?.ty.shape());
-    let (types, is_scan) = (call.result_types().filter(|it| it.len() == call.operands.len())?, call.is("tt.scan"));
+    let axis = call.integer("axis")?;
+    let shape = call.operands.first()?.ty.shape();
+    let types = call.result_types().filter(|it| it.len() == call.operands.len())?;
+    let is_scan = call.is("tt.scan");
     if has_pure_body(call) && !call.results.iter().zip(&types).any(|(result, ty)| cx.keeps(result, ty)) {
         return Some(cx.unknown_results(call));
     }
     let order = (0..shape.len() as i64).filter(|&dimension| dimension != axis).chain([axis]).collect_vec();
     let length = *shape.get(usize::try_from(axis).ok()?)?;
-    let (rows, turned) = (count(shape) / length, order.iter().map(|&it| shape[it as usize]).collect_vec());
+    let rows = count(shape) / length;
+    let turned = order.iter().map(|&it| shape[it as usize]).collect_vec();
     let in_rows = |operand: &Item| operand.tensor()?.transpose(&order)?.reshape(&[rows, length]);
     let fold = Fold { call, inputs: call.operands.iter().map(in_rows).collect::<Option<_>>()?, length };
     if rows == 1 && !is_scan {
@@ -81,12 +84,14 @@ impl Fold<'_> {
     /// A total that is just one of the elements, such as the greatest, is given as the element at the step that
     /// last changed it. The prover then knows of it whatever it knows of all elements.
     fn row(&self, cx: &mut Lowering<'_>, row: Value, outputs: &[Scratch]) -> Lowered {
-        let (combiner, operands) = (self.call.regions.first()?, self.inputs.len());
+        let combiner = self.call.regions.first()?;
+        let operands = self.inputs.len();
         let zero = cx.integer(32, 0);
         let (index, first) = self.elements(cx, row, zero.scalar()?);
         write(cx, outputs, index, &first)?;
         let names = ["step"].into_iter().chain(vec!["total"; operands]).chain(vec!["changed"; operands]);
-        let (variables, initial) = (names.map(Definition::named).collect_vec(), [first, vec![zero; operands]].concat());
+        let variables = names.map(Definition::named).collect_vec();
+        let initial = [first, vec![zero; operands]].concat();
         let range = Counted::constant(&mut cx.b, 1, self.length);
         let mut totals = cx.count(range, &variables, &initial, |cx, step, mut totals| {
             let changed = totals.split_off(operands);

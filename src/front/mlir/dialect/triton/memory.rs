@@ -120,7 +120,8 @@ impl Cells {
     }
 
     pub fn load(&self, cx: &mut Lowering<'_>, call: &Use<'_>, fallback: Option<&Item>) -> Option<Item> {
-        let (element, keep) = (self.ty.element().scalar()?, cx.keeps(call.results.first()?, &self.ty));
+        let element = self.ty.element().scalar()?;
+        let keep = cx.keeps(call.results.first()?, &self.ty);
         let fallback = fallback.map_or(Some(None), |fallback| self.values(fallback).map(Some))?;
         cx.gather(&self.ty, keep, call.result_name(), |s, index| {
             let address = self.address(s, index);
@@ -151,7 +152,8 @@ impl Cells {
     pub fn update(&self, cx: &mut Lowering<'_>, call: &Use<'_>, update: Update, operands: &[Item]) -> Lowered {
         let update = if matches!(update, Update::Float(_)) && !self.ty.is_ieee() { Update::Other } else { update };
         let operands = operands.iter().map(|operand| self.values(operand)).collect::<Option<Vec<_>>>()?;
-        let (element, keep) = (self.ty.element().scalar()?, call.results.iter().any(|it| cx.keeps(it, &self.ty)));
+        let element = self.ty.element().scalar()?;
+        let keep = call.results.iter().any(|it| cx.keeps(it, &self.ty));
         let old = cx.gather(&self.ty, keep, call.result_name(), |s, index| {
             let operands: Vec<_> = operands.iter().map(|operand| s.at(operand, index)).collect();
             self.address(s, index).update(s.b, update, &operands, element)
@@ -169,9 +171,11 @@ fn read_modify_write(cx: &mut Lowering<'_>, call: &Use<'_>, cells: Cells, values
 /// `pointers, expected [, timeout]`
 fn poll(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let cells = Cells::of(call.operands.first()?, None)?.ordered(call)?;
-    let (expected, ty) = (cells.values(call.operands.get(1)?)?, cells.ty.with_element(Type::BOOL));
+    let expected = cells.values(call.operands.get(1)?)?;
+    let ty = cells.ty.with_element(Type::BOOL);
     let is_met = |s: &mut Sampler<'_>, index: &[Value]| {
-        let (found, expected) = (cells.address(s, index).load(s.b, &[expected.ty()])[0], s.at(&expected, index));
+        let found = cells.address(s, index).load(s.b, &[expected.ty()])[0];
+        let expected = s.at(&expected, index);
         s.b.compare(Comparison::Equal, found, expected)
     };
     if call.operands.len() > 2 {

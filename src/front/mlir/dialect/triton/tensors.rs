@@ -31,7 +31,8 @@ pub const ROWS: &[Row] = &[
     }),
     row("tt.gather", "elements picked along one dimension", gather),
     row("tt.extern_elementwise", "if it is pure, a function of its operands", |cx, call| {
-        let (element, op) = (call.result_type()?.element(), Op::Opaque(call.word("symbol")?.into()));
+        let element = call.result_type()?.element();
+        let op = Op::Opaque(call.word("symbol")?.into());
         let ty = element.scalar().filter(|_| is_pure(call))?;
         one(cx.map(&call.operands, element, move |b, operands| b.compute(op.clone(), operands, ty))?)
     }),
@@ -45,7 +46,8 @@ fn is_pure(call: &Use<'_>) -> bool {
 }
 
 pub fn add(cx: &mut Lowering<'_>, pointers: &Item, offsets: &Item) -> Option<Item> {
-    let (element, operands) = (pointers.ty.element(), [pointers.clone(), offsets.clone()]);
+    let element = pointers.ty.element();
+    let operands = [pointers.clone(), offsets.clone()];
     let stride = element.pointee()?.size()?;
     let moved = cx.map(&operands, element, move |b, it| b.offset(it[0], it[1], stride))?;
     Some(integer::shifted(cx, &moved, pointers, offsets, stride).unwrap_or(moved))
@@ -53,14 +55,17 @@ pub fn add(cx: &mut Lowering<'_>, pointers: &Item, offsets: &Item) -> Option<Ite
 
 /// An index out of range gives an undefined value, so any element will do.
 fn gather(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (axis, picks) = (usize::try_from(call.integer("axis")?).ok()?, call.operands.get(1)?.tensor()?);
+    let axis = usize::try_from(call.integer("axis")?).ok()?;
+    let picks = call.operands.get(1)?.tensor()?;
     vector::reform(cx, call, |source, shape| {
-        let (sizes, mut like) = (source.shape(), shape.to_vec());
+        let sizes = source.shape();
+        let mut like = shape.to_vec();
         let last = *sizes.get(axis)? - 1;
         *like.get_mut(axis)? = sizes[axis];
         (like == sizes && picks.shape() == shape).then_some(())?;
         Some(Tensor::rule(shape, source.ty(), vec![source.clone(), picks], move |s, inputs, index| {
-            let (pick, mut index) = (s.at(&inputs[1], index), index.to_vec());
+            let pick = s.at(&inputs[1], index);
+            let mut index = index.to_vec();
             let pick = s.b.convert(pick, Sign::Unsigned, ir::Type::I32);
             index[axis] = s.b.binary_constant(BinaryOp::Min(Sign::Unsigned), pick, last);
             s.at(&inputs[0], &index)

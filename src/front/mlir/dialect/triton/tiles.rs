@@ -39,7 +39,8 @@ pub const ROWS: &[Row] = &[
         let cells = described(cx, call, &call.operands[call.operands.len().min(1)..])?;
         let padding = Item::unknown(&mut cx.b, &cells.ty, "padding");
         let padding = if cells.ty.is_float() { padding } else { zero(cx, &cells)? };
-        let (loaded, ty) = (cells.load(cx, call, Some(&padding))?, call.result_type()?);
+        let loaded = cells.load(cx, call, Some(&padding))?;
+        let ty = call.result_type()?;
         one(Item::of_tensor(&mut cx.b, ty, loaded.tensor()?.reshape(ty.shape())?)?)
     }),
     row("tt.descriptor_store tt.experimental_descriptor_store", "a store of a window", |cx, call| {
@@ -58,7 +59,8 @@ pub const ROWS: &[Row] = &[
         rows(cx, call)?.store(cx, values)
     }),
     row("ttng.async_tma_copy_global_to_local ttng.async_tma_gather", "a load of a window", |cx, call| {
-        let (cells, enabled) = (in_window(cx, call)?, call.operands.last()?.scalar()?);
+        let cells = in_window(cx, call)?;
+        let enabled = call.operands.last()?.scalar()?;
         cx.branches(&[enabled], |cx, side| if side == 0 { cells.touch(cx, call).or_else(nothing) } else { nothing() })
     }),
     row("ttng.async_tma_copy_local_to_global ttng.async_tma_scatter", "a store of a window", |cx, call| {
@@ -73,7 +75,8 @@ pub const ROWS: &[Row] = &[
 
 /// The cells of a window. `coordinates` holds, for each dimension, where every element lies along it.
 fn window(block: &Shaped, parts: &[Value], coordinates: Vec<Tensor>, checked: Vec<usize>) -> Option<Cells> {
-    let (rank, bytes) = (coordinates.len(), block.element.size()?);
+    let rank = coordinates.len();
+    let bytes = block.element.size()?;
     block.element.scalar().filter(|_| parts.len() > 2 * rank && checked.iter().all(|&it| it < rank))?;
     let with = |scalars: &[Value]| {
         let scalars = scalars.iter().map(|&value| Tensor::splat(&[], ir::Type::I64, value));
@@ -83,7 +86,8 @@ fn window(block: &Shaped, parts: &[Value], coordinates: Vec<Tensor>, checked: Ve
     let inputs = [with(&parts[1 + rank..=2 * rank]), vec![base]].concat();
     let pointers = Tensor::rule(&block.shape, ir::Type::Pointer, inputs, move |s, inputs, index| {
         (0..rank).fold(s.at(&inputs[2 * rank], &[]), |pointer, dimension| {
-            let (at, stride) = (s.at(&inputs[dimension], index), s.at(&inputs[rank + dimension], &[]));
+            let at = s.at(&inputs[dimension], index);
+            let stride = s.at(&inputs[rank + dimension], &[]);
             let distance = s.b.binary(Mul, at, stride);
             s.b.offset(pointer, distance, bytes)
         })
@@ -91,7 +95,8 @@ fn window(block: &Shaped, parts: &[Value], coordinates: Vec<Tensor>, checked: Ve
     let is_checked = !checked.is_empty();
     let mask = Tensor::rule(&block.shape, ir::Type::BOOL, with(&parts[1..=rank]), move |s, inputs, index| {
         checked.iter().fold(s.b.constant(ir::Type::BOOL, 1), |all, &dimension| {
-            let (at, size) = (s.at(&inputs[dimension], index), s.at(&inputs[rank + dimension], &[]));
+            let at = s.at(&inputs[dimension], index);
+            let size = s.at(&inputs[rank + dimension], &[]);
             let from_start = s.b.compare_constant(Comparison::GreaterEqual(Signed), at, 0);
             let before_end = s.b.compare(Comparison::Less(Signed), at, size);
             [from_start, before_end].into_iter().fold(all, |all, holds| s.b.binary(And, all, holds))
@@ -109,7 +114,8 @@ fn widened(s: &mut Sampler<'_>, value: Value) -> Value {
 fn coordinate(shape: &[u64], dimension: usize, offset: Value) -> Tensor {
     Tensor::rule(shape, ir::Type::I64, vec![Tensor::splat(&[], ir::Type::I32, offset)], move |s, inputs, index| {
         let offset = s.at(&inputs[0], &[]);
-        let (offset, at) = (widened(s, offset), widened(s, index[dimension]));
+        let offset = widened(s, offset);
+        let at = widened(s, index[dimension]);
         s.b.binary(Add, offset, at)
     })
 }
@@ -124,7 +130,8 @@ fn at_offsets(block: &Shaped, parts: &[Value], offsets: &[Value], checked: Vec<u
 pub fn block(cx: &mut Lowering<'_>, call: &Use<'_>) -> Option<Option<Cells>> {
     let pointer = call.operands.first()?;
     let Some(Type::Tensor(block)) = pointer.ty.pointee() else { return Some(None) };
-    let (parts, checked) = (pointer.scalars(&mut cx.b)?, call.integers("boundaryCheck").unwrap_or_default());
+    let parts = pointer.scalars(&mut cx.b)?;
+    let checked = call.integers("boundaryCheck").unwrap_or_default();
     let checked = checked.into_iter().map(|dimension| dimension as usize).collect();
     at_offsets(block, &parts, parts.get(1 + 2 * block.shape.len()..)?, checked).map(Some)
 }
@@ -175,8 +182,11 @@ fn rows(cx: &mut Lowering<'_>, call: &Use<'_>) -> Option<Cells> {
 
 /// The hardware lists dimensions from the fastest on, and gives the strides of the others in bytes.
 fn write_map(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
-    let (address, base) = (call.scalar(0)?, call.operands.get(1)?);
-    let (sizes, pitches, bytes) = (scalars(call.group(3))?, scalars(call.group(4))?, base.ty.pointee()?.size()?);
+    let address = call.scalar(0)?;
+    let base = call.operands.get(1)?;
+    let sizes = scalars(call.group(3))?;
+    let pitches = scalars(call.group(4))?;
+    let bytes = base.ty.pointee()?.size()?;
     let strides = pitches.iter().rev().map(|&pitch| cx.b.binary_constant(Div(Signed), pitch, bytes)).collect_vec();
     let parts = [base.scalar()?].into_iter().chain(sizes.into_iter().rev()).chain(strides).chain([cx.index(1)]);
     // A map that is written twice could hold either.
