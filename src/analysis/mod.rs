@@ -7,6 +7,7 @@ mod effects;
 mod fates;
 mod points_to;
 mod relevance;
+mod split_barriers;
 mod uses;
 
 pub use distances::{Distances, NEAR_BITS};
@@ -14,6 +15,7 @@ pub use effects::{Effects, EffectsByLabel};
 pub use fates::{Fate, Fates};
 pub use points_to::{BufferSet, PointsTo};
 pub use relevance::{Criterion, Relevance};
+pub use split_barriers::SplitBarriers;
 pub use uses::*;
 
 use crate::ir::{BufferId, Space};
@@ -27,6 +29,7 @@ pub struct Analysis {
     pub effects: EffectsByLabel,
     pub fates: Fates,
     pub relevance: Relevance,
+    pub split_barriers: SplitBarriers,
     pub uses: Uses,
     /// For each buffer, whether the launch may change it.
     written: Vec<bool>,
@@ -41,6 +44,7 @@ impl Analysis {
             distances: Distances::of(kernel),
             fates: Fates::of(kernel, &effects),
             relevance: Relevance::backward_slice(kernel, criterion, &points_to, &effects),
+            split_barriers: SplitBarriers::of(kernel),
             uses: Uses::of(kernel, &points_to),
             written: written(kernel, &effects.whole.writes, may_alias),
             points_to,

@@ -30,7 +30,7 @@ fn statements(body: &str) -> String {
 #[test]
 fn every_construct_is_printed_as_it_is_read() {
     let model = lowered(EVERYTHING).unwrap();
-    insta::assert_snapshot!(model);
+    assert_eq!(model, include_str!("everything.printed"));
     let straight_part = |model: &str| model.lines().take_while(|line| !line.contains("each ")).collect::<String>();
     assert_eq!(straight_part(&lowered(&model).unwrap()), straight_part(&model));
 }

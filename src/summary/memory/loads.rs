@@ -4,13 +4,14 @@
 //! thread's own stores. For a store by another thread that this load could see would not be ordered with it, since the
 //! version ends at every synchronisation that gives order (`sync::Mechanism::forgets`), and so it would be a race.
 //!
-//! Side conditions for the second: `Lemma::RaceFreedom`, unless the memory is private; the load is not atomic; and no
-//! asynchronous copy writes the buffer, since a thread's own copy lands at no known time.
+//! Side conditions for the second: `Lemma::RaceFreedom`, unless the memory is private; the load is not atomic, nor
+//! made by a warp, whose accesses are ordered with no synchronisation; and no asynchronous copy writes the buffer, since
+//! a thread's own copy lands at no known time.
 
 use itertools::Itertools;
 
 use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes};
-use crate::ir::{Access, BufferId, Space, Value, sign_extend};
+use crate::ir::{Access, BufferId, Scope, Space, Value, sign_extend};
 use crate::summary::event::repeated;
 use crate::summary::values::{ResolvedAccess, ResolvedAddress, Valuation, Word, initial_contents};
 use crate::summary::{Lemma, Loads};
@@ -65,7 +66,7 @@ impl MemoryState {
         let is_steady = match values.precision().loads {
             _ if space == Space::Private => true,
             Loads::Arbitrary => false,
-            Loads::RaceFree => access.atomic.is_none(),
+            Loads::RaceFree => access.atomic.is_none() && access.made_by != Scope::Warp,
             Loads::Initial => true,
         };
         if !is_steady || values.analysis().uses.copied_into.includes(id) {

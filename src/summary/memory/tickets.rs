@@ -2,10 +2,10 @@
 //!
 //! Claim: the result is the counter's first value plus `turn * step`, where the turn decides the thread.
 //!
-//! Side conditions: every atomic write to the buffer adds the same positive constant, outside any loop, so that a
-//! thread makes at most one per site. The sum over all threads that can reach the counter does not wrap. A counter in
-//! shared memory is reached by its block, or by its whole cluster if the kernel has remote accesses. Any plain store to
-//! the buffer is in another version, which needs `Lemma::RaceFreedom`.
+//! Side conditions: threads share the buffer, which private memory is not. Every atomic write to it adds the same
+//! positive constant, outside any loop, so that a thread makes at most one per site. The sum over all threads that can
+//! reach the counter does not wrap. A counter in shared memory is reached by its block, or by its whole cluster if the
+//! kernel has remote accesses. Any plain store to the buffer is in another version, which needs `Lemma::RaceFreedom`.
 //!
 //! Why: the adds are totally ordered, and each finds the counter larger than the one before did.
 
@@ -47,7 +47,11 @@ impl MemoryState {
         let bits = values.kernel().type_of(result).bits();
         let step = values.word(operand).term.constant().filter(|step| *step > 0)?;
         let usage = counter_use(values, buffer, operand, step)?;
-        let is_shared = values.interface().buffer(buffer).space == Space::Shared;
+        let is_shared = match values.interface().buffer(buffer).space {
+            Space::Global => false,
+            Space::Shared => true,
+            Space::Private | Space::Constant | Space::Image => return None,
+        };
         let blocks = match (is_shared, values.analysis().uses.has_remote_accesses) {
             (false, _) => launch.blocks(),
             (true, true) => launch.geometry.blocks_per_cluster(),

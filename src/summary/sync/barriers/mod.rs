@@ -3,8 +3,9 @@
 //! Claim: two events of different threads of a group are ordered unless their last barriers are one instance. So
 //! nothing is counted, and barriers in loops and branches need no special care.
 //!
-//! Side conditions: the barriers order the memory of both events (`domain`). `Lemma::Convergence` holds. And neither
-//! thread ends while a barrier goes on without it (`exits`).
+//! Side conditions: the barriers order the memory of both events (`domain`). `Lemma::Convergence` holds. Neither
+//! thread ends while a barrier goes on without it (`exits`). And a split barrier counts only if its halves pair up
+//! (`analysis::SplitBarriers`).
 //!
 //! Why: with convergence, all threads of the group pass the same instances in the same order. So if the last ones
 //! differ, one thread has passed an instance that lies ahead of the other event.
@@ -68,6 +69,7 @@ fn execute(SyncStep { values, ghosts, path, sink }: &mut SyncStep, instruction: 
     let (participants, _) = participants(barrier, values);
     let split = split_bit(barrier, &participants);
     let is_shared_with_peer = match &participants {
+        _ if values.analysis().split_barriers.is_unpaired(barrier) => Term::truth(false),
         Participants::All(_) => Term::truth(true),
         Participants::Lanes(mask) => {
             Term::all([launch.builtin(Builtin::Lane), peer_lane()].map(|lane| launch.has_lane(mask, &lane)))
