@@ -19,14 +19,14 @@ enum SplitName {
     Numbered(Option<u64>),
 }
 
-type Arrivals = BTreeSet<SplitName>;
+type PendingArrivals = BTreeSet<SplitName>;
 
 #[derive(Default)]
 pub struct SplitBarriers {
     constants: FxHashMap<Value, u64>,
-    unpaired: Arrivals,
+    unpaired: PendingArrivals,
     /// What may be pending at the jumps to each label.
-    at_label: FxHashMap<Label, Arrivals>,
+    at_label: FxHashMap<Label, PendingArrivals>,
 }
 
 impl SplitName {
@@ -55,7 +55,7 @@ impl SplitBarriers {
                 this.unpaired.insert(*name);
             }
         }
-        this.flow(&kernel.body, Arrivals::new());
+        this.flow(&kernel.body, PendingArrivals::new());
         this
     }
 
@@ -73,7 +73,7 @@ impl SplitBarriers {
     }
 
     /// What may be pending when a thread runs off the end of the body.
-    fn flow(&mut self, body: &[Statement], mut pending: Arrivals) -> Arrivals {
+    fn flow(&mut self, body: &[Statement], mut pending: PendingArrivals) -> PendingArrivals {
         for statement in body {
             match statement {
                 Statement::Do(instruction) => {
@@ -92,7 +92,7 @@ impl SplitBarriers {
                     pending.extend(self.at_label.get(&repeat.label).into_iter().flatten());
                     self.flow(&repeat.body, pending.clone());
                     if self.at_label.get(&repeat.label).is_none_or(|again| again.is_subset(&pending)) {
-                        return Arrivals::new();
+                        return PendingArrivals::new();
                     }
                 },
                 Statement::Break(label, _) | Statement::Continue(label, _) => {
@@ -104,7 +104,7 @@ impl SplitBarriers {
         pending
     }
 
-    fn pass(&mut self, barrier: &Barrier, pending: &mut Arrivals) {
+    fn pass(&mut self, barrier: &Barrier, pending: &mut PendingArrivals) {
         let Some(name) = self.name(barrier) else { return };
         if barrier.part != Part::Wait {
             self.unpaired.extend(pending.iter().filter(|earlier| earlier.may_be(name)));
