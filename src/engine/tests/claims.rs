@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::runs::Sample;
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{Axis, ParameterKind, Scope, Space};
+use crate::ir::{Action, Axis, Op, ParameterKind, Scope, Space};
 use crate::question::{Expr, Field, Relation, quote};
 use crate::replay::TraceEvent;
 
@@ -46,6 +46,11 @@ pub fn broken_by(engine: &Engine, sample: &Sample, rng: &mut Rng) -> Option<Stri
     for (binder, name) in ["a", "b"].into_iter().enumerate().take(events.len()) {
         numbers.extend(FIELDS.map(|(text, field)| (format!("{name}.{text}"), Expr::Field(binder, field))));
         numbers.extend((rng.u8(..8) == 0).then(|| (format!("{name}.value"), Expr::Field(binder, Field::Value))));
+    }
+    // A pointer that arithmetic has moved from one buffer into another which overlaps it has an offset in each.
+    let takes_addresses = engine.kernel.find_instruction(|it| matches!(it.action, Action::Compute(Op::ToInteger, _)));
+    if takes_addresses.is_some() && !sample.input.overlapping.is_empty() {
+        numbers.retain(|(_, number)| !matches!(number, Expr::Field(_, Field::Offset)));
     }
     // With everything pinned the prover only evaluates. With less, it has to reason.
     let kept = rng.choice([3, 6, 9, 10])?;
