@@ -4,6 +4,7 @@
 Every kernel here is correct, so a row counts only if all four properties are proved at both sizes.
 """
 
+import array
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -58,6 +59,14 @@ def many_kernels(count: int) -> Input:
     return "".join(copies), []
 
 
+def table(length: int) -> Input:
+    """A scatter through a permutation, which is given as the contents of its table."""
+    path = ROOT / f"target/permutation-{length}.bin"
+    path.write_bytes(array.array("i", (k * 7919 % length for k in range(length))).tobytes())
+    body = ["let i = bid.x * block.x + tid.x", "if i < n { out[input[i]] = i }"]
+    return kernel(body), ["--arg", f"n={length}", "--contents", f"input={path}", "--size", "out=4*n"]
+
+
 def kernel(body: Iterable[str]) -> str:
     return "\n".join(["kernel bench(input: global i32[], out: global i32[], n: i32) {", *body, "}\n"])
 
@@ -76,6 +85,7 @@ SERIES = [
     Series("accesses, unrolled", unrolled, (200, 2000), 15),
     Series("accesses, each with its guard", guarded, (200, 2000), 15),
     Series("barrier phases", phases, (200, 2000), 15),
+    Series("elements of a given table", table, (100_000, 1_000_000), 15),
     Series("kernels", many_kernels, (200, 2000), 15),
 ]
 

@@ -2,15 +2,15 @@
 //!
 //! Each is a client of the engine. Whatever it claims, an ordinary question has proved.
 
-mod barriers;
 mod extremum;
 mod formula;
 mod listing;
 mod precondition;
 mod sizes;
+mod variants;
 
-pub use barriers::without_barriers;
 pub use extremum::{Greatest, maximise};
 pub use listing::{ListedAccess, list_accesses};
-pub use precondition::safe_if;
-pub use sizes::required_size;
+pub use precondition::{also_safe_if, excluding_fact, safe_if};
+pub use sizes::{leaves, required_size};
+pub use variants::{when_wrapping, without_barriers};

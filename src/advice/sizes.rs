@@ -28,7 +28,7 @@ fn typical(term: &Term) -> i128 {
 }
 
 /// The least upper bound found, by adding multiples of facts until nothing that varies is left.
-fn upper_bound(term: &Term, facts: &FactBase) -> Option<Term> {
+pub(super) fn upper_bound(term: &Term, facts: &FactBase) -> Option<Term> {
     let mut open = std::collections::VecDeque::from([term.clone()]);
     let mut bounds = Vec::new();
     for _ in 0..MOST_BOUNDS {
@@ -58,7 +58,7 @@ fn upper_bound(term: &Term, facts: &FactBase) -> Option<Term> {
 }
 
 /// Of a term over the launch and the parameters.
-fn expression(term: &Term) -> Option<Expr> {
+pub(super) fn expression(term: &Term) -> Option<Expr> {
     let operands = || term.operands().iter().map(expression).collect::<Option<Vec<_>>>();
     let fold = |operator| operands()?.into_iter().reduce(|a, b| Expr::binary(operator, a, b));
     match term.kind() {
@@ -93,15 +93,28 @@ fn expression(term: &Term) -> Option<Expr> {
     }
 }
 
-/// A size in bytes, over the parameters and the launch, that is proved to hold every access to the buffer.
-pub fn required_size(engine: &Engine, buffer: BufferId) -> Result<Expr, Unknown> {
-    let greater = |a: Expr, b: Expr| Expr::choose(Expr::less(a.clone(), b.clone()), b, a);
-    let size =
-        bounds_on_ends(engine, buffer)?.iter().filter_map(expression).reduce(greater).unwrap_or(Expr::Integer(0));
+fn greatest(terms: &[Term]) -> Option<Expr> {
+    terms.iter().filter_map(expression).reduce(|a, b| Expr::choose(Expr::less(a.clone(), b.clone()), b, a))
+}
+
+/// Is there an access to the buffer outside its first `size` bytes?
+pub fn leaves(buffer: BufferId, size: Expr) -> Question {
     let offset = Expr::Field(0, Field::Offset);
     let end = Expr::binary(Operator::Add, offset.clone(), Expr::Field(0, Field::Size));
-    let is_outside = Expr::any([Expr::less(offset, 0), Expr::less(size.clone(), end)]);
-    match engine.decide(&Question::any_event(Binder::accesses_to(buffer)).and(is_outside), Strategy::FULL) {
+    Question::any_event(Binder::accesses_to(buffer)).and(Expr::any([Expr::less(offset, 0), Expr::less(size, end)]))
+}
+
+/// How many elements of so many bytes a buffer has: by its size, or else by how far the accesses seem to reach.
+pub(super) fn likely_length(engine: &Engine, buffer: BufferId, bytes: u64) -> Expr {
+    let size = engine.launch().sizes[buffer.index()].clone().filter(|size| expression(size).is_some());
+    let ends = size.map(|size| vec![size]).or_else(|| bounds_on_ends(engine, buffer).ok()).unwrap_or_default();
+    greatest(&ends.iter().map(|end| end.div(&i128::from(bytes).into())).collect_vec()).unwrap_or(Expr::Integer(1 << 31))
+}
+
+/// A size in bytes, over the parameters and the launch, that is proved to hold every access to the buffer.
+pub fn required_size(engine: &Engine, buffer: BufferId) -> Result<Expr, Unknown> {
+    let size = greatest(&bounds_on_ends(engine, buffer)?).unwrap_or(Expr::Integer(0));
+    match engine.decide(&leaves(buffer, size.clone()), Strategy::FULL) {
         Decision::Proved(_) => Ok(size),
         Decision::Unknown(unknown) | Decision::Pending(unknown) => Err(unknown),
         Decision::Refuted(counterexample) => {

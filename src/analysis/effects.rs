@@ -13,6 +13,8 @@ pub struct Effects {
     /// It does more than compute values.
     pub has_any: bool,
     pub synchronisation: Vec<SyncKind>,
+    /// A thread may wait in it for others, at a barrier or at a collective that is watched.
+    pub(super) has_meetings: bool,
     /// The outer blocks and loops that it jumps to.
     pub(super) exits: Vec<Label>,
     returns: bool,
@@ -51,6 +53,7 @@ impl Effects {
             self.writes.extend(points_to.at(object.access.pointer));
         }
         self.has_any |= !matches!(action, Action::Compute(..) | Action::Collective(_));
+        self.has_meetings |= action.is_meeting();
         add_new(&mut self.synchronisation, action.synchronisation().as_slice());
         if let Action::Each { body, .. } = action {
             body.iter().for_each(|inner| self.add(inner, points_to));
@@ -61,6 +64,7 @@ impl Effects {
         self.writes.extend(&other.writes);
         self.reads.extend(&other.reads);
         self.has_any |= other.has_any;
+        self.has_meetings |= other.has_meetings;
         add_new(&mut self.synchronisation, &other.synchronisation);
         add_new(&mut self.exits, &other.exits);
         self.returns |= other.returns;

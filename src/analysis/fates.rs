@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::EffectsByLabel;
-use crate::ir::{Action, Label, Op, SyncKind, Value};
+use crate::ir::{Action, Instruction, Label, Op, Value};
 use crate::model::{Branch, Kernel, Statement, walk_instructions};
 
 /// Where paths join, the least of their fates is sure.
@@ -20,6 +20,13 @@ pub enum Fate {
 
 #[derive(Default)]
 pub struct Fates(FxHashMap<Branch, [Fate; 2]>);
+
+fn meets(instruction: &Instruction) -> bool {
+    match &instruction.action {
+        Action::Each { body, .. } => body.iter().any(meets),
+        action => action.is_meeting(),
+    }
+}
 
 impl Fates {
     pub(super) fn of(kernel: &Kernel, effects: &EffectsByLabel) -> Self {
@@ -53,7 +60,7 @@ impl Fates {
         body.iter().rev().fold(after, |after, statement| match statement {
             Statement::Do(instruction) => match instruction.action {
                 Action::Assert(value) | Action::Assume(value) => after || zeros.contains(&value),
-                Action::Barrier(_) => false,
+                _ if meets(instruction) => false,
                 _ => after,
             },
             Statement::If { id, then, otherwise, .. } => {
@@ -82,7 +89,7 @@ impl Fates {
         quiet: &mut Vec<Label>,
     ) -> bool {
         body.iter().rev().fold(after, |after, statement| match statement {
-            Statement::Do(instruction) => after && !matches!(instruction.action, Action::Barrier(_)),
+            Statement::Do(instruction) => after && !meets(instruction),
             Statement::If { id, then, otherwise, .. } => {
                 let sides = [then, otherwise].map(|side| self.meets_no_barrier(side, after, effects, quiet));
                 if let Ok(side) = sides.into_iter().positions(|is_quiet| is_quiet).exactly_one() {
@@ -97,7 +104,7 @@ impl Fates {
             }
             Statement::Loop(repeat) => {
                 let inside = &effects[repeat.label];
-                if !inside.synchronises_by(SyncKind::Barrier) && inside.exits.iter().all(|exit| quiet.contains(exit)) {
+                if !inside.has_meetings && inside.exits.iter().all(|exit| quiet.contains(exit)) {
                     quiet.push(repeat.label);
                 }
                 self.meets_no_barrier(&repeat.body, false, effects, quiet)

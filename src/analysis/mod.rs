@@ -5,16 +5,20 @@
 mod distances;
 mod effects;
 mod fates;
+mod overlaps;
 mod points_to;
 mod relevance;
+mod routes;
 mod split_barriers;
 mod uses;
 
 pub use distances::{Distances, NEAR_BITS};
 pub use effects::{Effects, EffectsByLabel};
 pub use fates::{Fate, Fates};
-pub use points_to::{BufferSet, PointsTo};
+pub use overlaps::Overlaps;
+pub use points_to::{BufferSet, PointsTo, moves};
 pub use relevance::{Criterion, Relevance};
+pub use routes::{DecisiveUse, Routes};
 pub use split_barriers::SplitBarriers;
 pub use uses::*;
 
@@ -36,8 +40,7 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// `may_alias` is whether pointer parameters may overlap.
-    pub fn new(kernel: &Kernel, points_to: PointsTo, criterion: Criterion, may_alias: bool) -> Self {
+    pub fn new(kernel: &Kernel, points_to: PointsTo, criterion: Criterion, overlaps: &Overlaps) -> Self {
         let effects = EffectsByLabel::of(kernel, &points_to);
         Self {
             escaped: points_to.escaped(kernel),
@@ -46,7 +49,7 @@ impl Analysis {
             relevance: Relevance::backward_slice(kernel, criterion, &points_to, &effects),
             split_barriers: SplitBarriers::of(kernel),
             uses: Uses::of(kernel, &points_to),
-            written: written(kernel, &effects.whole.writes, may_alias),
+            written: written(kernel, &effects.whole.writes, overlaps),
             points_to,
             effects,
         }
@@ -57,13 +60,12 @@ impl Analysis {
     }
 }
 
-fn written(Kernel { interface, .. }: &Kernel, writes: &BufferSet, may_alias: bool) -> Vec<bool> {
-    let overlaps = |buffer: BufferId| may_alias && interface.may_overlap(buffer);
-    let writes_alias = interface.buffer_ids().any(|buffer| overlaps(buffer) && writes.includes(buffer));
+fn written(Kernel { interface, .. }: &Kernel, writes: &BufferSet, overlaps: &Overlaps) -> Vec<bool> {
+    let writes_alias = |buffer| overlaps.meets(interface, buffer, |other| writes.includes(other));
     // No pointer that can be written through leads into the module's own constant memory.
     let is_out_of_reach = |buffer| {
         writes.anywhere && interface.buffer(buffer).space == Space::Constant && !interface.is_parameter(buffer)
     };
-    let is_written = |buffer| !is_out_of_reach(buffer) && (writes.includes(buffer) || writes_alias && overlaps(buffer));
+    let is_written = |buffer| !is_out_of_reach(buffer) && (writes.includes(buffer) || writes_alias(buffer));
     interface.buffer_ids().map(is_written).collect()
 }

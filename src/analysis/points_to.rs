@@ -55,8 +55,14 @@ impl BufferSet {
     }
 }
 
+impl FromIterator<BufferId> for BufferSet {
+    fn from_iter<I: IntoIterator<Item = BufferId>>(distinct: I) -> Self {
+        Self { buffers: distinct.into_iter().collect(), anywhere: false }
+    }
+}
+
 /// Each result of a block and parameter of a loop, with each value that it can receive.
-pub(super) fn moves(kernel: &Kernel) -> Vec<(&Value, &Value)> {
+pub fn moves(kernel: &Kernel) -> Vec<(&Value, &Value)> {
     let mut receivers = rustc_hash::FxHashMap::<Label, &[Value]>::default();
     let mut moves = Vec::new();
     walk(&kernel.body, &mut |statement| match statement {

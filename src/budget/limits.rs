@@ -19,6 +19,8 @@ pub const WORK_PER_EVENT: u64 = 3;
 pub const ALGEBRA: [(u64, u32); 4] = [(12_000, 4), (150_000, 12), (400_000, 16), (3_000_000, 24)];
 /// For finding a small solution.
 pub const SOLUTION_SEARCH: u64 = 60_000;
+/// For extending a solution to whole tables.
+pub const MEMORY_COMPLETION: u64 = SECOND;
 /// For one round of simplifying a guard by what it says of itself.
 pub const GUARD_SIMPLIFICATION: u64 = 100_000;
 
@@ -35,6 +37,8 @@ pub const LONG_SMT_FACTOR: u32 = 16;
 /// Of a candidate whose events are in early iterations.
 pub const CANDIDATE_STEPS: u64 = 5_000_000;
 pub const LONG_CANDIDATE_STEPS: u64 = 40_000_000;
+/// Of a candidate under a proposed condition.
+pub const TRIAL_STEPS: u64 = 1_000_000;
 /// Over all further runs of one candidate, on other contents of memory and other schedules.
 pub const RETRY_STEPS: u64 = 3_000_000;
 /// Of whole blocks at a sample launch.
@@ -48,6 +52,10 @@ pub const LONG_TRACE_STEPS: u64 = 40_000_000;
 
 /// For more witnesses of a property that has one.
 pub const FURTHER_WITNESSES: u64 = 3 * SECOND;
+/// For the smallest sizes at which something overflows.
+pub const SMALLEST_OVERFLOW: u64 = 2 * SECOND;
+/// For whether an answer holds only because runs that overflow are left out.
+pub const WRAPPING_VARIANT: u64 = SECOND / 2;
 /// For one condition under which every property is proved.
 pub const JOINT_PRECONDITION: u64 = 3 * SECOND;
 /// Failing that, for a condition for one property.

@@ -147,12 +147,18 @@ pub struct Subjects {
     /// A scalar parameter, by its name or as argN [default: every value]
     #[arg(long, value_name = "NAME=VALUE")]
     pub arg: Vec<String>,
-    /// A condition over the parameters, block.x/y/z and grid.x/y/z
+    /// A condition over the parameters, block.x/y/z, grid.x/y/z and memory, such as 'distinct(place, n)'
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     pub assume: Vec<String>,
     /// A buffer's size, as an expression; `bounds` leaves out buffers that have none
     #[arg(long, value_name = "NAME=BYTES")]
     pub size: Vec<String>,
+    /// What a buffer holds when the launch begins: a .npy file, or raw bytes
+    #[arg(long, value_name = "NAME=FILE")]
+    pub contents: Vec<String>,
+    /// A pointer parameter is another, or so many bytes on from it
+    #[arg(long, value_name = "NAME=OTHER[+BYTES]")]
+    pub alias: Vec<String>,
     /// Two writes of one value to one place are no race
     #[arg(long)]
     pub allow_same_value: bool,
@@ -182,7 +188,10 @@ pub struct Subjects {
 #[derive(Args)]
 #[command(next_help_heading = "Effort", about = None, long_about = None)]
 pub struct EffortFlags {
-    /// Check only these: race, divergence, bounds, assert
+    /// Check overflow, alignment and lanes too
+    #[arg(long, conflicts_with = "only")]
+    pub all: bool,
+    /// Check only these: race, divergence, bounds, assert, overflow, alignment, lanes
     #[arg(long, value_name = "PROPERTIES", value_delimiter = ',')]
     pub only: Vec<String>,
     /// The time for each kernel or query; 0 is no limit

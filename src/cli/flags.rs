@@ -19,6 +19,7 @@ pub fn options(Common { subjects, effort }: &Common, statistics: Option<Statisti
         compile,
         settings: settings(subjects)?,
         only: effort.only.clone(),
+        checks_all: effort.all,
         timeout: Some(effort.timeout).filter(|timeout| !timeout.is_zero()),
         interrupt: signals::interrupt(),
         progress: output::compile_progress(),
@@ -31,7 +32,7 @@ pub fn options(Common { subjects, effort }: &Common, statistics: Option<Statisti
 }
 
 fn settings(subjects: &Subjects) -> Result<Vec<Setting>, Error> {
-    let Subjects { block, max_block, grid, global_size, warp, arg, assume, size, .. } = subjects;
+    let Subjects { block, max_block, grid, global_size, warp, arg, assume, size, contents, alias, .. } = subjects;
     let from_global = global_size.as_ref().zip(block.as_ref()).map(|(all, block)| Setting::grid_of(all, block));
     let of_flags = |flags: &[(&str, &[String])]| {
         flags.iter().flat_map(|(flag, texts)| texts.iter().map(|text| Setting::of_flag(flag, text))).collect_vec()
@@ -39,11 +40,12 @@ fn settings(subjects: &Subjects) -> Result<Vec<Setting>, Error> {
     let sizes =
         of_flags(&[("--block", block.as_slice()), ("--max-block", max_block.as_slice()), ("--grid", grid.as_slice())]);
     let others = of_flags(&[("--warp", warp.as_slice()), ("--arg", arg), ("--assume", assume), ("--size", size)]);
+    let memory = of_flags(&[("--contents", contents), ("--alias", alias)]);
     let switches = [
         ("--allow-same-value", subjects.allow_same_value),
         ("--may-alias", subjects.may_alias),
         ("--allow-exits", subjects.allow_exits),
     ];
     let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Setting::of_flag(flag, ""));
-    Ok(Error::gather(itertools::chain!(sizes, from_global, others, switches))?.concat())
+    Ok(Error::gather(itertools::chain!(sizes, from_global, others, memory, switches))?.concat())
 }

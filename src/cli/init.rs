@@ -60,23 +60,30 @@ fn compiler_flags(compile: &Compile) -> String {
 
 fn findings(outcome: &Outcome) -> Vec<String> {
     let failing = outcome.checks().iter().filter(|check| check.verdict != Verdict::Proved);
-    if let Some(condition) = outcome.safe_if() {
-        let properties = failing.map(|check| &check.property).join(", ");
-        return vec![format!("assume {condition}  // needed for: {properties}")];
-    }
-    let comments = failing.map(|check| match (&check.safe_if, check.reason()) {
+    let condition = needed_condition(outcome);
+    let (met, unmet): (Vec<_>, Vec<_>) =
+        failing.partition(|it| condition.is_some() && it.safe_if.as_deref() == condition);
+    let properties = met.iter().map(|check| &check.property).join(", ");
+    let assumption = condition.map(|condition| format!("assume {condition}  // needed for: {properties}"));
+    let comments = unmet.iter().map(|check| match (&check.safe_if, check.reason()) {
         (Some(condition), _) => format!("// assume {condition}  // enough for {} alone", check.property),
         (None, Some(reason)) => format!("// {} is unknown: {reason}", check.property),
         (None, None) => format!("// {} is refuted, and no condition was found that removes the fault", check.property),
     });
-    comments.collect()
+    assumption.into_iter().chain(comments).collect()
+}
+
+/// One that serves every property, or all but `overflow`, which the others take for granted.
+fn needed_condition(outcome: &Outcome) -> Option<&str> {
+    let failing = outcome.checks().iter().filter(|it| it.verdict != Verdict::Proved && it.property != "overflow");
+    outcome.safe_if().or_else(|| failing.map(|check| check.safe_if.as_deref()).all_equal_value().ok()?)
 }
 
 /// They are comments, since a size that comes from the kernel would prove nothing about the host's buffers.
 fn sizes(session: &Session, head: &str, outcome: &Outcome) -> Vec<String> {
     let buffers = outcome.checks().iter().flat_map(|check| &check.unchecked).map(|name| quote(name)).collect_vec();
     let questions = buffers.iter().map(|buffer| format!("how large must {buffer} be?")).join("\n");
-    let text = format!("{head} {{\nassume {}\n{questions}\n}}", outcome.safe_if().unwrap_or("true"));
+    let text = format!("{head} {{\nassume {}\n{questions}\n}}", needed_condition(outcome).unwrap_or("true"));
     let outcomes = session.clone().run(&text).unwrap_or_default();
     let mut answers = outcomes.iter().map(Outcome::expression);
     let line = |buffer| match answers.next().flatten() {

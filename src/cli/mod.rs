@@ -75,7 +75,10 @@ fn execute(command: Command, statistics: Option<Statistics>) -> Result<Status, E
         }
         Command::Lower { file, common } => lower(&session(&common, &plainly)?, file),
         Command::Repl { file, common } => repl::run(session(&common, &plainly)?, file),
-        Command::Init { file, output, common } => init::run(session(&common, &plainly)?, &file, output),
+        Command::Init { file, output, mut common } => {
+            common.effort.all = true;
+            init::run(session(&common, &plainly)?, &file, output)
+        }
         Command::Supported => {
             output::print(&supported::page());
             Ok(Status::Proved)

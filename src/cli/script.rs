@@ -7,7 +7,8 @@ use itertools::Itertools;
 use pathdiff::diff_paths;
 
 use crate::Options;
-use crate::query::syntax::{self, Open, QueryStatement, Source, StatementKind, string_literal};
+use crate::query::syntax::{self, Constraint, Open, QueryStatement, Source, StatementKind, string_literal};
+use crate::question::quote;
 
 pub struct QueryFileWriter<'a> {
     pub options: &'a Options,
@@ -16,7 +17,7 @@ pub struct QueryFileWriter<'a> {
 }
 
 impl QueryFileWriter<'_> {
-    /// The text as it was typed, but for its `open`, `import` and bare `check` statements.
+    /// The text as it was typed, but for its `open`, `import`, `contents` and bare `check` statements.
     pub fn transplant(&self, source: &Arc<Source>) -> String {
         let mut text = source.text.clone();
         let mut edits = Vec::new();
@@ -30,6 +31,9 @@ impl QueryFileWriter<'_> {
             let edit = match kind {
                 StatementKind::Open(open) => Some(self.open(&open.path.path(), Some(open))),
                 StatementKind::Import(name) => Some(format!("import {}", self.path(&name.path()))),
+                StatementKind::Constrain(all) if let [only @ Constraint::Contents(..)] = &all[..] => {
+                    Some(self.setting(only))
+                }
                 _ => (span.raw() == "check").then(|| self.check()),
             };
             edits.extend(edit.map(|edit| (span.range.clone(), edit)));
@@ -47,11 +51,23 @@ impl QueryFileWriter<'_> {
         words.extend(pattern.map(|pattern| format!("kernel {}", string_literal(pattern))));
         words.extend(defines.map(|define| format!("define {}", string_literal(define))));
         words.extend(compile.includes.iter().cloned().chain(includes).map(|it| format!("include {}", self.path(&it))));
-        [words.join(" ")].into_iter().chain(settings.iter().map(ToString::to_string)).join("\n")
+        [words.join(" ")].into_iter().chain(settings.iter().map(|setting| self.setting(&setting.0))).join("\n")
+    }
+
+    fn setting(&self, constraint: &Constraint) -> String {
+        match constraint {
+            Constraint::Contents(buffer, file) => {
+                format!("contents {} = {}", quote(&buffer.text), self.path(&file.path()))
+            }
+            other => other.to_string(),
+        }
     }
 
     pub fn check(&self) -> String {
-        format!("check {}", self.options.only.iter().map(|name| name.trim()).join(", ")).trim_end().to_owned()
+        match &self.options.only[..] {
+            [] if self.options.checks_all => "check all".to_owned(),
+            only => format!("check {}", only.iter().map(|name| name.trim()).join(", ")).trim_end().to_owned(),
+        }
     }
 
     fn path(&self, path: &Path) -> String {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::Engine;
+use super::placement::ALLOCATION_ALIGNMENT;
 use crate::ir::{BufferId, Space};
 use crate::launch::describe_defaults;
 use crate::model::Kernel;
@@ -50,6 +51,9 @@ pub fn describe_assumptions(engine: &Engine, reliances: &BTreeSet<Reliance>) -> 
 
 fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
     let words = match reliance {
+        Reliance::ParametersApart if !engine.assumed.aliases.is_empty() => {
+            "pointer parameters do not overlap otherwise"
+        }
         Reliance::ParametersApart => "pointer parameters do not overlap",
         Reliance::ParametersApartFromVariables => "no parameter points into a variable of the module",
         Reliance::Restrict => "only pointers derived from a restrict parameter reach what it points to",
@@ -58,6 +62,11 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::StatedRanges => "values that reach an address or a branch keep to the ranges that the input states",
         Reliance::NoNullAccess => "no access goes through a null pointer",
         Reliance::Alignment => "buffers are aligned as they are declared",
+        Reliance::Allocated => {
+            return Some(format!(
+                "for alignment, pointer parameters start at multiples of {ALLOCATION_ALIGNMENT} bytes"
+            ));
+        }
         Reliance::WarpSize => {
             return engine
                 .assumed
@@ -80,6 +89,9 @@ pub fn vacuities(engine: &Engine, summary: &Summary) -> Vec<String> {
     }
     if engine.launch.breaks_promise {
         return vec!["some thread of every launch breaks a promise of the kernel, so every run is left out".to_owned()];
+    }
+    if engine.launch.may_lack_memory {
+        return vec!["no memory was found that satisfies all the facts, so the proof may be vacuous".to_owned()];
     }
     let premises = engine.launch.premises();
     let may_hold = |guard: &Term| !solve::is_unsat(&guard.and(&premises), Effort::Algebra);

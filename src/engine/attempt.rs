@@ -176,6 +176,8 @@ impl Attempt {
                     false => search.try_cheaply(&obligation, &mut self.replayed).into(),
                 };
                 match resolution {
+                    // Several watches can lead to one misuse.
+                    Resolution::Refuted(new) if found.iter().any(|old| has_same_origin(old, &new)) => failures += 1,
                     Resolution::Refuted(counterexample) => found.push(counterexample),
                     Resolution::Unresolved => failures += 1,
                     Resolution::Proved => {}
@@ -248,6 +250,11 @@ impl Attempt {
 /// One fault is reported once, in whichever order and however often it was unrolled.
 fn places(kernel: &Kernel, sites: impl Iterator<Item = Site>) -> Vec<&SiteInfo> {
     sites.map(|site| kernel.site(site)).sorted().collect()
+}
+
+fn has_same_origin(a: &Counterexample, b: &Counterexample) -> bool {
+    let misuses = a.events[0].misuse.as_ref().zip(b.events[0].misuse.as_ref());
+    misuses.is_some_and(|(a, b)| a.origin.location == b.origin.location)
 }
 
 /// Whether the formula speaks of a value that was loaded from memory which the launch writes.

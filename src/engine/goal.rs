@@ -12,7 +12,7 @@ use super::{Counterexample, Decision, Engine, Strategy, lock};
 use crate::analysis::Criterion;
 use crate::budget::{Budget, Counter, count, limits};
 use crate::question::Question;
-use crate::summary::{Lemma, LemmaSet, Loads, Precision};
+use crate::summary::{Lemma, LemmaSet, Loads, Precision, Watched};
 
 /// By how much the budget of a step grows from one of its turns to the next.
 const GROWTH: u64 = 4;
@@ -38,12 +38,31 @@ pub(super) struct Goal {
 impl Engine {
     /// A proof that it gives stands only if the lemmas that it uses do.
     pub(super) fn pursue(&self, question: &Question, granted: LemmaSet, strategy: Strategy) -> Decision {
+        self.with_goal(question, granted, strategy, |goal| goal.advance(self, strategy))
+    }
+
+    /// Spends nothing on the lemmas of a proof.
+    pub fn refute(&self, question: &Question, strategy: Strategy) -> Option<Arc<Counterexample>> {
+        match self.suited_to(question).pursue(question, LemmaSet::ALL, strategy) {
+            Decision::Refuted(counterexample) => Some(counterexample),
+            _ => None,
+        }
+    }
+
+    /// Another query may be holding the goal. Making it again costs time, and gives the same.
+    fn with_goal<R>(
+        &self,
+        question: &Question,
+        granted: LemmaSet,
+        strategy: Strategy,
+        work: impl FnOnce(&mut Goal) -> R,
+    ) -> R {
         let key = GoalKey { question: question.clone(), granted, steps: strategy.steps };
         let kept = lock(&self.goals).remove(&key);
         let mut goal = kept.unwrap_or_else(|| Goal::new(self, key.clone()));
-        let decision = goal.advance(self, strategy);
+        let result = work(&mut goal);
         lock(&self.goals).insert(key, goal);
-        decision
+        result
     }
 
     /// `first`, which the full strategy gave, and counterexamples at other places: at most `most` in all.
@@ -56,15 +75,15 @@ impl Engine {
         if most <= 1 {
             return vec![first];
         }
-        let key = GoalKey { question: question.clone(), granted: LemmaSet::ALL, steps: STEPS.len() };
-        // Another query may be holding the goal. Making it again costs time, and gives the same.
-        let kept = lock(&self.goals).remove(&key);
-        let mut goal = kept.unwrap_or_else(|| Goal::new(self, key.clone()));
-        goal.advance(self, Strategy::FULL);
-        let refuting = goal.attempts.values().find(|attempt| attempt.is_refuted()).cloned();
-        lock(&self.goals).insert(key, goal);
+        let engine = self.suited_to(question);
+        let refuting = engine.with_goal(question, LemmaSet::ALL, Strategy::FULL, |goal| {
+            goal.advance(engine, Strategy::FULL);
+            goal.attempts.values().find(|attempt| attempt.is_refuted()).cloned()
+        });
         match refuting {
-            Some(attempt) => attempt.further_counterexamples(self, first, most, Budget::of(limits::FURTHER_WITNESSES)),
+            Some(attempt) => {
+                attempt.further_counterexamples(engine, first, most, Budget::of(limits::FURTHER_WITNESSES))
+            }
             None => vec![first],
         }
     }
@@ -91,7 +110,7 @@ impl Goal {
     pub fn precision(&self) -> Precision {
         let loads = if self.granted().contains(Lemma::RaceFreedom) { Loads::RaceFree } else { Loads::Arbitrary };
         let slice = if self.question().needs_values() { Criterion::AllValues } else { Criterion::AddressesAndTests };
-        Precision { loads, slice, ..Precision::USUAL }
+        Precision { loads, slice, watched: Watched::usual(self.question().flaws()), ..Precision::USUAL }
     }
 
     pub fn usual(&self) -> &Attempt {

@@ -25,6 +25,10 @@ struct Established {
 impl Engine {
     /// A proof that it gives stands with no lemma taken as given.
     pub fn decide(&self, question: &Question, strategy: Strategy) -> Decision {
+        self.suited_to(question).decide_here(question, strategy)
+    }
+
+    fn decide_here(&self, question: &Question, strategy: Strategy) -> Decision {
         let proof = match self.pursue(question, LemmaSet::ALL, strategy) {
             Decision::Proved(proof) if proof.lemmas != LemmaSet::NONE => proof,
             decision => return decision,
@@ -97,8 +101,13 @@ impl Engine {
 
     fn close(&self, question: &Question, proof: &Proof, established: &Established) -> Decision {
         let mut whole = proof.clone();
+        let mut needed = proof.lemmas;
+        for _ in Lemma::ALL {
+            let used = established.proofs.iter().filter(|(lemma, _)| needed.contains(*lemma));
+            needed = used.map(|(_, part)| part.lemmas).fold(needed, |all, more| all | more);
+        }
         // A lemma's own steps are in its proof already.
-        let is_needed = |lemma: Lemma| proof.lemmas != LemmaSet::NONE && self.lemma_question(lemma) != question;
+        let is_needed = |lemma: Lemma| needed.contains(lemma) && self.lemma_question(lemma) != question;
         for (lemma, part) in established.proofs.iter().filter(|(lemma, _)| is_needed(*lemma)) {
             whole.include(&format!("for the {} lemma", lemma.property()), part);
         }

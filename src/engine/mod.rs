@@ -10,13 +10,14 @@ mod cases;
 mod decision;
 mod goal;
 mod lemmas;
+mod placement;
 mod prove;
 mod refute;
 mod strategy;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use assumptions::{Coverage, describe_assumptions, vacuities};
 pub use decision::{Decision, Proof, Unknown, UnknownReason};
@@ -46,6 +47,8 @@ pub struct Engine {
     summaries: Mutex<FxHashMap<Precision, Arc<Summary>>>,
     /// A goal is taken out while it is worked on, so no lock is held meanwhile.
     goals: Mutex<FxHashMap<GoalKey, Goal>>,
+    /// For questions about alignment, unless this one serves.
+    allocated: OnceLock<Option<Box<Engine>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +66,7 @@ impl Engine {
         lemmas: LemmaQuestions,
         pool: Pool,
     ) -> Result<Self, NoLaunch> {
+        let kernel = placement::with_aliases(kernel, &assumed);
         Ok(Self {
             launch: launch::resolve(&kernel, &assumed, summary::preconditions)?,
             kernel,
@@ -72,6 +76,7 @@ impl Engine {
             ownership: Ownership::Shared,
             summaries: Mutex::default(),
             goals: Mutex::default(),
+            allocated: OnceLock::new(),
         })
     }
 
@@ -79,16 +84,23 @@ impl Engine {
     pub fn assuming(&self, condition: Expr) -> Option<Self> {
         let mut assumed = self.assumed.clone();
         assumed.conditions.push(condition);
-        Some(Self {
-            launch: launch::narrow(&self.kernel, &assumed, summary::preconditions, &self.launch).ok()?,
-            kernel: self.kernel.clone(),
-            assumed,
+        let launch = launch::narrow(&self.kernel, &assumed, summary::preconditions, &self.launch).ok()?;
+        Some(Self { launch, assumed, ownership: Ownership::Private, ..self.with_kernel(self.kernel.clone()) })
+    }
+
+    /// For the same launches of a variant of the kernel, with the same parameters, buffers and sites.
+    pub fn with_kernel(&self, kernel: Arc<Kernel>) -> Self {
+        Self {
+            kernel,
+            assumed: self.assumed.clone(),
+            launch: self.launch.clone(),
             lemmas: self.lemmas.clone(),
             pool: self.pool.clone(),
-            ownership: Ownership::Private,
+            ownership: self.ownership,
             summaries: Mutex::default(),
             goals: Mutex::default(),
-        })
+            allocated: OnceLock::new(),
+        }
     }
 
     pub fn kernel(&self) -> &Kernel {

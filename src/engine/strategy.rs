@@ -17,6 +17,7 @@ use crate::term::{Role, Roles};
 pub(super) const STEPS: &[StrategyStep] = &[
     StrategyStep { name: "algebra", applies: always, work: 2 * SECOND, run: algebra },
     StrategyStep { name: "short SMT", applies: always, work: 8 * SECOND, run: short_smt },
+    StrategyStep { name: "other watches", applies: watches, work: 4 * SECOND, run: other_watches },
     StrategyStep { name: "initial memory", applies: guesses_values, work: 2 * SECOND, run: initial_memory },
     StrategyStep { name: "sample launches", applies: always, work: 3 * SECOND, run: sample_launches },
     StrategyStep { name: "unrolling", applies: has_loops, work: 4 * SECOND, run: unrolling },
@@ -81,6 +82,10 @@ fn has_unresolved(goal: &Goal) -> bool {
     goal.usual().unresolved().next().is_some()
 }
 
+fn watches(goal: &Goal) -> bool {
+    has_unresolved(goal) && goal.question().is_about_misuse()
+}
+
 fn guesses_values(goal: &Goal) -> bool {
     goal.usual().unresolved().any(|formula| formula.mentions(Roles::of(&[Role::Havoc, Role::Function])))
 }
@@ -104,6 +109,11 @@ fn short_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
 
 fn long_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
     goal.attempt(engine, goal.precision()).advance(engine, Effort::LongSmt, budget)
+}
+
+fn other_watches(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    let precision = Precision { watched: goal.precision().watched.elsewhere(), ..goal.precision() };
+    goal.attempt(engine, precision).advance(engine, Effort::ShortSmt, budget)
 }
 
 /// Supposes that each load reads what the launch began with. That gives candidates which replay can set up, but it

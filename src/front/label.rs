@@ -35,6 +35,6 @@ impl Label {
 
     /// Adds the parameter to the kernel, and reads it.
     pub fn declare(self, b: &mut Builder, kind: ParameterKind) -> Value {
-        b.add_parameter(Parameter { name: self.name, position: self.position, kind })
+        b.add_parameter(Parameter { name: self.name, position: self.position, kind, is_unsigned: false })
     }
 }

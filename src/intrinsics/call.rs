@@ -22,6 +22,8 @@ pub struct Argument {
     pub is_float: bool,
     /// The space that a pointer's type names, unless it is generic.
     pub space: Option<Space>,
+    /// What the call says that a pointer is a multiple of.
+    pub alignment: Option<u64>,
 }
 
 impl Call<'_> {

@@ -1,18 +1,22 @@
 //! What the names of types say about a kernel's parameters: those in a mangled name, and those that OpenCL lists.
 
-use crate::ir::Pointee;
+use crate::ir::{ElementKind, Pointee};
 
-/// The names of a number, its size, and whether it is a float.
-const NUMBERS: &[(&str, u64, bool)] = &[
-    ("bool char uchar", 1, false),
-    ("short ushort", 2, false),
-    ("int uint", 4, false),
-    ("long ulong longlong ulonglong", 8, false),
-    ("half __half _Float16", 2, true),
-    ("__nv_bfloat16 __hip_bfloat16", 2, false),
-    ("__half2 __nv_bfloat162", 4, false),
-    ("float", 4, true),
-    ("double", 8, true),
+/// The names of a type, without `unsigned`, and its size.
+const NUMBERS: &[(&str, u64, ElementKind)] = &[
+    ("char", 1, ElementKind::SIGNED),
+    ("bool uchar", 1, ElementKind::UNSIGNED),
+    ("short", 2, ElementKind::SIGNED),
+    ("ushort", 2, ElementKind::UNSIGNED),
+    ("int", 4, ElementKind::SIGNED),
+    ("uint", 4, ElementKind::UNSIGNED),
+    ("long longlong", 8, ElementKind::SIGNED),
+    ("ulong ulonglong", 8, ElementKind::UNSIGNED),
+    ("half __half _Float16", 2, ElementKind::Float),
+    ("__nv_bfloat16 __hip_bfloat16", 2, ElementKind::Composite),
+    ("__half2 __nv_bfloat162", 4, ElementKind::Composite),
+    ("float", 4, ElementKind::Float),
+    ("double", 8, ElementKind::Float),
 ];
 
 /// How a language lays out its vectors.
@@ -46,26 +50,36 @@ pub fn parameter_types(symbol: &str) -> Option<Vec<String>> {
     None
 }
 
+/// Of the name of an integer type.
+pub fn is_unsigned(ty: &str) -> bool {
+    ty.split(' ').any(|word| ["unsigned", "uchar", "ushort", "uint", "ulong"].contains(&word))
+}
+
 /// What a type such as `float4 const*` points to, if that is a number, a vector or another pointer.
 pub fn pointee(pointer: &str, vectors: Vectors) -> Option<Pointee> {
     let (target, _) = pointer.rsplit_once(['*', '&'])?;
     if target.contains('*') && !target.contains(['(', '<']) {
-        return (vectors == Vectors::Cuda).then(|| Pointee::new(8, false, 8));
+        return (vectors == Vectors::Cuda).then(|| Pointee::new(8, ElementKind::UNSIGNED, 8));
     }
     let (target, extended) = target.split_once("__attribute__((ext_vector_type(").unwrap_or((target, ""));
     let name: String =
         target.split(' ').filter(|it| !["const", "volatile", "signed", "unsigned"].contains(it)).collect();
     let number = |name: &str| NUMBERS.iter().find(|row| row.0.split(' ').any(|it| it == name));
     let stem = if number(&name).is_some() { &name } else { name.trim_end_matches(|c: char| c.is_ascii_digit()) };
-    let &(_, bytes, is_float) = number(stem)?;
+    let &(_, bytes, kind) = number(stem)?;
     let digits = if extended.is_empty() { &name[stem.len()..] } else { extended.trim_end_matches([')', ' ']) };
     let lanes = if digits.is_empty() { 1 } else { u64::from(digits.parse::<u8>().ok()?) };
+    let kind = match kind {
+        ElementKind::Integer(_) if lanes > 1 => ElementKind::Composite,
+        ElementKind::Integer(_) if is_unsigned(target) => ElementKind::UNSIGNED,
+        other => other,
+    };
     Some(match (vectors, lanes) {
-        (Vectors::Cuda, 3) => Pointee::new(3 * bytes, is_float, bytes),
-        (Vectors::Cuda, 1 | 2 | 4) => Pointee::new(lanes * bytes, is_float, (lanes * bytes).min(16)),
+        (Vectors::Cuda, 3) => Pointee::new(3 * bytes, kind, bytes),
+        (Vectors::Cuda, 1 | 2 | 4) => Pointee::new(lanes * bytes, kind, (lanes * bytes).min(16)),
         (Vectors::OpenCl, 1..=4 | 8 | 16) => {
             let size = lanes.next_power_of_two() * bytes;
-            Pointee::new(size, is_float, size)
+            Pointee::new(size, kind, size)
         }
         _ => return None,
     })

@@ -1,6 +1,6 @@
 //! How an instruction touches memory or meets other threads.
 
-use super::{BinaryOp, FloatOp, Space, Value};
+use super::{BinaryOp, FloatOp, Space, Type, Value};
 
 /// A group of threads. Each contains the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,6 +82,8 @@ pub struct Access {
     pub texel: Option<Texel>,
     /// Where this is false nothing is touched, and a load gives unknown values.
     pub mask: Option<Value>,
+    /// What the address must be a multiple of, as an `i32`. Without it, that is [`natural_alignment`], or 1 in a copy.
+    pub alignment: Option<Value>,
     pub atomic: Option<Atomicity>,
     /// The threads that make this one access together, with equal operands. Each of them executes it.
     pub made_by: Scope,
@@ -91,7 +93,7 @@ pub struct Access {
 
 impl Access {
     pub fn plain(pointer: Value) -> Self {
-        Self { pointer, texel: None, mask: None, atomic: None, made_by: Scope::Thread, is_late: false }
+        Self { pointer, texel: None, mask: None, alignment: None, atomic: None, made_by: Scope::Thread, is_late: false }
     }
 
     pub fn atomic(pointer: Value, scope: Scope, ordering: Ordering) -> Self {
@@ -101,6 +103,11 @@ impl Access {
     pub fn late(self) -> Self {
         Self { is_late: true, ..self }
     }
+}
+
+/// Of an access whose first scalar has this type.
+pub fn natural_alignment(first: Type) -> u64 {
+    1 << first.bytes().trailing_zeros()
 }
 
 /// `x`, `y`, `z` or layer, level and sample, each an `i32`: 0 where the image has no such coordinate.

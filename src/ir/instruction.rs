@@ -84,6 +84,8 @@ pub enum Action {
     Assert(Value),
     /// Something not understood, by name. It may touch any memory or synchronise; its results are unknown.
     Unsupported(Arc<str>),
+    /// Only in the copy of a model that a summary instruments.
+    Watch(Watch),
 }
 
 /// The ways in which threads and copies can be put in order.
@@ -121,7 +123,8 @@ impl Action {
             | Self::Size(..)
             | Self::Assume(_)
             | Self::Assert(_)
-            | Self::Unsupported(_) => SmallVec::new(),
+            | Self::Unsupported(_)
+            | Self::Watch(_) => SmallVec::new(),
         }
     }
 
@@ -143,7 +146,8 @@ impl Action {
             | Self::Size(..)
             | Self::Assume(_)
             | Self::Assert(_)
-            | Self::Unsupported(_) => None,
+            | Self::Unsupported(_)
+            | Self::Watch(_) => None,
         }
     }
 
@@ -170,8 +174,14 @@ impl Action {
             | Self::Size(..)
             | Self::Assume(_)
             | Self::Assert(_)
-            | Self::Unsupported(_) => None,
+            | Self::Unsupported(_)
+            | Self::Watch(_) => None,
         }
+    }
+
+    /// Whether it is a barrier, or watches who comes to a collective.
+    pub fn is_meeting(&self) -> bool {
+        matches!(self, Self::Barrier(_) | Self::Watch(Watch::Meets(_) | Watch::Source { .. } | Watch::Relay(_)))
     }
 
     /// The values that it reads, those of an `Each` body included.
@@ -213,7 +223,7 @@ impl Action {
                     MbarrierOp::ArriveAfterCopies { .. } | MbarrierOp::Invalidate => {}
                 }
             }
-            Self::Collective(collective) => {
+            Self::Collective(collective) | Self::Watch(Watch::Relay(collective)) => {
                 visit(&mut collective.operand);
                 if let CollectiveKind::Shuffle(value) | CollectiveKind::ScanBefore(_, value) = &mut collective.kind {
                     visit(value);
@@ -227,6 +237,8 @@ impl Action {
             Self::Wait(Wait::Token(value)) | Self::Size(_, value) | Self::Assume(value) | Self::Assert(value) => {
                 visit(value);
             }
+            Self::Watch(Watch::Holds(value) | Watch::Names(value) | Watch::Meets(value)) => visit(value),
+            Self::Watch(Watch::Source { index, lanes, .. }) => std::iter::once(index).chain(lanes).for_each(visit),
             Self::Commit(_) | Self::Wait(Wait::Groups { .. }) | Self::Fence(..) | Self::Unsupported(_) => {}
         }
     }
@@ -235,6 +247,6 @@ impl Action {
 impl Access {
     fn visit_operands(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         visit(&mut self.pointer);
-        self.texel.iter_mut().flatten().chain(&mut self.mask).for_each(visit);
+        self.texel.iter_mut().flatten().chain(&mut self.mask).chain(&mut self.alignment).for_each(visit);
     }
 }

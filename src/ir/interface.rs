@@ -1,6 +1,6 @@
 //! What a kernel looks like from outside: its parameters, its buffers and the launches that it declares.
 
-use super::{Location, index_type};
+use super::{Location, Sign, index_type};
 
 index_type! {
     /// An index into [`Interface::parameters`].
@@ -76,6 +76,8 @@ pub struct Parameter {
     /// The name by position (`arg2`, `arg1.0`). Values that the user does not pass have none.
     pub position: Option<String>,
     pub kind: ParameterKind,
+    /// The source declares it so. Only `overflow` reads it that way.
+    pub is_unsigned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,7 +178,33 @@ impl Buffer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element {
     pub bytes: u64,
-    pub is_float: bool,
+    pub kind: ElementKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ElementKind {
+    /// It is signed where the input does not say.
+    Integer(Sign),
+    /// One, or a vector of them.
+    Float,
+    /// A struct, or a vector of integers.
+    Composite,
+}
+
+impl Element {
+    pub fn is_float(self) -> bool {
+        self.kind == ElementKind::Float
+    }
+}
+
+impl ElementKind {
+    pub const SIGNED: Self = Self::Integer(Sign::Signed);
+    pub const UNSIGNED: Self = Self::Integer(Sign::Unsigned);
+
+    /// Of a number whose type has no sign.
+    pub fn signless(is_float: bool) -> Self {
+        if is_float { Self::Float } else { Self::SIGNED }
+    }
 }
 
 /// What a declared type says about the memory that holds it.
@@ -187,8 +215,10 @@ pub struct Pointee {
 }
 
 impl Pointee {
-    pub fn new(bytes: u64, is_float: bool, alignment: u64) -> Self {
-        Self { element: (bytes > 0).then_some(Element { bytes, is_float }), alignment }
+    pub fn new(bytes: u64, kind: ElementKind, alignment: u64) -> Self {
+        // No number is wider than 64 bits.
+        let kind = if bytes > 8 && kind != ElementKind::Float { ElementKind::Composite } else { kind };
+        Self { element: (bytes > 0).then_some(Element { bytes, kind }), alignment }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod effect;
 mod eval;
+mod flaw;
 mod float;
 mod instruction;
 mod interface;
@@ -14,6 +15,7 @@ pub mod words;
 
 pub use effect::*;
 pub use eval::{evaluate, mask, sign_extend};
+pub use flaw::*;
 pub use float::{FloatCompare, FloatOp};
 pub use instruction::*;
 pub use interface::*;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BufferId, FloatOp, ParameterId};
+use super::{BufferId, FloatOp, ParameterId, Probe};
 
 /// Integers have 1 to 64 bits and no sign. A float is the integer that holds its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +74,8 @@ pub enum Op {
     Any,
     /// Names an asynchronous copy: never 0, new in each execution, equal across the threads that share it.
     Token,
+    /// Only in the copy of a model that a summary instruments.
+    Probe(Probe),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -19,6 +19,8 @@ pub enum SiteKind {
     Atomic,
     Barrier,
     Assert,
+    /// Any place of the source, as one where a thread may use something flawed.
+    Misuse,
 }
 
 impl SiteKind {
@@ -31,7 +33,7 @@ impl SiteKind {
     }
 
     pub fn name(self) -> &'static str {
-        ["load", "store", "atomic", "barrier", "assert"][self as usize]
+        ["load", "store", "atomic", "barrier", "assert", "misuse"][self as usize]
     }
 }
 

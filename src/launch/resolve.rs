@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::defaults::{LARGEST_CLUSTER, MOST_THREADS, max_block, nvidia_limit, spelt};
+use super::memory::{Incomplete, KnownMemory, read_outside};
 use super::{AssumedLaunch, Geometry, SymbolicLaunch, ThreadIds};
 use crate::analysis::{Level, axes_read};
 use crate::ir::{Axis, ParameterId, ParameterKind, sign_extend};
@@ -57,9 +58,10 @@ pub fn resolve(
     let named = resolver.axes_named();
     let widened = [&read[..], &named].concat();
     // An assumption may ask for a dimension that the kernel does not read, or for more than the device has.
-    (resolver.within(&resolver.ranges(fixed, &read, &[])))
+    let launch = (resolver.within(&resolver.ranges(fixed, &read, &[])))
         .or_else(|_| resolver.within(&resolver.ranges(fixed, &widened, &[])))
-        .or_else(|_| resolver.within(&resolver.ranges(fixed, &widened, &named)))
+        .or_else(|_| resolver.within(&resolver.ranges(fixed, &widened, &named)))?;
+    resolver.with_memory(launch)
 }
 
 /// The launches of `wider` that satisfy the assumptions.
@@ -162,24 +164,51 @@ impl Resolver<'_> {
         })
     }
 
+    /// Sees to it that some memory satisfies the facts, since anything is proved otherwise.
+    fn with_memory(&self, launch: SymbolicLaunch) -> Result<SymbolicLaunch, NoLaunch> {
+        if !launch.has_tables() && !self.assumed.conditions.iter().any(Expr::is_quantified) {
+            return Ok(launch);
+        }
+        let mut conditions = self.assumed.conditions.iter();
+        if let Some(problem) = conditions.find_map(|it| read_outside(&launch, &self.kernel.interface, it)) {
+            return Err(NoLaunch(problem));
+        }
+        let facts = launch.with_memory_facts(&launch.facts);
+        let solution = solve::satisfy(&facts, Effort::ShortSmt).solution().ok_or(Incomplete::GaveUp);
+        match solution.and_then(|solution| launch.complete(&facts, solution)) {
+            Err(Incomplete::Contradiction) => Err(NoLaunch(
+                "no memory satisfies the assumptions: the facts about it contradict each other".to_owned(),
+            )),
+            completed => Ok(SymbolicLaunch { may_lack_memory: completed.is_err(), ..launch }),
+        }
+    }
+
     /// Narrows the symbols' own ranges by the assumptions, so that every term built from them knows of those.
     fn tighten(&self, ranges: &Ranges, promises: Promises) -> Option<SymbolicLaunch> {
         let wide = Some(self.build(ranges, promises)).filter(|launch| !launch.facts.is_false())?;
         let facts = FactBase::new(wide.facts.conjuncts()).ok()?;
         let launch = self.build(&Ranges::of(&wide, &facts), promises);
-        (!solve::satisfy(&launch.facts, Effort::ShortSmt).is_unsat()).then_some(launch)
+        (!solve::satisfy(&launch.with_memory_facts(&launch.facts), Effort::ShortSmt).is_unsat()).then_some(launch)
     }
 
     fn build(&self, ranges: &Ranges, promises: Promises) -> SymbolicLaunch {
         let interface = &self.kernel.interface;
         let mut launch = self.symbols(ranges);
+        let mut assumed = launch.learn(self.assumed);
         let size = |id| {
             let given = self.assumed.sizes.iter().rfind(|(sized, _)| *sized == id);
             let declared = interface.buffer(id).size.map(|bytes| i128::from(bytes).into());
-            given.map(|(_, bytes)| launch.evaluate(bytes)).or(declared)
+            let contents = self.assumed.contents.iter().find(|contents| contents.table.buffer == id);
+            let of_file = contents.map(|it| (it.length() * i128::from(it.table.bytes)).into());
+            given.map(|(_, bytes)| launch.evaluate(bytes)).or(declared).or(of_file)
         };
         launch.sizes = interface.buffer_ids().map(size).collect();
-        let assumed = self.assumed.conditions.iter().map(|condition| launch.evaluate(condition));
+        for contents in &self.assumed.contents {
+            let length = Term::from(contents.length() * i128::from(contents.table.bytes));
+            assumed.extend(launch.sizes[contents.table.buffer.index()].iter().map(|size| size.at_most(&length)));
+        }
+        let aliased = self.assumed.aliases.iter().flat_map(|alias| [alias.buffer, alias.target]);
+        assumed.extend(aliased.map(|buffer| !launch.is_null(interface, buffer)));
         let sizes = launch.sizes.iter().flatten().map(Term::non_negative);
         launch.facts = Term::all([self.limits(&launch.geometry)].into_iter().chain(assumed).chain(sizes));
         if !launch.facts.is_false() && self.kernel.assumes_false().is_none() {
@@ -212,9 +241,11 @@ impl Resolver<'_> {
             parameters: parameters.map(|(id, range)| Term::variable(SymbolName::Parameter(id), *range)).collect(),
             sizes: Vec::new(),
             facts: Term::truth(true),
-            may_alias: self.assumed.may_alias,
+            overlaps: self.assumed.overlaps(),
             allows_exits: self.assumed.allows_exits,
             breaks_promise: false,
+            memory: KnownMemory::default(),
+            may_lack_memory: false,
         }
     }
 

@@ -2,9 +2,11 @@
 
 use smallvec::SmallVec;
 
+use super::memory::{KnownMemory, variable};
 use super::{Geometry, ThreadIds};
+use crate::analysis::Overlaps;
 use crate::ir::{BufferId, Builtin, Interface, ParameterId, Scope};
-use crate::question::{Approximation, Environment, Expr, Field, Relation, evaluate};
+use crate::question::{Approximation, Environment, Expr, Field, Relation, Table, evaluate};
 use crate::term::{SymbolName, Term};
 
 #[derive(Clone)]
@@ -15,13 +17,16 @@ pub struct SymbolicLaunch {
     pub parameters: Vec<Term>,
     /// For each buffer, the size in bytes that the input or the user gives.
     pub sizes: Vec<Option<Term>>,
-    /// What holds of the sizes and the parameters.
+    /// What holds of the sizes, the parameters and single elements of memory.
     pub facts: Term,
-    pub may_alias: bool,
+    pub(super) memory: KnownMemory,
+    pub overlaps: Overlaps,
     /// A block barrier does not wait for threads that have ended.
     pub allows_exits: bool,
     /// Some thread of each of these launches breaks a promise of the kernel, so that no run counts.
     pub breaks_promise: bool,
+    /// No memory was found that satisfies the facts, though they were not seen to contradict each other.
+    pub may_lack_memory: bool,
 }
 
 impl SymbolicLaunch {
@@ -69,11 +74,6 @@ impl SymbolicLaunch {
         flag.map_or(Term::truth(false), |flag| (flag - 1).non_negative())
     }
 
-    /// Whether the buffer may share bytes with a parameter.
-    pub fn aliases(&self, interface: &Interface, buffer: BufferId) -> bool {
-        self.may_alias && interface.may_overlap(buffer)
-    }
-
     /// The ids of the thread with this flat id.
     pub fn thread_at(&self, flat: &Term) -> [Term; 3] {
         let [x, y, z] = &self.geometry.block;
@@ -99,6 +99,14 @@ impl Environment for SymbolicLaunch {
 
     fn uniform(&self, builtin: Builtin) -> Term {
         self.builtin(builtin)
+    }
+
+    fn element(&self, table: Table, index: &Term) -> Term {
+        self.read_element(table, index)
+    }
+
+    fn bound(&self, number: usize) -> Term {
+        variable(number)
     }
 
     fn field(&self, _: usize, _: Field, _: Approximation) -> Term {

@@ -1,14 +1,27 @@
 //! Numbers the sites and the branches of a tree, once, when it is made.
 
-use super::{Body, Branch, Loop, SiteInfo, Statement};
-use crate::ir::{Access, Action, Instruction, Site, SiteKind, SiteRole};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-/// Sites are in program order, and then the late ones in program order. Gives the table of them.
+use super::{Body, Branch, Loop, SiteInfo, Statement, walk, walk_instructions};
+use crate::ir::{Access, Action, Instruction, Location, Site, SiteKind, SiteRole};
+
+/// Sites are in program order, then the late ones in program order, and then one for misuses at each location in order.
+/// Gives the table of them.
 pub(super) fn number(body: &mut Body) -> Vec<SiteInfo> {
     let mut numbering = Numbering::default();
     numbering.body(body);
     numbering.takes_late = true;
     numbering.body(body);
+    let mut locations = FxHashSet::default();
+    walk_instructions(body, &mut |instruction| _ = locations.insert(&instruction.location));
+    walk(body, &mut |statement| {
+        if let Statement::If { location, .. } = statement {
+            locations.insert(location);
+        }
+    });
+    let misuse = |location: &Location| SiteInfo { location: location.clone(), kind: SiteKind::Misuse };
+    numbering.sites.extend(locations.into_iter().sorted().map(misuse));
     numbering.sites
 }
 

@@ -78,6 +78,11 @@ impl Kernel {
         &self.sites[site.index()]
     }
 
+    /// Of a misuse at the location of an instruction or a branch.
+    pub fn misuse_site(&self, at: &Location) -> Site {
+        Site::new(self.sites.partition_point(|site| site.kind != SiteKind::Misuse || site.location < *at))
+    }
+
     pub fn find_loop(&self, label: Label) -> Option<&Loop> {
         let mut found = None;
         walk(&self.body, &mut |statement| match statement {

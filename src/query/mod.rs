@@ -8,7 +8,7 @@ pub mod syntax;
 pub mod typing;
 
 pub use error::{Absence, QueryError};
-pub use library::{Library, comment_above};
+pub use library::{Library, Standing, comment_above};
 pub use typing::{FIELDS, PRIMITIVES};
 
 /// What `launch` can set.

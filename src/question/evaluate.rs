@@ -1,8 +1,8 @@
 //! The meaning of an expression, over terms and over numbers alike.
 
 use super::number::Number;
-use super::{Expr, Field, Operator, Relation};
-use crate::ir::{BufferId, Builtin, Direction, ParameterId, Scope, Site, SiteKind, Space};
+use super::{Expr, Field, Operator, Relation, Table};
+use crate::ir::{BufferId, Builtin, Direction, Flaw, ParameterId, Scope, Site, SiteKind, Space};
 use crate::model::Kernel;
 
 /// Which way a condition may be off, where it is not known exactly. Negation turns one into the other.
@@ -36,6 +36,12 @@ pub trait Environment: Sized {
     fn parameter(&self, id: ParameterId) -> Self::Number;
     /// Of a builtin that all threads agree on.
     fn uniform(&self, builtin: Builtin) -> Self::Number;
+    fn element(&self, table: Table, index: &Self::Number) -> Self::Number;
+
+    fn bound(&self, _variable: usize) -> Self::Number {
+        unreachable!("only a fact about memory has variables")
+    }
+
     fn field(&self, binder: usize, field: Field, approximation: Approximation) -> Self::Number;
     fn relation(&self, relation: Relation, a: usize, b: usize, approximation: Approximation) -> Self::Number;
 
@@ -56,6 +62,9 @@ pub fn evaluate<E: Environment>(expr: &Expr, approximation: Approximation, envir
         Expr::BlockSize(axis) => environment.uniform(Builtin::BlockSize(*axis)),
         Expr::GridSize(axis) => environment.uniform(Builtin::GridSize(*axis)),
         Expr::WarpSize => environment.uniform(Builtin::WarpSize),
+        Expr::Element(table, index) => environment.element(*table, &operand(index)),
+        Expr::Bound(variable) => environment.bound(*variable),
+        Expr::All(..) => approximation.unknown(),
         Expr::Field(binder, field) => environment.field(*binder, *field, approximation),
         Expr::Relation(relation, a, b) => environment.relation(*relation, *a, *b, approximation),
         Expr::Not(inner) => evaluate(inner, !approximation, environment).negation(),
@@ -95,6 +104,8 @@ pub trait EventView {
     fn element(&self) -> Option<Self::Number>;
     fn is_missed(&self) -> Option<Self::Number>;
     fn fails(&self) -> Option<Self::Number>;
+    fn alignment(&self) -> Option<Self::Number>;
+    fn flaw(&self) -> Option<Flaw>;
 }
 
 pub fn read_field<V: EventView>(view: &V, field: Field, kernel: &Kernel) -> V::Number {
@@ -134,6 +145,8 @@ pub fn read_field<V: EventView>(view: &V, field: Field, kernel: &Kernel) -> V::N
         Field::Asynchronous => flag(event.is_asynchronous()),
         Field::Missed => view.is_missed(),
         Field::Fails => view.fails(),
+        Field::Alignment => view.alignment(),
+        Field::Flawed(flaw) => flag(view.flaw() == Some(flaw)),
     };
     value.unwrap_or_else(|| number(0))
 }

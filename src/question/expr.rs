@@ -1,7 +1,7 @@
 //! Conditions and numbers over the launch and the fields of events. The constructors work out what is constant.
 
-use super::Known;
-use crate::ir::{Axis, ParameterId, Scope};
+use super::{Known, Table};
+use crate::ir::{Axis, Flaw, ParameterId, Scope};
 
 /// Arithmetic is mathematical. Truth values and integers are distinct; the query language checks that.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +13,12 @@ pub enum Expr {
     BlockSize(Axis),
     GridSize(Axis),
     WarpSize,
+    /// The element with this index, as the launch finds it.
+    Element(Table, Box<Expr>),
+    /// The variable of the enclosing `All` with this number.
+    Bound(usize),
+    /// `low, high, condition`: it holds for each value of the variable from `low` on and below `high`.
+    All(usize, Box<[Expr; 3]>),
     /// Of the binder with this index.
     Field(usize, Field),
     Relation(Relation, usize, usize),
@@ -78,6 +84,8 @@ pub enum Field {
     Scope,
     /// The buffer's size in bytes, where it is `Sized`.
     Extent,
+    /// What the instruction needs the address to be a multiple of. It is 1 for a pointer of unknown provenance.
+    Alignment,
     // The rest are truth values.
     Sized,
     Writes,
@@ -88,6 +96,8 @@ pub enum Field {
     Missed,
     /// This assertion fails.
     Fails,
+    /// This misuse is of something with this flaw.
+    Flawed(Flaw),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -164,9 +174,10 @@ impl Expr {
         Self::any([condition.clone().and(then), condition.negated().and(otherwise)])
     }
 
-    fn operands(&self) -> Vec<&Self> {
+    pub(super) fn operands(&self) -> Vec<&Self> {
         match self {
-            Self::Not(inner) => vec![inner],
+            Self::All(_, parts) => parts.iter().collect(),
+            Self::Not(inner) | Self::Element(_, inner) => vec![inner],
             Self::Binary(_, left, right) => vec![left, right],
             Self::If(condition, then, otherwise) => vec![condition, then, otherwise],
             _ => Vec::new(),
@@ -180,6 +191,20 @@ impl Expr {
     /// Whether it or some part of it passes the test.
     pub fn contains(&self, test: &dyn Fn(&Self) -> bool) -> bool {
         test(self) || self.operands().into_iter().any(|operand| operand.contains(test))
+    }
+
+    /// With each outermost part for which `replace` has something replaced by that.
+    pub fn mapped(&self, replace: &dyn Fn(&Self) -> Option<Self>) -> Self {
+        replace(self).unwrap_or_else(|| match self {
+            Self::Not(inner) => inner.mapped(replace).negated(),
+            Self::Binary(operator, left, right) => Self::binary(*operator, left.mapped(replace), right.mapped(replace)),
+            Self::If(test, then, otherwise) => {
+                Self::choose(test.mapped(replace), then.mapped(replace), otherwise.mapped(replace))
+            }
+            Self::Element(table, index) => table.at(index.mapped(replace)),
+            Self::All(variable, parts) => Self::All(*variable, Box::new(parts.each_ref().map(|it| it.mapped(replace)))),
+            leaf => leaf.clone(),
+        })
     }
 
     /// The conditions whose conjunction it is.

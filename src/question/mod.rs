@@ -5,15 +5,17 @@
 
 mod evaluate;
 mod expr;
+mod fact;
 mod number;
 mod print;
 
 pub use evaluate::{Approximation, Classified, Environment, EventView, evaluate, read_field};
 pub use expr::{Expr, Field, Operator, Relation};
+pub use fact::{Fact, Table, TableRead, WHOLE_TABLE};
 pub use number::Known;
 pub use print::{ARITHMETIC, print, quote};
 
-use crate::ir::{BufferId, Interface, Site, SiteKind, Space};
+use crate::ir::{BufferId, Flaw, Flaws, Interface, Site, SiteKind, Space};
 use crate::model::Kernel;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -46,6 +48,8 @@ pub enum Class {
     Access,
     Barrier,
     Assert,
+    /// A use of a flawed value or mask. A question has no other binder beside one of these.
+    Misuse,
 }
 
 impl Question {
@@ -63,10 +67,33 @@ impl Question {
         self.condition.contains(&|part| matches!(part, Expr::Relation(own, ..) if *own == relation))
     }
 
+    pub fn reads(&self, field: Field) -> bool {
+        self.condition.contains(&|part| matches!(part, Expr::Field(_, own) if *own == field))
+    }
+
+    pub fn is_about_overflow(&self) -> bool {
+        self.flaws().meets(Flaws::ARITHMETIC)
+    }
+
+    pub fn is_about_misuse(&self) -> bool {
+        self.binders.iter().any(|binder| binder.class == Class::Misuse)
+    }
+
+    /// The flaws that a misuse which satisfies it may have.
+    pub fn flaws(&self) -> Flaws {
+        let may_have = |flaw: &Flaw| {
+            let decided = self.condition.mapped(&|part| match part {
+                Expr::Field(_, Field::Flawed(own)) => Some(Expr::Truth(own == flaw)),
+                _ => None,
+            });
+            decided != Expr::Truth(false)
+        };
+        Flaw::ALL.into_iter().filter(|_| self.is_about_misuse()).filter(may_have).collect()
+    }
+
     /// Whether it speaks of what is loaded or stored.
     pub fn needs_values(&self) -> bool {
-        let reads_value = |part: &Expr| matches!(part, Expr::Field(_, Field::Value));
-        self.relates(Relation::SameValue) || self.condition.contains(&reads_value)
+        self.relates(Relation::SameValue) || self.reads(Field::Value)
     }
 
     /// Whether the binder with this index may range over the event. One of unknown provenance may be in any buffer.
@@ -94,6 +121,7 @@ impl Class {
             SiteKind::Atomic => matches!(self, Self::Atomic | Self::Read | Self::Write | Self::Access),
             SiteKind::Barrier => self == Self::Barrier,
             SiteKind::Assert => self == Self::Assert,
+            SiteKind::Misuse => self == Self::Misuse,
         }
     }
 }

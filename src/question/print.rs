@@ -1,6 +1,6 @@
 //! Prints conditions and sizes over parameters and the launch, in a form that `--assume` reads back.
 
-use super::{Expr, Operator};
+use super::{Expr, Operator, Table};
 use crate::ir::{Interface, Parameter, ParameterKind};
 
 pub const ARITHMETIC: [(&str, Operator); 10] = [
@@ -51,6 +51,14 @@ impl ExprPrinter<'_> {
             Expr::BlockSize(axis) => format!("block.{}", axis.name()),
             Expr::GridSize(axis) => format!("grid.{}", axis.name()),
             Expr::WarpSize => "warp_size".to_owned(),
+            Expr::Element(table, index) => format!("{}[{}]", self.name(*table), self.at_least(0, index)),
+            Expr::Bound(variable) => self.variable(*variable),
+            Expr::All(_, parts) if let Some(call) = self.as_call(expr, &parts[1]) => call,
+            Expr::All(variable, parts) => {
+                let [low, high] = [0, 1].map(|part| self.at_least(COMPARISON + 1, &parts[part]));
+                let body = self.at_least(0, &parts[2]);
+                return (0, format!("all {} in {low}..{high}: {body}", self.variable(*variable)));
+            }
             Expr::Field(..) | Expr::Relation(..) => format!("{expr:?}"),
             Expr::Not(inner) => match &**inner {
                 Expr::Binary(Operator::Equal, a, b) => return self.comparison(["!=", "!="], a, b),
@@ -65,6 +73,31 @@ impl ExprPrinter<'_> {
             }
         };
         (OPERAND, operand)
+    }
+
+    fn name(&self, table: Table) -> String {
+        quote(&self.0.buffer(table.buffer).name)
+    }
+
+    /// One that hides nothing of the kernel's.
+    fn variable(&self, variable: usize) -> String {
+        let is_taken = |name: &String| {
+            self.0.parameters.iter().any(|it| it.name == *name) || self.0.buffers.iter().any(|it| it.name == *name)
+        };
+        let names = ["i", "j", "k"].map(String::from).into_iter().chain((1..).map(|number| format!("i{number}")));
+        names.filter(|name| !is_taken(name)).nth(variable).unwrap_or_default()
+    }
+
+    /// An `all` up to `length` that has a name.
+    fn as_call(&self, all: &Expr, length: &Expr) -> Option<String> {
+        let table = all.table_reads().last()?.table;
+        let name = self.name(table);
+        let named = [("distinct", table.distinct(length.clone())), ("sorted", table.sorted(length.clone()))];
+        let call = named
+            .iter()
+            .find(|(_, form)| form == all)
+            .map(|(it, _)| format!("{it}({name}, {})", self.at_least(0, length)));
+        call.or_else(|| (*all == table.zeroed()).then(|| format!("zeroed({name})")))
     }
 
     /// The engine has 1 for a pointer parameter that is null, and 0 for any other.
@@ -90,6 +123,9 @@ impl ExprPrinter<'_> {
             Operator::Less => return self.comparison(["<", ">"], a, b),
             Operator::LessEqual => return self.comparison(["<=", ">="], a, b),
             Operator::Or => return (1, format!("{} || {}", self.at_least(1, a), self.at_least(1, b))),
+            Operator::And if matches!(b, Expr::All(..)) && self.with_level(b).0 == 0 => {
+                return (0, format!("{} && {}", self.at_least(2, a), self.at_least(0, b)));
+            }
             Operator::And => return (2, format!("{} && {}", self.at_least(2, a), self.at_least(2, b))),
             Operator::Add | Operator::Sub => 8,
             Operator::Mul | Operator::Div | Operator::Rem => 9,

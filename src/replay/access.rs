@@ -2,8 +2,10 @@
 
 use super::machine::{Machine, StepOutcome, Stop};
 use super::memory::{Cell, Definedness};
-use super::{Region, TraceAccess, TraceEvent, Undefined};
-use crate::ir::{Access, BufferId, Direction, Location, Scope, Site, Space, Value, sign_extend};
+use super::{Purpose, Region, TraceAccess, TraceEvent, Undefined};
+use crate::ir::{
+    Access, BufferId, Direction, Flaw, Location, Scope, Site, Space, Value, natural_alignment, sign_extend,
+};
 use crate::launch::ThreadIds;
 
 const NEAR: u64 = 1 << 40;
@@ -19,7 +21,11 @@ pub struct Address {
 
 impl Machine<'_> {
     pub fn resolve(&mut self, pointer: Value, at: &Location) -> StepOutcome<Address> {
-        let cell = self.decisive(pointer, at)?;
+        let cell = self.get(pointer);
+        let purpose =
+            if self.program.offsets.is_wide_address(pointer) { Purpose::Address } else { Purpose::ShortAddress };
+        self.check_use(cell, purpose, at)?;
+        self.usable(pointer, at)?;
         let ids = self.ids();
         let geometry = &self.input.geometry;
         let address = cell.bits as i64;
@@ -34,18 +40,13 @@ impl Machine<'_> {
         if self.input.bases[id.index()] == 0 && interface.nullable_parameter(id).is_some() {
             return Err(self.leave_out(Undefined::NullAccess(at.clone())));
         }
+        if cell.provenance.is_displaced && self.input.is_overlapped(id) {
+            return Err(self.stall(|| format!("the pointer at {at} was moved between buffers that overlap")));
+        }
         let buffer = self.program.kernel.interface.buffer(id);
         let base = self.input.bases[id.index()];
         let offset = sign_extend(cell.bits.wrapping_sub(base), buffer.address_bits);
         let owner = match (buffer.space, cell.provenance.rank) {
-            _ if self.input.overlapping.contains(&id) => {
-                return Ok(Address {
-                    buffer: Some(id),
-                    offset,
-                    region: Region::Common,
-                    address: offset.wrapping_add(base as i64),
-                });
-            }
             (Space::Private, _) => ids,
             (Space::Shared, None) => geometry.leader(Scope::Block, ids),
             (Space::Shared, Some(rank)) => match geometry.block_at(rank.into(), ids) {
@@ -54,7 +55,8 @@ impl Machine<'_> {
             },
             _ => geometry.leader(Scope::Device, ids),
         };
-        Ok(Address { buffer: Some(id), offset, region: Region::Buffer(id, owner), address: offset })
+        let (region, address) = self.input.locate(id, owner, offset);
+        Ok(Address { buffer: Some(id), offset, region, address })
     }
 
     /// `None` if it is masked off.
@@ -74,13 +76,13 @@ impl Machine<'_> {
         Ok(Some(Address { region: Region::Texel(image, coordinates), offset: 0, address: 0, ..place }))
     }
 
-    /// The event of an access, if it is wanted.
+    /// The event of an access, if it is wanted. The alignment is for one that states none.
     pub fn access_event(
         &mut self,
         site: Site,
         access: &Access,
         place: Address,
-        size: u64,
+        (size, usual_alignment): (u64, u64),
         direction: Direction,
     ) -> Option<TraceEvent> {
         let texel =
@@ -107,6 +109,8 @@ impl Machine<'_> {
             value: None,
             bytes,
             extent,
+            alignment: access.alignment.map_or(usual_alignment, |bytes| self.get(bytes).bits),
+            wrap: self.flaw_of(self.get(access.pointer)).filter(|it| it.flaw == Flaw::Wrapped).cloned().map(Box::new),
         });
         event.scope = access.atomic.map(|atomicity| atomicity.scope);
         event.stamp.space = Some(space);
@@ -123,7 +127,8 @@ impl Machine<'_> {
         direction: Direction,
     ) {
         let size = values.iter().map(|value| self.bytes(*value)).sum();
-        let Some(mut event) = self.access_event(site, access, place, size, direction) else { return };
+        let alignment = natural_alignment(self.program.kernel.type_of(values[0]));
+        let Some(mut event) = self.access_event(site, access, place, (size, alignment), direction) else { return };
         // Poison may be any value, and so may be the one that wrapping gives.
         let first = values.first().filter(|value| self.get(**value).definedness != Definedness::Unknown);
         let value = first.map(|value| sign_extend(self.get(*value).bits, self.bits(*value)));
@@ -164,11 +169,27 @@ impl Machine<'_> {
         self.observe_values(site, access, place, values, Direction::Write);
         let mut address = place.address;
         for &value in values {
-            self.memory.write(place.region, address, self.bytes(value), self.get(value));
+            let cell = self.stored(value, access, place, at)?;
+            self.memory.write(place.region, address, self.bytes(value), cell);
             address = address.wrapping_add(self.bytes(value) as i64);
         }
         access.atomic.inspect(|atomicity| self.release(place, *atomicity));
         Ok(())
+    }
+
+    /// A value on its way into memory.
+    pub fn stored(&mut self, value: Value, access: &Access, place: Address, at: &Location) -> StepOutcome<Cell> {
+        let cell = self.handed_over(value, || self.program.offsets.leads_through(access.pointer));
+        self.check_output(cell, place, at).map(|()| cell)
+    }
+
+    pub fn check_output(&mut self, cell: Cell, place: Address, at: &Location) -> StepOutcome {
+        let space = place.buffer.map(|buffer| self.program.kernel.interface.buffer(buffer).space);
+        if matches!(space, Some(Space::Shared | Space::Private)) {
+            Ok(())
+        } else {
+            self.check_use(cell, Purpose::Output, at)
+        }
     }
 
     /// A thread that reads an atomic over and over may be waiting for another.

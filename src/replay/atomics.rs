@@ -115,7 +115,8 @@ impl Machine<'_> {
         let bytes = self.bytes(shape[0]);
         let bits = self.bits(shape[0]);
         let old = self.memory.read(place.region, place.address, bytes);
-        let cells: Vec<_> = operands.iter().map(|operand| self.get(*operand)).collect();
+        let cells = operands.iter().map(|operand| self.stored(*operand, access, place, at));
+        let cells = cells.collect::<StepOutcome<Vec<_>>>()?;
         let new = match (update, &cells[..]) {
             _ if shape.len() > 1 => Some(Cell::UNKNOWN),
             (Update::CompareExchange, [expected, new]) => match (old.known(), expected.known()) {
@@ -124,6 +125,7 @@ impl Machine<'_> {
             },
             (Update::Exchange, [new]) => Some(*new),
             (_, [operand]) => {
+                let old = Cell { taint: old.taint.or(operand.taint), ..old };
                 let definedness = old.definedness.max(operand.definedness);
                 let new = updated(update, old.bits, operand.bits, bits).map(|bits| Cell { bits, definedness, ..old });
                 Some(new.unwrap_or(Cell { definedness: definedness.max(Definedness::Unknown), ..old }))

@@ -9,7 +9,7 @@ use super::clock::Clocks;
 use super::code::Code;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::{MissingThread, TraceEvent};
-use crate::ir::{Barrier, Builtin, Location, Members, Part, Scope, Site, Spaces, mask};
+use crate::ir::{Barrier, Builtin, Flaw, Location, Members, Part, Scope, Site, Spaces, mask};
 use crate::launch::ThreadIds;
 
 /// Threads meet if they are of one group and name the same barrier.
@@ -76,6 +76,9 @@ impl Machine<'_> {
         }
         let members = &self.barriers.0[&key].members;
         if members.binary_search_by_key(&order(ids), |member| order(self.threads[*member].ids)).is_err() {
+            if let BarrierName::Lanes(mask) = key.2 {
+                self.misuse_mask(Flaw::Unnamed, mask, at, None);
+            }
             return Err(self.stall(|| format!("a lane reaches {at} and is not in its mask")));
         }
         let event = self.event(site, false).map(|event| self.emit(TraceEvent { scope: Some(barrier.scope), ..event }));
@@ -211,14 +214,39 @@ impl Machine<'_> {
     }
 
     fn blame(&mut self, key: &BarrierKey, index: usize) {
+        let missing = self.missing(index);
+        for event in self.barriers.0[key].arrived.iter().filter_map(|(_, event)| *event) {
+            self.observer.missed(event, missing.clone());
+        }
+        if let (BarrierName::Lanes(mask), Some(&(waiter, ..))) = (&key.2, self.barriers.0[key].waiting.first()) {
+            self.note_unmatched(waiter, *mask, index);
+        }
+    }
+
+    /// A thread that is blocked or has returned, as one that another waits for.
+    fn missing(&self, index: usize) -> MissingThread {
         let thread = &self.threads[index];
         let waits_at = match &self.program.code[thread.pc - 1] {
             Code::Do(instruction) => Some(instruction.location.clone()),
             _ => None,
         };
-        for event in self.barriers.0[key].arrived.iter().filter_map(|(_, event)| *event) {
-            self.observer.missed(event, MissingThread { ids: thread.ids, waits_at: waits_at.clone() });
+        MissingThread { ids: thread.ids, waits_at }
+    }
+
+    /// Of two blocked threads, the first of which has the second in its mask.
+    pub fn note_unmatched(&mut self, waiter: usize, mask: u64, absent: usize) {
+        if let Some(at) = self.missing(waiter).waits_at {
+            self.current = waiter;
+            self.misuse_mask(Flaw::Unmatched, mask, &at, Some(self.missing(absent)));
         }
+    }
+
+    /// Whether the first thread waits at a barrier that cannot do without the second.
+    pub fn is_held_up_by(&self, waiter: usize, other: usize) -> bool {
+        self.barriers.0.iter().any(|(key, state)| {
+            let needs_all = state.count.is_none_or(|count| count >= state.members.len());
+            needs_all && state.waiting.iter().any(|it| it.0 == waiter) && self.absent(key).contains(&other)
+        })
     }
 }
 

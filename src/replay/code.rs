@@ -2,12 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Action, Instruction, Label, Value};
+use crate::analysis::{Overlaps, Routes};
+use crate::ir::{Action, Flaw, Instruction, Label, Value};
 use crate::model::{Kernel, Loop, Statement, walk};
 
 pub struct Program<'k> {
     pub kernel: &'k Kernel,
     pub(super) code: Vec<Code<'k>>,
+    /// Those of wrapped offsets.
+    pub(super) offsets: Routes<'k>,
 }
 
 pub(super) enum Code<'k> {
@@ -34,6 +37,7 @@ pub(super) enum Code<'k> {
         is_first: bool,
         start: usize,
         end: usize,
+        at: &'k crate::ir::Location,
     },
     Return,
 }
@@ -70,7 +74,7 @@ impl<'k> Program<'k> {
         let mut writer = Flattener::default();
         writer.body(&kernel.body);
         writer.code.push(Code::Return);
-        Self { kernel, code: writer.code }
+        Self { kernel, code: writer.code, offsets: Routes::of(kernel, Flaw::Wrapped, &Overlaps::default()) }
     }
 
     pub fn loop_at(&self, start: usize) -> Option<&'k Loop> {
@@ -142,10 +146,11 @@ impl<'k> Flattener<'k> {
             body.iter().for_each(|inner| self.instruction(inner));
             let index = *index;
             let count = *count;
+            let at = &instruction.location;
             let start = first + 1;
             let end = self.code.len() + 1;
-            self.code[first] = Code::Element { index, count, is_first: true, start, end };
-            self.code.push(Code::Element { index, count, is_first: false, start, end });
+            self.code[first] = Code::Element { index, count, is_first: true, start, end, at };
+            self.code.push(Code::Element { index, count, is_first: false, start, end, at });
         } else {
             self.code.push(Code::Do(instruction));
         }

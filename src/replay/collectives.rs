@@ -8,7 +8,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::Cell;
-use crate::ir::{Builtin, Collective, CollectiveKind, Combine, Flags, Location, Op, Scope, Value, evaluate};
+use super::{FlawCause, LaneAbsence};
+use crate::ir::{Builtin, Collective, CollectiveKind, Combine, Flags, Flaw, Location, Op, Scope, Value, evaluate};
 use crate::launch::ThreadIds;
 
 /// Threads meet if they are of one group, and agree on the rest.
@@ -29,27 +30,31 @@ enum Rendezvous {
 /// Each loop with its iteration, and then the instruction. Places compare in the order of execution.
 type DynamicPoint = Vec<u64>;
 
-struct Exchange {
+struct Exchange<'a> {
     /// Where the first thread arrived.
     place: DynamicPoint,
     members: Vec<usize>,
-    arrived: Vec<Arrival>,
+    arrived: Vec<Arrival<'a>>,
     /// Lanes with the same mask wait at another site, and it is not known whether the two meet.
     is_doubtful: bool,
 }
 
-struct Arrival {
+struct Arrival<'a> {
     thread: usize,
     collective: Collective,
     result: Value,
+    at: &'a Location,
 }
 
 #[derive(Default)]
-pub struct Exchanges(IndexMap<ExchangeKey, Exchange, FxBuildHasher>);
+pub struct Exchanges<'a>(IndexMap<ExchangeKey, Exchange<'a>, FxBuildHasher>);
 
-impl Machine<'_> {
-    pub fn collective(&mut self, collective: &Collective, result: Value, at: &Location) -> StepOutcome {
+impl<'a> Machine<'a> {
+    pub fn collective(&mut self, collective: &Collective, result: Value, at: &'a Location) -> StepOutcome {
         let mask = collective.lanes.map(|lanes| self.decisive(lanes, at)).transpose()?.map(|cell| cell.bits);
+        if let Some(mask) = mask.filter(|mask| mask >> (self.index_in(Scope::Warp, self.current) % 64) & 1 == 0) {
+            self.misuse_mask(Flaw::Unnamed, mask, at, None);
+        }
         let thread = &self.threads[self.current];
         let loops = thread.loops.iter().flat_map(|&(start, counter)| [start as u64, counter]);
         let place: DynamicPoint = loops.chain([thread.pc as u64 - 1]).collect();
@@ -76,7 +81,7 @@ impl Machine<'_> {
             self.exchanges.0.insert(key.clone(), Exchange { place, members, arrived: Vec::new(), is_doubtful });
         }
         let exchange = &mut self.exchanges.0[&key];
-        exchange.arrived.push(Arrival { thread: self.current, collective: *collective, result });
+        exchange.arrived.push(Arrival { thread: self.current, collective: *collective, result, at });
         if exchange.arrived.len() < exchange.members.len() {
             return Err(Stop::Become(ThreadStatus::AtCollective));
         }
@@ -95,8 +100,42 @@ impl Machine<'_> {
         };
         let all = self.exchanges.0.iter().sorted_by_cached_key(turn).map(|(key, _)| key.clone());
         let first = all.dedup_by(|a, b| a.group == b.group).collect_vec();
-        first.iter().for_each(|key| self.exchange(key));
+        for key in &first {
+            self.blame_absent_lane(key);
+            self.exchange(key);
+        }
         !first.is_empty()
+    }
+
+    /// Notes a lane of the mask that can never come, since it waits for one of those who are here.
+    fn blame_absent_lane(&mut self, key: &ExchangeKey) {
+        let Some(mask) = key.mask.filter(|_| self.schedule.watched.contains(Flaw::Unmatched)) else { return };
+        let Exchange { members, arrived, .. } = &self.exchanges.0[key];
+        let absent = members.iter().copied().filter(|member| arrived.iter().all(|it| it.thread != *member));
+        let waits_for = |absent: usize, waiter: usize| {
+            let needs_waiter = |(other, exchange): (&ExchangeKey, &Exchange)| {
+                other.mask.is_some()
+                    && exchange.members.contains(&waiter)
+                    && exchange.arrived.iter().any(|it| it.thread == absent)
+            };
+            self.exchanges.0.iter().any(needs_waiter) || self.is_held_up_by(absent, waiter)
+        };
+        let stuck = absent.cartesian_product(arrived).find(|(absent, waiter)| waits_for(*absent, waiter.thread));
+        if let Some((absent, &Arrival { thread, .. })) = stuck {
+            self.note_unmatched(thread, mask, absent);
+        }
+    }
+
+    /// What the current thread gets from a source that takes no part.
+    fn stray(&mut self, key: &ExchangeKey, scope: Scope, source: u64, at: &Location) -> Cell {
+        let ids = self.input.geometry.group(scope, key.group).nth(source as usize);
+        let absence = match ids.and_then(|ids| self.status_of(ids)) {
+            None => LaneAbsence::Nonexistent,
+            Some(_) if key.mask.is_some_and(|mask| mask >> (source % 64) & 1 == 0) => LaneAbsence::NotInMask,
+            Some(ThreadStatus::Returned) => LaneAbsence::Ended,
+            Some(_) => LaneAbsence::Elsewhere,
+        };
+        Cell { taint: self.arise(Flaw::Stray, at, FlawCause::Shuffle { source, absence }), ..Cell::UNKNOWN }
     }
 
     fn index_in(&self, scope: Scope, thread: usize) -> u64 {
@@ -120,7 +159,12 @@ impl Machine<'_> {
             && arrived.iter().all(|it| members.contains(&it.thread));
         let operands = arrived
             .iter()
-            .map(|it| (self.index_in(collective.scope, it.thread), self.threads[it.thread].get(it.collective.operand)))
+            .map(|it| {
+                self.current = it.thread;
+                let is_moved = matches!(it.collective.kind, CollectiveKind::Shuffle(_) | CollectiveKind::First);
+                let goes_on = || is_moved && self.program.offsets.is_on_route(it.result);
+                (self.index_in(collective.scope, it.thread), self.handed_over(it.collective.operand, goes_on))
+            })
             .collect_vec();
         let cells = || operands.iter().map(|(_, cell)| *cell);
         let total = match collective.kind {
@@ -129,22 +173,23 @@ impl Machine<'_> {
             CollectiveKind::Ballot => Some(operands.iter().fold(Cell::of(0), |ballot, (lane, vote)| Cell {
                 bits: ballot.bits | vote.bits << (lane % 64),
                 definedness: ballot.definedness.max(vote.definedness),
+                taint: ballot.taint.or(vote.taint),
                 ..ballot
             })),
             _ => None,
         };
         let mut running: Option<Cell> = None;
-        for (&Arrival { thread, collective, result }, own) in arrived.iter().zip(cells()) {
+        for (&Arrival { thread, collective, result, at }, own) in arrived.iter().zip(cells()) {
             self.current = thread;
             let before = running;
             let cell = match collective.kind {
-                CollectiveKind::Shuffle(source) => {
-                    let source = self
-                        .get(source)
-                        .known()
-                        .and_then(|source| operands.binary_search_by_key(&source, |(index, _)| *index).ok());
-                    source.map(|source| operands[source].1)
-                }
+                CollectiveKind::Shuffle(source) => Some(match self.get(source).known() {
+                    None => Cell { taint: self.handed_over(source, || false).taint, ..Cell::UNKNOWN },
+                    Some(source) => match operands.binary_search_by_key(&source, |(index, _)| *index) {
+                        Ok(position) => operands[position].1,
+                        Err(_) => self.stray(key, collective.scope, source, at),
+                    },
+                }),
                 CollectiveKind::Scan(how) => {
                     Some(*running.insert(before.map_or(own, |before| combined(how, before, own, bits))))
                 }
@@ -170,6 +215,9 @@ fn combined(how: Combine, a: Cell, b: Cell, bits: u32) -> Cell {
         Combine::Float(op) => Op::Float(op),
     };
     let result = evaluate(&op, &[(a.bits, bits), (b.bits, bits)], bits);
-    result
-        .map_or(Cell::UNKNOWN, |result| Cell { definedness: a.definedness.max(b.definedness), ..Cell::of(result.bits) })
+    let cell = result.map_or(Cell::UNKNOWN, |result| Cell {
+        definedness: a.definedness.max(b.definedness),
+        ..Cell::of(result.bits)
+    });
+    Cell { taint: a.taint.or(b.taint), ..cell }
 }

@@ -131,14 +131,15 @@ impl Machine<'_> {
         let (issue, is_first) = issued?;
         if let Some((span, to, length)) = to.filter(|_| is_first) {
             let is_plain = span.access.atomic.is_none();
-            let fill = transfer.fill.filter(|_| is_plain).map_or(Cell::UNKNOWN, |fill| self.get(fill));
-            self.copy(from.filter(|_| is_plain).map(|(_, place, length)| (place, length)), to, length, fill);
+            let fill =
+                transfer.fill.filter(|_| is_plain).map_or(Cell::UNKNOWN, |fill| self.handed_over(fill, || false));
+            self.copy(from.filter(|_| is_plain).map(|(_, place, length)| (place, length)), to, length, fill, at)?;
         }
         for (side, role, direction) in
             [(from, SiteRole::Source, Direction::Read), (to, SiteRole::Main, Direction::Write)]
         {
             let Some((span, place, length)) = side else { continue };
-            let Some(mut event) = self.access_event(sites[role], &span.access, place, length, direction) else {
+            let Some(mut event) = self.access_event(sites[role], &span.access, place, (length, 1), direction) else {
                 continue;
             };
             if let Some(access) = event.access.as_mut().filter(|_| direction.writes()) {
@@ -191,9 +192,17 @@ impl Machine<'_> {
         })
     }
 
-    fn copy(&mut self, from: Option<(Address, u64)>, to: Address, length: u64, fill: Cell) {
+    fn copy(
+        &mut self,
+        from: Option<(Address, u64)>,
+        to: Address,
+        length: u64,
+        fill: Cell,
+        location: &Location,
+    ) -> StepOutcome {
         if length > LONGEST {
-            return self.memory.wipe(to.region);
+            self.memory.wipe(to.region);
+            return Ok(());
         }
         self.steps += length / 4;
         let supplied = from.map_or(0, |(_, supplied)| supplied.min(length));
@@ -205,8 +214,10 @@ impl Machine<'_> {
         let filled = pieces(supplied, length)
             .map(|(at, size)| (at, size, Cell { bits: (fill.bits & 0xff) * 0x0101_0101, ..fill }));
         for (at, size, cell) in copied.into_iter().chain(filled) {
+            self.check_output(cell, to, location)?;
             self.memory.write(to.region, to.address.wrapping_add(at), size, cell);
         }
+        Ok(())
     }
 
     pub fn wait(&mut self, wait: Wait, at: &Location) -> StepOutcome {
@@ -249,7 +260,13 @@ impl Machine<'_> {
         let Some(ObjectAccess { access, direction }) = object else { return Ok(None) };
         let place = self.resolve(access.pointer, at)?;
         self.memory.write(place.region, place.address, ObjectAccess::BYTES, Cell::UNKNOWN);
-        Ok(self.access_event(sites[SiteRole::Mbarrier], &access, place, ObjectAccess::BYTES, direction))
+        Ok(self.access_event(
+            sites[SiteRole::Mbarrier],
+            &access,
+            place,
+            (ObjectAccess::BYTES, ObjectAccess::BYTES),
+            direction,
+        ))
     }
 
     pub fn operate_mbarrier(

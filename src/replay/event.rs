@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::ExpectedEvent;
 use super::clock::Stamp;
+use super::{ExpectedEvent, FlawOrigin, Misuse};
 use crate::ir::{BufferId, Direction, Location, Scope, Site};
 use crate::launch::ThreadIds;
 use crate::question::Classified;
@@ -21,8 +21,9 @@ pub struct TraceEvent {
     pub access: Option<TraceAccess>,
     /// Of an assertion.
     pub fails: bool,
-    /// Of a barrier.
+    /// Of a barrier, or of a mask that is unmatched.
     pub missing: Option<MissingThread>,
+    pub misuse: Option<Box<Misuse>>,
     /// A copy made it, apart from its thread.
     pub is_asynchronous: bool,
     /// How many steps the run had taken.
@@ -64,6 +65,10 @@ pub struct TraceAccess {
     /// What a plain store wrote, as far as it is known.
     pub bytes: SmallVec<[Option<u8>; 8]>,
     pub extent: Option<i128>,
+    /// What its address must be a multiple of.
+    pub alignment: u64,
+    /// The arithmetic that wrapped on the way to its address.
+    pub wrap: Option<Box<FlawOrigin>>,
 }
 
 /// One copy of memory, with addresses of its own.
@@ -93,10 +98,16 @@ impl TraceEvent {
             access,
             fails: false,
             missing: None,
+            misuse: None,
             is_asynchronous: false,
             step: 0,
             stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None },
         }
+    }
+
+    /// That of the flaw of a misuse, or of the wrap in an access's address.
+    pub fn origin(&self) -> Option<&FlawOrigin> {
+        self.misuse.as_ref().map(|misuse| &misuse.origin).or_else(|| self.access.as_ref()?.wrap.as_deref())
     }
 
     /// Whether synchronisation puts the whole of this event before the other.

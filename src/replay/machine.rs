@@ -13,7 +13,7 @@ use super::collectives::Exchanges;
 use super::copies::{SharedStreams, Streams};
 use super::memory::{Cell, Definedness, Memory};
 use super::observer::{Interest, Upcoming};
-use super::{LoopFrame, Observer, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined};
+use super::{FlawOrigin, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined};
 use crate::budget::{limits, spend};
 use crate::ir::{Action, Instruction, Location, Scope, Site, SiteKind, SiteRole, Value, mask};
 use crate::launch::ThreadIds;
@@ -91,7 +91,7 @@ pub struct Machine<'a> {
     pub current: usize,
     pub actors: usize,
     pub barriers: BarrierStates,
-    pub exchanges: Exchanges,
+    pub exchanges: Exchanges<'a>,
     pub releases: Releases,
     pub shared_streams: SharedStreams,
     pub sizes: Vec<Option<i128>>,
@@ -101,6 +101,8 @@ pub struct Machine<'a> {
     /// Why the first thread that stopped short did so.
     pub stall: Option<String>,
     undefined: Option<Undefined>,
+    pub origins: Vec<FlawOrigin>,
+    pub misuses: usize,
 }
 
 impl<'a> Machine<'a> {
@@ -133,6 +135,8 @@ impl<'a> Machine<'a> {
             budget: schedule.steps,
             stall: None,
             undefined: None,
+            origins: Vec::new(),
+            misuses: 0,
         }
     }
 
@@ -207,6 +211,11 @@ impl<'a> Machine<'a> {
         self.input.geometry.group(scope, ids).map(|member| self.spawn(member)).collect()
     }
 
+    /// `None` if it has not been started.
+    pub fn status_of(&self, ids: ThreadIds) -> Option<ThreadStatus> {
+        self.indices.get(&ids).map(|index| self.statuses[*index])
+    }
+
     pub fn new_actor(&mut self) -> usize {
         self.actors += 1;
         self.actors - 1
@@ -229,8 +238,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn set(&mut self, value: Value, cell: Cell) {
-        let bits = cell.bits & mask(self.bits(value));
-        self.thread().registers[value.index()] = Cell { bits, ..cell };
+        let cell = Cell { bits: cell.bits & mask(self.bits(value)), ..cell };
+        let is_leaf = self.program.offsets.is_narrow_offset(value) && self.program.offsets.is_leaf(value);
+        self.threads[self.current].registers[value.index()] = if is_leaf { self.widened(value, cell) } else { cell };
     }
 
     pub fn stall(&mut self, reason: impl FnOnce() -> String) -> Stop {
@@ -243,8 +253,14 @@ impl<'a> Machine<'a> {
         Stop::Become(ThreadStatus::Stalled)
     }
 
-    /// A value on which an address or the path depends.
+    /// A value on which the path depends, or anything else about an event but its pointer.
     pub fn decisive(&mut self, value: Value, at: &Location) -> StepOutcome<Cell> {
+        self.check_use(self.get(value), Purpose::Condition, at)?;
+        self.usable(value, at)
+    }
+
+    /// The value, if the thread can go on with it.
+    pub fn usable(&mut self, value: Value, at: &Location) -> StepOutcome<Cell> {
         let cell = self.get(value);
         if cell.definedness == Definedness::Poison {
             return Err(self.leave_out(Undefined::Poison));
@@ -276,9 +292,10 @@ impl<'a> Machine<'a> {
         self.thread().pc += 1;
         match self.program.code[pc] {
             Code::Do(instruction) => return self.execute(instruction),
-            Code::Branch { condition, bypass: Some(bypass), .. }
+            Code::Branch { condition, bypass: Some(bypass), at, .. }
                 if self.get(condition).definedness == Definedness::Unknown =>
             {
+                self.check_use(self.get(condition), Purpose::Condition, at)?;
                 bypass.results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
                 self.thread().loops.truncate(bypass.depth);
                 self.thread().pc = bypass.to;
@@ -301,9 +318,9 @@ impl<'a> Machine<'a> {
                 self.assign(&repeat.parameters, &repeat.initial);
                 self.thread().loops.push((pc, 0));
             }
-            Code::Element { index, count, is_first, start, end } => {
+            Code::Element { index, count, is_first, start, end, at } => {
                 let next = if is_first { 0 } else { self.get(index).bits + 1 };
-                let goes_on = next < self.decisive(count, &self.program.kernel.interface.location)?.bits;
+                let goes_on = next < self.decisive(count, at)?.bits;
                 self.set(index, Cell::of(next));
                 (self.thread().element, self.thread().pc) = if goes_on { (Some(next), start) } else { (None, end) };
             }
@@ -324,6 +341,8 @@ impl<'a> Machine<'a> {
         match &instruction.action {
             Action::Compute(op, operands) => {
                 let cell = self.compute(op, operands, results[0]);
+                let cell = Cell { bits: cell.bits & mask(self.bits(results[0])), ..cell };
+                let cell = self.taint_result(op, operands, results[0], cell, at);
                 self.set(results[0], cell);
             }
             Action::Load(access) => self.load(access, results, sites[SiteRole::Main], at)?,
@@ -347,9 +366,9 @@ impl<'a> Machine<'a> {
                 self.sizes[buffer.index()] =
                     self.sizes[buffer.index()].or(self.get(*size).known().map(|size| (size as i64).into()));
             }
-            Action::Each { .. } => {}
+            Action::Each { .. } | Action::Watch(_) => {}
             Action::Assume(condition) => {
-                if self.decisive(*condition, at)?.bits == 0 {
+                if self.usable(*condition, at)?.bits == 0 {
                     return Err(self.leave_out(Undefined::BrokenPromise(at.clone())));
                 }
             }
@@ -374,11 +393,19 @@ impl<'a> Machine<'a> {
         match self.observer.interest(&upcoming) {
             Interest::None => return None,
             // Whether a barrier is missed shows only when no thread can go on.
-            Interest::Last if self.program.kernel.site(site).kind != SiteKind::Barrier => {
-                self.budget = self.budget.min(self.steps + AFTERMATH);
-            }
+            Interest::Last if self.program.kernel.site(site).kind != SiteKind::Barrier => self.wind_down(),
             Interest::Last | Interest::Wanted => {}
         }
+        Some(self.bare_event(site))
+    }
+
+    /// Lets the run end soon.
+    pub fn wind_down(&mut self) {
+        self.budget = self.budget.min(self.steps + AFTERMATH);
+    }
+
+    pub fn bare_event(&self, site: Site) -> TraceEvent {
+        let thread = &self.threads[self.current];
         let frame = |&(start, counter): &(usize, u64)| {
             let parameters = self.program.loop_at(start).into_iter().flat_map(|repeat| &repeat.parameters);
             LoopFrame {
@@ -387,7 +414,7 @@ impl<'a> Machine<'a> {
                 values: parameters.map(|parameter| thread.registers[parameter.index()].known()).collect(),
             }
         };
-        Some(TraceEvent {
+        TraceEvent {
             site,
             ids: thread.ids,
             loops: thread.loops.iter().map(frame).collect(),
@@ -397,10 +424,11 @@ impl<'a> Machine<'a> {
             access: None,
             fails: false,
             missing: None,
+            misuse: None,
             is_asynchronous: false,
             step: self.steps,
             stamp: Stamp { actor: thread.actor, time: thread.time, clocks: thread.clocks.clone(), space: None },
-        })
+        }
     }
 
     /// Gives its index among the events observed.

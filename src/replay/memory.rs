@@ -2,14 +2,21 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::taint::Taint;
 use super::{Region, RunInput};
 use crate::ir::{BufferId, FloatOp, Interface};
+use crate::launch::TableContents;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
     pub bits: u64,
     pub provenance: CellProvenance,
     pub definedness: Definedness,
+    /// Of a narrow offset: what the same arithmetic gives in 64 bits.
+    pub wide: u64,
+    pub taint: Option<Taint>,
+    /// The taint is of a wrap that further arithmetic may yet undo.
+    pub is_pending: bool,
 }
 
 /// The buffer from whose address a value was computed.
@@ -18,6 +25,8 @@ pub struct CellProvenance {
     /// Its index plus 1, or 0 for none.
     buffer: u32,
     pub rank: Option<u8>,
+    /// The distance between two buffers went into it.
+    pub is_displaced: bool,
 }
 
 /// How far a value's bits can be trusted. A result has the greatest of its operands'.
@@ -41,8 +50,14 @@ pub enum Fill {
 }
 
 impl Cell {
-    pub const UNKNOWN: Self =
-        Self { bits: 0, provenance: CellProvenance { buffer: 0, rank: None }, definedness: Definedness::Unknown };
+    pub const UNKNOWN: Self = Self {
+        bits: 0,
+        provenance: CellProvenance { buffer: 0, rank: None, is_displaced: false },
+        definedness: Definedness::Unknown,
+        wide: 0,
+        taint: None,
+        is_pending: false,
+    };
 
     pub fn of(bits: u64) -> Self {
         Self { bits, ..Self::default() }
@@ -55,7 +70,7 @@ impl Cell {
 
 impl CellProvenance {
     pub fn of(buffer: BufferId) -> Self {
-        Self { buffer: buffer.index() as u32 + 1, rank: None }
+        Self { buffer: buffer.index() as u32 + 1, ..Self::default() }
     }
 
     pub fn buffer(self) -> Option<BufferId> {
@@ -79,6 +94,8 @@ pub struct Memory<'a> {
     chunks: FxHashMap<(Region, i64), Chunk>,
     /// Regions of which so much was overwritten that nothing is known.
     wiped: FxHashSet<Region>,
+    /// Of each byte that has one.
+    taints: FxHashMap<(Region, i64), Taint>,
 }
 
 impl<'a> Memory<'a> {
@@ -95,13 +112,23 @@ impl<'a> Memory<'a> {
                 presets.insert(((!is_common).then_some(preset.buffer), start.wrapping_add(index as i64)), byte);
             }
         }
-        Self { interface, input, presets, chunks: FxHashMap::default(), wiped: FxHashSet::default() }
+        Self {
+            interface,
+            input,
+            presets,
+            chunks: FxHashMap::default(),
+            wiped: FxHashSet::default(),
+            taints: FxHashMap::default(),
+        }
     }
 
     fn first_byte(&self, buffer: Option<BufferId>, address: i64) -> u8 {
         let info = buffer.map(|buffer| self.interface.buffer(buffer));
         if info.is_some_and(|info| info.zeroed) {
             return 0;
+        }
+        if let Some(byte) = self.input.tables.iter().find_map(|contents| self.byte_of(contents, buffer, address)) {
+            return byte;
         }
         let table = info.and_then(|info| info.contents.as_ref()?.get(usize::try_from(address).ok()?));
         if let Some(byte) = table.or_else(|| self.presets.get(&(buffer, address))) {
@@ -120,8 +147,23 @@ impl<'a> Memory<'a> {
             }
         };
         let float =
-            element.filter(|element| element.is_float).and_then(|_| FloatOp::encode(value as f64, 8 * size as u32));
+            element.filter(|element| element.is_float()).and_then(|_| FloatOp::encode(value as f64, 8 * size as u32));
         float.unwrap_or(value as u64).to_le_bytes()[address.rem_euclid(size) as usize]
+    }
+
+    /// `None` unless the address, in this buffer or else in common memory, is in the table.
+    fn byte_of(&self, contents: &TableContents, buffer: Option<BufferId>, address: i64) -> Option<u8> {
+        let table = contents.table();
+        let offset = match buffer {
+            Some(buffer) => (buffer == table.buffer).then_some(address)?,
+            None => self
+                .input
+                .overlapping
+                .contains(&table.buffer)
+                .then(|| address.wrapping_sub(self.input.bases[table.buffer.index()] as i64))?,
+        };
+        let width = table.bytes as i64;
+        Some(contents.get(offset.div_euclid(width).into())?.to_le_bytes()[offset.rem_euclid(width) as usize])
     }
 
     fn chunk(&mut self, region: Region, address: i64) -> &mut Chunk {
@@ -164,6 +206,10 @@ impl<'a> Memory<'a> {
                 cell.provenance = *provenance;
             }
         });
+        if !self.taints.is_empty() {
+            cell.taint =
+                (0..bytes as i64).find_map(|index| self.taints.get(&(region, address.wrapping_add(index))).copied());
+        }
         cell
     }
 
@@ -172,10 +218,18 @@ impl<'a> Memory<'a> {
             *byte = ((cell.bits >> (8 * index)) as u8, cell.definedness);
             *provenance = if index < 4 && bytes >= 4 { cell.provenance } else { CellProvenance::default() };
         });
+        for place in (0..bytes as i64).map(|index| (region, address.wrapping_add(index))) {
+            match cell.taint {
+                Some(taint) => self.taints.insert(place, taint),
+                None if self.taints.is_empty() => break,
+                None => self.taints.remove(&place),
+            };
+        }
     }
 
     pub fn wipe(&mut self, region: Region) {
         self.chunks.retain(|(other, _), _| *other != region);
+        self.taints.retain(|(other, _), _| *other != region);
         self.wiped.insert(region);
     }
 }

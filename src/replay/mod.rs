@@ -16,6 +16,7 @@ mod machine;
 mod memory;
 mod observer;
 mod recorder;
+mod taint;
 mod values;
 
 pub use code::Program;
@@ -23,10 +24,11 @@ pub use event::*;
 pub use memory::Fill;
 pub use observer::{Blind, Observer};
 pub use recorder::{ExpectedEvent, Selection, Trace, record};
+pub use taint::{FlawCause, FlawOrigin, LaneAbsence, Misuse, Purpose};
 
 use crate::budget::{Stage, timed};
-use crate::ir::{BufferId, Location, ParameterId, ParameterKind, Value, sign_extend};
-use crate::launch::{Geometry, ThreadIds};
+use crate::ir::{BufferId, Flaws, Interface, Location, ParameterId, ParameterKind, Value, sign_extend};
+use crate::launch::{Geometry, TableContents, ThreadIds};
 use crate::model::Kernel;
 
 /// One launch with all its inputs.
@@ -42,6 +44,10 @@ pub struct RunInput {
     pub extents: Vec<u64>,
     /// The buffers that may share bytes with each other and with pointers of unknown provenance.
     pub overlapping: Vec<BufferId>,
+    /// Each buffer that names a part of another's memory, with that other. Their bases say which part.
+    pub roots: Vec<(BufferId, BufferId)>,
+    /// They come before the presets, and those before the fill.
+    pub tables: Vec<TableContents>,
     pub presets: Vec<Preset>,
     pub fill: Fill,
     /// What a thread gets for a value that may be anything. The others are 0.
@@ -66,6 +72,8 @@ pub struct Schedule {
     pub threads: Vec<ThreadIds>,
     /// Whether threads take turns at every atomic read, and not just when they seem to spin.
     pub interleaves: bool,
+    /// The flaws whose misuses are events.
+    pub watched: Flaws,
     pub steps: u64,
 }
 
@@ -99,6 +107,28 @@ pub enum Undefined {
 }
 
 impl RunInput {
+    /// Whether another buffer may share bytes with this one.
+    pub fn is_overlapped(&self, buffer: BufferId) -> bool {
+        self.overlapping.len() > 1 && self.overlapping.contains(&buffer)
+            || self.roots.iter().any(|(alias, root)| [*alias, *root].contains(&buffer))
+    }
+
+    /// The region and the address of a byte in the copy of a buffer that belongs to `owner`.
+    fn locate(&self, buffer: BufferId, owner: ThreadIds, offset: i64) -> (Region, i64) {
+        let root = self.roots.iter().find(|(alias, _)| *alias == buffer).map_or(buffer, |(_, root)| *root);
+        let address = offset.wrapping_add(self.bases[buffer.index()] as i64);
+        match self.overlapping.contains(&root) {
+            true => (Region::Common, address),
+            false => (Region::Buffer(root, owner), address.wrapping_sub(self.bases[root.index()] as i64)),
+        }
+    }
+
+    /// Of a buffer in global or constant memory, as the launch finds it.
+    pub fn initial_bits(&self, interface: &Interface, buffer: BufferId, offset: i64, bytes: u64) -> u64 {
+        let (region, address) = self.locate(buffer, ThreadIds::default(), offset);
+        memory::Memory::new(interface, self).read(region, address, bytes).bits
+    }
+
     /// As `Expr::Parameter` reads it.
     pub fn argument(&self, kernel: &Kernel, id: ParameterId) -> i128 {
         let bits = self.arguments[id.index()];

@@ -1,5 +1,6 @@
 //! The pure operations, on cells: bits, the buffer that they came from, and how far they can be trusted.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::machine::Machine;
@@ -51,7 +52,7 @@ impl Machine<'_> {
     fn arithmetic(&mut self, op: &Op, operands: &[Value], result: Value) -> Cell {
         let mut definedness = Definedness::Known;
         let mut inputs = SmallVec::<[_; 4]>::new();
-        let mut provenances = SmallVec::<[_; 4]>::new();
+        let mut provenances = SmallVec::<[CellProvenance; 4]>::new();
         for operand in operands {
             let cell = self.get(*operand);
             definedness = definedness.max(cell.definedness);
@@ -62,7 +63,11 @@ impl Machine<'_> {
             return Cell { definedness: definedness.max(Definedness::Unknown), ..Cell::UNKNOWN };
         };
         let none = CellProvenance::default();
-        let provenance = match (op.provenance_flow(), &provenances[..]) {
+        let is_distance =
+            !matches!(op, Op::Compare(_)) && provenances.iter().filter_map(|it| it.buffer()).dedup().count() > 1;
+        let is_displaced = is_distance || provenances.iter().any(|it| it.is_displaced);
+        provenances.iter_mut().for_each(|provenance| provenance.is_displaced = false);
+        let mut provenance = match (op.provenance_flow(), &provenances[..]) {
             (ProvenanceFlow::FromEither, &[a, b]) if a == none => b,
             // The difference of two pointers is a number, and their sum belongs to neither.
             (ProvenanceFlow::FromEither | ProvenanceFlow::FromFirst, &[first, ref rest @ ..])
@@ -72,6 +77,7 @@ impl Machine<'_> {
             }
             _ => none,
         };
+        provenance.is_displaced = is_displaced;
         Cell {
             bits: value.bits,
             provenance,
@@ -80,6 +86,7 @@ impl Machine<'_> {
             } else {
                 definedness
             },
+            ..Cell::default()
         }
     }
 }

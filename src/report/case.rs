@@ -10,6 +10,8 @@ pub struct Case<'a> {
     pub outcome: &'a Outcome,
     /// The property, or the assertion's first word.
     pub rule: &'a str,
+    /// It is a property of the standard library.
+    pub is_standard: bool,
     pub name: String,
     pub verdict: Verdict,
     pub witnesses: &'a [Witness],
@@ -31,6 +33,7 @@ pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
         let case = |verdict| Case {
             outcome,
             rule: origin.kind,
+            is_standard: false,
             name: name(None),
             verdict,
             witnesses,
@@ -43,6 +46,7 @@ pub fn cases(outcome: &Outcome, layout: Layout) -> Vec<Case<'_>> {
     let checks = outcome.checks().iter().map(|check| Case {
         outcome,
         rule: &check.property,
+        is_standard: check.is_standard,
         name: name(Some(&check.property)),
         verdict: check.verdict,
         witnesses: &check.witnesses,
@@ -58,7 +62,9 @@ impl Case<'_> {
         let kernel = &self.outcome.kernel;
         match witness {
             None if self.is_hollow => format!("`{}` is not checked in {kernel}", self.name),
-            Some(witness) if !self.outcome.checks().is_empty() => fault::headline(self.rule, witness, kernel),
+            Some(witness) if !self.outcome.checks().is_empty() => {
+                fault::headline(self.rule, self.is_standard, witness, kernel)
+            }
             _ => format!("`{}` is {} in {kernel}", self.name, self.verdict.name()),
         }
     }
@@ -67,9 +73,9 @@ impl Case<'_> {
     pub fn account(&self, witness: Option<&Witness>) -> String {
         let mut lines = vec![self.headline(witness)];
         if let Some(witness) = witness {
-            lines.extend(witness.events.iter().map(|it| format!("{}: {}", it.location, fault::deed(witness, it))));
+            lines.extend(fault::marks(witness).iter().map(|it| format!("{}: {}", it.location, it.text)));
             lines.push(format!("seen with {}", fault::flags(witness)));
-            lines.extend(witness.notes.iter().cloned().chain(fault::help(self.rule, witness)));
+            lines.extend(witness.notes.iter().cloned().chain(fault::help(self.rule, self.is_standard, witness)));
         }
         lines.push(self.remark.clone());
         lines.extend(self.explanation.and_then(|explanation| explanation.help.clone()));

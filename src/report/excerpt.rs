@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::escape;
+use super::fault::Mark;
 use crate::ir::SiteKind;
-use crate::session::Event;
 use crate::text::{decode, read_file};
 
 /// Lines of IR can be very long.
@@ -19,21 +19,21 @@ pub fn locate(file: &str, input: &str) -> Option<PathBuf> {
     candidates.into_iter().flatten().find(|path| path.is_file() && path != "-")
 }
 
-/// The events' lines at their own numbers, with all others blank, and a range in that text for each event.
-pub fn of(events: &[Event], input: &str) -> Option<(String, Vec<Range<usize>>)> {
-    let file = &events.first()?.location.file;
-    if events.iter().any(|event| event.location.file != *file) {
+/// The marks' lines at their own numbers, with all others blank, and a range in that text for each mark.
+pub fn of(marks: &[Mark], input: &str) -> Option<(String, Vec<Range<usize>>)> {
+    let file = &marks.first()?.location.file;
+    if marks.iter().any(|mark| mark.location.file != *file) {
         return None;
     }
     let source = Some(decode(&read_file(&locate(file, input)?).ok()?)).filter(|text| !text.contains('\0'))?;
-    let last = events.iter().map(|event| event.location.line).max()?;
+    let last = marks.iter().map(|mark| mark.location.line).max()?;
     let mut text = String::new();
-    let mut ranges = vec![None; events.len()];
+    let mut ranges = vec![None; marks.len()];
     for (line, number) in source.lines().zip(1..=last) {
-        for (event, range) in events.iter().zip(&mut ranges).filter(|(event, _)| event.location.line == number) {
+        for (mark, range) in marks.iter().zip(&mut ranges).filter(|(mark, _)| mark.location.line == number) {
             let line = escape::line(&line[..line.floor_char_boundary(LONGEST_LINE)].replace('\t', " "));
             text.truncate(text.rfind('\n').map_or(0, |newline| newline + 1));
-            *range = underline(&line, event).map(|part| text.len() + part.start..text.len() + part.end);
+            *range = underline(&line, mark).map(|part| text.len() + part.start..text.len() + part.end);
             text += &line;
         }
         text.push('\n');
@@ -42,13 +42,14 @@ pub fn of(events: &[Event], input: &str) -> Option<(String, Vec<Range<usize>>)> 
 }
 
 /// Compilers put a load at its subscript or its start, and a store at the `=` after it.
-fn underline(line: &str, event: &Event) -> Option<Range<usize>> {
+fn underline(line: &str, Mark { location, event, .. }: &Mark) -> Option<Range<usize>> {
     let code = line.len() - line.trim_start().len()..line.trim_end().len();
     if code.is_empty() {
         return None;
     }
-    let column = (event.location.column as usize).checked_sub(1).filter(|&at| code.contains(&at));
+    let column = (location.column as usize).checked_sub(1).filter(|&at| code.contains(&at));
     let Some(column) = column.filter(|&at| line.is_char_boundary(at)) else { return Some(code) };
+    let Some(event) = event else { return Some(column..end_of_operand(line, column)) };
     let mentions: Vec<_> = event.address().iter().flat_map(|(buffer, _)| mentions(line, buffer)).collect();
     let is_plain_load = event.kind == SiteKind::Load && line[column..].starts_with(is_letter);
     let around = mentions.iter().rfind(|range| range.contains(&column));

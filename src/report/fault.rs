@@ -4,11 +4,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 
-use super::{Style, Tone, escape, excerpt};
-use crate::ir::Scope;
-use crate::ir::SiteKind;
-use crate::session::{Event, Missing, TouchedMemory, Witness};
-use crate::text::phrase::significant;
+use super::{Style, Tone, escape, excerpt, flaw};
+use crate::ir::{Location, Scope, SiteKind};
+use crate::session::{Cause, Event, Missing, TouchedMemory, Witness};
+use crate::text::phrase::{counted, significant};
 
 /// The first byte that all the events touch, if they share one, or else the first event's.
 pub fn place(witness: &Witness) -> Option<(&TouchedMemory, i64)> {
@@ -19,8 +18,17 @@ pub fn place(witness: &Witness) -> Option<(&TouchedMemory, i64)> {
     Some((first, other.map(|other| other.offset).filter(is_inside).unwrap_or(start)))
 }
 
-pub fn headline(property: &str, witness: &Witness, kernel: &str) -> String {
+/// The flaw of a misuse.
+fn misused(witness: &Witness) -> Option<&Cause> {
+    witness.events.first().filter(|event| event.purpose.is_some())?.cause.as_deref()
+}
+
+/// A property that is not `standard` may have the name of one that it hides.
+pub fn headline(property: &str, is_standard: bool, witness: &Witness, kernel: &str) -> String {
     match (property, place(witness)) {
+        _ if !is_standard => format!("{property} is refuted in {kernel}"),
+        _ if let Some(cause) = misused(witness) => format!("{} in {kernel}", flaw::headline(cause)),
+        ("alignment", Some((memory, _))) => format!("the access to {memory} is misaligned in {kernel}"),
         ("race", Some((memory, offset))) => format!("race on {} in {kernel}", memory.element_at(offset)),
         ("bounds", Some((memory, _))) => format!("{memory} is out of bounds in {kernel}"),
         ("divergence", _) => format!("barrier divergence in {kernel}"),
@@ -39,6 +47,10 @@ pub fn action(event: &Event) -> String {
         let words = match (event.kind, event.missing) {
             (_, Some(Missing::Returned)) => "ends without reaching it",
             (_, Some(Missing::WaitsElsewhere)) => "waits here instead",
+            _ if let Some((purpose, cause)) = event.purpose.zip(event.cause.as_ref()) => {
+                return flaw::action(purpose, cause);
+            }
+            (SiteKind::Misuse, None) => "may have a flawed value or mask here",
             (SiteKind::Barrier, None) => "waits at this barrier",
             _ => "reaches this assertion",
         };
@@ -71,8 +83,31 @@ pub fn flags(witness: &Witness) -> String {
     launch.into_iter().flatten().chain(arguments).chain(nulls).join(" ")
 }
 
-pub fn help(property: &str, witness: &Witness) -> Option<String> {
+pub fn help(property: &str, is_standard: bool, witness: &Witness) -> Vec<String> {
+    let own = is_standard.then(|| explain(property, witness)).flatten();
+    let wrap = witness.events.iter().filter(|event| event.memory.is_some()).find_map(|event| event.cause.as_ref());
+    let wrap = wrap.map(|cause| format!("the index has wrapped at {}: {}", cause.location, flaw::help(cause)));
+    itertools::chain!(
+        own,
+        wrap,
+        witness
+            .excluded_by
+            .iter()
+            .map(|fact| format!("it rests on what a table holds; --assume {} excludes that", escape::shell(fact)))
+    )
+    .collect()
+}
+
+fn explain(property: &str, witness: &Witness) -> Option<String> {
     match (property, &witness.events[..]) {
+        _ if let Some(cause) = misused(witness) => Some(flaw::help(cause).into()),
+        ("alignment", [access]) => {
+            let (needed, excess) = access.memory.as_ref()?.misalignment?;
+            Some(format!(
+                "its address must be a multiple of {needed}, and is {} past one",
+                counted(excess as usize, "byte")
+            ))
+        }
         ("race", [a, b]) => Some(race_help(a, b, witness.programs)),
         ("divergence", [waiter, Event { missing: Some(Missing::Returned), .. }])
             if waiter.scope.is_none_or(|scope| scope > Scope::Warp) =>
@@ -116,11 +151,33 @@ fn race_help(a: &Event, b: &Event, programs: bool) -> String {
     }
 }
 
+/// What a witness shows at one place.
+pub struct Mark<'a> {
+    pub location: &'a Location,
+    /// Absent for a cause.
+    pub event: Option<&'a Event>,
+    pub text: String,
+}
+
+/// The events, each after the cause of its flaw.
+pub fn marks(witness: &Witness) -> Vec<Mark<'_>> {
+    let of_event = |event| {
+        let event: &Event = event;
+        let cause = event.cause.as_ref().and_then(|cause| {
+            Some(Mark { location: &cause.location, event: None, text: flaw::cause(witness, event, cause)? })
+        });
+        cause.into_iter().chain([Mark { location: &event.location, event: Some(event), text: deed(witness, event) }])
+    };
+    witness.events.iter().flat_map(of_event).collect()
+}
+
 /// The events, on their lines of source where those can be found, and then the launch.
 pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
     let mut lines = annotated(witness, input, style).unwrap_or_else(|| {
-        let line = |event: &Event| style.line(Tone::Plain, &format!("{}: {}", event.location, deed(witness, event)));
-        witness.events.iter().map(line).collect()
+        marks(witness)
+            .iter()
+            .map(|mark| style.line(Tone::Plain, &format!("{}: {}", mark.location, mark.text)))
+            .collect()
     });
     lines.push(style.line(Tone::Plain, &format!("seen with {}", flags(witness))));
     lines.extend(witness.notes.iter().map(|note| style.line(Tone::Plain, &format!("note: {note}"))));
@@ -128,10 +185,11 @@ pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
 }
 
 fn annotated(witness: &Witness, input: &str, style: Style) -> Option<Vec<String>> {
-    let (text, ranges) = excerpt::of(&witness.events, input)?;
+    let marks = marks(witness);
+    let (text, ranges) = excerpt::of(&marks, input)?;
     let mut deeds: IndexMap<_, Vec<_>> = IndexMap::new();
-    for (event, range) in witness.events.iter().zip(ranges) {
-        deeds.entry(range).or_default().push(escape::line(&deed(witness, event)));
+    for (mark, range) in marks.iter().zip(ranges) {
+        deeds.entry(range).or_default().push(escape::line(&mark.text));
     }
     let labels = deeds.into_iter().map(|(range, deeds)| LabeledSpan::at(range, deeds.join("\n")));
     let diagnostic = MietteDiagnostic::new("").with_severity(Severity::Advice);

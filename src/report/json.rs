@@ -3,9 +3,10 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Layout, escape, fault};
+use super::{Layout, escape, fault, flaw};
 use crate::session::{
-    Answer, Check, Event, Explanation, ListedAccess, Missing, Outcome, Reply, Scalar, Skipped, Witness,
+    Answer, Cause, Check, Event, Explanation, ListedAccess, Missing, Outcome, Reply, Scalar, ShownCell, Skipped,
+    Witness,
 };
 
 pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout) -> Value {
@@ -77,11 +78,24 @@ fn reply(mut head: Value, outcome: &Outcome) -> Value {
         Reply::Listing(text) => head["text"] = json!(text),
         Reply::Trace(run) => head["witnesses"] = json!([witness(run)]),
         Reply::Picture(picture) => head["witnesses"] = json!([witness(&picture.run)]),
-        Reply::Answer(Answer { kind, sentence, explanation, value, bound, expression, safe_if, .. }) => {
+        Reply::Answer(Answer {
+            kind,
+            sentence,
+            explanation,
+            value,
+            bound,
+            expression,
+            safe_if,
+            needs_no_overflow,
+            ..
+        }) => {
             let value = value.map(integer);
             let bound = bound.map(integer);
             head = with(head, json!({"answer": kind.name(), "message": sentence, "value": value, "bound": bound}));
-            head = with(head, json!({"expression": expression, "safe_if": safe_if}));
+            head = with(
+                head,
+                json!({"expression": expression, "safe_if": safe_if, "needs_no_overflow": needs_no_overflow.then_some(true)}),
+            );
             head = explanation.iter().map(uncertainty).fold(head, with);
         }
     }
@@ -113,14 +127,20 @@ fn witness(witness: &Witness) -> Value {
     };
     let arguments: Value = witness.arguments.iter().map(|it| (&it.name, number(it.value))).collect();
     let (buffer, offset) = fault::place(witness).map(|(memory, offset)| (memory.buffer.as_ref(), offset)).unzip();
+    let cells = list(&witness.cells, |ShownCell { buffer, offset, index, value }| {
+        with(json!({"buffer": buffer, "offset": offset, "value": integer(*value)}), json!({"index": index}))
+    });
     let head = json!({
         "block": witness.block, "grid": witness.grid, "args": arguments, "buffer": buffer.flatten().map(|it| &it.0),
-        "offset": offset, "accesses": list(&witness.events, event),
+        "offset": offset, "accesses": list(&witness.events, |it| event(witness, it)),
     });
-    with(head, json!({"null": witness.nulls, "ordered": witness.ordered, "notes": witness.notes}))
+    with(
+        head,
+        json!({"null": witness.nulls, "ordered": witness.ordered, "notes": witness.notes, "memory": cells, "excluded_by": witness.excluded_by}),
+    )
 }
 
-fn event(event: &Event) -> Value {
+fn event(witness: &Witness, event: &Event) -> Value {
     let Event { tid, bid, site, location, loops, element, phase, scope, missing, memory, is_asynchronous, .. } = event;
     let head = json!({
         "kind": event.kind(), "tid": tid, "bid": bid, "file": *location.file, "line": location.line,
@@ -129,11 +149,19 @@ fn event(event: &Event) -> Value {
     let missing = missing.map(|it| if it == Missing::Returned { "returned" } else { "waits elsewhere" });
     let touched = memory.iter().map(|memory| {
         let buffer = memory.buffer.as_ref().map(|it| &it.0);
-        json!({"buffer": buffer, "offset": memory.offset, "size": memory.size, "texel": memory.texel, "value": memory.value})
+        json!({"buffer": buffer, "offset": memory.offset, "size": memory.size, "texel": memory.texel, "value": memory.value,
+            "misaligned": memory.misalignment.map(|(needed, excess)| json!({"needs": needed, "by": excess}))})
+    });
+    let cause = event.cause.as_ref().map(|cause| {
+        let Cause { flaw, location, tid, bid, .. } = &**cause;
+        json!({
+            "flaw": flaw.name(), "file": *location.file, "line": location.line, "column": location.column, "tid": tid,
+            "bid": bid, "message": flaw::cause(witness, event, cause).unwrap_or_else(|| flaw::headline(cause)),
+        })
     });
     with(
         touched.fold(head, with),
-        json!({"element": element, "scope": scope.map(|it| it.name()), "missing": missing, "asynchronous": is_asynchronous.then_some(true)}),
+        json!({"element": element, "scope": scope.map(|it| it.name()), "missing": missing, "asynchronous": is_asynchronous.then_some(true), "cause": cause}),
     )
 }
 

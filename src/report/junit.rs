@@ -10,14 +10,14 @@ use crate::session::{Outcome, Skipped, Verdict};
 
 /// The element in a test case that did not pass.
 #[derive(Clone, Copy, PartialEq)]
-enum Mark {
+enum CaseMark {
     Failure,
     Error,
     Skipped,
 }
 
 struct TestCase {
-    mark: Option<Mark>,
+    mark: Option<CaseMark>,
     xml: String,
 }
 
@@ -35,15 +35,15 @@ pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_
             .1
             .push(unread(skipped));
     }
-    let counts = |marks: Vec<Option<Mark>>| {
+    let counts = |marks: Vec<Option<CaseMark>>| {
         let count = |mark| marks.iter().filter(|it| **it == Some(mark)).count();
-        let skipped = Some(count(Mark::Skipped)).filter(|&count| count > 0 || allows_unknown);
+        let skipped = Some(count(CaseMark::Skipped)).filter(|&count| count > 0 || allows_unknown);
         let skipped = skipped.map(|count| format!(" skipped=\"{count}\"")).unwrap_or_default();
         format!(
             "tests=\"{}\" failures=\"{}\" errors=\"{}\"{skipped}",
             marks.len(),
-            count(Mark::Failure),
-            count(Mark::Error)
+            count(CaseMark::Failure),
+            count(CaseMark::Error)
         )
     };
     let all = suites.values().flat_map(|(_, cases)| cases).map(|case| case.mark).collect();
@@ -57,7 +57,7 @@ pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_
     text + "</testsuites>\n"
 }
 
-impl Mark {
+impl CaseMark {
     fn element(self, message: &str, details: &str) -> String {
         let name = ["failure", "error", "skipped"][self as usize];
         format!("      <{name} message=\"{}\">{}</{name}>\n", xml(message), xml(details))
@@ -65,19 +65,19 @@ impl Mark {
 }
 
 fn unread(Skipped { file, kernel, error }: &Skipped) -> TestCase {
-    let element = Mark::Error.element("it cannot be read or set up", &error.to_string());
+    let element = CaseMark::Error.element("it cannot be read or set up", &error.to_string());
     let class = xml(kernel.as_deref().unwrap_or(file));
     let xml = format!("    <testcase classname=\"{class}\" name=\"input\">\n{element}    </testcase>\n");
-    TestCase { mark: Some(Mark::Error), xml }
+    TestCase { mark: Some(CaseMark::Error), xml }
 }
 
 fn test_case(case: &Case, allows_unknown: bool) -> TestCase {
     let Outcome { kernel, assumptions, warnings, .. } = case.outcome;
     let mut text = format!("    <testcase classname=\"{}\" name=\"{}\">\n", xml(kernel), xml(&case.name));
     let mark = match case.verdict {
-        Verdict::Proved => case.is_hollow.then_some(Mark::Skipped),
-        Verdict::Unknown => Some(if allows_unknown { Mark::Skipped } else { Mark::Error }),
-        Verdict::Refuted => Some(Mark::Failure),
+        Verdict::Proved => case.is_hollow.then_some(CaseMark::Skipped),
+        Verdict::Unknown => Some(if allows_unknown { CaseMark::Skipped } else { CaseMark::Error }),
+        Verdict::Refuted => Some(CaseMark::Failure),
     };
     if let Some(mark) = mark {
         let others = case.witnesses.iter().skip(1).map(Some);

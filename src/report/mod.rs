@@ -6,6 +6,7 @@ mod case;
 pub mod escape;
 mod excerpt;
 mod fault;
+mod flaw;
 mod json;
 mod junit;
 mod picture;

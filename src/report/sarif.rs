@@ -17,9 +17,8 @@ pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_
     let all = outcomes.iter().flat_map(|outcome| cases(outcome, layout)).collect_vec();
     let rules = all
         .iter()
-        .map(|case| case.rule)
-        .unique()
-        .map(|id| json!({"id": id, "shortDescription": {"text": describe(id)}}));
+        .unique_by(|case| case.rule)
+        .map(|case| json!({"id": case.rule, "shortDescription": {"text": describe(case)}}));
     let mut seen = FxHashMap::default();
     let mut results = Vec::new();
     for case in all.iter().filter(|case| case.verdict != Verdict::Proved) {
@@ -41,12 +40,15 @@ pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_
     }]})
 }
 
-fn describe(rule: &str) -> &'static str {
-    match rule {
+fn describe(case: &Case) -> &'static str {
+    match if case.is_standard { case.rule } else { "" } {
         "race" => "Two threads touch the same bytes, one writes, and nothing orders them",
         "divergence" => "A thread that a barrier waits for does not reach it",
         "bounds" => "An access leaves its buffer",
         "assert" => "An assertion fails or a thread traps",
+        "overflow" => "An undefined result reaches an address or a branch, or a narrow offset wraps",
+        "alignment" => "An address is no multiple of what its instruction needs",
+        "lanes" => "A warp collective's mask is wrong, or a value from a lane that took no part is used",
         _ => "A claim of a query file does not hold",
     }
 }
@@ -54,8 +56,10 @@ fn describe(rule: &str) -> &'static str {
 fn result(case: &Case, witness: Option<&Witness>, layout: Layout, level: &str, fingerprint: &str) -> Value {
     let Outcome { kernel, file, origin, assumptions, .. } = case.outcome;
     let at = |location, text: &str| place(location, file, text);
-    let events =
-        witness.iter().flat_map(|witness| witness.events.iter().map(|it| at(&it.location, &fault::deed(witness, it))));
+    // The cause of a misuse is what must be mended, while that of an access only explains it.
+    let is_misuse = witness.is_some_and(|witness| witness.events.iter().any(|event| event.purpose.is_some()));
+    let marks = witness.into_iter().flat_map(fault::marks).sorted_by_key(|mark| !is_misuse && mark.event.is_none());
+    let events = marks.map(|mark| at(mark.location, &mark.text));
     let explanation =
         case.explanation.and_then(|explanation| Some(at(explanation.location.as_ref()?, &explanation.reason)));
     let statement = Location { file: origin.file.as_str().into(), line: origin.line as u32, column: 0 };

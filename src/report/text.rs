@@ -36,7 +36,14 @@ pub fn ending(all: &[Outcome], skipped: &[Skipped], layout: Layout, style: Style
         style.line(Tone::Doubtful, &format!("not checked: {place}")) + "\n"
     };
     parts.extend((!skipped.is_empty()).then(|| skipped.iter().map(line).unique().join("")));
+    parts.extend(not_run(all, if layout == Layout::Kernels { "--all" } else { "`check all`" }, style));
     parts
+}
+
+/// Names the optional properties that a bare check has left out.
+fn not_run(all: &[Outcome], remedy: &str, style: Style) -> Option<String> {
+    let names = all.iter().flat_map(|outcome| &outcome.not_run).unique().join(", ");
+    (!names.is_empty()).then(|| style.line(Tone::Faint, &format!("not run: {names} ({remedy} runs them)")) + "\n")
 }
 
 /// For the REPL, where the query is on the screen already.
@@ -51,7 +58,8 @@ pub fn outcomes(all: &[Outcome], style: Style) -> String {
         }
         writer.body(false)
     };
-    all.iter().map(one).join("\n")
+    let ending = not_run(all, "`check all`", style).map(|line| format!("  {line}"));
+    all.iter().map(one).join("\n") + &ending.unwrap_or_default()
 }
 
 impl fmt::Display for Outcome {
@@ -94,7 +102,7 @@ impl<'a> Writer<'a> {
         let Outcome { kernel, file, origin, reply, assumptions, warnings, .. } = self.outcome;
         origin.expansion.iter().for_each(|query| self.say(Tone::Faint, &format!("= {query}")));
         for check in self.outcome.checks() {
-            check.witnesses.iter().for_each(|witness| self.fault(&check.property, witness));
+            check.witnesses.iter().for_each(|witness| self.fault(check, witness));
         }
         if names_kernel {
             self.text += &format!("{} ({})\n", self.style.line(Tone::Strong, kernel), escape::line(file));
@@ -128,11 +136,13 @@ impl<'a> Writer<'a> {
         self.indented(fault::events(witness, &self.outcome.file, self.style));
     }
 
-    fn fault(&mut self, property: &str, witness: &Witness) {
-        let headline = format!("× {}", fault::headline(property, witness, &self.outcome.kernel));
+    fn fault(&mut self, Check { property, is_standard, .. }: &Check, witness: &Witness) {
+        let headline = format!("× {}", fault::headline(property, *is_standard, witness, &self.outcome.kernel));
         self.text += &(self.style.line(Tone::Bad, &headline) + "\n");
         self.witness(witness);
-        fault::help(property, witness).iter().for_each(|help| self.say(Tone::Plain, &format!("help: {help}")));
+        fault::help(property, *is_standard, witness)
+            .iter()
+            .for_each(|help| self.say(Tone::Plain, &format!("help: {help}")));
         self.text.push('\n');
     }
 
@@ -220,7 +230,10 @@ pub fn remark(check: &Check) -> String {
     let parts = [
         check.explanation.as_ref().map(located),
         check.safe_if.as_ref().map(|condition| format!("safe with --assume {}", escape::shell(condition))),
-        (!unchecked.is_empty()).then(|| format!("{lead}for want of a size: {unchecked}")),
+        (!unchecked.is_empty()).then(|| match check.property.as_str() {
+            "bounds" => format!("{lead}for want of a size: {unchecked}"),
+            _ => format!("not checked: {unchecked}"),
+        }),
     ];
     parts.into_iter().flatten().join("; ")
 }

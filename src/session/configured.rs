@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use super::{LoadedKernel, Scalar};
 use crate::budget::Pool;
 use crate::engine::Engine;
-use crate::ir::{Axis, Interface, ParameterKind};
-use crate::launch::{AssumedLaunch, NoLaunch};
+use crate::ir::{Axis, BufferId, Interface, ParameterKind};
+use crate::launch::{Alias, AssumedLaunch, NoLaunch};
 use crate::query::Library;
 use crate::query::syntax::{self, Source, Span, StatementKind};
 use crate::query::typing::{KernelContext, NameScope};
 use crate::question::{Binder, Expr, Field, Question, print};
 use crate::summary::Lemma;
-use crate::text::phrase::triple;
+use crate::text::phrase::{counted, triple};
 
 /// Clones share one engine, so a second query reuses what the first worked out.
 #[derive(Clone)]
@@ -29,6 +29,8 @@ pub struct Assumptions {
     pub launch: AssumedLaunch,
     /// The launch's conditions as they were written.
     pub assumed: Vec<String>,
+    /// Where the launch's contents came from.
+    pub files: Vec<(BufferId, String)>,
     pub allows_same_value: bool,
     pub allowances: Vec<Allowance>,
     /// The settings that missed this kernel, though they seem to be meant for it.
@@ -145,6 +147,14 @@ impl ConfiguredKernel {
             .sizes
             .iter()
             .map(|(id, bytes)| format!("{} has {} bytes", interface.buffer(*id).name, print(bytes, interface)));
+        let name = |buffer: BufferId| &interface.buffer(buffer).name;
+        let contents = setting.contents.iter().zip(&self.assumptions.files).map(|(contents, (buffer, file))| {
+            format!("{} holds the {} of {file}", name(*buffer), counted(contents.length() as usize, "element"))
+        });
+        let aliases = setting.aliases.iter().map(|Alias { buffer, target, offset }| match offset {
+            Expr::Integer(0) => format!("{} is {}", name(*buffer), name(*target)),
+            _ => format!("{} starts at byte {} of {}", name(*buffer), print(offset, interface), name(*target)),
+        });
         let switches = [
             setting.may_alias.then(|| "pointer parameters may overlap".to_owned()),
             setting.allows_exits.then(|| "barriers do not wait for threads that have ended".to_owned()),
@@ -155,6 +165,8 @@ impl ConfiguredKernel {
             .chain(arguments)
             .chain(self.assumptions.assumed.clone())
             .chain(sizes)
+            .chain(contents)
+            .chain(aliases)
             .chain(switches.into_iter().flatten())
             .collect()
     }

@@ -1,12 +1,18 @@
-//! What `launch`, `arg`, `size`, `assume` and `allow` do to what is assumed of one kernel.
+//! What `launch`, `arg`, `size`, `assume`, `contents`, `alias` and `allow` do to what is assumed of one kernel.
 
-use super::configured::{Allowance, ConfiguredKernel};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::configured::{Allowance, Assumptions, ConfiguredKernel};
+use super::contents::read_contents;
 use crate::analysis::parameters_read;
-use crate::ir::{FloatOp, ParameterKind, mask};
+use crate::ir::{Buffer, BufferId, FloatOp, Interface, ParameterKind, Space, mask};
+use crate::launch::{Alias, GivenContents};
 use crate::query::syntax::{Constraint, Expression, Name};
 use crate::query::typing::{self, NameScope};
 use crate::query::{LAUNCH_NAMES, QueryError};
-use crate::question::{Class, Expr};
+use crate::question::{Class, Expr, Fact};
 
 /// Without a kernel, it only checks what does not depend on the kernel.
 pub fn constrain(
@@ -53,8 +59,31 @@ pub fn constrain(
             replace(&mut launch.sizes, buffer, bytes);
         }
         Constraint::Assume(condition) => {
-            launch.conditions.push(scope.lenient().truth(condition)?);
+            let typed = scope.lenient().truth(condition)?;
+            if Fact::prenex(&typed).is_none() {
+                let error =
+                    QueryError::new(&condition.span, "an `all` cannot be denied here, or be a premise or a number");
+                return Err(error.with_help("state what holds of each element, with conditions inside the `all`"));
+            }
+            launch.conditions.push(typed);
             assumptions.assumed.push(condition.span.text());
+        }
+        Constraint::Contents(name, file) => {
+            let Some(table) = scope.table(name)? else { return Ok(None) };
+            let path = file.path();
+            let bytes = read_contents(&path, table, &name.text)
+                .map_err(|problem| QueryError::new(&file.span, format!("{} {problem}", path.display())))?;
+            launch.contents.retain(|contents| contents.table != table);
+            launch.contents.push(Arc::new(GivenContents::new(table, bytes)));
+            replace(&mut assumptions.files, table.buffer, file.text.clone());
+        }
+        Constraint::Alias(name, start) => {
+            let Some(alias) = alias(&scope, interface, name, start)? else { return Ok(None) };
+            launch.aliases.retain(|old| old.buffer != alias.buffer);
+            if launch.followed(alias.target).target == alias.buffer {
+                return Err(QueryError::new(&start.span, format!("this would put `{}` inside itself", name.text)));
+            }
+            launch.aliases.push(alias);
         }
         Constraint::AllowSameValue => assumptions.allows_same_value = true,
         Constraint::AllowAliasing => launch.may_alias = true,
@@ -64,8 +93,54 @@ pub fn constrain(
             assumptions.allowances.push(Allowance { text: race.span.text(), pair: [a?, b?] });
         }
     }
+    if let Some((interface, span)) = interface.zip(constraint.span()) {
+        check_tables(&assumptions, interface).map_err(|problem| QueryError::new(span, problem))?;
+    }
     assumptions.last_stated = constraint.span().cloned().or(assumptions.last_stated);
     Ok(kernel.map(|kernel| kernel.with(|old| *old = assumptions)))
+}
+
+/// `None` without a kernel.
+fn alias(
+    scope: &NameScope,
+    interface: Option<&Interface>,
+    name: &Name,
+    start: &Expression,
+) -> Result<Option<Alias>, QueryError> {
+    let (target, offset) = scope.place(start)?;
+    let Some(((interface, buffer), target)) = interface.zip(scope.buffer(name)?).zip(target) else { return Ok(None) };
+    for (id, span) in [(buffer, &name.span), (target, &start.span)] {
+        let Buffer { name, space, contents, .. } = interface.buffer(id);
+        if !matches!(space, Space::Global | Space::Constant) || contents.is_some() {
+            return Err(QueryError::new(span, format!("`{name}` is no memory that the host can point to")));
+        }
+    }
+    if !offset.table_reads().is_empty() {
+        return Err(QueryError::new(&start.span, "the offset of an alias cannot depend on memory"));
+    }
+    Ok(Some(Alias { buffer, target, offset }))
+}
+
+/// What no single statement shows, in whichever order they come.
+fn check_tables(Assumptions { launch, files, .. }: &Assumptions, interface: &Interface) -> Result<(), String> {
+    let name = |buffer: BufferId| &interface.buffer(buffer).name;
+    let tables = launch.tables().into_iter().map(|table| launch.followed(table.buffer));
+    if let Some((a, b)) = tables.tuple_combinations().find(|(a, b)| a.target == b.target) {
+        let [a, b] = [a.buffer, b.buffer].map(name);
+        return Err(format!("`{a}` and `{b}` are one piece of memory, so state its facts of just one of them"));
+    }
+    for contents in &launch.contents {
+        let buffer = contents.table.buffer;
+        let stated = launch.sizes.iter().find(|(sized, _)| *sized == buffer).map(|(_, bytes)| bytes.clone());
+        let size = stated.or(interface.buffer(buffer).size.map(|bytes| i128::from(bytes).into()));
+        let given = contents.length() * i128::from(contents.table.bytes);
+        if let (Some(Expr::Integer(size)), Some((_, file))) = (size, files.iter().find(|(it, _)| *it == buffer))
+            && size > given
+        {
+            return Err(format!("{file} is too short: it gives {given} bytes, and `{}` has {size}", name(buffer)));
+        }
+    }
+    Ok(())
 }
 
 /// Where the input has no pointer type, only its use tells a pointer from a 64-bit integer.

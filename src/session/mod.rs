@@ -6,6 +6,7 @@
 
 mod configured;
 mod constrain;
+mod contents;
 mod error;
 mod inputs;
 mod load;

@@ -2,25 +2,27 @@
 
 use itertools::Itertools;
 
-use super::Witness;
+use super::{ShownCell, Witness};
 use crate::analysis::only_feeds_selects;
 use crate::engine::{Counterexample, Engine};
 use crate::ir::{Action, BufferId, Interface, ParameterKind, Site, sign_extend};
 use crate::model::Kernel;
+use crate::question::Table;
 use crate::replay::{Fill, Preset, RunInput};
 
-const MOST_PRESETS: usize = 4;
+const MOST_PRESETS: usize = 6;
 
-pub fn notes(engine: &Engine, input: &RunInput) -> Vec<String> {
+pub fn notes(engine: &Engine, Counterexample { input, events, is_smallest }: &Counterexample) -> Vec<String> {
     let interface = &engine.kernel().interface;
-    let mut notes = unusual_sizes(engine, input);
+    let mut notes = unusual_sizes(engine, input, events.iter().any(|event| event.origin().is_some()));
+    notes.extend(is_smallest.then(|| "these are the smallest sizes at which it goes wrong here".to_owned()));
     notes.extend(overlaps(interface, input));
     notes.extend(contents(interface, input));
     notes
 }
 
 /// Small values that are not negative were tried first, so the fault most likely needs these.
-fn unusual_sizes(engine: &Engine, input: &RunInput) -> Vec<String> {
+fn unusual_sizes(engine: &Engine, input: &RunInput, knows_cause: bool) -> Vec<String> {
     let launch = engine.launch();
     let mut notes = Vec::new();
     let parameters = itertools::izip!(&engine.kernel().interface.parameters, &launch.parameters, &input.arguments);
@@ -32,13 +34,14 @@ fn unusual_sizes(engine: &Engine, input: &RunInput) -> Vec<String> {
                 "no witness was found in which {name} is not negative, read as signed. If it is unsigned it is {bits}, \
                  which assumptions read as {signed}; --assume '{name} >= 0' leaves such values out"
             )),
-            Counterexample::LARGE.. if symbol.range().contains(0) => {
+            Counterexample::LARGE.. if symbol.range().contains(0) && !knows_cause => {
                 notes.push(format!("no witness was found with a small {name}, so an overflow is the likely cause"));
             }
             _ => {}
         }
     }
-    if input.geometry.threads() > Counterexample::LARGE as u128 && launch.blocks().range().low < 1 << 10 {
+    if !knows_cause && input.geometry.threads() > Counterexample::LARGE as u128 && launch.blocks().range().low < 1 << 10
+    {
         notes.push("no witness was found with a small grid, so an overflow is the likely cause".into());
     }
     notes
@@ -58,23 +61,36 @@ fn overlaps(interface: &Interface, input: &RunInput) -> Vec<String> {
 }
 
 fn contents(interface: &Interface, input: &RunInput) -> Option<String> {
-    let describe = |&Preset { buffer, offset, bytes, bits }: &Preset| {
-        let buffer = interface.buffer(buffer);
-        let value = sign_extend(bits, 8 * bytes as u32);
-        match buffer.element_bytes() == bytes && offset % bytes as i64 == 0 {
-            true => format!("{}[{}] = {value}", buffer.name, offset / bytes as i64),
-            false => format!("{value} at byte {offset} of {}", buffer.name),
-        }
+    let describe = |ShownCell { buffer, offset, index, value }| match index {
+        Some(index) => format!("{buffer}[{index}] = {value}"),
+        None => format!("{value} at byte {offset} of {buffer}"),
     };
-    let presets = input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none());
     let elsewhere = match input.fill {
         Fill::Zero => None,
         Fill::Constant(value) => Some(format!("{value} in every element")),
         Fill::Ramp => Some("its index in every element".into()),
         Fill::Noise(_) => Some("small random numbers".into()),
     };
-    let contents = presets.take(MOST_PRESETS).map(describe).chain(elsewhere).join(", ");
+    let other = if input.tables.is_empty() { "" } else { ", apart from the tables" };
+    let contents = cells(interface, input).into_iter().map(describe).chain(elsewhere.map(|it| it + other)).join(", ");
     (!contents.is_empty()).then(|| format!("memory starts with {contents}"))
+}
+
+/// The first few that the run was given.
+pub fn cells(interface: &Interface, input: &RunInput) -> Vec<ShownCell> {
+    let cell = |&Preset { buffer: id, offset, bytes, .. }: &Preset| {
+        let bits = input.initial_bits(interface, id, offset, bytes);
+        let table = Table::of(interface, id).ok().filter(|table| table.bytes == bytes && offset % bytes as i64 == 0);
+        let value = table.map_or(sign_extend(bits, 8 * bytes as u32).into(), |table| table.wrapped(bits.into()));
+        ShownCell {
+            buffer: interface.buffer(id).name.clone(),
+            offset,
+            index: table.map(|_| offset / bytes as i64),
+            value,
+        }
+    };
+    let presets = input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none());
+    presets.take(MOST_PRESETS).map(cell).collect()
 }
 
 /// Optimisers turn `c ? a[i] : 0` into a load and a select, so such a load may not be in the source.

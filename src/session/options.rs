@@ -39,8 +39,10 @@ pub struct Options {
     pub compile: Compile,
     /// They hold for every kernel that is opened.
     pub settings: Vec<Setting>,
-    /// The properties that a bare `check` checks. Empty stands for all.
+    /// The properties that a bare `check` checks. Empty stands for all but the optional ones.
     pub only: Vec<String>,
+    /// A bare `check` checks the optional properties too, unless `only` names some.
+    pub checks_all: bool,
     /// For one query about one kernel.
     pub timeout: Option<Duration>,
     /// Raise a clone of it to stop the work.
@@ -59,9 +61,9 @@ pub struct Options {
     pub keeps_proofs: bool,
 }
 
-/// One `launch`, `arg`, `size`, `assume` or `allow`. It displays as that statement.
+/// One `launch`, `arg`, `size`, `assume`, `contents`, `alias` or `allow`. It displays as that statement.
 #[derive(Clone)]
-pub struct Setting(pub(super) Constraint);
+pub struct Setting(pub(crate) Constraint);
 
 impl Default for Options {
     fn default() -> Self {
@@ -70,6 +72,7 @@ impl Default for Options {
             compile: Compile::default(),
             settings: Vec::new(),
             only: Vec::new(),
+            checks_all: false,
             timeout: None,
             interrupt: Interrupt::default(),
             progress: None,
@@ -95,6 +98,14 @@ impl Setting {
             "--block" | "--grid" | "--warp" | "--max-block" => vec![launch(flag, text)?],
             "--arg" => vec![assignment(flag, text, Constraint::Argument)?],
             "--size" => vec![assignment(flag, text, Constraint::Size)?],
+            "--alias" => vec![assignment(flag, text, Constraint::Alias)?],
+            "--contents" => {
+                let (buffer, file) = sides(flag, text)?;
+                vec![Constraint::Contents(
+                    name(buffer),
+                    Name { text: file.raw().to_owned(), is_quoted: true, span: file },
+                )]
+            }
             "--assume" => {
                 parse_expression(&value(flag, text))?.conjuncts().into_iter().map(Constraint::Assume).collect()
             }
@@ -147,8 +158,13 @@ fn launch(flag: &str, sizes: &str) -> Result<Constraint, QueryError> {
 }
 
 fn assignment(flag: &str, text: &str, make: fn(Name, Expression) -> Constraint) -> Result<Constraint, QueryError> {
+    let (left, right) = sides(flag, text)?;
+    Ok(make(name(left), parse_expression(&right)?))
+}
+
+/// Of the first `=`.
+fn sides(flag: &str, text: &str) -> Result<(Span, Span), QueryError> {
     let whole = value(flag, text);
     let equals = text.find('=').ok_or_else(|| QueryError::new(&whole, "expected NAME=VALUE"))?;
-    let value = parse_expression(&Span::new(&whole.source, equals + 1..text.len()))?;
-    Ok(make(name(Span::new(&whole.source, 0..equals)), value))
+    Ok((Span::new(&whole.source, 0..equals), Span::new(&whole.source, equals + 1..text.len())))
 }

@@ -32,6 +32,8 @@ pub struct Outcome {
     pub(crate) location: Location,
     pub(crate) origin: Arc<QueryOrigin>,
     pub(crate) reply: Reply,
+    /// The optional properties that a bare `check` left out.
+    pub(crate) not_run: Vec<String>,
     /// Only when asked for.
     pub(crate) proof: Option<WrittenProof>,
 }
@@ -68,7 +70,7 @@ pub enum Reply {
 /// The verdict on one property.
 #[derive(Clone, Debug)]
 pub struct Check {
-    /// `race`, `divergence`, `bounds`, `assert`, or the name of a property that a query file defines.
+    /// One of the standard library's, such as `race`, or the name of a property that a query file defines.
     pub property: String,
     /// Whether it holds.
     pub verdict: Verdict,
@@ -76,10 +78,11 @@ pub struct Check {
     pub witnesses: Vec<Witness>,
     /// If refuted, perhaps a condition under which it is proved, in the form that `assume` takes.
     pub safe_if: Option<String>,
+    pub(crate) is_standard: bool,
     pub(crate) explanation: Option<Explanation>,
     /// The buffers that `bounds` leaves out for want of a size.
     pub(crate) unchecked: Vec<String>,
-    /// `bounds` leaves out accesses through pointers of unknown origin too.
+    /// `bounds` or `alignment` leaves out accesses through pointers of unknown origin.
     pub(crate) has_unknown_pointers: bool,
     /// `bounds` leaves out every access.
     pub(crate) is_hollow: bool,
@@ -119,6 +122,8 @@ pub struct Answer {
     pub expression: Option<String>,
     /// A condition under which every property is proved.
     pub safe_if: Option<String>,
+    /// It holds only because runs with an undefined overflow are left out.
+    pub needs_no_overflow: bool,
 }
 
 /// An answer in one word, which is what scripts compare.
@@ -290,6 +295,7 @@ impl Answer {
             bound: None,
             expression: None,
             safe_if: None,
+            needs_no_overflow: false,
         }
     }
 

@@ -14,7 +14,7 @@ use super::constrain::constrain;
 use super::load::{Loaded, load};
 use super::pattern::select;
 use super::plan::PlannedQuery;
-use super::task::{self, Properties, Task};
+use super::task::{self, Properties, Property, Task};
 use super::{Error, Input, Plan, QueryOrigin, Session, Skipped};
 use crate::budget::contain;
 use crate::model;
@@ -22,7 +22,7 @@ use crate::query::syntax::{
     self, Constraint, Expression, Name, Open, Query, QueryStatement, Source, Span, StatementKind,
 };
 use crate::query::typing::{self, NameScope};
-use crate::query::{Absence, LAUNCH_NAMES, QueryError};
+use crate::query::{Absence, LAUNCH_NAMES, QueryError, Standing};
 use crate::text::phrase::choices;
 use crate::text::{ReadError, read_file};
 
@@ -171,14 +171,16 @@ impl Planner {
             }
             StatementKind::Constant(_, value) => unbound().check_definition(&[], value),
             StatementKind::Function(_, parameters, value) => unbound().check_definition(parameters, value),
-            StatementKind::Property(name, _) if self.session.library.property(&name.text).is_some() => {
+            StatementKind::Property(name, _)
+                if self.session.library.property(&name.text).is_some_and(|it| it.standing != Standing::Optional) =>
+            {
                 return Err(
                     QueryError::new(&name.span, format!("there is a property called `{}` already", name.text)).into()
                 );
             }
             StatementKind::Property(_, search) => unbound().question(search).map(drop),
         };
-        self.session.library.define(statement);
+        self.session.library.define(statement, Standing::User);
         Ok(defined?)
     }
 
@@ -319,24 +321,33 @@ impl Planner {
         Ok(())
     }
 
-    /// No names stands for those of `--only`, or else for every property.
+    /// No names stands for those of `--only` or `--all`, or else for every property that is not optional.
     fn checks(&mut self, names: &[Name], task: fn(Properties) -> Task) -> Result<Vec<(usize, Task)>, Error> {
         let Session { options, library, .. } = self.session.clone();
         let only = options.only_names();
         let names = if names.is_empty() { &only } else { names };
         let known = library.properties.iter().map(|it| &it.name).collect_vec();
+        let is_bare = names.is_empty();
+        let (all, names): (Vec<_>, Vec<_>) =
+            names.iter().partition(|it| it.text == "all" && !known.contains(&&it.text));
+        let wants_all = !all.is_empty() || is_bare && options.checks_all;
         Error::gather(names.iter().filter(|name| !known.contains(&&name.text)).map(|name| {
             let error = QueryError::new(&name.span, format!("there is no property called `{}`", name.text));
             Err::<(), _>(error.with_choices(&name.text, "properties", &known).into())
         }))?;
-        let wanted = library.properties.iter().filter(|it| names.is_empty() || names.iter().any(|n| n.text == it.name));
-        let questions = Error::gather(wanted.map(|property| {
+        let (wanted, others): (Vec<_>, Vec<_>) = library.properties.iter().partition(|it| {
+            wants_all || is_bare && it.standing != Standing::Optional || names.iter().any(|name| name.text == it.name)
+        });
+        let not_run = others.iter().filter(|_| is_bare).map(|it| it.name.clone()).collect_vec();
+        let questions = Error::gather(wanted.iter().map(|property| {
             self.for_kernels(|_, scope| {
-                Ok((property.name.clone(), scope.with_library(&property.scope).question(&property.body)?))
+                let question = scope.with_library(&property.scope).question(&property.body)?;
+                Ok(Property { name: property.name.clone(), is_standard: property.standing != Standing::User, question })
             })
         }))?;
         let by_kernel = questions.into_iter().flatten().into_group_map();
-        Ok(by_kernel.into_iter().sorted_by_key(|it| it.0).map(|(index, all)| (index, task(all))).collect())
+        let task = |(index, wanted)| (index, task(Properties { wanted, not_run: not_run.clone() }));
+        Ok(by_kernel.into_iter().sorted_by_key(|it| it.0).map(task).collect())
     }
 
     /// A statement is about those selected kernels that have the names in it, and there must be one.

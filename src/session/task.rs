@@ -12,8 +12,19 @@ use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors};
 use crate::query::typing::NameScope;
 use crate::question::{Binder, Class, Expr, Question};
 
-/// Each property's name, with the question whose witnesses break it.
-pub type Properties = Vec<(String, Question)>;
+pub struct Property {
+    pub name: String,
+    /// It is not the user's own.
+    pub is_standard: bool,
+    /// Its witnesses break the property.
+    pub question: Question,
+}
+
+pub struct Properties {
+    pub wanted: Vec<Property>,
+    /// The optional ones, where none was named.
+    pub not_run: Vec<String>,
+}
 
 pub enum Task {
     /// With the most witnesses to show.
@@ -63,7 +74,11 @@ impl Task {
             Query::Never(search) => {
                 let faults = scope.question(search)?;
                 // With no condition, that no event matches is the claim itself.
-                let premises = if search.condition.is_some() { premises(search, &faults) } else { Vec::new() };
+                let premises = if search.condition.is_some() && !faults.is_about_misuse() {
+                    premises(search, &faults)
+                } else {
+                    Vec::new()
+                };
                 Self::Never { premises, faults, is_proof: false }
             }
             Query::Prove(search, claim) => {
@@ -119,6 +134,20 @@ impl Task {
         };
         Some(Expr::all([reaches(tid, Expr::BlockSize), reaches(bid, Expr::GridSize)]))
             .filter(|it| *it != Expr::Truth(true))
+    }
+
+    /// Those that the user has put.
+    pub fn questions(&self) -> Vec<&Question> {
+        match self {
+            Self::Find(question, _)
+            | Self::Exists(question)
+            | Self::Never { faults: question, .. }
+            | Self::Extreme { question, .. } => vec![question],
+            Self::Check(properties) | Self::WhenSafe(properties) => {
+                properties.wanted.iter().map(|it| &it.question).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Whether its answer passes or fails a run.

@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 use std::fmt::{self, Display};
 
-use super::notes::notes;
-use crate::analysis::{Analysis, Criterion, PointsTo, Relevance, parameters_read};
+use super::notes::{cells, notes};
+use crate::analysis::{Analysis, Criterion, Overlaps, PointsTo, Relevance, parameters_read};
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{FloatOp, Location, ParameterKind, Scope, SiteKind, Space, Type, sign_extend};
+use crate::ir::{Flaw, FloatOp, Location, ParameterKind, Scope, SiteKind, Space, Type, sign_extend};
 use crate::model::Kernel;
 use crate::question::{Expr, Relation};
-use crate::replay::{LoopFrame, Program, RunInput, TraceAccess, TraceEvent};
+pub use crate::replay::{FlawCause, LaneAbsence, Purpose};
+use crate::replay::{FlawOrigin, LoopFrame, Program, RunInput, TraceAccess, TraceEvent};
 use crate::text::phrase::{significant, triple};
 
 /// A concrete launch that was replayed, and the events of it that answer a question.
@@ -27,8 +28,22 @@ pub struct Witness {
     /// Of two events: whether the run ordered them.
     pub(crate) ordered: Option<bool>,
     pub(crate) notes: Vec<String>,
+    /// The cells of memory that it rests on, as the launch finds them.
+    pub(crate) cells: Vec<ShownCell>,
+    /// A likely fact about memory that those break.
+    pub(crate) excluded_by: Option<String>,
     /// The kernel has programs and no threads.
     pub(crate) programs: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ShownCell {
+    pub buffer: String,
+    /// In bytes.
+    pub offset: i64,
+    /// Absent unless the cell is one whole element.
+    pub index: Option<i64>,
+    pub value: i128,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +77,20 @@ pub struct Event {
     pub(crate) memory: Option<TouchedMemory>,
     /// The thread does not wait for it.
     pub(crate) is_asynchronous: bool,
+    /// Of a misuse.
+    pub(crate) purpose: Option<Purpose>,
+    /// The flaw of what it uses, which for an access can only be a wrapped offset.
+    pub(crate) cause: Option<Box<Cause>>,
+}
+
+/// Where a flaw arose, and in which thread.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub flaw: Flaw,
+    pub location: Location,
+    pub tid: [u32; 3],
+    pub bid: [u32; 3],
+    pub detail: FlawCause,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +105,8 @@ pub struct TouchedMemory {
     pub value: Option<i64>,
     /// The buffer's size in bytes.
     pub extent: Option<i128>,
+    /// What its address must be a multiple of, and by how many bytes it is past one, if it is.
+    pub misalignment: Option<(u64, u64)>,
 }
 
 /// What a thread does in place of reaching a barrier.
@@ -103,7 +134,7 @@ impl Witness {
     }
 
     pub(super) fn of(engine: &Engine, counterexample: &Counterexample) -> Self {
-        let Counterexample { input, events } = counterexample;
+        let Counterexample { input, events, .. } = counterexample;
         let kernel = engine.kernel();
         let mut witness = Self::of_run(kernel, input, events);
         let missed =
@@ -114,13 +145,19 @@ impl Witness {
                 bid: missing.ids.bid,
                 loops: Vec::new(),
                 location: missing.waits_at.as_ref().unwrap_or(&waiter.location).clone(),
+                cause: None,
                 missing: Some(if missing.waits_at.is_some() { Missing::WaitsElsewhere } else { Missing::Returned }),
                 ..waiter.clone()
             });
         }
         let ordered =
             (events.len() == 2).then(|| counterexample.value(kernel, &Expr::Relation(Relation::Ordered, 0, 1)));
-        Self { ordered: ordered.flatten().map(|value| value != 0), notes: notes(engine, input), ..witness }
+        Self {
+            ordered: ordered.flatten().map(|value| value != 0),
+            notes: notes(engine, counterexample),
+            cells: cells(&kernel.interface, input),
+            ..witness
+        }
     }
 
     pub(super) fn of_run(kernel: &Kernel, input: &RunInput, events: &[TraceEvent]) -> Self {
@@ -139,11 +176,12 @@ impl Witness {
         }
         // Each takes a pass over the kernel, which only events in loops need.
         let program = LazyCell::new(|| Program::new(kernel));
-        let analysis =
-            LazyCell::new(|| Analysis::new(kernel, PointsTo::of(kernel), Criterion::AddressesAndTests, false));
+        let analysis = LazyCell::new(|| {
+            Analysis::new(kernel, PointsTo::of(kernel), Criterion::AddressesAndTests, &Overlaps::default())
+        });
         let name = |event: &TraceEvent| {
             let loops = event.loops.iter().map(|frame| Iteration::of(&program, &analysis.relevance, event, frame));
-            Event::of(kernel, event, loops.collect())
+            Event::of(kernel, input, event, loops.collect())
         };
         Self {
             block: input.geometry.block,
@@ -153,6 +191,8 @@ impl Witness {
             nulls,
             ordered: None,
             notes: Vec::new(),
+            cells: Vec::new(),
+            excluded_by: None,
             programs: kernel.interface.launch.programs,
         }
     }
@@ -201,7 +241,7 @@ impl Iteration {
 }
 
 impl Event {
-    /// `load`, `store`, `atomic`, `barrier` or `assert`.
+    /// `load`, `store`, `atomic`, `barrier`, `assert` or `misuse`.
     pub fn kind(&self) -> &'static str {
         self.kind.name()
     }
@@ -217,7 +257,16 @@ impl Event {
         Some((&memory.buffer.as_ref()?.0, memory.offset))
     }
 
-    fn of(kernel: &Kernel, event: &TraceEvent, loops: Vec<Iteration>) -> Self {
+    fn of(kernel: &Kernel, input: &RunInput, event: &TraceEvent, loops: Vec<Iteration>) -> Self {
+        let cause = |FlawOrigin { flaw, location, ids, cause }: &FlawOrigin| {
+            Box::new(Cause {
+                flaw: *flaw,
+                location: location.clone(),
+                tid: ids.tid,
+                bid: ids.bid,
+                detail: cause.clone(),
+            })
+        };
         let site = kernel.site(event.site);
         Self {
             tid: event.ids.tid,
@@ -230,19 +279,23 @@ impl Event {
             phase: event.phase,
             scope: event.scope,
             missing: None,
-            memory: event.access.as_ref().map(|access| TouchedMemory::of(kernel, access)),
+            memory: event.access.as_ref().map(|access| TouchedMemory::of(kernel, input, access)),
             is_asynchronous: event.is_asynchronous,
+            purpose: event.misuse.as_ref().map(|misuse| misuse.purpose),
+            cause: event.origin().map(cause),
         }
     }
 }
 
 impl TouchedMemory {
-    fn of(kernel: &Kernel, access: &TraceAccess) -> Self {
-        let TraceAccess { buffer, offset, size, direction, texel, value, extent, .. } = *access;
+    fn of(kernel: &Kernel, input: &RunInput, access: &TraceAccess) -> Self {
+        let TraceAccess { buffer, offset, size, direction, texel, value, extent, alignment, .. } = *access;
+        let excess = buffer.and_then(|id| input.bases[id.index()].wrapping_add_signed(offset).checked_rem(alignment));
+        let misalignment = excess.filter(|excess| *excess > 0).map(|excess| (alignment, excess));
         let buffer = buffer.map(|id| kernel.interface.buffer(id));
         let element_bytes = buffer.map_or(1, |buffer| buffer.element_bytes());
         let buffer = buffer.map(|buffer| (buffer.name.clone(), buffer.space));
-        Self { buffer, element_bytes, offset, size, writes: direction.writes(), texel, value, extent }
+        Self { buffer, element_bytes, offset, size, writes: direction.writes(), texel, value, extent, misalignment }
     }
 
     /// `tile[1]`, for the element that holds the byte at `offset`.

@@ -34,11 +34,13 @@ impl Assignment {
 
     /// It is 0 if the evaluation overflows, which replay then fails to confirm.
     pub fn value(&self, term: &Term) -> i128 {
-        let value_of = |term: &Term, point: &[i128]| {
-            let listed = term.symbol().and_then(|symbol| self.0.get(&(symbol, point.to_vec())));
-            listed.copied().unwrap_or_else(|| term.range().nearest_to_zero())
-        };
-        term.evaluate(&value_of).unwrap_or(0)
+        term.evaluate(&|symbol, point| self.value_at(symbol, point)).unwrap_or(0)
+    }
+
+    /// Of a symbol whose operands have these values.
+    pub fn value_at(&self, term: &Term, point: &[i128]) -> i128 {
+        let listed = term.symbol().and_then(|symbol| self.0.get(&(symbol, point.to_vec())));
+        listed.copied().unwrap_or_else(|| term.range().nearest_to_zero())
     }
 
     /// Whether it says anything of a symbol in the term.

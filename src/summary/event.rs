@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::values::initial_contents;
 use super::{EndCondition, GhostSnapshot, Path};
 use crate::ir::{BufferId, Direction, Scope, Site};
+use crate::launch::SymbolicLaunch;
 use crate::question::Classified;
 use crate::term::Term;
 
@@ -42,6 +42,7 @@ pub enum Detail {
     Access(MemoryAccess),
     Barrier(BarrierEvent),
     Assert { fails: Term },
+    Misuse(MisuseEvent),
 }
 
 #[derive(Clone)]
@@ -53,6 +54,8 @@ pub struct MemoryAccess {
     /// The block of the cluster whose shared memory it is, if not the thread's own.
     pub rank: Option<Term>,
     pub footprint: Footprint,
+    /// What its address must be a multiple of.
+    pub alignment: Term,
     pub actor: Actor,
     pub direction: Direction,
     /// As a compare-and-exchange that fails does.
@@ -105,6 +108,25 @@ pub struct BarrierEvent {
     pub participants: Participants,
 }
 
+/// A watch of an instrumented model. It fails if `fails` holds, or if a thread misses the meeting.
+#[derive(Clone)]
+pub struct MisuseEvent {
+    pub fails: Term,
+    pub meeting: Option<Meeting>,
+}
+
+/// Some other threads of the scope must come to the same place, in the same iterations.
+#[derive(Clone)]
+pub struct Meeting {
+    pub scope: Scope,
+    /// What they must agree on.
+    pub name: Term,
+    /// Holds of each of them, with `values::peer` for its index in the group.
+    pub awaited: Term,
+    /// One that ends without reaching any other meeting is not missed.
+    pub excuses_exits: bool,
+}
+
 /// Whom a barrier waits for, within its scope.
 #[derive(Clone)]
 pub enum Participants {
@@ -125,11 +147,12 @@ impl SummaryEvent {
         if let Actor::Stream(end) = &self.access()?.actor { end.as_ref() } else { None }
     }
 
-    /// A copy with each term replaced. The path and a barrier's participants stay as they are.
+    /// A copy with each term replaced. The path, and whom the thread waits for, stay as they are.
     pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> SummaryEvent {
         let detail = match &self.detail {
             Detail::Access(access) => Detail::Access(access.mapped(map)),
             Detail::Assert { fails } => Detail::Assert { fails: map(fails) },
+            Detail::Misuse(misuse) => Detail::Misuse(MisuseEvent { fails: map(&misuse.fails), ..misuse.clone() }),
             Detail::Barrier(barrier) => Detail::Barrier(barrier.clone()),
         };
         SummaryEvent {
@@ -162,7 +185,7 @@ impl Classified for SummaryEvent {
         match &self.detail {
             Detail::Access(access) => access.atomic,
             Detail::Barrier(barrier) => Some(barrier.scope),
-            Detail::Assert { .. } => None,
+            Detail::Assert { .. } | Detail::Misuse(_) => None,
         }
     }
 
@@ -203,6 +226,7 @@ impl MemoryAccess {
         Self {
             offset: map(&self.offset),
             rank: self.rank.as_ref().map(&mut *map),
+            alignment: map(&self.alignment),
             is_defined: map(&self.is_defined),
             footprint,
             actor,
@@ -214,7 +238,7 @@ impl MemoryAccess {
 
 impl Data {
     /// A condition under which the `bytes` bytes from `start` on, which it covers, are those of `value`.
-    pub fn holds(&self, start: &Term, bytes: u64, value: &Term) -> Term {
+    pub fn holds(&self, launch: &SymbolicLaunch, start: &Term, bytes: u64, value: &Term) -> Term {
         match self {
             Self::Unknown => Term::truth(false),
             Self::Scalars(scalars) => Term::any(
@@ -223,7 +247,7 @@ impl Data {
                     .map(|(position, scalar, _)| start.equals(&position.into()).and(&scalar.equals(value))),
             ),
             Self::Fill(byte) => repeated(byte, bytes).wrap(8 * bytes as u32).equals(value),
-            Self::Copy(buffer, offset) => initial_contents(*buffer, bytes, &(offset + start)).equals(value),
+            Self::Copy(buffer, offset) => launch.initial_contents(*buffer, bytes, &(offset + start)).equals(value),
         }
     }
 }

@@ -17,6 +17,7 @@ mod memory;
 mod path;
 mod preconditions;
 mod reliance;
+mod shadow;
 mod simplify;
 mod sink;
 mod sync;
@@ -27,8 +28,8 @@ pub use instance::{EventInstance, Instantiation};
 pub use path::{Path, factor};
 pub use preconditions::preconditions;
 pub use reliance::{Lemma, LemmaSet, Reliance};
-pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss};
-pub use values::{base, extent, null_facts};
+pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss, ways_to_misuse};
+pub use values::{alias_facts, base, extent, null_facts, placed_base};
 
 use std::collections::BTreeSet;
 
@@ -41,7 +42,7 @@ use self::sync::{Departure, SyncDomain};
 use self::values::Valuation;
 use crate::analysis::{Analysis, Criterion, PointsTo};
 use crate::budget::{Stage, timed};
-use crate::ir::{Location, Op};
+use crate::ir::{Flaw, Flaws, Location, Op};
 use crate::launch::SymbolicLaunch;
 use crate::model::Kernel;
 use crate::term::{Serial, Term};
@@ -51,11 +52,36 @@ pub struct Precision {
     pub loads: Loads,
     pub loops: LoopPolicy,
     pub slice: Criterion,
+    pub watched: Watched,
 }
 
 impl Precision {
-    pub const USUAL: Self =
-        Self { loads: Loads::RaceFree, loops: LoopPolicy::USUAL, slice: Criterion::AddressesAndTests };
+    pub const USUAL: Self = Self {
+        loads: Loads::RaceFree,
+        loops: LoopPolicy::USUAL,
+        slice: Criterion::AddressesAndTests,
+        watched: Watched { flaws: Flaws::NONE, at_origin: Flaws::NONE },
+    };
+}
+
+/// The flaws for which the model is instrumented.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Watched {
+    pub flaws: Flaws,
+    /// Those that must not even arise. That asks for more than the property does, and needs no invariant of a loop.
+    pub at_origin: Flaws,
+}
+
+impl Watched {
+    /// Indices are often computed before they are tested, whereas most shuffles have a source.
+    pub fn usual(flaws: Flaws) -> Self {
+        Self { flaws, at_origin: [Flaw::Stray].into_iter().filter(|flaw| flaws.contains(*flaw)).collect() }
+    }
+
+    /// With each flaw watched at the other place.
+    pub fn elsewhere(self) -> Self {
+        Self { at_origin: Flaw::ALL.into_iter().filter(|flaw| !self.at_origin.contains(*flaw)).collect(), ..self }
+    }
 }
 
 /// What is known of a load from memory that other threads may write.
@@ -159,11 +185,13 @@ impl Summary {
 
 pub fn summarise(kernel: &Kernel, launch: &SymbolicLaunch, precision: Precision) -> Summary {
     timed(Stage::Summary, || {
+        let instrumented = shadow::instrument(kernel, precision.watched, &launch.overlaps);
+        let kernel = instrumented.as_ref().unwrap_or(kernel);
         let mut summary = execute(kernel, launch, precision, PointsTo::of(kernel))
             .or_else(|Misplaced| execute(kernel, launch, precision, PointsTo::anywhere(kernel)))
             .expect("no write is misplaced where pointers may point anywhere");
         simplify::events(&mut summary, kernel, &launch.premises());
-        let of_pointers = reliance::of_pointers(&summary.events, &kernel.interface, launch.may_alias);
+        let of_pointers = reliance::of_pointers(&summary.events, &kernel.interface, &launch.overlaps);
         summary.reliances.extend(of_pointers);
         summary
     })
@@ -175,7 +203,7 @@ fn execute(
     precision: Precision,
     points_to: PointsTo,
 ) -> Result<Summary, Misplaced> {
-    let analysis = Analysis::new(kernel, points_to, precision.slice, launch.may_alias);
+    let analysis = Analysis::new(kernel, points_to, precision.slice, &launch.overlaps);
     let mut values = Valuation::new(kernel, launch, &analysis, precision);
     let mut sink = Sink::recording(&values);
     Executor::new(&mut values, &mut sink, precision.loops).run(&kernel.body);

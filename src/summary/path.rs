@@ -121,6 +121,11 @@ impl Path {
         self.prefixes().filter_map(|Path(node)| Some((node.before.as_ref()?.guard(), &node.segment.test, &node.bypass)))
     }
 
+    /// The tests on it, without what is merely known.
+    pub fn tested(&self) -> Term {
+        Term::all(self.tests().map(|(_, test, _)| test.clone()))
+    }
+
     /// What it adds to a path that it extends.
     pub(super) fn since(&self, prefix: &Path) -> PathSegment {
         PathSegment::all(self.prefixes().take_while(|path| !Arc::ptr_eq(&path.0, &prefix.0)).map(|it| &it.0.segment))

@@ -34,7 +34,7 @@ fn preamble_guard(kernel: &Kernel, launch: &SymbolicLaunch) -> Term {
     let preamble =
         Kernel { body: body.to_vec(), values: kernel.values.clone(), ..Kernel::empty(kernel.interface.clone()) };
     let precision = Precision { loads: Loads::Arbitrary, loops: LoopPolicy::ROLLED, ..Precision::USUAL };
-    let analysis = Analysis::new(&preamble, PointsTo::anywhere(&preamble), precision.slice, launch.may_alias);
+    let analysis = Analysis::new(&preamble, PointsTo::anywhere(&preamble), precision.slice, &launch.overlaps);
     let mut values = Valuation::new(&preamble, launch, &analysis, precision);
     let mut sink = Sink::recording(&values);
     Executor::new(&mut values, &mut sink, precision.loops).run(&preamble.body)

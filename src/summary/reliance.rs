@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::SummaryEvent;
+use crate::analysis::Overlaps;
 use crate::ir::{BufferId, Interface, Location, Space};
 
 /// A property of the standard library that other proofs may use.
@@ -94,6 +95,8 @@ pub enum Reliance {
     /// An `Assume`, or an `unreachable`.
     Promise(Location),
     Alignment,
+    /// Pointer parameters start where an allocator would put them.
+    Allocated,
     WarpSize,
     /// Lanes that reach a collective with a mask, at one site and in one iteration, meet each other there.
     CollectivesMeet,
@@ -104,17 +107,19 @@ pub enum Reliance {
 }
 
 /// What the accesses take for granted about overlap.
-pub(super) fn of_pointers(events: &[SummaryEvent], interface: &Interface, may_alias: bool) -> Vec<Reliance> {
+pub(super) fn of_pointers(events: &[SummaryEvent], interface: &Interface, overlaps: &Overlaps) -> Vec<Reliance> {
+    let may_alias = overlaps.are_free;
     let accesses = events.iter().filter_map(SummaryEvent::access);
     let has_unknown_provenance = accesses.clone().any(|access| access.buffer.is_none());
     let is_reachable =
         |id: &BufferId| matches!(interface.buffer(*id).space, Space::Global | Space::Constant | Space::Image);
     let accessed = accesses.filter_map(|access| access.buffer).unique().filter(is_reachable);
     let (parameters, variables): (Vec<_>, Vec<_>) = accessed.partition(|id| interface.is_parameter(*id));
+    let objects = parameters.iter().map(|id| overlaps.root(*id)).unique().count();
     let has_variables = variables.iter().any(|id| interface.may_overlap(*id));
     let has_restrict = parameters.iter().any(|id| interface.buffer(*id).restrict);
     let reliances = [
-        (!may_alias && parameters.len() > 1).then_some(Reliance::ParametersApart),
+        (!may_alias && objects > 1).then_some(Reliance::ParametersApart),
         (!may_alias && !parameters.is_empty() && has_variables).then_some(Reliance::ParametersApartFromVariables),
         (has_restrict && (has_unknown_provenance || may_alias)).then_some(Reliance::Restrict),
     ];

@@ -45,6 +45,8 @@ pub enum SymbolName {
     PeerLane,
     /// Any whole number, with which a term is tested for being periodic.
     Multiple,
+    /// The variable with this number of a fact about memory.
+    Bound(u8),
     /// So many bytes at the offset that is the operand, as the launch finds them.
     InitialContents {
         buffer: BufferId,
@@ -138,7 +140,7 @@ impl SymbolName {
             Self::Iteration(_) | Self::Element(_) | Self::EarlierIteration => Role::Counter,
             Self::Havoc(_) => Role::Havoc,
             Self::Carried(_) => Role::Carried,
-            Self::PeerLane | Self::Multiple => Role::Universal,
+            Self::PeerLane | Self::Multiple | Self::Bound(_) => Role::Universal,
             Self::InitialContents { .. } => Role::InitialContents,
             Self::Function(_) => Role::Function,
         }

@@ -93,7 +93,8 @@ fn an_overflow_is_blamed_only_if_no_small_launch_has_the_fault() {
     let run = project.write("k.rad", kernel).run("check k.rad --no-safe-if");
     assert!(!run.exits(1).out.contains("overflow is the likely cause"), "{}", run.out);
     project.run("check k.rad --block 16,16 --no-safe-if").exits(0);
-    project.run("check k.rad --block 1 --no-safe-if").exits(1).says("overflow is the likely cause");
+    assert!(!run.out.contains("wraps"), "{}", run.out);
+    project.run("check k.rad --block 1 --no-safe-if").exits(1).says("the index has wrapped at k.rad:3");
 }
 
 #[test]

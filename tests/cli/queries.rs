@@ -202,9 +202,10 @@ fn what_matches_nothing_is_an_error() {
 
 #[test]
 fn the_examples_in_the_library_run() {
-    let examples = include_str!("../../queries/std.rad").lines().filter_map(|line| line.strip_prefix("///     "));
-    let examples: Vec<_> = examples.collect();
-    let answers = Project::new().answers(&format!("{REDUCE}{}", examples.join("\n")));
+    let library = [include_str!("../../queries/std.rad"), include_str!("../../queries/optional.rad")].concat();
+    let examples = library.lines().filter_map(|line| line.strip_prefix("///     "));
+    let (facts, examples): (Vec<_>, Vec<_>) = examples.partition(|example| example.starts_with("assume"));
+    let answers = Project::new().answers(&format!("{REDUCE}{}\n{}", examples.join("\n"), facts.join("\n")));
     assert_eq!(answers.len(), examples.len());
     assert_eq!(examples.iter().zip(&answers).find(|(_, answer)| *answer == "unknown"), None);
 }

@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
+use super::overflow::overflow_bounds;
+use super::tables::{is_broken_by, table_clauses};
 use crate::engine::Engine;
-use crate::ir::{Axis, ParameterId, ParameterKind, Space};
+use crate::ir::{Axis, Flaws, ParameterId, ParameterKind, Space, sign_extend};
 use crate::model::Kernel;
 use crate::question::{Expr, Operator};
 use crate::replay::RunInput;
@@ -20,7 +22,8 @@ const MOST_COMPARED: usize = 6;
 
 pub struct Clause {
     pub condition: Expr,
-    pub term: Term,
+    /// `None` for one with an `all`.
+    pub term: Option<Term>,
     pub cost: u32,
 }
 
@@ -112,23 +115,45 @@ fn on_plane(parameters: &[Expr], tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
 impl Clause {
     /// `None` if the assumptions decide it already.
     fn new(engine: &Engine, condition: Expr, cost: u32) -> Option<Self> {
-        let term = engine.launch().evaluate(&condition);
-        term.constant().is_none().then_some(Self { condition, term, cost })
+        let term = (!condition.is_quantified()).then(|| engine.launch().evaluate(&condition));
+        term.as_ref().is_none_or(|term| term.constant().is_none()).then_some(Self { condition, term, cost })
     }
 
-    pub fn holds_at(&self, kernel: &Kernel, input: &RunInput) -> bool {
-        let value = |symbol: &Term, _: &[i128]| match symbol.name() {
-            Some(SymbolName::BlockSize(axis)) => input.geometry.block[axis as usize].into(),
-            Some(SymbolName::GridSize(axis)) => input.geometry.grid[axis as usize].into(),
-            Some(SymbolName::Parameter(id)) => input.argument(kernel, id),
-            _ => symbol.range().low,
-        };
-        self.term.evaluate(&value) != Some(0)
+    pub fn holds_at(&self, engine: &Engine, input: &RunInput) -> bool {
+        match &self.term {
+            Some(term) => term.evaluate(&|symbol, operands| value_in_run(engine, input, symbol, operands)) != Some(0),
+            None => !is_broken_by(engine, &self.condition, input),
+        }
     }
 }
 
+pub fn value_in_run(engine: &Engine, input: &RunInput, symbol: &Term, operands: &[i128]) -> i128 {
+    let kernel = engine.kernel();
+    match symbol.name() {
+        Some(SymbolName::BlockSize(axis)) => input.geometry.block[axis as usize].into(),
+        Some(SymbolName::GridSize(axis)) => input.geometry.grid[axis as usize].into(),
+        Some(SymbolName::Parameter(id)) => input.argument(kernel, id),
+        Some(SymbolName::InitialContents { buffer, bytes }) => {
+            let bits = input.initial_bits(&kernel.interface, buffer, operands[0] as i64, bytes.into());
+            sign_extend(bits, 8 * u32::from(bytes)).into()
+        }
+        _ => symbol.range().low,
+    }
+}
+
+/// The bounds that keep arithmetic from overflowing, one by one and together. Sizes are taken to be positive.
+fn against_overflow(engine: &Engine, flaws: Flaws, parameters: &[Expr]) -> Vec<(Expr, u32)> {
+    let bounds = overflow_bounds(engine, flaws, parameters);
+    let together = |all: Vec<Expr>, cost| (all.len() > 1).then(|| (Expr::all(all), cost));
+    let is_open = |it: &Expr| engine.launch().evaluate(it).constant().is_none();
+    let positive = parameters.iter().map(|parameter| at_least(parameter, 1)).filter(is_open).collect();
+    let joint = [together(positive, 15), together(bounds.clone(), 4 * bounds.len() as u32 + 3)];
+    bounds.into_iter().map(|bound| (bound, 4)).chain(joint.into_iter().flatten()).collect()
+}
+
 /// Those that do not depend on a witness, cheapest first.
-pub fn usual(engine: &Engine, parameters: &[Expr], tile_sizes: &[i128]) -> Vec<Clause> {
+pub fn usual(engine: &Engine, summary: &Summary, parameters: &[Expr], flaws: Flaws) -> Vec<Clause> {
+    let tile_sizes = &tile_sizes(engine.kernel(), summary);
     let geometry = &engine.launch().geometry;
     let is_spanned = |axis: &Axis| {
         *axis == Axis::X || [&geometry.block, &geometry.grid].iter().any(|sizes| sizes[*axis as usize].range().high > 1)
@@ -141,6 +166,10 @@ pub fn usual(engine: &Engine, parameters: &[Expr], tile_sizes: &[i128]) -> Vec<C
     if axes.contains(&Axis::Y) {
         all.extend(on_plane(compared, tile_sizes));
     }
+    if flaws.meets(Flaws::ARITHMETIC) {
+        all.extend(against_overflow(engine, flaws, parameters));
+    }
+    all.extend(table_clauses(engine, summary, parameters).into_iter().map(|it| (it.condition, it.cost)));
     let interface = &engine.kernel().interface;
     let pointers = interface.buffer_ids().filter_map(|buffer| interface.nullable_parameter(buffer));
     all.extend(pointers.map(|pointer| (equals(&Expr::Parameter(pointer), 0), 8)));
@@ -173,7 +202,7 @@ pub fn parameters_in_use(engine: &Engine, summary: &Summary) -> Vec<Expr> {
 }
 
 /// The sizes of block that the kernel may have been written for: the strides of its ids, and its shared arrays.
-pub fn tile_sizes(kernel: &Kernel, summary: &Summary) -> Vec<i128> {
+fn tile_sizes(kernel: &Kernel, summary: &Summary) -> Vec<i128> {
     let ids = Roles::of(&[Role::BlockId, Role::ThreadId]);
     let has_id = |monomial: &Term| monomial.factors().iter().any(|it| it.symbol().is_some() && it.mentions(ids));
     let mut sizes = Vec::new();

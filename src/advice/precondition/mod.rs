@@ -5,13 +5,17 @@
 
 mod clauses;
 mod cover;
+mod overflow;
+mod tables;
 
 use itertools::Itertools;
 
 use self::clauses::Clause;
+pub use self::tables::excluding_fact;
 use crate::budget::{Budget, limits};
 use crate::engine::{Counterexample, Decision, Engine, Strategy, Unknown};
-use crate::ir::{Scope, SiteKind};
+use crate::ir::{Scope, Site, SiteKind};
+use crate::model::SiteInfo;
 use crate::question::{Binder, Class, Expr, Question, Relation};
 use crate::replay::RunInput;
 use crate::summary::Precision;
@@ -32,16 +36,20 @@ pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample,
     let summary = engine.summary(Precision::USUAL);
     let parameters = clauses::parameters_in_use(engine, &summary);
     let mut questions = questions.to_vec();
-    let mut clauses = clauses::usual(engine, &parameters, &clauses::tile_sizes(engine.kernel(), &summary));
+    let flaws = questions.iter().find(|question| question.is_about_overflow()).map(|question| question.flaws());
+    let mut clauses = clauses::usual(engine, &summary, &parameters, flaws.unwrap_or_default());
     let all_round = parameters.iter().map(clauses::is_round).reduce(Expr::and);
     let mut faulty = vec![fault.input.clone()];
     let mut rejected = Vec::new();
     let mut trials = 0;
     while trials < MOST_TRIALS && !budget.is_spent() {
         clauses.extend(faulty.last().map(|input| clauses::short_of(engine, input)).unwrap_or_default());
-        clauses = clauses.into_iter().unique_by(|clause| clause.term.clone()).collect();
+        clauses = clauses
+            .into_iter()
+            .unique_by(|clause| clause.term.clone().ok_or_else(|| clause.condition.clone()))
+            .collect();
         let chosen = mildest(engine, &clauses, &faulty, &rejected)?;
-        let condition = chosen.iter().map(|index| clauses[*index].condition.clone()).reduce(Expr::and)?;
+        let condition = conjunction(chosen.iter().map(|index| &clauses[*index].condition))?;
         let Some(narrowed) = engine.assuming(condition.clone()) else {
             rejected.push(chosen);
             continue;
@@ -63,8 +71,25 @@ pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample,
     None
 }
 
+/// `given`, and what more it takes to leave the question no witness.
+pub fn also_safe_if(engine: &Engine, given: &Expr, question: &Question, budget: Budget) -> Option<Expr> {
+    let narrowed = engine.assuming(given.clone())?;
+    let fault = match narrowed.decide(question, Strategy::ONE_SUMMARY.within(budget)) {
+        Decision::Proved(_) => return Some(given.clone()),
+        Decision::Refuted(fault) => fault,
+        Decision::Unknown(unknown) | Decision::Pending(unknown) => unknown.candidate?,
+    };
+    conjunction([given, &safe_if(&narrowed, &[question], &fault, budget)?])
+}
+
+/// The body of an `all` reaches to the end, so one that comes last needs no brackets.
+fn conjunction<'e>(conditions: impl IntoIterator<Item = &'e Expr>) -> Option<Expr> {
+    let parts = conditions.into_iter().flat_map(Expr::conjuncts).unique();
+    parts.sorted_by_key(|part| part.is_quantified()).cloned().reduce(Expr::and)
+}
+
 fn mildest(engine: &Engine, clauses: &[Clause], faulty: &[RunInput], rejected: &[Vec<usize>]) -> Option<Vec<usize>> {
-    let excluders = |input| clauses.iter().positions(|clause| !clause.holds_at(engine.kernel(), input)).collect();
+    let excluders = |input| clauses.iter().positions(|clause| !clause.holds_at(engine, input)).collect();
     let costs = clauses.iter().map(|clause| clause.cost).collect_vec();
     cover::cheapest(&faulty.iter().map(excluders).collect_vec(), &costs, rejected)
 }
@@ -96,13 +121,26 @@ fn still_runs(engine: &Engine, fault: &Counterexample) -> bool {
     fault.events.iter().map(|event| event.site).unique().all(|site| {
         let class = match engine.kernel().site(site).kind {
             SiteKind::Assert => return true,
+            SiteKind::Misuse => {
+                let at = &engine.kernel().site(site).location;
+                let is_there = |site: &SiteInfo| site.location == *at && Class::Access.includes(site.kind);
+                let sites = engine.kernel().sites.iter().positions(is_there).map(Site::new).collect_vec();
+                return is_run_by_two(
+                    engine,
+                    Binder { sites: Some(sites).filter(|it| !it.is_empty()), ..Binder::of(Class::Access) },
+                );
+            }
             SiteKind::Barrier => Class::Barrier,
             SiteKind::Load | SiteKind::Store | SiteKind::Atomic => Class::Access,
         };
-        let binders = vec![Binder { sites: Some(vec![site]), ..Binder::of(class) }, Binder::of(class)];
-        let question =
-            Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
-        let strategy = Strategy::ONE_SUMMARY.within(Budget::of(limits::PRECONDITION_TRIAL));
-        matches!(engine.decide(&question, strategy), Decision::Refuted(_))
+        is_run_by_two(engine, Binder { sites: Some(vec![site]), ..Binder::of(class) })
     })
+}
+
+/// Whether some thread has such an event, while another thread has any of its class.
+fn is_run_by_two(engine: &Engine, binder: Binder) -> bool {
+    let binders = vec![binder.clone(), Binder::of(binder.class)];
+    let question = Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
+    let strategy = Strategy::ONE_SUMMARY.within(Budget::of(limits::PRECONDITION_TRIAL));
+    matches!(engine.decide(&question, strategy), Decision::Refuted(_))
 }

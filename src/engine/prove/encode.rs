@@ -9,9 +9,9 @@ use std::cell::{Cell, RefCell};
 use indexmap::IndexSet;
 
 use super::memory::{same_memory, same_value};
-use crate::ir::{BufferId, Builtin, ParameterId, Scope, Space};
+use crate::ir::{BufferId, Builtin, Flaw, ParameterId, Scope, Space};
 use crate::question::{
-    Approximation, Classified, Environment, EventView, Expr, Field, Question, Relation, evaluate, read_field,
+    Approximation, Classified, Environment, EventView, Expr, Field, Question, Relation, Table, evaluate, read_field,
 };
 use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance};
 use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet};
@@ -30,7 +30,7 @@ struct Encoder<'a> {
     instances: &'a [EventInstance<'a>],
     granted: LemmaSet,
     used: Cell<LemmaSet>,
-    /// The one way to miss a barrier that this formula is about, if it is not about all.
+    /// The one way to miss a barrier or to fail a watch that this formula is about, if it is not about all.
     way_to_miss: Option<Term>,
     /// The parts of the question that a free variable stands for.
     unevaluated: RefCell<IndexSet<Expr>>,
@@ -56,6 +56,7 @@ pub fn encode<'a>(
         [barrier] if question.condition.conjuncts().contains(&&Expr::Field(0, Field::Missed)) => {
             summary::ways_to_miss(*barrier).into_iter().map(Some).collect()
         }
+        [user] if question.is_about_misuse() => summary::ways_to_misuse(*user).into_iter().map(Some).collect(),
         _ => vec![None],
     };
     let used = Cell::default();
@@ -73,12 +74,15 @@ impl Encoder<'_> {
         // Most tuples fail at once, on their buffers or their barriers.
         let mut conjuncts = condition.conjuncts();
         conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
-        let asked = Term::all(conjuncts.into_iter().map(|conjunct| evaluate(conjunct, Approximation::Over, self)));
+        let asked = conjuncts.into_iter().map(|conjunct| evaluate(conjunct, Approximation::Over, self));
+        let asked = Term::all(asked.chain(self.way_to_miss.clone()));
         let executed = self.instances.iter().flat_map(|it| [it.own(&it.event.guard), it.own(&launch.id_facts())]);
         let mut whole = Term::all([asked.clone()].into_iter().chain(executed).chain([launch.facts.clone()]));
         if whole.mentions(Role::Base) {
+            whole = whole.and(&summary::alias_facts(&whole, launch, &self.of.kernel.interface));
             whole = whole.and(&summary::null_facts(&whole, launch, &self.of.kernel.interface));
         }
+        let whole = launch.with_memory_facts(&whole);
         Encoded { core: core(&whole, &asked), whole }
     }
 
@@ -113,6 +117,10 @@ impl Environment for Encoder<'_> {
         self.of.launch.builtin(builtin)
     }
 
+    fn element(&self, table: Table, index: &Term) -> Term {
+        self.of.launch.element(table, index)
+    }
+
     fn field(&self, binder: usize, field: Field, approximation: Approximation) -> Term {
         let instance = self.instances[binder];
         let access = instance.event.access();
@@ -130,6 +138,10 @@ impl Environment for Encoder<'_> {
                 if lost != LostProvenance::None =>
             {
                 any_value()
+            }
+            Field::Alignment if lost != LostProvenance::None => {
+                let needed = access.map_or(1.into(), |access| access.alignment.clone());
+                any_value().is_zero().select(&1.into(), &needed)
             }
             Field::Value | Field::Line | Field::Site | Field::Counter(_) | Field::Element if instance.event.is_hull => {
                 any_value()
@@ -199,7 +211,7 @@ impl EventView for SymbolicEvent<'_> {
             Space::Shared if self.is_beside_unknown_provenance => {
                 Term::variable(SymbolName::GenericBase(buffer), Interval::signed(66))
             }
-            _ => summary::base(interface, buffer),
+            _ => summary::placed_base(self.instance.of.launch, interface, buffer),
         }
     }
 
@@ -233,5 +245,15 @@ impl EventView for SymbolicEvent<'_> {
 
     fn fails(&self) -> Option<Term> {
         if let Detail::Assert { fails } = &self.instance.event.detail { Some(fails.clone()) } else { None }
+    }
+
+    fn alignment(&self) -> Option<Term> {
+        let access = self.instance.event.access()?;
+        let is_placed = access.buffer.is_some() && access.footprint.texel().is_none();
+        Some(if is_placed { access.alignment.clone() } else { 1.into() })
+    }
+
+    fn flaw(&self) -> Option<Flaw> {
+        None
     }
 }

@@ -15,7 +15,11 @@ pub fn same_memory(a: EventInstance, b: EventInstance, approximation: Approximat
     match (own.buffer, theirs.buffer) {
         (Some(buffer), Some(other)) if buffer != other => {
             let is_passed = interface.is_parameter(buffer) || interface.is_parameter(other);
-            Term::truth(is_passed && launch.aliases(interface, buffer) && launch.aliases(interface, other))
+            let overlaps = &launch.overlaps;
+            Term::truth(
+                overlaps.root(buffer) == overlaps.root(other)
+                    || is_passed && overlaps.may_share(interface, buffer, other),
+            )
         }
         (Some(buffer), Some(_)) => match interface.buffer(buffer).space {
             Space::Private => a.together(Scope::Thread, b),
@@ -42,6 +46,7 @@ pub fn same_memory(a: EventInstance, b: EventInstance, approximation: Approximat
 
 /// A condition under which two plain stores agree wherever they overlap. It is false of a hull.
 pub fn same_value(a: EventInstance, b: EventInstance) -> Term {
+    let launch = a.of.launch;
     let store = |it: EventInstance| {
         let access = it.event.access().filter(|access| access.direction == Direction::Write && !it.event.is_hull)?;
         Some(access.mapped(&mut |term| it.own(term)))
@@ -55,7 +60,7 @@ pub fn same_value(a: EventInstance, b: EventInstance) -> Term {
             let size = b.footprint.size();
             let is_inside = start.non_negative().and(&end.at_most(&size));
             let meets = (&end - 1).non_negative().and(&start.below(&size));
-            meets.implies(&is_inside.and(&other.holds(&start, bytes, value)))
+            meets.implies(&is_inside.and(&other.holds(launch, &start, bytes, value)))
         })),
         (Data::Fill(own), Data::Fill(theirs)) => own.equals(theirs),
         (Data::Copy(buffer, own), Data::Copy(other, theirs)) if buffer == other => {

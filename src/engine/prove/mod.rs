@@ -21,7 +21,7 @@ use self::hull::Hull;
 use crate::budget::{Budget, Pool};
 use crate::ir::Space;
 use crate::model::Kernel;
-use crate::question::Question;
+use crate::question::{Binder, Class, Question};
 use crate::solve::{self, Effort};
 use crate::summary::{BarrierId, EventInstance, Instantiation, LemmaSet, Summary, SummaryEvent};
 use crate::term::{Term, TermMap};
@@ -81,6 +81,9 @@ impl Obligation {
 
 impl Obligations {
     pub fn new(kernel: &Kernel, summary: &Summary, question: &Question, granted: LemmaSet) -> Self {
+        // A watch may fail elsewhere than the misuse happens, and in another thread. So all of them must hold.
+        let any_misuse = Question::any_event(Binder::of(Class::Misuse));
+        let question = if question.is_about_misuse() { &any_misuse } else { question };
         let events = &summary.events;
         let likenesses = likenesses(kernel, events);
         let groups_of = |binder: usize| {

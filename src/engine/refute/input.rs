@@ -4,14 +4,14 @@ use itertools::Itertools;
 
 use crate::engine::Engine;
 use crate::ir::{Buffer, BufferId, FloatOp, Parameter, ParameterKind, Space, mask};
-use crate::launch::Geometry;
+use crate::launch::{Completed, Geometry};
 use crate::replay::{Fill, Preset, RunInput};
 use crate::solve::Assignment;
 use crate::summary::{self, MemoryAccess};
 use crate::term::{Interval, Role, SymbolName, Term};
 
 /// `None` if the solution is no launch of the engine's.
-pub fn run_input(engine: &Engine, solution: &Assignment) -> Option<RunInput> {
+pub fn run_input(engine: &Engine, Completed { solution, tables }: &Completed) -> Option<RunInput> {
     let launch = engine.launch();
     let interface = &engine.kernel.interface;
     if solution.value(&launch.facts) == 0 {
@@ -34,6 +34,8 @@ pub fn run_input(engine: &Engine, solution: &Assignment) -> Option<RunInput> {
         sizes: launch.sizes.iter().map(|size| Some(solution.value(size.as_ref()?))).collect(),
         extents: interface.buffer_ids().map(|buffer| solution.value(&summary::extent(buffer)) as u64).collect(),
         overlapping: Vec::new(),
+        roots: launch.overlaps.roots.clone(),
+        tables: tables.clone(),
         presets: presets.collect(),
         fill: Fill::Zero,
         choices: Vec::new(),
@@ -44,6 +46,10 @@ pub fn run_input(engine: &Engine, solution: &Assignment) -> Option<RunInput> {
 /// Buffers lie far apart, each as misaligned as the solution has it.
 fn base(engine: &Engine, solution: &Assignment, buffer: BufferId) -> u64 {
     let interface = &engine.kernel.interface;
+    let (root, distance) = engine.launch.placement(buffer);
+    if root != buffer {
+        return base(engine, solution, root).wrapping_add(solution.value(&distance) as u64);
+    }
     if solution.value(&engine.launch.is_null(interface, buffer)) != 0 {
         return 0;
     }
@@ -57,8 +63,8 @@ fn base(engine: &Engine, solution: &Assignment, buffer: BufferId) -> u64 {
 /// Where the accesses are to different buffers, those lie where the solution puts them.
 pub fn overlap_buffers(engine: &Engine, accesses: &[&MemoryAccess], solution: &Assignment, input: &mut RunInput) {
     let interface = &engine.kernel.interface;
-    let buffers = accesses.iter().filter_map(|access| access.buffer).unique();
-    let aliasing = buffers.clone().filter(|buffer| engine.launch.aliases(interface, *buffer)).collect_vec();
+    let buffers = accesses.iter().filter_map(|access| access.buffer).map(|it| engine.launch.overlaps.root(it)).unique();
+    let aliasing = buffers.clone().filter(|buffer| engine.launch.overlaps.is_free(interface, *buffer)).collect_vec();
     // Two variables never overlap.
     let are_aliased = aliasing.len() > 1 && aliasing.iter().filter(|it| !interface.is_parameter(**it)).count() < 2;
     // A pointer that is made of the kernel's own addresses finds its way unaided.
@@ -70,10 +76,30 @@ pub fn overlap_buffers(engine: &Engine, accesses: &[&MemoryAccess], solution: &A
         (false, true) => buffers.filter(is_target).take(1).collect(),
         (false, false) => Vec::new(),
     };
-    for buffer in &input.overlapping {
-        let address = solution.value(&summary::base(interface, *buffer)) as u64;
-        input.bases[buffer.index()] = address.max(interface.buffer(*buffer).alignment);
+    // The facts of two tables say nothing of the bytes that they share.
+    if input.tables.iter().filter(|contents| input.overlapping.contains(&contents.table().buffer)).count() > 1 {
+        input.overlapping.clear();
     }
+    for buffer in interface.buffer_ids() {
+        let (root, distance) = engine.launch.placement(buffer);
+        if input.overlapping.contains(&root) {
+            let address =
+                (solution.value(&summary::base(interface, root)) as u64).max(interface.buffer(root).alignment);
+            input.bases[buffer.index()] = address.wrapping_add(solution.value(&distance) as u64);
+        }
+    }
+}
+
+/// Of the tables, keeps just the cells that these terms read, in their order. The rest are in the tables anyway.
+pub fn keep_telling_cells(terms: &[Term], solution: &Assignment, input: &mut RunInput) {
+    let cells = terms.iter().flat_map(|term| term.symbols(Role::InitialContents)).filter_map(|cell| {
+        let SymbolName::InitialContents { buffer, bytes } = cell.name()? else { return None };
+        let offset = solution.value(&cell.operands()[0]) as i64;
+        Some(Preset { buffer, offset, bytes: bytes.into(), bits: solution.value(&cell) as u64 })
+    });
+    let is_in_table = |preset: &Preset| input.tables.iter().any(|it| it.table().buffer == preset.buffer);
+    let cells = cells.filter(|cell| is_in_table(cell) || input.presets.contains(cell));
+    input.presets = cells.chain(input.presets.iter().copied().filter(|it| !is_in_table(it))).unique().collect();
 }
 
 /// A parameter that the formula leaves free is 0 at first, which may keep a run from getting anywhere. It becomes 1.
@@ -81,8 +107,7 @@ pub fn vary_free_arguments(engine: &Engine, formula: &Term, input: &mut RunInput
     let launch = engine.launch();
     for (index, symbol) in launch.parameters.iter().enumerate() {
         let is_pointer = matches!(engine.kernel.interface.parameters[index].kind, ParameterKind::Buffer(_));
-        let mut constraints = launch.sizes.iter().flatten().chain([formula, &launch.facts]);
-        let is_free = symbol.constant().is_none() && !constraints.any(|term| term.contains(symbol));
+        let is_free = symbol.constant().is_none() && !formula.contains(symbol) && !launch.constrains(symbol);
         if is_free && !is_pointer && symbol.range().contains(1) {
             input.arguments[index] = 1;
         }

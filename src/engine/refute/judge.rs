@@ -4,11 +4,12 @@ use itertools::Itertools;
 
 use super::Counterexample;
 use crate::budget::spend;
-use crate::ir::{BufferId, Builtin, Direction, ParameterId, Scope};
+use crate::ir::{BufferId, Builtin, Direction, Flaw, ParameterId, Scope};
 use crate::launch::ThreadIds;
 use crate::model::Kernel;
 use crate::question::{
-    Approximation, Classified, Environment, EventView, Expr, Field, Known, Question, Relation, evaluate, read_field,
+    Approximation, Classified, Environment, EventView, Expr, Field, Known, Question, Relation, Table, evaluate,
+    read_field,
 };
 use crate::replay::{ExpectedEvent, RunInput, TraceAccess, TraceEvent};
 
@@ -47,6 +48,9 @@ impl Counterexample {
 impl<'a> Judge<'a> {
     /// Tries the expected events first, and then others of the same threads and sites.
     pub fn near(&self, expected: &[ExpectedEvent]) -> Option<Counterexample> {
+        if self.question.is_about_misuse() {
+            return self.anywhere();
+        }
         let choices = expected.iter().enumerate().map(|(binder, expected)| {
             let alike = self.bound_by(binder).filter(|event| event.ids == expected.ids && event.site == expected.site);
             let is_other = |event: &&TraceEvent| {
@@ -93,9 +97,9 @@ impl<'a> Judge<'a> {
         let mut events = tuples.take(MOST_TUPLES).find(holds)?.into_iter().cloned().collect_vec();
         for (binder, event) in events.iter_mut().enumerate() {
             let is_asked = question.condition.contains(&|part| *part == Expr::Field(binder, Field::Missed));
-            event.missing.take_if(|_| !is_asked);
+            event.missing.take_if(|_| !is_asked && event.misuse.is_none());
         }
-        Some(Counterexample { input: input.clone(), events })
+        Some(Counterexample { input: input.clone(), events, is_smallest: false })
     }
 }
 
@@ -148,6 +152,13 @@ impl Environment for BoundEvents<'_> {
 
     fn uniform(&self, builtin: Builtin) -> Known {
         i128::from(self.input.geometry.builtin(builtin, &ThreadIds::default())).into()
+    }
+
+    fn element(&self, table: Table, Known(index): &Known) -> Known {
+        let offset = index.and_then(|index| index.checked_mul(table.bytes.into())?.try_into().ok());
+        let bits =
+            offset.map(|offset| self.input.initial_bits(&self.kernel.interface, table.buffer, offset, table.bytes));
+        Known(bits.map(|bits| table.wrapped(bits.into())))
     }
 
     fn field(&self, binder: usize, field: Field, _: Approximation) -> Known {
@@ -221,5 +232,14 @@ impl EventView for ConcreteEvent<'_> {
 
     fn fails(&self) -> Option<Known> {
         Some(known(self.event.fails))
+    }
+
+    fn alignment(&self) -> Option<Known> {
+        let access = self.event.access.as_ref()?;
+        Some(known(if access.buffer.is_some() && access.texel.is_none() { access.alignment } else { 1 }))
+    }
+
+    fn flaw(&self) -> Option<Flaw> {
+        Some(self.event.misuse.as_ref()?.origin.flaw)
     }
 }

@@ -8,6 +8,7 @@ mod judge;
 mod promises;
 mod sample;
 mod search;
+mod shrink;
 
 #[cfg(test)]
 pub use input::run_input;
@@ -23,6 +24,8 @@ use crate::replay::{RunInput, TraceEvent};
 pub struct Counterexample {
     pub input: RunInput,
     pub events: Vec<TraceEvent>,
+    /// A search for smaller sizes ran to its end.
+    pub is_smallest: bool,
 }
 
 impl Counterexample {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Counterexample;
 use crate::budget::limits;
 use crate::engine::Engine;
-use crate::ir::{Action, Scope};
+use crate::ir::{Action, Flaws, Scope};
 use crate::launch::ThreadIds;
 use crate::replay::{self, Blind, Program, RunEnding, RunInput, Schedule, Undefined};
 use crate::solve::{self, Effort, SatResult};
@@ -22,7 +22,7 @@ const MOST_THREADS: u128 = 4096;
 pub fn breach(
     engine: &Engine,
     program: &Program,
-    Counterexample { input, events }: &Counterexample,
+    Counterexample { input, events, .. }: &Counterexample,
 ) -> Option<Undefined> {
     let has_promises = engine.kernel.find_instruction(|it| matches!(it.action, Action::Assume(_))).is_some();
     let may_breach = has_promises || input.bases.contains(&0);
@@ -34,7 +34,7 @@ pub fn breach(
         false => involved.iter().flat_map(|ids| geometry.group(Scope::Block, *ids)).collect(),
     };
     let threads = involved.into_iter().chain(others).unique().collect();
-    let schedule = Schedule { threads, interleaves: false, steps: limits::PROMISE_STEPS };
+    let schedule = Schedule { threads, interleaves: false, watched: Flaws::NONE, steps: limits::PROMISE_STEPS };
     match replay::run(program, input, &schedule, &mut Blind).ending {
         RunEnding::LeftOut(why) if why != Undefined::Poison => Some(why),
         _ => None,

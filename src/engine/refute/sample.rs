@@ -8,7 +8,7 @@ use super::judge::Judge;
 use super::promises::breach;
 use crate::budget::{Budget, limits};
 use crate::engine::{Engine, Unknown, UnknownReason};
-use crate::ir::{Parameter, ParameterKind, Scope};
+use crate::ir::{Flaws, Parameter, ParameterKind, Scope};
 use crate::launch::ThreadIds;
 use crate::question::Question;
 use crate::replay::{self, Fill, Program, RunInput, Schedule, Selection, Trace};
@@ -45,7 +45,7 @@ impl SampleLaunch {
             if matches!(parameter.kind, ParameterKind::Buffer(_)) { 0 } else { self.parameters }
         };
         let arguments = launch.parameters.iter().zip(engine.kernel.interface.parameters.iter().map(argument));
-        let mut formula = launch.facts.clone();
+        let mut formula = launch.with_memory_facts(&launch.facts);
         let mut solution = solve(&formula)?;
         for (symbol, wanted) in sizes.chain(arguments) {
             let wanted = Term::from(wanted.clamp(symbol.range().low, symbol.range().high));
@@ -56,17 +56,24 @@ impl SampleLaunch {
                 (formula, solution) = granted;
             }
         }
-        let mut input = run_input(engine, &solution)?;
+        let mut input = run_input(engine, &launch.complete(&formula, solution).ok()?)?;
         set_free_floats(engine, &mut input);
         Some(input)
     }
 }
 
-fn run_blocks(program: &Program, input: &RunInput, bids: &[[u32; 3]], repeats: u32, steps: u64) -> Trace {
+fn run_blocks(
+    program: &Program,
+    input: &RunInput,
+    bids: &[[u32; 3]],
+    repeats: u32,
+    watched: Flaws,
+    steps: u64,
+) -> Trace {
     let leaders =
         bids.iter().unique().map(|&bid| ThreadIds { bid, tid: [0; 3] }).filter(|it| input.geometry.contains(*it));
     let threads = leaders.flat_map(|leader| input.geometry.group(Scope::Block, leader)).collect();
-    let schedule = Schedule { threads, interleaves: false, steps };
+    let schedule = Schedule { threads, interleaves: false, watched, steps };
     replay::record(program, input, &schedule, &Selection { repeats, expected: Vec::new() })
 }
 
@@ -83,11 +90,12 @@ pub fn at_sample_launches(
     let bids = suspected.chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
     let inputs = SAMPLES.iter().filter_map(|sample| sample.input(engine)).chain(candidate.map(|it| it.input.clone()));
     for mut input in inputs.unique().take_while(|_| !budget.is_spent()) {
-        let repeats = (MOST_EVENTS / input.geometry.threads_per_block()).max(16);
+        let repeats =
+            if question.is_about_misuse() { 0 } else { (MOST_EVENTS / input.geometry.threads_per_block()).max(16) };
         let mut steps = 0;
         for fill in [Fill::Zero, Fill::Noise(1), Fill::Ramp] {
             input.fill = fill;
-            let trace = run_blocks(&program, &input, &bids, repeats, limits::SAMPLE_STEPS);
+            let trace = run_blocks(&program, &input, &bids, repeats, question.flaws(), limits::SAMPLE_STEPS);
             let found = Judge { kernel, question, input: &input, events: &trace.events }.anywhere();
             if let Some(counterexample) = found.filter(|found| breach(engine, &program, found).is_none()) {
                 return Some(counterexample);
@@ -119,8 +127,10 @@ pub fn trace(engine: &Engine, bid: [u32; 3]) -> Result<Counterexample, Unknown> 
         if tried.contains(&(input.clone(), steps)) {
             continue;
         }
-        let trace = run_blocks(&program, &input, &[bid], u32::MAX, steps);
-        let Some(reason) = trace.ending.shortfall() else { return Ok(Counterexample { input, events: trace.events }) };
+        let trace = run_blocks(&program, &input, &[bid], u32::MAX, Flaws::NONE, steps);
+        let Some(reason) = trace.ending.shortfall() else {
+            return Ok(Counterexample { input, events: trace.events, is_smallest: false });
+        };
         shortfall = reason;
         tried.push((input, steps));
     }

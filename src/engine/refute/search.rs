@@ -7,12 +7,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Counterexample;
-use super::input::{overlap_buffers, run_input, vary_free_arguments};
+use super::input::{keep_telling_cells, overlap_buffers, run_input, vary_free_arguments};
 use super::judge::Judge;
 use super::promises::breach;
-use crate::budget::limits;
-use crate::engine::Engine;
+use super::shrink::smallest;
+use crate::budget::{Budget, limits};
 use crate::engine::prove::Obligation;
+use crate::engine::{Engine, Ownership};
 use crate::ir::{ParameterKind, SiteKind};
 use crate::launch::ThreadIds;
 use crate::question::Question;
@@ -20,13 +21,14 @@ use crate::replay::{
     self, ExpectedEvent, Fill, Program, Region, RunEnding, RunInput, Schedule, Selection, TraceAccess, TraceEvent,
 };
 use crate::solve::{self, Assignment, Effort};
-use crate::summary::{Instantiation, SummaryEvent};
+use crate::summary::{Detail, Instantiation, MisuseEvent, SummaryEvent};
 use crate::term::{Anywhere, Instance, Interval, Quantity, Role, Roles, Substitution, SymbolName, Term};
 
 const FILLS: [Fill; 6] =
     [Fill::Zero, Fill::Constant(1), Fill::Ramp, Fill::Noise(1), Fill::Constant(-1), Fill::Noise(2)];
 /// Of one site in one thread, how many events beside the expected one are judged.
 const REPEATS: u32 = 24;
+const LEAST_STEPS_PER_ITERATION: u64 = 6;
 
 /// Bounds on a witness, counted from the least value that each thing can have.
 struct SizeBound {
@@ -106,6 +108,9 @@ impl<'a> WitnessSearch<'a> {
     /// Without Z3, unless what it finds is so large that it would be taken for an overflow.
     pub fn try_cheaply(&self, obligation: &Obligation, replayed: &mut Replayed) -> Option<Counterexample> {
         let found = self.within(&ORDINARY, obligation, Effort::Algebra, replayed)?;
+        if self.question.is_about_overflow() {
+            return Some(self.shrunk(obligation, found));
+        }
         let parameters = self.engine.kernel.interface.parameters.iter().zip(&found.input.arguments);
         let integers = parameters.filter(|(parameter, _)| matches!(parameter.kind, ParameterKind::Integer(_)));
         let mut magnitudes = integers.map(|(_, bits)| u128::from(*bits)).chain([found.input.geometry.threads()]);
@@ -124,7 +129,35 @@ impl<'a> WitnessSearch<'a> {
     ) -> Option<Counterexample> {
         let mut bounds = SMALL.iter().chain(LARGE.iter().filter(|_| solution.is_some()));
         let bounded = bounds.find_map(|bound| self.within(bound, obligation, Effort::ShortSmt, replayed));
-        bounded.or_else(|| self.try_solution(obligation, &solution?, replayed))
+        let found = bounded.or_else(|| self.try_solution(obligation, &obligation.formula, solution?, replayed))?;
+        Some(if self.question.is_about_overflow() { self.shrunk(obligation, found) } else { found })
+    }
+
+    /// One with the smallest sizes, if that replays too. Its loops run no longer than they must.
+    fn shrunk(&self, obligation: &Obligation, found: Counterexample) -> Counterexample {
+        if self.engine.ownership == Ownership::Private {
+            return found;
+        }
+        let iterations = found.events.iter().flat_map(|event| &event.loops).map(|frame| frame.counter.into()).max();
+        let iterations = iterations.unwrap_or(0).max(ORDINARY.iterations);
+        let is_negative = |id| found.input.argument(self.engine.kernel(), id) < 0;
+        let values = (!self.engine.kernel.interface.parameter_ids().any(is_negative)).then_some(ANY);
+        let wanted = SizeBound { values, block: ANY, grid: ANY, iterations }.on(&obligation.formula);
+        let smaller = smallest(&obligation.formula, &wanted, Budget::of(limits::SMALLEST_OVERFLOW)).and_then(
+            |(solution, is_smallest)| {
+                // It may be the very one that has been replayed.
+                Some(Counterexample {
+                    is_smallest,
+                    ..self.try_solution(
+                        obligation,
+                        &obligation.formula.and(&wanted),
+                        solution,
+                        &mut Replayed::default(),
+                    )?
+                })
+            },
+        );
+        smaller.unwrap_or(found)
     }
 
     fn within(
@@ -135,25 +168,30 @@ impl<'a> WitnessSearch<'a> {
         replayed: &mut Replayed,
     ) -> Option<Counterexample> {
         let formula = obligation.formula.and(&bound.on(&obligation.formula));
-        self.try_solution(obligation, &solve::satisfy(&formula, effort).solution()?, replayed)
+        self.try_solution(obligation, &formula, solve::satisfy(&formula, effort).solution()?, replayed)
     }
 
+    /// `formula` is the obligation's, perhaps with bounds, and `solution` is one of it.
     fn try_solution(
         &self,
         obligation: &Obligation,
-        solution: &Assignment,
+        formula: &Term,
+        solution: Assignment,
         replayed: &mut Replayed,
     ) -> Option<Counterexample> {
+        let completed = self.engine.launch.complete(formula, solution).ok()?;
+        let solution = &completed.solution;
         let summary = self.threads.summary;
         let supposed =
             obligation.instances.iter().map(|&(index, thread)| self.suppose(&summary.events[index], thread, solution));
         let (expected, events): (Vec<_>, Vec<_>) = supposed.unzip();
-        let mut input = run_input(self.engine, solution)?;
+        let mut input = run_input(self.engine, &completed)?;
         if !expected.iter().all(|event| input.geometry.contains(event.ids)) {
             return None;
         }
         let accesses = obligation.events(summary).filter_map(SummaryEvent::access).collect_vec();
         overlap_buffers(self.engine, &accesses, solution, &mut input);
+        keep_telling_cells(&self.telling_terms(obligation), solution, &mut input);
         let choices = solution.entries().filter_map(|(symbol, _, bits)| match (symbol.name, symbol.instance) {
             (SymbolName::Havoc(Quantity::Value(value)), Instance::Event(thread)) => {
                 Some((self.ids(thread, solution), value, bits as u64))
@@ -172,11 +210,25 @@ impl<'a> WitnessSearch<'a> {
         let result = self.replay(&obligation.formula, input.clone(), expected);
         let keep = |shortfall| {
             replayed.unconfirmed.get_or_insert_with(|| Unconfirmed {
-                candidate: Arc::new(Counterexample { input, events }),
+                candidate: Arc::new(Counterexample { input, events, is_smallest: false }),
                 shortfall,
             });
         };
         result.map_err(keep).ok()
+    }
+
+    /// What the events are, and then how their threads get to them.
+    fn telling_terms(&self, obligation: &Obligation) -> Vec<Term> {
+        let own = |event: &SummaryEvent| match &event.detail {
+            Detail::Access(access) => access.offset.clone(),
+            Detail::Assert { fails } | Detail::Misuse(MisuseEvent { fails, .. }) => fails.clone(),
+            Detail::Barrier(_) => 0.into(),
+        };
+        let parts: [fn(&SummaryEvent) -> Term; 2] = [own, |event| event.path.tested()];
+        let terms = parts.into_iter().cartesian_product(&obligation.instances);
+        terms
+            .map(|(part, &(index, thread))| self.threads.in_thread(thread, &part(&self.threads.summary.events[index])))
+            .collect()
     }
 
     fn ids(&self, thread: u8, solution: &Assignment) -> ThreadIds {
@@ -204,6 +256,8 @@ impl<'a> WitnessSearch<'a> {
             texel: access.footprint.texel().map(|texel| texel.each_ref().map(value)),
             value: None,
             bytes: Default::default(),
+            alignment: value(&access.alignment) as u64,
+            wrap: None,
             extent: access.buffer.and_then(|buffer| Some(solution.value(sizes[buffer.index()].as_ref()?))),
         });
         let supposed = TraceEvent::supposed(&expected, access);
@@ -220,15 +274,21 @@ impl<'a> WitnessSearch<'a> {
     ) -> Result<Counterexample, Option<String>> {
         let kernel = self.engine.kernel();
         let iterations = expected.iter().flat_map(|event| &event.counters).copied().max().unwrap_or(0);
-        if iterations > limits::LONG_CANDIDATE_STEPS / 4 {
+        // A search that this engine serves learns as much from a candidate as from a witness.
+        let is_private = self.engine.ownership == Ownership::Private;
+        let most_steps = if is_private { limits::TRIAL_STEPS } else { limits::LONG_CANDIDATE_STEPS };
+        if iterations > most_steps / LEAST_STEPS_PER_ITERATION {
             return Err(RunEnding::OutOfSteps.shortfall());
         }
         let program = self.program.get_or_init(|| Program::new(kernel));
-        let steps =
-            (iterations * kernel.values.len() as u64 * 8).clamp(limits::CANDIDATE_STEPS, limits::LONG_CANDIDATE_STEPS);
-        let mut schedule =
-            Schedule { threads: expected.iter().map(|it| it.ids).unique().collect(), interleaves: false, steps };
-        let selection = Selection { repeats: REPEATS, expected };
+        let steps = (iterations * kernel.values.len() as u64 * 8).max(limits::CANDIDATE_STEPS).min(most_steps);
+        let threads = expected.iter().map(|it| it.ids).unique().collect();
+        let mut schedule = Schedule { threads, interleaves: false, watched: self.question.flaws(), steps };
+        // A misuse may come long after the watch that failed.
+        let selection = match self.question.is_about_misuse() {
+            true => Selection { repeats: 0, expected: Vec::new() },
+            false => Selection { repeats: REPEATS, expected },
+        };
         let has_atomics = kernel.sites.iter().any(|site| site.kind == SiteKind::Atomic);
         let orders = [ThreadOrder::AsGiven, ThreadOrder::Reversed, ThreadOrder::Interleaved];
         let orders = &orders[..if has_atomics { orders.len() } else { 1 }];

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::runs::Sample;
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{Action, Axis, Op, ParameterKind, Scope, Space};
+use crate::ir::{Axis, ParameterKind, Scope, Space};
 use crate::question::{Expr, Field, Relation, quote};
 use crate::replay::TraceEvent;
 
@@ -41,16 +41,15 @@ pub fn broken_by(engine: &Engine, sample: &Sample, rng: &mut Rng) -> Option<Stri
         let partners = seen.iter().filter(|other| is_pairable(engine, other) && (other.site == site || !is_alike));
         events.extend(rng.choice(partners.collect_vec()).filter(|_| is_pairable(engine, first)));
     }
-    let tuple = Counterexample { input: sample.input.clone(), events: events.iter().copied().cloned().collect() };
+    let tuple = Counterexample {
+        input: sample.input.clone(),
+        events: events.iter().copied().cloned().collect(),
+        is_smallest: false,
+    };
     let mut numbers = launch_numbers(engine);
     for (binder, name) in ["a", "b"].into_iter().enumerate().take(events.len()) {
         numbers.extend(FIELDS.map(|(text, field)| (format!("{name}.{text}"), Expr::Field(binder, field))));
         numbers.extend((rng.u8(..8) == 0).then(|| (format!("{name}.value"), Expr::Field(binder, Field::Value))));
-    }
-    // A pointer that arithmetic has moved from one buffer into another which overlaps it has an offset in each.
-    let takes_addresses = engine.kernel.find_instruction(|it| matches!(it.action, Action::Compute(Op::ToInteger, _)));
-    if takes_addresses.is_some() && !sample.input.overlapping.is_empty() {
-        numbers.retain(|(_, number)| !matches!(number, Expr::Field(_, Field::Offset)));
     }
     // With everything pinned the prover only evaluates. With less, it has to reason.
     let kept = rng.choice([3, 6, 9, 10])?;

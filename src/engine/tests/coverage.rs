@@ -9,7 +9,7 @@ use crate::model::{print, walk_instructions};
 /// One number for each kind of effect. A new kind does not compile until it has one, and then fails until it is made.
 fn kind(action: &Action) -> Option<u8> {
     Some(match action {
-        Action::Compute(..) | Action::Unsupported(_) => return None,
+        Action::Compute(..) | Action::Unsupported(_) | Action::Watch(_) => return None,
         Action::Load(access) if access.atomic.is_some_and(|it| it.ordering == Ordering::Acquire) => 0,
         Action::Load(_) => 1,
         Action::Store(access, _) if access.atomic.is_some_and(|it| it.ordering == Ordering::Release) => 2,
@@ -42,7 +42,7 @@ fn the_random_models_hold_every_kind_of_effect() {
         text += &print(subject.context().model);
     }
     assert_eq!(kinds, (0..KINDS).collect());
-    for form in ["null", "in_block(", ".arrive(id", ".wait(id", "count = ", "first(", "lanes = "] {
+    for form in ["null", "in_block(", ".arrive(id", ".wait(id", "count = ", "first(", "lanes = ", "align = "] {
         assert!(text.contains(form), "no model has `{form}`");
     }
 }

@@ -5,6 +5,7 @@
 
 mod claims;
 mod coverage;
+mod facts;
 mod generate;
 mod mutate;
 mod runs;
@@ -55,6 +56,7 @@ fn nothing_that_a_random_model_does_is_proved_impossible() {
     let tally = try_all(seeds(200), generate::case);
     assert!(tally.without_launch <= tally.models / 100, "too many models allow no launch");
     assert!((tally.models / 4..tally.models * 3 / 4).contains(&tally.faulty), "the models are lopsided");
+    assert!(tally.broken.iter().all(|count| *count > tally.models / 50), "an optional property is seldom broken");
     assert!(tally.proofs > tally.models / 50, "a prover that proves nothing would pass");
 }
 

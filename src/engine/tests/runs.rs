@@ -4,10 +4,11 @@ use std::fmt;
 
 use fastrand::Rng;
 
+use super::facts::TableFact;
 use crate::engine::Engine;
 use crate::engine::refute::run_input;
-use crate::ir::{Action, Op, ParameterKind, Scope, mask};
-use crate::launch::{AssumedLaunch, ThreadIds};
+use crate::ir::{Action, Flaws, Op, ParameterKind, Scope, mask};
+use crate::launch::{AssumedLaunch, Completed, ThreadIds};
 use crate::model::walk_instructions;
 use crate::replay::{self, Fill, Program, RunEnding, RunInput, Schedule, Selection, TraceEvent};
 use crate::solve::Assignment;
@@ -23,12 +24,12 @@ pub struct Sample {
 }
 
 /// `None` if the launch that was drawn is not one of the setting, or the run is one that proofs leave out.
-pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
+pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &mut Rng) -> Option<Sample> {
     let kernel = &engine.kernel;
     let interface = &engine.kernel.interface;
     let concrete =
         Engine::new(kernel.clone(), narrowed(engine, rng), (*engine.lemmas).clone(), engine.pool.clone()).ok()?;
-    let mut input = run_input(&concrete, &Assignment::default())?;
+    let mut input = run_input(&concrete, &Completed { solution: Assignment::default(), tables: Vec::new() })?;
     let mut threads: Vec<_> = input.geometry.group(Scope::Device, ThreadIds::default()).take(MOST_THREADS).collect();
     rng.shuffle(&mut threads);
     input.fill = match rng.u8(..8) {
@@ -37,6 +38,7 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
         2 => Fill::Constant(rng.i8(-2..4)),
         _ => Fill::Noise(rng.u8(..)),
     };
+    fact.map_or(Some(()), |fact| fact.make_true(engine, &mut input, rng))?;
     if engine.assumed.may_alias {
         input.overlapping = interface.buffer_ids().filter(|buffer| interface.may_overlap(*buffer)).collect();
         input.overlapping.iter().for_each(|buffer| input.bases[buffer.index()] = 4096 + 16 * rng.u64(..3));
@@ -47,7 +49,7 @@ pub fn sample(engine: &Engine, rng: &mut Rng) -> Option<Sample> {
         }
     });
     let steps = STEPS_PER_THREAD * threads.len() as u64;
-    let schedule = Schedule { threads, interleaves: rng.bool(), steps };
+    let schedule = Schedule { threads, interleaves: rng.bool(), watched, steps };
     let trace =
         replay::record(&Program::new(kernel), &input, &schedule, &Selection { repeats: 40, expected: Vec::new() });
     (!matches!(trace.ending, RunEnding::LeftOut(_))).then_some(Sample { input, events: trace.events })

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
+use super::facts::TableFact;
 use super::{claims, runs};
 use crate::analysis::Criterion;
 use crate::budget::limits::SECOND;
@@ -11,12 +12,14 @@ use crate::budget::{Budget, contain};
 use crate::engine::prove::Obligations;
 use crate::engine::refute::Judge;
 use crate::engine::{Decision, Engine, Strategy};
+use crate::ir::Flaws;
 use crate::question::Question;
 use crate::session::testing::ConfiguredKernel;
-use crate::summary::{Instantiation, LemmaSet, Loads, LoopPolicy, Precision};
+use crate::summary::{Instantiation, LemmaSet, Loads, LoopPolicy, Precision, Watched};
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
+const OPTIONAL_PROPERTIES: [&str; 3] = ["overflow", "alignment", "lanes"];
 const RUNS: usize = 4;
 /// The work for all the questions about one model, so that a few hard ones do not take all the time. Cutting a proof
 /// off only makes the test weaker.
@@ -61,6 +64,8 @@ pub struct Tally {
     pub falsehoods: usize,
     /// Properties that no run broke and that were proved. Only some models are asked for these.
     pub proofs: usize,
+    /// For each optional property, the models in which a run broke it.
+    pub broken: [usize; OPTIONAL_PROPERTIES.len()],
 }
 
 impl Tally {
@@ -73,6 +78,7 @@ impl Tally {
             cut_short: self.cut_short + other.cut_short,
             falsehoods: self.falsehoods + other.falsehoods,
             proofs: self.proofs + other.proofs,
+            broken: std::array::from_fn(|index| self.broken[index] + other.broken[index]),
         }
     }
 }
@@ -97,7 +103,19 @@ fn is_cleared(engine: &Engine, question: &Question, precision: Precision, budget
 
 pub fn is_proved(engine: &Engine, question: &Question, way: Way, budget: Budget) -> bool {
     let proves = |strategy: Strategy| matches!(engine.decide(question, strategy.within(budget)), Decision::Proved(_));
+    let watched = Watched::usual(question.flaws());
     match way {
+        Way::Algebra | Way::Unrolled if question.is_about_misuse() => {
+            [watched, watched.elsewhere()].into_iter().any(|watched| {
+                let loops = if matches!(way, Way::Unrolled) { LoopPolicy::THOROUGH } else { LoopPolicy::USUAL };
+                is_cleared(
+                    engine,
+                    question,
+                    Precision { loads: Loads::Arbitrary, loops, watched, ..Precision::USUAL },
+                    budget,
+                )
+            })
+        }
         Way::Algebra => is_cleared(engine, question, Precision::USUAL, budget) && proves(Strategy::ALGEBRA),
         Way::Unrolled => {
             let precision = Precision { loads: Loads::Arbitrary, loops: LoopPolicy::THOROUGH, ..Precision::USUAL };
@@ -105,6 +123,10 @@ pub fn is_proved(engine: &Engine, question: &Question, way: Way, budget: Budget)
         }
         Way::Thorough => proves(Strategy::FULL),
     }
+}
+
+fn breaks(engine: &Engine, question: &Question, run: &runs::Sample) -> bool {
+    Judge { kernel: &engine.kernel, question, input: &run.input, events: &run.events }.anywhere().is_some()
 }
 
 impl Case {
@@ -139,25 +161,27 @@ impl Case {
             _ => (Way::Algebra, self.is_favoured),
         };
         let wants_proofs = rng.u8(..16) == 0;
-        let runs: Vec<_> = (0..RUNS).filter_map(|_| runs::sample(engine, &mut rng.fork())).collect();
+        let sample = |engine: &Engine, watched: Flaws, rng: &mut Rng| -> Vec<_> {
+            (0..RUNS).filter_map(|_| runs::sample(engine, TableFact::of(self), watched, &mut rng.fork())).collect()
+        };
+        let runs = sample(engine, Flaws::NONE, rng);
         let mut tally = Tally { models: 1, ..Tally::default() };
         let budget = budget(is_favoured);
-        let refuse =
-            |claim: &str, question: &Question, run: &runs::Sample| match is_proved(engine, question, way, budget) {
-                true => Err(format!("`{claim}` is proved the {way:?} way, and fails with {run}")),
-                false => Ok(usize::from(!budget.is_spent())),
-            };
+        let refuse = |claim: &str, question: &Question, run: &runs::Sample, budget: Budget| match is_proved(
+            engine.suited_to(question),
+            question,
+            way,
+            budget,
+        ) {
+            true => Err(format!("`{claim}` is proved the {way:?} way, and fails with {run}")),
+            false => Ok(usize::from(!budget.is_spent())),
+        };
         for name in PROPERTIES {
             let question = subject.standard(name);
-            let breaks = |run: &&runs::Sample| {
-                Judge { kernel: &engine.kernel, question: &question, input: &run.input, events: &run.events }
-                    .anywhere()
-                    .is_some()
-            };
-            match runs.iter().find(breaks) {
+            match runs.iter().find(|run| breaks(engine, &question, run)) {
                 Some(run) => {
                     tally.faulty = 1;
-                    tally.falsehoods += refuse(&format!("check {name}"), &question, run)?;
+                    tally.falsehoods += refuse(&format!("check {name}"), &question, run, budget)?;
                 }
                 None => tally.proofs += usize::from(wants_proofs && is_proved(engine, &question, way, budget)),
             }
@@ -167,7 +191,21 @@ impl Case {
             for claim in
                 (0..self.claims).take_while(|_| !budget.is_spent()).filter_map(|_| claims::broken_by(engine, run, rng))
             {
-                tally.falsehoods += refuse(&claim, &subject.question(&claim), run)?;
+                tally.falsehoods += refuse(&claim, &subject.question(&claim), run, budget)?;
+            }
+        }
+        for (name, broken) in OPTIONAL_PROPERTIES.into_iter().zip(&mut tally.broken) {
+            let question = subject.standard(name);
+            let engine = engine.suited_to(&question);
+            // Runs place overlapping buffers where no allocator would.
+            let runs = if name == "alignment" && engine.assumed.may_alias {
+                Vec::new()
+            } else {
+                sample(engine, question.flaws(), rng)
+            };
+            if let Some(run) = runs.iter().find(|run| breaks(engine, &question, run)) {
+                *broken = 1;
+                tally.falsehoods += refuse(&format!("check {name}"), &question, run, self::budget(is_favoured))?;
             }
         }
         Ok(Tally { cut_short: budget.is_spent().into(), ..tally })

@@ -17,6 +17,11 @@ impl Builder {
         self.emit(Action::Unsupported(what.into()), results).into_vec()
     }
 
+    /// The same access, by an instruction whose address must be a multiple of `bytes`.
+    pub fn aligned(&mut self, access: Access, bytes: u64) -> Access {
+        Access { alignment: Some(self.constant(Type::I32, bytes.clamp(1, Buffer::MAX_ALIGNMENT))), ..access }
+    }
+
     pub fn load(&mut self, pointer: Value, ty: Type) -> Value {
         self.emit(Action::Load(Access::plain(pointer)), &[ty])[0]
     }

@@ -114,7 +114,8 @@ impl Builder {
 
     /// A new stack slot, whose name may be empty. Lowering turns it into plain values if all its offsets are constant.
     pub fn stack_slot(&mut self, name: &str, bytes: u64) -> Value {
-        let buffer = self.add_buffer(Buffer { size: Some(bytes), ..Buffer::new(name, Space::Private) });
+        // No declaration limits its alignment, so it suits any access.
+        let buffer = self.add_buffer(Buffer { size: Some(bytes), alignment: 16, ..Buffer::new(name, Space::Private) });
         self.at_entry(|b| b.buffer(buffer))
     }
 

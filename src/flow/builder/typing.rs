@@ -8,6 +8,7 @@ pub fn is_well_typed(action: &Action, results: &[Type], type_of: &dyn Fn(Value) 
     let access = |access: &Access| {
         is(access.pointer, Type::Pointer)
             && access.mask.is_none_or(|mask| is(mask, Type::BOOL))
+            && access.alignment.is_none_or(|bytes| is(bytes, Type::I32))
             && access.texel.iter().flatten().all(|&coordinate| is(coordinate, Type::I32))
     };
     let fits = match action {
@@ -49,6 +50,7 @@ pub fn is_well_typed(action: &Action, results: &[Type], type_of: &dyn Fn(Value) 
         }
         Action::Size(_, bytes) => is(*bytes, Type::I64),
         Action::Assume(condition) | Action::Assert(condition) => is(*condition, Type::BOOL),
+        Action::Watch(_) => false,
         Action::Commit(_) | Action::Wait(_) | Action::Fence(..) | Action::Each { .. } | Action::Unsupported(_) => true,
     };
     fits && results.iter().all(|ty| (1..=64).contains(&ty.bits()))

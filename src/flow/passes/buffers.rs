@@ -51,10 +51,10 @@ pub fn infer_elements(graph: &mut Graph) {
     let mut elements: Vec<Option<Element>> = vec![None; graph.interface.buffers.len()];
     for (buffer, value) in scalars {
         let bytes = graph.type_of(value).bytes();
-        let is_float = floats[value.index()];
-        let known = elements[buffer.index()].get_or_insert(Element { bytes, is_float });
-        if bytes <= known.bytes {
-            *known = Element { bytes, is_float: is_float || known.is_float && bytes == known.bytes };
+        let own = Element { bytes, kind: ElementKind::signless(floats[value.index()]) };
+        let known = elements[buffer.index()].get_or_insert(own);
+        if bytes < known.bytes || bytes == known.bytes && own.is_float() {
+            *known = own;
         }
     }
     for (buffer, element) in graph.interface.buffers.iter_mut().zip(elements) {

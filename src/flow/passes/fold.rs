@@ -138,12 +138,24 @@ impl Folder<'_> {
                 false
             }
             Action::Assume(holds) => self.definitions.constant(*holds) != Some(1),
-            Action::Load(access) | Action::Store(access, _) | Action::Update(access, ..) => {
-                access.mask.take_if(|mask| self.definitions.constant(*mask) == Some(1));
+            Action::Load(access) | Action::Update(access, ..) => self.drop_defaults(access, instruction.results[0]),
+            Action::Store(access, values) => self.drop_defaults(access, values[0]),
+            Action::Transfer(transfer) => {
+                for span in transfer.from.iter_mut().chain(&mut transfer.to) {
+                    span.access.alignment.take_if(|bytes| self.definitions.constant(*bytes) == Some(1));
+                }
                 true
             }
             _ => true,
         }
+    }
+
+    /// Of an access that starts with the scalar `first`, and stays.
+    fn drop_defaults(&self, access: &mut Access, first: Value) -> bool {
+        let natural = natural_alignment(self.graph.type_of(first));
+        access.mask.take_if(|mask| self.definitions.constant(*mask) == Some(1));
+        access.alignment.take_if(|bytes| self.definitions.constant(*bytes) == Some(natural));
+        true
     }
 
     fn hoist(&mut self, op: Op, instruction: &Instruction) {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::module::Module;
 use super::scan::MAX_NESTING;
 use super::syntax::{Body, Global, Header, Metadata, Node};
-use crate::ir::{Location, Pointee};
+use crate::ir::{ElementKind, Location, Pointee};
 
 /// How many types are looked at to find the alignment of one. Malformed ones can form a cycle.
 const MAX_MEMBERS: usize = 200;
@@ -149,10 +149,10 @@ impl<'m> Debug<'m> {
         self.global_variable(global)?.text("name")
     }
 
-    /// The innermost element of a global that is an array.
+    /// The type of a global that is a number, or the innermost element of one that is an array.
     pub fn global_element(&self, global: &'m Global) -> Option<Pointee> {
         let variable = self.global_variable(global)?;
-        self.bare_type(variable, "type").filter(|ty| is_array(ty))?;
+        self.bare_type(variable, "type").filter(|ty| is_array(ty) || ty.kind == "DIBasicType")?;
         self.innermost(variable, "type")
     }
 
@@ -162,14 +162,26 @@ impl<'m> Debug<'m> {
         self.innermost(Some(pointer).filter(|ty| is_pointer(ty))?, "baseType")
     }
 
+    /// Of the scalar at `offset` bits of a variable.
+    pub fn is_unsigned(&self, variable: &'m Node, offset: u64) -> bool {
+        self.field(variable, offset).is_some_and(|(_, ty)| is_unsigned(ty))
+    }
+
     /// The type in a node's field, or the innermost element if that is an array.
     fn innermost(&self, node: &'m Node, key: &str) -> Option<Pointee> {
         let mut layers = std::iter::successors(self.bare_type(node, key), |ty| self.bare_type(ty, "baseType"));
         let ty = layers.by_ref().take(MAX_NESTING).find(|ty| !is_array(ty))?;
         let lane = if is_vector(ty) { layers.next()? } else { ty };
-        let is_float = lane.text("encoding") == Some("DW_ATE_float");
+        let kind = match lane.text("encoding") {
+            Some("DW_ATE_float") => ElementKind::Float,
+            _ if ty.kind == "DICompositeType" && ty.text("tag") != Some("DW_TAG_enumeration_type") => {
+                ElementKind::Composite
+            }
+            _ if is_unsigned(ty) || is_pointer(ty) => ElementKind::UNSIGNED,
+            _ => ElementKind::SIGNED,
+        };
         let mut budget = MAX_MEMBERS;
-        Some(Pointee::new(ty.integer("size")? / 8, is_float, self.alignment(node, key, &mut budget)))
+        Some(Pointee::new(ty.integer("size")? / 8, kind, self.alignment(node, key, &mut budget)))
     }
 
     /// Of the type in a node's field. Only an alignment that the source spells out is recorded, so others are derived.
@@ -241,6 +253,10 @@ impl<'m> Debug<'m> {
         }
         None
     }
+}
+
+fn is_unsigned(ty: &Node) -> bool {
+    matches!(ty.text("encoding"), Some("DW_ATE_unsigned" | "DW_ATE_unsigned_char" | "DW_ATE_boolean"))
 }
 
 fn point(location: &Node) -> (u64, u64) {

@@ -196,6 +196,8 @@ pub struct Call {
     pub result: Type,
     pub callee: Callee,
     pub arguments: Vec<Operand>,
+    /// For each argument, its `align`.
+    pub alignments: Vec<Option<u64>>,
 }
 
 #[derive(Debug)]

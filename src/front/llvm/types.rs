@@ -108,7 +108,10 @@ impl Shape {
         match &self.kind {
             Kind::Array(_, inner) => inner.as_pointee(),
             Kind::Integer(..=8) | Kind::Empty | Kind::Function { .. } => ir::Pointee { element: None, alignment: 1 },
-            _ => ir::Pointee::new(self.stride(), self.is_float(), self.alignment),
+            Kind::Struct(_) | Kind::Vector(..) if !self.is_float() => {
+                ir::Pointee::new(self.stride(), ir::ElementKind::Composite, self.alignment)
+            }
+            _ => ir::Pointee::new(self.stride(), ir::ElementKind::signless(self.is_float()), self.alignment),
         }
     }
 

@@ -69,7 +69,7 @@ impl Kernel<'_> {
             let buffer = translator.builder.add_buffer(Buffer::new(&declaration.name, Space::Constant));
             let name = declaration.name.clone();
             let kind = ParameterKind::Buffer(buffer);
-            translator.builder.add_parameter(Parameter { name, position: None, kind });
+            translator.builder.add_parameter(Parameter { name, position: None, kind, is_unsigned: false });
             buffer
         })
     }
@@ -99,7 +99,7 @@ impl Kernel<'_> {
         let name = if is_made_up { &position } else { &declaration.name };
         // A scalar's slot always becomes a plain value, which would inherit its name.
         let slot_name = if declaration.is_scalar() { String::new() } else { name.clone() };
-        let slot = Buffer { size: declaration.bytes(), ..Buffer::new(slot_name, Space::Private) };
+        let slot = Buffer { size: declaration.bytes(), alignment: 16, ..Buffer::new(slot_name, Space::Private) };
         let slot = translator.builder.add_buffer(slot);
         for (&offset, field) in fields {
             // PTX does not say which member of a struct lies at an offset.
@@ -119,7 +119,11 @@ impl Kernel<'_> {
                 }
             };
             let builder = &mut *translator.builder;
-            let value = builder.add_parameter(Parameter { name, position: Some(format!("{position}{suffix}")), kind });
+            let is_unsigned = declaration.is_scalar()
+                && field.role == Role::Integer
+                && signature::is_unsigned(&self.function.name, index, self.function.parameters.len());
+            let position = Some(format!("{position}{suffix}"));
+            let value = builder.add_parameter(Parameter { name, position, kind, is_unsigned });
             let value = builder.convert(value, Sign::Unsigned, Type::Int(bits));
             let start = builder.buffer(slot);
             let pointer = builder.offset_constant(start, offset);

@@ -8,7 +8,7 @@ use super::syntax::{Body, Declaration, Kind, Operand, Storage};
 use super::translator::Translator;
 use crate::flow::{BlockId, Subject};
 use crate::front::demangle;
-use crate::ir::{Buffer, BufferId, Element, Space};
+use crate::ir::{Buffer, BufferId, ElementKind, Pointee, Space};
 
 /// How compilers start the names of the tables that they make. The host knows no such name, and no code writes them.
 const TABLE_PREFIXES: &[&str] = &["__const", "__cudart_", "$str", "_$_str", "switch_$_table"];
@@ -120,8 +120,9 @@ impl<'a> Translator<'a, '_> {
         }
         // Compilers declare every array as bytes.
         if declaration.scalar.bits > 8 && space != Space::Image {
-            let is_float = declaration.scalar.kind == Kind::Float;
-            buffer.element = Some(Element { bytes: declaration.element_bytes(), is_float });
+            // Compilers write `.u32` for an `int` too.
+            let kind = ElementKind::signless(declaration.scalar.kind == Kind::Float);
+            buffer.element = Pointee::new(declaration.element_bytes(), kind, 1).element;
         }
         let buffer = self.builder.add_buffer(buffer);
         if declaration.name.starts_with("__local_depot") {

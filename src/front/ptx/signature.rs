@@ -11,7 +11,15 @@ pub fn roles(symbol: &str) -> Option<Vec<Option<Role>>> {
 
 /// What the parameter at `position`, of `count`, points to.
 pub fn pointee(symbol: &str, position: usize, count: usize) -> Option<Pointee> {
-    signature::pointee(&parameter_types(symbol).filter(|types| types.len() == count)?[position], Vectors::Cuda)
+    signature::pointee(&declared(symbol, position, count)?, Vectors::Cuda)
+}
+
+pub fn is_unsigned(symbol: &str, position: usize, count: usize) -> bool {
+    declared(symbol, position, count).is_some_and(|ty| signature::is_unsigned(&ty))
+}
+
+fn declared(symbol: &str, position: usize, count: usize) -> Option<String> {
+    Some(parameter_types(symbol).filter(|types| types.len() == count)?.swap_remove(position))
 }
 
 fn role(ty: &str) -> Option<Role> {

@@ -6,7 +6,7 @@ use super::Parsed;
 use super::syntax::{Header, Name, Parameter, Passes};
 use super::token::{self, Pair, Parts, Rule, start};
 use crate::ir::words::default_alignment;
-use crate::ir::{Buffer, BufferId, Element, ParameterKind, Space};
+use crate::ir::{Buffer, BufferId, ElementKind, ParameterKind, Pointee, Space};
 use crate::text::Fault;
 
 const SETTINGS: [&str; 8] =
@@ -17,6 +17,7 @@ impl Header {
         let mut parts = Parts::of(pair);
         let name = token::name(parts.required())?;
         let kind = parts.required();
+        let is_unsigned = kind.as_rule() == Rule::scalar && kind.as_str().starts_with('u');
         let passes = match kind.as_rule() {
             Rule::name => Passes::Buffer(token::name(kind)?),
             Rule::space => {
@@ -30,7 +31,7 @@ impl Header {
             Some(place) if place.as_rule() == Rule::string => Some(token::unquote(&place)?),
             Some(_implicit) => None,
         };
-        self.parameters.push(Parameter { name, position, passes });
+        self.parameters.push(Parameter { name, position, passes, is_unsigned });
         Ok(())
     }
 
@@ -95,7 +96,10 @@ fn describe(buffer: &mut Buffer, part: Pair<'_>) -> Parsed<()> {
         Rule::scalar => {
             let bytes = u64::try_from(token::any_width(&part)?.div_ceil(8)).ok().filter(|&bytes| bytes > 0);
             let bytes = bytes.ok_or_else(|| fault("no element has this size"))?;
-            buffer.element = Some(Element { bytes, is_float: part.as_str().starts_with('f') });
+            let is_unsigned = part.as_str().starts_with('u');
+            let kind =
+                if is_unsigned { ElementKind::UNSIGNED } else { ElementKind::signless(part.as_str().starts_with('f')) };
+            buffer.element = Pointee::new(bytes, kind, 1).element;
         }
         Rule::length => {
             let factors: Vec<u64> = inner.map(token::count).try_collect()?;
@@ -114,6 +118,7 @@ fn describe(buffer: &mut Buffer, part: Pair<'_>) -> Parsed<()> {
             bytes if bytes.is_power_of_two() => buffer.align_to(bytes),
             _ => return Err(fault("an alignment is a power of two")),
         },
+        Rule::composite => buffer.element.iter_mut().for_each(|element| element.kind = ElementKind::Composite),
         Rule::guessed => buffer.is_guessed = true,
         Rule::alias => buffer.aliases.push(token::unquote(&inner.required())?),
         Rule::hex => {

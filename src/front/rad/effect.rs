@@ -81,6 +81,7 @@ impl<'a> Translator<'a> {
             pointer,
             texel: request.option("texel").map(|texel| self.texel(texel)).transpose()?,
             mask: self.option(request, "mask", Some(Type::BOOL))?,
+            alignment: self.option(request, "align", Some(Type::I32))?,
             atomic,
             made_by: request.word(|word| meaning_of(words::MADE_BY, word)).unwrap_or(Scope::Thread),
             is_late: request.has("late"),

@@ -26,6 +26,7 @@ pub struct Parameter {
     pub name: Name,
     pub position: Option<String>,
     pub passes: Passes,
+    pub is_unsigned: bool,
 }
 
 pub enum Passes {

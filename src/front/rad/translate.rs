@@ -65,7 +65,8 @@ impl Translator<'_> {
             };
             let name = parameter.name.key.source.clone().unwrap_or_default();
             let position = parameter.position.clone();
-            let value = self.builder.add_parameter(Parameter { name, position, kind });
+            let value =
+                self.builder.add_parameter(Parameter { name, position, kind, is_unsigned: parameter.is_unsigned });
             match (&parameter.passes, kind) {
                 (Passes::Own(_), ParameterKind::Buffer(_)) => {}
                 (_, ParameterKind::Buffer(buffer)) => self.bind_once(&parameter.name, Binding::Buffer(buffer))?,

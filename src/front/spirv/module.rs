@@ -29,6 +29,8 @@ pub struct Module {
     /// The variables and specialization constants, in order.
     pub inputs: Vec<Id>,
     pub has_32_bit_pointers: bool,
+    /// Its integer types say whether they are signed, which those of OpenCL do not.
+    pub has_signs: bool,
     pub is_wgsl: bool,
     pub is_hlsl: bool,
     /// The constant that overrides every kernel's block size.
@@ -99,7 +101,10 @@ impl Module {
                 self.strings.insert(instruction.result, unpack_string(&instruction.operands).into());
             }
             Ok(Op::Source) => self.is_hlsl |= first == SourceLanguage::HLSL as u32,
-            Ok(Op::MemoryModel) => self.has_32_bit_pointers = first == AddressingModel::Physical32 as u32,
+            Ok(Op::MemoryModel) => {
+                self.has_32_bit_pointers = first == AddressingModel::Physical32 as u32;
+                self.has_signs = instruction.word(1) != spirv::MemoryModel::OpenCL as u32;
+            }
             Ok(Op::EntryPoint) => {
                 let is_shader = first == ExecutionModel::GLCompute as u32;
                 if is_shader || first == ExecutionModel::Kernel as u32 {

@@ -119,7 +119,7 @@ pub fn declare(b: &mut Builder, name: &str, position: &str, count: usize) -> Vec
     let buffer = b.add_buffer(Buffer { address_bits: 32, ..Buffer::new(name, Space::Image) });
     let position = Some(position.to_owned());
     let kind = ParameterKind::Buffer(buffer);
-    let image = b.add_parameter(Parameter { name: name.to_owned(), position, kind });
+    let image = b.add_parameter(Parameter { name: name.to_owned(), position, kind, is_unsigned: false });
     let mut words = vec![b.convert(image, Sign::Unsigned, Type::I32)];
     words.extend((1..count).map(|index| b.compute(Op::Opaque(format!("{name}.{index}").into()), &[], Type::I32)));
     words

@@ -9,11 +9,11 @@ use crate::ir::*;
 pub const ROWS: &[Row] = &[
     row("memcpy memcpy.inline memmove", "reads one range and writes another", |b, call| {
         let [to, from, length] = call.scalars()?;
-        transfer(b, to, Some(from), None, length)
+        transfer(b, call, to, Some(from), None, length)
     }),
     row("memset memset.inline", "writes a range", |b, call| {
         let [to, byte, length] = call.scalars()?;
-        transfer(b, to, None, Some(byte), length)
+        transfer(b, call, to, None, Some(byte), length)
     }),
     row("masked.load masked.gather masked.expandload", "loads the enabled elements", |b, call| {
         let [.., mask, fallback] = call.arguments else { return None };
@@ -42,10 +42,21 @@ pub const ROWS: &[Row] = &[
     }),
 ];
 
-fn transfer(b: &mut Builder, to: Value, from: Option<Value>, fill: Option<Value>, length: Value) -> Lowered {
+fn transfer(
+    b: &mut Builder,
+    call: &Call<'_>,
+    to: Value,
+    from: Option<Value>,
+    fill: Option<Value>,
+    length: Value,
+) -> Lowered {
     let length = b.convert(length, Sign::Unsigned, Type::I64);
-    let span = |pointer| CopySide::plain(pointer, length);
-    b.transfer(Some(span(to)), from.map(span), fill, Completion::Now);
+    let mut span = |pointer, position: usize| {
+        let access = b.aligned(Access::plain(pointer), call.arguments[position].alignment.unwrap_or(1));
+        CopySide { access, length }
+    };
+    let [to, from] = [Some(span(to, 0)), from.map(|from| span(from, 1))];
+    b.transfer(to, from, fill, Completion::Now);
     Some(Vec::new())
 }
 

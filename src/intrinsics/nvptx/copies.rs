@@ -32,25 +32,26 @@ const MAX_CLUSTER_BLOCKS: u64 = 16;
 /// `to, from[, bytes read]`. The name holds the bytes written.
 fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [to, from] = operation.take()?;
-    let written = builder.constant(Type::I32, operation.choose(&[("4", 4), ("8", 8), ("16", 16)])?);
+    let size = operation.choose(&[("4", 4), ("8", 8), ("16", 16)])?;
+    let written = builder.constant(Type::I32, size);
     let read = operation.operands.get(2).copied();
     let fill = read.map(|_| builder.constant(Type::I8, 0));
-    let to = span(builder, to, written);
-    let from = span(builder, from, read.unwrap_or(written));
+    let to = span(builder, to, written, size);
+    let from = span(builder, from, read.unwrap_or(written), size);
     builder.transfer(Some(to), Some(from), fill, Completion::Group(Queue::Copy));
     Some(Vec::new())
 }
 
 fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Value; 3], completion: Completion) {
     builder.interface().take_for_granted("no `fence.proxy` is missing around a bulk copy");
-    let to = span(builder, to, bytes);
-    let from = span(builder, from, bytes);
+    let to = span(builder, to, bytes, 16);
+    let from = span(builder, from, bytes, 16);
     if !operation.has("reduce") {
         return builder.transfer(Some(to), Some(from), None, completion);
     }
     // What a reduction stores is no copy of its source.
     builder.transfer(None, Some(from), None, completion);
-    let to = CopySide { access: Access::atomic(to.access.pointer, Scope::Device, Ordering::Relaxed), ..to };
+    let to = CopySide { access: Access { atomic: Some(Atomicity::RELAXED), ..to.access }, ..to };
     builder.transfer(Some(to), None, None, completion);
 }
 

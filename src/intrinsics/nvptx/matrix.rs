@@ -43,7 +43,7 @@ fn is_exact(operation: &Operation<'_>) -> bool {
 /// For each matrix, where this lane's two elements lie: side by side, or in two rows if it is transposed.
 ///
 /// Lane `8m + r` points to row `r` of matrix `m`, and four lanes in a row share each row of the result.
-fn places(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Vec<Value>>> {
+fn places(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Vec<Access>>> {
     // Every shape has rows of 16 bytes. The one with 16 rows counts as two matrices here.
     let height = operation.choose(&[("m8n8", 1), ("m8n16", 1), ("m16n8", 1), ("m16n16", 2)])?;
     let matrices = height * operation.choose(&[("x1", 1), ("x2", 2), ("x4", 4)])?;
@@ -55,21 +55,27 @@ fn places(builder: &mut Builder, operation: &Operation<'_>) -> Option<Vec<Vec<Va
     let pair = builder.binary_constant(Mul, member, 2);
     let (row, column, rows) =
         if operation.has("trans") && is_exact(operation) { (pair, group, 2) } else { (group, pair, 1) };
+    // The lane with the first column has the row's own address.
+    let is_first = builder.compare_constant(Comparison::Equal, column, 0);
+    let alignment = alignment_if(builder, is_first, 16, 2);
     let mut place = |rows_down| {
         let source = builder.binary_constant(Add, row, rows_down);
         let start = Lanes(None).collect(builder, CollectiveKind::Shuffle(source), row_start);
-        builder.offset(start, column, 2)
+        Access { alignment, ..Access::plain(builder.offset(start, column, 2)) }
     };
     Some((0..matrices).map(|matrix| (0..rows).map(|below| place(8 * matrix + below)).collect()).collect())
 }
 
+fn alignment_if(builder: &mut Builder, condition: Value, then: u64, otherwise: u64) -> Option<Value> {
+    let [then, otherwise] = [then, otherwise].map(|bytes| builder.constant(Type::I32, bytes));
+    Some(builder.select(condition, then, otherwise))
+}
+
 fn load_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    let fragments = places(builder, operation)?.into_iter().map(|places| match *places {
-        [low, high] => {
-            let halves = [builder.load(low, Type::I16), builder.load(high, Type::I16)];
-            builder.pack(&halves, Type::I32)
-        }
-        _ => builder.load(places[0], Type::I32),
+    let fragments = places(builder, operation)?.into_iter().map(|places| {
+        let ty = Type::Int(32 / places.len() as u32);
+        let parts: Vec<_> = places.into_iter().map(|place| builder.emit(Action::Load(place), &[ty])[0]).collect();
+        if let [whole] = parts[..] { whole } else { builder.pack(&parts, Type::I32) }
     });
     let fragments = fragments.collect();
     if is_exact(operation) { Some(fragments) } else { unknown(builder, operation) }
@@ -81,7 +87,9 @@ fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     for (places, &fragment) in matrices.iter().zip(fragments) {
         let fragment = if is_exact(operation) { fragment } else { builder.unknown(operation.name, Type::I32) };
         let parts = builder.unpack(fragment, 32 / places.len() as u32);
-        places.iter().zip(parts).for_each(|(&place, part)| builder.store(place, part));
+        for (place, part) in places.iter().zip(parts) {
+            builder.effect(Action::Store(place.clone(), Values::from_slice(&[part])));
+        }
     }
     (matrices.len() == fragments.len()).then(Vec::new)
 }
@@ -120,7 +128,10 @@ fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
         let line = builder.convert(line, Sign::Unsigned, Type::I64);
         let distance = builder.binary(Mul, line, pitch);
         let address = builder.offset(start, distance, 1);
-        let mut line = span(builder, address, bytes);
+        // The tile starts at a multiple of 32 bytes, and its pitch is one of 16.
+        let is_first = builder.compare_constant(Comparison::Equal, line, 0);
+        let mut line = span(builder, address, bytes, 1);
+        line.access.alignment = alignment_if(builder, is_first, 32, 16);
         line.access.made_by = Scope::Warp;
         builder.touch(line, stores);
     });

@@ -65,19 +65,21 @@ pub fn pointer(builder: &mut Builder, address: Value) -> Value {
 }
 
 /// A plain access of `length` bytes, which is unsigned.
-pub(super) fn span(builder: &mut Builder, address: Value, length: Value) -> CopySide {
+pub(super) fn span(builder: &mut Builder, address: Value, length: Value, alignment: u64) -> CopySide {
     let access = Access::plain(pointer(builder, address));
-    CopySide { access, length: builder.convert(length, Sign::Unsigned, Type::I64) }
+    CopySide { access: builder.aligned(access, alignment), length: builder.convert(length, Sign::Unsigned, Type::I64) }
 }
 
 fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address] = operation.take()?;
-    Some(builder.emit(Action::Load(Access::plain(address)), operation.results).into_vec())
+    // The second operand, where there is one, is the alignment.
+    let alignment = operation.operands.get(1).copied().filter(|bytes| builder.type_of(*bytes) == Type::I32);
+    Some(builder.emit(Action::Load(Access { alignment, ..Access::plain(address) }), operation.results).into_vec())
 }
 
 fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address, bytes] = operation.take()?;
-    let to = Some(span(builder, address, bytes));
+    let to = Some(span(builder, address, bytes, 8));
     let fill = Some(builder.constant(Type::I8, 0));
     builder.transfer(to, None, fill, Completion::Now);
     Some(Vec::new())
@@ -85,7 +87,7 @@ fn clear(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 
 fn discard(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [address, bytes] = operation.take()?;
-    let to = span(builder, address, bytes);
+    let to = span(builder, address, bytes, 128);
     builder.touch(to, true);
     Some(Vec::new())
 }

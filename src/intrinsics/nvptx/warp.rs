@@ -22,17 +22,13 @@ pub(super) const ROWS: &[Row] = &[
 pub(super) struct Lanes(pub Option<Value>);
 
 impl Lanes {
-    fn of(builder: &Builder, mask: Value) -> Self {
-        Self((builder.constant_of(mask) != Some(u32::MAX.into())).then_some(mask))
-    }
-
     /// Takes the mask off the front of the operands of a `sync` form.
     fn split<'a>(builder: &mut Builder, operation: &Operation<'a>) -> Option<(Self, &'a [Value])> {
         if !operation.has("sync") {
             builder.conventions().meets_by_mask = false;
             return Some((Self(None), operation.operands));
         }
-        operation.operands.split_first().map(|(&mask, rest)| (Self::of(builder, mask), rest))
+        operation.operands.split_first().map(|(&mask, rest)| (Self(Some(mask)), rest))
     }
 
     pub fn collect(self, builder: &mut Builder, kind: CollectiveKind, operand: Value) -> Value {
@@ -144,7 +140,7 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
         let others = [("add", Add), ("and", And), ("or", Or), ("xor", Xor)];
         Combine::Integer(operation.choose(&extremes).or(operation.choose(&others))?)
     };
-    Some(vec![Lanes::of(builder, mask).collect(builder, CollectiveKind::Reduce(combine), value)])
+    Some(vec![Lanes(Some(mask)).collect(builder, CollectiveKind::Reduce(combine), value)])
 }
 
 /// Gives the leader's lane, and whether this is it.

@@ -70,7 +70,7 @@ pub const ROWS: &[Row] = &[
 
 /// Reads a parameter that the user does not pass, and declares it at its first use.
 pub fn named_parameter(b: &mut Builder, name: &str, kind: ParameterKind) -> Value {
-    let parameter = Parameter { name: name.to_owned(), position: None, kind };
+    let parameter = Parameter { name: name.to_owned(), position: None, kind, is_unsigned: false };
     match (b.interface().parameters.iter().position(|known| *known == parameter), kind) {
         (None, _) => b.add_parameter(parameter),
         (Some(_), ParameterKind::Buffer(buffer)) => b.buffer(buffer),

@@ -92,6 +92,7 @@ impl Printer<'_> {
             Action::Unsupported(what) => {
                 self.with_types(Call::new("unsupported"), results).operands([quote(what, '"')]).finish()
             }
+            Action::Watch(_) => unreachable!("an instrumented model is never printed"),
             Action::Each { .. } => unreachable!("`each` takes several lines, so it is written as a statement"),
         };
         text.into()
@@ -124,7 +125,7 @@ impl Printer<'_> {
                 .operands(values.iter().map(|&it| self.untyped(it)))
                 .finish();
         };
-        let holds_floats = self.kernel.interface.buffer(buffer).element.is_some_and(|it| it.is_float);
+        let holds_floats = self.kernel.interface.buffer(buffer).element.is_some_and(|it| it.is_float());
         format!("{element} = {}", if holds_floats { self.float(values[0], true) } else { self.typed(values[0]) })
     }
 
@@ -140,6 +141,7 @@ impl Printer<'_> {
             .operands([self.untyped(access.pointer)])
             .option("texel", texel)
             .option("mask", access.mask.map(|mask| self.untyped(mask)))
+            .option("align", access.alignment.map(|bytes| self.typed(bytes)))
     }
 
     fn transfer(&mut self, transfer: &Transfer) -> Call {

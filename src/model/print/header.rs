@@ -40,6 +40,7 @@ impl Printer<'_> {
     fn parameter(&self, position: usize) -> String {
         let parameter = &self.kernel.interface.parameters[position];
         let kind = match parameter.kind {
+            ParameterKind::Integer(bits) if parameter.is_unsigned => format!("u{bits}"),
             ParameterKind::Integer(bits) => format!("i{bits}"),
             ParameterKind::Float(bits) => format!("f{bits}"),
             ParameterKind::Buffer(id) if self.names.declared_by[id.index()] == Some(position) => {
@@ -89,7 +90,7 @@ fn shape(buffer: &Buffer, is_parameter: bool) -> String {
     let stride = buffer.element_bytes();
     let element = match buffer.element {
         None => "bytes".into(),
-        Some(Element { is_float, .. }) => format!("{}{}", if is_float { 'f' } else { 'i' }, u128::from(stride) * 8),
+        Some(element) => format!("{}{}", initial(element.kind), u128::from(stride) * 8),
     };
     let mut words = vec![match buffer.size {
         None => format!("{element}[]"),
@@ -97,6 +98,8 @@ fn shape(buffer: &Buffer, is_parameter: bool) -> String {
         Some(size) => format!("{element}[] bytes {size}"),
     }];
     let usual = if buffer.is_guessed { 1 } else { words::default_alignment(buffer, is_parameter) };
+    let is_composite = stride <= 8 && buffer.element.is_some_and(|element| element.kind == ElementKind::Composite);
+    words.extend(is_composite.then(|| "composite".into()));
     words.extend(buffer.is_guessed.then(|| "guessed".into()));
     words.extend((buffer.alignment != usual).then(|| format!("align {}", buffer.alignment)));
     words.extend(buffer.restrict.then(|| "restrict".into()));
@@ -105,6 +108,14 @@ fn shape(buffer: &Buffer, is_parameter: bool) -> String {
     words.extend(buffer.aliases.iter().map(|alias| format!("alias {}", quote(alias, '"'))));
     words.extend(buffer.contents.as_deref().map(|bytes| contents(bytes, stride)));
     words.join(" ")
+}
+
+fn initial(kind: ElementKind) -> char {
+    match kind {
+        ElementKind::Integer(Sign::Signed) | ElementKind::Composite => 'i',
+        ElementKind::Integer(Sign::Unsigned) => 'u',
+        ElementKind::Float => 'f',
+    }
 }
 
 fn contents(bytes: &[u8], stride: u64) -> String {

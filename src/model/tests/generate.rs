@@ -23,7 +23,7 @@ pub fn graph(seed: u64) -> Graph {
     let mut builder = Builder::new(Interface::default());
     let mut random = Rng::with_seed(seed);
     let kind = ParameterKind::Buffer(builder.add_buffer(Buffer::new("out", Space::Global)));
-    let out = builder.add_parameter(Parameter { name: "out".into(), position: None, kind });
+    let out = builder.add_parameter(Parameter { name: "out".into(), position: None, kind, is_unsigned: false });
     let variables = [Some("i"), Some("i"), Some("for"), None].map(|name| builder.variable(Type::I32, name)).into();
     let flag = builder.variable(Type::BOOL, None);
     let slots = ["s", ""].map(|it| builder.stack_slot(it, SLOT_BYTES));

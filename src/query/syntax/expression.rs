@@ -2,6 +2,7 @@
 
 use std::iter::Peekable;
 
+use itertools::Itertools;
 use pest::iterators::Pairs;
 
 use super::{Expression, ExpressionKind, ParseNode, QueryError, Reader, Rule, part};
@@ -70,9 +71,23 @@ impl Reader<'_> {
                 Ok([inner]) => return Ok(Expression { span, ..inner }),
                 Err(parts) => ExpressionKind::Tuple(parts),
             },
+            Rule::universal => return self.universal(&node),
             _ => self.reference(&node)?,
         };
         Ok(Expression { kind, span })
+    }
+
+    /// One `all` inside another, for each variable.
+    fn universal(&self, node: &ParseNode) -> Result<Expression, QueryError> {
+        let mut whole = self.expression(part(node, Rule::expression))?;
+        for range in children(node, Rule::range).collect_vec().into_iter().rev() {
+            let (low, high) = self.expressions(&range)?.into_iter().collect_tuple().expect("a range has two ends");
+            for name in children(&range, Rule::name).collect_vec().into_iter().rev() {
+                let kind = ExpressionKind::All(self.name(&name), Box::new([low.clone(), high.clone(), whole]));
+                whole = Expression { kind, span: self.span_of(node) };
+            }
+        }
+        Ok(whole)
     }
 
     fn reference(&self, node: &ParseNode) -> Result<ExpressionKind, QueryError> {

@@ -24,12 +24,14 @@ use crate::text::parse::child;
 /// The words that begin a statement.
 pub const STARTERS: &[&str] = &[
     "accesses",
+    "alias",
     "allow",
     "arg",
     "assume",
     "assumptions",
     "can",
     "check",
+    "contents",
     "def",
     "draw",
     "exists",

@@ -27,6 +27,10 @@ impl Reader<'_> {
             Rule::launch => self.assignments(node, Constraint::Launch)?,
             Rule::argument => self.assignments(node, Constraint::Argument)?,
             Rule::size => self.assignments(node, Constraint::Size)?,
+            Rule::alias => self.assignments(node, Constraint::Alias)?,
+            Rule::contents => {
+                StatementKind::Constrain(vec![Constraint::Contents(name(Rule::path), name(Rule::string))])
+            }
             Rule::assume => {
                 StatementKind::Constrain(value()?.conjuncts().into_iter().map(Constraint::Assume).collect())
             }

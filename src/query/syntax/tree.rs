@@ -48,6 +48,10 @@ pub enum Constraint {
     Argument(Name, Expression),
     Size(Name, Expression),
     Assume(Expression),
+    /// A buffer, and the file that holds what it starts with.
+    Contents(Name, Name),
+    /// A buffer, and where it starts in another.
+    Alias(Name, Expression),
     AllowSameValue,
     AllowAliasing,
     AllowExits,
@@ -58,9 +62,12 @@ impl Constraint {
     /// The value, if it is one that can rule launches out.
     pub fn span(&self) -> Option<&Span> {
         match self {
-            Self::Launch(_, value) | Self::Argument(_, value) | Self::Size(_, value) | Self::Assume(value) => {
-                Some(&value.span)
-            }
+            Self::Launch(_, value)
+            | Self::Argument(_, value)
+            | Self::Size(_, value)
+            | Self::Assume(value)
+            | Self::Alias(_, value) => Some(&value.span),
+            Self::Contents(_, file) => Some(&file.span),
             _ => None,
         }
     }
@@ -73,6 +80,15 @@ impl std::fmt::Display for Constraint {
             Self::Launch(name, value) => return write!(f, "launch {} = {}", name.text, value.span.text()),
             Self::Argument(name, value) => ("arg", name, value),
             Self::Size(name, value) => ("size", name, value),
+            Self::Alias(name, start) => ("alias", name, start),
+            Self::Contents(name, file) => {
+                return write!(
+                    f,
+                    "contents {} = {}",
+                    crate::question::quote(&name.text),
+                    super::string_literal(&file.text)
+                );
+            }
             Self::Assume(condition) => return write!(f, "assume {}", condition.span.text()),
             Self::AllowSameValue => return f.write_str("allow same value"),
             Self::AllowAliasing => return f.write_str("allow aliasing"),
@@ -195,6 +211,8 @@ pub enum ExpressionKind {
     Prefix(char, Box<Expression>),
     Infix(&'static str, Box<Expression>, Box<Expression>),
     If(Box<[Expression; 3]>),
+    /// A variable, and then `low, high, condition`.
+    All(Name, Box<[Expression; 3]>),
 }
 
 impl Expression {
@@ -209,7 +227,7 @@ impl Expression {
     }
 }
 
-pub const CLASSES: [(&str, Class); 8] = [
+pub const CLASSES: [(&str, Class); 9] = [
     ("load", Class::Load),
     ("store", Class::Store),
     ("atomic", Class::Atomic),
@@ -218,4 +236,5 @@ pub const CLASSES: [(&str, Class); 8] = [
     ("access", Class::Access),
     ("barrier", Class::Barrier),
     ("assert", Class::Assert),
+    ("misuse", Class::Misuse),
 ];

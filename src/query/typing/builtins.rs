@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{Expression, Name, NameScope, QueryError, Typed, Value, expect_arguments, operators};
-use crate::ir::Axis;
-use crate::question::{Expr, Field, Operator, Relation};
+use crate::ir::{Axis, Flaw};
+use crate::question::{Expr, Field, Operator, Relation, Table};
 use crate::text::phrase::nearest;
 
 pub struct BuiltinEntry<Meaning> {
@@ -32,6 +32,10 @@ const fn number(field: Field) -> Reading {
 
 const fn flag(field: Field) -> Reading {
     Reading::One(Value::Truth, field)
+}
+
+const fn flawed(flaw: Flaw) -> Reading {
+    flag(Field::Flawed(flaw))
 }
 
 pub const FIELDS: &[BuiltinEntry<Reading>] = &[
@@ -63,12 +67,18 @@ pub const FIELDS: &[BuiltinEntry<Reading>] = &[
         "\"thread\" < \"warp\" < \"block\" < \"cluster\" < \"device\"",
     ),
     row("extent", number(Field::Extent), "the buffer's size in bytes, where it is known"),
+    row("alignment", number(Field::Alignment), "what its instruction needs the address to be a multiple of"),
     row("sized", flag(Field::Sized), "the buffer's size is known"),
     row("writes", flag(Field::Writes), "it writes"),
     row("atomic", flag(Field::Atomic), "it is atomic"),
     row("asynchronous", flag(Field::Asynchronous), "a copy makes it, at any time until that is waited for"),
     row("missed", flag(Field::Missed), "a thread that this barrier waits for does not reach it"),
     row("fails", flag(Field::Fails), "this assertion fails"),
+    row("undefined", flawed(Flaw::Undefined), "it uses a signed overflow, a division by 0 or an oversized shift"),
+    row("wrapped", flawed(Flaw::Wrapped), "its address has a narrow offset that wrapped before it was widened"),
+    row("stray", flawed(Flaw::Stray), "it uses a value shuffled from a lane that took no part"),
+    row("unnamed", flawed(Flaw::Unnamed), "its mask leaves out its own lane"),
+    row("unmatched", flawed(Flaw::Unmatched), "its mask names a live lane that never comes"),
 ];
 
 #[derive(Clone, Copy)]
@@ -79,6 +89,7 @@ pub enum Primitive {
     Least,
     Greatest,
     Magnitude,
+    Zeroed,
 }
 
 pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
@@ -95,6 +106,7 @@ pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
     row("min", Primitive::Least, "(x, y): the lesser"),
     row("max", Primitive::Greatest, "(x, y): the greater"),
     row("abs", Primitive::Magnitude, "(x): the magnitude"),
+    row("zeroed", Primitive::Zeroed, "(buffer): the launch finds nothing but zeros in it"),
 ];
 
 impl NameScope<'_> {
@@ -131,12 +143,16 @@ impl NameScope<'_> {
 
     pub(super) fn subscript(&self, list: &Expression, index: &Expression) -> Typed<Value> {
         match self.value(list)? {
-            Value::Any => Ok(Value::Any),
+            Value::Any => self.integer(index).map(|_| Value::Any),
+            buffer @ Value::Buffer(_) => match self.as_table(buffer, &list.span)? {
+                Some(table) => self.element(table, self.integer(index)?, &list.span),
+                None => Ok(Value::Any),
+            },
             Value::List(binder, field, count) => match usize::try_from(self.constant(index)?) {
                 Ok(index) if index < count => Ok(Value::Integer(Expr::Field(binder, field(index)))),
                 _ => Err(QueryError::new(&index.span, format!("the index must be from 0 to {}", count - 1))),
             },
-            other => Err(other.is_not("`loops` or `texel`", &list.span)),
+            other => Err(other.is_not("a buffer, `loops` or `texel`", &list.span)),
         }
     }
 
@@ -144,7 +160,7 @@ impl NameScope<'_> {
         let primitive = PRIMITIVES.iter().find(|it| it.name == name.text).ok_or_else(|| self.no_function(name))?;
         let count = match primitive.meaning {
             Primitive::SameValueAllowed => 0,
-            Primitive::Magnitude => 1,
+            Primitive::Magnitude | Primitive::Zeroed => 1,
             Primitive::Relation(_) | Primitive::Least | Primitive::Greatest => 2,
             Primitive::Together => 3,
         };
@@ -157,6 +173,11 @@ impl NameScope<'_> {
             Primitive::Together => related(Relation::Together(self.named_scope(&arguments[2])?)),
             Primitive::SameValueAllowed => {
                 Ok(Value::Truth(Expr::Truth(self.subject.is_some_and(|it| it.allows_same_value))))
+            }
+            Primitive::Zeroed => {
+                self.expect_assumption(&name.span)?;
+                let table = self.as_table(self.value(&arguments[0])?, &arguments[0].span)?;
+                Ok(Value::Truth(table.map_or(Expr::Truth(true), Table::zeroed)))
             }
             Primitive::Least => self.extreme(false, integer(0)?, integer(1)?, name),
             Primitive::Greatest => self.extreme(true, integer(0)?, integer(1)?, name),

@@ -5,6 +5,7 @@
 mod builtins;
 mod names;
 mod operators;
+mod tables;
 mod value;
 
 use std::cell::{Cell, RefCell};
@@ -43,7 +44,9 @@ pub struct NameScope<'a> {
     subject: Option<KernelContext<'a>>,
     binders: Vec<Binder>,
     locals: Vec<(String, Value)>,
-    /// As in C, an integer may stand for "it is not 0".
+    /// How many variables of `all` are bound around it.
+    variables: usize,
+    /// It is an assumption: `all` may occur, and as in C an integer may stand for "it is not 0".
     is_lenient: bool,
     nodes: Rc<Cell<usize>>,
     names_used: Rc<RefCell<BTreeSet<String>>>,
@@ -54,7 +57,7 @@ type Typed<T> = Result<T, QueryError>;
 impl<'a> NameScope<'a> {
     pub fn new(library: &'a Library, subject: Option<KernelContext<'a>>) -> Self {
         let (binders, locals, nodes, names_used) = Default::default();
-        Self { library, subject, binders, locals, is_lenient: false, nodes, names_used }
+        Self { library, subject, binders, locals, variables: 0, is_lenient: false, nodes, names_used }
     }
 
     /// With the definitions that were in force somewhere else.
@@ -72,6 +75,9 @@ impl<'a> NameScope<'a> {
     /// The search's binders stay in scope.
     pub fn question(&mut self, search: &Search) -> Typed<Question> {
         for binder in &search.binders {
+            if binder.class == Class::Misuse && search.binders.len() > 1 {
+                return Err(QueryError::new(&binder.name.span, "a query about a misuse binds no other event"));
+            }
             self.locals.push((binder.name.text.clone(), Value::Event(self.binders.len())));
             self.binders.push(self.binder(binder.class, &binder.selectors)?);
         }
@@ -172,6 +178,7 @@ impl<'a> NameScope<'a> {
             ExpressionKind::Prefix(operator, operand) => self.prefix(*operator, operand),
             ExpressionKind::Infix(operator, left, right) => self.infix(operator, left, right),
             ExpressionKind::If(parts) => self.choice(parts),
+            ExpressionKind::All(variable, parts) => self.universal(variable, parts, span),
         }
     }
 

@@ -54,7 +54,7 @@ pub fn known_names(interface: &Interface) -> impl Iterator<Item = &String> {
 
 pub fn narrow(mut binder: Binder, selectors: &Selectors, kernel: &Kernel) -> Typed<Binder> {
     if let Some(name) = &selectors.within {
-        if matches!(binder.class, Class::Barrier | Class::Assert) {
+        if matches!(binder.class, Class::Barrier | Class::Assert | Class::Misuse) {
             return Err(QueryError::new(&name.span, "only accesses are in a buffer"));
         }
         let buffers = named_buffers(&kernel.interface, name);

@@ -34,6 +34,9 @@ impl Value {
             Self::Float(_) | Self::FloatParameter => {
                 Err(self.is_not("an integer", span).with_help("queries have no arithmetic on floats"))
             }
+            Self::Buffer(_) => {
+                Err(self.is_not("an integer", span).with_help(format!("its first element is `{}[0]`", span.text())))
+            }
             Self::Tuple(_) => Err(self.is_not("an integer", span).with_help("pick a part with `.x`, `.y` or `.z`")),
             _ => Err(self.is_not("an integer", span)),
         }

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::{Answer, Asked, QueryRunner, Verdict};
-use crate::advice::{required_size, without_barriers};
+use crate::advice::{leaves, required_size, without_barriers};
 use crate::ir::{BufferId, Site, SiteKind};
 use crate::question::{Binder, Expr, Field, Operator, Question, print};
-use crate::session::task::Properties;
+use crate::session::task::Property;
 use crate::session::{AnswerKind, Check};
 
 impl QueryRunner<'_> {
-    pub(super) fn when_safe(&mut self, properties: Properties) -> Asked<Answer> {
+    pub(super) fn when_safe(&mut self, properties: Vec<Property>) -> Asked<Answer> {
         let mut checked = self.check_properties(properties);
         self.seek_conditions(&mut checked);
         let failing = checked.into_iter().map(|it| it.check).filter(|it| it.verdict != Verdict::Proved).collect_vec();
@@ -53,7 +53,10 @@ impl QueryRunner<'_> {
         let mut explanation = None;
         for &property in properties {
             let question = self.kernel.standard(property);
-            let mut check = self.check_properties(vec![(property.to_owned(), question)]).remove(0).check;
+            let mut check = self
+                .check_properties(vec![Property { name: property.to_owned(), is_standard: true, question }])
+                .remove(0)
+                .check;
             if check.verdict == Verdict::Refuted {
                 check.witnesses.truncate(1);
                 return Ok(Some(check));
@@ -68,9 +71,10 @@ impl QueryRunner<'_> {
         let accesses = Question::any_event(Binder::accesses_to(buffer));
         let formula = self.with_engine(|engine| required_size(engine, buffer))?;
         if let Some(size) = formula.as_ref().ok().filter(|size| !matches!(size, Expr::Integer(_))) {
+            let outside = leaves(buffer, size.clone());
             let size = print(size, self.kernel.interface());
             let answer = Answer::new(AnswerKind::Bounded, format!("{size} bytes hold every access to {name}"));
-            return Ok(Answer { expression: Some(size), ..answer });
+            return Ok(self.unless_wrapping(Answer { expression: Some(size), ..answer }, &outside));
         }
         let offset = Expr::Field(0, Field::Offset);
         let size = Expr::Field(0, Field::Size);
@@ -91,6 +95,8 @@ impl QueryRunner<'_> {
         if let (AnswerKind::Exact, Some(bytes)) = (answer.kind, answer.value) {
             answer.sentence = format!("{name} needs {bytes} bytes");
         }
-        Ok(Answer { expression: answer.bound.map(|bytes| bytes.to_string()), ..answer })
+        let outside = answer.bound.map(|bytes| leaves(buffer, bytes.into()));
+        let answer = Answer { expression: answer.bound.map(|bytes| bytes.to_string()), ..answer };
+        Ok(outside.iter().fold(answer, |answer, outside| self.unless_wrapping(answer, outside)))
     }
 }

@@ -56,7 +56,7 @@ impl QueryRunner<'_> {
         })
     }
 
-    fn ways_in_run(&self, Counterexample { input, events }: &Counterexample, binder: &Binder) -> usize {
+    fn ways_in_run(&self, Counterexample { input, events, .. }: &Counterexample, binder: &Binder) -> usize {
         let interface = self.kernel.interface();
         let pinned = self.about(self.kernel.with(|assumptions| {
             assumptions.launch.block = Some(input.geometry.block);

@@ -9,10 +9,10 @@ use super::{Asked, QueryRunner, Verdict};
 use crate::advice;
 use crate::budget::{Budget, limits};
 use crate::engine::{Counterexample, Coverage, vacuities};
-use crate::question::{Question, print};
+use crate::question::{Expr, Question, print};
 use crate::session::Check;
 use crate::session::notes::note_speculation;
-use crate::session::task::Properties;
+use crate::session::task::Property;
 
 /// A check, with what it takes to look for a condition.
 pub(super) struct CheckedProperty {
@@ -22,7 +22,7 @@ pub(super) struct CheckedProperty {
 }
 
 impl QueryRunner<'_> {
-    pub(super) fn check(&mut self, properties: Properties) -> Vec<Check> {
+    pub(super) fn check(&mut self, properties: Vec<Property>) -> Vec<Check> {
         let mut checked = self.check_properties(properties);
         if checked.iter().any(|it| it.check.verdict == Verdict::Proved) {
             self.warnings.extend(self.qualify(vacuities).into_iter().flatten());
@@ -34,14 +34,21 @@ impl QueryRunner<'_> {
         checked.into_iter().map(|it| it.check).collect()
     }
 
-    pub(super) fn check_properties(&mut self, properties: Properties) -> Vec<CheckedProperty> {
-        let questions = properties.iter().map(|(name, question)| self.without_allowed(name, question)).collect_vec();
+    pub(super) fn check_properties(&mut self, properties: Vec<Property>) -> Vec<CheckedProperty> {
+        let questions = properties.iter().map(|it| self.without_allowed(&it.name, &it.question)).collect_vec();
         let findings = self.decide_all(&questions.iter().collect_vec(), self.options.most_faults);
-        if let Some((_, race)) = properties.iter().find(|(name, _)| name == "race") {
-            self.warn_of_idle_allowances(race);
+        if let Some(race) = properties.iter().find(|it| it.name == "race") {
+            self.warn_of_idle_allowances(&race.question);
         }
         let all = itertools::izip!(properties, questions, findings);
-        all.map(|((name, _), question, finding)| self.word_check(name, question, finding)).collect()
+        let checked =
+            all.map(|(property, question, finding)| self.word_check(Property { question, ..property }, finding));
+        let checked = checked.collect_vec();
+        let is_overflow = |check: &Check| check.is_standard && check.property == "overflow";
+        self.needs_no_overflow = checked
+            .iter()
+            .any(|it| is_overflow(&it.check) && (it.check.verdict == Verdict::Proved || checked.len() == 1));
+        checked
     }
 
     fn without_allowed(&self, property: &str, question: &Question) -> Question {
@@ -55,7 +62,8 @@ impl QueryRunner<'_> {
         self.warnings.extend(warnings);
     }
 
-    fn word_check(&mut self, property: String, question: Question, finding: Asked<SearchResult>) -> CheckedProperty {
+    fn word_check(&mut self, property: Property, finding: Asked<SearchResult>) -> CheckedProperty {
+        let Property { name: property, is_standard, question } = property;
         let verdict = match &finding {
             Ok(SearchResult::Impossible(proof)) => {
                 self.keep_proof(&property, proof);
@@ -68,15 +76,24 @@ impl QueryRunner<'_> {
         let fault = found.first().cloned();
         let mut witnesses = self.witnesses(found);
         witnesses.iter_mut().for_each(|witness| note_speculation(&self.kernel.loaded.model, witness));
-        let coverage =
-            (property == "bounds").then(|| self.qualify(|engine, summary| Coverage::of(engine.kernel(), summary)));
-        let Coverage { unsized_buffers, has_unknown_pointers, has_sized_buffers } =
-            coverage.flatten().unwrap_or_default();
+        for (witness, fault) in witnesses.iter_mut().zip(found).filter(|_| self.options.seeks_conditions) {
+            let fact = self.with_engine(|engine| advice::excluding_fact(engine, fault)).ok().flatten();
+            witness.excluded_by = fact.map(|fact| self.words(&fact));
+        }
+        let coverage = || self.qualify(|engine, summary| Coverage::of(engine.kernel(), summary)).unwrap_or_default();
+        let Coverage { unsized_buffers, has_unknown_pointers, has_sized_buffers } = match property.as_str() {
+            "bounds" => coverage(),
+            "alignment" if is_standard => {
+                Coverage { unsized_buffers: Vec::new(), has_sized_buffers: true, ..coverage() }
+            }
+            _ => Coverage::default(),
+        };
         let allowances = self.kernel.assumptions().allowances.iter().filter(|_| property == "race");
         let leaves_out = has_unknown_pointers || !unsized_buffers.is_empty();
         let check = Check {
             allowed: allowances.map(|allowance| allowance.text.clone()).collect(),
             property,
+            is_standard,
             verdict,
             witnesses,
             safe_if: None,
@@ -88,22 +105,46 @@ impl QueryRunner<'_> {
         CheckedProperty { check, question, fault }
     }
 
-    /// One condition for all that is not proved is the most useful. Failing that, each fault may have its own.
+    /// One condition for all that is not proved is the most useful. Bounds against overflow take several clauses
+    /// of their own, so they are sought last, on top of what the other properties need.
     pub(super) fn seek_conditions(&self, checked: &mut [CheckedProperty]) {
-        let failing = checked.iter_mut().filter(|it| it.check.verdict != Verdict::Proved).collect_vec();
-        let Some(fault) = failing.iter().find_map(|it| it.fault.as_ref()) else { return };
+        let failing = checked.iter_mut().filter(|it| it.check.verdict != Verdict::Proved);
+        let (overflows, mut others): (Vec<_>, Vec<_>) = failing.partition(|it| it.question.is_about_overflow());
+        let mut joint = self.seek_joint_condition(&mut others);
+        for overflow in overflows {
+            let extend = |given| {
+                let budget = Budget::of(limits::JOINT_PRECONDITION);
+                self.with_engine(|engine| advice::also_safe_if(engine, given, &overflow.question, budget)).ok()?
+            };
+            joint = joint.as_ref().and_then(extend);
+            match &joint {
+                Some(joint) => {
+                    others.push(overflow);
+                    others.iter_mut().for_each(|it| it.check.safe_if = Some(self.words(joint)));
+                }
+                None => _ = self.seek_joint_condition(&mut [overflow]),
+            }
+        }
+    }
+
+    /// Failing that, each fault may have its own.
+    fn seek_joint_condition(&self, failing: &mut [&mut CheckedProperty]) -> Option<Expr> {
+        let fault = failing.iter().find_map(|it| it.fault.as_ref())?;
         let joint =
             self.safe_if(&failing.iter().map(|it| &it.question).collect_vec(), fault, limits::JOINT_PRECONDITION);
         let try_each = joint.is_none() && failing.len() > 1;
         for CheckedProperty { check, question, fault } in failing {
             let own = || self.safe_if(&[question], fault.as_ref().filter(|_| try_each)?, limits::SINGLE_PRECONDITION);
-            check.safe_if = joint.clone().or_else(own);
+            check.safe_if = joint.clone().or_else(own).map(|condition| self.words(&condition));
         }
+        joint
     }
 
-    fn safe_if(&self, questions: &[&Question], fault: &Counterexample, work: u64) -> Option<String> {
-        let condition =
-            self.with_engine(|engine| advice::safe_if(engine, questions, fault, Budget::of(work))).ok()??;
-        Some(print(&condition, self.kernel.interface()))
+    fn safe_if(&self, questions: &[&Question], fault: &Counterexample, work: u64) -> Option<Expr> {
+        self.with_engine(|engine| advice::safe_if(engine, questions, fault, Budget::of(work))).ok()?
+    }
+
+    fn words(&self, condition: &Expr) -> String {
+        print(condition, self.kernel.interface())
     }
 }

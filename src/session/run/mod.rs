@@ -20,12 +20,14 @@ use super::{Answer, Explanation, Options, Outcome, Reply, Verdict, Witness, Writ
 use crate::budget::{Cancellation, contain};
 use crate::engine::{Counterexample, Engine, Unknown, describe_assumptions};
 use crate::model;
+use crate::question::Field;
 use crate::summary::{Precision, Reliance, Summary};
 
 pub(super) fn run_query(PlannedQuery { origin, kernel, task, warnings }: PlannedQuery, options: &Options) -> Outcome {
     let mut runner = QueryRunner::new(kernel.clone(), options, Cancellation::new(options.timeout, &options.interrupt));
     runner.warnings = [kernel.loaded.warnings(), &kernel.assumptions().warnings, &warnings].concat();
     let verdict = task.is_claim().then_some(Verdict::Unknown);
+    let not_run = if let Task::Check(properties) = &task { properties.not_run.clone() } else { Vec::new() };
     let reply = contain(|| runner.reply(task)).map_err(Explanation::from).flatten();
     let has_proof = options.keeps_proofs && verdict.is_some();
     let interface = kernel.interface();
@@ -39,6 +41,7 @@ pub(super) fn run_query(PlannedQuery { origin, kernel, task, warnings }: Planned
         proof: has_proof
             .then(|| WrittenProof { model: model::print(&kernel.loaded.model), obligations: runner.obligations }),
         warnings: runner.warnings.into_iter().unique().collect(),
+        not_run,
         origin,
     }
 }
@@ -52,6 +55,8 @@ struct QueryRunner<'a> {
     /// What the proofs so far take for granted.
     reliances: BTreeSet<Reliance>,
     obligations: Vec<WrittenObligation>,
+    /// Overflow has been ruled out, or is all that was asked about.
+    needs_no_overflow: bool,
 }
 
 type Asked<T> = Result<T, Explanation>;
@@ -65,6 +70,7 @@ impl<'a> QueryRunner<'a> {
             warnings: Vec::new(),
             reliances: BTreeSet::new(),
             obligations: Vec::new(),
+            needs_no_overflow: false,
         }
     }
 
@@ -74,8 +80,12 @@ impl<'a> QueryRunner<'a> {
     }
 
     fn reply(&mut self, task: Task) -> Asked<Reply> {
+        let has_pointers = self.kernel.interface().buffer_ids().any(|id| self.kernel.interface().is_parameter(id));
+        if has_pointers && task.questions().iter().any(|question| question.reads(Field::Alignment)) {
+            self.reliances.insert(Reliance::Allocated);
+        }
         let answer = match task {
-            Task::Check(properties) => return Ok(Reply::Checks(self.check(properties))),
+            Task::Check(properties) => return Ok(Reply::Checks(self.check(properties.wanted))),
             Task::Trace { tid, bid } => return self.trace(tid, bid).map(Reply::Trace),
             Task::Draw { buffer, by_bank, bid, file } => {
                 return self.draw(buffer, by_bank, bid, file).map(Reply::Picture);
@@ -90,7 +100,7 @@ impl<'a> QueryRunner<'a> {
             Task::Extreme { question, objective, greatest, text } => {
                 self.extreme(&question, objective, greatest, &text)
             }
-            Task::WhenSafe(properties) => self.when_safe(properties),
+            Task::WhenSafe(properties) => self.when_safe(properties.wanted),
             Task::DeleteBarrier(sites) => self.delete_barrier(&sites),
             Task::HowLarge(buffer) => self.how_large(buffer),
             Task::Banks(binder) => self.banks(binder),
@@ -128,7 +138,10 @@ impl<'a> QueryRunner<'a> {
 
     /// Witnesses and advice rest on the usual summary's reliances, whatever has been proved.
     fn assumptions(&self) -> Vec<String> {
-        let reliances = &self.qualify(|_, summary| summary.reliances.clone()).unwrap_or_default() | &self.reliances;
+        let mut reliances = &self.qualify(|_, summary| summary.reliances.clone()).unwrap_or_default() | &self.reliances;
+        reliances.retain(|it| {
+            !(self.needs_no_overflow && matches!(it, Reliance::NoOverflow | Reliance::NoPartialOperation))
+        });
         let defaults = self.engine().map(|engine| describe_assumptions(engine, &reliances)).unwrap_or_default();
         itertools::chain!(self.kernel.stated(), self.kernel.loaded.assumptions(), defaults).collect()
     }

@@ -2,7 +2,7 @@
 
 use super::decide::SearchResult;
 use super::{Answer, Asked, QueryRunner, Verdict};
-use crate::advice::Greatest;
+use crate::advice::{Greatest, when_wrapping};
 use crate::engine::vacuities;
 use crate::question::{Expr, Operator, Question};
 use crate::session::AnswerKind;
@@ -12,7 +12,9 @@ const NO_EVENTS: &str = "no launch and no input has such events";
 impl QueryRunner<'_> {
     pub(super) fn search(&self, question: &Question, most: usize) -> Asked<Answer> {
         let witnesses = self.witnesses(self.decide(question, most)?.counterexamples());
-        let Some(first) = witnesses.first() else { return Ok(Answer::new(AnswerKind::None, NO_EVENTS)) };
+        let Some(first) = witnesses.first() else {
+            return Ok(self.unless_wrapping(Answer::new(AnswerKind::None, NO_EVENTS), question));
+        };
         let sentence = match (first.ordered, &first.events[..]) {
             (Some(true), [a, b]) if (a.tid, a.bid) == (b.tid, b.bid) => "one thread does both",
             (Some(true), [a, b]) if a.phase != b.phase && a.bid == b.bid => "a barrier orders these two",
@@ -48,15 +50,25 @@ impl QueryRunner<'_> {
             None => self.warnings.extend(self.qualify(vacuities).into_iter().flatten()),
         }
         self.keep_proof(if is_proof { "prove" } else { "never" }, proof);
-        Ok(Answer::judged(Verdict::Proved, if is_proof { "it holds for every launch and input" } else { NO_EVENTS }))
+        let sentence = if is_proof { "it holds for every launch and input" } else { NO_EVENTS };
+        Ok(self.unless_wrapping(Answer::judged(Verdict::Proved, sentence), faults))
+    }
+
+    /// Of an answer that rests on the question's having no witness: says so if it has one once arithmetic wraps.
+    pub(super) fn unless_wrapping(&self, answer: Answer, question: &Question) -> Answer {
+        let Ok(Some(run)) = self.with_engine(|engine| when_wrapping(engine, question)) else { return answer };
+        let place = run.events.iter().find_map(|event| event.origin()).map(|it| format!(", as at {}", it.location));
+        let caveat = format!("only because runs that overflow are left out{}", place.unwrap_or_default());
+        Answer { sentence: format!("{}, but {caveat}", answer.sentence), needs_no_overflow: true, ..answer }
     }
 
     pub(super) fn extreme(&self, question: &Question, objective: Expr, greatest: bool, text: &str) -> Asked<Answer> {
         let objective = if greatest { objective } else { Expr::binary(Operator::Sub, 0, objective) };
-        Ok(match self.maximise(question, objective)? {
-            None => Answer::new(AnswerKind::None, NO_EVENTS),
-            Some(found) => self.word_extreme(found, greatest, text),
-        })
+        let Some(found) = self.maximise(question, objective.clone())? else {
+            return Ok(self.unless_wrapping(Answer::new(AnswerKind::None, NO_EVENTS), question));
+        };
+        let beyond = found.bound.map(|bound| question.and(Expr::less(bound, objective)));
+        Ok(beyond.iter().fold(self.word_extreme(found, greatest, text), |answer, it| self.unless_wrapping(answer, it)))
     }
 
     /// For a least value, `found` is the greatest of its negation.

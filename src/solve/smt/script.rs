@@ -9,10 +9,12 @@ use std::fmt::Write;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::term::{Anywhere, BitOp, Interval, Symbol, Term, TermKind, TermMap};
+use crate::term::{Anywhere, BitOp, Interval, Role, Symbol, Term, TermKind, TermMap};
 
 /// Applications of one function beyond this many are left unrelated, which only adds solutions.
 const MOST_RELATED: usize = 10;
+/// Of one buffer's first contents. Facts about memory are of no use unless their elements are related.
+const MOST_RELATED_CELLS: usize = 48;
 /// Over the integers, a bitwise operation on more bits than this is only bounded.
 const MOST_BITS: u32 = 33;
 const FALLBACK_WIDTH: u32 = 256;
@@ -122,6 +124,10 @@ impl Script {
         }
         self.is_faithful &= self.theory == Theory::Integers || term.range().signed_bits().is_some();
         let Some(body) = self.body(term) else { return self.declare(term) };
+        // Relating an application in its body to another may have needed this very term.
+        if let Some(name) = self.names.get(term) {
+            return name.clone();
+        }
         let name = format!("t{}", self.names.len());
         let _ = writeln!(self.text, "(define-fun {name} () {} {body})", self.sort(term));
         self.names.insert(term.clone(), name.clone());
@@ -147,12 +153,15 @@ impl Script {
 
     fn relate(&mut self, function: Symbol, application: &Term) {
         let earlier = self.applications.entry(function).or_default();
-        if earlier.len() < MOST_RELATED {
+        if earlier.len() < if function.name.role() == Role::InitialContents { MOST_RELATED_CELLS } else { MOST_RELATED }
+        {
             let others = earlier.clone();
             earlier.push(application.clone());
             for other in others.iter().filter(|other| other.operands().len() == application.operands().len()) {
                 let alike = Term::all(application.operands().iter().zip(other.operands()).map(|(a, b)| a.equals(b)));
-                self.require(&alike.implies(&application.equals(other)));
+                if !alike.is_false() {
+                    self.require(&alike.implies(&application.equals(other)));
+                }
             }
         }
     }

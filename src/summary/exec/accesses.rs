@@ -4,6 +4,7 @@ use super::Executor;
 use crate::analysis::{BufferSet, Criterion, Effects};
 use crate::ir::{
     Access, Completion, Direction, Instruction, ObjectAccess, Scope, SiteRole, Space, Transfer, Update, Value,
+    natural_alignment,
 };
 use crate::summary::memory::StoredBytes;
 use crate::summary::path::PathSegment;
@@ -70,7 +71,8 @@ impl Executor<'_, '_> {
     pub(super) fn transfer(&mut self, instruction: &Instruction, transfer: &Transfer) {
         self.record_mbarrier_access(instruction, Actor::Stream(None));
         let [from, to] = [&transfer.from, &transfer.to].map(|span| {
-            span.as_ref().map(|span| (&span.access, self.values.resolve(&span.access, &self.values.word(span.length))))
+            span.as_ref()
+                .map(|span| (&span.access, self.values.resolve(&span.access, &self.values.word(span.length), 1)))
         });
         let bytes = match (&from, &to) {
             (None, _) => transfer.fill.map(|fill| StoredBytes::Fill(self.values.word(fill))),
@@ -125,7 +127,11 @@ impl Executor<'_, '_> {
     /// Of an access to these values, side by side.
     fn resolve(&self, access: &Access, moved: &[Value]) -> ResolvedAccess {
         let bytes = moved.iter().map(|value| i128::from(self.values.kernel().type_of(*value).bytes())).sum();
-        self.values.resolve(access, &Word::constant(64, bytes))
+        self.values.resolve(
+            access,
+            &Word::constant(64, bytes),
+            natural_alignment(self.values.kernel().type_of(moved[0])),
+        )
     }
 
     /// An access that loads or stores these values. What is stored may be poison, and then it is any value.
@@ -141,7 +147,8 @@ impl Executor<'_, '_> {
 
     fn record_mbarrier_access(&mut self, instruction: &Instruction, actor: Actor) {
         let Some(ObjectAccess { access, direction }) = instruction.action.object_access() else { return };
-        let resolved = self.values.resolve(&access, &Word::constant(64, ObjectAccess::BYTES.into()));
+        let resolved =
+            self.values.resolve(&access, &Word::constant(64, ObjectAccess::BYTES.into()), ObjectAccess::BYTES);
         self.record_access(
             instruction,
             &access,
@@ -181,6 +188,7 @@ impl Executor<'_, '_> {
                     offset: place.offset.clone(),
                     rank: place.rank.clone(),
                     footprint: resolved.footprint.clone(),
+                    alignment: resolved.alignment.clone(),
                     actor: manner.actor.clone(),
                     direction: manner.direction,
                     may_only_read: manner.may_only_read,

@@ -47,6 +47,7 @@ impl Executor<'_, '_> {
                 self.record(sites[SiteRole::Main], word.use_condition(), || Detail::Assert { fails: !&word.term });
                 return self.require(&word);
             }
+            Action::Watch(watch) => self.watch(instruction, *watch),
             Action::Unsupported(name) => {
                 let guard = self.state.path.guard().clone();
                 self.sink.unsupported(UnsupportedOp { name: name.to_string(), location: location.clone(), guard });

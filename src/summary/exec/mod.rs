@@ -6,6 +6,7 @@ mod accesses;
 mod instructions;
 mod join;
 mod loops;
+mod watches;
 
 use super::LoopPolicy;
 use super::ProgramPoint;

@@ -12,8 +12,9 @@ use itertools::Itertools;
 
 use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes};
 use crate::ir::{Access, BufferId, Scope, Space, Value, sign_extend};
+use crate::launch::{look_up, pieces_of};
 use crate::summary::event::repeated;
-use crate::summary::values::{ResolvedAccess, ResolvedAddress, Valuation, Word, initial_contents};
+use crate::summary::values::{ResolvedAccess, ResolvedAddress, Valuation, Word};
 use crate::summary::{Lemma, Loads};
 use crate::term::{Bounds, Interval, Quantity, Substitution, Symbol, SymbolName, Term};
 
@@ -61,7 +62,7 @@ impl MemoryState {
         let bytes = u64::from(unknown.bits.div_ceil(8));
         let is_written = values.analysis().is_written(id);
         if !is_written && matches!(space, Space::Global | Space::Constant) {
-            return Some(Word::new(unknown.bits, unchanged(values, id, bytes, &place.offset)));
+            return Some(with_facts(values, unknown.bits, unchanged(values, id, bytes, &place.offset)));
         }
         let is_steady = match values.precision().loads {
             _ if space == Space::Private => true,
@@ -76,9 +77,15 @@ impl MemoryState {
             values.use_lemma(Lemma::RaceFreedom);
         }
         let contents = self.of(id).cloned().or_else(|| (!is_written).then(Contents::first))?;
-        let older = Word::new(unknown.bits, before_stores(values, id, &contents, bytes, &place.offset));
+        let older = with_facts(values, unknown.bits, before_stores(values, id, &contents, bytes, &place.offset));
         forward(values, &contents.stores, &place.offset, older, unknown)
     }
+}
+
+/// The invariants of loops may need what is assumed of a value, so it goes along with that.
+fn with_facts(values: &Valuation, bits: u32, loaded: Term) -> Word {
+    let facts = values.launch().facts_about(&loaded);
+    Word::new(bits, loaded).with_fact(&facts)
 }
 
 /// What one version of a buffer holds.
@@ -90,7 +97,7 @@ fn before_stores(values: &Valuation, id: BufferId, contents: &Contents, bytes: u
         return 0.into();
     }
     if is_hopeful || is_first && buffer.space == Space::Global {
-        return initial_contents(id, bytes, offset);
+        return values.launch().initial_contents(id, bytes, offset);
     }
     let quantity = Quantity::Contents { buffer: id, version: contents.version, bytes: bytes as u8 };
     let name =
@@ -151,7 +158,7 @@ fn part_of(values: &Valuation, stored: &Stored, start: &Term, bits: u32) -> Opti
 
 /// What a buffer that nothing writes holds.
 fn unchanged(values: &Valuation, buffer: BufferId, bytes: u64, offset: &Term) -> Term {
-    let outside = initial_contents(buffer, bytes, offset);
+    let outside = values.launch().initial_contents(buffer, bytes, offset);
     let Some(table) = &values.interface().buffer(buffer).contents else { return outside };
     let (step, first) = if offset.content() == 0 {
         (1, 0)
@@ -167,22 +174,11 @@ fn unchanged(values: &Valuation, buffer: BufferId, bytes: u64, offset: &Term) ->
     let entries = (indices.low..=indices.high).map(entry).collect_vec();
     let Some((&low, &high)) = entries.iter().minmax().into_option() else { return outside };
     let found = if entries.len() <= MOST_CASES {
-        look_up(&((offset - first).div(&step.into()) - indices.low), &entries)
+        look_up(&pieces_of((indices.low..).zip(entries)), &(offset - first).div(&step.into()))
     } else {
         // Its name says that it is the same function of the offset, within narrower bounds.
         let symbol = outside.symbol().map(|symbol| Symbol { range: Interval::new(low, high), ..symbol });
         symbol.map_or(outside.clone(), |symbol| Term::apply(symbol, outside.operands()))
     };
     offset.lies_in(inside, values.bounds()).select(&found, &outside)
-}
-
-/// `entries[index]`, by halving.
-fn look_up(index: &Term, entries: &[i128]) -> Term {
-    let stride = entries.get(1).map_or(0, |second| second - entries[0]);
-    if entries.iter().tuple_windows().all(|(a, b)| b - a == stride) {
-        return index * stride + entries[0];
-    }
-    let (low, high) = entries.split_at(entries.len() / 2);
-    let beyond = index - low.len() as i128;
-    beyond.non_negative().select(&look_up(&beyond, high), &look_up(index, low))
 }

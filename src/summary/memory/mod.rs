@@ -87,13 +87,11 @@ impl MemoryState {
     pub fn forget(&mut self, values: &mut Valuation, effects: &Effects) {
         let interface = values.interface();
         let launch = values.launch();
-        let writes_alias =
-            interface.buffer_ids().any(|id| launch.aliases(interface, id) && effects.writes.includes(id));
         let admits_others = sync::forgets(&effects.synchronisation) == Forgets::AllButPrivate;
         self.forget_where(values, |buffer, _| {
             effects.writes.includes(buffer)
                 || admits_others && interface.buffer(buffer).space != Space::Private
-                || writes_alias && launch.aliases(interface, buffer)
+                || launch.overlaps.meets(interface, buffer, |other| effects.writes.includes(other))
         });
     }
 
@@ -148,7 +146,7 @@ impl MemoryState {
         for place in &resolved.places {
             self.forget_where(values, |other, contents| match place.buffer {
                 Some(buffer) if buffer == other => place.rank.is_some() || contents.stores.len() >= MOST_STORES,
-                Some(buffer) => launch.aliases(interface, buffer) && launch.aliases(interface, other),
+                Some(buffer) => launch.overlaps.may_share(interface, buffer, other),
                 None => true,
             });
             let tracked = self.0.iter_mut().find(|(buffer, _)| Some(*buffer) == place.buffer);

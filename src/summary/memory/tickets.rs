@@ -39,7 +39,7 @@ impl MemoryState {
     fn ticket(&self, values: &mut Valuation, resolved: &ResolvedAccess, operand: Value, result: Value) -> Option<Word> {
         let [place] = &resolved.places[..] else { return None };
         let launch = values.launch();
-        let buffer = place.buffer.filter(|buffer| !launch.aliases(values.interface(), *buffer))?;
+        let buffer = place.buffer.filter(|buffer| !launch.overlaps.meets(values.interface(), *buffer, |_| true))?;
         if values.precision().loads == Loads::Arbitrary || resolved.footprint.texel().is_some() || place.rank.is_some()
         {
             return None;
@@ -76,8 +76,11 @@ impl MemoryState {
         let is_owner = Term::all(launch.group_key(Scope::Thread).into_iter().zip(0..).map(|(id, index)| {
             Term::function(SymbolName::Function(Quantity::TicketOwner(index)), id.range(), &drawn).equals(&id)
         }));
-        let first = Term::function(SymbolName::Function(Quantity::FirstTicket), Interval::signed(bits), &counter);
-        let ticket = Word::new(bits, first + turn * step).with_fact(&is_owner);
+        let first = match !is_shared && !usage.is_reset && bits.is_multiple_of(8) {
+            true => launch.initial_contents(buffer, (bits / 8).into(), &place.offset),
+            false => Term::function(SymbolName::Function(Quantity::FirstTicket), Interval::signed(bits), &counter),
+        };
+        let ticket = Word::new(bits, &first + turn * step).with_fact(&is_owner.and(&launch.facts_about(&first)));
         Some(Word::select(&resolved.active.test, &ticket, &values.arbitrary(result), values.bounds()))
     }
 }

@@ -12,7 +12,7 @@ mod program_order;
 
 pub use barriers::{
     BarrierCrossing, BarrierId, Departure, LastBarrier, LoopBarriers, SyncDomain, domains, extend_async_lifetimes,
-    participants, ways_to_miss,
+    participants, ways_to_miss, ways_to_misuse,
 };
 pub use ghost::{EndCondition, GhostCounter, GhostSnapshot, GhostState};
 

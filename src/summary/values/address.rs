@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{Valuation, Word};
 use crate::analysis::NEAR_BITS;
 use crate::ir::{Access, BufferId, Interface, Sign, Space};
+use crate::launch::SymbolicLaunch;
 use crate::summary::Footprint;
 use crate::summary::path::PathSegment;
 use crate::term::{Bounds, Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet, visit_all};
@@ -44,6 +45,21 @@ pub fn base(interface: &Interface, id: BufferId) -> Term {
     Term::variable(SymbolName::Base(id), Interval::new(least, end / unit)) * unit
 }
 
+/// The address of a buffer's first byte, in terms of the buffer whose memory it names.
+pub fn placed_base(launch: &SymbolicLaunch, interface: &Interface, id: BufferId) -> Term {
+    let (root, distance) = launch.placement(id);
+    base(interface, root) + distance
+}
+
+/// That each alias in the formula lies where it is said to.
+pub fn alias_facts(formula: &Term, launch: &SymbolicLaunch, interface: &Interface) -> Term {
+    let buffers = formula.symbols(Role::Base).into_iter().filter_map(|base| match base.name()? {
+        SymbolName::Base(buffer) => Some(buffer),
+        _ => None,
+    });
+    Term::all(buffers.map(|buffer| base(interface, buffer).equals(&placed_base(launch, interface, buffer))))
+}
+
 /// The same place in the block of the cluster that has this rank.
 pub fn remote(address: &Term, rank: &Term) -> Term {
     let own = address
@@ -55,12 +71,14 @@ pub fn remote(address: &Term, rank: &Term) -> Term {
 pub struct ResolvedAccess {
     pub places: Vec<ResolvedAddress>,
     pub footprint: Footprint,
+    pub alignment: Term,
     /// Its test is that it touches something.
     pub active: PathSegment,
 }
 
 impl Valuation<'_> {
-    pub fn resolve(&self, access: &Access, size: &Word) -> ResolvedAccess {
+    /// `usual` is the alignment, unless the access states one.
+    pub fn resolve(&self, access: &Access, size: &Word, usual: u64) -> ResolvedAccess {
         let pointer = self.word(access.pointer);
         let mask = access.mask.map(|mask| self.word(mask));
         let texel = access.texel.map(|texel| texel.map(|coordinate| self.word(coordinate)));
@@ -73,7 +91,13 @@ impl Valuation<'_> {
         let is_active = (footprint.size() - 1).non_negative().and(&mask.map_or(Term::truth(true), |mask| mask.term));
         let may_leave = |buffer| self.analysis.distances.may_leave(access.pointer, buffer);
         let locator = Locator { interface: self.interface(), bounds: &self.bounds, may_leave: &may_leave };
-        ResolvedAccess { places: locator.places(&pointer.term), footprint, active: used.with_test(is_active) }
+        let alignment = access.alignment.map_or(i128::from(usual).into(), |bytes| self.number(bytes));
+        ResolvedAccess {
+            places: locator.places(&pointer.term),
+            footprint,
+            alignment,
+            active: used.with_test(is_active),
+        }
     }
 }
 

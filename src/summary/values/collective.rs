@@ -2,11 +2,17 @@
 
 use std::mem::discriminant;
 
+use itertools::Itertools;
+
 use super::{DIVERGENT, Valuation, Word};
 use crate::ir::{BinaryOp, Builtin, Collective, CollectiveKind, Combine, Scope, Sign, Value};
 use crate::launch::bit;
 use crate::summary::{Path, Reliance};
-use crate::term::{Anywhere, Bounds, Interval, Quantity, Role, Substitution, SymbolName, Term};
+use crate::term::{
+    Anywhere, Bounds, Interval, Quantity, Role, Roles, Substitution, SymbolName, Term, TermKind, visit_all,
+};
+
+const MOST_TABULATED: i128 = 1024;
 
 /// Whether all the threads of a block that enter the enclosing loops go round them equally often.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,39 +31,166 @@ struct Arrivals {
 }
 
 impl Arrivals {
+    fn at(path: &Path, lockstep: Lockstep) -> Self {
+        let tests = path.tests().map(|(_, test, _)| test.clone());
+        Self { lockstep, divergent_tests: Term::all(tests.filter(|it| it.mentions(DIVERGENT))) }
+    }
+
+    /// Whether the tests, with another thread's ids, say if that one gets here.
+    fn are_known(&self) -> bool {
+        self.lockstep == Lockstep::Together && !self.divergent_tests.mentions(Role::Havoc)
+    }
+
     /// Whether all threads of a block get here if one does.
     fn is_whole_block(&self) -> bool {
         self.lockstep == Lockstep::Together && self.divergent_tests.is_true()
     }
 }
 
+/// The lanes in a mask, as conditions on [`peer`].
+#[derive(Clone)]
+pub struct LaneSet {
+    pub surely: Term,
+    pub possibly: Term,
+    /// A lane that is in the mask has the same mask if it agrees on this.
+    pub name: Term,
+}
+
+/// The index of some other thread in the group.
+pub fn peer() -> Term {
+    Term::variable(SymbolName::PeerLane, Interval::unsigned(32))
+}
+
+/// A condition on one thread id alone, as the runs of ids at which it holds.
+fn tabulated(condition: &Term) -> Option<Term> {
+    let id =
+        condition.symbols(Roles::ALL).into_iter().exactly_one().ok().filter(|it| it.role() == Some(Role::ThreadId))?;
+    let ids = Some(id.range()).filter(|ids| ids.high <= MOST_TABULATED)?;
+    let holding = (ids.low..=ids.high).filter(|value| condition.evaluate(&|_, _| *value).is_some_and(|it| it != 0));
+    let runs = holding.map(|value| Interval::new(value, value)).coalesce(|run, next| match run.high + 1 == next.low {
+        true => Ok(Interval::new(run.low, next.high)),
+        false => Err((run, next)),
+    });
+    Some(Term::any(runs.map(|run| id.lies_in(run, &Anywhere))))
+}
+
 impl Valuation<'_> {
+    pub fn members(&self, mask: Value) -> LaneSet {
+        let name = self.number(mask);
+        self.ballots.get(&name).cloned().unwrap_or_else(|| {
+            let has_peer = self.shifted_mask(&name).unwrap_or_else(|| self.launch.has_lane(&name, &peer()));
+            LaneSet { surely: has_peer.clone(), possibly: has_peer, name }
+        })
+    }
+
+    /// The lanes of a mask that is made of constants and one power of two, by cases on the exponent.
+    fn shifted_mask(&self, mask: &Term) -> Option<Term> {
+        let mut powers = Vec::new();
+        visit_all([mask], Roles::ALL, |part| powers.extend((part.kind() == TermKind::Pow2).then_some(part)));
+        let power = powers.last().filter(|_| !self.precision.watched.flaws.is_empty())?;
+        let exponents = self.bounds.range(&power.operands()[0]);
+        let cases = (exponents.low.clamp(0, 64)..=exponents.high.clamp(0, 64)).map(|exponent| {
+            let mask = mask.replace(power, &(1 << exponent).into());
+            let covered = Interval::new(
+                if exponent == 0 { exponents.low } else { exponent },
+                if exponent == 64 { exponents.high } else { exponent },
+            );
+            mask.constant()
+                .map(|_| power.operands()[0].lies_in(covered, &Anywhere).and(&self.launch.has_lane(&mask, &peer())))
+        });
+        cases.collect::<Option<Vec<_>>>().map(Term::any)
+    }
+
+    /// That the group has a thread with this index.
+    pub fn exists(&self, scope: Scope, index: &Term) -> Term {
+        let in_warp = (scope == Scope::Warp).then(|| index.below(&self.launch.builtin(Builtin::WarpSize)));
+        let others = self.launch.builtin(Builtin::Threads) - self.flat_id(scope, index) - 1;
+        Term::all(in_warp.into_iter().chain([others.non_negative_within(&self.bounds)]))
+    }
+
+    fn flat_id(&self, scope: Scope, index: &Term) -> Term {
+        let [warp, size] = [Builtin::Warp, Builtin::WarpSize].map(|builtin| self.launch.builtin(builtin));
+        if scope == Scope::Warp { warp * size + index } else { index.clone() }
+    }
+
+    /// Claim: a ballot has the bit of each lane that takes part and votes for it, and no other. Side conditions: it is
+    /// known which lanes get here, their votes are functions of their ids, and no lane joins in from elsewhere.
+    ///
+    /// Where the warp may be split, a lane knows only its own bit, and that the others got here with it.
+    fn note_ballot(&mut self, collective: &Collective, result: &Word, arrivals: &Arrivals) {
+        let vote = self.word(collective.operand).term;
+        let is_vague = collective.lanes.map(|mask| self.members(mask)).is_some_and(|it| it.surely != it.possibly);
+        if is_vague
+            || !arrivals.are_known()
+            || vote.mentions(Role::Havoc)
+            || self.may_meet_elsewhere(collective, arrivals)
+        {
+            return;
+        }
+        let (takes_part, mut in_peer) = self.source_thread(collective, &peer(), arrivals);
+        let possibly = takes_part.and(&in_peer.apply(&vote));
+        let mask = result.canonical(&self.bounds);
+        let lanes = match self.is_unmasked_on_nvidia(collective) {
+            true => LaneSet {
+                surely: vote.and(&peer().equals(&self.launch.builtin(Builtin::Lane))),
+                possibly,
+                name: 0.into(),
+            },
+            false => LaneSet { surely: possibly.clone(), possibly, name: mask.clone() },
+        };
+        if mask.symbol().is_some() && collective.scope == Scope::Warp && self.launch.geometry.warp_size <= result.bits {
+            self.ballots.insert(mask, lanes);
+        }
+    }
+
     pub fn collective(&mut self, collective: &Collective, result: Value, path: &Path, lockstep: Lockstep) -> Word {
-        let divergent_tests =
-            Term::all(path.tests().map(|(_, test, _)| test.clone()).filter(|it| it.mentions(DIVERGENT)));
-        let arrivals = Arrivals { lockstep, divergent_tests };
+        let arrivals = Arrivals::at(path, lockstep);
         if collective.scope == Scope::Warp {
             self.rely_on(Reliance::WarpSize);
         }
-        if let Some(word) = self.without_exchange(collective, result, &arrivals) {
-            return word;
+        let word = self.without_exchange(collective, result, &arrivals);
+        let word = word.unwrap_or_else(|| self.exchange(collective, result, &arrivals));
+        if collective.kind == CollectiveKind::Ballot && !self.precision.watched.flaws.is_empty() {
+            self.note_ballot(collective, &word, &arrivals);
         }
+        word
+    }
+
+    /// Claim: the result is true only if the source takes part, and its own shadow is true.
+    pub fn relay(&mut self, shuffle: &Collective, shadow: &Term, path: &Path, lockstep: Lockstep) -> Word {
+        let CollectiveKind::Shuffle(index) = shuffle.kind else { unreachable!("only shuffles have sources") };
+        let arrivals = Arrivals::at(path, lockstep);
+        self.rely_on(Reliance::WarpSize);
+        self.rely_on_meeting(shuffle, &arrivals);
+        let index = self.word(index);
+        let (takes_part, mut in_source) =
+            self.source_thread(shuffle, &index.read(Sign::Unsigned, &self.bounds), &arrivals);
+        let is_known = Term::truth(!shadow.mentions(Role::Havoc));
+        let relayed = Term::all([is_known, index.defined, takes_part, in_source.apply(shadow)]);
+        Word::new(1, tabulated(&relayed).unwrap_or(relayed))
+    }
+
+    fn rely_on_meeting(&mut self, collective: &Collective, arrivals: &Arrivals) {
         if self.is_unmasked_on_nvidia(collective) {
             self.rely_on(Reliance::LockStep);
-        } else if lockstep != Lockstep::Undetermined && self.may_meet_elsewhere(collective, &arrivals) {
+        } else if arrivals.lockstep != Lockstep::Undetermined && self.may_meet_elsewhere(collective, arrivals) {
             self.rely_on(Reliance::CollectivesMeet);
         }
+    }
+
+    fn exchange(&mut self, collective: &Collective, result: Value, arrivals: &Arrivals) -> Word {
+        self.rely_on_meeting(collective, arrivals);
         let source = match collective.kind {
             CollectiveKind::First => Some(Word::constant(32, 0)),
             CollectiveKind::Shuffle(source) => Some(self.word(source)),
             _ => None,
         };
-        let shared = self.shared_result(collective, result, source.as_ref(), &arrivals);
+        let shared = self.shared_result(collective, result, source.as_ref(), arrivals);
         let Some(source) = source else { return shared };
 
         let operand = self.word(collective.operand);
         let index = source.read(Sign::Unsigned, &self.bounds);
-        let (takes_part, mut in_source) = self.source_thread(collective, &index, &arrivals);
+        let (takes_part, mut in_source) = self.source_thread(collective, &index, arrivals);
         // A havoc is the source thread's own, so no term of this thread can name it.
         let known = match operand.term.mentions(Role::Havoc) || operand.defined.mentions(Role::Havoc) {
             true => shared.clone(),
@@ -145,15 +278,14 @@ impl Valuation<'_> {
     /// A condition under which the thread with this index in the group takes part, and its view of a term.
     fn source_thread(&self, collective: &Collective, index: &Term, arrivals: &Arrivals) -> (Term, Substitution) {
         let launch = self.launch;
-        let is_warp = collective.scope == Scope::Warp;
-        let warp_size = launch.builtin(Builtin::WarpSize);
-        let flat = if is_warp { launch.builtin(Builtin::Warp) * &warp_size + index } else { index.clone() };
-        let mut in_source = Substitution::of(launch.ids.tid.iter().cloned().zip(launch.thread_at(&flat)));
-        let is_known = arrivals.lockstep == Lockstep::Together && !arrivals.divergent_tests.mentions(Role::Havoc);
-        let exists = (launch.builtin(Builtin::Threads) - &flat - 1).non_negative_within(&self.bounds);
-        let in_warp = if is_warp { index.below(&warp_size) } else { Term::truth(true) };
-        let in_mask = collective.lanes.map_or(Term::truth(true), |lanes| launch.has_lane(&self.number(lanes), index));
+        let ids = launch.thread_at(&self.flat_id(collective.scope, index));
+        let mut in_source = Substitution::of(launch.ids.tid.iter().cloned().zip(ids));
+        let in_mask =
+            collective.lanes.map_or(Term::truth(true), |it| self.members(it).surely.substitute(&peer(), index));
         let gets_here = in_source.apply(&arrivals.divergent_tests);
-        (Term::all([Term::truth(is_known), exists, in_warp, in_mask, gets_here]), in_source)
+        (
+            Term::all([Term::truth(arrivals.are_known()), self.exists(collective.scope, index), in_mask, gets_here]),
+            in_source,
+        )
     }
 }

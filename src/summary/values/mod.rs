@@ -11,8 +11,9 @@ mod word;
 
 use std::collections::BTreeSet;
 
-pub use address::{ResolvedAccess, ResolvedAddress, base};
-pub use collective::Lockstep;
+pub use address::{ResolvedAccess, ResolvedAddress, alias_facts, base, placed_base};
+use collective::LaneSet;
+pub use collective::{Lockstep, peer};
 use indexmap::IndexSet;
 pub use null::null_facts;
 pub use word::{Exactness, Word, range_of};
@@ -37,12 +38,6 @@ pub const DIVERGENT: Roles = Roles::of(&[Role::ThreadId, Role::Havoc]);
 const VARYING: Roles =
     Roles::of(&[Role::BlockId, Role::ThreadId, Role::Counter, Role::Havoc, Role::Carried, Role::Universal]);
 
-/// What a buffer holds when the launch begins.
-pub fn initial_contents(buffer: BufferId, bytes: u64, offset: &Term) -> Term {
-    let name = SymbolName::InitialContents { buffer, bytes: bytes as u8 };
-    Term::function(name, Interval::signed(8 * bytes as u32), std::slice::from_ref(offset))
-}
-
 /// The size of a buffer for which none is given.
 pub fn extent(buffer: BufferId) -> Term {
     Term::variable(SymbolName::Extent(buffer), Interval::unsigned(56))
@@ -66,6 +61,8 @@ pub struct Valuation<'a> {
     operations: IndexSet<(Op, Vec<u32>)>,
     /// Conditions that say a loop variable is no poison, each with whether a `freeze` relied on it.
     presumed: TermMap<bool>,
+    /// The lanes that are in the result of each ballot.
+    ballots: TermMap<LaneSet>,
     reliances: BTreeSet<Reliance>,
     lemmas: LemmaSet,
 }
@@ -86,6 +83,7 @@ impl<'a> Valuation<'a> {
             serials: 0,
             operations: IndexSet::new(),
             presumed: TermMap::default(),
+            ballots: TermMap::default(),
             reliances: BTreeSet::new(),
             lemmas: LemmaSet::NONE,
         }

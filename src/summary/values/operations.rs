@@ -4,7 +4,7 @@ use super::address::{base, remote};
 use super::arithmetic::{binary, cast, compare};
 use super::{Exactness, VARYING, Valuation, Word, extent, range_of};
 use crate::analysis::Criterion;
-use crate::ir::{self, BinaryOp, Builtin, FloatOp, Op, Sign, UnaryOp, Value};
+use crate::ir::{self, BinaryOp, Builtin, FloatOp, Op, Probe, Sign, UnaryOp, Value};
 use crate::summary::{Path, Reliance};
 use crate::term::{Bounds, Interval, Quantity, Role, SymbolName, Term, TermKind};
 
@@ -43,6 +43,7 @@ impl Valuation<'_> {
             (Op::Freeze, [a]) => self.freeze(a, result, path),
             (Op::Unary(unary), [a]) => self.unary(*unary, a).inherit_poison(operands),
             (Op::Float(_) | Op::Opaque(_), _) => self.uninterpreted(op, operands, bits).inherit_poison(operands),
+            (Op::Probe(probe), _) => self.probe(probe, operands),
             _ => self.arbitrary(result),
         };
         // Where all values are wanted, only some reach an address, and the summary without values tells which.
@@ -50,6 +51,22 @@ impl Valuation<'_> {
             self.note_reliance(op, operands, &word);
         }
         self.abstract_if_large(word)
+    }
+
+    /// Claim: it is true only if what it says holds, or an operand is poison.
+    fn probe(&self, probe: &Probe, operands: &[Word]) -> Word {
+        let bounds = &self.bounds;
+        let holds = match (probe, operands) {
+            // The term is congruent to the value, so it is the value if it is small.
+            (Probe::Fits(sign, bits), [twin]) => twin.term.lies_in(range_of(*sign, *bits), bounds),
+            (Probe::IsDefined(op, bits), _) => match (&**op, operands) {
+                (Op::Binary(op, flags), [a, b]) => binary(*op, *flags, &a.bare(), &b.bare(), bounds).defined,
+                (Op::Cast(how, flags), [a]) => cast(*how, *flags, &a.bare(), *bits, bounds).defined,
+                _ => Term::truth(false),
+            },
+            _ => Term::truth(false),
+        };
+        operands.iter().fold(Word::new(1, holds), |word, operand| word.with_fact(&operand.facts))
     }
 
     /// Notes what the `result` of an operation on `operands` rests on, if it can reach an address or a branch.

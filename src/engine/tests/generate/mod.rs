@@ -7,6 +7,7 @@ mod statements;
 
 use fastrand::Rng;
 
+use super::facts::FACTS;
 use super::trial::Case;
 
 /// `data` is never written, so that any expression can index it without a race.
@@ -78,11 +79,31 @@ fn settings(rng: &mut Rng) -> String {
         &["launch warp = 2", "launch warp = 4", ""],
         &["", "", "assume n >= 0 && n <= 16", "arg n = 4", "assume n > 0 && m > 0 && m < 100", "arg n = 7, m = 2"],
         &["", "", "", "", "", "", "size out = 4 * block.x * grid.x", "size other = 256"],
-        &["", "", "", "", "", "", "", "", "", "", "allow same value", "allow same value", "allow aliasing"],
+        &[
+            "",
+            "",
+            "",
+            "",
+            "",
+            "",
+            "",
+            "",
+            "",
+            "",
+            "allow same value",
+            "allow same value",
+            "allow aliasing",
+            "alias other = out + 8",
+            "alias data = out",
+        ],
         &["", "", "", "allow exits"],
     ];
-    let chosen = groups.into_iter().map(|group| group[rng.usize(..group.len())]);
-    chosen.filter(|setting| !setting.is_empty()).collect::<Vec<_>>().join("; ")
+    let mut chosen: Vec<_> = groups.into_iter().map(|group| group[rng.usize(..group.len())].to_owned()).collect();
+    let has_aliases = chosen.iter().any(|setting| setting.contains("alias"));
+    let fact = FACTS.get(rng.usize(..3 * FACTS.len())).filter(|_| !has_aliases);
+    chosen.extend(fact.map(|fact| format!("assume {}", fact.text)));
+    chosen.retain(|setting| !setting.is_empty());
+    chosen.join("; ")
 }
 
 impl Writer {

@@ -4,7 +4,7 @@ use super::Writer;
 
 impl Writer {
     pub(super) fn protocol(&mut self) {
-        match self.rng.u8(..9) {
+        match self.rng.u8(..13) {
             0 => self.optional_pointer(),
             1 => self.message(),
             2 => self.barrier_object(),
@@ -13,6 +13,9 @@ impl Writer {
             4 | 5 => self.collective_with_exits(),
             6 => self.collective_at_two_sites(),
             7 => self.rebased_pointer(),
+            8 | 9 => self.masked_shuffles(),
+            10 => self.vector_load(),
+            11 => self.indirect_store(),
             _ => self.promise(),
         }
     }
@@ -112,6 +115,52 @@ impl Writer {
         let result = self.declare("0 * n", false, true);
         self.line(format!("if {test} {{ {result} = {a} }} else {{ {result} = {b} }}"));
         self.declare(&format!("data[{result}]"), false, false);
+    }
+
+    /// Some lanes pass a value along under a mask, and some of them use what arrives.
+    fn masked_shuffles(&mut self) {
+        let takes_part = self.pick(&["true", "lane < 2", "lane < 3", "tid.x < n", "(lane & 1) == 0"]);
+        let ballot = format!("ballot.i32({takes_part}, lanes = -1)");
+        let fixed = self.pick(&[
+            "-1",
+            "3",
+            "7",
+            "5",
+            "(1 << (n & 3)) - 1",
+            "-1 >>u (32 - min(block.x, 4))",
+            "ballot.i32(true)",
+        ]);
+        let mask = if self.rng.bool() { ballot } else { format!("0 * n + ({fixed})") };
+        let mask = self.declare(&mask, false, false);
+        let carried = self.declare("tid.x", false, true);
+        self.line(format!("if {takes_part} {{"));
+        for _ in 0..self.rng.u8(1..3) {
+            let source = self.pick(&["0", "lane ^ 1", "lane + 1", "lane + 2", "lane / 2"]);
+            let keeps = self.pick(&["true", "lane == 0", "lane < 2", "tid.x + 1 < block.x"]);
+            let other = self.name();
+            self.line(format!("  let {other} = shuffle({carried}, {source}, lanes = {mask})"));
+            self.line(format!("  {carried} = {keeps} ? {carried} + {other} : {carried}"));
+        }
+        let writes = self.pick(&["true", "lane == 0"]);
+        self.line(format!("  if {writes} {{ out[gid] = {carried} }}\n}}"));
+    }
+
+    fn vector_load(&mut self) {
+        let buffer = self.pick(&["data", "data", "other"]);
+        let index = self.value(1, false);
+        let scale = if self.slips() { self.pick(&["1", "3", "n"]) } else { self.pick(&["2", "4"]) };
+        self.declare(&format!("load.i32(&{buffer}[{scale} * {index}], align = 8)"), false, false);
+    }
+
+    /// What the facts about `data` are for.
+    fn indirect_store(&mut self) {
+        let index = self.pick(&["gid", "tid.x", "gid + 1", "2 * gid", "data[gid]"]);
+        let limit = self.pick(&["4", "6", "8", "9"]);
+        let store = match self.rng.bool() {
+            true => format!("other[data[{index}]] = gid"),
+            false => format!("if data[{index}] < data[{index} + 1] {{ other[data[{index}]] = gid }}"),
+        };
+        self.line(format!("if gid < {limit} {{ {store} }}"));
     }
 
     /// It starts in one buffer, and the distance to another takes it there.

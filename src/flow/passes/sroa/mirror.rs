@@ -97,7 +97,7 @@ impl Survey {
 }
 
 fn is_ordinary(access: &Access) -> bool {
-    *access == Access::plain(access.pointer)
+    *access == Access { alignment: access.alignment, ..Access::plain(access.pointer) }
 }
 
 struct MirrorRewriter<'a> {

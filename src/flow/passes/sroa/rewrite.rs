@@ -130,16 +130,27 @@ impl<'a> SlotRewriter<'a> {
                     let pieces = self.pieces_in(places[0], self.plan.constants[&from.length]);
                     pieces.into_iter().map(|(_, variable, _)| self.builder.get(variable)).collect()
                 }
-                None => self.builder.emit(Action::Load(from.access.clone()), &types),
+                None => {
+                    let access = self.with_own_alignment(from);
+                    self.builder.emit(Action::Load(access), &types)
+                }
             },
             (None, Some(byte)) => types.iter().map(|&ty| self.repeat(byte, ty)).collect(),
             (None, None) => types.iter().map(|&ty| self.builder.unknown("unspecified bytes", ty)).collect(),
         };
         match &transfer.to {
             Some(to) if self.places(to.access.pointer).is_some() => self.store(&to.access, &values),
-            Some(to) => self.builder.effect(Action::Store(to.access.clone(), values)),
+            Some(to) => {
+                let access = self.with_own_alignment(to);
+                self.builder.effect(Action::Store(access, values));
+            }
             None => {}
         }
+    }
+
+    /// A load or store that takes the place of a copy needs no more alignment than that did.
+    fn with_own_alignment(&mut self, CopySide { access, .. }: &CopySide) -> Access {
+        if access.alignment.is_some() { access.clone() } else { self.builder.aligned(access.clone(), 1) }
     }
 
     fn repeat(&mut self, byte: Value, ty: Type) -> Value {

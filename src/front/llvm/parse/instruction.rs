@@ -236,7 +236,8 @@ impl Parser<'_> {
             let ty = self.module.pointer_type(0, Referent::Handle);
             Callee::Pointer(Operand { value: self.value(callee, &ty)?, ty })
         };
-        let arguments = arguments.into_inner().map(|argument| self.operand(argument)).collect::<Parsed<_>>()?;
-        Ok(Call { result, callee, arguments })
+        let arguments = arguments.into_inner().map(|argument| self.aligned_operand(argument));
+        let (arguments, alignments) = arguments.collect::<Parsed<_>>()?;
+        Ok(Call { result, callee, arguments, alignments })
     }
 }

@@ -125,9 +125,14 @@ impl Parser<'_> {
     }
 
     pub(super) fn operand(&self, pair: Pair<'_>) -> Parsed<Operand> {
+        self.aligned_operand(pair).map(|(operand, _)| operand)
+    }
+
+    /// With its `align`.
+    pub(super) fn aligned_operand(&self, pair: Pair<'_>) -> Parsed<(Operand, Option<u64>)> {
         let missing = self.fault(&pair, "a value must follow this type");
-        let (ty, _, value) = self.typed(pair)?;
-        Ok(Operand { ty, value: value.ok_or(missing)? })
+        let (ty, attributes, value) = self.typed(pair)?;
+        Ok((Operand { ty, value: value.ok_or(missing)? }, attributes.alignment()))
     }
 
     pub(super) fn value(&self, pair: Pair<'_>, ty: &Type) -> Parsed<Expression> {

@@ -20,9 +20,14 @@ const MAX_RECURSIVE_SIZE: usize = 50_000;
 impl<'m> Translator<'m> {
     pub(super) fn call(&mut self, at: &'m Instruction, call: &'m Call) -> Outcome<Lanes> {
         let mut arguments = Vec::new();
-        for operand in &call.arguments {
+        for (operand, &alignment) in call.arguments.iter().zip(&call.alignments) {
             let space = operand.ty.pointer().and_then(|pointer| self.module.target.space(pointer.space));
-            arguments.push(Argument { lanes: self.operand(operand)?, is_float: operand.ty.is_float(), space });
+            arguments.push(Argument {
+                lanes: self.operand(operand)?,
+                is_float: operand.ty.is_float(),
+                space,
+                alignment,
+            });
         }
         let results = lane_types(&call.result)?;
         let site = intrinsics::Call {

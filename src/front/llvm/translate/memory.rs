@@ -72,11 +72,15 @@ impl<'m> Translator<'m> {
         Ok(vec![self.builder.buffer(slot)])
     }
 
-    fn address(&mut self, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Address> {
+    fn address(&mut self, at: &Instruction, pointer: &'m Operand, atomic: Option<&Atomic>) -> Outcome<Address> {
         pointer.ty.pointer().filter(|_| pointer.ty.count() == 1).ok_or_else(mistyped)?;
         let atomic = atomic.map(atomicity).transpose()?;
         match &self.operand(pointer)?[..] {
-            &[pointer] => Ok(Address::Plain(Access { atomic, ..Access::plain(pointer) })),
+            &[pointer] => {
+                let alignment = at.attributes.alignment();
+                let access = Access { atomic, ..Access::plain(pointer) };
+                Ok(Address::Plain(alignment.into_iter().fold(access, |it, bytes| self.builder.aligned(it, bytes))))
+            }
             lanes => Place::of_pointer(&mut self.builder, lanes)
                 .map(|place| Address::Checked(place, atomic))
                 .ok_or_else(|| Stop::Unsupported("this access through a buffer resource".into())),
@@ -90,7 +94,7 @@ impl<'m> Translator<'m> {
         pointer: &'m Operand,
         atomic: Option<&Atomic>,
     ) -> Outcome<Lanes> {
-        let address = self.address(pointer, atomic)?;
+        let address = self.address(at, pointer, atomic)?;
         let lanes = split(ty)?;
         let cells: Vec<_> = cells(ty, &lanes)?.iter().map(|cell| cell.lane).collect();
         if cells.is_empty() {
@@ -132,11 +136,12 @@ impl<'m> Translator<'m> {
 
     pub(super) fn store(
         &mut self,
+        at: &Instruction,
         value: &'m Operand,
         pointer: &'m Operand,
         atomic: Option<&Atomic>,
     ) -> Outcome<Lanes> {
-        let address = self.address(pointer, atomic)?;
+        let address = self.address(at, pointer, atomic)?;
         let lanes = split(&value.ty)?;
         let bits = Bits::new(&lanes, &self.operand(value)?);
         let stored = cells(&value.ty, &lanes)?.into_iter().map(|cell| match cell.is_padding {
@@ -164,8 +169,14 @@ impl<'m> Translator<'m> {
         });
     }
 
-    pub(super) fn update(&mut self, update: Update, operands: &'m [Operand], atomic: &Atomic) -> Outcome<Lanes> {
-        let access = match self.address(&operands[0], Some(atomic))? {
+    pub(super) fn update(
+        &mut self,
+        at: &Instruction,
+        update: Update,
+        operands: &'m [Operand],
+        atomic: &Atomic,
+    ) -> Outcome<Lanes> {
+        let access = match self.address(at, &operands[0], Some(atomic))? {
             Address::Plain(access) => access,
             Address::Checked(place, atomic) => place.access(&mut self.builder, 0, atomic).0,
         };

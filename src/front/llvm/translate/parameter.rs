@@ -20,6 +20,8 @@ struct Declared<'m> {
     referent: Option<Referent>,
     /// What it points to, by anything but debug information.
     pointee: Option<Pointee>,
+    /// Likewise.
+    is_unsigned: bool,
 }
 
 impl<'m> Translator<'m> {
@@ -47,7 +49,9 @@ impl<'m> Translator<'m> {
             let pointee = (listed.and_then(|ty| signature::pointee(ty, Vectors::OpenCl)))
                 .or_else(|| syntax.pointee.as_ref().map(|ty| ty.as_pointee()).filter(|it| it.element.is_some()))
                 .or_else(|| signature::pointee(&mangled.as_ref()?[index], Vectors::Cuda));
-            let declared = Declared { syntax, name, position, variable, referent, pointee };
+            let spelt = listed.or_else(|| Some(&mangled.as_ref()?[index]));
+            let is_unsigned = syntax.ty.lanes == 1 && spelt.is_some_and(signature::is_unsigned);
+            let declared = Declared { syntax, name, position, variable, referent, pointee, is_unsigned };
             arguments.push(self.at_entry(|this| this.parameter(&declared))?);
         }
         Ok(arguments)
@@ -139,7 +143,10 @@ impl<'m> Translator<'m> {
                 None if lane.is_float => ParameterKind::Float(lane.bits),
                 None => ParameterKind::Integer(lane.bits),
             };
-            let value: Value = self.builder.add_parameter(Parameter { name, position, kind });
+            let is_unsigned = matches!(kind, ParameterKind::Integer(2..))
+                && (declared.is_unsigned
+                    || declared.variable.is_some_and(|it| self.debug.is_unsigned(it, lane.offset)));
+            let value: Value = self.builder.add_parameter(Parameter { name, position, kind, is_unsigned });
             self.builder.convert(value, Sign::Unsigned, lane.ty)
         };
         layout.iter().enumerate().map(field).collect()

@@ -117,7 +117,8 @@ fn atomicity(call: &Use<'_>, name: &str) -> Option<Option<Atomicity>> {
 }
 
 fn address(cx: &mut Lowering<'_>, call: &Use<'_>, position: usize, ordering: &str) -> Option<Address> {
-    Some(Address::new(&call.operands.get(position)?.scalars(&mut cx.b)?).atomic(atomicity(call, ordering)?))
+    let address = Address::new(&call.operands.get(position)?.scalars(&mut cx.b)?).atomic(atomicity(call, ordering)?);
+    Some(Address { alignment: call.integer("alignment").map(|bytes| bytes as u64), ..address })
 }
 
 fn compare_exchange(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {

@@ -12,11 +12,13 @@ pub struct Address {
     pub scalars: Vec<Value>,
     pub mask: Option<Value>,
     pub atomic: Option<Atomicity>,
+    /// In bytes, where the operation states one.
+    pub alignment: Option<u64>,
 }
 
 impl Address {
     pub fn new(scalars: &[Value]) -> Self {
-        Self { scalars: scalars.to_vec(), mask: None, atomic: None }
+        Self { scalars: scalars.to_vec(), mask: None, atomic: None, alignment: None }
     }
 
     pub fn masked(self, mask: Option<Value>) -> Self {
@@ -44,13 +46,15 @@ impl Address {
 
     pub fn after(&self, b: &mut Builder, bytes: u64) -> Self {
         let one = b.constant(ir::Type::I64, 1);
-        if bytes == 0 { self.clone() } else { self.advanced(b, one, bytes) }
+        let alignment = self.alignment.map(|whole| num_integer::gcd(whole, bytes));
+        if bytes == 0 { self.clone() } else { Self { alignment, ..self.advanced(b, one, bytes) } }
     }
 
     /// For one scalar, with the outcome of the range check if there is one.
     fn checked(&self, b: &mut Builder) -> (Access, Option<Value>) {
         if let [pointer] = self.scalars[..] {
-            return (Access { mask: self.mask, atomic: self.atomic, ..Access::plain(pointer) }, None);
+            let access = Access { mask: self.mask, atomic: self.atomic, ..Access::plain(pointer) };
+            return (self.alignment.into_iter().fold(access, |access, bytes| b.aligned(access, bytes)), None);
         }
         let Some(place) = Place::of_pointer(b, &self.scalars) else {
             let pointer =

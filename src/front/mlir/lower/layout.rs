@@ -2,7 +2,7 @@
 
 use crate::front::mlir::syntax::{Attribute, MemRef, Struct, Type};
 use crate::intrinsics::amdgpu::buffers::RESOURCE_LANES;
-use crate::ir::{self, Element, Space};
+use crate::ir::{self, Element, ElementKind, Pointee, Space};
 
 /// A value with more scalars than this is not followed.
 pub const MAX_SCALARS: u64 = 4096;
@@ -135,7 +135,10 @@ impl Type {
             Self::Struct(it) if it.fields.len() == 1 || self.fixed_size().is_none() => {
                 it.fields.last()?.0.buffer_element()
             }
-            _ => Some(Element { bytes: self.size()?, is_float: self.is_float() }),
+            Self::Struct(_) | Self::Vector(_) if !self.is_float() => {
+                Some(Element { bytes: self.size()?, kind: ElementKind::Composite })
+            }
+            _ => Pointee::new(self.size()?, ElementKind::signless(self.is_float()), 1).element,
         }
     }
 

@@ -21,7 +21,12 @@ impl Lowering<'_> {
         table: impl FnOnce(&mut Builder, &Call<'_>) -> Option<Vec<Value>>,
     ) -> Lowered {
         let argument = |item: &Item| {
-            Some(Argument { lanes: item.scalars(&mut self.b)?, is_float: item.ty.is_float(), space: item.ty.space() })
+            Some(Argument {
+                lanes: item.scalars(&mut self.b)?,
+                is_float: item.ty.is_float(),
+                space: item.ty.space(),
+                alignment: None,
+            })
         };
         let arguments = operands.iter().map(argument).collect::<Option<Vec<_>>>()?;
         let returns_float = results.first().is_some_and(Type::is_float);

@@ -22,7 +22,9 @@ fn access<'a>(
     }
     let scope = instruction.choose(SCOPES).unwrap_or(Scope::Device);
     let atomic = instruction.choose(ORDERINGS).or(implied).map(|ordering| Atomicity { scope, ordering });
-    Some(Access { mask: translator.guard, atomic, ..Access::plain(translator.address(address)?) })
+    let (scalar, count) = instruction.elements()?;
+    let access = Access { mask: translator.guard, atomic, ..Access::plain(translator.address(address)?) };
+    Some(translator.builder.aligned(access, scalar.ty().bytes() * count as u64))
 }
 
 /// The runs of a vector's lanes that are not `_`, each with the lane at which it starts.
@@ -34,7 +36,8 @@ fn runs(operand: &Operand, count: usize) -> Vec<(usize, usize)> {
 }
 
 fn at_lane(translator: &mut Translator<'_, '_>, access: &Access, lane: usize, ty: Type) -> Access {
-    Access { pointer: translator.builder.offset_constant(access.pointer, lane as u64 * ty.bytes()), ..access.clone() }
+    let pointer = translator.builder.offset_constant(access.pointer, lane as u64 * ty.bytes());
+    Access { pointer, alignment: access.alignment.filter(|_| lane == 0), ..access.clone() }
 }
 
 pub fn load<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {

@@ -208,8 +208,9 @@ impl<'m> Translator<'m> {
         ty: &Ty,
     ) -> Result<Vec<Value>> {
         let operands = data.iter().map(|datum| self.operand(b, datum));
-        let arguments: Vec<_> =
-            operands.map(|it| Argument { lanes: it.lanes, is_float: it.is_float, space: it.space }).collect();
+        let arguments: Vec<_> = operands
+            .map(|it| Argument { lanes: it.lanes, is_float: it.is_float, space: it.space, alignment: None })
+            .collect();
         let results = ty.value_types()?;
         let call = Call { name, arguments: &arguments, results: &results, returns_float: is_float(ty) };
         let is_pure = callee.header.word(0) & FunctionControl::CONST.bits() != 0 && !results.is_empty();

@@ -19,6 +19,8 @@ pub struct Datum {
     pub matrices: Matrices,
     /// For a pointer to a component: the address and the type of its vector.
     pub vector: Option<(Value, Rc<Ty>)>,
+    /// What the load or store through a pointer says that it is a multiple of.
+    pub alignment: Option<u64>,
 }
 
 /// A pointer that passes through a phi or through memory forgets this, and then its address alone must do.
@@ -44,7 +46,14 @@ pub enum Target {
 
 impl Datum {
     pub fn new(ty: Rc<Ty>, lanes: impl Into<Rc<[Value]>>) -> Self {
-        Self { ty, lanes: lanes.into(), target: Target::Memory, matrices: Matrices::default(), vector: None }
+        Self {
+            ty,
+            lanes: lanes.into(),
+            target: Target::Memory,
+            matrices: Matrices::default(),
+            vector: None,
+            alignment: None,
+        }
     }
 
     pub fn pointer(ty: Rc<Ty>, address: Value, target: Target) -> Self {

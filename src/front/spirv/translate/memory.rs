@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spirv::Op;
+use spirv::{MemoryAccess, Op};
 
 use super::datum::{Datum, Target};
 use super::fields::space_of;
@@ -17,8 +17,14 @@ use crate::ir::{self, Access, Action, Completion, CopySide, Sign, Space, Type, V
 const MAX_ZERO_SCALARS: u64 = 64;
 
 impl Translator<'_> {
+    /// The pointer of a load or store whose memory operands start at this position.
+    pub(super) fn accessed(&mut self, b: &mut Builder, it: &Instruction, position: usize) -> Result<Datum> {
+        let is_aligned = MemoryAccess::from_bits_retain(it.word(position)).contains(MemoryAccess::ALIGNED);
+        Ok(Datum { alignment: is_aligned.then(|| it.word(position + 1).into()), ..self.value(b, it.word(0))? })
+    }
+
     pub(super) fn load(&self, b: &mut Builder, pointer: &Datum, ty: &Ty) -> Result<Vec<Value>> {
-        let read = |b: &mut Builder| self.read(b, pointer.scalar()?, ty, pointer.matrices);
+        let read = |b: &mut Builder| self.read(b, pointer, ty);
         let types = ty.value_types()?;
         match &pointer.target {
             Target::Memory => read(b),
@@ -68,7 +74,7 @@ impl Translator<'_> {
         match &pointer.target {
             Target::Memory => {
                 self.rewrite_vector(b, pointer)?;
-                self.write(b, pointer.scalar()?, ty, pointer.matrices, lanes)
+                self.write(b, pointer.scalar()?, pointer.alignment, ty, pointer.matrices, lanes)
             }
             Target::Registers(registers) if registers.len() == lanes.len() => {
                 registers.iter().zip(lanes).for_each(|(&register, &lane)| b.set(register, lane));
@@ -111,13 +117,13 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn read(&self, b: &mut Builder, address: Value, ty: &Ty, matrices: Matrices) -> Result<Vec<Value>> {
-        let leaves = matrices.leaves(ty)?;
+    fn read(&self, b: &mut Builder, pointer: &Datum, ty: &Ty) -> Result<Vec<Value>> {
+        let leaves = pointer.matrices.leaves(ty)?;
         let mut lanes = Vec::new();
         for run in self.runs(&leaves) {
             let run = &leaves[run];
             let types: Vec<_> = run.iter().map(|&(_, scalar)| self.stored_type(scalar)).collect();
-            let access = Access::plain(b.offset_constant(address, run[0].0));
+            let access = access_at(b, pointer.scalar()?, pointer.alignment, run[0].0);
             for (lane, (_, scalar)) in b.emit(Action::Load(access), &types).into_iter().zip(run) {
                 lanes.push(b.convert(lane, Sign::Unsigned, scalar.value_type()));
             }
@@ -129,6 +135,7 @@ impl Translator<'_> {
         &self,
         b: &mut Builder,
         address: Value,
+        alignment: Option<u64>,
         ty: &Ty,
         matrices: Matrices,
         lanes: &[Value],
@@ -138,7 +145,7 @@ impl Translator<'_> {
             return Err("a store of a value that does not have its type".into());
         }
         for run in self.runs(&leaves) {
-            let access = Access::plain(b.offset_constant(address, leaves[run.start].0));
+            let access = access_at(b, address, alignment, leaves[run.start].0);
             let values = run.map(|at| b.convert(lanes[at], Sign::Unsigned, self.stored_type(leaves[at].1))).collect();
             b.effect(Action::Store(access, values));
         }
@@ -152,6 +159,12 @@ impl Translator<'_> {
         let place = |start: &mut usize, run: &[_]| Some(std::mem::replace(start, *start + run.len())..*start);
         leaves.chunk_by(touch).scan(0, place).collect()
     }
+}
+
+/// An access `offset` bytes on from an address that has this alignment, if one is stated.
+fn access_at(b: &mut Builder, address: Value, alignment: Option<u64>, offset: u64) -> Access {
+    let access = Access::plain(b.offset_constant(address, offset));
+    alignment.into_iter().fold(access, |access, whole| b.aligned(access, num_integer::gcd(whole, offset)))
 }
 
 /// With no source, it stores zeros.

@@ -18,7 +18,7 @@ impl Translator<'_> {
     /// For an instruction with no result.
     pub(super) fn perform(&mut self, b: &mut Builder, it: &Instruction) -> Result<()> {
         match it.op.clone()? {
-            Op::Store => self.value(b, it.word(0)).and_then(|pointer| self.store(b, &pointer, it.word(1))),
+            Op::Store => self.accessed(b, it, 2).and_then(|pointer| self.store(b, &pointer, it.word(1))),
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(b, it),
             op => self.look_up(b, it, op, None).map(drop),
         }
@@ -41,7 +41,7 @@ impl Translator<'_> {
             | UntypedInBoundsPtrAccessChainKHR => return self.access_chain(b, it, op),
             CopyObject => return self.value(b, it.word(0)),
             ImageTexelPointer => return self.look_up(b, it, op, Some(&ty)).map(|lanes| Datum::new(ty, lanes)),
-            Load => self.value(b, it.word(0)).and_then(|pointer| self.load(b, &pointer, &ty))?,
+            Load => self.accessed(b, it, 1).and_then(|pointer| self.load(b, &pointer, &ty))?,
             Undef => types.iter().map(|&ty| b.compute(ir::Op::Any, &[], ty)).collect(),
             ArrayLength | UntypedArrayLengthKHR => self.array_length(b, it).map(|it| fit(b, it))?,
             ConvertUToPtr if self.kernel.is_shader => vec![self.device_address(b, it)?],

@@ -88,7 +88,7 @@ impl Translator<'_> {
 
     fn store_known(&self, b: &mut Builder, address: Value, ty: &Ty, contents: &Known) -> Result<()> {
         match contents {
-            &Known::Scalar(value) => self.write(b, address, ty, Matrices::Natural, &[value]),
+            &Known::Scalar(value) => self.write(b, address, None, ty, Matrices::Natural, &[value]),
             Known::Parts(parts) => (0..).zip(ty.parts()).zip(parts.iter()).try_for_each(|((index, part), contents)| {
                 let (offset, _) = Matrices::Natural.place_in(ty, index).ok_or("a struct with no size")?;
                 let address = b.offset_constant(address, offset);

@@ -10,7 +10,7 @@ use crate::flow::Builder;
 use crate::front::spirv::instruction::{Id, Instruction};
 use crate::front::spirv::module::Subject;
 use crate::intrinsics::opencl::{ImageType, MatrixType};
-use crate::ir::{Comparison, Element, Sign, Type};
+use crate::ir::{Comparison, Element, ElementKind, Sign, Type};
 
 /// The most scalars that one value may have. Memory may hold larger objects.
 pub const MAX_SCALARS: u64 = 4096;
@@ -23,6 +23,8 @@ pub struct Ty {
     /// None if it ends in a runtime array.
     pub size: Option<Amount>,
     pub alignment: u64,
+    /// Of a shader's integer. Those of OpenCL have no sign.
+    pub is_unsigned: bool,
     /// How many scalars it has, if that is a constant. An empty part counts as one, so that this bounds any walk.
     pub weight: Option<u64>,
     depth: usize,
@@ -103,7 +105,13 @@ impl Ty {
             Shape::Void | Shape::Scalar(Scalar::Integer(..=8) | Scalar::Image(_)) => None,
             _ => {
                 let bytes = stride.or(self.size)?.fixed().filter(|&bytes| bytes > 0)?;
-                Some(Element { bytes, is_float: matches!(self.innermost(), Some(Scalar::Float(_))) })
+                let kind = match self.innermost() {
+                    Some(Scalar::Float(_)) => ElementKind::Float,
+                    _ if self.as_scalar().is_none() || self.fixed_size() != Some(bytes) => ElementKind::Composite,
+                    _ if self.is_unsigned => ElementKind::UNSIGNED,
+                    _ => ElementKind::SIGNED,
+                };
+                Some(Element { bytes, kind })
             }
         }
     }
@@ -174,7 +182,15 @@ impl Ty {
 impl Translator<'_> {
     pub(super) fn declare_type(&mut self, b: &mut Builder, it: &Instruction) -> Result<Rc<Ty>> {
         let mut ty = match it.op {
-            Ok(Op::TypeVoid) => Ty { id: 0, shape: Shape::Void, size: None, alignment: 1, weight: Some(1), depth: 0 },
+            Ok(Op::TypeVoid) => Ty {
+                id: 0,
+                shape: Shape::Void,
+                size: None,
+                is_unsigned: false,
+                alignment: 1,
+                weight: Some(1),
+                depth: 0,
+            },
             Ok(Op::TypeVector) => self.sequence(b, it, Form::Vector, Some(Amount::Fixed(it.word(1).into())))?,
             Ok(Op::TypeMatrix) => self.sequence(b, it, Form::Matrix, Some(Amount::Fixed(it.word(1).into())))?,
             Ok(op @ (Op::TypeArray | Op::TypeVectorIdEXT)) => {
@@ -188,7 +204,8 @@ impl Translator<'_> {
                 let bytes = self.stored_type(scalar).bytes().next_power_of_two();
                 let shape = Shape::Scalar(scalar);
                 let size = Some(Amount::Fixed(bytes));
-                Ty { id: 0, shape, size, alignment: bytes, weight: Some(1), depth: 0 }
+                let is_unsigned = it.is(Op::TypeInt) && it.word(1) == 0 && self.module.has_signs;
+                Ty { id: 0, shape, size, is_unsigned, alignment: bytes, weight: Some(1), depth: 0 }
             }
         };
         ty.id = it.result;
@@ -273,6 +290,7 @@ impl Translator<'_> {
         Ok(Ty {
             id: 0,
             size,
+            is_unsigned: false,
             alignment: vector_size.unwrap_or(element.alignment).max(1),
             weight: count.zip(element.weight).map(|(count, each)| count.saturating_mul(each).max(1)),
             depth: element.depth + 1,
@@ -304,6 +322,7 @@ impl Translator<'_> {
         Ok(Ty {
             id: 0,
             size: size.map(|size| size.rounded_up(b, alignment)),
+            is_unsigned: false,
             alignment,
             weight: weight.map(|weight| weight.max(1)),
             depth: members.iter().map(|member| member.ty.depth + 1).max().unwrap_or(0),

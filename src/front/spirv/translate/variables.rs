@@ -225,7 +225,7 @@ impl Translator<'_> {
         }
         let slot = self.allocate(b, &name, Space::Private, &variable.ty);
         let address = b.buffer(slot);
-        self.write(b, address, &variable.ty, Matrices::Natural, &lanes)?;
+        self.write(b, address, None, &variable.ty, Matrices::Natural, &lanes)?;
         Ok(address)
     }
 }

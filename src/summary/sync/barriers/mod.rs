@@ -16,7 +16,7 @@ mod exits;
 mod last;
 mod lifetimes;
 
-pub use divergence::ways_to_miss;
+pub use divergence::{ways_to_miss, ways_to_misuse};
 pub use domain::{SyncDomain, domains};
 pub use exits::Departure;
 use itertools::Itertools;
