@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::Engine;
-use super::placement::ALLOCATION_ALIGNMENT;
+use super::placement::{ALLOCATION_ALIGNMENT, dynamic_shared_alignment};
 use crate::ir::{BufferId, Space};
 use crate::launch::describe_defaults;
 use crate::model::Kernel;
@@ -63,8 +63,11 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::NoNullAccess => "no access goes through a null pointer",
         Reliance::Alignment => "buffers are aligned as they are declared",
         Reliance::Allocated => {
+            let shared = dynamic_shared_alignment(&engine.kernel.interface);
+            let shared =
+                shared.map(|bytes| format!(", and dynamic shared memory at one of {bytes}")).unwrap_or_default();
             return Some(format!(
-                "for alignment, pointer parameters start at multiples of {ALLOCATION_ALIGNMENT} bytes"
+                "for alignment, pointer parameters start at multiples of {ALLOCATION_ALIGNMENT} bytes{shared}"
             ));
         }
         Reliance::WarpSize => {

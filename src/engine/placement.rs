@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Engine;
-use crate::ir::{BufferId, Space};
+use crate::ir::{BufferId, Interface, Space};
 use crate::launch::AssumedLaunch;
 use crate::model::Kernel;
 use crate::question::{Field, Question};
@@ -12,6 +12,15 @@ use crate::question::{Field, Question};
 pub const ALLOCATION_ALIGNMENT: u64 = 256;
 /// What nvcc declares for every `extern __shared__` array, whatever its type.
 const DYNAMIC_SHARED_ALIGNMENT: u64 = 16;
+/// Of the start of a block's shared memory, on which kernels for tensor cores rely.
+const SHARED_WINDOW_ALIGNMENT: u64 = 128;
+
+/// On NVIDIA's devices, dynamic shared memory comes after the arrays of fixed size.
+pub(super) fn dynamic_shared_alignment(interface: &Interface) -> Option<u64> {
+    let shared = interface.buffers.iter().filter(|buffer| buffer.space == Space::Shared && interface.launch.nvidia);
+    let (fixed, dynamic): (Vec<_>, Vec<_>) = shared.partition(|buffer| buffer.size.is_some());
+    (!dynamic.is_empty()).then_some(if fixed.is_empty() { SHARED_WINDOW_ALIGNMENT } else { DYNAMIC_SHARED_ALIGNMENT })
+}
 
 /// What the user says of an alias overrides what the input declares: that it is aligned, or overlaps nothing.
 pub(super) fn with_aliases(mut kernel: Arc<Kernel>, assumed: &AssumedLaunch) -> Arc<Kernel> {
@@ -37,8 +46,8 @@ impl Engine {
         let start = |id: BufferId| match interface.buffer(id) {
             _ if self.launch.overlaps.root(id) != id => 1,
             _ if interface.is_parameter(id) => ALLOCATION_ALIGNMENT,
-            buffer if buffer.space == Space::Shared && buffer.size.is_none() && interface.launch.nvidia => {
-                DYNAMIC_SHARED_ALIGNMENT
+            buffer if buffer.space == Space::Shared && buffer.size.is_none() => {
+                dynamic_shared_alignment(interface).unwrap_or(1)
             }
             _ => 1,
         };

@@ -90,6 +90,9 @@ pub fn cells(interface: &Interface, input: &RunInput) -> Vec<ShownCell> {
         }
     };
     let presets = input.presets.iter().filter(|preset| interface.buffer(preset.buffer).contents.is_none());
+    // A loop's guard speaks of the iteration before the first too, and so of a cell before the start.
+    let has_inner_cell = |buffer| input.presets.iter().any(|it| it.buffer == buffer && it.offset >= 0);
+    let presets = presets.filter(|preset| preset.offset >= 0 || !has_inner_cell(preset.buffer));
     presets.take(MOST_PRESETS).map(cell).collect()
 }
 
