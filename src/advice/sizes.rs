@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::engine::{Decision, Engine, Strategy, Unknown, UnknownReason};
-use crate::ir::BufferId;
+use crate::ir::{BufferId, ParameterId, ParameterKind};
 use crate::launch::as_expression;
 use crate::question::{Binder, Expr, Field, Operator, Question};
 use crate::solve::{self, Effort, FactBase};
@@ -107,7 +107,17 @@ pub fn leaves(buffer: BufferId, size: Expr) -> Question {
 /// How many elements of so many bytes a buffer has: by its size, or else by how far the accesses seem to reach.
 pub(super) fn likely_length(engine: &Engine, buffer: BufferId, bytes: u64) -> Expr {
     let size = engine.launch().sizes[buffer.index()].clone().filter(|size| expression(size).is_some());
-    let ends = size.map(|size| vec![size]).or_else(|| bounds_on_ends(engine, buffer).ok()).unwrap_or_default();
+    // Counts are seldom negative or huge, and at those values unsigned ones wrap.
+    let is_count =
+        |id: &ParameterId| matches!(engine.kernel().interface.parameter(*id).kind, ParameterKind::Integer(32..));
+    let ordinary = engine.kernel().interface.parameter_ids().filter(is_count).filter_map(|id| {
+        let range = engine.launch().parameters[id.index()].range();
+        let [low, high] =
+            [Expr::binary(Operator::LessEqual, 0, Expr::Parameter(id)), Expr::less(Expr::Parameter(id), 1 << 31)];
+        (range.low <= 0 && range.high > 0).then(|| low.and(high))
+    });
+    let ends = || bounds_on_ends(engine.assuming(Expr::all(ordinary)).as_ref().unwrap_or(engine), buffer).ok();
+    let ends = size.map(|size| vec![size]).or_else(ends).unwrap_or_default();
     greatest(&ends.iter().map(|end| end.div(&i128::from(bytes).into())).collect_vec()).unwrap_or(Expr::Integer(1 << 31))
 }
 

@@ -12,6 +12,9 @@ use crate::model::{Kernel, Statement, walk, walk_instructions};
 
 const SIGNS: [Sign; 2] = [Sign::Signed, Sign::Unsigned];
 
+/// How many operations a compiler may spend on one quotient.
+const QUOTIENT_DEPTH: u32 = 7;
+
 pub struct Routes<'k> {
     kernel: &'k Kernel,
     flaw: Flaw,
@@ -150,10 +153,12 @@ impl<'k> Routes<'k> {
         let is_wide = self.kernel.type_of(result).bits() == 64;
         match (self.flaw, op) {
             (Flaw::Undefined, Op::Freeze) => &[],
-            (Flaw::Wrapped, _) if operands.iter().all(|it| self.kernel.type_of(*it) == Type::BOOL) => &[],
+            // C does its arithmetic in 32 bits at least, so any narrower result is a truncation.
+            (Flaw::Wrapped, _) if operands.iter().all(|it| self.kernel.type_of(*it).bits() < 32) => &[],
+            (Flaw::Wrapped, Op::Binary(Add | Sub, _)) if self.is_remainder(operands) => &[],
             (Flaw::Wrapped, Op::Binary(Add | Sub | Mul | Or | Xor, _) | Op::Offset) => operands,
             // Rounding down keeps the upper bits, where any other mask would clear them.
-            (Flaw::Wrapped, Op::Binary(And, _)) if operands.iter().any(|it| self.is_negative_constant(*it)) => operands,
+            (Flaw::Wrapped, Op::Binary(And, _)) if operands.iter().any(|it| self.keeps_upper_bits(*it)) => operands,
             (Flaw::Wrapped, Op::Binary(Div(_), _)) if is_wide => &operands[..1],
             (Flaw::Wrapped, Op::Select) => &operands[1..],
             (Flaw::Wrapped, Op::Binary(ShiftLeft, _) | Op::Cast(Cast::Extend(_), _) | Op::Freeze)
@@ -205,8 +210,32 @@ impl<'k> Routes<'k> {
         }
     }
 
-    fn is_negative_constant(&self, value: Value) -> bool {
-        self.constant(value).is_some_and(i64::is_negative)
+    /// A wide mask need keep only the bits that a narrow offset can have.
+    fn keeps_upper_bits(&self, mask: Value) -> bool {
+        self.constant(mask).is_some_and(|bits| !(0..1 << 31).contains(&bits))
+    }
+
+    /// Compilers spell `a % m` as `a - a / m * m`, and a quotient by a constant as a product and a shift.
+    fn is_remainder(&self, operands: &[Value]) -> bool {
+        let is_multiple_of_quotient = |product: Value, dividend: Value| match self.definitions[product.index()] {
+            Some(Action::Compute(Op::Binary(BinaryOp::Mul | BinaryOp::ShiftLeft, _), factors)) => {
+                factors.iter().any(|factor| self.is_quotient_of(*factor, dividend, false, QUOTIENT_DEPTH))
+            }
+            _ => false,
+        };
+        is_multiple_of_quotient(operands[1], operands[0]) || is_multiple_of_quotient(operands[0], operands[1])
+    }
+
+    fn is_quotient_of(&self, value: Value, dividend: Value, is_divided: bool, depth: u32) -> bool {
+        use BinaryOp::{Add, Div, Mul, MulHigh, ShiftRight, Sub};
+        let Some(Action::Compute(op, operands)) =
+            self.definitions[value.index()].filter(|_| value != dividend && depth > 0)
+        else {
+            return value == dividend && is_divided;
+        };
+        let divides = matches!(op, Op::Binary(Div(_) | MulHigh(_) | ShiftRight(_), _));
+        (divides || matches!(op, Op::Binary(Add | Sub | Mul, _) | Op::Cast(..)))
+            && operands.iter().any(|operand| self.is_quotient_of(*operand, dividend, is_divided || divides, depth - 1))
     }
 
     /// Offsets into memory with short addresses are as wide as its pointers.

@@ -37,6 +37,8 @@ pub struct Conventions {
     pub is_shader: bool,
     /// Lanes meet at a collective because its mask names them, in whichever iteration they are.
     pub meets_by_mask: bool,
+    /// The input does not say which parameters are unsigned.
+    pub hides_signs: bool,
     /// It has a fence that orders the initialisation of barrier objects, and nothing else.
     pub fences_barrier_objects: bool,
     /// It has a fence that waits for the copies in [`crate::ir::Queue::Copy`].

@@ -203,6 +203,11 @@ impl Resolver<'_> {
             given.map(|(_, bytes)| launch.evaluate(bytes)).or(declared).or(of_file)
         };
         launch.sizes = interface.buffer_ids().map(size).collect();
+        for alias in self.assumed.aliases.iter().filter(|alias| alias.offset == Expr::Integer(0)) {
+            let pair = [alias.buffer.index(), alias.target.index()];
+            let known = pair.iter().find_map(|index| launch.sizes[*index].clone());
+            pair.into_iter().for_each(|index| launch.sizes[index] = launch.sizes[index].take().or(known.clone()));
+        }
         for contents in &self.assumed.contents {
             let length = Term::from(contents.length() * i128::from(contents.table.bytes));
             assumed.extend(launch.sizes[contents.table.buffer.index()].iter().map(|size| size.at_most(&length)));

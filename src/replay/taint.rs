@@ -126,7 +126,9 @@ impl Machine<'_> {
         let known = |index: usize| self.get(operands[index]).known();
         match op {
             Op::Binary(BinaryOp::Div(_) | BinaryOp::Rem(_), _) if known(1) == Some(0) => true,
-            Op::Binary(BinaryOp::Div(Sign::Signed), _) if known(1) == Some(mask(self.bits(operands[1]))) => {
+            Op::Binary(BinaryOp::Div(Sign::Signed) | BinaryOp::Rem(Sign::Signed), _)
+                if known(1) == Some(mask(self.bits(operands[1]))) =>
+            {
                 known(0) == Some(1 << (self.bits(operands[0]) - 1))
             }
             Op::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight(_), _)
@@ -154,11 +156,19 @@ impl Machine<'_> {
                 Flaw::Wrapped => {
                     offsets.is_on_route(result) && offsets.carriers(op, operands, result).contains(&operand)
                 }
-                _ => flaw != Flaw::Undefined || *op != Op::Freeze,
+                Flaw::Undefined => *op != Op::Freeze,
+                _ => !self.is_decided(op, operands, result),
             };
             cell.taint.filter(|_| passes).map(|taint| (flaw, taint))
         });
         passing.min_by_key(|(flaw, _)| *flaw).map(|(_, taint)| taint)
+    }
+
+    /// Whether a sound operand settles a conjunction or a disjunction, as the left side of `&&` does.
+    fn is_decided(&self, op: &Op, operands: &[Value], result: Value) -> bool {
+        let Op::Binary(how @ (BinaryOp::And | BinaryOp::Or), _) = op else { return false };
+        let decides = |cell: Cell| cell.taint.is_none() && cell.known() == Some((*how == BinaryOp::Or).into());
+        self.bits(result) == 1 && operands.iter().any(|operand| decides(self.get(*operand)))
     }
 
     /// Without the side that a select drops.

@@ -15,7 +15,9 @@ const MOST_PRESETS: usize = 6;
 pub fn notes(engine: &Engine, Counterexample { input, events, is_smallest }: &Counterexample) -> Vec<String> {
     let interface = &engine.kernel().interface;
     let mut notes = unusual_sizes(engine, input, events.iter().any(|event| event.origin().is_some()));
-    notes.extend(is_smallest.then(|| "these are the smallest sizes at which it goes wrong here".to_owned()));
+    notes.extend(
+        is_smallest.then(|| "these are the smallest sizes at which this operation is the first to go wrong".to_owned()),
+    );
     notes.extend(overlaps(interface, input));
     notes.extend(contents(interface, input));
     notes

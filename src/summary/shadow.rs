@@ -365,12 +365,31 @@ impl Instrumenter<'_> {
             shadows.truncate(shadows.len() - 2);
             shadows.push(Some(self.emit(Op::Select, smallvec![test, sides[0], sides[1]], Type::BOOL)));
         }
+        if let (Flaw::Stray, Op::Binary(how @ (BinaryOp::And | BinaryOp::Or), _)) = (self.flaw, op)
+            && self.kernel.type_of(result) == Type::BOOL
+            && shadows.iter().any(Option::is_some)
+        {
+            return Some(self.short_circuit(*how, operands, &shadows));
+        }
         if self.flaw == Flaw::Undefined && may_be_undefined(op) {
             let probe = Probe::IsDefined(Box::new(op.clone()), self.kernel.type_of(result).bits());
             let is_defined = self.emit(Op::Probe(probe), operands.clone(), Type::BOOL);
             shadows.push(self.originate(Some(is_defined)));
         }
         self.all(shadows)
+    }
+
+    /// The shadow of a conjunction or a disjunction: both operands are sound, or one is and settles it.
+    fn short_circuit(&mut self, how: BinaryOp, operands: &[Value], shadows: &[Option<Value>]) -> Value {
+        let both = self.all(shadows.iter().copied());
+        let both = self.or_true(both);
+        operands.iter().zip(shadows).fold(both, |is_sound, (operand, shadow)| {
+            let decisive = self.emit(Op::Constant((how == BinaryOp::Or).into()), Values::new(), Type::BOOL);
+            let value = self.emit(Op::Freeze, smallvec![*operand], Type::BOOL);
+            let settles = self.emit(Op::Compare(Comparison::Equal), smallvec![value, decisive], Type::BOOL);
+            let settles = self.all([Some(settles), *shadow]).unwrap_or(settles);
+            self.emit(Op::Binary(BinaryOp::Or, Flags::NONE), smallvec![is_sound, settles], Type::BOOL)
+        })
     }
 
     fn shuffle_shadow(&mut self, collective: &Collective) -> Option<Value> {

@@ -68,4 +68,13 @@ impl Builder {
         let raised = self.shift_out(ShiftLeft, value, spare);
         self.shift_out(ShiftRight(Signed), raised, spare)
     }
+
+    /// The same value, as the result of moving bits about. `overflow` starts afresh at a minimum, and so does not take
+    /// the shifts that spell such an operation for the kernel's own arithmetic.
+    pub fn rearranged(&mut self, value: Value) -> Value {
+        match self.type_of(value) {
+            Type::I32 => self.binary_constant(BinaryOp::Min(Sign::Unsigned), value, u32::MAX.into()),
+            _ => value,
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Simpler forms of one pure operation, given how its operands were computed.
 //!
-//! No rule makes poison, or looks through an operation whose flags promise something.
+//! No rule makes poison, or looks through an operation whose flags promise something. Nor does one hide a flaw
+//! from `overflow` or `lanes`: a constant that wraps stays arithmetic, and so does `0 * x`.
 
 use smallvec::smallvec;
 
@@ -31,6 +32,16 @@ pub struct Definitions {
 enum Slice {
     Zero,
     AllOf(Value),
+}
+
+/// Of an operation on constants, each with its width.
+fn may_wrap_offset(op: &Op, operands: &[(u64, u32)]) -> bool {
+    use BinaryOp::{Add, Mul, ShiftLeft, Sub};
+    let (Op::Binary(how @ (Add | Sub | Mul | ShiftLeft), Flags::NONE), &[(a, 32), (b, _)]) = (op, operands) else {
+        return false;
+    };
+    let wraps = |flags| evaluate(&Op::Binary(*how, flags), operands, 32).is_some_and(|it| it.poison);
+    wraps(Flags { nsw: true, ..Flags::NONE }) || *how == Sub && a < b && b < 1 << 31
 }
 
 impl Definitions {
@@ -65,8 +76,8 @@ impl Definitions {
     pub fn simplify(&self, op: &Op, operands: &[Value], result: Value) -> Option<Simpler> {
         let width = self.bits(result);
         let known: Option<Vec<_>> = operands.iter().map(|&it| Some((self.constant(it)?, self.bits(it)))).collect();
-        if let Some(evaluated) = known.and_then(|known| evaluate(op, &known, width)) {
-            return (!evaluated.poison).then(|| Simpler::constant(evaluated.bits));
+        if let Some((evaluated, known)) = known.and_then(|known| Some((evaluate(op, &known, width)?, known))) {
+            return (!evaluated.poison && !may_wrap_offset(op, &known)).then(|| Simpler::constant(evaluated.bits));
         }
         match (op, operands) {
             (Op::Binary(op, _), &[a, b]) => self.binary(*op, a, b, width),
@@ -95,11 +106,12 @@ impl Definitions {
         let commutes = matches!(op, Add | Mul | And | Or | Xor);
         let (a, b) = if commutes && self.constant(a).is_some() { (b, a) } else { (a, b) };
         let ones = mask(width);
+        let hides_nothing = width == 1 || self.is_leaf(a);
         match (op, self.constant(b)?) {
             (Add | Sub | Or | Xor | ShiftLeft | ShiftRight(_), 0) | (Mul | Div(_), 1) => Some(Simpler::Value(a)),
-            (Mul | And, 0) => Some(Simpler::Value(b)),
+            (Mul | And, 0) if hides_nothing => Some(Simpler::Value(b)),
             (And, bits) if bits == ones => Some(Simpler::Value(a)),
-            (Or, bits) if bits == ones => Some(Simpler::Value(b)),
+            (Or, bits) if bits == ones && hides_nothing => Some(Simpler::Value(b)),
             (Xor, bits) => match self.of(a)? {
                 (Op::Binary(Xor, _), &[inner, same]) if self.constant(same) == Some(bits) => {
                     Some(Simpler::Value(inner))

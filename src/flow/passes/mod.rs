@@ -12,6 +12,7 @@ mod fold;
 mod identities;
 mod images;
 mod loops;
+mod signs;
 mod sroa;
 mod ssa;
 mod strings;
@@ -73,6 +74,9 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
     caveats::note_program_order(&mut graph);
     buffers::drop_unused(&mut graph);
     buffers::infer_elements(&mut graph);
+    if graph.conventions.hides_signs {
+        signs::infer_unsigned(&mut graph);
+    }
     dead::renumber_values(&mut graph);
     loops::to_lcssa(&mut graph);
     graph

@@ -164,7 +164,13 @@ impl<'m> Debug<'m> {
 
     /// Of the scalar at `offset` bits of a variable.
     pub fn is_unsigned(&self, variable: &'m Node, offset: u64) -> bool {
-        self.field(variable, offset).is_some_and(|(_, ty)| is_unsigned(ty))
+        self.field(variable, offset).is_some_and(|(_, ty)| self.is_unsigned_type(ty))
+    }
+
+    fn is_unsigned_type(&self, ty: &'m Node) -> bool {
+        let underlying = self.bare_type(ty, "baseType").filter(|_| ty.text("tag") == Some("DW_TAG_enumeration_type"));
+        let encoding = underlying.unwrap_or(ty).text("encoding");
+        matches!(encoding, Some("DW_ATE_unsigned" | "DW_ATE_unsigned_char" | "DW_ATE_boolean" | "DW_ATE_UTF"))
     }
 
     /// The type in a node's field, or the innermost element if that is an array.
@@ -177,7 +183,7 @@ impl<'m> Debug<'m> {
             _ if ty.kind == "DICompositeType" && ty.text("tag") != Some("DW_TAG_enumeration_type") => {
                 ElementKind::Composite
             }
-            _ if is_unsigned(ty) || is_pointer(ty) => ElementKind::UNSIGNED,
+            _ if self.is_unsigned_type(ty) || is_pointer(ty) => ElementKind::UNSIGNED,
             _ => ElementKind::SIGNED,
         };
         let mut budget = MAX_MEMBERS;
@@ -253,10 +259,6 @@ impl<'m> Debug<'m> {
         }
         None
     }
-}
-
-fn is_unsigned(ty: &Node) -> bool {
-    matches!(ty.text("encoding"), Some("DW_ATE_unsigned" | "DW_ATE_unsigned_char" | "DW_ATE_boolean"))
 }
 
 fn point(location: &Node) -> (u64, u64) {

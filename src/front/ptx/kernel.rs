@@ -81,6 +81,7 @@ impl Kernel<'_> {
     ) -> Result<Graph, Fault> {
         let mut builder = Builder::new(self.interface());
         builder.conventions().meets_by_mask = true;
+        builder.conventions().hides_signs = signature::roles(&self.function.name).is_none();
         let mut translator = Translator::new(&mut builder, Some(self.module));
         let mut scope = Scope::default();
         for (position, declaration) in self.function.parameters.iter().enumerate() {

@@ -67,9 +67,11 @@ fn instructions_compute_what_the_manual_says() {
         let call = Call { name: "", arguments: &arguments, results: &[Type::I32], returns_float: false };
         let result = lower_inline(&mut builder, assembly, "=r,r,r", &call).expect(assembly)[0];
         let is_expected = builder.compare_constant(Comparison::Equal, result, expected.into());
+        // The builder follows constants through wrapping arithmetic, and the passes through registers and branches.
+        let is_known = builder.constant_of(is_expected) == Some(1);
         builder.assume(is_expected);
-        // An assumption that folds to true goes, and so does all that it was computed from.
-        assert!(flow::canonicalise(builder.finish()).blocks.iter().all(|block| block.steps.is_empty()), "{assembly}");
+        let is_folded = flow::canonicalise(builder.finish()).blocks.iter().all(|block| block.steps.is_empty());
+        assert!(is_known || is_folded, "{assembly}");
     }
 }
 

@@ -72,12 +72,13 @@ fn unary(b: &mut Builder, call: &Call<'_>, op: UnaryOp) -> Lowered {
 
 fn swap_bytes(b: &mut Builder, value: Value) -> Value {
     let ty = b.type_of(value);
-    (0..ty.bytes()).fold(b.constant(ty, 0), |swapped, index| {
+    let swapped = (0..ty.bytes()).fold(b.constant(ty, 0), |swapped, index| {
         let byte = b.binary_constant(ShiftRight(Unsigned), value, 8 * index);
         let byte = b.binary_constant(And, byte, 0xff);
         let byte = b.binary_constant(ShiftLeft, byte, 8 * (ty.bytes() - 1 - index));
         b.binary(Or, swapped, byte)
-    })
+    });
+    b.rearranged(swapped)
 }
 
 pub fn funnel(b: &mut Builder, [high, low, amount]: [Value; 3], is_left: bool) -> Value {
@@ -90,7 +91,8 @@ pub fn funnel(b: &mut Builder, [high, low, amount]: [Value; 3], is_left: bool) -
     let low = b.binary(ShiftRight(Unsigned), low, down);
     let joined = b.binary(Or, high, low);
     let is_zero = b.compare_constant(Comparison::Equal, amount, 0);
-    b.select(is_zero, unmoved, joined)
+    let shifted = b.select(is_zero, unmoved, joined);
+    b.rearranged(shifted)
 }
 
 fn checked(b: &mut Builder, call: &Call<'_>, op: BinaryOp) -> Lowered {

@@ -165,7 +165,8 @@ fn funnel_shift(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let (up, down) = if operation.has("fshl") { (amount, rest) } else { (rest, amount) };
     let high = builder.shift_out(ShiftLeft, high, up);
     let low = builder.shift_out(ShiftRight(Unsigned), low, down);
-    Some(vec![builder.binary(Or, high, low)])
+    let joined = builder.binary(Or, high, low);
+    Some(vec![builder.rearranged(joined)])
 }
 
 /// `position, length`.

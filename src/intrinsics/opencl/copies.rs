@@ -113,18 +113,20 @@ fn store(b: &mut Builder, pointer: Value, values: &[Value]) -> Lowered {
     Some(Vec::new())
 }
 
-/// The aligned forms, `vloada_half3` and `vstorea_half3`, step by four elements.
-fn vector_address(b: &mut Builder, r: &Request<'_>, first: usize, element: Type, count: usize) -> Option<Value> {
-    let step = if r.name.contains("a_half") { count.next_power_of_two() } else { count };
+/// The aligned forms, such as `vloada_half3`, step by a power of two, and need an address that is a multiple of it.
+fn vector_access(b: &mut Builder, r: &Request<'_>, first: usize, element: Type, count: usize) -> Option<Access> {
+    let is_aligned = r.name.contains("a_half");
+    let step = element.bytes() * if is_aligned { count.next_power_of_two() } else { count } as u64;
     let offset = b.convert(r.scalar(first)?, Sign::Signed, Type::I64);
-    Some(b.offset(r.scalar(first + 1)?, offset, element.bytes() * step as u64))
+    let access = Access::plain(b.offset(r.scalar(first + 1)?, offset, step));
+    Some(if is_aligned { b.aligned(access, step) } else { access })
 }
 
 fn vector_load(b: &mut Builder, r: &Request<'_>) -> Lowered {
     let result = *r.results.first()?;
     let element = if r.name.contains("_half") { Type::I16 } else { result };
-    let address = vector_address(b, r, 0, element, r.results.len())?;
-    let loaded = b.emit(Action::Load(Access::plain(address)), &vec![element; r.results.len()]);
+    let access = vector_access(b, r, 0, element, r.results.len())?;
+    let loaded = b.emit(Action::Load(access), &vec![element; r.results.len()]);
     Some(loaded.iter().map(|&lane| resize_float(b, lane, result, "")).collect())
 }
 
@@ -134,8 +136,9 @@ fn vector_store(b: &mut Builder, r: &Request<'_>) -> Lowered {
         let rounding = if r.name.ends_with("_r") { "_rt?" } else { &r.name };
         values.iter_mut().for_each(|value| *value = resize_float(b, *value, Type::I16, rounding));
     }
-    let address = vector_address(b, r, 1, b.type_of(*values.first()?), values.len())?;
-    store(b, address, &values)
+    let access = vector_access(b, r, 1, b.type_of(*values.first()?), values.len())?;
+    b.effect(Action::Store(access, values.into()));
+    Some(Vec::new())
 }
 
 fn span(made_by: Scope, pointer: Value, length: Value) -> CopySide {
@@ -163,8 +166,10 @@ fn group_copy(b: &mut Builder, scope: Scope, [to, from]: [&Operand; 2], [count, 
         b.select(is_new, fresh, event)
     };
     let copy = |b: &mut Builder, to, from, length| {
-        let to = Some(span(scope, to, length));
-        let from = Some(span(scope, from, length));
+        let [to, from] = [to, from].map(|pointer| {
+            let access = Access { made_by: scope, ..Access::plain(pointer) };
+            Some(CopySide { access: b.aligned(access, 1 << element_bytes.max(1).trailing_zeros()), length })
+        });
         b.transfer(to, from, None, Completion::Token(token));
     };
     if b.constant_of(stride) == Some(1) {

@@ -60,6 +60,10 @@ impl Valuation<'_> {
             // The term is congruent to the value, so it is the value if it is small.
             (Probe::Fits(sign, bits), [twin]) => twin.term.lies_in(range_of(*sign, *bits), bounds),
             (Probe::IsDefined(op, bits), _) => match (&**op, operands) {
+                // A remainder is undefined wherever its quotient is.
+                (Op::Binary(BinaryOp::Rem(sign), flags), [a, b]) => {
+                    binary(BinaryOp::Div(*sign), *flags, &a.bare(), &b.bare(), bounds).defined
+                }
                 (Op::Binary(op, flags), [a, b]) => binary(*op, *flags, &a.bare(), &b.bare(), bounds).defined,
                 (Op::Cast(how, flags), [a]) => cast(*how, *flags, &a.bare(), *bits, bounds).defined,
                 _ => Term::truth(false),

@@ -60,6 +60,7 @@ pub fn insert<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruct
     let kept = builder.not(hole);
     let rest = builder.binary(And, whole, kept);
     let joined = builder.binary(Or, rest, part);
+    let joined = builder.rearranged(joined);
     translator.write(destination, joined)
 }
 
