@@ -119,7 +119,13 @@ impl Machine<'_> {
             let cause = FlawCause::Arithmetic { op: op.clone(), operands, bits: self.bits(result) };
             cell.taint = self.arise(Flaw::Undefined, at, cause);
         }
-        if is_narrow { self.with_twin(op, operands, result, cell, at) } else { cell }
+        match (is_narrow, op) {
+            (false, _) => cell,
+            (true, Op::Freeze) if self.get(operands[0]).definedness == Definedness::Poison => {
+                self.widened(result, cell)
+            }
+            (true, _) => self.with_twin(op, operands, result, cell, at),
+        }
     }
 
     fn is_undefined(&self, op: &Op, operands: &[Value], result: Cell) -> bool {

@@ -317,6 +317,8 @@ impl Instrumenter<'_> {
                 let shadow = self.judge(operands[0], *sign);
                 self.originate(shadow)
             }
+            // Poison may be frozen to any value, which its twin would not follow.
+            Op::Freeze if is_narrow => self.judge(operands[0], routes.sign_of(result)),
             // The solver is better at the range of each operand than at that of their bits combined.
             Op::Binary(how @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor), _)
                 if is_narrow && !(flips && *how == BinaryOp::Xor) =>

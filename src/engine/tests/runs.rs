@@ -7,9 +7,9 @@ use fastrand::Rng;
 use super::facts::TableFact;
 use crate::engine::Engine;
 use crate::engine::refute::run_input;
-use crate::ir::{Action, Flaws, Op, ParameterKind, Scope, mask};
+use crate::ir::{Action, Flaw, Flaws, Op, ParameterKind, Scope, mask};
 use crate::launch::{AssumedLaunch, Completed, ThreadIds};
-use crate::model::walk_instructions;
+use crate::model::{Kernel, walk_instructions};
 use crate::replay::{self, Fill, Program, RunEnding, RunInput, Schedule, Selection, TraceEvent};
 use crate::solve::Assignment;
 use crate::term::Term;
@@ -52,7 +52,27 @@ pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &m
     let schedule = Schedule { threads, interleaves: rng.bool(), watched, steps };
     let trace =
         replay::record(&Program::new(kernel), &input, &schedule, &Selection { repeats: 40, expected: Vec::new() });
-    (!matches!(trace.ending, RunEnding::LeftOut(_))).then_some(Sample { input, events: trace.events })
+    let counts = !matches!(trace.ending, RunEnding::LeftOut(_)) && !breaks_lock_step(kernel, &input, schedule);
+    counts.then_some(Sample { input, events: trace.events })
+}
+
+/// Proofs take lanes to reach a collective with no mask together. One that waits in vain at a masked one does not.
+fn breaks_lock_step(kernel: &Kernel, input: &RunInput, schedule: Schedule) -> bool {
+    let has = |is_masked| {
+        kernel
+            .find_instruction(|it| matches!(it.action, Action::Collective(it) if it.lanes.is_some() == is_masked))
+            .is_some()
+    };
+    let unmatched = Flaws::NONE.with(Flaw::Unmatched);
+    let waits_in_vain = |schedule| {
+        let trace =
+            replay::record(&Program::new(kernel), input, &schedule, &Selection { repeats: 0, expected: Vec::new() });
+        trace.events.iter().any(|event| event.misuse.is_some())
+    };
+    !schedule.watched.meets(unmatched)
+        && has(true)
+        && has(false)
+        && waits_in_vain(Schedule { watched: unmatched, ..schedule })
 }
 
 /// The engine's setting, with a value for all that it leaves open.
