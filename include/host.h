@@ -1,4 +1,4 @@
-// Enough of the runtime for ordinary host code to parse. None of it is compiled, so its functions take anything.
+// Enough of the runtime for ordinary host code to parse. Its functions take anything, apart from those that launch.
 #pragma once
 
 enum __RADDLE_API(Error) {
@@ -59,11 +59,48 @@ __RADDLE_CONFIGURE(__RADDLE_API(ConfigureCall))
 __RADDLE_CONFIGURE(__cudaPushCallConfiguration)
 __RADDLE_CONFIGURE(__hipPushCallConfiguration)
 
+#define __RADDLE_LAUNCH(name)                                                                                  \
+  extern "C" __RADDLE_API(Error)                                                                               \
+      __RADDLE_API(name)(const void *, dim3, dim3, void **, size_t = 0, __RADDLE_API(Stream_t) = 0);           \
+  template <class Kernel>                                                                                      \
+  __RADDLE_API(Error) __RADDLE_API(name)(Kernel *kernel, dim3 grid, dim3 block, void **arguments,              \
+                                         size_t bytes = 0, __RADDLE_API(Stream_t) stream = 0) {                \
+    return __RADDLE_API(name)((const void *)kernel, grid, block, arguments, bytes, stream);                    \
+  }
+__RADDLE_LAUNCH(LaunchKernel) __RADDLE_LAUNCH(LaunchCooperativeKernel)
+
+template <class... Parameters, class... Arguments>
+__RADDLE_API(Error) __RADDLE_API(LaunchKernelEx)(const __RADDLE_API(LaunchConfig_t) *how, void (*kernel)(Parameters...),
+                                                 Arguments &&...arguments) {
+  return [&](Parameters... converted) {
+    void *addresses[] = {(void *)&converted..., nullptr};
+    return __RADDLE_API(LaunchKernel)(kernel, how->gridDim, how->blockDim, addresses, how->dynamicSmemBytes, how->stream);
+  }(static_cast<Arguments &&>(arguments)...);
+}
+
+// The host's half hands each call's pointers and numbers to a function with no body, which may write through them.
 // A template needs a body once an operand's type has no linkage, as that of an unnamed enum.
+#ifdef __RADDLE_HOST_HALF
+template <class T> void *__raddle_operand(T *pointer, int) { return (void *)pointer; }
+template <class T> auto __raddle_operand(const T &number, long) -> decltype((long long)number) { return (long long)number; }
+template <class T> int __raddle_operand(const T &, ...) { return 0; }
+#define __RADDLE_HOST(name)                                                                   \
+  extern "C" __RADDLE_API(Error) __raddle_runtime_##name(...);                                \
+  template <class... Operands> __RADDLE_API(Error) __RADDLE_API(name)(Operands &&...operands) { \
+    return __raddle_runtime_##name(__raddle_operand(operands, 0)...);                         \
+  }
+#define __RADDLE_ALLOCATE(name)                                                                       \
+  extern "C" __RADDLE_API(Error) __raddle_runtime_##name(void **, size_t);                            \
+  template <class T, class... Rest> __RADDLE_API(Error) __RADDLE_API(name)(T **to, size_t bytes, Rest &&...) { \
+    return __raddle_runtime_##name((void **)to, bytes);                                               \
+  }
+#else
 #define __RADDLE_HOST(name) \
   template <class... Operands> __RADDLE_API(Error) __RADDLE_API(name)(Operands &&...) { return {}; }
-__RADDLE_HOST(Malloc) __RADDLE_HOST(MallocHost) __RADDLE_HOST(MallocManaged) __RADDLE_HOST(MallocPitch)
-__RADDLE_HOST(MallocAsync) __RADDLE_HOST(HostAlloc) __RADDLE_HOST(HostMalloc) __RADDLE_HOST(Free)
+#define __RADDLE_ALLOCATE __RADDLE_HOST
+#endif
+__RADDLE_ALLOCATE(Malloc) __RADDLE_ALLOCATE(MallocManaged) __RADDLE_ALLOCATE(MallocAsync)
+__RADDLE_ALLOCATE(MallocHost) __RADDLE_ALLOCATE(HostAlloc) __RADDLE_ALLOCATE(HostMalloc) __RADDLE_HOST(MallocPitch) __RADDLE_HOST(Free)
 __RADDLE_HOST(FreeHost) __RADDLE_HOST(FreeAsync) __RADDLE_HOST(HostFree) __RADDLE_HOST(Memcpy)
 __RADDLE_HOST(Memcpy2D) __RADDLE_HOST(MemcpyAsync) __RADDLE_HOST(MemcpyToSymbol) __RADDLE_HOST(MemcpyFromSymbol)
 __RADDLE_HOST(Memset) __RADDLE_HOST(MemsetAsync) __RADDLE_HOST(MemGetInfo) __RADDLE_HOST(MemPrefetchAsync)
@@ -74,13 +111,21 @@ __RADDLE_HOST(StreamCreate) __RADDLE_HOST(StreamCreateWithFlags) __RADDLE_HOST(S
 __RADDLE_HOST(StreamSynchronize) __RADDLE_HOST(StreamWaitEvent) __RADDLE_HOST(EventCreate)
 __RADDLE_HOST(EventCreateWithFlags) __RADDLE_HOST(EventDestroy) __RADDLE_HOST(EventRecord) __RADDLE_HOST(EventQuery)
 __RADDLE_HOST(EventSynchronize) __RADDLE_HOST(EventElapsedTime) __RADDLE_HOST(FuncSetAttribute)
-__RADDLE_HOST(LaunchKernel) __RADDLE_HOST(LaunchCooperativeKernel) __RADDLE_HOST(OccupancyMaxPotentialBlockSize)
+__RADDLE_HOST(OccupancyMaxPotentialBlockSize)
 __RADDLE_HOST(OccupancyMaxActiveBlocksPerMultiprocessor) __RADDLE_HOST(BindTexture) __RADDLE_HOST(UnbindTexture)
 __RADDLE_HOST(Memcpy2DAsync) __RADDLE_HOST(MemcpyPeerAsync) __RADDLE_HOST(MemAdvise) __RADDLE_HOST(HostRegister)
-__RADDLE_HOST(HostUnregister) __RADDLE_HOST(HostGetDevicePointer) __RADDLE_HOST(FuncGetAttributes)
-__RADDLE_HOST(LaunchKernelEx) __RADDLE_HOST(LaunchHostFunc) __RADDLE_HOST(StreamBeginCapture)
+__RADDLE_HOST(HostUnregister) __RADDLE_HOST(FuncGetAttributes)
+__RADDLE_HOST(LaunchHostFunc) __RADDLE_HOST(StreamBeginCapture)
 __RADDLE_HOST(StreamEndCapture) __RADDLE_HOST(GraphInstantiate) __RADDLE_HOST(GraphLaunch) __RADDLE_HOST(GraphDestroy)
 __RADDLE_HOST(GraphExecDestroy) __RADDLE_HOST(ProfilerStart) __RADDLE_HOST(ProfilerStop)
+__RADDLE_HOST(StreamQuery) __RADDLE_HOST(GetSymbolAddress) __RADDLE_HOST(GetSymbolSize) __RADDLE_HOST(Memset2D)
+__RADDLE_HOST(Malloc3D) __RADDLE_HOST(MemcpyToSymbolAsync) __RADDLE_HOST(StreamCreateWithPriority)
+__RADDLE_HOST(MemcpyPeer) __RADDLE_HOST(RuntimeGetVersion) __RADDLE_HOST(DriverGetVersion) __RADDLE_HOST(SetDeviceFlags)
+
+extern "C" __RADDLE_API(Error) __raddle_runtime_HostGetDevicePointer(void **, void *);
+template <class T> __RADDLE_API(Error) __RADDLE_API(HostGetDevicePointer)(T **to, const void *host, unsigned) {
+  return __raddle_runtime_HostGetDevicePointer((void **)to, (void *)host);
+}
 
 #ifndef __HIP__
 enum CUresult { CUDA_SUCCESS };

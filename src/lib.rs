@@ -29,6 +29,7 @@ mod cli;
 mod engine;
 mod flow;
 mod front;
+mod host;
 mod intrinsics;
 mod ir;
 mod launch;

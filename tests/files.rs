@@ -74,7 +74,8 @@ fn cases(text: &str) -> Result<Vec<Case>, Failed> {
 impl Case {
     fn run(&self, path: &Path) -> Result<(), Failed> {
         let report = self.check(path, Lines::Checked)?;
-        if report.is_none() {
+        // A printed model has no host.
+        if report.is_none() || self.flags.iter().any(|flag| flag == "--from-host") {
             return Ok(());
         }
         let model = tempfile::Builder::new().suffix(".rad").tempfile()?;

@@ -22,10 +22,11 @@ const IMPORTS: &[(&str, &str)] = &[
     ("launch", "ir text budget term model analysis solve question"),
     ("summary", "ir budget term model analysis solve question launch"),
     ("replay", "ir budget model analysis question launch"),
-    ("engine", "ir budget term model analysis solve question launch summary replay"),
+    ("host", "ir budget term model analysis solve question launch summary replay"),
+    ("engine", "ir budget term model analysis solve question launch summary replay host"),
     ("advice", "ir budget term model solve question launch summary replay engine"),
     ("query", "ir text model question"),
-    ("session", "ir text budget front model analysis solve question launch summary replay engine advice query"),
+    ("session", "ir text budget front model analysis solve question launch summary replay host engine advice query"),
     ("report", "ir text session"),
     // It checks kernels through the public interface alone. These serve the REPL's editing aids and `supported`.
     ("cli", "ir text budget intrinsics front question query session report"),

@@ -107,7 +107,7 @@ impl PointsTo {
     }
 
     /// The buffers whose addresses go where this does not follow them, such as into memory.
-    pub(super) fn escaped(&self, kernel: &Kernel) -> BufferSet {
+    pub fn escaped(&self, kernel: &Kernel) -> BufferSet {
         let mut escaped = BufferSet {
             anywhere: self.0.iter().all(|targets| *targets == BufferSet::anywhere()),
             ..BufferSet::default()

@@ -45,8 +45,13 @@ pub const RETRY_STEPS: u64 = 3_000_000;
 pub const SAMPLE_STEPS: u64 = 2_000_000;
 /// Of the search for a thread that breaks a promise in a witness's launch.
 pub const PROMISE_STEPS: u64 = 10_000_000;
+/// Of the host, up to a witness's launch.
+pub const HOST_STEPS: u64 = 5_000_000;
 pub const TRACE_STEPS: u64 = 5_000_000;
 pub const LONG_TRACE_STEPS: u64 = 40_000_000;
+
+/// For simplifying the terms of one launch site.
+pub const HOST_TIDYING: u64 = SECOND;
 
 // Advice. The budgets of the strategy's steps are in its own table.
 

@@ -129,6 +129,12 @@ pub struct Subjects {
     /// The kernels with this name, where * matches anything [default: all]
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
+    /// Check each kernel for just the launches that its file's host code makes
+    #[arg(long)]
+    pub from_host: bool,
+    /// With --from-host, start at this function of the host [default: main, or else all that others can call]
+    #[arg(long, value_name = "FUNCTION", requires = "from_host")]
+    pub entry: Vec<String>,
     /// Threads in a block [default: what the IR declares, or else every size]
     #[arg(long, value_name = "X[,Y[,Z]]", visible_aliases = ["blockDim", "local_size"])]
     pub block: Option<String>,

@@ -12,6 +12,7 @@ pub fn options(Common { subjects, effort }: &Common, statistics: Option<Statisti
         includes: subjects.includes.clone(),
         compiler: subjects.compiler.clone(),
         skips_cache: subjects.no_cache,
+        entries: subjects.entry.clone(),
         ..Compile::with_arguments(subjects.compiler_arguments.clone())
     };
     Ok(Options {
@@ -47,5 +48,6 @@ fn settings(subjects: &Subjects) -> Result<Vec<Setting>, Error> {
         ("--allow-exits", subjects.allow_exits),
     ];
     let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Setting::of_flag(flag, ""));
-    Ok(Error::gather(itertools::chain!(sizes, from_global, others, memory, switches))?.concat())
+    let from_host = subjects.from_host.then(|| Setting::of_flag("--from-host", ""));
+    Ok(Error::gather(itertools::chain!(from_host, sizes, from_global, others, memory, switches))?.concat())
 }

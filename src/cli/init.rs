@@ -26,14 +26,17 @@ pub fn run(mut session: Session, input: &Path, file: Option<PathBuf>) -> Result<
     Skipped::refuse(std::mem::take(&mut plan.skipped))?;
     let outcomes = output::run(plan, |_| ())?;
     let script = QueryFileWriter { options: session.options(), file: &file };
-    let names = outcomes.iter().map(|outcome| &outcome.kernel).counts();
-    let blocks = outcomes.iter().map(|outcome| {
+    let kernels = outcomes.chunk_by(|a, b| a.symbol == b.symbol);
+    let names = kernels.clone().map(|launches| &launches[0].kernel).counts();
+    let blocks = kernels.map(|launches| {
+        let outcome = &launches[0];
         let is_plain = names[&outcome.kernel] == 1 && !outcome.kernel.contains('*');
         let name = if is_plain { &outcome.kernel } else { &outcome.symbol };
         let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && !name.starts_with(|c: char| c.is_ascii_digit());
         let head = format!("kernel {}", if is_word { name.clone() } else { string_literal(name) });
-        let lines = findings(outcome).into_iter().chain(sizes(&session, &head, outcome)).chain([script.check()]);
+        let sizes = if let [only] = launches { sizes(&session, &head, only) } else { Vec::new() };
+        let lines = launches.iter().flat_map(findings).unique().chain(sizes).chain([script.check()]);
         format!("\n{head} {{\n{}}}\n", lines.map(|line| format!("  {}\n", escape::line(&line))).join(""))
     });
     let flags = Some(compiler_flags(&session.options().compile)).filter(|flags| !flags.is_empty());
@@ -54,7 +57,8 @@ fn compiler_flags(compile: &Compile) -> String {
     let compiler = compile.compiler.iter().map(|program| format!("--compiler={}", program.display()));
     let architectures = compile.architectures.iter().map(|name| format!("--offload-arch={name}"));
     let passed = architectures.chain(compile.arguments.iter().cloned()).collect_vec();
-    let flags = compiler.chain((!passed.is_empty()).then(|| "--".to_owned())).chain(passed);
+    let entries = compile.entries.iter().flat_map(|entry| ["--from-host".to_owned(), format!("--entry={entry}")]);
+    let flags = compiler.chain(entries.unique()).chain((!passed.is_empty()).then(|| "--".to_owned())).chain(passed);
     flags.map(|flag| format!(" {}", escape::shell(&flag))).collect()
 }
 

@@ -28,6 +28,7 @@ pub use strategy::Strategy;
 
 use self::goal::{Goal, GoalKey};
 use crate::budget::{Pool, exempt};
+use crate::host::HostLaunch;
 use crate::launch::{self, AssumedLaunch, NoLaunch, SymbolicLaunch};
 use crate::model::Kernel;
 use crate::question::Expr;
@@ -42,6 +43,8 @@ pub struct Engine {
     assumed: AssumedLaunch,
     launch: SymbolicLaunch,
     lemmas: Arc<LemmaQuestions>,
+    /// The place that the launches come from, where a witness's must be seen to come from it.
+    host: Option<Arc<HostLaunch>>,
     pool: Pool,
     ownership: Ownership,
     summaries: Mutex<FxHashMap<Precision, Arc<Summary>>>,
@@ -72,12 +75,21 @@ impl Engine {
             kernel,
             assumed,
             lemmas: Arc::new(lemmas),
+            host: None,
             pool,
             ownership: Ownership::Shared,
             summaries: Mutex::default(),
             goals: Mutex::default(),
             allocated: OnceLock::new(),
         })
+    }
+
+    pub fn launched_by(self, host: Option<Arc<HostLaunch>>) -> Self {
+        Self { host, ..self }
+    }
+
+    pub fn host(&self) -> Option<&HostLaunch> {
+        self.host.as_deref()
     }
 
     /// For the launches of which the condition holds too. `None` if there are none.
@@ -95,6 +107,7 @@ impl Engine {
             assumed: self.assumed.clone(),
             launch: self.launch.clone(),
             lemmas: self.lemmas.clone(),
+            host: self.host.clone(),
             pool: self.pool.clone(),
             ownership: self.ownership,
             summaries: Mutex::default(),

@@ -10,6 +10,7 @@ mod llvm;
 mod mlir;
 mod ptx;
 mod rad;
+mod runtime;
 mod source;
 mod spirv;
 
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use build::{Compilation, read_database};
+pub use llvm::{ArgumentField, HostFunction, HostModule};
 pub use mlir::{has_earlier_form, supported as mlir_operations};
 pub use rad::recognises as is_model;
 use source::Compiled;
@@ -36,6 +38,8 @@ pub struct Entry {
     pub provenance: Arc<Provenance>,
     /// It comes from a toolkit's own headers, as CUB's kernels do.
     pub is_from_toolkit: bool,
+    /// Where the host puts each parameter, if it comes from CUDA or HIP source that clang has compiled.
+    pub fields: Option<Vec<ArgumentField>>,
     /// The source file that defines it, if the input says.
     defined_in: Option<Arc<str>>,
 }
@@ -48,7 +52,7 @@ impl Entry {
     ) -> Self {
         let is_from_toolkit = TOOLKIT_NAMESPACES.iter().any(|prefix| symbol.starts_with(prefix));
         let translate = Box::new(translate);
-        Self { name, symbol, translate, provenance: Arc::default(), is_from_toolkit, defined_in: None }
+        Self { name, symbol, translate, provenance: Arc::default(), is_from_toolkit, fields: None, defined_in: None }
     }
 }
 
@@ -84,13 +88,27 @@ pub fn read(
 ) -> Result<Vec<Entry>, ReadError> {
     let file = path.to_string_lossy();
     if let Some(entries) = read_ir(&file, bytes) {
-        return entries;
+        return Ok(entries?.into_iter().map(|entry| Entry { fields: None, ..entry }).collect());
     }
     if has_extension(path, &["rad"]) {
         return rad::read(&file, decode(bytes));
     }
     let compiled = source::compile(path, bytes, compile, cancellation)?.ok_or_else(|| no_format(&file))?;
     read_compiled(path, compiled)
+}
+
+/// Reads the host's half of a CUDA or HIP file. `kernels` has the symbol and the fields of each kernel in the other.
+pub fn read_host(
+    path: &Path,
+    bytes: &[u8],
+    compile: &Compile,
+    kernels: &[(String, Vec<ArgumentField>)],
+    cancellation: &Cancellation,
+) -> Result<(HostModule, Provenance), ReadError> {
+    let file = path.to_string_lossy();
+    let compile = Compile { is_for_host: true, ..compile.clone() };
+    let compiled = source::compile(path, bytes, &compile, cancellation)?.ok_or_else(|| no_format(&file))?;
+    Ok((llvm::read_host(&file, decode(&compiled.ir), kernels, &compile.entries)?, compiled.provenance))
 }
 
 /// Whether the file is an object, a library, a program or a fat binary, which is for [`read_binary`].
@@ -117,6 +135,7 @@ fn read_compiled(path: &Path, Compiled { ir, member, provenance, toolkit }: Comp
         |file: &Path| file.canonicalize().is_ok_and(|file| toolkit.iter().any(|it| file.starts_with(it)));
     for entry in &mut entries {
         entry.provenance = provenance.clone();
+        entry.fields.take_if(|_| provenance.architectures.is_empty());
         if let Some(definition) = entry.defined_in.as_deref().map(Path::new) {
             let is_own = definition.canonicalize().ok() == path.canonicalize().ok();
             entry.is_from_toolkit =

@@ -54,7 +54,10 @@ pub fn resolve(
 ) -> Result<SymbolicLaunch, NoLaunch> {
     let resolver = Resolver { kernel, assumed, find_preconditions };
     let fixed = resolver.fixed_sizes()?;
-    let read = axes_read(kernel);
+    let mut read = axes_read(kernel);
+    read.extend(
+        [Level::Block, Level::Grid].into_iter().cartesian_product(Axis::ALL).filter(|_| assumed.spans_all_axes),
+    );
     let named = resolver.axes_named();
     let widened = [&read[..], &named].concat();
     // An assumption may ask for a dimension that the kernel does not read, or for more than the device has.

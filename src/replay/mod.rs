@@ -104,6 +104,8 @@ pub enum Undefined {
     BrokenPromise(Location),
     #[error("its run goes through a null pointer at {0}")]
     NullAccess(Location),
+    #[error("{0}")]
+    NotFromHost(String),
 }
 
 impl RunInput {

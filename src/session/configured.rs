@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::{LoadedKernel, Scalar};
 use crate::budget::Pool;
 use crate::engine::Engine;
+use crate::host::HostLaunch;
 use crate::ir::{Axis, BufferId, Interface, ParameterKind};
 use crate::launch::{Alias, AssumedLaunch, NoLaunch};
 use crate::query::Library;
@@ -27,6 +28,8 @@ pub struct ConfiguredKernel {
 #[derive(Clone, Default)]
 pub struct Assumptions {
     pub launch: AssumedLaunch,
+    /// The place in the host's code that the launches come from.
+    pub host: Option<Arc<HostLaunch>>,
     /// The launch's conditions as they were written.
     pub assumed: Vec<String>,
     /// Where the launch's contents came from.
@@ -87,7 +90,7 @@ impl ConfiguredKernel {
         Self { assumptions: Arc::new(assumptions), engine: Arc::default(), ..self.clone() }
     }
 
-    /// Another model, with the same parameters, buffers and sites.
+    /// Another model, with the same buffers and sites, and at least the same parameters.
     pub fn with_model(&self, model: crate::model::Kernel) -> Self {
         let loaded = LoadedKernel { model: Arc::new(model), ..self.loaded.clone() };
         Self { loaded, engine: Arc::default(), ..self.clone() }
@@ -104,7 +107,9 @@ impl ConfiguredKernel {
     pub fn engine(&self) -> Result<&Engine, &NoLaunch> {
         let start = || {
             let lemmas = Lemma::ALL.map(|lemma| (lemma, self.standard(lemma.property())));
-            Engine::new(self.loaded.model.clone(), self.assumptions.launch.clone(), lemmas, self.pool.clone())
+            let engine =
+                Engine::new(self.loaded.model.clone(), self.assumptions.launch.clone(), lemmas, self.pool.clone())?;
+            Ok(engine.launched_by(self.assumptions.host.clone()))
         };
         self.engine.get_or_init(start).as_ref()
     }

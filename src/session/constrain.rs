@@ -85,6 +85,7 @@ pub fn constrain(
             }
             launch.aliases.push(alias);
         }
+        Constraint::FromHost => unreachable!("it changes the list of kernels, so the planner sees to it"),
         Constraint::AllowSameValue => assumptions.allows_same_value = true,
         Constraint::AllowAliasing => launch.may_alias = true,
         Constraint::AllowExits => launch.allows_exits = true,

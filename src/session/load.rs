@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::error::{Error, Skipped};
+use super::host::HostSource;
 use super::pattern::{Fit, Pattern};
 use super::{Input, Session};
 use crate::budget::{Cancellation, Stage, contain, timed};
@@ -33,6 +34,8 @@ pub struct LoadedKernel {
     /// Why there is no model but an empty one.
     pub(super) failure: Option<String>,
     pub(super) provenance: Arc<Provenance>,
+    /// The source that it was compiled from, if that can have host code.
+    pub(super) host: Option<Arc<HostSource>>,
 }
 
 pub struct Loaded {
@@ -102,7 +105,7 @@ impl Loader<'_> {
         compile: &Compile,
         piped: Option<&Result<Vec<u8>, ReadError>>,
     ) -> Result<Vec<FoundKernel>, Error> {
-        let entries = timed(Stage::Read, || self.entries(input, compile, piped))?;
+        let (entries, host) = timed(Stage::Read, || self.entries(input, compile, piped))?;
         if entries.is_empty() && !input.is_incidental && input.compile.for_each_architecture().len() == 1 {
             let help = "only entry points are checked; is this the host's half of the compiler's output?";
             return Err(ReadError::new(&input.name(), "it holds no kernel").with_help(help).into());
@@ -118,7 +121,7 @@ impl Loader<'_> {
         Ok(self.session.pool.map(entries, |entry| {
             let name = entry.name.clone();
             let fit = fit(&entry).filter(|fit| Some(*fit) == best);
-            FoundKernel { name, fit, kernel: fit.map(|_| self.translate(index, input, entry)) }
+            FoundKernel { name, fit, kernel: fit.map(|_| self.translate(index, input, entry, host.clone())) }
         }))
     }
 
@@ -127,17 +130,15 @@ impl Loader<'_> {
         input: &Input,
         compile: &Compile,
         piped: Option<&Result<Vec<u8>, ReadError>>,
-    ) -> Result<Vec<Entry>, Error> {
-        let least = if compile.build.is_some() { LEAST_BUILD_TIME } else { LEAST_COMPILE_TIME };
-        let time = self.session.options.timeout.map(|timeout| timeout.saturating_mul(COMPILE_FACTOR).max(least));
-        let cancellation = self.cancellation(time);
+    ) -> Result<(Vec<Entry>, Option<Arc<HostSource>>), Error> {
+        let cancellation = compile_cancellation(self.session, compile);
         if input.contents.is_none() && front::is_binary(&input.path) {
-            return Ok(front::read_binary(&input.path, compile, &cancellation)?);
+            return Ok((front::read_binary(&input.path, compile, &cancellation)?, None));
         }
         let bytes = piped.cloned().unwrap_or_else(|| read_file(&input.path))?;
         let has_queries = input.path.extension().is_some_and(|extension| extension == "rad") && holds_queries(&bytes);
         if input.is_incidental && (has_queries || bytes.trim_ascii().is_empty()) {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), None));
         }
         let name = input.name();
         if has_queries {
@@ -145,14 +146,25 @@ impl Loader<'_> {
         }
         let path = if input.path == *"-" { Path::new(&*name) } else { &input.path };
         let entries = cancellation.watch(|| front::read(path, &bytes, compile, &cancellation));
-        Ok(entries.map_err(|stopped| Error::about(&name, format!("it was not read to its end: {stopped}")))??)
+        let entries =
+            entries.map_err(|stopped| Error::about(&name, format!("it was not read to its end: {stopped}")))??;
+        let kernels = entries.iter().filter_map(|it| Some((it.symbol.clone(), it.fields.clone()?))).collect_vec();
+        let host =
+            (!kernels.is_empty()).then(|| Arc::new(HostSource::new(path.into(), bytes, compile.clone(), kernels)));
+        Ok((entries, host))
     }
 
     fn cancellation(&self, time: Option<Duration>) -> Cancellation {
         Cancellation::new(time, &self.session.options.interrupt)
     }
 
-    fn translate(&self, index: usize, input: &Input, entry: Entry) -> Result<LoadedKernel, Error> {
+    fn translate(
+        &self,
+        index: usize,
+        input: &Input,
+        entry: Entry,
+        host: Option<Arc<HostSource>>,
+    ) -> Result<LoadedKernel, Error> {
         let Entry { name, symbol, translate, provenance, .. } = entry;
         let mut provenance = Provenance::clone(&provenance);
         provenance.assumptions.extend(input.distinction.clone());
@@ -165,7 +177,7 @@ impl Loader<'_> {
             Err(failure) => (model::Kernel::empty(Interface { name, symbol, ..Default::default() }), Some(failure)),
         };
         let model = if provenance.architectures.is_empty() { Arc::new(model) } else { self.intern(index, model) };
-        Ok(LoadedKernel { file: input.name(), model, failure, provenance: Arc::new(provenance) })
+        Ok(LoadedKernel { file: input.name(), model, failure, provenance: Arc::new(provenance), host })
     }
 
     fn intern(&self, input: usize, model: model::Kernel) -> Arc<model::Kernel> {
@@ -190,6 +202,13 @@ impl Loader<'_> {
         };
         error.into()
     }
+}
+
+/// For one run of the compilers on a file.
+pub fn compile_cancellation(session: &Session, compile: &Compile) -> Cancellation {
+    let least = if compile.build.is_some() { LEAST_BUILD_TIME } else { LEAST_COMPILE_TIME };
+    let time = session.options.timeout.map(|timeout| timeout.saturating_mul(COMPILE_FACTOR).max(least));
+    Cancellation::new(time, &session.options.interrupt)
 }
 
 fn holds_queries(bytes: &[u8]) -> bool {

@@ -8,6 +8,7 @@ mod configured;
 mod constrain;
 mod contents;
 mod error;
+mod host;
 mod inputs;
 mod load;
 mod notes;

@@ -15,6 +15,14 @@ const MOST_PRESETS: usize = 6;
 pub fn notes(engine: &Engine, Counterexample { input, events, is_smallest }: &Counterexample) -> Vec<String> {
     let interface = &engine.kernel().interface;
     let mut notes = unusual_sizes(engine, input, events.iter().any(|event| event.origin().is_some()));
+    notes.extend(engine.host().map(|host| {
+        let given = host
+            .inputs
+            .iter()
+            .map(|id| format!("{} = {}", interface.parameter(*id).name, input.argument(engine.kernel(), *id)));
+        let given = Some(given.format(", ").to_string()).filter(|it| !it.is_empty()).map(|it| format!(", given {it}"));
+        format!("the launch is the one that {} makes at {}{}", host.function, host.location, given.unwrap_or_default())
+    }));
     notes.extend(
         is_smallest.then(|| "these are the smallest sizes at which this operation is the first to go wrong".to_owned()),
     );

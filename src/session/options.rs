@@ -110,6 +110,7 @@ impl Setting {
                 parse_expression(&value(flag, text))?.conjuncts().into_iter().map(Constraint::Assume).collect()
             }
             "--allow-same-value" => vec![Constraint::AllowSameValue],
+            "--from-host" => vec![Constraint::FromHost],
             "--may-alias" => vec![Constraint::AllowAliasing],
             "--allow-exits" => vec![Constraint::AllowExits],
             _ => return Err(Error::about(flag, "no setting has this flag")),

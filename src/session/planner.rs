@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::configured::ConfiguredKernel;
 use super::constrain::constrain;
+use super::host::expand_selection;
 use super::load::{Loaded, load};
 use super::pattern::select;
 use super::plan::PlannedQuery;
@@ -74,12 +75,21 @@ impl Planner {
             self.settings.clear();
         }
         let kernels = self.settings.into_iter().unique_by(|(kernel, _)| kernel.identity()).collect();
-        let contradictions =
-            self.session.pool.map(kernels, |(it, span)| allows_a_launch(&it, span).err().map(|error| (it, error)));
+        let tried = self.session.pool.map(kernels, |(it, span)| (allows_a_launch(&it, span), it));
+        // An assumption may rule out some of a kernel's launch sites, as long as it leaves one.
+        let site_of = |it: &ConfiguredKernel| {
+            let stated_at =
+                it.assumptions().last_stated.as_ref().map(|span| (Arc::as_ptr(&span.source).addr(), span.range.start));
+            it.assumptions().host.as_ref().map(|_| (it.loaded.file.clone(), it.interface().symbol.clone(), stated_at))
+        };
+        let launched: FxHashSet<_> =
+            tried.iter().filter(|(result, _)| result.is_ok()).filter_map(|(_, it)| site_of(it)).collect();
         let mut impossible = FxHashSet::default();
-        for (kernel, error) in contradictions.into_iter().flatten() {
+        for (error, kernel) in tried.into_iter().filter_map(|(result, kernel)| Some((result.err()?, kernel))) {
             impossible.insert(kernel.identity());
-            self.errors.push(Problem::of_kernel(&kernel, error));
+            if site_of(&kernel).is_none_or(|site| !launched.contains(&site)) {
+                self.errors.push(Problem::of_kernel(&kernel, error));
+            }
         }
         if self.errors.iter().any(|problem| matches!(problem, Problem::Fatal(_))) {
             Error::gather(self.errors.drain(..).map(|problem| Err::<(), _>(problem.into_error())))?;
@@ -278,6 +288,9 @@ impl Planner {
 
     fn constrain(&mut self, constraints: &[Constraint]) -> Result<(), Error> {
         let each = constraints.iter().map(|constraint| {
+            if let Constraint::FromHost = constraint {
+                return self.launch_from_host();
+            }
             for (index, kernel) in self.for_kernels(|kernel, scope| constrain(kernel, scope, constraint))? {
                 if let Some(kernel) = kernel {
                     self.session.kernels.set(index, kernel);
@@ -291,6 +304,19 @@ impl Planner {
             Ok(())
         });
         Error::gather(each).map(drop)
+    }
+
+    /// Each selected kernel gives way to one copy for each of its launches.
+    fn launch_from_host(&mut self) -> Result<(), Error> {
+        let mut copies: FxHashMap<_, _> =
+            self.session.selected.iter().copied().zip(expand_selection(&self.session)?).collect();
+        let Session { kernels, selected, .. } = &mut self.session;
+        selected.clear();
+        for (index, kernel) in std::mem::take(kernels).into_iter().enumerate() {
+            let copies = copies.remove(&index).inspect(|it| selected.extend(kernels.len()..kernels.len() + it.len()));
+            kernels.extend(copies.unwrap_or_else(|| vec![kernel]));
+        }
+        Ok(())
     }
 
     fn query(&mut self, query: &Query, span: &Span, origin: QueryOrigin) -> Result<(), Error> {

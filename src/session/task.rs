@@ -115,6 +115,10 @@ impl Task {
             }
             Query::Accesses(selectors) => Self::Accesses(scope.binder(Class::Access, selectors)?),
             Query::List(Listing::Assumptions) => Self::Assumptions,
+            Query::List(Listing::Launches) => Self::Show(match kernel.filter(|it| it.assumptions().host.is_some()) {
+                Some(kernel) => kernel.stated().join("\n"),
+                None => "no launch site is known; `launch from host` looks for them".to_owned(),
+            }),
             Query::List(Listing::Model) => Self::Model,
             Query::List(Listing::Parameters) => {
                 Self::Show(kernel.map(|it| parameters(it.interface())).unwrap_or_default())

@@ -21,8 +21,13 @@ fn statements(text: &str) -> impl Iterator<Item = StatementKind> + use<> {
 impl ConfiguredKernel {
     /// `None` if the settings name something that the kernel lacks.
     pub fn under(model: model::Kernel, settings: &str) -> Option<Self> {
-        let kernel =
-            LoadedKernel { file: "test".into(), model: Arc::new(model), failure: None, provenance: Arc::default() };
+        let kernel = LoadedKernel {
+            file: "test".into(),
+            model: Arc::new(model),
+            failure: None,
+            provenance: Arc::default(),
+            host: None,
+        };
         let constraints = statements(settings).flat_map(|statement| match statement {
             StatementKind::Constrain(constraints) => constraints,
             _ => panic!("`{settings}` holds more than settings"),

@@ -113,8 +113,13 @@ fn on_plane(parameters: &[Expr], tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
 }
 
 impl Clause {
-    /// `None` if the assumptions decide it already.
+    /// `None` if the assumptions decide it already, or the user cannot bring it about.
     fn new(engine: &Engine, condition: Expr, cost: u32) -> Option<Self> {
+        // Whoever calls the host chooses its inputs, and the launch follows from them.
+        let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
+        if engine.host().is_some() && !condition.is_quantified() && condition.contains(&is_of_launch) {
+            return None;
+        }
         let term = (!condition.is_quantified()).then(|| engine.launch().evaluate(&condition));
         term.as_ref().is_none_or(|term| term.constant().is_none()).then_some(Self { condition, term, cost })
     }
@@ -190,8 +195,11 @@ fn integers(Kernel { interface, .. }: &Kernel) -> impl Iterator<Item = Parameter
     interface.parameter_ids().filter(|id| matches!(interface.parameter(*id).kind, ParameterKind::Integer(_)))
 }
 
-/// The integers on which an address, a guard or a size depends.
+/// The integers on which an address, a guard or a size depends. Of a launch by the host, they are its inputs.
 pub fn parameters_in_use(engine: &Engine, summary: &Summary) -> Vec<Expr> {
+    if let Some(host) = engine.host() {
+        return host.inputs.iter().copied().map(Expr::Parameter).collect();
+    }
     let guards = summary.events.iter().map(|event| &event.guard);
     let offsets = summary.events.iter().filter_map(SummaryEvent::access).map(|access| &access.offset);
     let mut used = Vec::new();

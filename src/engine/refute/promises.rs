@@ -1,7 +1,7 @@
 //! Sees to it that a counterexample is a run that counts.
 //!
 //! Replay starts only the threads that an event needs. A run is left out if any thread of the launch breaks a promise of
-//! the kernel or goes through a null pointer, before or after the fault.
+//! the kernel or goes through a null pointer, before or after the fault. So is a launch that the host does not make.
 
 use itertools::Itertools;
 
@@ -24,6 +24,9 @@ pub fn breach(
     program: &Program,
     Counterexample { input, events, .. }: &Counterexample,
 ) -> Option<Undefined> {
+    if let Some(doubt) = engine.host().and_then(|host| host.path.doubt(&engine.kernel, input, events)) {
+        return Some(Undefined::NotFromHost(doubt));
+    }
     let has_promises = engine.kernel.find_instruction(|it| matches!(it.action, Action::Assume(_))).is_some();
     let may_breach = has_promises || input.bases.contains(&0);
     let suspects = may_breach.then(|| suspects(engine, input)).filter(|suspects| !suspects.is_empty())?;

@@ -8,7 +8,7 @@ use super::judge::Judge;
 use super::promises::breach;
 use crate::budget::{Budget, limits};
 use crate::engine::{Engine, Unknown, UnknownReason};
-use crate::ir::{Flaws, Parameter, ParameterKind, Scope};
+use crate::ir::{Flaws, LaunchWords, Parameter, ParameterKind, Scope};
 use crate::launch::ThreadIds;
 use crate::question::Question;
 use crate::replay::{self, Fill, Program, RunInput, Schedule, Selection, Trace};
@@ -35,7 +35,7 @@ const SAMPLES: [SampleLaunch; 3] = [
 ];
 
 impl SampleLaunch {
-    /// Grants one wish after another, as far as the assumptions allow.
+    /// Grants one wish after another, as far as the assumptions allow. A launch that the host was seen to make comes first.
     fn input(&self, engine: &Engine) -> Option<RunInput> {
         let launch = engine.launch();
         let solve = |formula: &Term| solve::satisfy(formula, Effort::ShortSmt).solution();
@@ -46,6 +46,17 @@ impl SampleLaunch {
         };
         let arguments = launch.parameters.iter().zip(engine.kernel.interface.parameters.iter().map(argument));
         let mut formula = launch.with_memory_facts(&launch.facts);
+        if let Some(words) = engine.host().and_then(|host| host.path.example(self.parameters)) {
+            let sizes = launch.geometry.grid.iter().chain(&launch.geometry.block).zip(&words);
+            let passed = launch
+                .parameters
+                .iter()
+                .zip(&words[LaunchWords::PARAMETERS..])
+                .zip(&engine.kernel.interface.parameters);
+            let integers = passed.filter(|(_, it)| matches!(it.kind, ParameterKind::Integer(_))).map(|(pair, _)| pair);
+            let made = formula.and(&Term::all(sizes.chain(integers).map(|(term, word)| term.equals(&(*word).into()))));
+            formula = if solve(&made).is_some() { made } else { formula };
+        }
         let mut solution = solve(&formula)?;
         for (symbol, wanted) in sizes.chain(arguments) {
             let wanted = Term::from(wanted.clamp(symbol.range().low, symbol.range().high));

@@ -140,7 +140,7 @@ impl<'m> Debug<'m> {
         variables
     }
 
-    fn global_variable(&self, global: &'m Global) -> Option<&'m Node> {
+    pub fn global_variable(&self, global: &'m Global) -> Option<&'m Node> {
         let node = self.module.node(global.attributes.attachment("dbg"))?;
         Some(self.child(node, "var").unwrap_or(node))
     }
@@ -235,8 +235,21 @@ impl<'m> Debug<'m> {
     }
 
     /// That path, and the scalar's type.
-    fn field(&self, variable: &'m Node, mut offset: u64) -> Option<(String, &'m Node)> {
-        let mut ty = self.bare_type(variable, "type")?;
+    fn field(&self, variable: &'m Node, offset: u64) -> Option<(String, &'m Node)> {
+        self.field_in(self.type_of(variable)?, offset)
+    }
+
+    pub fn type_of(&self, variable: &'m Node) -> Option<&'m Node> {
+        self.bare_type(variable, "type")
+    }
+
+    /// What a pointer or a reference points to.
+    pub fn target_type(&self, pointer: &'m Node) -> Option<&'m Node> {
+        self.bare_type(Some(pointer).filter(|ty| is_pointer(ty))?, "baseType")
+    }
+
+    /// The path to the scalar at `offset` bits of a type, and that scalar's type.
+    pub fn field_in(&self, mut ty: &'m Node, mut offset: u64) -> Option<(String, &'m Node)> {
         let mut path = String::new();
         for _ in 0..MAX_NESTING {
             if ty.kind != "DICompositeType" || ty.text("tag") == Some("DW_TAG_enumeration_type") {

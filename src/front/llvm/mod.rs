@@ -6,6 +6,7 @@
 mod debug;
 #[cfg(test)]
 mod fuzz;
+mod host;
 mod launch;
 mod mir;
 mod module;
@@ -19,6 +20,7 @@ mod types;
 use std::sync::Arc;
 
 use self::debug::Debug;
+pub use self::host::{ArgumentField, HostFunction, HostModule, read_host};
 use self::launch::Annotations;
 use self::module::Module;
 use super::{Entry, demangle};
@@ -55,10 +57,12 @@ fn entries(source: &Arc<Document>) -> Result<Vec<Entry>, Fault> {
                 annotations: annotations.clone(),
                 symbol: symbol.to_owned(),
                 registers: registers.get(symbol).cloned().unwrap_or_default(),
+                host: None,
             };
             let translate = move || kernel.translate().map_err(|fault| kernel.module.source.error(fault));
             let defined_in = defining_file(&module, symbol);
-            entries.push(Entry { defined_in, ..Entry::new(demangle(symbol), symbol.to_owned(), translate) });
+            let fields = host::fields(&module, symbol);
+            entries.push(Entry { defined_in, fields, ..Entry::new(demangle(symbol), symbol.to_owned(), translate) });
         }
     }
     Ok(entries)

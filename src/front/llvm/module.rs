@@ -91,6 +91,11 @@ impl Module {
         body.map(|body| body.get(|range| Parser::new(self, range).body(header))).transpose()
     }
 
+    /// A number that stands for it.
+    pub fn function_address(&self, name: &str) -> Option<u64> {
+        self.outline.functions.get_index_of(name).map(|index| 8 + 8 * index as u64)
+    }
+
     pub fn global(&self, name: &str) -> Result<Option<&Global>, Fault> {
         self.outline.globals.get(name).map(|global| global.get(|range| Parser::new(self, range).global())).transpose()
     }

@@ -109,7 +109,8 @@ impl<'a> Scanner<'a> {
 
     /// Whether the next line cannot start a statement, like the destinations of an `invoke`.
     fn is_continued(&self) -> bool {
-        const CONTINUATIONS: [&[u8]; 7] = [b"to ", b"unwind ", b"cleanup\n", b"catch ", b"filter ", b",", b"["];
+        const CONTINUATIONS: [&[u8]; 8] =
+            [b"to ", b"unwind ", b"cleanup\n", b"cleanup,", b"catch ", b"filter ", b",", b"["];
         let rest = &self.bytes[self.position + 1..];
         let line = &rest[rest.iter().position(|byte| !b" \t".contains(byte)).unwrap_or(rest.len())..];
         CONTINUATIONS.iter().any(|start| line.starts_with(start))

@@ -146,6 +146,8 @@ pub enum Operation {
     Update(Update, Vec<Operand>, Atomic),
     Fence(Atomic),
     Call(Call),
+    /// With the labels at which it goes on after a return, and after an exception.
+    Invoke(Call, [String; 2]),
     /// Each value with the label of its predecessor.
     Phi(Type, Vec<(Operand, String)>),
     Jump(String),
@@ -168,6 +170,7 @@ impl Operation {
         matches!(
             self,
             Self::Jump(_)
+                | Self::Invoke(..)
                 | Self::Switch { .. }
                 | Self::Return(_)
                 | Self::Unreachable
@@ -178,6 +181,7 @@ impl Operation {
     pub fn successors(&self) -> Vec<&str> {
         match self {
             Self::Jump(label) => vec![label],
+            Self::Invoke(_, [normal, unwind]) => vec![normal, unwind],
             Self::Switch { cases, default, .. } => cases.iter().map(|case| &*case.1).chain([&**default]).collect(),
             _ => Vec::new(),
         }

@@ -1,4 +1,4 @@
-//! Compiles the device's half of a CUDA or HIP file, in the first of three ways that gives all its kernels.
+//! Compiles one half of a CUDA or HIP file, in the first of three ways that gives all its kernels.
 //!
 //! raddle's own headers are quick and the same everywhere. A file that needs more gets those of a toolkit, and one that
 //! clang cannot compile at all goes to nvcc. With either set of headers, [`recovery`] gets past errors in host code.
@@ -14,16 +14,11 @@ use super::recovery::{self, Headers, Recovered, Refusal};
 use super::toolkit::{AMD, NVIDIA, Release, nvcc_release};
 use super::{Compiled, Driver, Job, Language, Provenance, headers, joined, nvcc};
 
-const COMMON: &[&str] = &[
-    "--cuda-device-only",
-    "-nogpulib",
-    "-std=c++17",
-    "-Wno-c++11-narrowing",
-    "-Wno-register",
-    "-Wno-invalid-constexpr",
-];
+const COMMON: &[&str] = &["-nogpulib", "-std=c++17", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr"];
 /// The version of the toolkit decides which function `<<<...>>>` calls.
 const CUDA: &[&str] = &["-x", "cuda", "-nocudainc", "-Xclang", "-target-sdk-version=12.0"];
+/// The host's half is optimised later, once the runtime's functions have been described.
+const HOST: &[&str] = &["--cuda-host-only", "-O2", "-Xclang", "-disable-llvm-passes", "-D__RADDLE_HOST_HALF"];
 const HIP: &[&str] = &["-x", "hip", "-nogpuinc"];
 /// They let clang's builtins be used. A clang ignores the versions that it does not know.
 const PTX_VERSIONS: &[&str] = &["+ptx70", "+ptx80", "+ptx88", "+ptx90"];
@@ -35,13 +30,14 @@ pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
     let is_other_vendors = |name: &str| name.starts_with(if language == Language::Cuda { "gfx" } else { "sm_" });
     let named = job.options.architectures.first().filter(|name| !is_other_vendors(name));
     let architecture = named.map_or(default, String::as_str);
-    if language == Language::Cuda && NVCC.is_chosen(job.options) {
+    let may_use_nvcc = language == Language::Cuda && !job.options.is_for_host;
+    if may_use_nvcc && NVCC.is_chosen(job.options) {
         return nvcc::compile(job, architecture, "");
     }
 
     let through_nvcc = || {
         let attempt = || nvcc::compile(job, architecture, ", which clang could not compile").ok();
-        (language == Language::Cuda).then(attempt).flatten()
+        may_use_nvcc.then(attempt).flatten()
     };
     let target = match Target::new(job, language, architecture) {
         Ok(target) => target,
@@ -140,15 +136,22 @@ impl<'a> Target<'a> {
     ) -> Result<Invocation, Failure> {
         let mut invocation = Invocation::default();
         invocation.add(COMMON);
+        let is_for_host = self.clang.job.options.is_for_host;
+        invocation.add(if is_for_host { HOST } else { &["--cuda-device-only"] });
         invocation.add([joined("--offload-arch=", told)]);
         if self.language == Language::Cuda {
             invocation.add(CUDA);
-            invocation.add(PTX_VERSIONS.iter().flat_map(|version| ["-Xclang", "-target-feature", "-Xclang", version]));
+            invocation.add(
+                PTX_VERSIONS
+                    .iter()
+                    .filter(|_| !is_for_host)
+                    .flat_map(|version| ["-Xclang", "-target-feature", "-Xclang", version]),
+            );
         } else {
             invocation.add(HIP);
         }
         if let Some(architecture) = Architecture::parse(self.architecture) {
-            invocation.prelude += &architecture.macros(Architecture::parse(told));
+            invocation.prelude.extend((!is_for_host).then(|| architecture.macros(Architecture::parse(told))));
             invocation.prelude += &format!("#undef __CUDA_ARCH_LIST__\n#define __CUDA_ARCH_LIST__ {}\n", self.codes());
         }
         invocation.prelude += &format!("#define __RADDLE_CUDA_VERSION {}\n", release.number());

@@ -12,6 +12,7 @@ mod device;
 mod diagnostics;
 mod glslang;
 mod headers;
+mod host;
 mod nvcc;
 mod opencl;
 mod options;
@@ -84,6 +85,7 @@ pub fn compile(
         let job = Job::new(path, bytes, language, options, scratch, cancellation)?;
         let mut compiled = match language {
             Language::Bitcode => disassemble(&job),
+            Language::Cuda | Language::Hip if options.is_for_host => host::compile(&job, language),
             Language::Cuda | Language::Hip => device::compile(&job, language),
             Language::OpenCl | Language::OpenClCpp => opencl::compile(&job, language),
             Language::Glsl | Language::Hlsl => glslang::compile(&job, language),

@@ -23,6 +23,10 @@ pub struct Compile {
     pub(crate) build: Option<Arc<Build>>,
     /// Compiled IR is neither read from the cache nor kept there.
     pub skips_cache: bool,
+    /// The host's functions at which `launch from host` starts. With none, it finds them itself.
+    pub entries: Vec<String>,
+    /// It is the host's half of the file that is wanted.
+    pub(crate) is_for_host: bool,
 }
 
 impl Compile {

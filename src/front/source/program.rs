@@ -109,11 +109,14 @@ impl Tool {
 }
 
 pub(super) fn newest(candidates: Vec<(Option<u32>, PathBuf)>) -> Option<PathBuf> {
-    let reported = |path| banner(path)?.split_once("version ")?.1.split('.').next()?.parse().ok();
     let is_contested = candidates.len() > 1;
     let best =
-        candidates.iter().max_by_key(|(suffix, path)| suffix.or_else(|| is_contested.then(|| reported(path))?));
+        candidates.iter().max_by_key(|(suffix, path)| suffix.or_else(|| is_contested.then(|| major_version(path))?));
     best.map(|(_, path)| path.clone())
+}
+
+pub fn major_version(program: &Path) -> Option<u32> {
+    banner(program)?.split_once("version ")?.1.split('.').next()?.parse().ok()
 }
 
 fn tool_of(program: &Path) -> Option<&'static Tool> {

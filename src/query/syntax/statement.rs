@@ -24,6 +24,7 @@ impl Reader<'_> {
             Rule::constant => StatementKind::Constant(name(Rule::name), value()?),
             Rule::function => StatementKind::Function(name(Rule::name), self.names(node).split_off(1), value()?),
             Rule::property => StatementKind::Property(name(Rule::name), self.search(node)?),
+            Rule::from_host => StatementKind::Constrain(vec![Constraint::FromHost]),
             Rule::launch => self.assignments(node, Constraint::Launch)?,
             Rule::argument => self.assignments(node, Constraint::Argument)?,
             Rule::size => self.assignments(node, Constraint::Size)?,
@@ -122,6 +123,7 @@ impl Reader<'_> {
             }
             Rule::accesses => ("accesses", Query::Accesses(self.selectors(node)?)),
             Rule::KERNELS => ("kernels", Query::List(Listing::Kernels)),
+            Rule::LAUNCHES => ("launches", Query::List(Listing::Launches)),
             Rule::ASSUMPTIONS => ("assumptions", Query::List(Listing::Assumptions)),
             Rule::PARAMETERS => ("parameters", Query::List(Listing::Parameters)),
             _ => ("model", Query::List(Listing::Model)),

@@ -52,6 +52,7 @@ pub enum Constraint {
     Contents(Name, Name),
     /// A buffer, and where it starts in another.
     Alias(Name, Expression),
+    FromHost,
     AllowSameValue,
     AllowAliasing,
     AllowExits,
@@ -78,6 +79,7 @@ impl std::fmt::Display for Constraint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (word, name, value) = match self {
             Self::Launch(name, value) => return write!(f, "launch {} = {}", name.text, value.span.text()),
+            Self::FromHost => return f.write_str("launch from host"),
             Self::Argument(name, value) => ("arg", name, value),
             Self::Size(name, value) => ("size", name, value),
             Self::Alias(name, start) => ("alias", name, start),
@@ -139,6 +141,7 @@ pub enum Query {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
     Kernels,
+    Launches,
     Assumptions,
     Parameters,
     Model,

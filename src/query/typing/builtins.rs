@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{Expression, Name, NameScope, QueryError, Typed, Value, expect_arguments, operators};
-use crate::ir::{Axis, Flaw};
+use crate::ir::{Axis, Flaw, Parameter, ParameterId, ParameterKind};
+use crate::query::syntax::ExpressionKind;
 use crate::question::{Expr, Field, Operator, Relation, Table};
 use crate::text::phrase::nearest;
 
@@ -142,6 +143,9 @@ impl NameScope<'_> {
     }
 
     pub(super) fn subscript(&self, list: &Expression, index: &Expression) -> Typed<Value> {
+        if let Some(id) = self.array_field(list, index) {
+            return Ok(Value::Integer(Expr::Parameter(id)));
+        }
         match self.value(list)? {
             Value::Any => self.integer(index).map(|_| Value::Any),
             buffer @ Value::Buffer(_) => match self.as_table(buffer, &list.span)? {
@@ -154,6 +158,15 @@ impl NameScope<'_> {
             },
             other => Err(other.is_not("a buffer, `loops` or `texel`", &list.span)),
         }
+    }
+
+    /// `shape.size[1]` is the parameter `shape.size.1`.
+    fn array_field(&self, list: &Expression, index: &Expression) -> Option<ParameterId> {
+        let ExpressionKind::Path(path) = &list.kind else { return None };
+        let text = format!("{}.{}", path.iter().map(|it| &it.text).join("."), self.constant(index).ok()?);
+        let interface = &self.subject?.model.interface;
+        let is_field = |it: &Parameter| it.name == text && matches!(it.kind, ParameterKind::Integer(_));
+        interface.parameter_ids().find(|id| is_field(interface.parameter(*id)))
     }
 
     pub(super) fn primitive(&self, name: &Name, arguments: &[Expression]) -> Typed<Value> {

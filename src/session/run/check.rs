@@ -76,6 +76,14 @@ impl QueryRunner<'_> {
         let fault = found.first().cloned();
         let mut witnesses = self.witnesses(found);
         witnesses.iter_mut().for_each(|witness| note_speculation(&self.kernel.loaded.model, witness));
+        let is_bare = self.kernel.stated().is_empty();
+        let host =
+            self.kernel.loaded.host.as_ref().filter(|it| is_bare && it.seems_to_launch(&self.kernel.interface().name));
+        if let (Some(witness), Some(_)) = (witnesses.first_mut(), host) {
+            witness
+                .notes
+                .push("the file may never make this launch; --from-host checks just those that it does".into());
+        }
         for (witness, fault) in witnesses.iter_mut().zip(found).filter(|_| self.options.seeks_conditions) {
             let fact = self.with_engine(|engine| advice::excluding_fact(engine, fault)).ok().flatten();
             witness.excluded_by = fact.map(|fact| self.words(&fact));

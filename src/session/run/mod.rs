@@ -143,7 +143,7 @@ impl<'a> QueryRunner<'a> {
             !(self.needs_no_overflow && matches!(it, Reliance::NoOverflow | Reliance::NoPartialOperation))
         });
         let defaults = self.engine().map(|engine| describe_assumptions(engine, &reliances)).unwrap_or_default();
-        itertools::chain!(self.kernel.stated(), self.kernel.loaded.assumptions(), defaults).collect()
+        itertools::chain!(self.kernel.stated(), self.kernel.loaded.assumptions(), defaults).unique().collect()
     }
 
     fn witnesses<'c>(&self, found: impl IntoIterator<Item = &'c Arc<Counterexample>>) -> Vec<Witness> {

@@ -176,6 +176,11 @@ impl Parser<'_> {
         parts.attributes.words.append(&mut outer.attributes.words);
         let (operation, words) = match main.as_rule() {
             Rule::call => (Operation::Call(self.call(&parts)?), parts.attributes.words),
+            Rule::invoke => {
+                parts.rest.retain(|pair| pair.as_rule() != Rule::bundles);
+                let labels = parts.rest.split_off(parts.rest.len() - 2);
+                (Operation::Invoke(self.call(&parts)?, [name(&labels[0]), name(&labels[1])]), parts.attributes.words)
+            }
             Rule::phi => (self.phi(parts.rest)?, Vec::new()),
             _ => {
                 let unknown = || self.fault(&main, format!("`{opcode}` is no instruction, or has the wrong operands"));

@@ -38,6 +38,7 @@ impl<'m> Translator<'m> {
         };
         let first = self.builder.value_count();
         match &call.callee {
+            _ if self.host().is_some() => self.call_on_host(at, &call.callee, &site),
             Callee::Assembly { template, constraints } => {
                 let lanes = self.assembly(template, constraints, &site);
                 self.mark_origins(first, || origin(at, template));
@@ -50,7 +51,7 @@ impl<'m> Translator<'m> {
         }
     }
 
-    fn direct_callee(&self, callee: &'m Operand) -> Outcome<Option<&'m str>> {
+    pub(super) fn direct_callee(&self, callee: &'m Operand) -> Outcome<Option<&'m str>> {
         let Some(symbol) = callee.symbol() else { return Ok(None) };
         let alias = self.module.global(symbol)?.filter(|global| global.attributes.has("alias"));
         Ok(alias.and_then(|alias| alias.initial.as_ref()?.symbol()).or(Some(symbol)))
@@ -123,7 +124,7 @@ impl<'m> Translator<'m> {
         }
     }
 
-    fn fits(&self, header: &Header, call: &intrinsics::Call<'_>) -> bool {
+    pub(super) fn fits(&self, header: &Header, call: &intrinsics::Call<'_>) -> bool {
         let passes = |(parameter, argument): (&Parameter, &Argument)| {
             lane_types(&parameter.ty).is_ok_and(|types| self.builder.have_types(&argument.lanes, &types))
         };
@@ -132,7 +133,7 @@ impl<'m> Translator<'m> {
             && lane_types(&header.result).is_ok_and(|types| types == call.results)
     }
 
-    fn inline(&mut self, header: &'m Header, call: &intrinsics::Call<'_>) -> Outcome<Lanes> {
+    pub(super) fn inline(&mut self, header: &'m Header, call: &intrinsics::Call<'_>) -> Outcome<Lanes> {
         let name = demangle(&header.name);
         let Some(body) = self.module.body(header)?.filter(|_| self.fits(header, call)) else {
             return Ok(self

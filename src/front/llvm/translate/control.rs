@@ -29,6 +29,15 @@ pub struct Frame<'m> {
 }
 
 impl Frame<'_> {
+    /// The call that led here, or else the present place.
+    pub fn call_site(&self) -> &Location {
+        self.caller.as_ref().unwrap_or(&self.location)
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
     /// Before the kernel is entered.
     pub fn outside(location: Location) -> Self {
         let (locals, names) = Default::default();
@@ -95,12 +104,15 @@ impl<'m> Translator<'m> {
                 let outcome = match phis.next() {
                     Some(variables) => Ok(self.builder.get_all(&variables)),
                     None if instruction.operation.is_terminator() => {
-                        self.terminator(&mut walk, block, &instruction.operation).map(|()| Lanes::new())
+                        self.terminator(&mut walk, block, instruction).map(|()| Lanes::new())
                     }
                     None => self.instruction(instruction),
                 };
                 self.builder.loops().truncate(outer_loops);
-                let outcome = outcome.and_then(|lanes| self.define(instruction, lanes));
+                let outcome = outcome.and_then(|lanes| match instruction.operation.is_terminator() {
+                    true => Ok(()),
+                    false => self.define(instruction, lanes),
+                });
                 if !self.settle(outcome, instruction.offset)? {
                     break;
                 }
@@ -184,7 +196,13 @@ impl<'m> Translator<'m> {
         match &instruction.operation {
             Operation::Compute(computation) => self.compute(computation),
             Operation::Allocate(ty, count) => self.allocate(instruction, ty, count.as_ref()),
-            Operation::Load(ty, pointer, atomic) => self.load(instruction, ty, pointer, atomic.as_ref()),
+            Operation::Load(ty, pointer, atomic) => {
+                let lanes = self.load(instruction, ty, pointer, atomic.as_ref())?;
+                self.as_input(pointer, lanes)
+            }
+            Operation::Unsupported { opcode, .. } if opcode == "landingpad" && self.host().is_some() => {
+                Ok(self.inputs("exception", &[Type::Pointer, Type::I32]))
+            }
             Operation::Store([value, pointer], atomic) => self.store(instruction, value, pointer, atomic.as_ref()),
             Operation::Update(update, operands, atomic) => self.update(instruction, *update, operands, atomic),
             Operation::Fence(atomic) => self.fence(instruction, atomic),
@@ -194,8 +212,23 @@ impl<'m> Translator<'m> {
         }
     }
 
-    fn terminator(&mut self, walk: &mut Walk<'m>, from: &'m Block, operation: &'m Operation) -> Outcome<()> {
-        match operation {
+    fn terminator(&mut self, walk: &mut Walk<'m>, from: &'m Block, at: &'m Instruction) -> Outcome<()> {
+        match &at.operation {
+            Operation::Invoke(call, [normal, unwind]) if self.host().is_some() => {
+                if self.may_launch_from(walk.body, unwind) {
+                    let handler = self.edge(walk, Some(from), unwind)?;
+                    self.may_throw(call, handler)?;
+                }
+                let lanes = self.call(at, call)?;
+                self.define(at, lanes)?;
+                let to = self.edge(walk, Some(from), normal)?;
+                self.builder.jump(to);
+            }
+            Operation::Invoke(..) => return Err(Stop::Unsupported("the instruction `invoke`".into())),
+            // The caller's handler has been given its turn before the call.
+            Operation::Unsupported { opcode, .. } if opcode == "resume" && self.host().is_some() => {
+                self.builder.end_thread();
+            }
             Operation::Jump(label) => {
                 let to = self.edge(walk, Some(from), label)?;
                 self.builder.jump(to);

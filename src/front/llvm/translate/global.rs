@@ -23,10 +23,13 @@ impl<'m> Translator<'m> {
         if self.global_depth > MAX_NESTING / 4 {
             return Err(Stop::Unsupported(format!("the chain of initialisers that leads to `{symbol}`")));
         }
+        if let Some(stub) = self.host().and_then(|calls| calls.stub(symbol)).filter(|stub| *stub != symbol) {
+            return self.global(stub);
+        }
         self.global_depth += 1;
-        let address = match (self.module.global(symbol), self.module.outline.functions.get_index_of(symbol)) {
+        let address = match (self.module.global(symbol), self.module.function_address(symbol)) {
             (Ok(Some(global)), _) => self.at_entry(|this| this.variable(symbol, global)),
-            (Ok(None), Some(index)) => Ok(self.builder.at_entry(|it| it.constant(Type::Pointer, 8 + 8 * index as u64))),
+            (Ok(None), Some(address)) => Ok(self.builder.at_entry(|it| it.constant(Type::Pointer, address))),
             (Ok(None), None) => Err(Stop::Invalid(format!("`@{symbol}` is never defined"))),
             (Err(fault), _) => Err(fault.into()),
         };

@@ -8,6 +8,7 @@ mod call;
 mod compute;
 mod control;
 mod global;
+mod host;
 mod memory;
 mod order;
 mod parameter;
@@ -18,7 +19,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::control::Frame;
+use self::host::HostState;
 use super::debug::Debug;
+use super::host::CallGraph;
 use super::launch::{self, Annotations};
 use super::mir::Registers;
 use super::module::{Module, Target};
@@ -38,6 +41,8 @@ pub struct Kernel {
     pub annotations: Arc<Annotations>,
     pub symbol: String,
     pub registers: Registers,
+    /// It is no kernel, but a function of the host.
+    pub host: Option<Arc<CallGraph>>,
 }
 
 /// The scalars of one value, as [`Shape::split`] orders them.
@@ -82,9 +87,14 @@ struct Translator<'m> {
     visited: usize,
     /// The functions that are being inlined.
     callers: Vec<&'m str>,
+    on_host: HostState<'m>,
 }
 
 impl Kernel {
+    pub fn of_host(module: Arc<Module>, symbol: String, calls: Arc<CallGraph>) -> Self {
+        Self { module, symbol, annotations: Arc::default(), registers: Registers::default(), host: Some(calls) }
+    }
+
     pub fn translate(&self) -> Result<Graph, Fault> {
         let module = &*self.module;
         let missing = || Fault::new(0, format!("`{}` has no definition", self.symbol));
@@ -111,12 +121,16 @@ impl Kernel {
             arguments: Vec::new(),
             visited: 0,
             callers: Vec::new(),
+            on_host: HostState::default(),
         };
         let conventions = translator.builder.conventions();
         conventions.processor = header.attributes.get("target-cpu").unwrap_or_default().to_owned();
         conventions.is_shader = header.attributes.has("hlsl.shader");
         conventions.meets_by_mask = module.target == Target::Nvptx;
-        let outcome = translator.parameters(body).and_then(|arguments| translator.function(header, body, arguments));
+        let arguments =
+            if self.host.is_some() { translator.host_parameters(body) } else { translator.parameters(body) };
+        let outcome = arguments.and_then(|arguments| translator.function(header, body, arguments));
+        let outcome = outcome.inspect(|results| translator.return_to_outside(results));
         translator.settle(outcome.map(drop), header.offset)?;
         Ok(translator.builder.finish())
     }

@@ -230,6 +230,11 @@ impl Recovery<'_> {
 
     /// Shows that device code is what it would be with the real headers.
     fn verify(self, ir: Vec<u8>, survey: Survey) -> Result<Recovered, Refusal> {
+        // A statement that is cut out may be the one that sets a launch's size.
+        if self.clang.job.options.is_for_host && !self.edits.is_empty() {
+            let causes = self.undeclared.iter().cloned().chain(self.edits.causes()).collect();
+            return Err(self.clang.failure(&self.with_missing_headers(causes)).into());
+        }
         let is_same = |bytes, guessed: &str| {
             Ok::<_, Failure>(
                 self.run(bytes, guessed)?.ir.is_ok_and(|other| meaningful_lines(&other) == meaningful_lines(&ir)),
@@ -247,7 +252,8 @@ impl Recovery<'_> {
             return Err(self.clang.failure(&quoted).with_help(&help).into());
         }
         let names = self.missing.iter().map(|header| &header.name).join(", ");
-        let assumption = (!names.is_empty()).then(|| format!("device code needs nothing from the missing {names}"));
+        let half = if self.clang.job.options.is_for_host { "host" } else { "device" };
+        let assumption = (!names.is_empty()).then(|| format!("{half} code needs nothing from the missing {names}"));
         Ok(Recovered {
             ir,
             assumptions: assumption.into_iter().collect(),

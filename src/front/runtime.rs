@@ -1,0 +1,61 @@
+//! The functions of the CUDA and HIP runtimes, as host code calls them.
+
+/// What an allocation becomes, so that the optimiser knows its result to be new.
+pub const ALLOCATE: &str = "__raddle_allocate";
+const STUB: &str = "__device_stub__";
+const PREFIXES: &[&str] = &["__raddle_runtime_", "__cuda", "__hip", "cuda", "hip"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RuntimeCall {
+    /// `(address of the result, bytes, ...)`
+    Allocate,
+    /// `(address of the result, host's pointer, ...)`: another name for the same memory.
+    Map,
+    /// `(grid, block, shared bytes, stream)`, which is what `<<<...>>>` calls before the kernel's stub.
+    PushConfiguration,
+    /// The stub takes those back, through four pointers.
+    PopConfiguration,
+    /// `(kernel, grid, block, arguments, shared bytes, stream)`
+    Launch,
+    /// `(configuration, kernel, arguments)`
+    LaunchWithConfiguration,
+    /// It changes only what its arguments point to.
+    Other,
+}
+
+impl RuntimeCall {
+    /// Of a function with no body.
+    pub fn of(symbol: &str) -> Option<Self> {
+        let name = PREFIXES.iter().find_map(|prefix| symbol.strip_prefix(prefix))?;
+        Some(match name.trim_end_matches("_ptsz").trim_end_matches("_spt") {
+            "Malloc" | "MallocManaged" | "MallocAsync" | "MallocHost" | "HostAlloc" | "HostMalloc" => Self::Allocate,
+            "HostGetDevicePointer" => Self::Map,
+            "PushCallConfiguration" => Self::PushConfiguration,
+            "PopCallConfiguration" => Self::PopConfiguration,
+            "LaunchKernel" | "LaunchCooperativeKernel" => Self::Launch,
+            "LaunchKernelExC" => Self::LaunchWithConfiguration,
+            // These keep or call what they are given. A name in lower case is a library's, such as `hipblasSgemm`.
+            _ if ["Launch", "Callback", "Node"].iter().any(|word| name.contains(word)) => return None,
+            _ if !name.starts_with(|it: char| it.is_ascii_uppercase()) => return None,
+            _ => Self::Other,
+        })
+    }
+
+    pub fn launches(self) -> bool {
+        matches!(self, Self::Launch | Self::LaunchWithConfiguration)
+    }
+}
+
+/// The symbol of the kernel that a host function stands for.
+pub fn kernel_of_stub(symbol: &str) -> Option<String> {
+    let (before, after) = symbol.split_once(STUB)?;
+    // A mangled name follows its length, and that may follow a name which ends in digits.
+    let digits = before.len() - before.trim_end_matches(|it: char| it.is_ascii_digit()).len();
+    let name = crate::front::demangle(symbol);
+    let name = name.split_once(STUB)?.1;
+    let length = name.find(|it: char| !it.is_alphanumeric() && it != '_' && it != '$').unwrap_or(name.len());
+    match digits {
+        0 => before.is_empty().then(|| after.to_owned()),
+        _ => Some(format!("{}{length}{after}", before.strip_suffix(&(length + STUB.len()).to_string())?)),
+    }
+}

@@ -1,0 +1,77 @@
+//! From the model of a host function to the launches that it makes of one kernel. Start at [`launches`].
+//!
+//! `inputs` takes the memory out of the model, and `slice` the loops that do not matter, and `rotation` the pointers
+//! that a loop swaps. The summary of what is left
+//! has each launch as a run of stores, which `site` collects. `pointers` works out which arguments share an
+//! allocation, and `tidy` simplifies, and `facts` states it all as a user would. `path` replays the host for a witness.
+
+mod copies;
+mod facts;
+mod inputs;
+mod path;
+mod pointers;
+mod rotation;
+mod site;
+mod slice;
+mod tidy;
+
+use std::sync::Arc;
+
+pub use path::HostPath;
+use rustc_hash::FxHashSet;
+
+use crate::ir::{BufferId, HostLog, Location, Parameter, ParameterId, Value};
+use crate::launch::AssumedLaunch;
+use crate::model::Kernel;
+use crate::question::Expr;
+use crate::term::{Quantity, SymbolName};
+
+/// Some launches of a kernel from one place in the host's code.
+pub struct HostLaunch {
+    /// The entry point.
+    pub function: String,
+    pub location: Location,
+    /// The host's values that are no arguments. They follow the kernel's own parameters.
+    pub extra_parameters: Vec<Parameter>,
+    /// Those parameters, of either kind, that the host is given and does not compute.
+    pub inputs: Vec<ParameterId>,
+    pub assumed: AssumedLaunch,
+    /// Those of its conditions that follow from the others, and help only the prover.
+    pub implied: Vec<Expr>,
+    pub path: HostPath,
+}
+
+impl HostLaunch {
+    pub fn has_facts_of(&self, other: &Self) -> bool {
+        let unordered = |it: &Self| {
+            let conditions: FxHashSet<_> = it.assumed.conditions.iter().cloned().collect();
+            (conditions, AssumedLaunch { conditions: Vec::new(), ..it.assumed.clone() })
+        };
+        self.extra_parameters == other.extra_parameters && unordered(self) == unordered(other)
+    }
+}
+
+/// Claim: each launch of the kernel that the function makes, in a run without signed overflow, is among these.
+///
+/// It fails, with the cause, if one may have been missed. `address` is the number that stands for the kernel's.
+pub fn launches(function: &Kernel, kernel: &Kernel, address: Option<u64>) -> Result<Vec<HostLaunch>, String> {
+    if let Some(at) = address.and_then(|address| inputs::escape_of(function, address)) {
+        return Err(format!("its address is stored or passed on at {at}"));
+    }
+    let log = HostLog::Launches(&kernel.interface.symbol);
+    let model = Arc::new(rotation::with_phases(slice::without_idle_loops(inputs::without_memory(function, log))));
+    let copies = copies::PointerCopies::of(function);
+    let cases =
+        site::sites(&model, kernel)?.into_iter().flat_map(|site| pointers::cases(site, &model, kernel, &copies));
+    Ok(cases.flat_map(site::by_block).filter_map(tidy::tidied).map(|site| facts::state(site, &model, kernel)).collect())
+}
+
+/// The value of the host's model that a symbol stands for.
+fn model_value(symbol: SymbolName) -> Option<Value> {
+    if let SymbolName::Havoc(Quantity::Value(value)) = symbol { Some(value) } else { None }
+}
+
+fn buffer_of(model: &Kernel, log: HostLog) -> Option<BufferId> {
+    let name = log.buffer_name();
+    model.interface.buffer_ids().find(|id| model.interface.buffer(*id).name == name)
+}

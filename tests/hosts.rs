@@ -1,0 +1,201 @@
+//! Compares `launch from host` with the truth: random hosts are run natively, and each launch that one makes must be
+//! among those that raddle allows.
+
+#[allow(dead_code, reason = "this runner reads no directory")]
+mod common;
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use fastrand::Rng;
+use itertools::Itertools;
+use serde_json::Value;
+
+const HOSTS_PER_FILE: usize = 12;
+const LAUNCHES_PER_HOST: usize = 4;
+
+/// Natively, a launch that the device would accept is printed, and an abort ends the call.
+const PRELUDE: &str = r#"
+struct Shape { int size[3]; long stride; };
+static int ceil_div(int a, int b) { return (a + b - 1) / b; }
+static void halve(int* x) { *x /= 2; }
+static const int blocks[] = {32, 64, 96, 1024};
+int probe(int);
+#ifdef __CUDACC__
+extern "C" void abort();
+#define KERNEL(k) __global__ void k(int* out, int p, Shape s) { out[p + s.size[1] + s.stride] = 1; }
+#define LAUNCH(k, gx, gy, bx, p, s) k<<<dim3(gx, gy), bx>>>(out, p, s)
+#else
+#include <cstdio>
+static void abort_host() { throw 0; }
+#define abort abort_host
+int probe(int x) { return x * 7 % 11; }
+static void record(const char* k, int gx, int gy, int bx, int p, Shape s) {
+  if (gx >= 1 && gy >= 1 && gy <= 65535 && bx >= 1 && bx <= 1024)
+    printf("%s grid.x == %d && grid.y == %d && block.x == %d && p == %d && s.size[1] == %d && s.stride == %ld\n",
+           k, gx, gy, bx, p, s.size[1], s.stride);
+}
+#define KERNEL(k)
+#define LAUNCH(k, gx, gy, bx, p, s) record(#k, gx, gy, bx, p, s)
+#endif
+"#;
+
+struct HostWriter {
+    rng: Rng,
+    kernel: String,
+    loops: usize,
+}
+
+impl HostWriter {
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        self.rng.choice(choices).unwrap()
+    }
+
+    fn variable(&mut self) -> &'static str {
+        self.pick(&["a", "b", "c", "s.size[1]", "t->size[2]", "local[a & 1]"])
+    }
+
+    /// Each stays far from an overflow, however often it is assigned.
+    fn value(&mut self, depth: u8) -> String {
+        if depth == 0 {
+            return if self.rng.u8(..4) == 0 { self.pick(&["1", "2", "7", "32", "100"]) } else { self.variable() }
+                .into();
+        }
+        let (x, y) = (self.value(depth - 1), self.value(depth / 2));
+        match self.rng.u8(..11) {
+            0 => format!("({x} + {y})"),
+            1 => format!("({x} - {y})"),
+            2 => format!("({x} % 50 * ({y} % 20))"),
+            3 => format!("ceil_div({x}, {})", self.pick(&["4", "32", "100"])),
+            4 => format!("({x} < {y} ? {x} : {y})"),
+            5 => format!("{}[{x} & 3]", self.pick(&["blocks", "local"])),
+            6 => format!("(int)((unsigned){x} % 77u)"),
+            7 => format!("({x} >> 2)"),
+            8 => format!("({x} / ({y} % 5 + 6))"),
+            9 => format!("probe({x})"),
+            _ => x,
+        }
+    }
+
+    fn test(&mut self) -> String {
+        format!("{} {} {}", self.value(1), self.pick(&["<", ">=", "==", "!=", "% 4 =="]), self.value(0))
+    }
+
+    fn statements(&mut self, depth: u8) -> String {
+        (0..self.rng.u8(1..4)).map(|_| self.statement(depth)).join("\n")
+    }
+
+    fn statement(&mut self, depth: u8) -> String {
+        match self.rng.u8(..if depth == 0 { 7 } else { 11 }) {
+            0 | 1 => format!("{} = {} % 5000;", self.variable(), self.value(2)),
+            2 => format!("if ({}) {};", self.test(), self.pick(&["return", "abort()"])),
+            3 => format!("halve(&{});", self.variable()),
+            4 => format!("for (c = 32; c < {} && c < 1024;) c *= 2;", self.pick(&["a", "b"])),
+            5 => format!("s.stride = (long){} * s.size[1];", self.value(1)),
+            6 => self.launch(),
+            7 | 8 => format!(
+                "if ({}) {{\n{}\n}} else {{\n{}\n}}",
+                self.test(),
+                self.statements(depth - 1),
+                self.statement(0)
+            ),
+            9 => {
+                self.loops += 1;
+                let (i, count) = (format!("i{}", self.loops), self.pick(&["3", "a % 6", "200"]));
+                format!("for (int {i} = 0; {i} < {count}; {i}++) {{\nb = (b + {i}) % 3000;\n{}\n}}", self.statements(0))
+            }
+            _ => format!(
+                "switch ({}) {{ case 1: {} case 2: {} break; default: {} }}",
+                self.value(1),
+                self.statement(0),
+                self.launch(),
+                self.statement(0)
+            ),
+        }
+    }
+
+    fn launch(&mut self) -> String {
+        let rows = if self.rng.bool() { "1".to_owned() } else { self.value(1) };
+        format!(
+            "LAUNCH({0}, {1}, {rows}, {2}, {3}, s);",
+            self.kernel.clone(),
+            self.value(2),
+            self.value(1),
+            self.value(2)
+        )
+    }
+}
+
+fn program(rng: &mut Rng) -> String {
+    let mut text = PRELUDE.to_owned();
+    let mut calls = String::new();
+    for index in 0..HOSTS_PER_FILE {
+        let mut writer = HostWriter { rng: rng.fork(), kernel: format!("k{index}"), loops: 0 };
+        let body = format!("{}\n{}", writer.statements(2), writer.launch());
+        let head = format!("void host{index}(int* out, int a, int b, int c, Shape* t)");
+        writeln!(
+            text,
+            "KERNEL(k{index})\n{head} {{\nShape s = {{{{1, a, 3}}, 4}};\nint local[] = {{8, 1, 40, 5}};\n{body}\n}}"
+        )
+        .unwrap();
+        for _ in 0..12 {
+            let [a, b, c, size] = [(); 4].map(|()| if rng.bool() { rng.i32(-3..9) } else { rng.i32(0..700) });
+            let call = format!("Shape t = {{{{0, 0, {size}}}, 0}}; host{index}(0, {a}, {b}, {c}, &t);");
+            writeln!(calls, "try {{ {call} }} catch (int) {{}}").unwrap();
+        }
+    }
+    format!("{text}#ifndef __CUDACC__\nint main() {{\n{calls}}}\n#endif\n")
+}
+
+fn run(command: &mut Command, directory: &Path) -> Output {
+    command.current_dir(directory).env("RADDLE_CACHE_DIR", directory).output().unwrap()
+}
+
+/// How many launches were compared, and for how many of them raddle replayed a host that makes them.
+fn compare(seed: u64) -> (usize, usize) {
+    let directory = tempfile::tempdir().unwrap();
+    let rng = &mut Rng::with_seed(seed);
+    let text = program(rng);
+    fs::write(directory.path().join("app.cu"), &text).unwrap();
+    let mut native = Command::new(common::newest("clang").unwrap());
+    let built = run(native.args(["-x", "c++", "-w", "-ftrapv", "app.cu", "-lstdc++", "-o", "app"]), directory.path());
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let ran = run(&mut Command::new(directory.path().join("app")), directory.path());
+    assert!(ran.status.success(), "seed {seed}: the host failed natively");
+
+    let printed = String::from_utf8(ran.stdout).unwrap();
+    let by_kernel = printed.lines().unique().filter_map(|line| line.split_once(' ')).into_group_map();
+    let chosen = by_kernel.into_iter().sorted().flat_map(|(kernel, launches)| {
+        let launches = rng.choose_multiple(launches, LAUNCHES_PER_HOST).into_iter();
+        launches.map(move |launch| format!("kernel {kernel} {{ assume {launch}; exists a: store }}\n")).collect_vec()
+    });
+    let queries = chosen.collect_vec();
+    fs::write(directory.path().join("app.rad"), format!("open \"app.cu\"\nlaunch from host\n{}", queries.concat()))
+        .unwrap();
+    let output = run(Command::new(common::RADDLE).args(["run", "app.rad", "--format=json"]), directory.path());
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() != Some(2), "seed {seed}: a real launch is not allowed\n{errors}\n{text}");
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let answers = report["queries"].as_array().unwrap();
+    let widened = answers.iter().find(|answer| answer["warnings"].to_string().contains("every launch"));
+    assert!(widened.is_none(), "seed {seed}: {}\n{text}", widened.unwrap()["warnings"]);
+    let by_line = answers.iter().into_group_map_by(|answer| answer["line"].as_u64());
+    for sites in by_line.values() {
+        assert!(sites.iter().any(|it| it["answer"] != "refuted"), "seed {seed}: `{}` is ruled out\n{text}", sites[0]);
+    }
+    (queries.len(), by_line.values().filter(|sites| sites.iter().any(|it| it["answer"] == "proved")).count())
+}
+
+fn main() {
+    let variable = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let (first, count) = (variable("RADDLE_TEST_SEED", 0), 2 * variable("RADDLE_TEST_SCALE", 1));
+    let test = move || {
+        let (compared, replayed) = (first..first + count).map(compare).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        println!("{compared} launches, of which {replayed} were replayed");
+        assert!(compared >= 20 * count as usize && 3 * replayed >= 2 * compared);
+        Ok(())
+    };
+    common::run(vec![common::trial("each_real_launch_is_allowed".into(), "app.cu", test)])
+}
