@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::budget::{Budget, limits};
 use crate::engine::{Counterexample, Engine, Strategy};
 use crate::ir::{Action, Flags, Instruction, Op, Site, SiteRole};
-use crate::model::{Body, Kernel, Loop, Statement};
+use crate::model::{Kernel, Statement, edit_bodies};
 use crate::question::Question;
 use crate::summary::{Precision, Reliance};
 
@@ -32,21 +32,15 @@ pub fn when_wrapping(engine: &Engine, question: &Question) -> Option<Arc<Counter
 /// `edit` may change an instruction, and says whether it stays.
 fn edited(kernel: &Kernel, edit: &dyn Fn(&mut Instruction) -> bool) -> Kernel {
     let mut kernel = kernel.clone();
-    edit_body(&mut kernel.body, edit);
-    kernel
-}
-
-fn edit_body(body: &mut Body, edit: &dyn Fn(&mut Instruction) -> bool) {
-    body.retain_mut(|statement| {
-        match statement {
-            Statement::Do(Instruction { action: Action::Each { body, .. }, .. }) => body.retain_mut(edit),
-            Statement::Do(instruction) => return edit(instruction),
-            Statement::If { then, otherwise, .. } => {
-                [then, otherwise].into_iter().for_each(|side| edit_body(side, edit))
+    edit_bodies(&mut kernel.body, &mut |body| {
+        body.retain_mut(|statement| match statement {
+            Statement::Do(Instruction { action: Action::Each { body, .. }, .. }) => {
+                body.retain_mut(edit);
+                true
             }
-            Statement::Block { body, .. } | Statement::Loop(Loop { body, .. }) => edit_body(body, edit),
-            Statement::Break(..) | Statement::Continue(..) | Statement::Return => {}
-        }
-        true
+            Statement::Do(instruction) => edit(instruction),
+            _ => true,
+        });
     });
+    kernel
 }

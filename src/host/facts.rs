@@ -45,7 +45,7 @@ pub fn state(site: LaunchSite, model: &Arc<Kernel>, kernel: &Kernel) -> HostLaun
         extra_parameters: Vec::new(),
         inputs: Vec::new(),
         implied: Vec::new(),
-        assumed: AssumedLaunch { spans_all_axes: true, may_alias: site.has_lost_pointer, ..AssumedLaunch::default() },
+        assumed: AssumedLaunch { may_alias: site.has_lost_pointer, ..AssumedLaunch::default() },
     };
     writer.name_arguments(&site);
     writer.state_geometry(&site);
@@ -187,7 +187,7 @@ impl<'a> FactWriter<'a> {
         self.model.values[model_value(symbol.name()?)?.index()].origin.as_deref()
     }
 
-    /// A name that the kernel uses for something else gets the host's function before it.
+    /// A name that the kernel uses for something else gets `host.` before it.
     fn add_parameter(&mut self, symbol: &Term) -> Option<ParameterId> {
         let range = symbol.range();
         let bits = [32, 64].into_iter().find(|bits| Interval::signed(*bits).covers(range))?;

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::buffer_of;
 use crate::analysis::{BufferSet, PointsTo, moves};
 use crate::ir::*;
-use crate::model::{Body, Kernel, Loop, Statement, walk_instructions};
+use crate::model::{Body, Kernel, Statement, edit_bodies, walk_instructions};
 
 const LARGEST_TABLE: u64 = 1024;
 
@@ -44,7 +44,9 @@ pub fn without_memory(model: &Kernel, launches: HostLog) -> Kernel {
     });
     let logs = [launches, HostLog::Allocations].into_iter().filter_map(|log| buffer_of(model, log));
     let kept = logs.chain(local_tables(model, &points_to)).collect();
-    let body = Rewriter { model, points_to, kept, outputs }.body(&model.body);
+    let rewriter = Rewriter { model, points_to, kept, outputs };
+    let mut body = model.body.clone();
+    edit_bodies(&mut body, &mut |body| rewriter.rewrite(body));
     Kernel { body, values, interface: model.interface.clone(), sites: model.sites.clone() }
 }
 
@@ -72,23 +74,15 @@ fn local_tables(model: &Kernel, points_to: &PointsTo) -> Vec<BufferId> {
 }
 
 impl Rewriter<'_> {
-    fn body(&self, body: &[Statement]) -> Body {
-        let rewrite = |statement: &Statement| match statement {
-            Statement::Do(instruction) => self.instruction(instruction).into_iter().map(Statement::Do).collect(),
-            Statement::If { id, condition, then, otherwise, location } => {
-                let [then, otherwise] = [then, otherwise].map(|side| self.body(side));
-                vec![Statement::If { id: *id, condition: *condition, then, otherwise, location: location.clone() }]
+    fn rewrite(&self, body: &mut Body) {
+        for statement in std::mem::take(body) {
+            match statement {
+                Statement::Do(instruction) => {
+                    body.extend(self.instruction(&instruction).into_iter().map(Statement::Do))
+                }
+                other => body.push(other),
             }
-            Statement::Block { label, results, body } => {
-                vec![Statement::Block { label: *label, results: results.clone(), body: self.body(body) }]
-            }
-            Statement::Loop(Loop { label, parameters, initial, body, location }) => {
-                let (parameters, initial, location) = (parameters.clone(), initial.clone(), location.clone());
-                vec![Statement::Loop(Loop { label: *label, parameters, initial, body: self.body(body), location })]
-            }
-            jump => vec![jump.clone()],
-        };
-        body.iter().flat_map(rewrite).collect()
+        }
     }
 
     fn instruction(&self, instruction: &Instruction) -> Vec<Instruction> {

@@ -1,9 +1,9 @@
 //! From the model of a host function to the launches that it makes of one kernel. Start at [`launches`].
 //!
-//! `inputs` takes the memory out of the model, and `slice` the loops that do not matter, and `rotation` the pointers
-//! that a loop swaps. The summary of what is left
-//! has each launch as a run of stores, which `site` collects. `pointers` works out which arguments share an
-//! allocation, and `tidy` simplifies, and `facts` states it all as a user would. `path` replays the host for a witness.
+//! `inputs` takes the memory out of the model, `slice` the loops that do not matter, and `rotation` the pointers that a
+//! loop swaps. The summary of what is left has each launch as a run of stores, which `site` collects. `pointers` and
+//! `copies` work out which arguments share memory, `tidy` simplifies, and `facts` states it all as a user would.
+//! `path` replays the host for a witness.
 
 mod copies;
 mod facts;

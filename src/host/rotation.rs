@@ -7,7 +7,7 @@ use itertools::Itertools;
 use smallvec::smallvec;
 
 use crate::ir::*;
-use crate::model::{Body, Kernel, Loop, Statement, walk};
+use crate::model::{Body, Kernel, Loop, Statement, edit_bodies, walk};
 
 const LONGEST_CYCLE: usize = 4;
 
@@ -26,14 +26,7 @@ pub fn with_phases(mut model: Kernel) -> Kernel {
 }
 
 fn visit(body: &mut Body, change: &mut impl FnMut(&mut Statement)) {
-    for statement in body {
-        change(statement);
-        match statement {
-            Statement::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|side| visit(side, change)),
-            Statement::Block { body, .. } | Statement::Loop(Loop { body, .. }) => visit(body, change),
-            _ => {}
-        }
-    }
+    edit_bodies(body, &mut |body| body.iter_mut().for_each(&mut *change));
 }
 
 /// The positions of some parameters, each of which receives the next.

@@ -32,7 +32,7 @@ pub struct LaunchSite {
 }
 
 /// The host is one thread.
-pub fn single_thread(model: &Kernel) -> Result<SymbolicLaunch, String> {
+fn single_thread(model: &Kernel) -> Result<SymbolicLaunch, String> {
     let assumed = AssumedLaunch { block: Some([1; 3]), grid: Some([1; 3]), ..AssumedLaunch::default() };
     launch::resolve(model, &assumed, summary::preconditions).map_err(|cause| cause.to_string())
 }

@@ -10,7 +10,7 @@ use super::buffer_of;
 use super::inputs::{define, sources};
 use crate::analysis::PointsTo;
 use crate::ir::*;
-use crate::model::{Body, Branch, Kernel, Loop, Statement, walk, walk_instructions};
+use crate::model::{Body, Branch, Kernel, Loop, Statement, edit_bodies, walk, walk_instructions};
 
 struct LoopDropper {
     values: Vec<ValueInfo>,
@@ -35,20 +35,18 @@ pub fn without_idle_loops(mut model: Kernel) -> Kernel {
     walk(&model.body, &mut |statement| branches += usize::from(matches!(statement, Statement::If { .. })));
     let needed = sources(&model, stored, |_| true);
     let mut slicer = LoopDropper { values: std::mem::take(&mut model.values), needed, allocations, branches };
-    slicer.body(&mut model.body);
+    edit_bodies(&mut model.body, &mut |body| slicer.drop_from(body));
     Kernel { values: slicer.values, ..model }
 }
 
 impl LoopDropper {
-    fn body(&mut self, body: &mut Body) {
+    fn drop_from(&mut self, body: &mut Body) {
         for mut statement in std::mem::take(body) {
             match &mut statement {
                 Statement::Loop(repeat) if self.is_idle(repeat) => {
                     body.extend(self.choice_of_exits(repeat));
                     continue;
                 }
-                Statement::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|side| self.body(side)),
-                Statement::Block { body, .. } | Statement::Loop(Loop { body, .. }) => self.body(body),
                 // A witness may choose what only decides whether the host goes on.
                 Statement::Do(Instruction { action: Action::Compute(op @ Op::Unknown(_), _), results, .. })
                     if !self.needed.contains(&results[0]) =>

@@ -36,7 +36,8 @@ pub fn evaluate(op: &Op, operands: &[(u64, u32)], width: u32) -> Option<Evaluate
     Some(Evaluated { bits: bits & mask(width), poison })
 }
 
-fn read(sign: Sign, bits: u64, width: u32) -> i128 {
+/// The number that these bits stand for.
+pub fn read(sign: Sign, bits: u64, width: u32) -> i128 {
     match sign {
         Sign::Signed => sign_extend(bits, width).into(),
         Sign::Unsigned => bits.into(),

@@ -15,7 +15,7 @@ mod site;
 pub mod words;
 
 pub use effect::*;
-pub use eval::{evaluate, mask, sign_extend};
+pub use eval::{evaluate, mask, read, sign_extend};
 pub use flaw::*;
 pub use float::{FloatCompare, FloatOp};
 pub use host::*;

@@ -148,3 +148,18 @@ pub fn walk_instructions<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a I
         }
     });
 }
+
+/// Lets `edit` change each list of statements, before those that it then has inside it.
+pub fn edit_bodies(body: &mut Body, edit: &mut impl FnMut(&mut Body)) {
+    edit(body);
+    for statement in body {
+        match statement {
+            Statement::If { then, otherwise, .. } => {
+                edit_bodies(then, edit);
+                edit_bodies(otherwise, edit);
+            }
+            Statement::Block { body, .. } | Statement::Loop(Loop { body, .. }) => edit_bodies(body, edit),
+            _ => {}
+        }
+    }
+}

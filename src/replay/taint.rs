@@ -72,10 +72,6 @@ pub enum Purpose {
     Mask,
 }
 
-fn read(sign: Sign, bits: u64, width: u32) -> i128 {
-    if sign == Sign::Signed { sign_extend(bits, width).into() } else { bits.into() }
-}
-
 impl Machine<'_> {
     pub fn origin(&self, taint: Taint) -> &FlawOrigin {
         &self.origins[taint.0.get() as usize - 1]
