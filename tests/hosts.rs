@@ -188,6 +188,19 @@ fn compare(seed: u64) -> (usize, usize) {
     (queries.len(), by_line.values().filter(|sites| sites.iter().any(|it| it["answer"] == "proved")).count())
 }
 
+fn stated_aliases_join_the_hosts() {
+    let directory = tempfile::tempdir().unwrap();
+    let source = "__global__ void k(int* out, int* in, int* x, int* y) { out[threadIdx.x] = in[threadIdx.x + 1]; }\n\
+                  void f(int* p, int* x, int* y) { if (p) k<<<1, 32>>>(p, p, x, y); }\n";
+    fs::write(directory.path().join("app.cu"), source).unwrap();
+    for alias in ["y = x", "in = x"] {
+        let queries = format!("open \"app.cu\"; alias {alias}; launch from host; check race");
+        fs::write(directory.path().join("app.rad"), queries).unwrap();
+        let output = run(Command::new(common::RADDLE).args(["run", "app.rad"]), directory.path());
+        assert_eq!(output.status.code(), Some(1), "with `{alias}`: {output:?}");
+    }
+}
+
 fn main() {
     let variable = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let (first, count) = (variable("RADDLE_TEST_SEED", 0), 2 * variable("RADDLE_TEST_SCALE", 1));
@@ -197,5 +210,11 @@ fn main() {
         assert!(compared >= 20 * count as usize && 3 * replayed >= 2 * compared);
         Ok(())
     };
-    common::run(vec![common::trial("each_real_launch_is_allowed".into(), "app.cu", test)])
+    common::run(vec![
+        common::trial("each_real_launch_is_allowed".into(), "app.cu", test),
+        common::trial("stated_aliases_join_the_hosts".into(), "app.cu", || {
+            stated_aliases_join_the_hosts();
+            Ok(())
+        }),
+    ])
 }

@@ -12,6 +12,7 @@ use crate::budget::{Cancellation, Stage, contain, timed};
 use crate::front::{self, ArgumentField, Compile, HostFunction, HostModule, Provenance};
 use crate::host::{self, HostLaunch};
 use crate::ir::{Axis, ParameterKind};
+use crate::launch::Alias;
 use crate::model::{self, Kernel};
 use crate::question::{Expr, Operator, print};
 use crate::text::ReadError;
@@ -153,8 +154,16 @@ fn launched(kernel: &ConfiguredKernel, program: &HostProgram, mut alike: Vec<Hos
         let sizes = launch.assumed.sizes.iter().filter(|(id, _)| own.sizes.iter().all(|(stated, _)| stated != id));
         own.sizes.extend(sizes.cloned().collect_vec());
         own.arguments.splice(0..0, launch.assumed.arguments.iter().copied());
-        if own.aliases.is_empty() {
-            own.aliases.clone_from(&launch.assumed.aliases);
+        for alias in &launch.assumed.aliases {
+            // The user may have placed either buffer already, so the two are joined at the ends of their chains.
+            let (from, to) = (own.followed(alias.buffer), own.followed(alias.target));
+            if (from.target, to.target) == (alias.buffer, alias.target) {
+                own.aliases.push(alias.clone());
+            } else if from.target != to.target {
+                let start = Expr::binary(Operator::Add, to.offset, alias.offset.clone());
+                let offset = Expr::binary(Operator::Sub, start, from.offset);
+                own.aliases.push(Alias { buffer: from.target, target: to.target, offset });
+            }
         }
         own.may_alias |= launch.assumed.may_alias;
         own.spans_all_axes = true;
