@@ -201,6 +201,55 @@ fn stated_aliases_join_the_hosts() {
     }
 }
 
+const TENSOR: &str = "\
+struct Tensor { long count[3]; size_t stride[3]; float* data; };
+
+__global__ void clear(float* out, long nx, long ny, long total, long sx, long sy, long sz) {
+  long i = (long)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < total) out[i % nx * sx + i / nx % ny * sy + i / (nx * ny) * sz] = 0;
+}
+
+void cleared(Tensor* t) {
+  long total = t->count[0] * t->count[1] * t->count[2];
+  clear<<<(total + 255) / 256, 256>>>(t->data, t->count[0], t->count[1], total, t->stride[0] / 4, t->stride[1] / 4,
+                                      t->stride[2] / 4);
+}
+";
+
+const LOOKUP: &str = "\
+__global__ void look_up(float* out, const float* rows, const int* ids) {
+  out[blockIdx.x * 96 + threadIdx.x] = rows[(long)ids[blockIdx.x] * 96 + threadIdx.x];
+}
+
+int main() {
+  float *out, *rows;
+  int* ids;
+  cudaMalloc(&out, 500 * 96 * 4), cudaMalloc(&rows, 7000 * 96 * 4), cudaMalloc(&ids, 500 * 4);
+  look_up<<<500, 96>>>(out, rows, ids);
+}
+";
+
+/// The exit status and the condition of a check from the host.
+fn checked(source: &str, property: &str, assumptions: &[&str]) -> (Option<i32>, String) {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("app.cu"), source).unwrap();
+    let mut command = Command::new(common::RADDLE);
+    command.args(["check", "app.cu", "--from-host", "--format", "json", "--only", property]);
+    let output = run(command.args(assumptions.iter().flat_map(|it| ["--assume", it])), directory.path());
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    (output.status.code(), report["kernels"][0]["safe_if"].as_str().unwrap_or_default().to_owned())
+}
+
+fn conditions_say_what_the_host_leaves_unchecked() {
+    let (status, condition) = checked(TENSOR, "race", &[]);
+    assert_eq!(status, Some(1));
+    let dense = "t->count[0] == 4096 && t->count[1] == 512 && t->count[2] == 32 \
+        && t->stride[0] == 4 && t->stride[1] == 4 * 4096 && t->stride[2] == 4 * 4096 * 512";
+    assert_eq!(checked(TENSOR, "race", &[&condition]).0, Some(0), "{condition}");
+    assert_eq!(checked(TENSOR, "race", &[&condition, dense]).0, Some(0), "{condition}");
+    assert_eq!(checked(LOOKUP, "bounds", &[]).1, "all i in 0..500: ids[i] >= 0 && ids[i] < 7000");
+}
+
 fn main() {
     let variable = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let (first, count) = (variable("RADDLE_TEST_SEED", 0), 2 * variable("RADDLE_TEST_SCALE", 1));
@@ -212,6 +261,10 @@ fn main() {
     };
     common::run(vec![
         common::trial("each_real_launch_is_allowed".into(), "app.cu", test),
+        common::trial("conditions_say_what_the_host_leaves_unchecked".into(), "app.cu", || {
+            conditions_say_what_the_host_leaves_unchecked();
+            Ok(())
+        }),
         common::trial("stated_aliases_join_the_hosts".into(), "app.cu", || {
             stated_aliases_join_the_hosts();
             Ok(())

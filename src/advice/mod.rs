@@ -11,6 +11,6 @@ mod variants;
 
 pub use extremum::{Greatest, maximise};
 pub use listing::{ListedAccess, list_accesses};
-pub use precondition::{also_safe_if, excluding_fact, safe_if};
+pub use precondition::{also_safe_if, excluding_fact, safe_if, safe_if_ordinary};
 pub use sizes::{leaves, required_size};
 pub use variants::{when_wrapping, without_barriers};

@@ -5,17 +5,17 @@ use itertools::Itertools;
 use crate::engine::{Decision, Engine, Strategy, Unknown, UnknownReason};
 use crate::ir::{BufferId, ParameterId, ParameterKind};
 use crate::launch::as_expression;
-use crate::question::{Binder, Expr, Field, Operator, Question};
+use crate::question::{Binder, Expr, Field, Operator, Question, Vocabulary, spell_number};
 use crate::solve::{self, Effort, FactBase};
 use crate::summary::Precision;
-use crate::term::{Bounds, Role, Roles, Term, TermKind, TermMap};
+use crate::term::{Bounds, Role, Roles, Term, TermMap};
 
 const LAUNCH: Roles = Roles::of(&[Role::BlockSize, Role::GridSize, Role::Parameter]);
 const MOST_BOUNDS: usize = 400;
 /// The values at which two bounds are compared: sizes of a block and of the grid, and parameters.
-const TYPICAL: [i128; 3] = [256, 1 << 16, 1000];
+const TYPICAL: [i128; 3] = [256, 1 << 12, 1000];
 
-fn is_uniform(term: &Term) -> bool {
+pub(super) fn is_uniform(term: &Term) -> bool {
     term.mentions_only(LAUNCH)
 }
 
@@ -44,9 +44,11 @@ pub(super) fn upper_bound(term: &Term, facts: &FactBase) -> Option<Term> {
         for atom in part.factors().iter().filter(|atom| !is_uniform(atom)) {
             let range = facts.range(atom);
             let own = [range.lower_bound().map(|low| atom - low), range.upper_bound().map(|high| -atom + high)];
-            for fact in
-                facts.inequalities().iter().cloned().chain(facts.axioms_of(atom)).chain(own.into_iter().flatten())
-            {
+            // A bound on a quotient itself leaves no need to look at its dividend.
+            let of_meaning =
+                Some(facts.bounds_on_quotient(atom)).filter(|all| all.iter().any(|it| it.coefficient(atom) < 0));
+            let of_meaning = of_meaning.unwrap_or_else(|| facts.axioms_of(atom));
+            for fact in facts.inequalities().iter().cloned().chain(of_meaning).chain(own.into_iter().flatten()) {
                 let multiples =
                     fact.monomials().filter(|(piece, unit)| piece.factors().contains(atom) && scale % unit == 0);
                 let mut multiples = multiples.filter_map(|(piece, unit)| Some(part.without(piece)? * (-scale / unit)));
@@ -59,37 +61,19 @@ pub(super) fn upper_bound(term: &Term, facts: &FactBase) -> Option<Term> {
 
 /// Of a term over the launch and the parameters.
 pub(super) fn expression(term: &Term) -> Option<Expr> {
-    let operands = || term.operands().iter().map(expression).collect::<Option<Vec<_>>>();
-    let fold = |operator| operands()?.into_iter().reduce(|a, b| Expr::binary(operator, a, b));
-    match term.kind() {
-        TermKind::Symbol(_) => as_expression(term),
-        TermKind::Product => fold(Operator::Mul),
-        TermKind::Div => fold(Operator::Div),
-        TermKind::Mod => fold(Operator::Rem),
-        TermKind::Pow2 => Some(Expr::binary(Operator::ShiftLeft, Expr::Integer(1), operands()?.pop()?)),
-        TermKind::Min => operands()?.into_iter().reduce(|a, b| Expr::choose(Expr::less(b.clone(), a.clone()), b, a)),
-        TermKind::Sum(constant) => {
-            let one = Term::from(1);
-            let parts = term
-                .monomials()
-                .chain([(&one, constant)])
-                .filter(|(_, scale)| *scale != 0)
-                .sorted_by_key(|(part, scale)| (*scale < 0, std::cmp::Reverse(part.atoms().count())));
-            let mut sum = None;
-            for (part, scale) in parts {
-                let times = if sum.is_some() { scale.abs() } else { scale };
-                let product = match (part.is_true(), times) {
-                    (true, _) => Expr::Integer(times),
-                    (false, 1) => expression(part)?,
-                    _ => Expr::binary(Operator::Mul, Expr::Integer(times), expression(part)?),
-                };
-                sum = Some(sum.map_or(product.clone(), |sum| {
-                    Expr::binary(if scale < 0 { Operator::Sub } else { Operator::Add }, sum, product)
-                }));
-            }
-            sum.or(Some(Expr::Integer(0)))
-        }
-        _ => None,
+    spell_number(term, &mut OrdinarySizes)
+}
+
+/// It takes nothing that is divided to be negative, so what it spells is a guess until it is proved.
+pub(super) struct OrdinarySizes;
+
+impl Vocabulary for OrdinarySizes {
+    fn name(&mut self, term: &Term) -> Option<Expr> {
+        as_expression(term)
+    }
+
+    fn is_non_negative(&self, _: &Term) -> bool {
+        true
     }
 }
 

@@ -50,7 +50,7 @@ pub const HOST_STEPS: u64 = 5_000_000;
 pub const TRACE_STEPS: u64 = 5_000_000;
 pub const LONG_TRACE_STEPS: u64 = 40_000_000;
 
-/// For simplifying the terms of one launch site.
+/// For simplifying the terms of a kernel's launches from one entry point.
 pub const HOST_TIDYING: u64 = SECOND;
 
 // Advice. The budgets of the strategy's steps are in its own table.
@@ -67,3 +67,5 @@ pub const JOINT_PRECONDITION: u64 = 3 * SECOND;
 pub const SINGLE_PRECONDITION: u64 = SECOND;
 /// For one property under one proposed condition.
 pub const PRECONDITION_TRIAL: u64 = SECOND / 2;
+/// For the properties under all that is ordinary, which decides whether there is a condition at all.
+pub const ORDINARY_TRIAL: u64 = 3 * SECOND;

@@ -137,7 +137,10 @@ impl Attempt {
     }
 
     fn resolve_with_smt(&mut self, search: &WitnessSearch, obligation: &Obligation, effort: Effort) -> Resolution {
-        let solution = match solve::solve(&obligation.formula, effort) {
+        if obligation.relevant != obligation.formula && solve::is_unsat_by_algebra(&obligation.relevant, effort) {
+            return Resolution::Proved;
+        }
+        let solution = match solve::solve_further(&obligation.formula, effort) {
             SatResult::Unsat => return Resolution::Proved,
             result => result.solution(),
         };
@@ -162,7 +165,7 @@ impl Attempt {
         let mut passed_over = passed_over.map(|(obligation, _)| obligation).take(MOST_FOR_SMT);
         let mut found = vec![first];
         let mut failures = 0;
-        for _ in 0..TRIES_PER_WITNESS.saturating_mul(most) {
+        for _ in 0..TRIES_PER_WITNESS.saturating_mul(if most > 1 { most } else { 0 }) {
             let for_smt = passed_over.next();
             let is_for_smt = for_smt.is_some();
             let Some(obligation) = for_smt.or_else(|| self.obligations.next_open(&threads, &engine.pool, budget))

@@ -5,6 +5,7 @@ mod build;
 mod document;
 #[cfg(test)]
 mod fuzz;
+mod host;
 mod label;
 mod llvm;
 mod mlir;
@@ -18,7 +19,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use build::{Compilation, read_database};
-pub use llvm::{ArgumentField, HostFunction, HostModule};
+pub use host::{HostFunction, HostModule};
+pub use llvm::ArgumentField;
 pub use mlir::{has_earlier_form, supported as mlir_operations};
 pub use rad::recognises as is_model;
 use source::Compiled;
@@ -97,7 +99,13 @@ pub fn read(
     read_compiled(path, compiled)
 }
 
-/// Reads the host's half of a CUDA or HIP file. `kernels` has the symbol and the fields of each kernel in the other.
+/// Whether a file that is not compiled has host code.
+pub fn is_ir_with_host(bytes: &[u8]) -> bool {
+    let text = decode(bytes);
+    text.contains("gpu.launch") && mlir::recognises(&text)
+}
+
+/// Reads the host's half of a file. For CUDA or HIP, `kernels` has the symbol and the fields of each kernel in the other.
 pub fn read_host(
     path: &Path,
     bytes: &[u8],
@@ -106,6 +114,9 @@ pub fn read_host(
     cancellation: &Cancellation,
 ) -> Result<(HostModule, Provenance), ReadError> {
     let file = path.to_string_lossy();
+    if kernels.is_empty() {
+        return Ok((mlir::read_host(&file, &decode(bytes), &compile.entries)?, Provenance::default()));
+    }
     let compile = Compile { is_for_host: true, ..compile.clone() };
     let compiled = source::compile(path, bytes, &compile, cancellation)?.ok_or_else(|| no_format(&file))?;
     Ok((llvm::read_host(&file, decode(&compiled.ir), kernels, &compile.entries)?, compiled.provenance))

@@ -2,6 +2,10 @@
 
 /// What an allocation becomes, so that the optimiser knows its result to be new.
 pub const ALLOCATE: &str = "__raddle_allocate";
+/// What a use of a name that the file does not declare becomes.
+pub const UNDECLARED: &str = "__raddle_undeclared";
+/// The attribute of a function that asks the runtime about a kernel, and remembers the answer.
+pub const INQUIRY: &str = "raddle-inquiry";
 const STUB: &str = "__device_stub__";
 const PREFIXES: &[&str] = &["__raddle_runtime_", "__cuda", "__hip", "cuda", "hip"];
 
@@ -58,4 +62,11 @@ pub fn kernel_of_stub(symbol: &str) -> Option<String> {
         0 => before.is_empty().then(|| after.to_owned()),
         _ => Some(format!("{}{length}{after}", before.strip_suffix(&(length + STUB.len()).to_string())?)),
     }
+}
+
+/// Of a function or a variable that is not defined in the file. None of these keeps a pointer for other code to find.
+pub fn is_of_cpp_library(symbol: &str) -> bool {
+    ["_ZSt", "_ZNSt", "_ZNKSt", "_Zn", "_Zd", "__cxa_", "__dso_handle", "__gxx_", "llvm.", "pthread_mutex_"]
+        .iter()
+        .any(|prefix| symbol.starts_with(prefix))
 }

@@ -15,18 +15,15 @@ use super::{HostLaunch, HostPath, model_value};
 use crate::ir::{Axis, LaunchWords, Parameter, ParameterId, ParameterKind, Space, Type, mask};
 use crate::launch::{Alias, AssumedLaunch};
 use crate::model::Kernel;
-use crate::question::{Expr, Operator};
+use crate::question::{Expr, Operator, Vocabulary, spell_condition, spell_number};
 use crate::solve::FactBase;
-use crate::term::{BitOp, Bounds, Interval, Quantity, Role, Roles, SymbolName, Term, TermKind};
-
-/// Of one fact, written out as a tree.
-const MOST_NODES: usize = 400;
+use crate::term::{Bounds, Interval, Role, Roles, SymbolName, Term, TermKind};
 
 struct FactWriter<'a> {
     model: &'a Kernel,
     kernel: &'a Kernel,
     known: FactBase,
-    /// The terms that a parameter stands for: symbols, and tests of pointers for null.
+    /// The terms that a parameter stands for: symbols, narrowed symbols, and tests of pointers for null.
     names: IndexMap<Term, ParameterId>,
     roots: Vec<Term>,
     extra_parameters: Vec<Parameter>,
@@ -52,6 +49,7 @@ pub fn state(site: LaunchSite, model: &Arc<Kernel>, kernel: &Kernel) -> HostLaun
     writer.state_arguments(&site);
     writer.state_memory(&site);
     writer.state_guard(&site.guard);
+    let site = LaunchSite { has_lost_pointer: writer.assumed.may_alias, ..site };
     let FactWriter { extra_parameters, inputs, assumed, implied, names, .. } = writer;
     HostLaunch {
         function: model.interface.name.clone(),
@@ -83,6 +81,14 @@ impl<'a> FactWriter<'a> {
                 self.names.insert(word.clone(), id);
                 self.state_range(id, word.range(), parameter.kind);
                 self.inputs.extend((word.role() == Some(Role::Havoc)).then_some(id));
+            }
+        }
+        // The kernel's own name for a narrowed number keeps the narrowing out of all other facts.
+        for (id, parameter, word) in self.arguments(site) {
+            let is_narrowed = matches!((parameter.kind, word.kind()), (ParameterKind::Integer(_), TermKind::Wrap(_)));
+            if is_narrowed && word.operands()[0].symbol().is_some() && !self.names.contains_key(word) {
+                self.equate(Expr::Parameter(id), word);
+                self.names.insert(word.clone(), id);
             }
         }
         for Placement { parameter, root, .. } in site.placements.iter().filter(|it| it.offset.constant() == Some(0)) {
@@ -120,7 +126,7 @@ impl<'a> FactWriter<'a> {
         let interface = &self.kernel.interface;
         let is_dynamic = |id: &_| interface.buffer(*id).space == Space::Shared && interface.buffer(*id).size.is_none();
         for buffer in interface.buffer_ids().filter(is_dynamic) {
-            let bytes = self.number(&site.words[LaunchWords::SHARED_BYTES]);
+            let bytes = spell_number(&site.words[LaunchWords::SHARED_BYTES], self);
             self.assumed.sizes.extend(bytes.map(|bytes| (buffer, bytes)));
         }
         for own @ Placement { buffer, root, offset, .. } in &site.placements {
@@ -128,10 +134,10 @@ impl<'a> FactWriter<'a> {
             // Bounds count from the pointer, which must not lie before its allocation.
             let left = allocation.filter(|_| self.known.is_non_negative(offset)).map(|(_, bytes)| bytes - offset);
             let left = left.map(|left| if self.known.is_non_negative(&left) { left } else { left.maximum(&0.into()) });
-            let left = left.and_then(|left| self.number(&left));
+            let left = left.and_then(|left| spell_number(&left, self));
             self.assumed.sizes.extend(left.map(|bytes| (*buffer, bytes)));
             let first = site.placements.iter().find(|it| it.root == *root).unwrap_or(own);
-            match (first.buffer != *buffer).then(|| self.number(&(offset - &first.offset))) {
+            match (first.buffer != *buffer).then(|| spell_number(&(offset - &first.offset), self)) {
                 Some(Some(offset)) => {
                     self.assumed.aliases.push(Alias { buffer: *buffer, target: first.buffer, offset })
                 }
@@ -147,7 +153,7 @@ impl<'a> FactWriter<'a> {
         let mut stated = IndexMap::new();
         while let Some(position) = open.iter().position(|test| self.is_telling(test)) {
             let test = open.remove(position);
-            stated.extend(self.truth(test).map(|condition| (test.clone(), condition)));
+            stated.extend(spell_condition(test, self).map(|condition| (test.clone(), condition)));
         }
         let essential = essential(stated.keys().cloned().collect());
         for (test, condition) in stated {
@@ -168,14 +174,13 @@ impl<'a> FactWriter<'a> {
     }
 
     fn is_pointer(&self, symbol: &Term) -> bool {
-        match symbol.name() {
-            Some(SymbolName::Havoc(Quantity::Value(value))) if self.model.type_of(value) == Type::Pointer => true,
-            name => matches!(name, Some(SymbolName::Base(_))) || self.roots.contains(symbol),
-        }
+        symbol.name().and_then(model_value).is_some_and(|value| self.model.type_of(value) == Type::Pointer)
+            || matches!(symbol.name(), Some(SymbolName::Base(_)))
+            || self.roots.contains(symbol)
     }
 
     fn equate(&mut self, left: Expr, term: &Term) {
-        let right = self.number(term);
+        let right = spell_number(term, self);
         right.into_iter().for_each(|right| self.assume(Expr::equal(left.clone(), right)));
     }
 
@@ -219,121 +224,18 @@ impl<'a> FactWriter<'a> {
             self.assume(Expr::binary(Operator::LessEqual, Expr::Parameter(id), range.high));
         }
     }
-
-    fn truth(&mut self, term: &Term) -> Option<Expr> {
-        let mut room = MOST_NODES;
-        self.test(term, &mut room)
-    }
-
-    fn number(&mut self, term: &Term) -> Option<Expr> {
-        let mut room = MOST_NODES;
-        self.value(term, &mut room)
-    }
-
-    fn test(&mut self, term: &Term, room: &mut usize) -> Option<Expr> {
-        *room = room.checked_sub(1)?;
-        let mut compare = |this: &mut Self, operator, sum: &Term| {
-            let (added, subtracted) = sides(sum);
-            Some(Expr::binary(operator, this.value(&subtracted, room)?, this.value(&added, room)?))
-        };
-        match (term.kind(), term.operands()) {
-            _ if term.constant().is_some() => Some(Expr::Truth(term.is_true())),
-            (TermKind::Zero, [sum]) if sum.symbol().is_none() => compare(self, Operator::Equal, sum),
-            (TermKind::Zero, [symbol]) if !self.is_pointer(symbol) => Some(Expr::equal(self.value(symbol, room)?, 0)),
-            (TermKind::Zero, _) => Some(Expr::equal(Expr::Parameter(*self.names.get(term)?), 1)),
-            (TermKind::NonNegative, [sum]) => compare(self, Operator::LessEqual, sum),
-            (TermKind::Not, [inner]) => Some(self.test(inner, room)?.negated()),
-            (TermKind::All, parts) => {
-                parts.iter().map(|it| self.test(it, room)).collect::<Option<Vec<_>>>().map(Expr::all)
-            }
-            _ => Some(Expr::equal(self.value(term, room)?, 1)),
-        }
-    }
-
-    fn value(&mut self, term: &Term, room: &mut usize) -> Option<Expr> {
-        use Operator::*;
-        *room = room.checked_sub(1)?;
-        if let Some(id) = self.names.get(term) {
-            return Some(Expr::Parameter(*id));
-        }
-        let is_natural = |this: &Self, term: &Term| this.known.is_non_negative(term);
-        Some(match (term.kind(), term.operands()) {
-            (TermKind::Symbol(_), _) if self.is_pointer(term) => return None,
-            (TermKind::Symbol(_), _) => {
-                let id = self.add_parameter(term)?;
-                self.names.insert(term.clone(), id);
-                Expr::Parameter(id)
-            }
-            (TermKind::Sum(_), _) => self.sum(term, room)?,
-            (TermKind::Product, factors) => {
-                let factors = factors.iter().map(|it| self.value(it, room)).collect::<Option<Vec<_>>>()?;
-                factors.into_iter().reduce(|a, b| Expr::binary(Mul, a, b))?
-            }
-            (kind @ (TermKind::Div | TermKind::Mod), [dividend, divisor]) => {
-                let divisor =
-                    if is_natural(self, &(divisor - 1)) { divisor.clone() } else { divisor.maximum(&1.into()) };
-                let (a, d) = (self.value(dividend, room)?, self.value(&divisor, room)?);
-                let rest = Expr::binary(Rem, a.clone(), d.clone());
-                // Terms round down, and expressions toward 0.
-                match (kind == TermKind::Div, is_natural(self, dividend)) {
-                    (true, true) => Expr::binary(Div, a, d),
-                    (false, true) => rest,
-                    (is_quotient, false) => {
-                        *room = room.checked_sub(2 * rest.nodes())?;
-                        let rest = Expr::binary(Rem, Expr::binary(Add, rest, d.clone()), d.clone());
-                        if is_quotient { Expr::binary(Div, Expr::binary(Sub, a, rest), d) } else { rest }
-                    }
-                }
-            }
-            (TermKind::Wrap(bits), [inner]) => {
-                let half = 1 << (bits - 1);
-                self.value(&((inner + half).modulo(&(2 * half).into()) - half), room)?
-            }
-            (TermKind::Pow2, [exponent]) => Expr::binary(ShiftLeft, 1, self.value(exponent, room)?),
-            (TermKind::Bits(op), [a, b]) if [a, b].iter().all(|it| Interval::signed(64).covers(it.range())) => {
-                let operator = match op {
-                    BitOp::And => BitAnd,
-                    BitOp::Or => BitOr,
-                    BitOp::Xor => BitXor,
-                };
-                Expr::binary(operator, self.value(a, room)?, self.value(b, room)?)
-            }
-            (TermKind::Min, [a, b]) => {
-                let (a, b) = (self.value(a, room)?, self.value(b, room)?);
-                *room = room.checked_sub(a.nodes() + b.nodes())?;
-                Expr::choose(Expr::less(b.clone(), a.clone()), b, a)
-            }
-            (TermKind::If, [test, a, b]) => {
-                Expr::choose(self.test(test, room)?, self.value(a, room)?, self.value(b, room)?)
-            }
-            (TermKind::NonNegative | TermKind::Zero | TermKind::Not | TermKind::All, _) => {
-                Expr::choose(self.test(term, room)?, 1.into(), 0.into())
-            }
-            _ => return None,
-        })
-    }
-
-    fn sum(&mut self, term: &Term, room: &mut usize) -> Option<Expr> {
-        let one = Term::from(1);
-        let parts = term.monomials().chain([(&one, term.constant_term())]).filter(|(_, scale)| *scale != 0);
-        let mut sum = None;
-        for (part, scale) in parts.sorted_by_key(|(_, scale)| *scale < 0) {
-            let times = if sum.is_some() { scale.abs() } else { scale };
-            let product = match times {
-                _ if *part == one => times.into(),
-                1 => self.value(part, room)?,
-                _ => Expr::binary(Operator::Mul, times, self.value(part, room)?),
-            };
-            let operator = if scale < 0 { Operator::Sub } else { Operator::Add };
-            sum = Some(sum.map_or(product.clone(), |sum| Expr::binary(operator, sum, product)));
-        }
-        sum.or(Some(0.into()))
-    }
 }
 
-/// What is added in a sum, and what is subtracted.
-fn sides(sum: &Term) -> (Term, Term) {
-    let added = Term::sum(sum.constant_term().max(0), sum.monomials().filter(|(_, scale)| *scale > 0));
-    let subtracted = &added - sum;
-    (added, subtracted)
+impl Vocabulary for FactWriter<'_> {
+    fn name(&mut self, term: &Term) -> Option<Expr> {
+        if !self.names.contains_key(term) && term.symbol().is_some() && !self.is_pointer(term) {
+            let id = self.add_parameter(term)?;
+            self.names.insert(term.clone(), id);
+        }
+        self.names.get(term).copied().map(Expr::Parameter)
+    }
+
+    fn is_non_negative(&self, term: &Term) -> bool {
+        self.known.is_non_negative(term)
+    }
 }

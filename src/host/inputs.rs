@@ -120,23 +120,32 @@ pub fn define(result: Value, op: Op, location: &Location) -> Instruction {
     Instruction::new([result].into_iter().collect(), Action::Compute(op, Values::new()), location.clone())
 }
 
-/// These values, and all that they are computed from.
-pub fn sources(model: &Kernel, of: impl IntoIterator<Item = Value>, follows: fn(&Action) -> bool) -> FxHashSet<Value> {
-    let mut operands = FxHashMap::<Value, Vec<Value>>::default();
-    moves(model).into_iter().for_each(|(to, from)| operands.entry(*to).or_default().push(*from));
-    walk_instructions(&model.body, &mut |Instruction { action, results, .. }| {
-        if follows(action) {
-            operands.extend(results.iter().map(|result| (*result, action.operands().to_vec())));
-        }
-    });
-    let mut found = FxHashSet::default();
-    let mut pending = Vec::from_iter(of);
-    while let Some(value) = pending.pop() {
-        if found.insert(value) {
-            pending.extend(operands.get(&value).into_iter().flatten());
-        }
+/// What each value is computed from.
+pub struct Dependences(FxHashMap<Value, Vec<Value>>);
+
+impl Dependences {
+    pub fn of(model: &Kernel, follows: fn(&Action) -> bool) -> Self {
+        let mut operands = FxHashMap::<Value, Vec<Value>>::default();
+        moves(model).into_iter().for_each(|(to, from)| operands.entry(*to).or_default().push(*from));
+        walk_instructions(&model.body, &mut |Instruction { action, results, .. }| {
+            if follows(action) {
+                operands.extend(results.iter().map(|result| (*result, action.operands().to_vec())));
+            }
+        });
+        Self(operands)
     }
-    found
+
+    /// These values, and all that they are computed from.
+    pub fn sources(&self, of: impl IntoIterator<Item = Value>) -> FxHashSet<Value> {
+        let mut found = FxHashSet::default();
+        let mut pending = Vec::from_iter(of);
+        while let Some(value) = pending.pop() {
+            if found.insert(value) {
+                pending.extend(self.0.get(&value).into_iter().flatten());
+            }
+        }
+        found
+    }
 }
 
 /// Where this address is put in memory, from which anything may launch the kernel.
@@ -156,9 +165,10 @@ pub fn escape_of(model: &Kernel, address: u64) -> Option<Location> {
             stores.push((values, &instruction.location));
         }
     });
+    let dependences = Dependences::of(model, |action| !matches!(action, Action::Compute(Op::Compare(_), _)));
     let escapes = |stores: &[(&Values, &Location)]| {
         let stored = stores.iter().flat_map(|(values, _)| values.iter().copied());
-        let sources = sources(model, stored, |action| !matches!(action, Action::Compute(Op::Compare(_), _)));
+        let sources = dependences.sources(stored);
         constants.iter().any(|constant| sources.contains(constant))
     };
     let first = (!constants.is_empty() && escapes(&stores)).then(|| stores.chunks(1).find(|store| escapes(store)))?;

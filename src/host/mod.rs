@@ -17,13 +17,14 @@ mod tidy;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 pub use path::HostPath;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{BufferId, HostLog, Location, Parameter, ParameterId, Value};
 use crate::launch::AssumedLaunch;
 use crate::model::Kernel;
-use crate::question::Expr;
+use crate::question::{Expr, Operator};
 use crate::term::{Quantity, SymbolName};
 
 /// Some launches of a kernel from one place in the host's code.
@@ -42,6 +43,26 @@ pub struct HostLaunch {
 }
 
 impl HostLaunch {
+    /// With each size and argument replaced by what the host makes it.
+    pub fn in_own_terms(&self, expr: &Expr) -> Expr {
+        expr.mapped(&|part| {
+            let is_input = matches!(part, Expr::Parameter(id) if self.inputs.contains(id));
+            let is_passed = matches!(part, Expr::Parameter(_) | Expr::BlockSize(_) | Expr::GridSize(_)) && !is_input;
+            self.assumed.conditions.iter().filter(|_| is_passed).find_map(|condition| match condition {
+                Expr::Binary(Operator::Equal, passed, value) if **passed == *part => Some(self.in_own_terms(value)),
+                _ => None,
+            })
+        })
+    }
+
+    /// Whether a condition is about nothing but what the host's caller chooses.
+    pub fn can_bring_about(&self, condition: &Expr) -> bool {
+        !condition.contains(&|part| match part {
+            Expr::Parameter(id) => !self.inputs.contains(id),
+            _ => matches!(part, Expr::BlockSize(_) | Expr::GridSize(_)),
+        })
+    }
+
     pub fn has_facts_of(&self, other: &Self) -> bool {
         let unordered = |it: &Self| {
             let conditions: FxHashSet<_> = it.assumed.conditions.iter().cloned().collect();
@@ -53,17 +74,24 @@ impl HostLaunch {
 
 /// Claim: each launch of the kernel that the function makes, in a run without signed overflow, is among these.
 ///
-/// It fails, with the cause, if one may have been missed. `address` is the number that stands for the kernel's.
-pub fn launches(function: &Kernel, kernel: &Kernel, address: Option<u64>) -> Result<Vec<HostLaunch>, String> {
+/// It fails, with the cause, if one may have been missed. The host knows the kernel by `name`, and by `address` if it has one.
+pub fn launches(
+    function: &Kernel,
+    kernel: &Kernel,
+    name: &str,
+    address: Option<u64>,
+) -> Result<Vec<HostLaunch>, String> {
     if let Some(at) = address.and_then(|address| inputs::escape_of(function, address)) {
         return Err(format!("its address is stored or passed on at {at}"));
     }
-    let log = HostLog::Launches(&kernel.interface.symbol);
+    let log = HostLog::Launches(name);
     let model = Arc::new(rotation::with_phases(slice::without_idle_loops(inputs::without_memory(function, log))));
     let copies = copies::PointerCopies::of(function);
-    let cases =
-        site::sites(&model, kernel)?.into_iter().flat_map(|site| pointers::cases(site, &model, kernel, &copies));
-    Ok(cases.flat_map(site::by_block).filter_map(tidy::tidied).map(|site| facts::state(site, &model, kernel)).collect())
+    let sites = site::sites(&model, kernel, log)?.into_iter().flat_map(site::by_block).collect_vec();
+    let mut tidier = tidy::Tidier::new();
+    let sites = sites.into_iter().filter_map(|site| tidier.tidied(site)).collect_vec();
+    let cases = sites.into_iter().flat_map(|site| pointers::cases(site, &model, kernel, &copies));
+    Ok(cases.map(|site| facts::state(site, &model, kernel)).collect())
 }
 
 /// The value of the host's model that a symbol stands for.

@@ -10,7 +10,7 @@ use super::model_value;
 use super::site::LaunchSite;
 use crate::ir::{Action, BufferId, LaunchWords, Op, ParameterId, ParameterKind, Type};
 use crate::model::Kernel;
-use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermKind, visit_all};
+use crate::term::{Role, Roles, Term, TermKind, visit_all};
 
 /// Of the choices between pointers at one site.
 const MOST_SPLITS: usize = 6;
@@ -86,15 +86,10 @@ impl Tracer<'_> {
 
     /// An integer counts as a pointer only if it is passed as one just as it is.
     fn is_root(&self, symbol: &Term, is_whole: bool) -> bool {
-        match symbol.name() {
-            Some(SymbolName::Base(_)) => true,
-            Some(SymbolName::Havoc(Quantity::Value(value))) => {
-                let definition = self.model.find_instruction(|it| it.results.contains(&value));
-                definition.is_some_and(|it| matches!(it.action, Action::Compute(Op::Any, _)))
-                    && (is_whole || self.model.type_of(value) == Type::Pointer)
-            }
-            _ => false,
-        }
+        let Some(value) = symbol.name().and_then(model_value) else { return symbol.role() == Some(Role::Base) };
+        let definition = self.model.find_instruction(|it| it.results.contains(&value));
+        definition.is_some_and(|it| matches!(it.action, Action::Compute(Op::Any, _)))
+            && (is_whole || self.model.type_of(value) == Type::Pointer)
     }
 
     /// A condition that decides which root an address has.

@@ -37,8 +37,9 @@ fn single_thread(model: &Kernel) -> Result<SymbolicLaunch, String> {
     launch::resolve(model, &assumed, summary::preconditions).map_err(|cause| cause.to_string())
 }
 
-pub fn sites(model: &Kernel, kernel: &Kernel) -> Result<Vec<LaunchSite>, String> {
-    let precision = Precision { loads: Loads::Arbitrary, slice: Criterion::AllValues, ..Precision::USUAL };
+pub fn sites(model: &Kernel, kernel: &Kernel, launches: HostLog) -> Result<Vec<LaunchSite>, String> {
+    let precision =
+        Precision { loads: Loads::Arbitrary, slice: Criterion::AllValues, divides_exactly: true, ..Precision::USUAL };
     let summary = summary::summarise(model, &single_thread(model)?, precision);
     if let Some(op) = summary.unsupported.iter().find(|op| !solve::is_unsat(&op.guard, Effort::ShortSmt)) {
         return Err(format!("{} at {} is not understood", op.name, op.location));
@@ -53,7 +54,7 @@ pub fn sites(model: &Kernel, kernel: &Kernel) -> Result<Vec<LaunchSite>, String>
     let allocations = stores_to(HostLog::Allocations).filter_map(|event| scalars(event).collect_tuple());
     let allocations = allocations.map(|(bytes, address)| (address, bytes)).collect_vec();
     let count = LaunchWords::PARAMETERS + kernel.interface.parameters.iter().filter(|it| it.position.is_some()).count();
-    let stores = stores_to(HostLog::Launches(&kernel.interface.symbol)).collect_vec();
+    let stores = stores_to(launches).collect_vec();
     let mut sites = Vec::new();
     for run in stores.chunk_by(|_, next| next.access().is_some_and(|it| it.offset.constant() != Some(0))) {
         let location = model.site(run[0].site).location.clone();
@@ -89,7 +90,7 @@ impl LaunchSite {
         let mut context = GuardContext::new(&Term::truth(true), &guard).ok()?;
         let mut site = self.mapped(&mut |term| context.simplify(term));
         site.guard = context.guard;
-        (!solve::is_unsat(&site.guard, Effort::ShortSmt)).then_some(site)
+        (!solve::satisfy(&site.guard, Effort::ShortSmt).is_unsat()).then_some(site)
     }
 
     /// With each term but the guard replaced.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::buffer_of;
-use super::inputs::{define, sources};
+use super::inputs::{Dependences, define};
 use crate::analysis::PointsTo;
 use crate::ir::*;
 use crate::model::{Body, Branch, Kernel, Loop, Statement, edit_bodies, walk, walk_instructions};
@@ -33,7 +33,7 @@ pub fn without_idle_loops(mut model: Kernel) -> Kernel {
     });
     let mut branches = 0;
     walk(&model.body, &mut |statement| branches += usize::from(matches!(statement, Statement::If { .. })));
-    let needed = sources(&model, stored, |_| true);
+    let needed = Dependences::of(&model, |_| true).sources(stored);
     let mut slicer = LoopDropper { values: std::mem::take(&mut model.values), needed, allocations, branches };
     edit_bodies(&mut model.body, &mut |body| slicer.drop_from(body));
     Kernel { values: slicer.values, ..model }

@@ -11,31 +11,55 @@ use itertools::Itertools;
 use super::site::LaunchSite;
 use crate::budget::{Budget, limits};
 use crate::solve::{self, Assignment, Effort};
-use crate::term::{Anywhere, Interval, Role, Roles, Term, TermKind, TermSet, visit_all};
+use crate::term::{Anywhere, Interval, Role, Roles, Term, TermKind, TermMap, TermSet, visit_all};
 
 /// A smaller modulus is the program's own.
 const LEAST_WRAP: i128 = 1 << 16;
 
-/// `None` if the site turns out to have no launch.
-pub fn tidied(mut site: LaunchSite) -> Option<LaunchSite> {
-    let budget = Budget::of(limits::HOST_TIDYING);
-    let Some(example) = solve::satisfy(&site.guard, Effort::ShortSmt).solution() else { return Some(site) };
-    let mut examples = vec![example];
-    let mut tried = TermSet::default();
-    while let Some(part) = parts(&site).into_iter().find(|part| !budget.is_spent() && tried.insert(part.clone())) {
-        let Some((condition, simpler)) = guess(&part, &examples[0]) else { continue };
-        if examples.iter().any(|example| example.value(&condition) == 0) {
-            continue;
-        }
-        match solve::solve(&site.guard.and(&!&condition), Effort::ShortSmt) {
-            solve::SatResult::Unsat => {
+/// For all the sites of one kernel in one entry point, which have most of their terms in common.
+pub struct Tidier {
+    budget: Budget,
+    /// For each formula that was tried, whether it is unsatisfiable.
+    tried: TermMap<bool>,
+}
+
+impl Tidier {
+    pub fn new() -> Self {
+        Self { budget: Budget::of(limits::HOST_TIDYING), tried: TermMap::default() }
+    }
+
+    /// `None` if the site turns out to have no launch.
+    pub fn tidied(&mut self, mut site: LaunchSite) -> Option<LaunchSite> {
+        let example = (!self.budget.is_spent()).then(|| solve::satisfy(&site.guard, Effort::ShortSmt).solution());
+        let Some(example) = example.flatten() else { return Some(site) };
+        let mut seen = TermSet::default();
+        while let Some(part) = parts(&site).into_iter().find(|it| !self.budget.is_spent() && seen.insert(it.clone())) {
+            let Some((condition, simpler)) = guess(&part, &example) else { continue };
+            if example.value(&condition) != 0 && self.follows(&site.guard, &condition) {
                 site = site.mapped(&mut |term| term.replace(&part, &simpler));
                 site.guard = site.guard.replace(&part, &simpler).and(&condition);
             }
-            result => examples.extend(result.solution()),
         }
+        site.given(&Term::truth(true))
     }
-    site.given(&Term::truth(true))
+
+    /// Only the tests on the condition's own symbols are consulted. Products take Z3 long, so it gets none.
+    fn follows(&mut self, guard: &Term, condition: &Term) -> bool {
+        let own = condition.symbols(Roles::ALL);
+        let tests = guard.conjuncts().iter().filter(|test| test.symbols(Roles::ALL).iter().any(|it| own.contains(it)));
+        let linear = Term::all(tests.clone().filter(|test| !has_products(test)).cloned());
+        [Term::all(tests.cloned()), linear].iter().any(|premises| {
+            *self.tried.entry(premises.and(&!condition)).or_insert_with_key(|formula| {
+                solve::is_unsat(formula, if has_products(formula) { Effort::Minimal } else { Effort::ShortSmt })
+            })
+        })
+    }
+}
+
+fn has_products(term: &Term) -> bool {
+    let mut found = false;
+    visit_all([term], Roles::ALL, |part| found |= part.kind() == TermKind::Product);
+    found
 }
 
 /// Innermost first. Of the guard, those that bear on the launch, and not its tests themselves.
@@ -81,7 +105,7 @@ pub fn essential(mut tests: Vec<Term>) -> Vec<Term> {
     tests.sort_by_key(Term::depth);
     for index in (0..tests.len()).rev() {
         let test = tests.remove(index);
-        if !solve::is_unsat(&Term::all(tests.iter().cloned()).and(&!&test), Effort::Algebra) {
+        if !solve::is_unsat(&Term::all(tests.iter().cloned()).and(&!&test), Effort::Minimal) {
             tests.insert(index, test);
         }
     }

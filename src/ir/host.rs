@@ -15,7 +15,7 @@ impl LaunchWords {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HostLog<'a> {
-    /// Of the kernel with this symbol.
+    /// Of the kernel with this name.
     Launches(&'a str),
     /// One store of an address and a size for each.
     Allocations,
@@ -26,6 +26,12 @@ pub enum HostLog<'a> {
 }
 
 impl HostLog<'_> {
+    pub fn is_name(name: &str) -> bool {
+        [HostLog::Launches(""), HostLog::Allocations, HostLog::Outputs, HostLog::Unfollowed]
+            .into_iter()
+            .any(|log| name.starts_with(&log.buffer_name()))
+    }
+
     pub fn buffer_name(self) -> String {
         match self {
             Self::Launches(symbol) => format!("launches of {symbol}"),

@@ -25,8 +25,8 @@ pub struct AssumedLaunch {
     pub contents: Vec<Arc<GivenContents>>,
     /// No buffer has two, and they form no cycle.
     pub aliases: Vec<Alias>,
-    /// No size is taken to be 1 just because the kernel does not read it.
-    pub spans_all_axes: bool,
+    /// The conditions are a host's. No size is then taken to be 1 just because the kernel does not read it.
+    pub is_from_host: bool,
     pub may_alias: bool,
     /// A block barrier does not wait for threads that have ended.
     pub allows_exits: bool,

@@ -5,8 +5,10 @@
 
 mod assumed;
 mod defaults;
+mod definitions;
 mod geometry;
 mod memory;
+mod relevance;
 mod resolve;
 mod symbolic;
 

@@ -12,6 +12,8 @@ use crate::question::Expr;
 use crate::solve::{self, Effort, FactBase};
 use crate::term::{Anywhere, Bounds, Interval, SymbolName, Term};
 
+const MOST_NARROWINGS: usize = 2;
+
 /// Why the assumptions allow no launch.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -34,6 +36,7 @@ struct Resolver<'a> {
 }
 
 /// The values that each size and parameter may have.
+#[derive(PartialEq)]
 struct Ranges {
     /// For each [`Level`].
     sizes: [[Interval; 3]; 3],
@@ -55,9 +58,7 @@ pub fn resolve(
     let resolver = Resolver { kernel, assumed, find_preconditions };
     let fixed = resolver.fixed_sizes()?;
     let mut read = axes_read(kernel);
-    read.extend(
-        [Level::Block, Level::Grid].into_iter().cartesian_product(Axis::ALL).filter(|_| assumed.spans_all_axes),
-    );
+    read.extend([Level::Block, Level::Grid].into_iter().cartesian_product(Axis::ALL).filter(|_| assumed.is_from_host));
     let named = resolver.axes_named();
     let widened = [&read[..], &named].concat();
     // An assumption may ask for a dimension that the kernel does not read, or for more than the device has.
@@ -188,9 +189,16 @@ impl Resolver<'_> {
 
     /// Narrows the symbols' own ranges by the assumptions, so that every term built from them knows of those.
     fn tighten(&self, ranges: &Ranges, promises: Promises) -> Option<SymbolicLaunch> {
-        let wide = Some(self.build(ranges, promises)).filter(|launch| !launch.facts.is_false())?;
-        let facts = FactBase::new(wide.facts.conjuncts()).ok()?;
-        let launch = self.build(&Ranges::of(&wide, &facts), promises);
+        let mut launch = Some(self.build(ranges, promises)).filter(|launch| !launch.facts.is_false())?;
+        // Narrower ranges take the wrapping out of a fact, which can then narrow others.
+        for _ in 0..MOST_NARROWINGS {
+            let narrower = Ranges::of(&launch, &FactBase::new(launch.facts.conjuncts()).ok()?);
+            if narrower == Ranges::of(&launch, &Anywhere) {
+                break;
+            }
+            launch = self.build(&narrower, promises);
+        }
+        launch.define_parameters(&self.kernel.interface);
         (!solve::satisfy(&launch.with_memory_facts(&launch.facts), Effort::ShortSmt).is_unsat()).then_some(launch)
     }
 
@@ -247,9 +255,11 @@ impl Resolver<'_> {
             },
             ids: ThreadIds { tid: ids(Level::Block, SymbolName::ThreadId), bid: ids(Level::Grid, SymbolName::BlockId) },
             parameters: parameters.map(|(id, range)| Term::variable(SymbolName::Parameter(id), *range)).collect(),
+            definitions: Vec::new(),
             sizes: Vec::new(),
             facts: Term::truth(true),
             overlaps: self.assumed.overlaps(),
+            is_from_host: self.assumed.is_from_host,
             allows_exits: self.assumed.allows_exits,
             breaks_promise: false,
             memory: KnownMemory::default(),

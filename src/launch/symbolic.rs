@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::definitions::ParameterDefinition;
 use super::memory::{KnownMemory, variable};
 use super::{Geometry, ThreadIds};
 use crate::analysis::Overlaps;
@@ -15,12 +16,14 @@ pub struct SymbolicLaunch {
     pub ids: ThreadIds<Term>,
     /// Read as signed, but a truth value as 0 or 1. For a pointer it is 1 if that is null, and otherwise 0.
     pub parameters: Vec<Term>,
+    pub(super) definitions: Vec<ParameterDefinition>,
     /// For each buffer, the size in bytes that the input or the user gives.
     pub sizes: Vec<Option<Term>>,
     /// What holds of the sizes, the parameters and single elements of memory.
     pub facts: Term,
     pub(super) memory: KnownMemory,
     pub overlaps: Overlaps,
+    pub is_from_host: bool,
     /// A block barrier does not wait for threads that have ended.
     pub allows_exits: bool,
     /// Some thread of each of these launches breaks a promise of the kernel, so that no run counts.

@@ -43,6 +43,8 @@ pub enum Operator {
     BitAnd,
     BitOr,
     BitXor,
+    /// The signed integer that is congruent to the left side. The right is its width, a constant of 8, 16, 32 or 64.
+    Wrap,
     /// On integers, as are the next two.
     Equal,
     Less,

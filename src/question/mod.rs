@@ -8,12 +8,14 @@ mod expr;
 mod fact;
 mod number;
 mod print;
+mod spell;
 
 pub use evaluate::{Approximation, Classified, Environment, EventView, evaluate, read_field};
 pub use expr::{Expr, Field, Operator, Relation};
 pub use fact::{Fact, Table, TableRead, WHOLE_TABLE};
 pub use number::Known;
 pub use print::{ARITHMETIC, print, quote};
+pub use spell::{Vocabulary, spell_condition, spell_number};
 
 use crate::ir::{BufferId, Flaw, Flaws, Interface, Site, SiteKind, Space};
 use crate::model::Kernel;

@@ -1,6 +1,7 @@
 //! The two kinds of number that a question is evaluated over, and the meaning of its operators.
 
 use super::Operator;
+use crate::ir::sign_extend;
 use crate::term::{Anywhere, BitOp, Term};
 
 /// A mathematical integer. A truth value is 0 or 1.
@@ -17,6 +18,7 @@ pub trait Number: Clone + From<i128> {
     fn power_of_two(&self) -> Self;
     /// On the low 64 bits of each, read as signed.
     fn low_bits(&self, op: BitOp, other: &Self) -> Self;
+    fn wrapped(&self, bits: &Self) -> Self;
     fn is_equal(&self, other: &Self) -> Self;
     fn is_less(&self, other: &Self) -> Self;
     fn negation(&self) -> Self;
@@ -43,6 +45,7 @@ impl Operator {
             Self::BitAnd => a.low_bits(BitOp::And, b),
             Self::BitOr => a.low_bits(BitOp::Or, b),
             Self::BitXor => a.low_bits(BitOp::Xor, b),
+            Self::Wrap => a.wrapped(b),
             Self::Equal => a.is_equal(b),
             Self::Less => a.is_less(b),
             Self::LessEqual => b.is_less(a).negation(),
@@ -83,6 +86,10 @@ impl Number for Term {
 
     fn low_bits(&self, op: BitOp, other: &Self) -> Self {
         self.wrap(64).bitwise(op, &other.wrap(64))
+    }
+
+    fn wrapped(&self, bits: &Self) -> Self {
+        self.wrap(bits.constant_term() as u32)
     }
 
     fn is_equal(&self, other: &Self) -> Self {
@@ -160,6 +167,10 @@ impl Number for Known {
 
     fn low_bits(&self, op: BitOp, other: &Self) -> Self {
         self.with(other, |a, b| Some(op.apply((a as i64).into(), (b as i64).into())))
+    }
+
+    fn wrapped(&self, bits: &Self) -> Self {
+        self.with(bits, |value, bits| Some(sign_extend(value as u64, bits as u32).into()))
     }
 
     fn is_equal(&self, other: &Self) -> Self {

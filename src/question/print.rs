@@ -45,6 +45,9 @@ impl ExprPrinter<'_> {
             return (COMPARISON, format!("{pointer} {} null", if is_null { "==" } else { "!=" }));
         }
         let operand = match expr {
+            Expr::Integer(value) if *value >= 1 << 40 && value.count_ones() == 1 && *value <= 1 << 64 => {
+                format!("(1 << {})", value.ilog2())
+            }
             Expr::Integer(value) => value.to_string(),
             Expr::Truth(value) => value.to_string(),
             Expr::Parameter(id) => quote(&self.0.parameter(*id).name),
@@ -66,7 +69,13 @@ impl ExprPrinter<'_> {
                 Expr::Binary(Operator::LessEqual, a, b) => return self.comparison([">", "<"], a, b),
                 _ => format!("!{}", self.at_least(OPERAND, inner)),
             },
+            Expr::Binary(Operator::Wrap, value, bits) => {
+                format!("int{}({})", self.at_least(0, bits), self.at_least(0, value))
+            }
             Expr::Binary(operator, a, b) => return self.binary(*operator, a, b),
+            Expr::If(test, a, b) if let Some(name) = as_extreme(test, a, b) => {
+                format!("{name}({}, {})", self.at_least(0, b), self.at_least(0, a))
+            }
             Expr::If(condition, then, otherwise) => {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(|part| self.at_least(1, part));
                 return (0, format!("{condition} ? {then} : {otherwise}"));
@@ -142,4 +151,11 @@ impl ExprPrinter<'_> {
         let (symbol, a, b) = if matches!(a, Expr::Integer(_)) { (mirrored, b, a) } else { (symbol, a, b) };
         (COMPARISON, format!("{} {symbol} {}", self.at_least(COMPARISON + 1, a), self.at_least(COMPARISON + 1, b)))
     }
+}
+
+/// The function that a choice between two numbers is, if it takes the lesser or the greater.
+fn as_extreme(test: &Expr, then: &Expr, otherwise: &Expr) -> Option<&'static str> {
+    let Expr::Binary(Operator::Less, lesser, greater) = test else { return None };
+    let sides = [&**lesser, &**greater];
+    [("min", [then, otherwise]), ("max", [otherwise, then])].into_iter().find(|it| it.1 == sides).map(|it| it.0)
 }

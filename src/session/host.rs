@@ -49,7 +49,7 @@ impl HostSource {
         let text = String::from_utf8_lossy(&self.bytes);
         let name = kernel.split('<').next().unwrap_or(kernel).rsplit("::").next().unwrap_or(kernel);
         text.matches(name).count() > 1
-            && ["<<<", "LaunchKernel", "LaunchCooperativeKernel"].iter().any(|it| text.contains(it))
+            && ["<<<", "LaunchKernel", "LaunchCooperativeKernel", "launch_func"].iter().any(|it| text.contains(it))
     }
 
     /// Compiles it, unless that has been done. Only an entry point that the user has named wrongly is an error.
@@ -66,25 +66,25 @@ impl HostSource {
             .or_else(|error| if self.compile.entries.is_empty() { Ok(()) } else { Err(error.clone()) })
     }
 
-    /// It fails with the reason for which the kernel must be checked for every launch.
+    /// There are none for a kernel that knows its launch already. It fails with the reason for which the kernel must be checked for every launch.
     fn launches(&self, kernel: &Kernel) -> Result<(&HostProgram, Vec<HostLaunch>), String> {
-        let symbol = &kernel.interface.symbol;
         let program = self.program.get().ok_or("the host's code was not read")?.as_ref().map_err(|error| {
             let cause = error.to_string();
             let cause = cause.lines().find(|line| line.contains("error:")).or(cause.lines().next()).unwrap_or_default();
             format!("the host's code could not be read ({})", cause.trim())
         })?;
-        if !self.kernels.iter().any(|(own, _)| own == symbol) {
-            return Err("one of its parameters is too large to follow".to_owned());
+        let name = &program.module.name_of(&kernel.interface);
+        if let Some(reason) = program.module.lost.get(name) {
+            return Err((*reason).to_owned());
         }
-        if program.module.published.contains(symbol) {
-            return Err("its address lies in a variable or an integer, through which any code may launch it".to_owned());
+        if program.module.inline.contains(name) {
+            return Ok((program, Vec::new()));
         }
         let mut launches = Vec::new();
         for (function, model) in program.module.functions.iter().zip(&program.models) {
-            if function.kernels.contains(symbol) {
+            if function.kernels.contains(name) {
                 let model = model.get_or_init(|| lower(function)).as_ref()?;
-                launches.extend(host::launches(model, kernel, program.module.addresses.get(symbol).copied())?);
+                launches.extend(host::launches(model, kernel, name, program.module.addresses.get(name).copied())?);
             }
         }
         if launches.is_empty() { Err("the file never launches it".to_owned()) } else { Ok((program, launches)) }
@@ -112,12 +112,13 @@ fn from_host(kernel: &ConfiguredKernel, cancellation: &Cancellation) -> Vec<Conf
     if kernel.assumptions().host.is_some() || kernel.loaded.failure.is_some() {
         return vec![kernel.clone()];
     }
-    let source = kernel.loaded.host.as_deref().ok_or_else(|| "it has no host code that clang compiles".to_owned());
+    let source = kernel.loaded.host.as_deref().ok_or_else(|| "its file has no host code that raddle reads".to_owned());
     let found = source.and_then(|source| {
         contain(|| cancellation.watch(|| source.launches(&kernel.loaded.model)))?
             .map_err(|stopped| stopped.to_string())?
     });
     match found {
+        Ok((_, launches)) if launches.is_empty() => vec![kernel.clone()],
         Ok((program, launches)) => {
             let mut groups = Vec::<Vec<HostLaunch>>::new();
             for launch in launches {
@@ -145,10 +146,17 @@ fn launched(kernel: &ConfiguredKernel, program: &HostProgram, mut alike: Vec<Hos
     model.interface.parameters.extend(launch.extra_parameters.iter().cloned());
     let conditions =
         launch.assumed.conditions.iter().filter(|it| !is_plain(it, &model) && !launch.implied.contains(it));
-    let facts = conditions.map(|it| print(it, &model.interface)).collect_vec();
+    let (limits, conditions): (Vec<_>, Vec<_>) = conditions.partition(|it| is_limit_of_type(it));
+    let no_overflow = (!limits.is_empty()).then(|| "the host's numbers fit their types".to_owned());
+    let facts = conditions.into_iter().map(|it| print(it, &model.interface)).collect_vec();
     let start = program.module.starts_at_main.then(|| "the host starts at main".to_owned());
-    let said =
-        itertools::chain!([format!("launched at {places}")], start, facts, program.provenance.assumptions.clone());
+    let said = itertools::chain!(
+        [format!("launched at {places}")],
+        start,
+        facts,
+        no_overflow,
+        program.provenance.assumptions.clone()
+    );
     kernel.with_model(model).with(|Assumptions { launch: own, assumed, host, .. }| {
         own.conditions.splice(0..0, launch.assumed.conditions.iter().cloned());
         let sizes = launch.assumed.sizes.iter().filter(|(id, _)| own.sizes.iter().all(|(stated, _)| stated != id));
@@ -166,7 +174,7 @@ fn launched(kernel: &ConfiguredKernel, program: &HostProgram, mut alike: Vec<Hos
             }
         }
         own.may_alias |= launch.assumed.may_alias;
-        own.spans_all_axes = true;
+        own.is_from_host = true;
         assumed.splice(0..0, said);
         *host = Some(launch.clone());
     })
@@ -182,4 +190,11 @@ fn is_plain(condition: &Expr, model: &Kernel) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether it compares something with the end of a 32-bit or 64-bit type, or nearly that.
+fn is_limit_of_type(condition: &Expr) -> bool {
+    let is_near_end = |value: &i128| [31, 63].iter().any(|bits| value.abs().abs_diff(1 << bits) < 1 << 12);
+    matches!(condition, Expr::Binary(Operator::LessEqual, ..))
+        && condition.contains(&|part| matches!(part, Expr::Integer(value) if is_near_end(value)))
 }

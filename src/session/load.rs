@@ -149,8 +149,8 @@ impl Loader<'_> {
         let entries =
             entries.map_err(|stopped| Error::about(&name, format!("it was not read to its end: {stopped}")))??;
         let kernels = entries.iter().filter_map(|it| Some((it.symbol.clone(), it.fields.clone()?))).collect_vec();
-        let host =
-            (!kernels.is_empty()).then(|| Arc::new(HostSource::new(path.into(), bytes, compile.clone(), kernels)));
+        let has_host = !kernels.is_empty() || front::is_ir_with_host(&bytes);
+        let host = has_host.then(|| Arc::new(HostSource::new(path.into(), bytes, compile.clone(), kernels)));
         Ok((entries, host))
     }
 

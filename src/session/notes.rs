@@ -35,8 +35,12 @@ pub fn notes(engine: &Engine, Counterexample { input, events, is_smallest }: &Co
 fn unusual_sizes(engine: &Engine, input: &RunInput, knows_cause: bool) -> Vec<String> {
     let launch = engine.launch();
     let mut notes = Vec::new();
-    let parameters = itertools::izip!(&engine.kernel().interface.parameters, &launch.parameters, &input.arguments);
-    for (parameter, symbol, &bits) in parameters.filter(|(_, symbol, _)| symbol.constant().is_none()) {
+    let interface = &engine.kernel().interface;
+    // What a host computes from its inputs is no cause.
+    let chosen = interface.parameter_ids().filter(|id| engine.host().is_none_or(|host| host.inputs.contains(id)));
+    for id in chosen.filter(|id| launch.parameters[id.index()].constant().is_none()) {
+        let (parameter, symbol, bits) =
+            (interface.parameter(id), &launch.parameters[id.index()], input.arguments[id.index()]);
         let ParameterKind::Integer(width @ 2..) = parameter.kind else { continue };
         let name = &parameter.name;
         match i128::from(sign_extend(bits, width)) {

@@ -17,6 +17,8 @@ pub struct Conjunction {
     conditions: Vec<Term>,
     /// The atoms that have been replaced, with their values.
     definitions: Vec<(Term, Term)>,
+    /// Those of them that are no symbols, with no replaced atom left in a value.
+    quotients: TermMap<Term>,
     /// Conditions that were added once, and need not be again.
     derived: TermSet,
     /// A rule found values for all its conditions, so no more work can end in a contradiction.
@@ -34,6 +36,7 @@ impl Conjunction {
         Self {
             conditions: formula.conjuncts().to_vec(),
             definitions: Vec::new(),
+            quotients: TermMap::default(),
             derived: TermSet::default(),
             is_satisfied: false,
             enabled,
@@ -106,7 +109,12 @@ impl Conjunction {
     /// Substitutes and rewrites until nothing changes.
     pub fn simplify(&mut self, budget: Budget) -> Result<FactBase, Contradiction> {
         for _ in (0..MOST_ROUNDS).take_while(|_| !budget.is_spent()) {
-            self.conditions = conjuncts_of(&Term::all(self.conditions.iter().cloned()))?;
+            let mut all = Term::all(self.conditions.iter().cloned());
+            // A rule or a rewrite may have brought back a quotient that was replaced.
+            if !self.quotients.is_empty() {
+                all = replace(&all, &mut self.quotients.clone());
+            }
+            self.conditions = conjuncts_of(&all)?;
             let facts = FactBase::within(&self.conditions, budget)?;
             let replacements = self.replacements(&facts);
             if !replacements.is_empty() {
@@ -155,6 +163,15 @@ impl Conjunction {
             if atom.role().is_some() && !atom.operands().is_empty() {
                 let moved = replace(atom, &mut done);
                 self.conditions.extend((moved != *atom).then(|| moved.equals(&replace(value, &mut done))));
+            }
+        }
+        let new = replacements.iter().filter(|(atom, _)| atom.role().is_none()).cloned();
+        for (atom, value) in std::mem::take(&mut self.quotients).into_iter().chain(new) {
+            // An atom is known by its new operands from now on.
+            let operands = atom.operands().iter().map(|operand| replace(operand, &mut done)).collect_vec();
+            let (moved, value) = (atom.rebuild(&operands, &Anywhere), replace(&value, &mut done));
+            if moved.kind() == atom.kind() && !value.contains(&moved) {
+                self.quotients.insert(moved, value);
             }
         }
         self.definitions.extend(replacements);

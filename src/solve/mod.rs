@@ -22,7 +22,7 @@ pub use smt::{smt_lib, version};
 
 use self::conjunction::Conjunction;
 use crate::budget::{Budget, Stage, limits, timed};
-use crate::term::Term;
+use crate::term::{Roles, Term, TermKind, visit_all};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
@@ -68,6 +68,29 @@ pub struct Contradiction;
 
 pub fn is_unsat(formula: &Term, effort: Effort) -> bool {
     solve(formula, effort).is_unsat()
+}
+
+/// For a formula that [`Effort::Algebra`] has left open. More algebra pays on products, and Z3 is quicker with the rest.
+pub fn solve_further(formula: &Term, effort: Effort) -> SatResult {
+    let mut is_linear = true;
+    visit_all([formula], Roles::ALL, |part| {
+        is_linear &= match (part.kind(), part.operands()) {
+            (TermKind::Div | TermKind::Mod, [_, divisor]) => divisor.constant().is_some(),
+            (kind, _) => !matches!(kind, TermKind::Product | TermKind::Pow2 | TermKind::Bits(_)),
+        }
+    });
+    let by_z3 = || match by_algebra(formula, Effort::Minimal) {
+        Ok(simplified) => smt::check_in(smt::Theory::Integers, &simplified.with_definitions(), limits::SMT_INTEGERS),
+        Err(Contradiction) => SatResult::Unsat,
+    };
+    let is_for_z3 = is_linear && effort == Effort::ShortSmt && search::at_tiny_launches(formula).is_none();
+    let decided = is_for_z3.then(by_z3).filter(|result| !matches!(result, SatResult::Unknown(_)));
+    decided.unwrap_or_else(|| solve(formula, effort))
+}
+
+/// With the work that the algebra has at this effort, but without Z3.
+pub fn is_unsat_by_algebra(formula: &Term, effort: Effort) -> bool {
+    search::at_tiny_launches(formula).is_none() && by_algebra(formula, effort).is_err()
 }
 
 /// For a formula that is expected to have no solution.

@@ -53,10 +53,13 @@ pub struct Precision {
     pub loops: LoopPolicy,
     pub slice: Criterion,
     pub watched: Watched,
+    /// Floats divide as IEEE 754 says, as they do on a host.
+    pub divides_exactly: bool,
 }
 
 impl Precision {
     pub const USUAL: Self = Self {
+        divides_exactly: false,
         loads: Loads::RaceFree,
         loops: LoopPolicy::USUAL,
         slice: Criterion::AddressesAndTests,

@@ -107,7 +107,9 @@ impl Term {
             let mut parts = term.monomials();
             let plain =
                 |(part, scale): (&Term, i128)| part.kind() == TermKind::Pow2 && scale > 0 && scale.count_ones() == 1;
+            // The fact `x & (x - 1) == 0` must not be simplified by itself.
             term.constant_term() == 0 && parts.len() == 1 && parts.all(plain)
+                || term != self && bounds.is_power_of_two(term)
         };
         let both = if is_power(&(mask + 1)) {
             self.modulo_within(&(mask + 1), bounds)

@@ -45,9 +45,14 @@ impl Term {
         if let Some(divisor) = divisor.constant() {
             return self.div_constant(divisor.max(1), bounds);
         }
+        if let Some(quotient) =
+            (divisor.kind() == TermKind::Pow2).then(|| self.div_by_multiplier(divisor, bounds)).flatten()
+        {
+            return quotient;
+        }
         match self.split_by_positive(divisor, bounds) {
             Some((whole, rest)) if rest.lies_below(divisor, bounds) => whole,
-            Some((whole, rest)) => whole + Term::node(TermKind::Div, [rest, divisor.clone()]),
+            Some((whole, rest)) => whole + rest.div_by_positive(divisor, bounds),
             None => Term::node(TermKind::Div, [self.clone(), divisor.clone()]),
         }
     }
@@ -58,7 +63,7 @@ impl Term {
         }
         match self.split_by_positive(divisor, bounds) {
             Some((_, rest)) if rest.lies_below(divisor, bounds) => rest,
-            Some((_, rest)) => Term::node(TermKind::Mod, [rest, divisor.clone()]),
+            Some((_, rest)) => rest.modulo_positive(divisor, bounds),
             None => Term::node(TermKind::Mod, [self.clone(), divisor.clone()]),
         }
     }
@@ -109,6 +114,39 @@ impl Term {
             TermKind::Mod => self.operands()[1].constant(),
             TermKind::Wrap(bits) => Some(1 << bits),
             _ => None,
+        }
+    }
+
+    /// Gives the quotients of one dividend one form, however the source nests them: a constant divides first, and then
+    /// the product of all other divisors.
+    ///
+    /// Claim: `(x / a) / b = x / (a*b)` for positive `a` and `b`.
+    fn div_by_positive(&self, divisor: &Term, bounds: &dyn Bounds) -> Term {
+        match (self.as_symbolic_quotient(bounds), divisor.known_divisor()) {
+            (Some((dividend, first)), _) => dividend.div_within(&(first * divisor), bounds),
+            (None, scale @ 2..) => {
+                self.div_constant(scale, bounds).div_within(&divisor.divide_coefficients(scale), bounds)
+            }
+            (None, _) => Term::node(TermKind::Div, [self.clone(), divisor.clone()]),
+        }
+    }
+
+    /// Its dividend and its positive divisor. A shift is left alone, since its cases are split.
+    fn as_symbolic_quotient(&self, bounds: &dyn Bounds) -> Option<(&Term, &Term)> {
+        let (TermKind::Div, [dividend, divisor]) = (self.kind(), self.operands()) else { return None };
+        let is_plain = divisor.constant().is_none() && divisor.atoms().all(|it| it.kind() != TermKind::Pow2);
+        (is_plain && bounds.range(divisor).low >= 1).then_some((dividend, divisor))
+    }
+
+    /// Claim: `(x mod (a*b)) mod a = x mod a` for positive `a` and `b`.
+    fn modulo_positive(&self, divisor: &Term, bounds: &dyn Bounds) -> Term {
+        match (self.kind(), self.operands()) {
+            (TermKind::Mod, [dividend, first])
+                if bounds.range(first).low >= 1 && first.split_by(divisor).1.is_false() =>
+            {
+                dividend.modulo_within(divisor, bounds)
+            }
+            _ => Term::node(TermKind::Mod, [self.clone(), divisor.clone()]),
         }
     }
 
@@ -163,6 +201,9 @@ impl Term {
     fn nested_div(&self, divisor: i128, bounds: &dyn Bounds) -> Option<Term> {
         if let Some(quotient) = self.div_by_reciprocal(divisor, bounds) {
             return Some(quotient);
+        }
+        if let Some((dividend, first)) = self.as_symbolic_quotient(bounds) {
+            return Some(dividend.div_within(&(first * divisor), bounds));
         }
         let (atom, 1) = self.monomials().exactly_one().ok()? else { return None };
         let [value, inner] = atom.operands() else { return None };

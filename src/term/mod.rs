@@ -11,7 +11,9 @@ mod bits;
 mod division;
 mod interval;
 mod logic;
+mod multiplier;
 mod polynomial;
+mod remainders;
 mod symbol;
 mod traverse;
 
@@ -20,6 +22,7 @@ use std::sync::Arc;
 
 pub use bits::BitOp;
 pub use interval::Interval;
+pub use multiplier::{Multiplier, margins};
 use smallvec::SmallVec;
 pub use symbol::{Instance, Quantity, Role, Roles, Serial, Symbol, SymbolName};
 pub use traverse::{Substitution, TermMap, TermSet, visit_all};
@@ -73,6 +76,11 @@ pub trait Bounds {
 
     fn is_non_negative(&self, term: &Term) -> bool {
         self.range(term).low >= 0
+    }
+
+    /// Beyond what its form shows.
+    fn is_power_of_two(&self, _: &Term) -> bool {
+        false
     }
 }
 

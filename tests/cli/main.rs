@@ -1,6 +1,7 @@
 //! The command as users meet it: each test runs the binary in a directory of its own.
 
 mod check;
+mod conditions;
 mod facts;
 mod fuzz;
 mod honesty;

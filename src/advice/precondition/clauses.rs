@@ -59,10 +59,10 @@ fn apply(operator: Operator, a: &Expr, b: impl Into<Expr>) -> Expr {
     Expr::binary(operator, a.clone(), b.into())
 }
 
-fn on_launch(tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
+/// `is_read` tells which ids the kernel's writes depend on. A size of 1 is no answer for those.
+fn on_launch(tile_sizes: &[i128], is_read: impl Fn(SymbolName) -> bool) -> Vec<(Expr, u32)> {
     let block = Expr::BlockSize(Axis::X);
-    let grid = Expr::GridSize(Axis::X);
-    let mut all = vec![(is_power_of_two(&block), 14), (divides(32, &block), 13), (equals(&grid, 1), 40)];
+    let mut all = vec![(is_power_of_two(&block), 14), (divides(32, &block), 13)];
     for axis in Axis::ALL {
         let block = Expr::BlockSize(axis);
         let grid = Expr::GridSize(axis);
@@ -71,9 +71,9 @@ fn on_launch(tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
         }
         all.extend(tile_sizes.iter().map(|size| (equals(&block, *size), 34 - size.ilog2())));
         all.extend([(at_most(&grid, 65535), 11), (at_most(&grid, 1024), 16)]);
-        if axis != Axis::X {
-            all.extend([(equals(&block, 1), 22), (equals(&grid, 1), 22)]);
-        }
+        let is_x = axis == Axis::X;
+        all.extend((!is_read(SymbolName::BlockId(axis))).then(|| (equals(&grid, 1), if is_x { 40 } else { 22 })));
+        all.extend((!is_x && !is_read(SymbolName::ThreadId(axis))).then(|| (equals(&block, 1), 22)));
     }
     all
 }
@@ -117,9 +117,15 @@ impl Clause {
     fn new(engine: &Engine, condition: Expr, cost: u32) -> Option<Self> {
         // Whoever calls the host chooses its inputs, and the launch follows from them.
         let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
-        if engine.host().is_some() && !condition.is_quantified() && condition.contains(&is_of_launch) {
-            return None;
-        }
+        let (condition, cost) =
+            match engine.host().filter(|_| !condition.is_quantified() && condition.contains(&is_of_launch)) {
+                Some(host) => {
+                    let own = host.in_own_terms(&condition);
+                    let is_chosen = own.nodes() == condition.nodes() && host.can_bring_about(&own);
+                    (is_chosen.then_some(own)?, cost + 1)
+                }
+                None => (condition, cost),
+            };
         let term = (!condition.is_quantified()).then(|| engine.launch().evaluate(&condition));
         term.as_ref().is_none_or(|term| term.constant().is_none()).then_some(Self { condition, term, cost })
     }
@@ -130,6 +136,10 @@ impl Clause {
             None => !is_broken_by(engine, &self.condition, input),
         }
     }
+}
+
+pub fn holds_at(engine: &Engine, condition: &Expr, input: &RunInput) -> bool {
+    engine.launch().evaluate(condition).evaluate(&|symbol, at| value_in_run(engine, input, symbol, at)) != Some(0)
 }
 
 pub fn value_in_run(engine: &Engine, input: &RunInput, symbol: &Term, operands: &[i128]) -> i128 {
@@ -165,7 +175,10 @@ pub fn usual(engine: &Engine, summary: &Summary, parameters: &[Expr], flaws: Fla
     };
     let axes = Axis::ALL.into_iter().filter(is_spanned).collect_vec();
     let compared = &parameters[..parameters.len().min(MOST_COMPARED)];
-    let mut all = on_launch(tile_sizes);
+    let writes = summary.events.iter().filter_map(SummaryEvent::access).filter(|it| it.direction.writes());
+    let ids =
+        writes.flat_map(|it| it.offset.symbols(Roles::of(&[Role::BlockId, Role::ThreadId]))).unique().collect_vec();
+    let mut all = on_launch(tile_sizes, |id| ids.iter().any(|it| it.name() == Some(id)));
     all.extend(parameters.iter().flat_map(|parameter| on_parameter(parameter, &axes)));
     all.extend(compared.iter().permutations(2).map(|pair| (at_least(pair[0], pair[1].clone()), 10)));
     if axes.contains(&Axis::Y) {
@@ -187,7 +200,7 @@ pub fn short_of(engine: &Engine, input: &RunInput) -> Vec<Clause> {
     let arguments = integers(engine.kernel()).map(|id| (Expr::Parameter(id), input.argument(engine.kernel(), id)));
     let block = (Expr::BlockSize(Axis::X), input.geometry.block[0].into());
     let grid = (Expr::GridSize(Axis::X), input.geometry.grid[0].into());
-    let large = arguments.chain([block, grid]).filter(|(_, value)| (3..1 << 20).contains(value));
+    let large = arguments.chain([block, grid]).filter(|(_, value)| (LEAST_TILE + 1..1 << 20).contains(value));
     large.filter_map(|(variable, value)| Clause::new(engine, at_most(&variable, value - 1), 26)).collect()
 }
 

@@ -1,23 +1,26 @@
 //! Looks for a short condition under which a kernel is safe, by counterexample-guided synthesis.
 //!
 //! It proposes the mildest set of simple conditions that excludes every faulty launch seen so far. Each
-//! proposal is proved, or gives one more faulty launch.
+//! proposal is proved, or gives one more faulty launch. A kernel with many sizes and strides needs more clauses than
+//! that would find, so there it starts from all that is `ordinary`, and drops what it can.
 
 mod clauses;
 mod cover;
+mod ordinary;
 mod overflow;
 mod tables;
 
 use itertools::Itertools;
 
 use self::clauses::Clause;
+use self::ordinary::OrdinaryLaunch;
 pub use self::tables::excluding_fact;
 use crate::budget::{Budget, limits};
-use crate::engine::{Counterexample, Decision, Engine, Strategy, Unknown};
+use crate::engine::{Counterexample, Decision, Engine, Strategy, Unknown, UnknownReason};
 use crate::ir::{Scope, Site, SiteKind};
 use crate::model::SiteInfo;
 use crate::question::{Binder, Class, Expr, Question, Relation};
-use crate::replay::RunInput;
+use crate::replay::{RunEnding, RunInput};
 use crate::summary::Precision;
 
 const MOST_TRIALS: usize = 40;
@@ -32,14 +35,81 @@ enum Trial {
 }
 
 /// A short condition, proved to leave none of the questions a witness, under which `fault`'s sites still run.
-pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample, budget: Budget) -> Option<Expr> {
+pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample, work: u64) -> Option<Expr> {
+    let simple = || from_few_clauses(engine, questions, Some(fault), &fault.input, Budget::of(work));
+    let ordinary = (!questions.iter().any(|it| it.is_about_overflow())).then(|| OrdinaryLaunch::of(engine)).flatten();
+    let Some(ordinary) = ordinary else { return simple() };
+    let thorough = || from_ordinary(engine, &ordinary, questions, Some(fault), Budget::of(2 * work));
+    if ordinary.relations.iter().all(|clause| clauses::holds_at(engine, clause, &fault.input)) {
+        simple().or_else(|| (ordinary.signs.len() + ordinary.relations.len() > 2).then(thorough)?)
+    } else {
+        thorough().or_else(simple)
+    }
+}
+
+/// For questions that are neither proved nor refuted.
+pub fn safe_if_ordinary(engine: &Engine, questions: &[&Question], work: u64) -> Option<Expr> {
+    from_ordinary(engine, &OrdinaryLaunch::of(engine)?, questions, None, Budget::of(work))
+}
+
+fn from_ordinary(
+    engine: &Engine,
+    ordinary: &OrdinaryLaunch,
+    questions: &[&Question],
+    fault: Option<&Counterexample>,
+    budget: Budget,
+) -> Option<Expr> {
+    let mut questions = questions.to_vec();
+    let thoroughly = || Strategy::ONE_SUMMARY.within(budget.at_most(limits::ORDINARY_TRIAL));
+    let more = match try_out(&ordinary.engine, &mut questions, thoroughly) {
+        Trial::Safe if still_runs(&ordinary.engine, fault) => None,
+        Trial::Faulty(input) | Trial::Suspect(input) => {
+            Some(from_few_clauses(&ordinary.engine, &questions, fault, &input, budget)?)
+        }
+        Trial::Safe | Trial::Open => return None,
+    };
+    let mut is_enough = |signs: &[Expr], relations: &[Expr]| {
+        let quickly = || Strategy::ALGEBRA.within(budget.at_most(limits::PRECONDITION_TRIAL));
+        let condition = conjunction(signs.iter().chain(relations).chain(&more)).filter(|_| !budget.is_spent());
+        let narrowed = condition.and_then(|condition| engine.assuming(condition));
+        narrowed.is_some_and(|narrowed| matches!(try_out(&narrowed, &mut questions, quickly), Trial::Safe))
+    };
+    let half = Budget::of(limits::JOINT_PRECONDITION / 2);
+    let relations = needed(ordinary.relations.clone(), |it| !half.is_spent() && is_enough(&ordinary.signs, it));
+    let signs = needed(ordinary.signs.clone(), |signs| is_enough(signs, &relations));
+    conjunction(signs.iter().chain(&relations).chain(&more))
+}
+
+/// Drops all of them, or else one after another, for as long as the rest are enough.
+fn needed(mut clauses: Vec<Expr>, mut is_enough: impl FnMut(&[Expr]) -> bool) -> Vec<Expr> {
+    if clauses.len() > 1 && is_enough(&[]) {
+        return Vec::new();
+    }
+    for index in (0..clauses.len()).rev() {
+        let clause = clauses.remove(index);
+        if !is_enough(&clauses) {
+            clauses.insert(index, clause);
+        }
+    }
+    clauses
+}
+
+/// `first` is a faulty launch of the engine's.
+fn from_few_clauses(
+    engine: &Engine,
+    questions: &[&Question],
+    fault: Option<&Counterexample>,
+    first: &RunInput,
+    budget: Budget,
+) -> Option<Expr> {
+    let briefly = |strategy: Strategy| move || strategy.within(budget.at_most(limits::PRECONDITION_TRIAL));
     let summary = engine.summary(Precision::USUAL);
     let parameters = clauses::parameters_in_use(engine, &summary);
     let mut questions = questions.to_vec();
     let flaws = questions.iter().find(|question| question.is_about_overflow()).map(|question| question.flaws());
     let mut clauses = clauses::usual(engine, &summary, &parameters, flaws.unwrap_or_default());
     let all_round = parameters.iter().map(clauses::is_round).reduce(Expr::and);
-    let mut faulty = vec![fault.input.clone()];
+    let mut faulty = vec![first.clone()];
     let mut rejected = Vec::new();
     let mut trials = 0;
     while trials < MOST_TRIALS && !budget.is_spent() {
@@ -58,9 +128,9 @@ pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample,
 
         // A fault at round values rules out many clauses at once, and one at small values only a few.
         let at_round = all_round.clone().and_then(|all_round| narrowed.assuming(all_round));
-        let trial = match at_round.map(|at_round| try_out(&at_round, &mut questions, Strategy::ALGEBRA, budget)) {
+        let trial = match at_round.map(|at_round| try_out(&at_round, &mut questions, briefly(Strategy::ALGEBRA))) {
             Some(trial @ Trial::Faulty(_)) => trial,
-            _ => try_out(&narrowed, &mut questions, Strategy::ONE_SUMMARY, budget),
+            _ => try_out(&narrowed, &mut questions, briefly(Strategy::ONE_SUMMARY)),
         };
         match trial {
             Trial::Safe if still_runs(&narrowed, fault) => return Some(condition),
@@ -79,7 +149,7 @@ pub fn also_safe_if(engine: &Engine, given: &Expr, question: &Question, budget: 
         Decision::Refuted(fault) => fault,
         Decision::Unknown(unknown) | Decision::Pending(unknown) => unknown.candidate?,
     };
-    conjunction([given, &safe_if(&narrowed, &[question], &fault, budget)?])
+    conjunction([given, &from_few_clauses(&narrowed, &[question], Some(&fault), &fault.input, budget)?])
 }
 
 /// The body of an `all` reaches to the end, so one that comes last needs no brackets.
@@ -95,10 +165,10 @@ fn mildest(engine: &Engine, clauses: &[Clause], faulty: &[RunInput], rejected: &
 }
 
 /// A question that has a witness moves to the front, since it is the likeliest to have the next.
-fn try_out(engine: &Engine, questions: &mut [&Question], strategy: Strategy, budget: Budget) -> Trial {
+fn try_out(engine: &Engine, questions: &mut [&Question], strategy: impl Fn() -> Strategy) -> Trial {
     let mut trial = Trial::Safe;
     for index in 0..questions.len() {
-        match engine.decide(questions[index], strategy.within(budget.at_most(limits::PRECONDITION_TRIAL))) {
+        match engine.decide(questions[index], strategy()) {
             Decision::Proved(_) => {}
             Decision::Refuted(counterexample) => {
                 questions[..=index].rotate_right(1);
@@ -117,7 +187,8 @@ fn try_out(engine: &Engine, questions: &mut [&Question], strategy: Strategy, bud
 }
 
 /// A condition that switches the faulty code off, or leaves it to one thread, is no help.
-fn still_runs(engine: &Engine, fault: &Counterexample) -> bool {
+fn still_runs(engine: &Engine, fault: Option<&Counterexample>) -> bool {
+    let Some(fault) = fault else { return is_run_by_two(engine, Binder::of(Class::Access)) };
     fault.events.iter().map(|event| event.site).unique().all(|site| {
         let class = match engine.kernel().site(site).kind {
             SiteKind::Assert => return true,
@@ -142,5 +213,12 @@ fn is_run_by_two(engine: &Engine, binder: Binder) -> bool {
     let binders = vec![binder.clone(), Binder::of(binder.class)];
     let question = Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
     let strategy = Strategy::ONE_SUMMARY.within(Budget::of(limits::PRECONDITION_TRIAL));
-    matches!(engine.decide(&question, strategy), Decision::Refuted(_))
+    match engine.decide(&question, strategy) {
+        Decision::Refuted(_) => true,
+        Decision::Proved(_) => false,
+        // A trial's replay is too short to get through the loops of a real launch.
+        Decision::Unknown(unknown) | Decision::Pending(unknown) => {
+            unknown.reason == UnknownReason::ReplayStopped(RunEnding::OutOfSteps.shortfall().unwrap_or_default())
+        }
+    }
 }

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::clauses::{parameters_in_use, value_in_run};
-use crate::advice::sizes::likely_length;
+use super::ordinary::Extents;
+use crate::advice::sizes::{expression, likely_length};
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{BufferId, Sign};
+use crate::ir::{BufferId, Sign, Space};
 use crate::launch::SymbolicFact;
 use crate::question::{Expr, Fact, Operator, Table};
 use crate::replay::RunInput;
@@ -65,9 +66,17 @@ fn on_table(engine: &Engine, summary: &Summary, table: Table, parameters: &[Expr
     let accesses = summary.events.iter().filter_map(SummaryEvent::access);
     let is_updated =
         accesses.clone().any(|it| it.buffer == Some(table.buffer) && it.atomic.is_some() && it.direction.writes());
+    let is_global = |it: &BufferId| engine.kernel().interface.buffer(*it).space == Space::Global;
+    let is_steered = |it: &BufferId| {
+        summary
+            .events
+            .iter()
+            .any(|event| event.access().is_some_and(|own| own.buffer == Some(*it)) && indexes(event, table.buffer))
+    };
     let sized = accesses
         .filter_map(|access| access.buffer)
         .unique()
+        .filter(|it| is_global(it) || is_steered(it))
         .filter(|it| *it != table.buffer && summary.sizes[it.index()].is_some());
     let capacities =
         sized.map(|it| likely_length(engine, it, engine.kernel().interface.buffer(it).element_bytes())).collect_vec();
@@ -90,6 +99,7 @@ fn on_table(engine: &Engine, summary: &Summary, table: Table, parameters: &[Expr
     {
         all.extend([within(Operator::LessEqual, limit, cost), within(Operator::Less, limit, cost + 1)]);
     }
+    all.extend(room_for_index(engine, summary, table).map(|limit| within(Operator::Less, &limit, 7)));
     all.extend(CEILINGS.into_iter().zip(13..).map(|(limit, cost)| within(Operator::Less, &limit.into(), cost)));
     if length != Expr::Integer(1) && summary.events.iter().any(|event| indexes(event, table.buffer)) {
         all.extend([
@@ -98,6 +108,20 @@ fn on_table(engine: &Engine, summary: &Summary, table: Table, parameters: &[Expr
         ]);
     }
     all
+}
+
+/// The bound on an element under which the accesses that it steers stay inside their buffers.
+fn room_for_index(engine: &Engine, summary: &Summary, table: Table) -> Option<Expr> {
+    let limits = summary.events.iter().filter(|event| indexes(event, table.buffer)).filter_map(|event| {
+        let access = event.access()?;
+        let size = summary.sizes[access.buffer?.index()].as_ref()?;
+        let element = access.offset.atoms().find(|atom| tables_in(atom).contains(&table.buffer))?;
+        let (stride, rest) = access.offset.split_by(element);
+        let room = size - Extents::under(engine, &event.guard).greatest(&rest)? - access.footprint.size();
+        let (rows, left) = (&room + &stride).split_by(&stride);
+        Some(if left.is_false() { rows } else { room.div(&stride) + 1 })
+    });
+    expression(&limits.min_by_key(|limit| limit.constant())?)
 }
 
 /// Whether a condition fails of the launch, or of the cells that the run was given.

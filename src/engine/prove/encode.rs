@@ -14,14 +14,16 @@ use crate::question::{
     Approximation, Classified, Environment, EventView, Expr, Field, Question, Relation, Table, evaluate, read_field,
 };
 use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance};
-use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet};
+use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet, visit_all};
 
 /// The symbols for values that come from memory, or that the summary does not follow.
 const DATA: Roles = Roles::of(&[Role::InitialContents, Role::Function, Role::Havoc]);
 
 pub struct Encoded {
     pub whole: Term,
-    /// Some of its conjuncts: all but the tests on data that the question does not compare. Mostly that is enough.
+    /// Some of its conjuncts: of a launch by a host, all but those that seem to have no bearing on it.
+    pub relevant: Term,
+    /// Some of those: all but the tests on data that the question does not compare. Mostly that is enough.
     pub core: Term,
 }
 
@@ -83,7 +85,12 @@ impl Encoder<'_> {
             whole = whole.and(&summary::null_facts(&whole, launch, &self.of.kernel.interface));
         }
         let whole = launch.with_memory_facts(&whole);
-        Encoded { core: core(&whole, &asked), whole }
+        let relevant = if launch.is_from_host {
+            without_idle_limits(&launch.without_idle_facts(&whole), &asked)
+        } else {
+            whole.clone()
+        };
+        Encoded { core: core(&relevant, &asked), relevant, whole }
     }
 
     /// The same part gets the same variable.
@@ -91,6 +98,15 @@ impl Encoder<'_> {
         let (index, _) = self.unevaluated.borrow_mut().insert_full(part);
         Term::variable(SymbolName::Havoc(Quantity::Unevaluated(index as u32)), range)
     }
+}
+
+/// That a product does not overflow is seldom of use, unless something wraps or the question is about such limits.
+fn without_idle_limits(formula: &Term, asked: &Term) -> Term {
+    let is_huge = |value: i128| value.abs() >= 1 << 30;
+    let mut needs_them = false;
+    visit_all([asked], Roles::ALL, |it| needs_them |= is_huge(it.constant_term()) || it.modulus().is_some_and(is_huge));
+    let is_limit = |test: &Term| test.kind() == TermKind::NonNegative && is_huge(test.operands()[0].constant_term());
+    Term::all(formula.conjuncts().iter().filter(|test| needs_them || !is_limit(test)).cloned())
 }
 
 fn core(whole: &Term, asked: &Term) -> Term {

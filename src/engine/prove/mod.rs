@@ -36,6 +36,8 @@ pub struct Obligation {
     pub instances: Vec<(usize, u8)>,
     /// It must be shown unsatisfiable.
     pub formula: Term,
+    /// Some of its conjuncts, which are likely to be enough for that.
+    pub relevant: Term,
 }
 
 /// Indices of events.
@@ -138,10 +140,10 @@ impl Obligations {
         }
         let promising = batch.iter().filter(|tuple| tuple.is_promising);
         let formulas = promising.flat_map(|tuple| tuple.formulas.iter().map(|it| (it, tuple.largest.is_none())));
-        let cores = formulas.clone().filter(|(formula, is_single)| !is_single || formula.core != formula.whole);
+        let cores = formulas.clone().filter(|(formula, is_single)| !is_single || formula.core != formula.relevant);
         self.try_all(pool, cores.map(|(formula, _)| (formula.core.clone(), Effort::Minimal)).collect());
         let wholes = formulas.filter(|(formula, is_single)| *is_single && !self.is_unsat(formula));
-        self.try_all(pool, wholes.map(|(formula, _)| (formula.whole.clone(), Effort::Algebra)).collect());
+        self.try_all(pool, wholes.map(|(formula, _)| (formula.relevant.clone(), Effort::Algebra)).collect());
         batch.into_iter().rev().for_each(|tuple| self.close_or_split(tuple));
     }
 
@@ -179,14 +181,15 @@ impl Obligations {
         self.tried.extend(problems.into_iter().zip(results));
     }
 
-    fn is_unsat(&self, Encoded { whole, core }: &Encoded) -> bool {
-        let problems = [(core.clone(), Effort::Minimal), (whole.clone(), Effort::Algebra)];
+    fn is_unsat(&self, Encoded { relevant, core, .. }: &Encoded) -> bool {
+        let problems = [(core.clone(), Effort::Minimal), (relevant.clone(), Effort::Algebra)];
         problems.iter().any(|problem| self.tried.get(problem) == Some(&true))
     }
 
     fn close_or_split(&mut self, EncodedTuple { groups, threads, largest, formulas, .. }: EncodedTuple) {
         let instances = groups.iter().map(|group| group[0]).zip(threads).collect_vec();
-        let obligation = |formula: Encoded| Obligation { instances: instances.clone(), formula: formula.whole };
+        let obligation =
+            |Encoded { whole, relevant, .. }| Obligation { instances: instances.clone(), formula: whole, relevant };
         let (closed, open): (Vec<_>, Vec<_>) = formulas.into_iter().partition(|formula| self.is_unsat(formula));
         self.closed.extend(closed.into_iter().map(obligation));
         let Some(binder) = largest.filter(|_| !open.is_empty()) else {

@@ -6,8 +6,10 @@ mod arithmetic;
 mod bits;
 mod control;
 mod effects;
+mod host;
 mod typing;
 
+pub use host::Configuration;
 use rustc_hash::FxHashMap;
 
 use super::{Block, BlockId, Conventions, FenceRule, Graph, Step, Subject};

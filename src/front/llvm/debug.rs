@@ -140,6 +140,12 @@ impl<'m> Debug<'m> {
         variables
     }
 
+    /// Optimised code keeps a list of each function's variables.
+    pub fn parameter_named(&self, function: &'m Header, name: &str) -> Option<&'m Node> {
+        let mut variables = self.children(self.subprogram(function)?, "retainedNodes");
+        variables.find(|it| it.integer("arg").is_some() && it.text("name") == Some(name))
+    }
+
     pub fn global_variable(&self, global: &'m Global) -> Option<&'m Node> {
         let node = self.module.node(global.attributes.attachment("dbg"))?;
         Some(self.child(node, "var").unwrap_or(node))

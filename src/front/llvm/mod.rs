@@ -20,7 +20,7 @@ mod types;
 use std::sync::Arc;
 
 use self::debug::Debug;
-pub use self::host::{ArgumentField, HostFunction, HostModule, read_host};
+pub use self::host::{ArgumentField, read_host};
 use self::launch::Annotations;
 use self::module::Module;
 use super::{Entry, demangle};

@@ -69,12 +69,20 @@ pub fn find(file: &File) -> Vec<Kernel> {
     search.marked
 }
 
+/// Those that are no kernels, and have a body.
+pub fn functions(file: &File) -> Vec<Kernel> {
+    let mut search = Search::default();
+    file.operations.iter().for_each(|top| search.visit(top, None, &FxHashSet::default()));
+    search.functions
+}
+
 #[derive(Default)]
 struct Search<'a> {
     path: Vec<usize>,
     marked: Vec<Kernel>,
     /// Functions that read thread ids.
     unmarked: Vec<Kernel>,
+    functions: Vec<Kernel>,
     called: FxHashSet<&'a str>,
     /// How many kernels each host function, by its offset, has launched so far.
     launches: FxHashMap<usize, usize>,
@@ -94,6 +102,9 @@ impl<'a> Search<'a> {
         } else {
             if is_function(operation) && reads_ids(operation) {
                 self.unmarked.push(self.kernel(symbol.to_owned()));
+            }
+            if is_function(operation) {
+                self.functions.push(self.kernel(symbol.to_owned()));
             }
             self.called.extend(operation.word("callee"));
             let host = Some(operation).filter(|it| is_function(it)).or(host);
@@ -121,12 +132,15 @@ pub fn is_mapped(operation: &Operation) -> bool {
         && mappings.any(|it| it.record_name().is_some_and(on_gpu) && !it.mentions("sequential"))
 }
 
+pub fn is_private(function: &Operation) -> bool {
+    function.has("private") || function.word("sym_visibility") == Some("private")
+}
+
 fn is_marked(function: &Operation) -> bool {
-    let is_private = function.has("private") || function.word("sym_visibility") == Some("private");
     function.has_any(MARKS)
         || function.has_any(CONVENTIONS)
         || function.word("CConv").is_some_and(|convention| CONVENTIONS.contains(&convention))
-        || function.is("tt.func") && !is_private
+        || function.is("tt.func") && !is_private(function)
 }
 
 /// Outside the launches that it holds.

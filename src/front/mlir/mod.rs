@@ -7,6 +7,7 @@ mod cache;
 mod dialect;
 #[cfg(test)]
 mod fuzz;
+mod host;
 mod kernels;
 mod lower;
 mod syntax;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub use cache::has_earlier_form;
 pub use dialect::supported;
+pub use host::read_host;
 
 use super::Entry;
 use crate::text::ReadError;

@@ -75,8 +75,12 @@ const RUNTIME: &[(&[&str], &str)] = &[
 const LIBRARIES: &[(&[&str], &str)] = &[
     (&["cublas_v2.h", "cublasLt.h"], "#include <raddle/blas.h>\n"),
     (&["curand_kernel.h"], "#include <raddle/random.h>\n"),
-    // Clang's own wrapper of the runtime includes the second.
-    (&["cuda_profiler_api.h", "curand_mtgp32_kernel.h"], ""),
+    // Clang's own wrapper of the runtime includes this one.
+    (&["curand_mtgp32_kernel.h"], ""),
+    (
+        &["cuda_profiler_api.h"],
+        "#ifdef __RADDLE_TOOLKIT\nextern \"C\" cudaError_t cudaProfilerStart(), cudaProfilerStop();\n#endif\n",
+    ),
     (&["omp.h"], "#if __has_include_next(<omp.h>)\n#include_next <omp.h>\n#else\n#include <raddle/openmp.h>\n#endif\n"),
 ];
 

@@ -10,11 +10,22 @@ use rustc_hash::FxHashSet;
 use super::program::{CLANG, Failure, major_version};
 use super::{Compiled, Job, Language, device, headers};
 use crate::front::demangle;
-use crate::front::runtime::{ALLOCATE, RuntimeCall, kernel_of_stub};
+use crate::front::runtime::{ALLOCATE, INQUIRY, RuntimeCall, kernel_of_stub};
 use crate::text::decode;
 
-const OPTIMISE: &[&str] =
-    &["-x", "ir", "-O2", "-fno-vectorize", "-fno-slp-vectorize", "-S", "-emit-llvm", "-w", "-o", "-"];
+const OPTIMISE: &[&str] = &[
+    "-x",
+    "ir",
+    "-O2",
+    "-fno-discard-value-names",
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-S",
+    "-emit-llvm",
+    "-w",
+    "-o",
+    "-",
+];
 /// These passes turn tests and quotients into tricks on bits. Older releases cannot leave them out.
 const KEEP_ARITHMETIC: &[&str] =
     &["-mllvm", "-opt-disable=instcombine,aggressive-instcombine,correlated-propagation,reassociate,indvars"];
@@ -40,6 +51,7 @@ fn annotate(ir: &str, entries: &[String]) -> String {
     let shares_memory =
         !managed.is_empty() || headers().any(|it| SHARED_ALLOCATIONS.iter().any(|name| it.symbol.contains(name)));
     let callers = callers_of_pointers(ir);
+    let inquiries = inquiries(ir);
     let rewrite = |line: &str| match FunctionHeader::of(line) {
         Some(header) if !header.is_definition => header.declaration(shares_memory),
         Some(header) if kernel_of_stub(header.symbol).is_some() => Some(header.with_attributes("noinline")),
@@ -49,6 +61,10 @@ fn annotate(ir: &str, entries: &[String]) -> String {
                 "define weak_odr ",
                 1,
             ))
+        }
+        Some(header) if inquiries.contains(header.symbol) => {
+            let apart = header.with_attributes(&format!("noinline \"{INQUIRY}\""));
+            Some(apart.replacen("define internal ", "define linkonce_odr ", 1))
         }
         Some(header) if callers.contains(header.symbol) && !header.is_never_inlined(ir) => {
             Some(header.with_attributes("alwaysinline"))
@@ -91,6 +107,17 @@ fn callers_of_pointers(ir: &str) -> FxHashSet<&str> {
         symbols.next().filter(|_| symbols.any(|argument| defined.contains(argument)))
     });
     callers.collect()
+}
+
+/// The functions that seem to cache what the runtime says of a kernel. Once inlined, they would seem to store its address.
+fn inquiries(ir: &str) -> FxHashSet<&str> {
+    let bodies = ir.split("\n}\n").filter_map(|text| text.rfind("\ndefine ").map(|start| &text[start + 1..]));
+    let asks = |body: &&str| {
+        let has = |words: &[&str]| words.iter().any(|word| body.contains(word));
+        has(&["@_ZZ"]) && has(&["FuncGetAttributes", "FuncSetAttribute"]) && !has(&["CallConfiguration", "Launch"])
+    };
+    let headers = bodies.filter(asks).filter_map(|body| FunctionHeader::of(body.lines().next()?));
+    headers.filter(|it| it.line[..it.end].matches("ptr ").count() == 1).map(|it| it.symbol).collect()
 }
 
 struct FunctionHeader<'a> {

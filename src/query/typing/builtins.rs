@@ -90,6 +90,7 @@ pub enum Primitive {
     Least,
     Greatest,
     Magnitude,
+    Wrapped(i128),
     Zeroed,
 }
 
@@ -107,6 +108,10 @@ pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
     row("min", Primitive::Least, "(x, y): the lesser"),
     row("max", Primitive::Greatest, "(x, y): the greater"),
     row("abs", Primitive::Magnitude, "(x): the magnitude"),
+    row("int8", Primitive::Wrapped(8), "(x): what a signed integer of 8 bits keeps of it"),
+    row("int16", Primitive::Wrapped(16), "(x): likewise, of 16 bits"),
+    row("int32", Primitive::Wrapped(32), "(x): likewise, of 32 bits"),
+    row("int64", Primitive::Wrapped(64), "(x): likewise, of 64 bits"),
     row("zeroed", Primitive::Zeroed, "(buffer): the launch finds nothing but zeros in it"),
 ];
 
@@ -173,7 +178,7 @@ impl NameScope<'_> {
         let primitive = PRIMITIVES.iter().find(|it| it.name == name.text).ok_or_else(|| self.no_function(name))?;
         let count = match primitive.meaning {
             Primitive::SameValueAllowed => 0,
-            Primitive::Magnitude | Primitive::Zeroed => 1,
+            Primitive::Magnitude | Primitive::Wrapped(_) | Primitive::Zeroed => 1,
             Primitive::Relation(_) | Primitive::Least | Primitive::Greatest => 2,
             Primitive::Together => 3,
         };
@@ -192,6 +197,7 @@ impl NameScope<'_> {
                 let table = self.as_table(self.value(&arguments[0])?, &arguments[0].span)?;
                 Ok(Value::Truth(table.map_or(Expr::Truth(true), Table::zeroed)))
             }
+            Primitive::Wrapped(bits) => Ok(Value::Integer(Expr::binary(Operator::Wrap, integer(0)?, bits))),
             Primitive::Least => self.extreme(false, integer(0)?, integer(1)?, name),
             Primitive::Greatest => self.extreme(true, integer(0)?, integer(1)?, name),
             Primitive::Magnitude => {

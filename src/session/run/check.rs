@@ -8,7 +8,7 @@ use super::decide::SearchResult;
 use super::{Asked, QueryRunner, Verdict};
 use crate::advice;
 use crate::budget::{Budget, limits};
-use crate::engine::{Counterexample, Coverage, vacuities};
+use crate::engine::{Counterexample, Coverage, Decision, Engine, Strategy, vacuities};
 use crate::question::{Expr, Question, print};
 use crate::session::Check;
 use crate::session::notes::note_speculation;
@@ -23,6 +23,7 @@ pub(super) struct CheckedProperty {
 
 impl QueryRunner<'_> {
     pub(super) fn check(&mut self, properties: Vec<Property>) -> Vec<Check> {
+        let in_case = self.condition_for_undecided(&properties);
         let mut checked = self.check_properties(properties);
         if checked.iter().any(|it| it.check.verdict == Verdict::Proved) {
             self.warnings.extend(self.qualify(vacuities).into_iter().flatten());
@@ -31,7 +32,29 @@ impl QueryRunner<'_> {
         if self.options.seeks_conditions {
             self.seek_conditions(&mut checked);
         }
+        let unknown =
+            checked.iter_mut().filter(|it| it.check.verdict == Verdict::Unknown && it.check.safe_if.is_none());
+        for CheckedProperty { check, question, .. } in unknown {
+            check.safe_if = in_case.iter().find(|(all, _)| all.contains(question)).map(|(_, it)| self.words(it));
+        }
         checked.into_iter().map(|it| it.check).collect()
+    }
+
+    /// The questions that algebra leaves open, and a condition that proves them. A host seldom rules out negative and huge
+    /// sizes, and the search among those may take all the time that there is, so this comes before it.
+    fn condition_for_undecided(&self, properties: &[Property]) -> Option<(Vec<Question>, Expr)> {
+        self.kernel.assumptions().host.as_ref().filter(|_| self.options.seeks_conditions)?;
+        let questions = properties.iter().map(|it| self.without_allowed(&it.name, &it.question));
+        let search = |engine: &Engine| {
+            let is_open = |it: &Question| {
+                let decision = engine.decide(it, Strategy::ALGEBRA.for_turns(1));
+                !it.is_about_overflow() && matches!(decision, Decision::Pending(_) | Decision::Unknown(_))
+            };
+            let open = Some(questions.filter(is_open).collect_vec()).filter(|it| !it.is_empty())?;
+            let condition = advice::safe_if_ordinary(engine, &open.iter().collect_vec(), limits::JOINT_PRECONDITION)?;
+            Some((open, condition))
+        };
+        self.with_engine(search).ok()?
     }
 
     pub(super) fn check_properties(&mut self, properties: Vec<Property>) -> Vec<CheckedProperty> {
@@ -149,7 +172,7 @@ impl QueryRunner<'_> {
     }
 
     fn safe_if(&self, questions: &[&Question], fault: &Counterexample, work: u64) -> Option<Expr> {
-        self.with_engine(|engine| advice::safe_if(engine, questions, fault, Budget::of(work))).ok()?
+        self.with_engine(|engine| advice::safe_if(engine, questions, fault, work)).ok()?
     }
 
     fn words(&self, condition: &Expr) -> String {

@@ -1,18 +1,20 @@
 //! What a set of conditions says about the values of terms.
 //!
-//! This file has the numeric ranges, by interval constraint propagation. `signs` proves symbolic bounds, and
+//! This file has the numeric ranges, by interval constraint propagation. `signs` and `products` prove symbolic bounds, and
 //! `simplify` rewrites terms with both. Claim: whatever a [`FactBase`] says is true wherever its conditions hold.
 
+mod products;
 mod signs;
 mod simplify;
 
 use std::cell::RefCell;
 
+pub use products::WithProducts;
 pub use simplify::GuardContext;
 
 use super::Contradiction;
 use crate::budget::{Budget, spend};
-use crate::term::{Bounds, Interval, Term, TermKind, TermMap, TermSet};
+use crate::term::{BitOp, Bounds, Interval, Term, TermKind, TermMap, TermSet};
 
 const MOST_SWEEPS: usize = 4;
 
@@ -216,6 +218,11 @@ impl Bounds for FactBase {
         let range = given.map(|given| range.meet(given)).filter(|range| !range.is_empty()).unwrap_or(range);
         self.ranges.borrow_mut().insert(term.clone(), range);
         range
+    }
+
+    fn is_power_of_two(&self, term: &Term) -> bool {
+        let has_one_bit = || self.conditions.contains(&term.bitwise(BitOp::And, &(term - 1)).is_zero());
+        term.symbol().is_some() && self.range(term).low >= 1 && has_one_bit()
     }
 
     fn is_non_negative(&self, term: &Term) -> bool {

@@ -90,6 +90,32 @@ impl FactBase {
         })
     }
 
+    /// Sums that are not negative, one for each inequality that compares the dividend with a multiple of the divisor.
+    ///
+    /// Claim: for `d >= 1`, `x >= -t*d` gives `x/d >= -t`, and `x < t*d` gives `x/d < t`, since division rounds down and
+    /// is monotonic.
+    pub fn bounds_on_quotient(&self, quotient: &Term) -> Vec<Term> {
+        let (TermKind::Div, [value, divisor]) = (quotient.kind(), quotient.operands()) else { return Vec::new() };
+        let times_divisor = |sum: Term, greatest_rest: i128| {
+            let (times, rest) = sum.split_by(divisor);
+            rest.constant().is_some_and(|rest| rest <= greatest_rest).then_some(times)
+        };
+        let is_symbolic = divisor.constant().is_none() && self.range(divisor).low >= 1;
+        let naturals = self.inequalities.iter().filter(|sum| is_symbolic && sum.atoms().all(|atom| atom != quotient));
+        let bounds = naturals.filter_map(|natural| {
+            let from_below = times_divisor(natural - value, 0).map(|times| quotient + times);
+            from_below.or_else(|| times_divisor(natural + value, -1).map(|times| times - quotient - 1))
+        });
+        bounds.collect()
+    }
+
+    /// Claim: `(x mod (d*r)) / d < r` for positive `d` and `r`.
+    fn radix_of(&self, dividend: &Term, divisor: &Term) -> Option<Term> {
+        let (TermKind::Mod, [_, modulus]) = (dividend.kind(), dividend.operands()) else { return None };
+        let (radix, rest) = modulus.split_by(divisor);
+        (rest.is_false() && self.range(modulus).low >= 1).then_some(radix)
+    }
+
     /// Sums that the meaning of an atom keeps from being negative.
     pub fn axioms_of(&self, atom: &Term) -> Vec<Term> {
         let at_most = |bound: &Term, holds: bool| holds.then(|| bound - atom);
@@ -98,7 +124,8 @@ impl FactBase {
             (TermKind::Div, [value, divisor]) if self.range(divisor).low >= 1 => {
                 let remainder = value - atom * divisor;
                 let shrinks = at_most(value, natural(value) && divisor.constant().is_none());
-                vec![Some(divisor - &remainder - 1), Some(remainder), shrinks]
+                let digit = self.radix_of(value, divisor).map(|radix| radix - atom - 1);
+                vec![digit, Some(divisor - &remainder - 1), Some(remainder), shrinks]
             }
             (TermKind::Mod, [value, divisor]) if self.range(divisor).low >= 1 => {
                 vec![at_most(&(divisor - 1), divisor.constant().is_none()), at_most(value, natural(value))]

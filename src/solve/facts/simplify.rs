@@ -13,6 +13,8 @@ pub struct GuardContext {
     pub guard: Term,
     facts: FactBase,
     done: TermMap<Term>,
+    with_remainders: TermMap<Term>,
+    unwrapped: TermMap<Term>,
 }
 
 impl GuardContext {
@@ -24,7 +26,15 @@ impl GuardContext {
             let mut done = TermMap::default();
             let simpler = facts.simplify_conjuncts(guard.conjuncts(), premises, &mut done)?;
             if simpler == guard || rounds.next().is_none() {
-                return Ok(Self { guard, facts: FactBase { budget: Budget::UNLIMITED, ..facts }, done });
+                let guard = guard.with_all_remainders(&Anywhere, &mut TermMap::default());
+                let facts = FactBase { budget: Budget::UNLIMITED, ..facts };
+                return Ok(Self {
+                    guard,
+                    facts,
+                    done,
+                    with_remainders: TermMap::default(),
+                    unwrapped: TermMap::default(),
+                });
             }
             guard = simpler;
         }
@@ -32,7 +42,9 @@ impl GuardContext {
 
     /// A term that is equal to this one wherever the guard holds.
     pub fn simplify(&mut self, term: &Term) -> Term {
-        self.facts.simplify(term, &mut self.done)
+        let simpler = self.facts.simplify(term, &mut self.done);
+        let simpler = simpler.with_all_remainders(&self.facts, &mut self.with_remainders);
+        self.unwrapped.entry(simpler).or_insert_with_key(|it| self.facts.unwrapped(it)).clone()
     }
 
     pub fn range(&self, term: &Term) -> Interval {

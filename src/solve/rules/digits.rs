@@ -8,7 +8,7 @@ use itertools::Itertools;
 use num_integer::Integer;
 
 use super::{Inference, Premises, Rule, Timing};
-use crate::solve::FactBase;
+use crate::solve::facts::{FactBase, WithProducts};
 use crate::term::{Anywhere, Bounds, Interval, Roles, Term};
 
 /// The widest gap between two bounds that is treated as an equation with some slack.
@@ -43,34 +43,71 @@ pub const WITH_SLACK: Rule = Rule {
     },
 };
 
+/// The same claim again, where it takes products of the facts to show that the lower digits stay below a stride.
+pub const WITH_STRIDES: Rule = Rule {
+    name: "digits with strides",
+    inference: Inference::Derive(Timing::WhenStuck, of_strides),
+    #[cfg(test)]
+    example: || {
+        let ids: [Term; 2] = super::tests::ids(super::tests::LARGE);
+        let [a, b, c, first, second, third, fourth] = super::tests::sizes();
+        let outermost = |id: &Term| id.div(&(&a * &b * &c));
+        let [own, other] = ids.each_ref().map(|id| {
+            let inner = id.modulo(&a) * &first + id.div(&a).modulo(&b) * &second;
+            inner + id.div(&(&a * &b)).modulo(&c) * &third + outermost(id) * &fourth
+        });
+        let covers = [(&first * &a, &second), (&second * &b, &third), (&third * &c, &fourth)];
+        let differ = !outermost(&ids[0]).equals(&outermost(&ids[1]));
+        Term::all(covers.map(|(inside, stride)| inside.at_most(stride)).into_iter().chain([own.equals(&other), differ]))
+    },
+};
+
 fn of_equations(premises: &Premises) -> Vec<Term> {
     premises.equations().iter().flat_map(|sum| digits(sum, Interval::point(0), premises.facts)).collect()
 }
 
 fn of_short_ranges(Premises { facts, .. }: &Premises) -> Vec<Term> {
-    let mut consequences = Vec::new();
-    for sum in facts.inequalities().iter().filter(|sum| sum.monomials().len() > 2) {
+    short_ranges(facts).flat_map(|(sum, slack)| digits(sum, slack, facts)).collect()
+}
+
+fn of_strides(premises: &Premises) -> Vec<Term> {
+    let exact = premises.equations().iter().map(|sum| (sum, Interval::point(0)));
+    let is_strided = |part: &Term| part.factors().len() > 1 && part.mentions(Roles::PER_THREAD);
+    let sums = exact.chain(short_ranges(premises.facts));
+    let sums = sums.filter(|(sum, _)| sum.monomials().filter(|(part, _)| is_strided(part)).count() > 2);
+    let with_products = WithProducts(premises.facts);
+    let by_outermost = |(sum, slack): (&Term, Interval)| {
+        let strides = sum.monomials().filter(|(part, _)| is_strided(part)).map(|(part, scale)| {
+            let uniform = part.factors().iter().filter(|factor| !factor.mentions(Roles::PER_THREAD));
+            uniform.fold(Term::from(scale.abs()), |stride, factor| stride * factor)
+        });
+        strides.unique().find_map(|stride| in_radix(sum, slack, &stride, &[0], &with_products))
+    };
+    sums.filter_map(by_outermost).flatten().collect()
+}
+
+/// Each sum, with the slack that makes it 0.
+fn short_ranges(facts: &FactBase) -> impl Iterator<Item = (&Term, Interval)> {
+    let has_digits = |sum: &&Term| sum.monomials().len() > 1 && sum.atoms().count() > 2;
+    facts.inequalities().iter().filter(has_digits).filter_map(|sum| {
         let range = facts.range(sum);
         let by_monomials = sum.range_from(|monomial| facts.range(monomial));
         let is_telling = by_monomials.width().is_none_or(|width| width / 4 > range.high);
-        if (1..MOST_SLACK).contains(&range.high) && range.low < range.high && is_telling {
-            consequences.extend(digits(sum, -range, facts));
-        }
-    }
-    consequences
+        ((1..MOST_SLACK).contains(&range.high) && range.low < range.high && is_telling).then_some((sum, -range))
+    })
 }
 
 /// What follows from `sum + s == 0`, for some `s` in `slack`.
 fn digits(sum: &Term, slack: Interval, facts: &FactBase) -> Vec<Term> {
-    radixes(sum).iter().find_map(|radix| in_radix(sum, slack, radix, facts)).unwrap_or_default()
+    radixes(sum).iter().find_map(|radix| in_radix(sum, slack, radix, &[0, 1, -1], facts)).unwrap_or_default()
 }
 
-fn in_radix(sum: &Term, slack: Interval, radix: &Term, facts: &FactBase) -> Option<Vec<Term>> {
+fn in_radix(sum: &Term, slack: Interval, radix: &Term, carries: &[i128], facts: &dyn Bounds) -> Option<Vec<Term>> {
     let (high, low) = sum.split_by(radix);
     if high.constant().is_some() {
         return None;
     }
-    [0, 1, -1].into_iter().find_map(|carry| {
+    carries.iter().find_map(|&carry| {
         let low = &low - radix * carry;
         let fits = facts.is_non_negative(&(radix - &low - slack.high - 1))
             && facts.is_non_negative(&(radix + &low + slack.low - 1));

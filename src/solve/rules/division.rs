@@ -4,16 +4,15 @@ use super::{Inference, Premises, Rule, Timing};
 use crate::solve::FactBase;
 use crate::term::{Bounds, Term, TermKind};
 
-/// Claim: for `d >= 1`, `x >= -t*d` gives `x/d >= -t`, and `x < t*d` gives `x/d < t`, since division rounds down and
-/// is monotonic.
+/// Its claim is that of [`FactBase::bounds_on_quotient`].
 pub const QUOTIENT_BOUND: Rule = Rule {
     name: "quotient bound",
     inference: Inference::Derive(Timing::EveryRound, quotient_bounds),
     #[cfg(test)]
     example: || {
         let [id] = super::tests::ids(super::tests::LARGE);
-        let [planes, rows, columns] = super::tests::sizes();
-        id.below(&(&planes * &rows * &columns)).and(&planes.at_most(&id.div(&columns).div(&rows)))
+        let [rows, columns, stride] = super::tests::sizes();
+        id.below(&(&rows * &columns)).and(&(&rows * &stride).at_most(&(id.div(&columns) * &stride)))
     },
 };
 
@@ -51,23 +50,6 @@ pub fn identity_of(atom: &Term, facts: &FactBase) -> Option<Term> {
 }
 
 fn quotient_bounds(premises: &Premises) -> Vec<Term> {
-    let facts = premises.facts;
-    let quotients = premises.subterms().iter().filter(|atom| atom.kind() == TermKind::Div);
-    quotients
-        .flat_map(|quotient| facts.inequalities().iter().filter_map(|sum| quotient_bound(quotient, sum, facts)))
-        .collect()
-}
-
-/// What `natural >= 0` says of the quotient, if it compares the dividend with a multiple of the divisor.
-fn quotient_bound(quotient: &Term, natural: &Term, facts: &FactBase) -> Option<Term> {
-    let [value, divisor] = quotient.operands() else { return None };
-    if divisor.constant().is_some() || facts.range(divisor).low < 1 || natural.atoms().any(|atom| atom == quotient) {
-        return None;
-    }
-    let times_divisor = |sum: Term, greatest_rest: i128| {
-        let (times, rest) = sum.split_by(divisor);
-        rest.constant().is_some_and(|rest| rest <= greatest_rest).then_some(times)
-    };
-    let from_below = times_divisor(natural - value, 0).map(|times| (quotient + times).non_negative());
-    from_below.or_else(|| times_divisor(natural + value, -1).map(|times| quotient.below(&times)))
+    let bounds = premises.subterms().iter().flat_map(|atom| premises.facts.bounds_on_quotient(atom));
+    bounds.map(|sum| sum.non_negative()).collect()
 }

@@ -26,6 +26,7 @@ const RULES: &[Rule] = &[
     digits::WITH_SLACK,
     division::QUOTIENT_BOUND,
     combination::RULE,
+    digits::WITH_STRIDES,
     enumeration::RULE,
     division::IDENTITY,
     inequalities::OMEGA,

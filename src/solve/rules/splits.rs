@@ -59,7 +59,10 @@ pub const CHOICE: Rule = Rule {
 };
 
 fn on_exponent(premises: &Premises) -> Option<Vec<Term>> {
-    let powers = premises.subterms().iter().filter(|atom| atom.kind() == TermKind::Pow2);
+    // A power that only the launch's own facts mention, as a divisor's shift, multiplies the cases to no purpose.
+    let of_threads = premises.conditions.iter().filter(|it| it.mentions(Roles::PER_THREAD)).cloned().collect_vec();
+    let subterms = arithmetic_subterms(if of_threads.is_empty() { premises.conditions } else { &of_threads });
+    let powers = subterms.iter().filter(|atom| atom.kind() == TermKind::Pow2);
     let (variable, range) = powers
         .flat_map(|power| power.operands()[0].atoms())
         .filter(|atom| atom.role().is_some() && atom.operands().is_empty())
@@ -73,14 +76,19 @@ fn on_choice(subterms: &[Term]) -> Option<Vec<Term>> {
     subterms.iter().find_map(test_inside).map(|test| vec![test.clone(), !test])
 }
 
-/// Prefers a disjunction that compares two threads, and then one about the symbols of the equations.
+/// Prefers a disjunction that relates the strides in an equation, then one that compares two threads, and then one about
+/// the symbols of the equations.
 fn on_disjunction(premises: &Premises) -> Option<Vec<Term>> {
     let equated: TermSet = premises.equations().iter().flat_map(|sum| sum.symbols(Roles::PER_THREAD)).collect();
+    let products = premises.equations().iter().flat_map(Term::monomials).filter(|it| it.0.mentions(Roles::PER_THREAD));
+    let strides: TermSet = products.flat_map(|(part, _)| part.factors()).cloned().collect();
     premises.conditions.iter().filter_map(cases_of).min_by_key(|cases| {
         let symbols = cases.iter().flat_map(|case| case.symbols(Roles::PER_THREAD)).collect_vec();
         let compares_threads = !symbols.iter().filter_map(Term::symbol).map(|symbol| symbol.instance).all_equal();
         let foreign = symbols.iter().filter(|symbol| !equated.contains(*symbol)).count();
-        (!compares_threads, foreign == symbols.len(), cases.len(), foreign)
+        let parameters = cases[0].symbols(Role::Parameter);
+        let relates_strides = symbols.is_empty() && parameters.iter().filter(|it| strides.contains(*it)).count() > 1;
+        (!relates_strides, !compares_threads, foreign == symbols.len(), cases.len(), foreign)
     })
 }
 

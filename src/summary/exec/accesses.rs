@@ -20,6 +20,8 @@ struct AccessManner {
     may_only_read: bool,
     data: Data,
     is_defined: Term,
+    /// What is known of the symbols in `data`.
+    facts: Term,
 }
 
 impl AccessManner {
@@ -31,6 +33,7 @@ impl AccessManner {
             may_only_read: false,
             data: Data::Unknown,
             is_defined: Term::truth(true),
+            facts: Term::truth(true),
         }
     }
 }
@@ -142,7 +145,13 @@ impl Executor<'_, '_> {
         };
         let scalars =
             moved.iter().map(|value| (self.values.number(*value), self.values.kernel().type_of(*value).bytes()));
-        AccessManner { data: Data::Scalars(scalars.collect()), is_defined: self.values.word(*first).defined, ..plain }
+        let Word { defined, facts, .. } = self.values.word(*first);
+        AccessManner {
+            data: Data::Scalars(scalars.collect()),
+            facts: defined.implies(&facts),
+            is_defined: defined,
+            ..plain
+        }
     }
 
     fn record_mbarrier_access(&mut self, instruction: &Instruction, actor: Actor) {
@@ -180,7 +189,8 @@ impl Executor<'_, '_> {
                 self.sink.misplaced_write();
             }
             let lost = if place.buffer.is_none() { self.lose_provenance(expected) } else { LostProvenance::None };
-            let when = resolved.active.with_test(resolved.active.test.and(&place.condition));
+            let mut when = resolved.active.with_test(resolved.active.test.and(&place.condition));
+            when.fact = when.fact.and(&manner.facts);
             self.record(instruction.sites[manner.role], when, || {
                 Detail::Access(MemoryAccess {
                     buffer: place.buffer,

@@ -2,7 +2,7 @@
 
 use super::word::{Exactness, Word, range_of};
 use crate::ir::{BinaryOp, Cast, Comparison, Flags, Sign};
-use crate::term::{BitOp, Bounds, Interval, Role, Term, TermKind};
+use crate::term::{BitOp, Bounds, Interval, Role, Term};
 
 pub fn binary(op: BinaryOp, flags: Flags, a: &Word, b: &Word, bounds: &dyn Bounds) -> Word {
     let bits = a.bits;
@@ -20,7 +20,7 @@ pub fn binary(op: BinaryOp, flags: Flags, a: &Word, b: &Word, bounds: &dyn Bound
     match op {
         BinaryOp::Add => wrapping(bits, flags, bounds, |sign| operand(a, sign) + operand(b, sign)),
         BinaryOp::Sub => {
-            wrapping(bits, flags, bounds, |sign| with_remainders(operand(a, sign) - operand(b, sign), bounds))
+            wrapping(bits, flags, bounds, |sign| (operand(a, sign) - operand(b, sign)).with_remainders(bounds))
         }
         BinaryOp::Mul => wrapping(bits, flags, bounds, |sign| operand(a, sign) * operand(b, sign)),
         BinaryOp::ShiftLeft => {
@@ -102,30 +102,6 @@ fn wrapping(bits: u32, flags: Flags, bounds: &dyn Bounds, result: impl Fn(Option
         word = word.defined_if(&other.lies_in(range_of(sign, bits), bounds));
     }
     word
-}
-
-/// Compilers get `a % m` from a quotient that they already have, as `a - a / m * m`. This undoes that.
-fn with_remainders(difference: Term, bounds: &dyn Bounds) -> Term {
-    let remainder = |quotient: &Term| {
-        let (value, divisor, is_truncated) = match (quotient.kind(), quotient.operands()) {
-            (TermKind::Div, [value, divisor]) => (value, divisor, false),
-            (TermKind::If, [_, positive, _]) if positive.kind() == TermKind::Div => {
-                (&positive.operands()[0], &positive.operands()[1], true)
-            }
-            _ => return None,
-        };
-        if !bounds.is_non_negative(&(divisor - 1)) || is_truncated && value.truncated_div(divisor, bounds) != *quotient
-        {
-            return None;
-        }
-        let remainder =
-            if is_truncated { value.truncated_rem(divisor, bounds) } else { value.modulo_within(divisor, bounds) };
-        let rest = &difference - value + quotient * divisor;
-        (rest.monomials().len() < difference.monomials().len() && !rest.atoms().any(|atom| atom == quotient))
-            .then(|| rest + remainder)
-    };
-    let found = difference.atoms().find_map(remainder);
-    found.unwrap_or(difference)
 }
 
 fn bitwise(op: BitOp, a: &Word, b: &Word, bounds: &dyn Bounds) -> Word {

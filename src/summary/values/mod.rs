@@ -5,6 +5,7 @@
 mod address;
 mod arithmetic;
 mod collective;
+mod floats;
 mod null;
 mod operations;
 mod word;

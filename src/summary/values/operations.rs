@@ -4,7 +4,7 @@ use super::address::{base, remote};
 use super::arithmetic::{binary, cast, compare};
 use super::{Exactness, VARYING, Valuation, Word, extent, range_of};
 use crate::analysis::Criterion;
-use crate::ir::{self, BinaryOp, Builtin, FloatOp, Op, Probe, Sign, UnaryOp, Value};
+use crate::ir::{self, BinaryOp, Builtin, Op, Probe, Sign, UnaryOp, Value};
 use crate::summary::{Path, Reliance};
 use crate::term::{Bounds, Interval, Quantity, Role, SymbolName, Term, TermKind};
 
@@ -22,7 +22,11 @@ impl Valuation<'_> {
         let bounds = &self.bounds;
         let word = match (op, operands) {
             (Op::Constant(value), _) => Word::constant(bits, (*value).into()),
-            (Op::Parameter(id), _) => Word::new(bits, self.launch.parameters[id.index()].clone()),
+            (Op::Parameter(id), _) => match self.launch.definition(*id) {
+                Some(it) if it.is_exact => Word::exactly(Sign::Signed, bits, it.term.clone()),
+                Some(it) => Word::new(bits, it.term.clone()),
+                None => Word::new(bits, self.launch.parameters[id.index()].clone()),
+            },
             (Op::Builtin(builtin), _) => Word::new(bits, self.launch.builtin(*builtin)),
             (Op::Buffer(buffer), _) => Word::new(bits, base(&self.kernel.interface, *buffer)),
             (Op::SizeOf(buffer), _) => {
@@ -148,21 +152,13 @@ impl Valuation<'_> {
     }
 
     fn uninterpreted(&mut self, op: &Op, operands: &[Word], bits: u32) -> Word {
-        (folded(op, operands, bits).or_else(|| self.round_trip(op, operands, bits)))
-            .unwrap_or_else(|| Word::of_symbol(bits, |range| self.function(op, operands, range)))
-    }
-
-    /// An integer that a float holds exactly comes back unchanged.
-    fn round_trip(&self, op: &Op, operands: &[Word], bits: u32) -> Option<Word> {
-        let (Op::Float(FloatOp::ToInteger(sign)), [float]) = (op, operands) else { return None };
-        let SymbolName::Function(Quantity::Operation(index)) = float.term.name()? else { return None };
-        let (Op::Float(FloatOp::FromInteger(from)), _) = self.operations.get_index(index as usize)? else {
-            return None;
-        };
-        let digits = [(16, 11), (32, 24), (64, 53)].into_iter().find(|(width, _)| *width == float.bits)?.1;
-        let exact = Interval::new(if *from == Sign::Signed { -(1 << digits) } else { 0 }, 1 << digits);
-        let integer = &float.term.operands()[0];
-        exact.meet(range_of(*sign, bits)).covers(self.bounds.range(integer)).then(|| Word::new(bits, integer.clone()))
+        folded(op, operands, bits).unwrap_or_else(|| {
+            let opaque = Word::of_symbol(bits, |range| self.function(op, operands, range));
+            match self.through_floats(op, operands, bits) {
+                Some((is_exact, integer)) => Word::select(&is_exact, &integer, &opaque, &self.bounds),
+                None => opaque,
+            }
+        })
     }
 
     fn unary(&mut self, unary: UnaryOp, word: &Word) -> Word {

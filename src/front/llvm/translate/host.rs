@@ -8,12 +8,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
-use crate::flow::{BlockId, Variable};
+use super::{Lanes, Outcome, Stop, Translator, mistyped};
+use crate::flow::{BlockId, Configuration, Variable};
 use crate::front::demangle;
 use crate::front::llvm::host::{ArgumentField, CallGraph};
 use crate::front::llvm::syntax::{Body, Call, Callee, Instruction, Node, Operand, Operation};
-use crate::front::runtime::{ALLOCATE, RuntimeCall};
+use crate::front::runtime::{ALLOCATE, INQUIRY, RuntimeCall, UNDECLARED};
 use crate::intrinsics;
 use crate::ir::*;
 
@@ -23,16 +23,12 @@ const MOST_SIZE: usize = 100_000;
 /// How many launches can be configured at once, each within the arguments of the one before.
 const MOST_PENDING: usize = 4;
 
-/// The grid, the block and the bytes of shared memory, each in 64 bits.
-type Configuration = [Value; LaunchWords::PARAMETERS];
-
 #[derive(Default)]
 pub struct HostState<'m> {
-    logs: FxHashMap<HostLog<'m>, Value>,
     /// The runtime's stack of configurations, with its top first.
     pending: Vec<Vec<Variable>>,
     /// For a pointer to memory that the entry point is given, the source's name for it and the type there.
-    objects: FxHashMap<Value, (String, &'m Node)>,
+    pub objects: FxHashMap<Value, (String, &'m Node)>,
 }
 
 impl<'m> Translator<'m> {
@@ -40,30 +36,11 @@ impl<'m> Translator<'m> {
         self.kernel.host.as_deref()
     }
 
-    pub(super) fn host_parameters(&mut self, body: &'m Body) -> Outcome<Vec<Lanes>> {
+    pub(super) fn start_host(&mut self) -> Outcome<Vec<Lanes>> {
         let types = [Type::I64; LaunchWords::PARAMETERS];
         self.on_host.pending = (0..MOST_PENDING).map(|_| self.builder.variables(&types)).collect();
         self.on_host.pending.clone().iter().for_each(|configuration| self.clear(configuration));
-        let variables = self.debug.parameters(self.header, body);
-        let parameters = self.header.parameters.iter().zip(variables).enumerate().map(|(index, (syntax, variable))| {
-            let name =
-                variable.and_then(|it| it.text("name")).map_or_else(|| format!("argument{index}"), str::to_owned);
-            let lanes = self.inputs(&name, &lane_types(&syntax.ty)?);
-            let ty = variable.and_then(|it| self.debug.type_of(it));
-            let object = if syntax.attributes.has("byval") { ty } else { ty.and_then(|it| self.debug.target_type(it)) };
-            self.on_host.objects.extend(lanes.first().copied().zip(object.map(|ty| (name, ty))));
-            Ok(lanes)
-        });
-        parameters.collect()
-    }
-
-    pub(super) fn inputs(&mut self, name: &str, types: &[Type]) -> Lanes {
-        let input = |ty: &Type| {
-            let value = self.builder.compute(Op::Any, &[], *ty);
-            self.builder.info(value).origin = Some(name.into());
-            value
-        };
-        types.iter().map(input).collect()
+        self.host_parameters()
     }
 
     /// What an entry point returns may be a kernel's address.
@@ -71,36 +48,6 @@ impl<'m> Translator<'m> {
         if self.host().is_some() {
             self.escape(HostLog::Unfollowed, results);
         }
-    }
-
-    /// Gives a loaded value the name of the field or the variable that it comes from. A number in a variable that only
-    /// this file sets is no input.
-    pub(super) fn as_input(&mut self, pointer: &'m Operand, lanes: Lanes) -> Outcome<Lanes> {
-        let (Some(_), &[loaded]) = (self.host(), &lanes[..]) else { return Ok(lanes) };
-        let (mut base, mut offset) = (self.scalar(pointer)?, 0_u64);
-        while let Some((Op::Offset, &[inner, bytes])) = self.builder.computation(base)
-            && let Some(bytes) = self.builder.constant_of(bytes)
-        {
-            (base, offset) = (inner, offset.wrapping_add(bytes));
-        }
-        let symbol = self.globals.iter().find(|(_, address)| **address == base).map(|(symbol, _)| *symbol);
-        let global = symbol.and_then(|symbol| self.module.global(symbol).ok()?);
-        let is_private = global.is_some_and(|it| it.attributes.has("internal") && !it.attributes.has("constant"));
-        if let (true, ty @ Type::Int(_)) = (is_private, self.builder.type_of(loaded)) {
-            return Ok(vec![self.builder.unknown("a static variable of the host", ty)]);
-        }
-        let variable = || {
-            let variable = self.debug.global_variable(global?)?;
-            Some((variable.text("name")?.to_owned(), self.debug.type_of(variable)?))
-        };
-        let Some((name, ty)) = self.on_host.objects.get(&base).cloned().or_else(variable) else { return Ok(lanes) };
-        if let Some((path, ty)) = self.debug.field_in(ty, offset.wrapping_mul(8)) {
-            let is_element = path.is_empty() && self.on_host.objects.contains_key(&base);
-            let name = name + if is_element { ".0" } else { &path };
-            self.builder.info(loaded).origin = Some(name.as_str().into());
-            self.on_host.objects.extend(self.debug.target_type(ty).map(|target| (loaded, (name, target))));
-        }
-        Ok(lanes)
     }
 
     /// Whether the function can come from this block to a launch, or to a return that may lead to one.
@@ -159,6 +106,10 @@ impl<'m> Translator<'m> {
         let is_small =
             body.range.len() <= MOST_INLINED_BYTES && self.size() <= MOST_SIZE && !self.callers.contains(&symbol);
         let header = self.module.header(symbol)?.ok_or_else(mistyped)?;
+        let is_inquiry = |calls: &CallGraph| calls.keeps_to_itself(self.module, symbol);
+        if header.attributes.has(INQUIRY) && self.host().is_some_and(is_inquiry) {
+            return Ok(self.builder.unknowns(&format!("the result of `{}`", demangle(symbol)), call.results));
+        }
         match self.host().is_some_and(|calls| calls.launchers.contains(symbol)) {
             // Another file may replace it.
             false if header.attributes.has("weak") => {
@@ -224,6 +175,7 @@ impl<'m> Translator<'m> {
         let unlike = || Stop::Unsupported(format!("this call to `{}`", call.name));
         match (RuntimeCall::of(call.name), &lanes[..]) {
             _ if call.name.contains("setjmp") => return Err(unlike()),
+            _ if call.name == UNDECLARED => return Ok(self.pass_over("a name that is not declared", call)),
             (_, &[bytes]) if call.name == ALLOCATE => return Ok(vec![self.allocate_on_device(bytes)]),
             (Some(RuntimeCall::PushConfiguration), [sizes @ .., bytes, _]) => {
                 let configuration = self.configuration(sizes, *bytes).ok_or_else(unlike)?;
@@ -262,32 +214,21 @@ impl<'m> Translator<'m> {
         matches!(self.builder.computation(pointer), Some((Op::Buffer(_) | Op::Offset, _)))
     }
 
-    fn log(&mut self, log: HostLog<'m>) -> Value {
-        *self.on_host.logs.entry(log).or_insert_with(|| {
-            let buffer = self.builder.add_buffer(Buffer::new(log.buffer_name(), Space::Global));
-            self.builder.at_entry(|builder| builder.buffer(buffer))
-        })
-    }
-
     fn escape(&mut self, log: HostLog<'m>, values: &[Value]) {
         let pointers: Values = values.iter().copied().filter(|it| self.builder.type_of(*it) == Type::Pointer).collect();
         for pointer in pointers {
-            let log = self.log(log);
+            let log = self.builder.log(log);
             self.builder.store(log, pointer);
         }
     }
 
     /// It succeeds, so a run that asks for more than there can be goes no further.
     fn allocate_on_device(&mut self, bytes: Value) -> Value {
-        let pointer = self.inputs("allocation", &[Type::Pointer])[0];
-        let address = self.builder.convert(pointer, Sign::Unsigned, Type::I64);
-        let exists = self.builder.compare_constant(Comparison::NotEqual, address, 0);
+        let pointer = self.builder.fresh_pointer("allocation");
         let fits = self.builder.compare_constant(Comparison::GreaterEqual(Sign::Signed), bytes, 0);
-        let succeeds = self.builder.binary(BinaryOp::And, exists, fits);
-        let (next, end) = (self.builder.block(), self.builder.block());
-        self.builder.branch(succeeds, next, end);
-        self.builder.switch_to(next);
-        let log = self.log(HostLog::Allocations);
+        self.builder.go_on_if(fits);
+        let (log, address) =
+            (self.builder.log(HostLog::Allocations), self.builder.convert(pointer, Sign::Unsigned, Type::I64));
         self.builder.effect(Action::Store(Access::plain(log), [bytes, address].into_iter().collect()));
         pointer
     }
@@ -342,14 +283,12 @@ impl<'m> Translator<'m> {
         let named = calls.stubs.keys().filter(|stub| known.is_some() && self.module.function_address(stub) == known);
         let stubs = if known.is_some() { named.collect() } else { self.stubs_by_address() };
         let after = self.builder.block();
-        let accepted = self.builder.block();
-        let is_accepted = self.is_accepted(&configuration);
-        self.builder.branch(is_accepted, accepted, after);
-        self.builder.switch_to(accepted);
+        self.builder.skip_refused_launch(&configuration, after);
         for stub in stubs {
             let (symbol, Some(fields)) = &calls.stubs[stub] else { continue };
             self.if_kernel_is(kernel, stub, after, |this| {
-                this.log_launch(symbol, &configuration, fields, arguments);
+                let passed = this.passed(fields, arguments);
+                this.builder.log_launch(HostLog::Launches(symbol), &configuration, passed);
                 Ok(())
             })?;
         }
@@ -358,33 +297,8 @@ impl<'m> Translator<'m> {
         Ok(())
     }
 
-    /// That the device does not refuse the launch.
-    fn is_accepted(&mut self, configuration: &Configuration) -> Value {
-        const MOST: [u64; 6] = [i32::MAX as u64, 65535, 65535, 1024, 1024, 1024];
-        let builder = &mut self.builder;
-        let [.., x, y, z, bytes] = *configuration;
-        let area = builder.binary(BinaryOp::Mul, x, y);
-        let threads = builder.binary(BinaryOp::Mul, area, z);
-        let mut all = builder.compare_constant(Comparison::GreaterEqual(Sign::Signed), bytes, 0);
-        for (size, most) in configuration.iter().copied().zip(MOST).chain([(threads, 1024)]) {
-            for (how, bound) in
-                [(Comparison::GreaterEqual(Sign::Signed), 1), (Comparison::LessEqual(Sign::Signed), most)]
-            {
-                let holds = builder.compare_constant(how, size, bound);
-                all = builder.binary(BinaryOp::And, all, holds);
-            }
-        }
-        all
-    }
-
-    fn log_launch(
-        &mut self,
-        symbol: &'m str,
-        configuration: &Configuration,
-        fields: &[ArgumentField],
-        arguments: Value,
-    ) {
-        let log = self.log(HostLog::Launches(symbol));
+    /// `arguments` is the array of their addresses.
+    fn passed(&mut self, fields: &[ArgumentField], arguments: Value) -> Vec<Value> {
         let builder = &mut self.builder;
         let passed = fields.iter().map(|field| {
             let slot = builder.offset_constant(arguments, 8 * field.argument as u64);
@@ -392,14 +306,9 @@ impl<'m> Translator<'m> {
             let address = builder.offset_constant(argument, field.offset);
             let stored = if let Type::Int(bits) = field.ty { Type::Int(bits.next_multiple_of(8)) } else { field.ty };
             let value = builder.load(address, stored);
-            let value = builder.convert(value, Sign::Unsigned, field.ty);
-            builder.convert(value, if field.ty == Type::BOOL { Sign::Unsigned } else { Sign::Signed }, Type::I64)
+            builder.convert(value, Sign::Unsigned, field.ty)
         });
-        let words: Vec<_> = configuration.iter().copied().chain(passed).collect();
-        for (index, word) in words.into_iter().enumerate() {
-            let address = builder.offset_constant(log, 8 * index as u64);
-            builder.store(address, word);
-        }
+        passed.collect()
     }
 }
 

@@ -9,6 +9,7 @@ mod compute;
 mod control;
 mod global;
 mod host;
+mod host_inputs;
 mod memory;
 mod order;
 mod parameter;
@@ -127,8 +128,7 @@ impl Kernel {
         conventions.processor = header.attributes.get("target-cpu").unwrap_or_default().to_owned();
         conventions.is_shader = header.attributes.has("hlsl.shader");
         conventions.meets_by_mask = module.target == Target::Nvptx;
-        let arguments =
-            if self.host.is_some() { translator.host_parameters(body) } else { translator.parameters(body) };
+        let arguments = if self.host.is_some() { translator.start_host() } else { translator.parameters(body) };
         let outcome = arguments.and_then(|arguments| translator.function(header, body, arguments));
         let outcome = outcome.inspect(|results| translator.return_to_outside(results));
         translator.settle(outcome.map(drop), header.offset)?;

@@ -1,13 +1,14 @@
 //! Turns one kernel into a flow graph: the walk over its operations, and what all dialects share. Start at [`translate`].
 
 mod address;
+mod captures;
 mod carry;
 mod control;
 mod demand;
 mod elements;
-mod host;
 mod item;
 mod launch;
+mod launcher;
 pub mod layout;
 mod merge;
 mod parameters;
@@ -29,6 +30,8 @@ pub use tensor::{Sampler, Tensor, count};
 pub use view::View;
 
 use self::demand::Demand;
+use self::launcher::Launcher;
+pub use self::launcher::{launched_by, place_of};
 use self::places::Places;
 use super::dialect;
 use super::kernels::{Kernel, Site, is_function};
@@ -64,8 +67,10 @@ pub struct Lowering<'a> {
     pub nest: dialect::Nest,
     /// The loop variables that turned out not to be one tensor plus a scalar. `None` stands for all.
     irregular: Option<FxHashSet<ValueId>>,
-    /// Whether the code that prepares a launch is being lowered.
+    /// Whether the code that prepares an inline launch is being lowered.
     pub is_on_host: bool,
+    /// Present for a function that launches outlined kernels.
+    launcher: Option<Launcher<'a>>,
     depth: usize,
     steps: usize,
 }
@@ -80,6 +85,20 @@ pub struct Use<'o> {
 }
 
 pub fn translate(file: &File, kernel: &Kernel) -> Graph {
+    lower(file, kernel, false)
+}
+
+/// Of a function that runs on the host. See [`ir::HostLog`].
+pub fn translate_launcher(file: &File, function: &Kernel) -> Graph {
+    lower(file, function, true)
+}
+
+pub fn location(file: &File, kernel: &Kernel) -> ir::Location {
+    let operation = kernel.site(file).kernel();
+    Places::new(file, operation).of(operation)
+}
+
+fn lower(file: &File, kernel: &Kernel, is_launcher: bool) -> Graph {
     let site = kernel.site(file);
     let symbols = site.neighbours().filter_map(|it| Some((it.symbol()?, it))).collect();
     let mut irregular = Some(FxHashSet::default());
@@ -105,6 +124,7 @@ pub fn translate(file: &File, kernel: &Kernel) -> Graph {
             nest: dialect::Nest::default(),
             irregular: irregular.clone(),
             is_on_host: false,
+            launcher: is_launcher.then(|| Launcher::new(file)),
             depth: 0,
             steps: 0,
         };
@@ -123,11 +143,14 @@ impl<'a> Lowering<'a> {
     fn kernel(&mut self) -> Option<()> {
         let kernel = self.site.kernel();
         self.demand.include(self.site.function()?);
+        if self.launcher.is_some() {
+            return self.launcher_body(kernel);
+        }
         if is_function(kernel) {
             let arguments = self.parameters(kernel)?;
             return self.region(kernel.regions.first()?, arguments).map(drop);
         }
-        self.host_values()?;
+        self.captured_values()?;
         self.operation(kernel);
         Some(())
     }
@@ -140,7 +163,8 @@ impl<'a> Lowering<'a> {
         self.locate(operation);
         let first_new = self.b.value_count();
         let call = self.call_of(operation);
-        let results = self.meaning(&call).filter(|results| results.len() == operation.results.len());
+        let results = self.in_launcher(&call).unwrap_or_else(|| self.meaning(&call));
+        let results = results.filter(|results| results.len() == operation.results.len());
         let results = results.unwrap_or_else(|| self.not_understood(&call));
         for (definition, item) in operation.results.iter().zip(results) {
             let item = self.settle(definition, item);
@@ -219,7 +243,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn symbol(&self, name: &str) -> Option<&'a Operation> {
-        self.symbols.get(name).copied()
+        self.symbols.get(name).or_else(|| self.symbols.get(name.rsplit_once("::")?.1)).copied()
     }
 
     /// A value that has not been lowered is opaque, and might be memory.

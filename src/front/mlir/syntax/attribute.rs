@@ -106,7 +106,7 @@ impl Cursor<'_> {
             Token::Punctuation("-") if let Token::Number(digits) = self.advance()? => number(digits, true)?,
             Token::String(text) => String::from_utf8(unescape(text))
                 .map_or_else(|error| Attribute::Bytes(error.into_bytes().into()), |text| Attribute::Word(text.into())),
-            Token::Symbol(name) => Attribute::Word(self.innermost_symbol(name)),
+            Token::Symbol(name) => Attribute::Word(self.symbol(name)),
             Token::Hash(name) => match self.group(Bracket::Angle) {
                 Some(body) => body.record(name),
                 None => self.aliases.attributes.get(*name).cloned().unwrap_or_else(|| Attribute::Alias((*name).into())),
@@ -129,10 +129,11 @@ impl Cursor<'_> {
         })
     }
 
-    fn innermost_symbol(&mut self, outermost: &str) -> Arc<str> {
+    /// A nested one reads `outer::inner`.
+    fn symbol(&mut self, outermost: &str) -> Arc<str> {
         let mut name = unescape_text(outermost);
         while let [Token::Punctuation("::"), Token::Symbol(inner), rest @ ..] = self.rest {
-            (name, self.rest) = (unescape_text(inner), rest);
+            (name, self.rest) = (format!("{name}::{}", unescape_text(inner)).into(), rest);
         }
         name
     }

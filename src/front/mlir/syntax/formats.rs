@@ -94,6 +94,11 @@ const STRUCTURE: &[Row] = &[
         ],
     ),
     (
+        "gpu.launch_func",
+        &["{ async } { [ %0* ] } @:kernel { clusters in ( %7 , %8 , %9 ) } blocks in ( %1 , %2 , %3 ) \
+           threads in ( %4 , %5 , %6 ) { : _ } { dynamic_shared_memory_size %10 } { args ( { %11 : _ { , } }* ) }"],
+    ),
+    (
         "gpu.launch",
         &["{ async } { [ %0* ] } { clusters ( #4* ) in ( #5 = %7 , #5 = %8 , #5 = %9 ) } \
            blocks ( #0* ) in ( #2 = %1 , #2 = %2 , #2 = %3 ) threads ( #1* ) in ( #3 = %4 , #3 = %5 , #3 = %6 ) \

@@ -140,10 +140,16 @@ impl Recovery<'_> {
         }
         if !self.stand_ins.is_empty() || !self.edits.is_empty() {
             invocation.prelude += &format!("#define __RADDLE_STAND_IN_BYTES {stand_in_bytes}\n");
-            invocation.prelude += &self.stand_ins.declarations();
+            invocation.prelude += &self.stand_ins.declarations(self.own_runtime());
             invocation.add(self.edits.write()?);
         }
         self.clang.run(&invocation)
+    }
+
+    /// The prefix of the runtime's functions, where the host's half gets them from raddle's own headers.
+    fn own_runtime(&self) -> Option<&'static str> {
+        let is_own = self.clang.job.options.is_for_host && matches!(self.headers, Headers::Own { .. });
+        is_own.then_some(if self.base.arguments.contains(&"hip".into()) { "hip" } else { "cuda" })
     }
 
     fn runtime(&self) -> String {
@@ -230,8 +236,9 @@ impl Recovery<'_> {
 
     /// Shows that device code is what it would be with the real headers.
     fn verify(self, ir: Vec<u8>, survey: Survey) -> Result<Recovered, Refusal> {
+        let is_for_host = self.clang.job.options.is_for_host;
         // A statement that is cut out may be the one that sets a launch's size.
-        if self.clang.job.options.is_for_host && !self.edits.is_empty() {
+        if is_for_host && self.edits.has_stand_ins() {
             let causes = self.undeclared.iter().cloned().chain(self.edits.causes()).collect();
             return Err(self.clang.failure(&self.with_missing_headers(causes)).into());
         }
@@ -240,7 +247,7 @@ impl Recovery<'_> {
                 self.run(bytes, guessed)?.ir.is_ok_and(|other| meaningful_lines(&other) == meaningful_lines(&ir)),
             )
         };
-        if (!self.stand_ins.is_empty() || self.edits.has_stand_ins()) && !is_same(SIZES[1], "")? {
+        if !is_for_host && (!self.stand_ins.is_empty() || self.edits.has_stand_ins()) && !is_same(SIZES[1], "")? {
             let causes = self.undeclared.iter().cloned().chain(self.edits.causes()).collect_vec();
             let help = "device code depends on one of these, so it cannot be passed over";
             return Err(self.clang.failure(&self.with_missing_headers(causes)).with_help(help).into());
@@ -252,11 +259,13 @@ impl Recovery<'_> {
             return Err(self.clang.failure(&quoted).with_help(&help).into());
         }
         let names = self.missing.iter().map(|header| &header.name).join(", ");
-        let half = if self.clang.job.options.is_for_host { "host" } else { "device" };
+        let half = if is_for_host { "host" } else { "device" };
         let assumption = (!names.is_empty()).then(|| format!("{half} code needs nothing from the missing {names}"));
+        let has_types = is_for_host && self.stand_ins.has_types();
+        let sizes = has_types.then(|| "no launch depends on the size of a type that is not declared".to_owned());
         Ok(Recovered {
             ir,
-            assumptions: assumption.into_iter().collect(),
+            assumptions: assumption.into_iter().chain(sizes).collect(),
             warnings: self.edits.lost_launches().iter().map(lost_launch).collect(),
             tested_macros: survey.into_tested_macros(),
         })

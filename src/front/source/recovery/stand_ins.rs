@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use crate::front::runtime::RuntimeCall;
 use crate::front::source::diagnostics::Diagnostic;
 
 pub const TYPE: &str = "__raddle_stand_in";
@@ -12,6 +13,7 @@ pub const TYPE: &str = "__raddle_stand_in";
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Kind {
     Value,
+    Function,
     Type,
     Template,
     Namespace,
@@ -45,10 +47,19 @@ impl StandIns {
         is_new
     }
 
-    pub fn declarations(&self) -> String {
+    /// Whether a type has a stand-in, whose size is not the real one's.
+    pub fn has_types(&self) -> bool {
+        self.0.values().any(|kind| matches!(kind, Kind::Type | Kind::Template))
+    }
+
+    /// `runtime` is the prefix of the functions that `include/host.h` can declare, so that they change only their outputs.
+    pub fn declarations(&self, runtime: Option<&str>) -> String {
         let (members, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|((scope, _), _)| *scope == Scope::StandIn);
         let declaration = |name: &str, kind: &Kind, storage: &str| match kind {
-            Kind::Value => format!("{storage} ::{TYPE} {name};"),
+            Kind::Function if let Some(rest) = runtime_name(name, runtime).filter(|_| storage == "extern") => {
+                format!("__RADDLE_HOST({rest})")
+            }
+            Kind::Value | Kind::Function => format!("{storage} ::{TYPE} {name};"),
             Kind::Type => format!("typedef ::{TYPE} {name};"),
             Kind::Template => format!("template <class...> using {name} = ::{TYPE};"),
             Kind::Namespace => format!("namespace {name} {{}}"),
@@ -84,8 +95,17 @@ fn missing_name(error: &Diagnostic, source: &str) -> Option<(Scope, String, Kind
         _ if error.message.contains(TYPE) => return Some((Scope::StandIn, name.to_owned(), kind)),
         _ => return None,
     };
-    let is_qualifier = source.strip_prefix(name).is_some_and(|rest| rest.trim_start().starts_with("::"));
-    Some((Scope::Namespace(scope.to_owned()), name.to_owned(), if is_qualifier { Kind::Namespace } else { kind }))
+    let kind = match source.strip_prefix(name).map(str::trim_start) {
+        Some(rest) if rest.starts_with("::") => Kind::Namespace,
+        Some(rest) if rest.starts_with('(') && kind == Kind::Value => Kind::Function,
+        _ => kind,
+    };
+    Some((Scope::Namespace(scope.to_owned()), name.to_owned(), kind))
+}
+
+/// One that may launch something keeps its stand-in, through which a kernel's address escapes.
+fn runtime_name<'n>(name: &'n str, prefix: Option<&str>) -> Option<&'n str> {
+    name.strip_prefix(prefix?).filter(|_| RuntimeCall::of(name) == Some(RuntimeCall::Other))
 }
 
 fn is_identifier(text: &str) -> bool {

@@ -1,4 +1,4 @@
-//! The host's values that a launch inside a function uses.
+//! Outlines a launch that lies inside a function, by giving it the values that it captures.
 //!
 //! What is computed from the function's arguments is computed again. Anything else becomes a parameter,
 //! as it would if the kernel were outlined.
@@ -11,14 +11,14 @@ use crate::front::mlir::syntax::{Definition, Operation, Region, Type, ValueId};
 use crate::ir::{BinaryOp, Comparison, Sign, Value};
 
 /// Operations without an effect that a kernel could see, and the dialects in which all are such.
-const RECOMPUTED: &str = "arith index math affine.apply affine.min affine.max affine.delinearize_index \
+pub(super) const RECOMPUTED: &str = "arith index math affine.apply affine.min affine.max affine.delinearize_index \
     affine.linearize_index llvm.mlir.constant memref.dim memref.rank memref.cast memref.subview memref.view \
     memref.reinterpret_cast memref.collapse_shape memref.expand_shape memref.transpose memref.memory_space_cast \
     memref.assume_alignment memref.extract_strided_metadata memref.get_global memref.alloc memref.alloca gpu.alloc \
     vector.broadcast vector.splat vector.constant_mask vector.create_mask vector.step";
 
 impl Lowering<'_> {
-    pub(super) fn host_values(&mut self) -> Option<()> {
+    pub(super) fn captured_values(&mut self) -> Option<()> {
         let site = self.site;
         let kernel = self.site.kernel();
         let function = site.function()?;

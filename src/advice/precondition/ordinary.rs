@@ -1,0 +1,309 @@
+//! What an author takes for granted of a kernel's arguments: no size is negative, nothing wraps, and each stride covers
+//! what lies inside it. The clauses are read off the addresses, and are guesses until they are proved to be enough.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::clauses::parameters_in_use;
+use crate::advice::sizes::{OrdinarySizes, is_uniform, upper_bound};
+use crate::engine::Engine;
+use crate::ir::Axis;
+use crate::launch::as_expression;
+use crate::question::{Expr, Operator, spell_condition};
+use crate::solve::{FactBase, GuardContext};
+use crate::summary::{MemoryAccess, Precision, Summary, SummaryEvent};
+use crate::term::{Bounds, Role, Roles, Term, TermKind, visit_all};
+
+/// Wrapping to fewer bits than this is the program's own.
+const LEAST_BITS: u32 = 31;
+/// A clause that keeps a parameter below this leaves only toy launches.
+const LEAST_SIZE: i128 = 16;
+/// Of a 64-bit number. No memory is as large, and the prover needs room to spare.
+const LARGEST_OFFSET: i128 = 1 << 56;
+/// Of each kind.
+const MOST_CLAUSES: usize = 12;
+
+pub struct OrdinaryLaunch {
+    /// Those that only keep a number from being negative or 0.
+    pub signs: Vec<Expr>,
+    pub relations: Vec<Expr>,
+    /// For the launches that satisfy them all.
+    pub engine: Engine,
+}
+
+impl OrdinaryLaunch {
+    /// Each round of clauses simplifies the addresses from which the next is read.
+    pub fn of(engine: &Engine) -> Option<Self> {
+        let summary = engine.summary(Precision::USUAL);
+        let parameters = Some(inputs_in_use(engine, &summary)).filter(|it| !it.is_empty())?;
+        let mut ordinary =
+            Self { signs: Vec::new(), relations: Vec::new(), engine: engine.assuming(Expr::Truth(true))? };
+        let at_least = |least| move |it: &Expr| Expr::binary(Operator::LessEqual, least, it.clone());
+        let divisors = divisors(engine, &summary);
+        let (positive, natural): (Vec<_>, Vec<_>) = parameters.iter().partition(|it| divisors.contains(it));
+        let signs = positive.into_iter().map(at_least(1)).chain(natural.into_iter().map(at_least(0)));
+        ordinary.signs = ordinary.narrow(signs.collect());
+        let is_in_use = |clause: &Expr| {
+            let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
+            clause.contains(&|part| parameters.contains(part) || is_of_launch(part))
+        };
+        let narrow_wraps = |engine: &Engine| against_wrapping(engine, 32);
+        let any_wraps = |engine: &Engine| against_wrapping(engine, 64);
+        let rounds: [fn(&Engine) -> Vec<Term>; 5] =
+            [against_truncation, narrow_wraps, narrow_wraps, covering_strides, any_wraps];
+        for round in rounds {
+            let clauses = round(&ordinary.engine)
+                .iter()
+                .filter_map(|it| ordinary.spelt(it))
+                .filter(is_in_use)
+                .take(MOST_CLAUSES)
+                .collect();
+            let added = ordinary.narrow(clauses);
+            ordinary.relations.extend(added);
+        }
+        Some(ordinary)
+    }
+
+    /// Gives those of the clauses that say something new, unless they leave no launch.
+    fn narrow(&mut self, clauses: Vec<Expr>) -> Vec<Expr> {
+        let launch = self.engine.launch();
+        let mut known = launch.facts.clone();
+        let mut is_new = |clause: &Expr| {
+            let term = launch.evaluate(clause);
+            let (before, after) = (FactBase::of(&known), FactBase::of(&known.and(&term)));
+            let is_toy = |it: &Term| after.range(it).high < LEAST_SIZE.min(before.range(it).high);
+            let is_open = before.simplify(&term, &mut Default::default()).constant().is_none()
+                && !term.symbols(Role::Parameter).iter().any(is_toy);
+            if is_open {
+                known = known.and(&term);
+            }
+            is_open
+        };
+        let new = clauses.into_iter().filter(|it| is_new(it)).collect_vec();
+        let narrowed = (!new.is_empty()).then(|| self.engine.assuming(Expr::all(new.clone()))).flatten();
+        narrowed.map_or(Vec::new(), |narrowed| {
+            self.engine = narrowed;
+            new
+        })
+    }
+
+    /// In the terms of whoever can bring it about.
+    fn spelt(&self, condition: &Term) -> Option<Expr> {
+        let clause = spell_condition(condition, &mut OrdinarySizes)?;
+        let Some(host) = self.engine.host() else { return Some(clause) };
+        let launch = self.engine.launch();
+        let term = launch.evaluate(&host.in_own_terms(&clause));
+        let term = GuardContext::new(&Term::truth(true), &launch.facts).ok()?.simplify(&term);
+        spell_condition(&term, &mut OrdinarySizes).filter(|clause| host.can_bring_about(clause))
+    }
+}
+
+/// The guard of each event that a property may depend on, and its offset if it has one. Where a buffer is only read
+/// and has no size, none does.
+fn telling_events(summary: &Summary) -> impl Iterator<Item = (&Term, Option<&Term>)> {
+    let writes = summary.events.iter().filter_map(SummaryEvent::access).filter(|it| it.direction.writes());
+    let written = writes.map(|it| it.buffer).unique().collect_vec();
+    let matters = move |access: &MemoryAccess| {
+        written.contains(&access.buffer) || access.buffer.is_none_or(|it| summary.sizes[it.index()].is_some())
+    };
+    let events = summary.events.iter().filter(move |event| event.access().is_none_or(&matters));
+    events.map(|event| (&event.guard, event.access().map(|it| &it.offset))).unique()
+}
+
+fn terms_of(summary: &Summary) -> impl Iterator<Item = &Term> {
+    telling_events(summary).flat_map(|(guard, offset)| offset.into_iter().chain([guard]))
+}
+
+/// The integers that the caller chooses, and on which those events, the sizes or the grid depend.
+fn inputs_in_use(engine: &Engine, summary: &Summary) -> Vec<Expr> {
+    let mut used = Axis::ALL.map(Expr::GridSize).to_vec();
+    visit_all(terms_of(summary).chain(summary.sizes.iter().flatten()), Role::Parameter.into(), |part| {
+        used.extend(as_expression(part));
+    });
+    let used = used.iter().map(|it| engine.host().map_or(it.clone(), |host| host.in_own_terms(it))).collect_vec();
+    let chosen = parameters_in_use(engine, summary).into_iter();
+    chosen.filter(|input| used.iter().any(|it| it.contains(&|part| part == input))).collect()
+}
+
+/// The parameters that something is divided by.
+fn divisors(engine: &Engine, summary: &Summary) -> Vec<Expr> {
+    let mut found = Vec::new();
+    visit_all(terms_of(summary).chain([&engine.launch().facts]), Role::Parameter.into(), |part| {
+        if let (TermKind::Div | TermKind::Mod, [_, divisor]) = (part.kind(), part.operands()) {
+            found.extend(divisor.atoms().filter_map(as_expression));
+        }
+    });
+    found
+        .iter()
+        .map(|it| engine.host().map_or(it.clone(), |host| host.in_own_terms(it)))
+        .map(without_wrapping)
+        .collect()
+}
+
+fn without_wrapping(expr: Expr) -> Expr {
+    if let Expr::Binary(Operator::Wrap, value, _) = expr { *value } else { expr }
+}
+
+/// What is wrapped in the terms, innermost first, each with the most that fits even if it is read as signed.
+fn wrapped_parts<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Term, i128)> {
+    let mut parts = Vec::new();
+    visit_all(terms, Roles::ALL, |part| {
+        let Some(modulus) = part.modulus().filter(|it| *it > 1 << LEAST_BITS) else { return };
+        let value = &part.operands()[0];
+        let is_multiplier = |atom: &Term| atom.is_low_bits_of_multiplier();
+        let products = value.atoms().filter(|it| it.kind() == TermKind::Div).map(|it| &it.operands()[0]);
+        let mut dividends = products.filter_map(|it| Some(it.split_by(it.atoms().find(|it| is_multiplier(it))?).0));
+        if !is_multiplier(part) && value.as_multiplier(modulus.ilog2()).is_none() {
+            parts.push((
+                dividends.next().unwrap_or(value.clone()),
+                if modulus > 1 << 32 { LARGEST_OFFSET } else { modulus / 2 - 1 },
+            ));
+        }
+    });
+    parts
+}
+
+/// A host narrows its sizes as it passes them.
+fn against_truncation(engine: &Engine) -> Vec<Term> {
+    let parts = wrapped_parts([&engine.launch().facts]).into_iter().filter(|_| engine.host().is_some());
+    parts.map(|(value, most)| value.at_most(&most.into())).collect()
+}
+
+/// Of numbers of at most so many bits.
+fn against_wrapping(engine: &Engine, bits: u32) -> Vec<Term> {
+    let summary = engine.summary(Precision::USUAL);
+    let mut bounds = Vec::new();
+    for (guard, offset) in telling_events(&summary) {
+        let mut parts = wrapped_parts(offset.into_iter().chain([guard]));
+        parts.retain(|(_, most)| *most < 1 << bits);
+        let Some(reach) = (!parts.is_empty()).then(|| Extents::under(engine, guard)) else { continue };
+        bounds.extend(parts.into_iter().filter_map(|(value, most)| {
+            let greatest = reach.greatest(&as_if_unwrapped(&value))?;
+            let sizes = Term::sum(0, greatest.monomials().filter(|(_, scale)| *scale > 0));
+            Some(
+                sizes.at_most(
+                    &(if most == LARGEST_OFFSET { most } else { most - greatest.constant_term().max(0) }).into(),
+                ),
+            )
+        }));
+    }
+    let degree = |bound: &Term| bound.operands().iter().flat_map(Term::monomials).map(|it| it.0.factors().len()).max();
+    bounds.into_iter().unique().sorted_by_key(|bound| std::cmp::Reverse(degree(bound))).collect()
+}
+
+/// How large the terms of one event get.
+pub(super) struct Extents {
+    /// What the kernel tests.
+    tested: FactBase,
+    all: FactBase,
+}
+
+impl Extents {
+    /// It leaves out the bounds that say only that something does not overflow, which would make any other look large.
+    pub fn under(engine: &Engine, guard: &Term) -> Self {
+        let is_huge = |test: &Term| test.operands().first().is_some_and(|sum| sum.constant_term().abs() >= 1 << 30);
+        let tests = Term::all(guard.conjuncts().iter().map(as_if_unwrapped).filter(|test| !is_huge(test)));
+        Self { tested: FactBase::of(&tests), all: FactBase::of(&engine.launch().premises().and(&tests)) }
+    }
+
+    /// What the kernel tests an id against says more than the size of the launch does.
+    pub fn greatest(&self, term: &Term) -> Option<Term> {
+        let is_by_type = |bound: &Term| bound.constant().is_some() || bound.monomials().any(|it| it.1 > 1 << 15);
+        upper_bound(term, &self.tested).filter(|it| !is_by_type(it)).or_else(|| upper_bound(term, &self.all))
+    }
+}
+
+fn as_if_unwrapped(term: &Term) -> Term {
+    let mut wraps = Vec::new();
+    visit_all([term], Roles::PER_THREAD, |part| {
+        wraps.extend(part.modulus().filter(|it| *it > 1 << LEAST_BITS).map(|_| part.clone()));
+    });
+    wraps.iter().rev().fold(term.clone(), |term, wrap| term.replace(wrap, &wrap.operands()[0]))
+}
+
+fn covering_strides(engine: &Engine) -> Vec<Term> {
+    let summary = engine.summary(Precision::USUAL);
+    let writes =
+        summary.events.iter().filter_map(|event| Some((event.access().filter(|it| it.direction.writes())?, event)));
+    // Of the writes to one buffer, the last tends to reach furthest.
+    let writes = writes.rev().unique_by(|(access, _)| access.buffer);
+    writes.filter_map(|(access, event)| nesting(access, &Extents::under(engine, &event.guard))).flatten().collect()
+}
+
+/// One dimension of an address, in bytes.
+struct Dimension {
+    stride: Term,
+    digit: Term,
+    count: Term,
+}
+
+/// That each stride is at least the one before times its count. Two strides may come in either order.
+fn nesting(access: &MemoryAccess, reach: &Extents) -> Option<Vec<Term>> {
+    let offset = as_if_unwrapped(&access.offset);
+    let mut digits = IndexMap::<Term, Term>::new();
+    for (part, scale) in offset.monomials().filter(|(part, _)| !is_uniform(part)) {
+        let is_stride = |it: &&Term| is_uniform(it) && !it.mentions_only(Roles::of(&[Role::BlockSize, Role::GridSize]));
+        let stride = part.factors().iter().filter(is_stride).fold(Term::from(1), |product, it| product * it);
+        let digit = digits.entry(stride.clone()).or_insert(0.into());
+        *digit = &*digit + part.without(&stride).unwrap_or(part.clone()) * scale;
+    }
+    let innermost = digits.shift_remove(&Term::from(1)).map_or(Some(0.into()), |it| reach.greatest(&it))?;
+    let dimensions = digits.into_iter().map(|(stride, digit)| {
+        let unit = digit.content().max(1);
+        let digit = digit.divide_coefficients(unit);
+        // The outermost needs no count.
+        let count = reach.greatest(&digit).map_or(Term::from(1 << 31), |it| it + 1);
+        Dimension { stride: stride * unit, digit, count }
+    });
+    let dimensions = dimensions.collect_vec();
+    let most = wrapped_parts([&access.offset]).last().map(|(_, most)| most * access.offset.content().max(1));
+    let in_order = |dimensions: Vec<&Dimension>| {
+        let insides = dimensions.iter().map(|it| &it.stride * &it.count);
+        let insides = std::iter::once(&innermost + access.footprint.size()).chain(insides).collect_vec();
+        let covers = insides.iter().zip(&dimensions).map(|(inside, it)| &it.stride - inside);
+        let fits = most.zip(insides.last()).map(|(most, whole)| -whole + most);
+        covers
+            .map(|room| without_common_factors(&room, &reach.all))
+            .chain(fits.map(|it| it.non_negative()))
+            .collect_vec()
+    };
+    Some(match &dimensions[..] {
+        [a, b] if a.rank() == b.rank() => vec![Term::any([vec![a, b], vec![b, a]].map(|it| Term::all(in_order(it))))],
+        all => in_order(innermost_first(all)),
+    })
+}
+
+impl Dimension {
+    fn rank(&self) -> (usize, usize) {
+        (self.stride.atoms().count(), significance(&self.digit))
+    }
+}
+
+/// Strides that are parameters are listed in order, one way or the other.
+fn innermost_first(dimensions: &[Dimension]) -> Vec<&Dimension> {
+    let position = |it: &&Dimension| it.stride.symbols(Role::Parameter).iter().filter_map(Term::name).max();
+    let mut all = dimensions.iter().sorted_by_key(position).collect_vec();
+    if all.iter().any(|it| it.rank().0 > 1) {
+        all.sort_by_key(|it| it.rank());
+    } else if all.iter().skip(1).all(|it| it.rank() < all[0].rank()) {
+        all.reverse();
+    }
+    all
+}
+
+/// Digits of one number are in order by what it is divided by.
+fn significance(digit: &Term) -> usize {
+    let mut divisors = 0;
+    visit_all([digit], Roles::PER_THREAD, |part| match (part.kind(), part.operands()) {
+        (TermKind::Div, [_, divisor]) if divisor.constant().is_none() => divisors += divisor.atoms().count(),
+        _ => {}
+    });
+    divisors
+}
+
+/// That the sum is not negative, without the factors that all its monomials share.
+fn without_common_factors(sum: &Term, facts: &FactBase) -> Term {
+    let mut shared = sum.atoms().filter(|atom| facts.range(atom).low >= 0).map(|atom| sum.split_by(atom));
+    let reduced = shared.find(|(_, rest)| rest.is_false());
+    reduced.map_or_else(|| sum.non_negative(), |(times, _)| without_common_factors(&times, facts))
+}

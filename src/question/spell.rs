@@ -1,0 +1,160 @@
+//! Writes a term as an expression, which a user can read and type.
+//!
+//! Claim: the expression has the term's value, wherever the [`Vocabulary`] is right about signs.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::{Expr, Operator};
+use crate::term::{Anywhere, BitOp, Interval, Term, TermKind};
+
+/// Of one expression, which is a tree where a term shares its parts.
+const MOST_NODES: usize = 400;
+
+pub trait Vocabulary {
+    /// Of a symbol, and of anything else that has a name.
+    fn name(&mut self, term: &Term) -> Option<Expr>;
+    /// Quotients and remainders are simpler to write where this is known.
+    fn is_non_negative(&self, term: &Term) -> bool;
+}
+
+struct Speller<'a> {
+    vocabulary: &'a mut dyn Vocabulary,
+    room: usize,
+}
+
+pub fn spell_number(term: &Term, vocabulary: &mut dyn Vocabulary) -> Option<Expr> {
+    Speller { vocabulary, room: MOST_NODES }.number(term)
+}
+
+pub fn spell_condition(term: &Term, vocabulary: &mut dyn Vocabulary) -> Option<Expr> {
+    Speller { vocabulary, room: MOST_NODES }.condition(term)
+}
+
+impl Speller<'_> {
+    fn take(&mut self, nodes: usize) -> Option<()> {
+        self.room = self.room.checked_sub(nodes)?;
+        Some(())
+    }
+
+    fn condition(&mut self, term: &Term) -> Option<Expr> {
+        self.take(1)?;
+        if let Some(flag) = term.is_condition().then(|| self.vocabulary.name(term)).flatten() {
+            return Some(Expr::equal(flag, 1));
+        }
+        match (term.kind(), term.operands()) {
+            _ if term.constant().is_some() => Some(Expr::Truth(term.is_true())),
+            (TermKind::Zero, [sum]) => self.comparison(Operator::Equal, sum),
+            (TermKind::NonNegative, [sum]) => self.comparison(Operator::LessEqual, sum),
+            (TermKind::Not, [inner]) if inner.kind() == TermKind::All => {
+                let cases = inner.operands().iter().map(|it| self.condition(&!it));
+                cases.collect::<Option<Vec<_>>>().map(Expr::any)
+            }
+            (TermKind::Not, [inner]) => Some(self.condition(inner)?.negated()),
+            (TermKind::All, parts) => {
+                parts.iter().map(|it| self.condition(it)).collect::<Option<Vec<_>>>().map(Expr::all)
+            }
+            _ => Some(Expr::equal(self.number(term)?, 1)),
+        }
+    }
+
+    /// Of what is subtracted in the sum with what is added.
+    fn comparison(&mut self, operator: Operator, sum: &Term) -> Option<Expr> {
+        let added = Term::sum(sum.constant_term().max(0), sum.monomials().filter(|(_, scale)| *scale > 0));
+        self.binary(operator, &(&added - sum), &added)
+    }
+
+    fn binary(&mut self, operator: Operator, a: &Term, b: &Term) -> Option<Expr> {
+        Some(Expr::binary(operator, self.number(a)?, self.number(b)?))
+    }
+
+    fn number(&mut self, term: &Term) -> Option<Expr> {
+        self.take(1)?;
+        if let Some(name) = self.vocabulary.name(term) {
+            return Some(name);
+        }
+        match (term.kind(), term.operands()) {
+            (TermKind::Sum(_), _) => self.sum(term),
+            (TermKind::Product, factors) => {
+                let factors = factors.iter().map(|it| self.number(it)).collect::<Option<Vec<_>>>()?;
+                factors.into_iter().reduce(|a, b| Expr::binary(Operator::Mul, a, b))
+            }
+            (TermKind::Div, [dividend, divisor]) => self.division(Operator::Div, dividend, divisor),
+            (TermKind::Mod, [dividend, divisor]) => self.division(Operator::Rem, dividend, divisor),
+            (TermKind::Wrap(bits @ (8 | 16 | 32 | 64)), [inner]) => {
+                self.binary(Operator::Wrap, inner, &i128::from(bits).into())
+            }
+            (TermKind::Wrap(bits), [inner]) => {
+                let half = 1 << (bits - 1);
+                self.number(&((inner + half).modulo(&(2 * half).into()) - half))
+            }
+            (TermKind::Pow2, [exponent]) => self.binary(Operator::ShiftLeft, &1.into(), exponent),
+            (TermKind::Bits(op), [a, b]) if [a, b].iter().all(|it| Interval::signed(64).covers(it.range())) => {
+                let operator = match op {
+                    BitOp::And => Operator::BitAnd,
+                    BitOp::Or => Operator::BitOr,
+                    BitOp::Xor => Operator::BitXor,
+                };
+                self.binary(operator, a, b)
+            }
+            (TermKind::Min, [a, b]) => {
+                let (a, b) = (self.number(a)?, self.number(b)?);
+                self.take(a.nodes() + b.nodes())?;
+                Some(Expr::choose(Expr::less(b.clone(), a.clone()), b, a))
+            }
+            (TermKind::If, _) if let Some((operator, a, b)) = as_truncating(term) => self.binary(operator, a, b),
+            (TermKind::If, [test, a, b]) => Some(Expr::choose(self.condition(test)?, self.number(a)?, self.number(b)?)),
+            _ if term.is_condition() => Some(Expr::choose(self.condition(term)?, 1.into(), 0.into())),
+            _ => None,
+        }
+    }
+
+    /// Terms round down, and `/` toward 0.
+    fn division(&mut self, operator: Operator, dividend: &Term, divisor: &Term) -> Option<Expr> {
+        let is_positive = self.vocabulary.is_non_negative(&(divisor - 1));
+        let divisor = &if is_positive { divisor.clone() } else { divisor.maximum(&1.into()) };
+        match (divisor.constant().filter(|it| it.count_ones() == 1 && *it < 1 << 64), operator) {
+            _ if self.vocabulary.is_non_negative(dividend) => self.binary(operator, dividend, divisor),
+            (Some(power), Operator::Div) => {
+                self.binary(Operator::ShiftRight, dividend, &i128::from(power.ilog2()).into())
+            }
+            (Some(power), _) => self.binary(Operator::BitAnd, dividend, &(power - 1).into()),
+            (None, _) => {
+                let (a, d) = (self.number(dividend)?, self.number(divisor)?);
+                let rest = Expr::binary(Operator::Rem, a.clone(), d.clone());
+                self.take(2 * rest.nodes())?;
+                let rest = Expr::binary(Operator::Rem, Expr::binary(Operator::Add, rest, d.clone()), d.clone());
+                let quotient = Expr::binary(Operator::Div, Expr::binary(Operator::Sub, a, rest.clone()), d);
+                Some(if operator == Operator::Div { quotient } else { rest })
+            }
+        }
+    }
+
+    fn sum(&mut self, term: &Term) -> Option<Expr> {
+        let one = Term::from(1);
+        let parts = term.monomials().chain([(&one, term.constant_term())]).filter(|(_, scale)| *scale != 0);
+        let mut sum = None;
+        for (part, scale) in parts.sorted_by_key(|(part, scale)| (*scale < 0, Reverse(part.atoms().count()))) {
+            let times = if sum.is_some() { scale.abs() } else { scale };
+            let product = match times {
+                _ if *part == one => times.into(),
+                1 => self.number(part)?,
+                _ => Expr::binary(Operator::Mul, times, self.number(part)?),
+            };
+            let operator = if scale < 0 { Operator::Sub } else { Operator::Add };
+            sum = Some(sum.map_or(product.clone(), |sum| Expr::binary(operator, sum, product)));
+        }
+        sum.or(Some(0.into()))
+    }
+}
+
+/// C's quotient or remainder by a positive number, which as a term is a choice on the dividend's sign.
+fn as_truncating(choice: &Term) -> Option<(Operator, &Term, &Term)> {
+    choice.operands()[1..].iter().flat_map(Term::atoms).find_map(|atom| match (atom.kind(), atom.operands()) {
+        (_, [_, b]) if b.range().low < 1 => None,
+        (TermKind::Div, [a, b]) if a.truncated_div(b, &Anywhere) == *choice => Some((Operator::Div, a, b)),
+        (TermKind::Mod, [a, b]) if a.truncated_rem(b, &Anywhere) == *choice => Some((Operator::Rem, a, b)),
+        _ => None,
+    })
+}

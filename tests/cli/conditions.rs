@@ -1,0 +1,21 @@
+//! `safe_if` is the condition that the author had in mind: it proves the kernel, and real launches meet it.
+
+use super::Project;
+
+const HEADS: &str = "\
+kernel heads(x: global i32[], width: i32, head_stride: i32, token_stride: i32) {
+  if tid.x < width { x[i64(bid.x) * i64(token_stride) + i64(bid.y) * i64(head_stride) + i64(tid.x)] = 0 }
+}
+";
+
+#[test]
+fn two_strides_may_nest_in_either_order() {
+    let project = Project::new();
+    let check = "check heads.rad --only race";
+    let report = project.write("heads.rad", HEADS).run(&format!("{check} --format json")).exits(1).json();
+    let safe = format!("{check} --assume '{}'", report["kernels"][0]["safe_if"].as_str().unwrap());
+    project.run(&safe).exits(0);
+    for strides in ["--arg head_stride=96 --arg token_stride=1152", "--arg head_stride=49152 --arg token_stride=96"] {
+        project.run(&format!("{safe} --block 128 --grid 512,12 --arg width=96 {strides}")).exits(0);
+    }
+}
