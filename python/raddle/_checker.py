@@ -1,0 +1,104 @@
+"""Checks launches in the background, each distinct one once."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Iterable, Sequence
+
+from . import _binary
+from ._errors import RaddleError, RefutedError
+from ._headroom import Headroom, find_headroom
+from ._launch import AllowedRace, Launch
+from ._outcome import Outcome, unchecked_entry
+from ._results import Displayed, Verdict, worst
+from ._summary import summarise
+
+
+class LaunchReport(Displayed, Sequence[Outcome]):
+    """The outcome of each launch."""
+
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        self._outcomes = list(outcomes)
+
+    def __len__(self) -> int:
+        return len(self._outcomes)
+
+    def __getitem__(self, index: int) -> Outcome:  # type: ignore[override]
+        return self._outcomes[index]
+
+    def __repr__(self) -> str:
+        return f"<raddle.LaunchReport {[(it.launch.kernel.name, it.verdict) for it in self]}>"
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, [self.explain("refuted"), "\n".join(summarise(self.to_json()["kernels"]))]))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The worst verdict, or `None` if nothing was launched."""
+        return worst(outcome.verdict for outcome in self)
+
+    def explain(self, verdict: Verdict) -> str:
+        """The first launch of each kernel that has this verdict for some set of properties."""
+        alike: dict[tuple[str, ...], list[Outcome]] = {}
+        for outcome in (it for it in self if it.verdict == verdict):
+            failing = (name for name, check in outcome.checks.items() if check.verdict == verdict)
+            alike.setdefault((outcome.launch.kernel.name, *failing), []).append(outcome)
+        return "\n\n".join(
+            str(first) + (f"\n  and so for {len(rest)} more of its launches" if rest else "")
+            for first, *rest in alike.values()
+        )
+
+    def raise_if_refuted(self) -> None:
+        __tracebackhide__ = True
+        if self.verdict == "refuted":
+            raise RefutedError(self.explain("refuted"))
+
+    def to_json(self) -> dict[str, Any]:
+        """In the layout of `raddle check --format json`."""
+        return {"version": 1, "kernels": [outcome.to_json() for outcome in self]}
+
+
+class Checker:
+    """Runs one `raddle` process for each launch, `jobs` at a time."""
+
+    def __init__(self, timeout: float | None = None, jobs: int | None = None) -> None:
+        self._flags = ["--no-safe-if", "--jobs=1", *_binary.timeout_flags(timeout)]
+        self._pool = ThreadPoolExecutor(jobs or os.cpu_count(), thread_name_prefix="raddle")
+        self._entries: dict[tuple[str, tuple[AllowedRace, ...]], Future[dict[str, Any]]] = {}
+        self._headroom: dict[tuple[str, str], Future[Headroom | None]] = {}
+
+    def start(self, launch: Launch, allow: Sequence[AllowedRace] = ()) -> Future[dict[str, Any]]:
+        """Begins to check a launch, unless an equal one has been begun."""
+        allow = tuple(race for race in allow if not launch.obstacle and race.buffers(launch))
+        key, kernel = (launch.digest(), allow), (launch.kernel.file, launch.kernel.name)
+        if key not in self._entries:
+            self._entries[key] = self._pool.submit(self._run, launch, allow)
+        if kernel not in self._headroom:
+            self._headroom[kernel] = self._pool.submit(find_headroom, launch)
+        return self._entries[key]
+
+    def check(self, launches: Iterable[Launch], allow: Sequence[AllowedRace] = ()) -> LaunchReport:
+        entries = [(launch, self.start(launch, allow)) for launch in launches]
+        return LaunchReport(
+            Outcome(launch, entry.result(), self._headroom[launch.kernel.file, launch.kernel.name].result())
+            for launch, entry in entries
+        )
+
+    def close(self) -> None:
+        for future in (*self._entries.values(), *self._headroom.values()):
+            future.cancel()
+        self._pool.shutdown()
+
+    def _run(self, launch: Launch, allow: Sequence[AllowedRace]) -> dict[str, Any]:
+        if launch.obstacle:
+            return unchecked_entry(launch.obstacle)
+        with tempfile.TemporaryDirectory(prefix="raddle-") as folder:
+            script = launch.save(Path(folder, "launch.rad"), allow).read_text(encoding="utf-8")
+            try:
+                (entry,) = _binary.ask(script, self._flags, Path(folder))
+            except RaddleError as error:
+                return unchecked_entry(str(error).strip())
+        return entry

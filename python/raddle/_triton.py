@@ -1,0 +1,399 @@
+"""All use of Triton's private interfaces. To support another release, this is the file to read against it.
+
+Triton itself binds the arguments, runs heuristics and specialises the kernel. Each launch then passes through
+`CompiledKernel.run`, which `observe` wraps. Without a GPU, `stand_in` supplies a driver, and kernels that are compiled
+only as far as their first IR and do nothing.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import ctypes
+import functools
+import sys
+import traceback
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, Callable, Iterator, Sequence
+
+import triton
+
+from ._errors import RaddleError, UnsupportedError
+from ._gpus import Gpu
+from ._kernel import Kernel
+from ._patches import Patches
+
+SUPPORTED = ("3.8", "3.9")
+
+if ".".join(triton.__version__.split(".")[:2]) not in SUPPORTED:
+    raise UnsupportedError(
+        f"raddle captures launches with Triton {' or '.join(SUPPORTED)}, and this is Triton {triton.__version__}: "
+        f"pip install 'triton=={SUPPORTED[-1]}.*'"
+    )
+
+import triton.language as tl
+import triton.testing
+from triton._C.libtriton import ir
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource, CompiledKernel, make_backend
+from triton.compiler.errors import CompileTimeAssertionFailure
+from triton.runtime import Autotuner, JITFunction, TensorWrapper, driver
+
+# `run` takes the grid, and then the stream, the function, two kinds of metadata and two hooks.
+_LAUNCHER_ARGUMENTS = 9
+_is_trial = contextvars.ContextVar("is_trial", default=False)
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """An argument that the kernel gets as an address. `target` is most often a tensor."""
+
+    target: Any
+    is_integer: bool
+
+
+class Call:
+    """A launch as Triton hands it to the driver."""
+
+    def __init__(self, compiled: Any, launched: Sequence[Any]) -> None:
+        self._compiled = compiled
+        self.values = launched[_LAUNCHER_ARGUMENTS:]
+        self.name: str = compiled.name
+        self.grid = (int(launched[0]), int(launched[1]), int(launched[2]))
+        #: An autotuner might have picked this configuration, but the program goes on with another.
+        self.is_trial = _is_trial.get()
+        #: No device runs the kernel.
+        self.is_skipped = isinstance(compiled, _IdleKernel)
+
+    @functools.cached_property
+    def arguments(self) -> dict[str, Pointer | float]:
+        """By the IR's parameters, in their order. Tuples are flattened, and constants are gone."""
+        is_native = "!tt.tensordesc" in self._compiled.asm[self._suffix]
+        signature = self._compiled.src.signature
+        leaves = [leaf for name, value in self._bound.items() for leaf in _leaves(name, signature[name], value, is_native)]
+        return {name if name.isascii() else f"arg{place}": value for place, (name, value) in enumerate(leaves)}
+
+    @property
+    def kernel(self) -> Kernel:
+        file = self._compiled.src.fn.fn.__code__.co_filename
+        return _named_kernel(self._compiled.asm[self._suffix], self._suffix, file, tuple(self.arguments))
+
+    @property
+    def constants(self) -> tuple[tuple[str, str], ...]:
+        source = self._compiled.src
+        return tuple((source.fn.arg_names[at[0]], str(value)) for at, value in source.constants.items() if len(at) == 1)
+
+    @property
+    def caller(self) -> str:
+        """The nearest line that is neither Triton's nor that of a wrapper round a kernel, such as an autotuner."""
+        for frame, line in traceback.walk_stack(sys._getframe()):
+            package = frame.f_globals.get("__name__", "").partition(".")[0]
+            is_wrapper = frame.f_code.co_name == "run" and isinstance(frame.f_locals.get("self"), triton.KernelInterface)
+            if package not in ("triton", __package__) and not is_wrapper:
+                return f"{frame.f_code.co_filename}:{line}"
+        return ""
+
+    @property
+    def _suffix(self) -> str:
+        if not isinstance(self._compiled.src, ASTSource):
+            raise RaddleError("the kernel was compiled from IR, and not from Python")
+        for suffix in ("ttir", "ttgir"):
+            if suffix in self._compiled.asm:
+                return suffix
+        raise RaddleError("Triton kept no IR of the kernel; unset TRITON_STORE_BINARY_ONLY and clear its cache")
+
+    @property
+    def _bound(self) -> dict[str, Any]:
+        """Callers that hold on to a compiled kernel may leave out its declared constants, or all of them."""
+        source = self._compiled.src
+        names = [name for name in source.fn.arg_names if name in source.signature]
+        declared = {parameter.name for parameter in source.fn.params if parameter.is_constexpr}
+        built_in = {name for name in names if source.signature[name] == "constexpr"}
+        for left_out in (set(), declared, built_in):
+            given = [name for name in names if name not in left_out]
+            if len(given) == len(self.values):
+                return dict(zip(given, self.values))
+        raise RaddleError(f"the launch has {len(self.values)} arguments for {len(names)} parameters")
+
+    def interpret(self, locate: Callable[[Any], int], admit: Callable[[Any, int, bool, bool], None]) -> None:
+        """Runs the kernel in Triton's interpreter, with each tensor at the address that `locate` gives for it.
+
+        Before each access, `admit` gets the addresses, the bytes at each, and whether it reads and whether it writes.
+        The interpreter uses raw pointers, so `admit` must raise for any address that is not safe.
+        """
+        source = self._compiled.src
+        values = {source.fn.arg_names[at[0]]: value for at, value in source.constants.items() if len(at) == 1}
+        values = {**self._bound, **values}
+        with _interpreter(admit) as (interpreter, rewrite):
+
+            def convert(kind: Any, value: Any) -> Any:
+                if isinstance(kind, tuple):
+                    return tl.tuple([convert(*pair) for pair in zip(kind, value)])
+                if kind == "constexpr":
+                    return tl.constexpr(value)
+                element = tl.str_to_ty(kind, None)
+                number = locate(_unwrapped(value)) if element.is_ptr() else value
+                array = interpreter.np.array([number], dtype=interpreter._get_np_dtype(element))
+                return tl.tensor(interpreter.TensorHandle(array, element), element)
+
+            arguments = {name: convert(source.signature.get(name, "constexpr"), it) for name, it in values.items()}
+            interpreter.interpreter_builder.set_grid_dim(*self.grid)
+            for program in interpreter.np.ndindex(*self.grid):
+                interpreter.interpreter_builder.set_grid_idx(*program)
+                rewrite(source.fn)(**arguments)
+
+
+_named_kernel = functools.lru_cache(maxsize=4096)(Kernel.from_ir)
+
+
+def _unwrapped(value: Any) -> Any:
+    return value.base if isinstance(value, TensorWrapper) else value
+
+
+def _leaves(name: str, kind: Any, value: Any, is_native: bool) -> Iterator[tuple[str, Pointer | float]]:
+    """The parameters that one argument becomes. `is_native` says that the IR has kept its tensor descriptors."""
+    if isinstance(kind, tuple):
+        for index, (part, item) in enumerate(zip(kind, value)):
+            yield from _leaves(f"{name}.{index}", part, item, is_native)
+    elif kind.startswith("tensordesc"):
+        layout = [(f"shape.{axis}", size) for axis, size in enumerate(value.shape)]
+        layout += [(f"stride.{axis}", stride) for axis, stride in enumerate(value.strides)]
+        # For a GPU without descriptors, Triton spells their fields out before the layout that the kernel can read.
+        fields = [*layout, ("nan", value.padding == "nan"), ("tf32", getattr(value, "round_f32_to_tf32", False))]
+        yield name, Pointer(_unwrapped(value.base), is_integer=False)
+        yield from ((f"{name}.map.{field}", int(it)) for field, it in ([] if is_native else fields))
+        yield from ((f"{name}.{field}", int(it)) for field, it in layout)
+    elif kind.startswith("*"):
+        yield name, Pointer(_unwrapped(value), is_integer=kind.lstrip("*k")[0] in "iu")
+    elif kind[0] in "iu":
+        # The query language reads every integer as signed, but for a flag.
+        signed = {"8": ctypes.c_int8, "16": ctypes.c_int16, "32": ctypes.c_int32, "64": ctypes.c_int64}.get(kind[1:])
+        yield name, signed(int(value)).value if signed else int(bool(value))
+    elif kind != "constexpr":
+        yield name, float(value)
+
+
+def has_driver() -> bool:
+    """Whether Triton can launch kernels by itself."""
+    if triton.knobs.runtime.interpret:
+        raise UnsupportedError("TRITON_INTERPRET is set, so Triton compiles no kernel that raddle could check: unset it")
+    try:
+        return driver.active is not None
+    except RuntimeError:
+        return False
+
+
+def observe(patches: Patches, record: Callable[[Call], None]) -> None:
+    """Calls `record` before each launch."""
+    launcher_of = CompiledKernel.run.fget
+
+    def run(compiled: Any) -> Callable[..., Any]:
+        launcher = launcher_of(compiled)
+        return _ObservedLauncher(launcher, lambda launched: record(Call(compiled, launched)), patches)
+
+    patches.set(CompiledKernel, "run", property(run))
+
+
+class _ObservedLauncher:
+    """Callers may read a launcher's attributes, and keep it after the capture has ended."""
+
+    def __init__(self, launcher: Any, record: Callable[[Sequence[Any]], None], patches: Patches) -> None:
+        self._launcher, self._record, self._patches = launcher, record, patches
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._launcher, name)
+
+    def __call__(self, *launched: Any) -> Any:
+        if self._patches.are_applied:
+            self._record(launched)
+        return self._launcher(*launched)
+
+
+def stand_in(patches: Patches, gpu: Gpu) -> None:
+    """Lets Triton launch kernels without a device. If the program sets a driver of its own, that one is used."""
+    idle = _IdleDriver(gpu)
+    compile_fully = triton.compile
+
+    def compile_idle(src: Any, target: Any = None, options: Any = None, **rest: Any) -> Any:
+        if driver.active is not idle or not isinstance(src, ASTSource):
+            return compile_fully(src, target, options, **rest)
+        # The function keeps both the kernel and this `compile`.
+        patches.callback(src.fn.device_caches.clear)
+        return _IdleKernel(src, target or idle.get_current_target(), dict(options or {}))
+
+    def attribute(tuner: Any, name: str) -> Any:
+        if name == "run" and driver.active is idle:
+            return functools.partial(_run_every_config, tuner)
+        return object.__getattribute__(tuner, name)
+
+    patches.set(driver, "_active", idle)
+    for module in (triton, triton.compiler):
+        patches.set(module, "compile", compile_idle)
+    for name in ("do_bench", "do_bench_cudagraph"):
+        patches.set(triton.testing, name, _bench_once)
+    # Libraries subclass the autotuner and override `run`, to keep winners on disk. This takes the place of them all.
+    patches.set(Autotuner, "__getattribute__", attribute)
+
+
+def _bench_once(call: Callable[[], Any], *_: Any, quantiles: Sequence[float] | None = None, **__: Any) -> Any:
+    call()
+    return [1.0] * len(quantiles) if quantiles and len(quantiles) > 1 else 1.0
+
+
+def _run_every_config(tuner: Any, *args: Any, **kwargs: Any) -> Any:
+    """Any configuration may win on some GPU, so each is launched, at every call. The first that compiles wins."""
+
+    def launch(config: Any) -> Any:
+        if config.pre_hook:
+            config.pre_hook({**tuner.nargs, **kwargs, **config.all_kwargs()})
+        return tuner.fn.run(*args, **kwargs, **config.all_kwargs())
+
+    tuner.nargs = dict(zip(tuner.arg_names, args))
+    configs = tuner.prune_configs(kwargs) if len(tuner.configs) > 1 else tuner.configs
+    viable = []
+    token = _is_trial.set(True)
+    try:
+        for config in configs if len(configs) > 1 else ():
+            with contextlib.suppress(CompileTimeAssertionFailure):
+                launch(config)
+                viable.append(config)
+    finally:
+        _is_trial.reset(token)
+    tuner.best_config = (viable or configs)[0]
+    compiled = launch(tuner.best_config)
+    tuner.nargs = None
+    return compiled
+
+
+class _IdleDriver:
+    def __init__(self, gpu: Gpu) -> None:
+        self._target = GPUTarget("cuda", 10 * gpu.major + gpu.minor, gpu.warp_size)
+        properties = {
+            "max_shared_mem": gpu.shared_memory_per_block_optin,
+            "max_num_regs": gpu.regs_per_multiprocessor,
+            "multiprocessor_count": gpu.multi_processor_count,
+            "warpSize": gpu.warp_size,
+        }
+        self.utils = SimpleNamespace(get_device_properties=lambda device: dict(properties))
+
+    def get_current_target(self) -> Any:
+        return self._target
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def set_current_device(self, device: int) -> None:
+        pass
+
+    def get_current_stream(self, device: int | None = None) -> int:
+        return 0
+
+    def get_benchmarker(self) -> Callable[..., Any]:
+        return _bench_once
+
+    def get_active_torch_device(self) -> Any:
+        return sys.modules["torch"].device("cuda", 0)
+
+    def get_device_interface(self) -> Any:
+        return sys.modules["torch"].cuda
+
+
+class _IdleKernel(CompiledKernel):  # type: ignore[misc]
+    """A compiled kernel with no binary. Its figures for registers and shared memory are nominal."""
+
+    module = function = packed_metadata = None
+    n_regs, n_spills, n_max_threads = 32, 0, 1024
+
+    def __init__(self, src: Any, target: Any, options: dict[str, Any]) -> None:
+        if not options.get("debug"):
+            # Only a debug build keeps `tl.device_assert`. Its assertions against overflow would also fail a hash.
+            options.update(debug=True, sanitize_overflow=False)
+        backend = make_backend(target)
+        parsed = backend.parse_options(options)
+        self.src, self.name, self.hash = src, src.name, src.hash()
+        self.asm = _first_ir(src, target, backend, parsed)
+        self.metadata = SimpleNamespace(**vars(parsed), name=self.name, hash=self.hash, target=target, shared=1024)
+
+    def _init_handles(self) -> None:
+        pass
+
+    def _run(self, *launched: Any) -> None:
+        if not isinstance(driver._active, _IdleDriver):
+            raise RaddleError(f"{self.name} was compiled inside `raddle.capture()`, and cannot be run outside it")
+
+    def launch_metadata(self, *arguments: Any) -> None:
+        return None
+
+
+class _WatchedOptions:
+    """Notes which options the compiler reads."""
+
+    def __init__(self, options: Any) -> None:
+        self._options = options
+        self.read: dict[str, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return self.read.setdefault(name, getattr(self._options, name))
+
+
+_compiled_irs: dict[tuple[Any, ...], list[tuple[dict[str, Any], dict[str, str]]]] = {}
+
+
+def _first_ir(src: Any, target: Any, backend: Any, options: Any) -> dict[str, str]:
+    """Most configurations differ only in warps and stages, which this IR seldom depends on, so they share it."""
+    known = _compiled_irs.setdefault((src.fn.fn, src.hash(), target), [])
+    for read, asm in known:
+        if all(getattr(options, name) == value for name, value in read.items()):
+            return asm
+    watched = _WatchedOptions(options)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    module = src.make_ir(target, watched, backend.get_codegen_implementation(watched), backend.get_module_map(), context)
+    stages: dict[str, Callable[..., Any]] = {}
+    backend.add_stages(stages, watched, src.language)
+    suffix = "ttir" if "ttir" in stages else "ttgir"
+    asm = {suffix: str(stages[suffix](module, {}))}
+    known.append((watched.read, asm))
+    return asm
+
+
+@contextlib.contextmanager
+def _interpreter(admit: Callable[..., None]) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
+    """Triton's interpreter, and a function that readies a kernel for it. It patches `triton.language` meanwhile."""
+    from triton.runtime import interpreter
+
+    builder = interpreter.interpreter_builder
+
+    def guard(name: str, pointer_at: int, mask_at: int | None, reads: bool, writes: bool) -> None:
+        access = getattr(builder, name)
+
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            addresses = args[pointer_at].data
+            if mask_at is not None:
+                addresses = addresses[interpreter.np.broadcast_to(args[mask_at].data, addresses.shape).astype(bool)]
+            element = args[pointer_at].get_element_ty()
+            # NumPy has no such floats, and the interpreter computes with their bits.
+            if reads and (element.is_bf16() or element.is_fp8()):
+                raise RaddleError(f"it reads {element}")
+            admit(addresses.ravel(), max(element.primitive_bitwidth // 8, 1), reads, writes)
+            return access(*args, **kwargs)
+
+        patches.set(builder, name, guarded)
+
+    @functools.lru_cache(maxsize=None)
+    def rewrite(function: Any) -> Any:
+        # The rewriter leaves its own names in the kernel's module, so it gets a copy of that.
+        scope = dict(function.get_capture_scope())
+        plain = type(function.fn)(function.fn.__code__, scope, function.__name__, None, function.fn.__closure__)
+        return interpreter.FunctionRewriter(plain).rewrite_ast()
+
+    with Patches() as patches, interpreter.np.errstate(all="ignore"):
+        guard("create_masked_load", 0, 1, reads=True, writes=False)
+        guard("create_masked_store", 0, 2, reads=False, writes=True)
+        guard("create_atomic_cas", 0, None, reads=True, writes=True)
+        guard("create_atomic_rmw", 1, 3, reads=True, writes=True)
+        patches.set(JITFunction, "__call__", lambda function, *args, **kwargs: rewrite(function)(*args, **kwargs))
+        patches.callback(interpreter._patch_lang(SimpleNamespace(__globals__={"tl": tl, "core": tl.core})).restore)
+        yield interpreter, rewrite
