@@ -46,10 +46,6 @@ def quoted(text: str | os.PathLike[str]) -> str:
     return f'"{escaped}"'
 
 
-def timeout_flags(seconds: float | None) -> list[str]:
-    return [] if seconds is None else [f"--timeout={seconds}"]
-
-
 @functools.lru_cache(maxsize=None)
 def _installed() -> str:
     """The wheel's own binary comes first, since its environment need not be on the path."""

@@ -16,6 +16,9 @@ from ._outcome import Outcome, unchecked_entry
 from ._results import Displayed, Verdict, worst
 from ._summary import summarise
 
+#: In seconds, for each launch. One that is still open by then seldom closes later, and its test is waiting.
+DEFAULT_TIMEOUT = 10
+
 
 class LaunchReport(Displayed, Sequence[Outcome]):
     """The outcome of each launch."""
@@ -65,7 +68,7 @@ class Checker:
     """Runs one `raddle` process for each launch, `jobs` at a time."""
 
     def __init__(self, timeout: float | None = None, jobs: int | None = None) -> None:
-        self._flags = ["--no-safe-if", "--jobs=1", *_binary.timeout_flags(timeout)]
+        self._flags = ["--no-safe-if", "--jobs=1", f"--timeout={DEFAULT_TIMEOUT if timeout is None else timeout}"]
         self._pool = ThreadPoolExecutor(jobs or os.cpu_count(), thread_name_prefix="raddle")
         self._entries: dict[tuple[str, tuple[AllowedRace, ...]], Future[dict[str, Any]]] = {}
         self._headroom: dict[tuple[str, str], Future[Headroom | None]] = {}

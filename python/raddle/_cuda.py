@@ -6,6 +6,7 @@ Wrappers read `x.device` to choose their grids. With a plain CPU tensor they lau
 from __future__ import annotations
 
 import contextlib
+import os
 from typing import Any, Callable
 
 import torch
@@ -94,6 +95,10 @@ def pose_as(patches: Patches, gpu: Gpu) -> None:
     for name, stand_in in stand_ins.items():
         patches.set(torch.cuda, name, stand_in)
     patches.set(torch, "Generator", _Generator)
+    # FlagGems does not ask torch, and without this looks for `nvidia-smi`.
+    if "GEMS_VENDOR" not in os.environ:
+        os.environ["GEMS_VENDOR"] = "nvidia"
+        patches.callback(os.environ.pop, "GEMS_VENDOR", None)
 
 
 def _constant(answer: Any) -> Callable[..., Any]:

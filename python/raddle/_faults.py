@@ -69,7 +69,7 @@ def _action(launch: Launch, event: Event) -> str:
     buffer = launch.buffer(event.buffer)
     if buffer is None or event.offset is None:
         return f"{actor} {'fails here' if event.kind == 'assert' else 'uses the result here'}"
-    return f"{actor} {_VERBS.get(event.kind, 'accesses')} {buffer.name} + {event.offset // buffer.itemsize}"
+    return f"{actor} {_VERBS.get(event.kind, 'accesses')} {buffer.name}[{event.offset // buffer.itemsize}]"
 
 
 def _layout(buffer: Buffer) -> str:

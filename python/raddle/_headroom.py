@@ -14,12 +14,12 @@ from typing import Any, Mapping
 
 from . import _binary
 from ._errors import RaddleError
-from ._faults import shortened
 from ._launch import Launch
 from ._results import Answer, Verdict, Witness
 
 _FLAGS = ("--no-safe-if", "--jobs=1", "--timeout=5")
 _FIRST_WRAPPED_INDEX = 2**31
+_MOST_ROWS_OF_GRID = 65535
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,14 @@ def find_headroom(launch: Launch) -> Headroom | None:
     with tempfile.TemporaryDirectory(prefix="raddle-") as folder:
         lines = [launch.kernel.save(Path(folder, "kernel"))]
         lines += [f"assume {name} {'>=' if name in grows and it > 0 else '=='} {it}" for name, it in tested.items()]
+        lines += [f"assume {axis} <= {max(tested[axis], _MOST_ROWS_OF_GRID)}" for axis in ("grid.y", "grid.z")]
         lines += ["property wraps = never a: misuse where a.wrapped", "check wraps"]
         try:
             check = Answer.from_json(_binary.ask("\n".join(lines), _FLAGS, Path(folder))[0]).checks["wraps"]
         except RaddleError as error:
             return Headroom("unknown", f"whether offsets wrap at larger sizes is unknown: {error}")
     if check.verdict == "proved":
-        return Headroom("proved", "no offset wraps as the grid and the arguments other than strides grow")
+        return Headroom("proved", "no offset wraps at any size, with these strides and constants")
     if check.verdict == "unknown":
         return Headroom("unknown", f"whether offsets wrap at larger sizes is unknown: {check.reason}")
 
@@ -79,10 +80,11 @@ def _wrap(launch: Launch, witness: Witness, tested: Mapping[str, int]) -> Headro
     event, grown = witness.accesses[0], _grown(witness, tested)
     buffer = launch.buffer(launch.kernel.buffer_at(event))
     sizes = [f"{name} = {size} (tested: {tested[name]})" for name, size in grown.items()]
-    sizes += [f"{cell.buffer}[{cell.index}] = {cell.value}" for cell in witness.memory[:1]]
+    if cell := max((it for it in witness.memory if it.value), key=lambda it: abs(it.value), default=None):
+        sizes.append(f"a value of {cell.value} in `{cell.buffer}`")
     message = f"offsets{f' into `{buffer.name}`' if buffer else ''} wrap from {', '.join(sizes) or 'the tested size'}"
     if buffer:
         message += f", at 2^31 elements ({_FIRST_WRAPPED_INDEX * buffer.itemsize >> 30} GiB) or more"
     if cause := event.cause:
-        message += f": {cause.message} at {shortened(cause.file)}:{cause.line}"
+        message += f": {cause.message} at {Path(cause.file).name}:{cause.line}"
     return Headroom("refuted", message, grown, buffer.name if buffer else None)

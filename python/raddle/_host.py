@@ -15,7 +15,8 @@ from torch.utils._pytree import tree_map
 from ._cuda import AsCuda, pose_as
 from ._gpus import Gpu
 from ._patches import Patches
-from ._unknowns import LARGEST_TABLE, ON_META, UNWRITTEN, Gap, Unknowns, has_storage, is_integer, tensors_in
+from ._tensors import has_storage, is_integer, tensors_in, unobserved
+from ._unknowns import LARGEST_TABLE, ON_META, UNWRITTEN, Gap, Unknowns
 
 _ALLOCATIONS = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
 _OVERWRITES = {"copy_", "fill_", "zero_", "random_", "uniform_", "normal_"}
@@ -73,13 +74,6 @@ class Host:
         return False
 
 
-@contextlib.contextmanager
-def unobserved() -> Iterator[None]:
-    """For raddle's own use of tensors, which sees their true devices and leaves no marks."""
-    with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
-        yield
-
-
 class _Functions(AsCuda):
     def __init__(self, host: Host) -> None:
         super().__init__()
@@ -132,10 +126,10 @@ class _Operators(TorchDispatchMode):
         elif name != "index" and torch.Tag.dynamic_output_shape in func.tags and self._host.uses(read):
             self._host.doubt = self._host.doubt or f"the size of `{name}` rests on contents that are not known"
         for tensor in (it for it in written or made if not it.is_meta):
-            if name in _ALLOCATIONS and is_integer(tensor):
+            if name in _ALLOCATIONS:
                 unknowns.mark(tensor, UNWRITTEN)
                 # Stray indices would make the host's own operations fail, and differently in each run.
-                if tensor.untyped_storage().nbytes() <= LARGEST_TABLE:
+                if is_integer(tensor) and tensor.untyped_storage().nbytes() <= LARGEST_TABLE:
                     tensor.untyped_storage().fill_(0)
             elif gap or (written and not any(tensor is it for it in read)):
                 unknowns.mark(tensor, gap)

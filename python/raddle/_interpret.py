@@ -12,8 +12,9 @@ from typing import Any, Sequence
 import torch
 
 from ._errors import RaddleError
+from ._tensors import as_tensor, behind, is_integer, reach
 from ._triton import Call
-from ._unknowns import LARGEST_TABLE, Gap, Unknowns, is_integer, span
+from ._unknowns import LARGEST_TABLE, Gap, Unknowns
 
 # The limits count work and not time, so that verdicts do not depend on the machine.
 _MOST_ACCESSES = 2000
@@ -31,10 +32,11 @@ class _Copy:
 class _Sandbox:
     def __init__(self, tensors: Sequence[Any], unknowns: Unknowns) -> None:
         self.copies = {tensor.untyped_storage(): _Copy(tensor, unknowns) for tensor in tensors}
-        self._spans = [(self.locate(it), self.locate(it) + span(it).nbytes, it) for it in tensors]
+        self._spans = [(self.locate(it), self.locate(it) + reach(it).nbytes, it) for it in tensors]
         self._accesses = self._elements = 0
 
-    def locate(self, tensor: Any) -> int:
+    def locate(self, pointer: Any) -> int:
+        tensor = as_tensor(pointer)
         start: int = self.copies[tensor.untyped_storage()].bytes.data_ptr()
         return start + int(tensor.storage_offset() * tensor.element_size())
 
@@ -57,30 +59,31 @@ class _Sandbox:
             unknown[offsets + byte] &= not writes
 
 
-def perform(call: Call, tensors: Sequence[Any], written: Sequence[Any], unknowns: Unknowns) -> None:
-    """Gives the `written` tensors the integers that the kernel computes where that is cheap, and marks the rest."""
-    reason = f"`{call.name}` writes them, and was not run"
+def perform(call: Call, written: Sequence[Any], unknowns: Unknowns) -> None:
+    """Gives the `written` arguments the integers that the kernel computes where that is cheap, and marks the rest."""
+    gap, sandbox = Gap(f"`{call.name}` writes them, and was not run"), None
+    outputs = [part for it in written for part in (behind(it) if as_tensor(it) is None else [reach(as_tensor(it))])]
+    outputs = [tensor for tensor in outputs if not tensor.is_meta]
     # The interpreter's floats are not a GPU's, so only its integers count as results.
-    results = [tensor for tensor in written if is_integer(tensor)]
-    gap = Gap(reason)
-    try:
-        sandbox = _run(call, tensors, unknowns) if results else None
-    except Exception as error:  # The interpreter lacks much that the compiler has, and fails in many ways.
-        sandbox, gap = None, Gap(f"{reason} in Triton's interpreter either: {error}".splitlines()[0])
-    if sandbox:
-        for tensor in results:
+    if any(map(is_integer, outputs)):
+        try:
+            sandbox = _run(call, unknowns)
+        except Exception as error:  # The interpreter lacks much that the compiler has, and fails in many ways.
+            gap = Gap(f"`{call.name}` writes them, and Triton's interpreter could not run it: {error}".splitlines()[0])
+    for tensor in sorted(outputs, key=is_integer, reverse=True):
+        if sandbox and is_integer(tensor):
             copy = sandbox.copies[tensor.untyped_storage()]
             tensor.untyped_storage().copy_(copy.bytes.untyped_storage())
-            unknowns.set_mask(tensor, copy.unknown, unknowns.gap(tensor) or gap)
+            unknowns.set_mask(tensor, copy.unknown, unknowns.gap(*behind(tensor)) or gap)
             unknowns.interpreted[tensor.untyped_storage()] = call.name
-    for tensor in written:
-        if not (tensor.is_meta or (sandbox and is_integer(tensor))):
-            unknowns.mark(span(tensor), gap)
+        else:
+            unknowns.mark(tensor, gap)
 
 
-def _run(call: Call, tensors: Sequence[Any], unknowns: Unknowns) -> _Sandbox:
-    if any(tensor.is_meta for tensor in tensors):
-        raise RaddleError("it has a meta tensor")
+def _run(call: Call, unknowns: Unknowns) -> _Sandbox:
+    tensors = [as_tensor(pointer) for pointer in call.pointers.values()]
+    if any(tensor is None or tensor.is_meta for tensor in tensors):
+        raise RaddleError("not all of its pointers are to tensors with contents")
     if math.prod(call.grid) > _MOST_ACCESSES or any(it.untyped_storage().nbytes() > LARGEST_TABLE for it in tensors):
         raise RaddleError("it is too large")
     sandbox = _Sandbox(tensors, unknowns)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import re
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Sequence
 
 from . import _binary
+from ._dataflow import ANY, Access, accesses
 from ._errors import RaddleError
 from ._results import Event
 
@@ -45,29 +45,22 @@ class Kernel:
         target.write_text(self.ir, encoding="utf-8")
         return f"open {_binary.quoted(target.name)}"
 
-    def may_read(self, buffer: str) -> bool:
-        return any(it["kind"] != "store" and it["buffer"] in (buffer, None) for it in _accesses(self))
-
     def may_write(self, buffer: str) -> bool:
-        return any(it["kind"] != "load" and it["buffer"] in (buffer, None) for it in _accesses(self))
+        return any(it.writes and not it.tensors.isdisjoint((buffer, ANY)) for it in self._accesses)
+
+    def is_steered_by(self, buffer: str, event: Event | None = None) -> bool:
+        """Whether a buffer's contents can go into an address, or decide if an access happens: `event`, or else any."""
+        accesses = (event and self._accesses_at(event)) or self._accesses
+        return any(not it.steering.isdisjoint((buffer, ANY)) for it in accesses)
 
     def buffer_at(self, event: Event) -> str | None:
         """The buffer that an event touches, or whose address it computes."""
-        return event.buffer or next((it["buffer"] for it in self._accesses_at(event)), None)
+        tensors = {name for access in self._accesses_at(event) for name in access.tensors}
+        return event.buffer or (tensors.pop() if len(tensors) == 1 else None)
 
-    def steering(self, event: Event) -> set[str]:
-        """The buffers whose contents go into an event's address, or decide whether it happens."""
-        formulas = [text for it in self._accesses_at(event) for text in (it["address"][1:], it["guard"], *it["legend"])]
-        return {name for text in formulas for name in re.findall(r"([\w.$]+)\[", text)}
+    @functools.cached_property
+    def _accesses(self) -> list[Access]:
+        return accesses(self.ir)
 
-    def _accesses_at(self, event: Event) -> list[dict[str, Any]]:
-        place = (event.file, event.line, event.column)
-        return [it for it in _accesses(self) if (it["file"], it["line"], it["column"]) == place]
-
-
-@functools.lru_cache(maxsize=4096)
-def _accesses(kernel: Kernel) -> list[dict[str, Any]]:
-    """The accesses to memory outside the kernel, over all launches. One with no buffer may touch any."""
-    with tempfile.TemporaryDirectory(prefix="raddle-") as folder:
-        (listing,) = _binary.ask(f"{kernel.save(Path(folder, 'kernel'))}; accesses", directory=Path(folder))
-    return [access for access in listing["accesses"] if access["space"] in ("global", None)]
+    def _accesses_at(self, event: Event) -> list[Access]:
+        return [it for it in self._accesses if (event.file, event.line, event.column) in it.places]

@@ -79,9 +79,13 @@ class Launch:
 
     def digest(self) -> str:
         """The same for equal launches, in any process."""
-        buffers = [(it.name, it.size, it.dtype, it.shape, it.strides, it.alias, bool(it.contents)) for it in self.buffers]
+        buffers = [
+            (it.name, it.size, it.dtype, it.shape, it.strides, it.alias, bool(it.contents)) for it in self.buffers
+        ]
         facts = (self.kernel.name, self.kernel.ir, self.grid, self.scalars, buffers, self.doubt, self.obstacle)
-        return hashlib.sha256(b"".join([repr(facts).encode(), *(it.contents or b"" for it in self.buffers)])).hexdigest()
+        return hashlib.sha256(
+            b"".join([repr(facts).encode(), *(it.contents or b"" for it in self.buffers)])
+        ).hexdigest()
 
     def save(self, file: str | os.PathLike[str], allow: Sequence[AllowedRace] = ()) -> Path:
         """Writes a query file for `raddle run`, and beside it the kernel's IR and the contents of its tables."""

@@ -43,7 +43,11 @@ class Outcome(Displayed):
             "name": kernel.name,
             "symbol": kernel.name,
             "file": kernel.file,
-            "launch": {"id": self.launch.digest()[:8], "caller": self.launch.caller, "constants": dict(self.launch.constants)},
+            "launch": {
+                "id": self.launch.digest()[:8],
+                "caller": self.launch.caller,
+                "constants": dict(self.launch.constants),
+            },
             "assumptions": list(self.assumptions),
             "checks": self._checks,
             **{name: value for name, value in optional.items() if value},
@@ -73,9 +77,8 @@ def _doubt(launch: Launch, witness: Witness) -> str | None:
     """Why the program might never make the run that a witness shows."""
     if launch.doubt:
         return f"there is a fault, but a GPU may get another launch: {launch.doubt}"
-    steering = {cell.buffer for cell in witness.memory}.union(*map(launch.kernel.steering, witness.accesses))
-    for buffer in launch.buffers:
-        if buffer.name in steering and buffer.contents is None and buffer.remark:
+    for buffer in (it for it in launch.buffers if it.contents is None and it.remark):
+        if any(launch.kernel.is_steered_by(buffer.name, event) for event in witness.accesses):
             return f"a fault rests on the contents of `{buffer.name}`, which are not known: {buffer.remark}"
     return None
 

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import ctypes
 import dataclasses
-from typing import Any, Callable, Iterator, Mapping
+from typing import Any, Callable
 
 import torch
 
 from . import _interpret, _triton
 from ._errors import RaddleError
 from ._gpus import Gpu
-from ._host import Host, unobserved
+from ._host import Host
 from ._kernel import Kernel
 from ._launch import Buffer, Launch
 from ._patches import Patches
-from ._triton import Call, Pointer
-from ._unknowns import LARGEST_TABLE, Gap, has_storage, span, tensors_in
+from ._tensors import as_tensor, overlapping, reach, unobserved
+from ._triton import Call
+from ._unknowns import LARGEST_TABLE
 
 
 class Recorder:
@@ -44,86 +45,63 @@ class Recorder:
         with unobserved():
             try:
                 launch = self._describe(call)
+                written = [pointer for name, pointer in call.pointers.items() if launch.kernel.may_write(name)]
             except RaddleError as error:
                 launch = Launch(Kernel(call.name, "", ""), call.grid, (), (), obstacle=str(error), caller=call.caller)
+                written = list(call.values)
             if call.is_skipped and not call.is_trial:
-                self._perform(call, launch)
+                _interpret.perform(call, written, self.host.unknowns)
         self._on_launch(launch)
 
     def _describe(self, call: Call) -> Launch:
         kernel = call.kernel
-        scalars = tuple((name, it) for name, it in call.arguments.items() if not isinstance(it, Pointer))
-        pointers = {name: it for name, it in call.arguments.items() if isinstance(it, Pointer)}
-        buffers = {name: self._buffer(name, pointer, kernel) for name, pointer in pointers.items()}
-        for group in _overlapping(_tensors(call)):
-            # Overlapping buffers share their facts, so only one may have contents.
-            first, fullest = next(iter(group)), max(group, key=lambda name: len(buffers[name].contents or b""))
-            for name, start in group.items():
-                buffer = dataclasses.replace(buffers[name], alias=None if name == first else (first, start))
-                if buffer.contents and name != fullest:
-                    is_same = (start, buffer.contents) == (group[fullest], buffers[fullest].contents)
-                    remark = None if is_same else f"it overlaps `{fullest}`, and only one of the two can have contents"
-                    buffer = dataclasses.replace(buffer, contents=None, remark=remark)
-                buffers[name] = buffer
-        described = tuple(buffers.values())
-        return Launch(kernel, call.grid, scalars, described, self.host.doubt, None, call.constants, call.caller)
+        tensors = {name: as_tensor(pointer) for name, pointer in call.pointers.items()}
+        buffers = {name: self._buffer(name, tensor, kernel) for name, tensor in tensors.items()}
+        for group in overlapping({name: tensor for name, tensor in tensors.items() if tensor is not None}):
+            buffers.update(_joined(group, buffers))
+        return Launch(
+            kernel,
+            call.grid,
+            tuple(call.scalars.items()),
+            tuple(buffers.values()),
+            doubt=self.host.doubt,
+            constants=call.constants,
+            caller=call.caller,
+        )
 
-    def _buffer(self, name: str, pointer: Pointer, kernel: Kernel) -> Buffer:
-        tensor = pointer.target
-        if not has_storage(tensor):
-            return Buffer(name, size=None, remark="it is not a torch tensor")
-        dtype = str(tensor.dtype).replace("torch.", "")
-        buffer = Buffer(name, span(tensor).nbytes, dtype, tensor.element_size(), tuple(tensor.shape), tensor.stride())
-        if not kernel.may_read(name):
+    def _buffer(self, name: str, tensor: Any, kernel: Kernel) -> Buffer:
+        if tensor is None:
+            return Buffer(name, size=None, remark="it is not a tensor")
+        elements, dtype = reach(tensor), str(tensor.dtype).replace("torch.", "")
+        buffer = Buffer(name, elements.nbytes, dtype, tensor.element_size(), tuple(tensor.shape), tensor.stride())
+        if not kernel.is_steered_by(name):
             return buffer
-        if reason := self._why_not_captured(pointer):
+        if reason := self._why_not_captured(elements):
             return dataclasses.replace(buffer, remark=reason)
-        elements = span(tensor).cpu()
         writer = self.host.unknowns.interpreted.get(tensor.untyped_storage())
         remark = writer and f"as Triton's interpreter computed them, running `{writer}`"
-        return dataclasses.replace(buffer, contents=ctypes.string_at(elements.data_ptr(), elements.nbytes), remark=remark)
+        on_host = elements.cpu()
+        return dataclasses.replace(buffer, contents=ctypes.string_at(on_host.data_ptr(), on_host.nbytes), remark=remark)
 
-    def _why_not_captured(self, pointer: Pointer) -> str | None:
-        elements = span(pointer.target)
+    def _why_not_captured(self, elements: Any) -> str | None:
         if gap := self.host.unknowns.gap(elements):
             return gap.reason
-        if not pointer.is_integer:
-            return "only those of integer tensors are captured"
         if elements.nbytes > LARGEST_TABLE:
             return f"they take more than {LARGEST_TABLE >> 20} MiB"
         if elements.is_cuda and torch.cuda.is_current_stream_capturing():
             return "they cannot be read while a CUDA graph is being captured"
         return None
 
-    def _perform(self, call: Call, launch: Launch) -> None:
-        """Stands in for the effect that the launch would have had."""
-        if launch.obstacle:
-            for tensor in tensors_in(call.values):
-                self.host.unknowns.mark(span(tensor), Gap(f"`{call.name}` may write them, and was not run"))
-            return
-        tensors = _tensors(call)
-        written = [tensor for name, tensor in tensors.items() if launch.kernel.may_write(name)]
-        _interpret.perform(call, list(tensors.values()), written, self.host.unknowns)
 
-
-def _tensors(call: Call) -> dict[str, Any]:
-    return {name: it.target for name, it in call.arguments.items() if isinstance(it, Pointer) and has_storage(it.target)}
-
-
-def _overlapping(tensors: Mapping[str, Any]) -> Iterator[dict[str, int]]:
-    """Each group of tensors that share bytes, with the distance of each from the start of the first."""
-    spans = []
-    for name, tensor in tensors.items():
-        # Two storages can wrap the same memory, so addresses are compared where there are any.
-        memory = id(tensor.untyped_storage()) if tensor.is_meta else 0
-        start = tensor.storage_offset() * tensor.element_size() if tensor.is_meta else tensor.data_ptr()
-        spans.append(((memory, start), (memory, start + span(tensor).nbytes), name))
-    groups: list[dict[str, int]] = []
-    origin, reach = 0, (-1, 0)
-    for start, end, name in sorted((it for it in spans if it[0] < it[1]), key=lambda it: it[0]):
-        if start >= reach:
-            groups.append({})
-            origin = start[1]
-        groups[-1][name] = start[1] - origin
-        reach = max(reach, end)
-    return (group for group in groups if len(group) > 1)
+def _joined(starts: dict[str, int], buffers: dict[str, Buffer]) -> dict[str, Buffer]:
+    """Makes overlapping buffers aliases of the first. They then share their facts, so only one may have contents."""
+    first, fullest = next(iter(starts)), max(starts, key=lambda name: len(buffers[name].contents or b""))
+    joined = {}
+    for name, start in starts.items():
+        buffer = dataclasses.replace(buffers[name], alias=None if name == first else (first, start))
+        if buffer.contents and name != fullest:
+            is_covered = 0 <= start - starts[fullest] <= len(buffers[fullest].contents or b"") - len(buffer.contents)
+            remark = None if is_covered else f"it overlaps `{fullest}`, and only one of the two can be given contents"
+            buffer = dataclasses.replace(buffer, contents=None, remark=remark)
+        joined[name] = buffer
+    return joined

@@ -88,7 +88,7 @@ class Session:
         timeout: float | None = None,
         flags: Sequence[str] = (),
     ) -> None:
-        self._flags = [*_binary.timeout_flags(timeout), *flags]
+        self._flags = [*flags] if timeout is None else [f"--timeout={timeout}", *flags]
         self._directory = Path.cwd()
         self._settings = ""
         # The queries of an imported file run again with its settings, and their answers come first.

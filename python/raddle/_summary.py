@@ -51,4 +51,4 @@ def _remarks(entries: Sequence[Entry]) -> Iterator[str]:
         yield from (f"{', '.join(properties)} unknown: {reason}" for reason, properties in reasons.items())
         yield from (f"warning: {warning}" for warning in entry.get("warnings", ()))
     notes = [entry["headroom"] for entry in entries if "headroom" in entry]
-    yield from (f"note: {note['message']}" for note in notes[:1] if note["verdict"] != "proved")
+    yield from (f"note: {note['message']}" for note in notes[:1])

@@ -38,7 +38,7 @@ from triton._C.libtriton import ir
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource, CompiledKernel, make_backend
 from triton.compiler.errors import CompileTimeAssertionFailure
-from triton.runtime import Autotuner, JITFunction, TensorWrapper, driver
+from triton.runtime import Autotuner, JITFunction, driver
 
 # `run` takes the grid, and then the stream, the function, two kinds of metadata and two hooks.
 _LAUNCHER_ARGUMENTS = 9
@@ -46,11 +46,10 @@ _is_trial = contextvars.ContextVar("is_trial", default=False)
 
 
 @dataclass(frozen=True)
-class Pointer:
+class _Pointer:
     """An argument that the kernel gets as an address. `target` is most often a tensor."""
 
     target: Any
-    is_integer: bool
 
 
 class Call:
@@ -66,33 +65,54 @@ class Call:
         #: No device runs the kernel.
         self.is_skipped = isinstance(compiled, _IdleKernel)
 
+    @property
+    def scalars(self) -> dict[str, float]:
+        return {name: it for name, it in self._arguments.items() if not isinstance(it, _Pointer)}
+
+    @property
+    def pointers(self) -> dict[str, Any]:
+        return {name: it.target for name, it in self._arguments.items() if isinstance(it, _Pointer)}
+
     @functools.cached_property
-    def arguments(self) -> dict[str, Pointer | float]:
+    def _arguments(self) -> dict[str, _Pointer | float]:
         """By the IR's parameters, in their order. Tuples are flattened, and constants are gone."""
         is_native = "!tt.tensordesc" in self._compiled.asm[self._suffix]
         signature = self._compiled.src.signature
-        leaves = [leaf for name, value in self._bound.items() for leaf in _leaves(name, signature[name], value, is_native)]
+        leaves = [
+            leaf for name, value in self._bound.items() for leaf in _leaves(name, signature[name], value, is_native)
+        ]
         return {name if name.isascii() else f"arg{place}": value for place, (name, value) in enumerate(leaves)}
 
     @property
     def kernel(self) -> Kernel:
-        file = self._compiled.src.fn.fn.__code__.co_filename
-        return _named_kernel(self._compiled.asm[self._suffix], self._suffix, file, tuple(self.arguments))
+        text = self._compiled.asm[self._suffix]
+        return _named_kernel(text, self._suffix, self._compiled.src.fn.fn.__code__.co_filename, tuple(self._arguments))
 
     @property
     def constants(self) -> tuple[tuple[str, str], ...]:
-        source = self._compiled.src
-        return tuple((source.fn.arg_names[at[0]], str(value)) for at, value in source.constants.items() if len(at) == 1)
+        return tuple((name, str(value)) for name, value in self._constants.items() if value is not None)
 
     @property
     def caller(self) -> str:
         """The nearest line that is neither Triton's nor that of a wrapper round a kernel, such as an autotuner."""
         for frame, line in traceback.walk_stack(sys._getframe()):
             package = frame.f_globals.get("__name__", "").partition(".")[0]
-            is_wrapper = frame.f_code.co_name == "run" and isinstance(frame.f_locals.get("self"), triton.KernelInterface)
+            is_wrapper = frame.f_code.co_name == "run" and isinstance(
+                frame.f_locals.get("self"), triton.KernelInterface
+            )
             if package not in ("triton", __package__) and not is_wrapper:
                 return f"{frame.f_code.co_filename}:{line}"
         return ""
+
+    @property
+    def _constants(self) -> dict[str, Any]:
+        source = self._compiled.src
+        return {source.fn.arg_names[path[0]]: value for path, value in source.constants.items() if len(path) == 1}
+
+    @property
+    def _declared(self) -> set[str]:
+        """The parameters that are declared as constants."""
+        return {parameter.name for parameter in self._compiled.src.fn.params if parameter.is_constexpr}
 
     @property
     def _suffix(self) -> str:
@@ -108,9 +128,8 @@ class Call:
         """Callers that hold on to a compiled kernel may leave out its declared constants, or all of them."""
         source = self._compiled.src
         names = [name for name in source.fn.arg_names if name in source.signature]
-        declared = {parameter.name for parameter in source.fn.params if parameter.is_constexpr}
         built_in = {name for name in names if source.signature[name] == "constexpr"}
-        for left_out in (set(), declared, built_in):
+        for left_out in (set(), self._declared, built_in):
             given = [name for name in names if name not in left_out]
             if len(given) == len(self.values):
                 return dict(zip(given, self.values))
@@ -123,21 +142,23 @@ class Call:
         The interpreter uses raw pointers, so `admit` must raise for any address that is not safe.
         """
         source = self._compiled.src
-        values = {source.fn.arg_names[at[0]]: value for at, value in source.constants.items() if len(at) == 1}
-        values = {**self._bound, **values}
+        values = {**self._bound, **self._constants}
         with _interpreter(admit) as (interpreter, rewrite):
 
             def convert(kind: Any, value: Any) -> Any:
                 if isinstance(kind, tuple):
-                    return tl.tuple([convert(*pair) for pair in zip(kind, value)])
-                if kind == "constexpr":
-                    return tl.constexpr(value)
-                element = tl.str_to_ty(kind, None)
-                number = locate(_unwrapped(value)) if element.is_ptr() else value
+                    return interpreter._tuple_create(value, map(convert, kind, value))
+                if kind == "constexpr" and type(value) is not int:
+                    return value
+                element = tl.str_to_ty("i32" if kind == "constexpr" else kind, None)
+                number = locate(value) if element.is_ptr() else value
                 array = interpreter.np.array([number], dtype=interpreter._get_np_dtype(element))
                 return tl.tensor(interpreter.TensorHandle(array, element), element)
 
-            arguments = {name: convert(source.signature.get(name, "constexpr"), it) for name, it in values.items()}
+            arguments = {
+                name: value if name in self._declared else convert(source.signature[name], value)
+                for name, value in values.items()
+            }
             interpreter.interpreter_builder.set_grid_dim(*self.grid)
             for program in interpreter.np.ndindex(*self.grid):
                 interpreter.interpreter_builder.set_grid_idx(*program)
@@ -147,11 +168,7 @@ class Call:
 _named_kernel = functools.lru_cache(maxsize=4096)(Kernel.from_ir)
 
 
-def _unwrapped(value: Any) -> Any:
-    return value.base if isinstance(value, TensorWrapper) else value
-
-
-def _leaves(name: str, kind: Any, value: Any, is_native: bool) -> Iterator[tuple[str, Pointer | float]]:
+def _leaves(name: str, kind: Any, value: Any, is_native: bool) -> Iterator[tuple[str, _Pointer | float]]:
     """The parameters that one argument becomes. `is_native` says that the IR has kept its tensor descriptors."""
     if isinstance(kind, tuple):
         for index, (part, item) in enumerate(zip(kind, value)):
@@ -161,11 +178,11 @@ def _leaves(name: str, kind: Any, value: Any, is_native: bool) -> Iterator[tuple
         layout += [(f"stride.{axis}", stride) for axis, stride in enumerate(value.strides)]
         # For a GPU without descriptors, Triton spells their fields out before the layout that the kernel can read.
         fields = [*layout, ("nan", value.padding == "nan"), ("tf32", getattr(value, "round_f32_to_tf32", False))]
-        yield name, Pointer(_unwrapped(value.base), is_integer=False)
+        yield name, _Pointer(value.base)
         yield from ((f"{name}.map.{field}", int(it)) for field, it in ([] if is_native else fields))
         yield from ((f"{name}.{field}", int(it)) for field, it in layout)
     elif kind.startswith("*"):
-        yield name, Pointer(_unwrapped(value), is_integer=kind.lstrip("*k")[0] in "iu")
+        yield name, _Pointer(value)
     elif kind[0] in "iu":
         # The query language reads every integer as signed, but for a flag.
         signed = {"8": ctypes.c_int8, "16": ctypes.c_int16, "32": ctypes.c_int32, "64": ctypes.c_int64}.get(kind[1:])
@@ -177,7 +194,9 @@ def _leaves(name: str, kind: Any, value: Any, is_native: bool) -> Iterator[tuple
 def has_driver() -> bool:
     """Whether Triton can launch kernels by itself."""
     if triton.knobs.runtime.interpret:
-        raise UnsupportedError("TRITON_INTERPRET is set, so Triton compiles no kernel that raddle could check: unset it")
+        raise UnsupportedError(
+            "TRITON_INTERPRET is set, so Triton compiles no kernel that raddle could check: unset it"
+        )
     try:
         return driver.active is not None
     except RuntimeError:
@@ -350,7 +369,9 @@ def _first_ir(src: Any, target: Any, backend: Any, options: Any) -> dict[str, st
     context = ir.context()
     ir.load_dialects(context)
     backend.load_dialects(context)
-    module = src.make_ir(target, watched, backend.get_codegen_implementation(watched), backend.get_module_map(), context)
+    module = src.make_ir(
+        target, watched, backend.get_codegen_implementation(watched), backend.get_module_map(), context
+    )
     stages: dict[str, Callable[..., Any]] = {}
     backend.add_stages(stages, watched, src.language)
     suffix = "ttir" if "ttir" in stages else "ttgir"

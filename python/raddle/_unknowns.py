@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_leaves
 
 #: The largest storage, in bytes, that is tracked byte by byte, and the largest table whose contents are captured.
 LARGEST_TABLE = 16 << 20
@@ -91,23 +90,3 @@ def _bytes_of(tensor: Any, mask: Any) -> Any:
     width = tensor.element_size()
     strides = [stride * width for stride in tensor.stride()]
     return mask.as_strided([*tensor.shape, width], [*strides, 1], tensor.storage_offset() * width)
-
-
-def span(tensor: Any) -> Any:
-    """The elements from a tensor's first to its last, with those that its strides skip. A kernel can reach them all."""
-    length = 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
-    return tensor.detach().as_strided([length if tensor.numel() else 0], [1])
-
-
-def is_integer(tensor: Any) -> bool:
-    return not (tensor.dtype.is_floating_point or tensor.dtype.is_complex)
-
-
-def has_storage(value: Any) -> bool:
-    """False also for sparse tensors, and for subclasses that only wrap other tensors."""
-    is_plain = type(value).__torch_dispatch__ is torch.Tensor.__torch_dispatch__ if torch.is_tensor(value) else False
-    return is_plain and value.layout == torch.strided and not value.is_nested and torch._C._has_storage(value)
-
-
-def tensors_in(values: Any) -> list[Any]:
-    return [value for value in tree_leaves(values) if has_storage(value)]

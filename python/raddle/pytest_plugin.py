@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ._checker import DEFAULT_TIMEOUT
 from ._errors import RaddleError
 from ._gpus import DEFAULT_GPU, GPUS
 
@@ -16,7 +17,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     option("--raddle-json", type=Path, metavar="FILE", help="write the reports to this file")
     option("--raddle-save", type=Path, metavar="DIR", help="write a query file for each launch to this directory")
     option("--raddle-strict", action="store_true", help="an unknown verdict fails its test too")
-    option("--raddle-timeout", type=seconds, metavar="SECONDS", help="the time for each launch; 0 is no limit (60)")
+    option("--raddle-timeout", type=seconds, metavar="SECONDS", help=f"for each launch, or 0 ({DEFAULT_TIMEOUT})")
     option("--raddle-gpu", choices=list(GPUS), help=f"the GPU to pose as where there is none ({DEFAULT_GPU})")
 
 
