@@ -29,6 +29,8 @@ class Launches(Sequence[Launch]):
 
     def __init__(self) -> None:
         self._launches: dict[Launch, None] = {}
+        #: Signs that a run on a GPU would have made launches that are not here.
+        self.warnings: list[str] = []
 
     def __len__(self) -> int:
         return len(self._launches)
@@ -50,7 +52,7 @@ class Launches(Sequence[Launch]):
     ) -> LaunchReport:
         """Checks every property of each launch, `jobs` at a time. `timeout` is in seconds, for each launch."""
         with contextlib.closing(Checker(timeout, jobs)) as checker:
-            return checker.check(self, allow)
+            return LaunchReport(checker.check(self, allow), self.warnings)
 
     def save(self, directory: str | os.PathLike[str], allow: Sequence[AllowedRace] = ()) -> list[Path]:
         """Writes a query file for each launch that can be checked."""
@@ -59,19 +61,23 @@ class Launches(Sequence[Launch]):
 
 
 @contextlib.contextmanager
-def capture(*, gpu: str = DEFAULT_GPU) -> Iterator[Launches]:
+def capture(*, gpu: str = DEFAULT_GPU, inductor: bool = False) -> Iterator[Launches]:
     """Records each Triton launch inside the `with` statement.
 
-    With a GPU, launches run as they always do. Without one, torch and Triton are told that there is a `gpu`, and kernels
-    do not run. Import libraries that look for a device inside the statement.
+    With a GPU, launches run as they always do. Without one, torch and Triton are told that there is a `gpu`, and
+    kernels do not run. Import libraries that look for a device inside the statement. Functions under `torch.compile`
+    then run eagerly, unless `inductor` asks for the kernels that Inductor generates.
     """
     launches = Launches()
-    with recording(gpu, launches.add):
-        yield launches
+    with recording(gpu, inductor, launches.add) as recorder:
+        try:
+            yield launches
+        finally:
+            launches.warnings = [f"launches may be missing: {why}" for why in recorder.host.omissions()]
 
 
 @contextlib.contextmanager
-def recording(gpu: str, listener: Listener) -> Iterator[Recorder]:
+def recording(gpu: str, inductor: bool, listener: Listener) -> Iterator[Recorder]:
     if gpu not in GPUS:
         raise RaddleError(f"raddle cannot pose as the GPU {gpu!r}; the choices are {', '.join(GPUS)}")
     with Patches() as patches:
@@ -81,7 +87,7 @@ def recording(gpu: str, listener: Listener) -> Iterator[Recorder]:
                     raise UnsupportedError(f"capturing launches needs {package}, which is not installed")
             from ._recorder import Recorder
 
-            _recorders.append(Recorder(patches, GPUS[gpu], _announce))
+            _recorders.append(Recorder(patches, GPUS[gpu], inductor, _announce))
             patches.callback(_recorders.clear)
         _listeners.append(listener)
         patches.callback(_listeners.remove, listener)

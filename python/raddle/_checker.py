@@ -23,8 +23,9 @@ DEFAULT_TIMEOUT = 10
 class LaunchReport(Displayed, Sequence[Outcome]):
     """The outcome of each launch."""
 
-    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+    def __init__(self, outcomes: Iterable[Outcome], warnings: Sequence[str] = ()) -> None:
         self._outcomes = list(outcomes)
+        self.warnings = tuple(warnings)
 
     def __len__(self) -> int:
         return len(self._outcomes)
@@ -36,7 +37,8 @@ class LaunchReport(Displayed, Sequence[Outcome]):
         return f"<raddle.LaunchReport {[(it.launch.kernel.name, it.verdict) for it in self]}>"
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [self.explain("refuted"), "\n".join(summarise(self.to_json()["kernels"]))]))
+        summary = "\n".join(summarise(self.to_json()["kernels"], self.warnings))
+        return f"{self.explain('refuted')}\n\n{summary}".lstrip()
 
     @property
     def verdict(self) -> Verdict | None:
@@ -61,7 +63,7 @@ class LaunchReport(Displayed, Sequence[Outcome]):
 
     def to_json(self) -> dict[str, Any]:
         """In the layout of `raddle check --format json`."""
-        return {"version": 1, "kernels": [outcome.to_json() for outcome in self]}
+        return {"version": 1, "kernels": [outcome.to_json() for outcome in self], "warnings": list(self.warnings)}
 
 
 class Checker:
@@ -91,9 +93,7 @@ class Checker:
         )
 
     def close(self) -> None:
-        for future in (*self._entries.values(), *self._headroom.values()):
-            future.cancel()
-        self._pool.shutdown()
+        self._pool.shutdown(cancel_futures=True)
 
     def _run(self, launch: Launch, allow: Sequence[AllowedRace]) -> dict[str, Any]:
         if launch.obstacle:

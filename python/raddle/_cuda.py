@@ -6,7 +6,7 @@ Wrappers read `x.device` to choose their grids. With a plain CPU tensor they lau
 from __future__ import annotations
 
 import contextlib
-import os
+import weakref
 from typing import Any, Callable
 
 import torch
@@ -14,52 +14,69 @@ from torch.overrides import TorchFunctionMode
 
 from ._gpus import Gpu
 from ._patches import Patches
+from ._tensors import has_storage, is_integer, tensors_in
 
-_CUDA = torch.device("cuda", 0)
-# Equal to the other, but told apart by identity: what is made on a meta tensor's `device` is a meta tensor too.
+_HOST, _META, _CUDA = torch.device("cpu"), torch.device("meta"), torch.device("cuda", 0)
+# Equal to `_CUDA`, but told apart by identity: what is made on a meta tensor's `device` is a meta tensor too.
 _META_AS_CUDA = torch.device("cuda", 0)
+_LARGEST_TABLE_BESIDE_META = 1 << 20
 
 _ANSWERS: dict[Any, Callable[..., Any]] = {
     torch.Tensor.device.__get__: lambda tensor: _META_AS_CUDA if tensor.is_meta else _CUDA,
     torch.Tensor.is_cuda.__get__: lambda tensor: True,
     torch.Tensor.is_cpu.__get__: lambda tensor: False,
     torch.Tensor.get_device: lambda tensor: 0,
-    torch.Tensor.cuda: lambda tensor, *args, **kwargs: tensor,
     torch.Tensor.pin_memory: lambda tensor, *args, **kwargs: tensor,
     torch.Tensor.record_stream: lambda tensor, stream: None,
 }
 
 
-class AsCuda(TorchFunctionMode):
+class AsCuda(TorchFunctionMode):  # type: ignore[misc]
     """Torch turns a mode off while it handles a call, so torch's own code sees the true devices."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        #: The storages that the program has put on the GPU. Moving any other there copies it.
+        self.resident: weakref.WeakSet[Any] = weakref.WeakSet()
+
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = dict(kwargs or {})
+        kwargs = {name: value for name, value in (kwargs or {}).items() if name != "pin_memory"}
         if func in _ANSWERS:
             return _ANSWERS[func](*args, **kwargs)
-        if func is torch.device:
-            return func(*args, **kwargs)
-        if "device" in kwargs:
-            kwargs["device"] = _true_device(kwargs["device"])
-        if func in (torch.Tensor.to, torch._C._nn._parse_to):
-            place = int(func is torch.Tensor.to)
-            args = [_true_device(it) if at == place else it for at, it in enumerate(args)]
-        # A meta tensor has nothing to copy, and is on the GPU already.
-        if func is torch.Tensor.to and args[0].is_meta:
-            args = ["meta" if it is _HOST else it for it in args]
-            kwargs = {name: "meta" if it is _HOST else it for name, it in kwargs.items()}
-        kwargs.pop("pin_memory", None)
+        if func is torch.Tensor.cuda:
+            return self._move(args[0], "cuda")
+        if func is torch.Tensor.to and _is_cuda(args[1] if len(args) > 1 else kwargs.get("device")):
+            return self._move(*args, **kwargs)
+        if _is_cuda(kwargs.get("device")) and func not in (torch.device, torch._C._nn._parse_to):
+            return self._settle(_create(func, args, kwargs))
         return func(*args, **kwargs)
 
+    def _move(self, tensor: Any, device: Any, *args: Any, **kwargs: Any) -> Any:
+        moved = tensor.to(_META if tensor.is_meta else _HOST, *args, **kwargs)
+        # Another tensor's `device` does not tell that this one was on the host, since all claim to be on the GPU.
+        is_named = device is not _CUDA and device is not _META_AS_CUDA
+        if moved is tensor and is_named and has_storage(tensor) and tensor.untyped_storage() not in self.resident:
+            moved = tensor.clone()
+        return self._settle(moved)
 
-_HOST = torch.device("cpu")
+    def _settle(self, result: Any) -> Any:
+        self.resident.update(tensor.untyped_storage() for tensor in tensors_in(result))
+        return result
 
 
-def _true_device(device: Any) -> Any:
-    if device is _META_AS_CUDA:
-        return torch.device("meta")
-    is_cuda = type(device) is int or (isinstance(device, (str, torch.device)) and str(device).startswith("cuda"))
-    return _HOST if is_cuda else device
+def _create(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    if any(tensor.is_meta for tensor in tensors_in(args)):
+        return func(*args, **{**kwargs, "device": _META})
+    if kwargs["device"] is _META_AS_CUDA:
+        blank = func(*args, **{**kwargs, "device": _META})
+        # Counters and index tables cost little, and proofs need their contents.
+        if not (has_storage(blank) and is_integer(blank) and blank.nbytes <= _LARGEST_TABLE_BESIDE_META):
+            return blank
+    return func(*args, **{**kwargs, "device": _HOST})
+
+
+def _is_cuda(device: Any) -> bool:
+    return type(device) is int or (isinstance(device, (str, torch.device)) and str(device).startswith("cuda"))
 
 
 def pose_as(patches: Patches, gpu: Gpu) -> None:
@@ -96,9 +113,7 @@ def pose_as(patches: Patches, gpu: Gpu) -> None:
         patches.set(torch.cuda, name, stand_in)
     patches.set(torch, "Generator", _Generator)
     # FlagGems does not ask torch, and without this looks for `nvidia-smi`.
-    if "GEMS_VENDOR" not in os.environ:
-        os.environ["GEMS_VENDOR"] = "nvidia"
-        patches.callback(os.environ.pop, "GEMS_VENDOR", None)
+    patches.set_variable("GEMS_VENDOR", "nvidia")
 
 
 def _constant(answer: Any) -> Callable[..., Any]:
@@ -156,4 +171,4 @@ class _Generator(metaclass=_GeneratorType):
     """Makes a generator for the CPU where one for CUDA is asked for."""
 
     def __new__(cls, device: Any = "cpu") -> Any:
-        return torch._C.Generator(_true_device(device))
+        return torch._C.Generator(_HOST if _is_cuda(device) else device)

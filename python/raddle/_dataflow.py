@@ -101,7 +101,7 @@ def accesses(ir: str) -> list[Access]:
 
 
 class _Reader:
-    """MLIR prints one operation to a line, and a region between a line that ends in `{` and one that starts with `}`."""
+    """MLIR prints an operation on one line. A region runs from a `{` that ends a line to a `}` that starts one."""
 
     def __init__(self) -> None:
         self.regions: list[_Region] = []

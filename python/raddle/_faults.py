@@ -56,7 +56,7 @@ def _fault(launch: Launch, property: str, witness: Witness) -> Iterator[str]:
     for (file, line), texts in labels.items():
         yield f"  {shortened(file)}:{line}: {linecache.getline(file, line).strip()}"
         yield from (f"    {text}" for text in texts)
-    for name in dict.fromkeys([buffer and buffer.name, *(event.buffer for event in witness.accesses)]):
+    for name in dict.fromkeys([buffer.name if buffer else None, *(event.buffer for event in witness.accesses)]):
         if touched := launch.buffer(name):
             yield f"  {_layout(touched)}"
 

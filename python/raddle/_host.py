@@ -6,7 +6,7 @@ It carries unknown contents through torch's operations, and notices when the pro
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Iterator
+from typing import Any, Iterator, MutableSet
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
@@ -15,8 +15,8 @@ from torch.utils._pytree import tree_map
 from ._cuda import AsCuda, pose_as
 from ._gpus import Gpu
 from ._patches import Patches
-from ._tensors import has_storage, is_integer, tensors_in, unobserved
-from ._unknowns import LARGEST_TABLE, ON_META, UNWRITTEN, Gap, Unknowns
+from ._tensors import has_storage, is_integer, span, tensors_in, unobserved
+from ._unknowns import LARGEST_TABLE, UNWRITTEN, Unknowns
 
 _ALLOCATIONS = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
 _OVERWRITES = {"copy_", "fill_", "zero_", "random_", "uniform_", "normal_"}
@@ -27,11 +27,25 @@ _COMPARISONS = {torch.allclose, torch.equal, torch.Tensor.allclose, torch.Tensor
 class Host:
     def __init__(self) -> None:
         self.unknowns = Unknowns()
+        self.has_skipped_kernel = False
         #: The program has used a result that no kernel computed, so its assertions and errors mean nothing.
         self.has_used_missing_result = False
         #: Why the sizes of later launches may not be those of a run on a GPU.
         self.doubt: str | None = None
-        self._modes = (_Functions(self), _Operators(self))
+        #: The functions under `torch.compile` that ran eagerly, each with the reason.
+        self.eager: dict[str, str] = {}
+        functions = _Functions(self)
+        self._modes = (functions, _Operators(self, functions.resident))
+
+    def start_afresh(self) -> None:
+        """Forgets what the program has done so far, but not which tensors are unknown."""
+        self.has_skipped_kernel = self.has_used_missing_result = False
+        self.doubt, self.eager = None, {}
+
+    def omissions(self) -> list[str]:
+        """Why launches that a GPU would get may be missing."""
+        eager = [f"`{name}` ran without the kernels of torch.compile: {why}" for name, why in self.eager.items()]
+        return [*eager, *([self.doubt] if self.doubt else [])]
 
     def install(self, patches: Patches, gpu: Gpu) -> None:
         run_backward, assert_close = torch.autograd._engine_run_backward, torch.testing.assert_close
@@ -88,10 +102,10 @@ class _Functions(AsCuda):
         return super().__torch_function__(func, types, args, kwargs)
 
 
-class _Operators(TorchDispatchMode):
-    def __init__(self, host: Host) -> None:
+class _Operators(TorchDispatchMode):  # type: ignore[misc]
+    def __init__(self, host: Host, resident: MutableSet[Any]) -> None:
         super().__init__()
-        self._host = host
+        self._host, self._resident = host, resident
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -109,11 +123,12 @@ class _Operators(TorchDispatchMode):
             return self._propagate(func, args, kwargs)
 
     def _propagate(self, func: Any, args: Any, kwargs: Any) -> Any:
-        unknowns, name = self._host.unknowns, func.overloadpacket.__name__
+        name = func.overloadpacket.__name__
         written, read = _effects(func, args, kwargs)
-        gaps = [gap for gap in map(unknowns.gap, read) if gap]
-        gap: Gap | None = max(gaps, key=lambda it: it.is_missing_result, default=None)
-        if ON_META in gaps:
+        is_resident = any(it.untyped_storage() in self._resident for it in tensors_in(args))
+        gaps = [gap for gap in map(self._host.unknowns.gap, read) if gap]
+        has_meta = any(tensor.is_meta for tensor in read)
+        if has_meta:
             args, kwargs = tree_map(lambda it: it.to("meta") if has_storage(it) else it, (args, kwargs))
         try:
             result = func(*args, **kwargs)
@@ -121,19 +136,32 @@ class _Operators(TorchDispatchMode):
             self._host.uses(read)
             raise
         made = tensors_in(result)
+        if is_resident:
+            self._resident |= {tensor.untyped_storage() for tensor in made}
         if not made and not written:
             self._host.uses(read, as_number=True)
-        elif name != "index" and torch.Tag.dynamic_output_shape in func.tags and self._host.uses(read):
-            self._host.doubt = self._host.doubt or f"the size of `{name}` rests on contents that are not known"
-        for tensor in (it for it in written or made if not it.is_meta):
+        elif self._host.uses(_shaping(func, read)):
+            self._host.doubt = self._host.doubt or f"the size of a result of `{name}` is not known"
+        gap = max(gaps, key=lambda it: it.is_missing_result, default=None)
+        for tensor in (it for it in [*written, *made] if not it.is_meta):
             if name in _ALLOCATIONS:
-                unknowns.mark(tensor, UNWRITTEN)
-                # Stray indices would make the host's own operations fail, and differently in each run.
-                if is_integer(tensor) and tensor.untyped_storage().nbytes() <= LARGEST_TABLE:
-                    tensor.untyped_storage().fill_(0)
-            elif gap or (written and not any(tensor is it for it in read)):
-                unknowns.mark(tensor, gap)
-        return written[0] if ON_META in gaps and len(written) == len(made) == 1 else result
+                self._allocate(tensor)
+            elif gap or (any(tensor is it for it in written) and not any(tensor is it for it in read)):
+                self._host.unknowns.mark(tensor, gap)
+        return written[0] if has_meta and len(written) == len(made) == 1 else result
+
+    def _allocate(self, tensor: Any) -> None:
+        self._host.unknowns.mark(span(tensor), UNWRITTEN)
+        # Stray indices would make the host's own operations fail, and differently in each run.
+        if is_integer(tensor) and tensor.untyped_storage().nbytes() <= LARGEST_TABLE:
+            tensor.untyped_storage().fill_(0)
+
+
+def _shaping(func: Any, read: list[Any]) -> list[Any]:
+    """The tensors whose contents decide the shape of an operator's result."""
+    if func in (torch.ops.aten.index.Tensor, torch.ops.aten.masked_select.default):
+        return [mask for mask in read[1:] if mask.dtype == torch.bool]
+    return read if torch.Tag.dynamic_output_shape in func.tags else []
 
 
 def _effects(func: Any, args: Any, kwargs: Any) -> tuple[list[Any], list[Any]]:

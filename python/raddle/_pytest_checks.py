@@ -28,8 +28,9 @@ class Checks:
         self._allow: list[AllowedRace] = []
         self._cleanup = contextlib.ExitStack()
         config.add_cleanup(self._cleanup.close)
-        gpu = config.known_args_namespace.raddle_gpu or DEFAULT_GPU
-        self._recorder = self._cleanup.enter_context(recording(gpu, self._on_launch))
+        options = config.known_args_namespace
+        capturing = recording(options.raddle_gpu or DEFAULT_GPU, options.raddle_inductor, self._on_launch)
+        self._host = self._cleanup.enter_context(capturing).host
 
     def _on_launch(self, launch: Launch) -> None:
         self._launches.add(launch)
@@ -43,7 +44,7 @@ class Checks:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        self._recorder.start_afresh()
+        self._host.start_afresh()
         self._allow = []
         try:
             self._allow = [AllowedRace(*it.args, **it.kwargs) for it in item.iter_markers("raddle_allow_race")]
@@ -60,7 +61,7 @@ class Checks:
             launches.save(self._config.invocation_params.dir / directory, self._allow)
         stop = self._stop(call)
         is_excused = call.excinfo is None or stop is not None
-        is_unreal = self._recorder.has_skipped or self._recorder.host.has_used_missing_result
+        is_unreal = self._host.has_skipped_kernel or self._host.has_used_missing_result
         is_not_run = False
         if faults := self._faults(checked):
             if not is_excused and call.excinfo:
@@ -72,9 +73,9 @@ class Checks:
             is_not_run = True
         report = pytest.TestReport.from_item_and_call(item, call)
         entries = [{**entry, "test": item.nodeid} for entry in checked.to_json()["kernels"]]
-        doubt = self._recorder.host.doubt if call.when != "teardown" else None
+        omissions = [] if call.when == "teardown" else [stop] if stop else self._host.omissions()
         # Pytest-xdist sends a report's attributes to the controller.
-        report.raddle = {"kernels": entries, "is_not_run": is_not_run, "cut_short": stop or doubt}  # type: ignore[attr-defined]
+        vars(report)["raddle"] = {"kernels": entries, "is_not_run": is_not_run, "omissions": omissions}
         return report
 
     def _faults(self, checked: LaunchReport) -> str:
@@ -84,7 +85,7 @@ class Checks:
     def _stop(self, call: pytest.CallInfo[None]) -> str | None:
         """Where the test ended, if that may be only because kernels did not run."""
         error = call.excinfo
-        if call.when == "teardown" or error is None or not self._recorder.host.has_used_missing_result:
+        if call.when == "teardown" or error is None or not self._host.has_used_missing_result:
             return None
         if error.errisinstance((pytest.skip.Exception, pytest.xfail.Exception)):
             return None

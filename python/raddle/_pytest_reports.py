@@ -14,7 +14,7 @@ class Reports:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._kernels: list[dict[str, Any]] = []
-        self._cut_short: dict[str, str] = {}
+        self._omissions: list[str] = []
         self._not_run = 0
 
     def pytest_sessionstart(self) -> None:
@@ -28,8 +28,7 @@ class Reports:
         if found := getattr(report, "raddle", None):
             self._kernels += found["kernels"]
             self._not_run += found["is_not_run"]
-            if found["cut_short"]:
-                self._cut_short[report.nodeid] = found["cut_short"]
+            self._omissions += [f"launches of {report.nodeid} may be missing: {why}" for why in found["omissions"]]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
@@ -42,9 +41,7 @@ class Reports:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         terminalreporter.section("raddle")
-        for test, why in sorted(self._cut_short.items()):
-            terminalreporter.line(f"warning: later launches of {test} may be missing: {why}")
-        for line in summarise(self._kernels):
+        for line in summarise(self._kernels, sorted(self._omissions)):
             terminalreporter.line(line)
         if self._not_run:
             tests = counted(self._not_run, "test")
@@ -54,4 +51,5 @@ class Reports:
         if self._config.option.raddle_json and not hasattr(self._config, "workerinput"):
             file = self._config.invocation_params.dir / self._config.option.raddle_json
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(json.dumps({"version": 1, "kernels": self._kernels}, indent=2) + "\n", encoding="utf-8")
+            report = {"version": 1, "kernels": self._kernels, "warnings": sorted(self._omissions)}
+            file.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")

@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 import torch
 
-from . import _interpret, _triton
+from . import _compile, _interpret, _triton
 from ._errors import RaddleError
 from ._gpus import Gpu
 from ._host import Host
@@ -23,25 +23,19 @@ from ._unknowns import LARGEST_TABLE
 class Recorder:
     """Hands each launch to `on_launch` until `patches` are undone. Without a GPU it poses as `gpu`."""
 
-    def __init__(self, patches: Patches, gpu: Gpu, on_launch: Callable[[Launch], None]) -> None:
+    def __init__(self, patches: Patches, gpu: Gpu, inductor: bool, on_launch: Callable[[Launch], None]) -> None:
         self.host = Host()
-        #: Some kernel was launched and not run.
-        self.has_skipped = False
         self._on_launch = on_launch
         if not _triton.has_driver():
             self.host.install(patches, gpu)
             _triton.stand_in(patches, gpu)
+            _compile.intercept(patches, self.host, inductor=inductor)
         _triton.observe(patches, self._record)
-
-    def start_afresh(self) -> None:
-        """Forgets what the program has done so far, but not which tensors are unknown."""
-        self.has_skipped = self.host.has_used_missing_result = False
-        self.host.doubt = None
 
     def _record(self, call: Call) -> None:
         if min(call.grid) <= 0:
             return
-        self.has_skipped |= call.is_skipped
+        self.host.has_skipped_kernel |= call.is_skipped
         with unobserved():
             try:
                 launch = self._describe(call)

@@ -116,7 +116,7 @@ class Session:
             pictures = [file.read_text(encoding="utf-8") for file in Path(folder).iterdir()]
         if len(pictures) != 1:
             raise RaddleError(f"{len(pictures)} pictures were drawn, and not one; `kernel` chooses a kernel\n{report}")
-        return Picture(pictures[0], "\n".join(line for line in report.rstrip().splitlines() if folder not in line))
+        return Picture(pictures[0], _binary.run(self._settings + query, self._flags, self._directory).rstrip())
 
 
 def _settings(text: str) -> Iterator[str]:

@@ -10,7 +10,8 @@ from ._results import VERDICTS, Verdict, worst
 Entry = Mapping[str, Any]
 
 
-def summarise(entries: Sequence[Entry]) -> Iterator[str]:
+def summarise(entries: Sequence[Entry], warnings: Iterable[str]) -> Iterator[str]:
+    yield from (f"warning: {warning}" for warning in warnings)
     if not entries:
         yield "no Triton kernel was launched, so nothing was checked"
         return

@@ -40,8 +40,8 @@ def span(tensor: Any) -> Any:
 def reach(tensor: Any) -> Any:
     """The elements that a kernel may access.
 
-    With a stride of 0, a view says nothing of how far that dimension goes, and wrappers make such views for kernels that
-    add an index of their own. It reaches to the end of its storage.
+    With a stride of 0, a view says nothing of how far that dimension goes, and wrappers make such views for kernels
+    that add an index of their own. It reaches to the end of its storage.
     """
     if 0 not in tensor.stride() or tensor.numel() == 0:
         return span(tensor)

@@ -32,10 +32,13 @@ if ".".join(triton.__version__.split(".")[:2]) not in SUPPORTED:
         f"pip install 'triton=={SUPPORTED[-1]}.*'"
     )
 
+# These come after the check, since other releases lack some of them.
+# ruff: noqa: E402
 import triton.language as tl
 import triton.testing
 from triton._C.libtriton import ir
-from triton.backends.compiler import GPUTarget
+from triton.backends.driver import GPUDriver
+from triton.backends.nvidia.driver import CudaDriver
 from triton.compiler import ASTSource, CompiledKernel, make_backend
 from triton.compiler.errors import CompileTimeAssertionFailure
 from triton.runtime import Autotuner, JITFunction, driver
@@ -235,11 +238,11 @@ def stand_in(patches: Patches, gpu: Gpu) -> None:
     compile_fully = triton.compile
 
     def compile_idle(src: Any, target: Any = None, options: Any = None, **rest: Any) -> Any:
-        if driver.active is not idle or not isinstance(src, ASTSource):
+        if not isinstance(driver.active, _IdleDriver) or not isinstance(src, ASTSource):
             return compile_fully(src, target, options, **rest)
         # The function keeps both the kernel and this `compile`.
         patches.callback(src.fn.device_caches.clear)
-        return _IdleKernel(src, target or idle.get_current_target(), dict(options or {}))
+        return _IdleKernel(src, target or driver.active.get_current_target(), dict(options or {}))
 
     def attribute(tuner: Any, name: str) -> Any:
         if name == "run" and driver.active is idle:
@@ -253,6 +256,16 @@ def stand_in(patches: Patches, gpu: Gpu) -> None:
         patches.set(triton.testing, name, _bench_once)
     # Libraries subclass the autotuner and override `run`, to keep winners on disk. This takes the place of them all.
     patches.set(Autotuner, "__getattribute__", attribute)
+
+
+@contextlib.contextmanager
+def trial() -> Iterator[None]:
+    """Launches in here are checked, but have no effect on what the program goes on with."""
+    token = _is_trial.set(True)
+    try:
+        yield
+    finally:
+        _is_trial.reset(token)
 
 
 def _bench_once(call: Callable[[], Any], *_: Any, quantiles: Sequence[float] | None = None, **__: Any) -> Any:
@@ -271,23 +284,21 @@ def _run_every_config(tuner: Any, *args: Any, **kwargs: Any) -> Any:
     tuner.nargs = dict(zip(tuner.arg_names, args))
     configs = tuner.prune_configs(kwargs) if len(tuner.configs) > 1 else tuner.configs
     viable = []
-    token = _is_trial.set(True)
-    try:
-        for config in configs if len(configs) > 1 else ():
-            with contextlib.suppress(CompileTimeAssertionFailure):
-                launch(config)
-                viable.append(config)
-    finally:
-        _is_trial.reset(token)
+    for config in configs if len(configs) > 1 else ():
+        with trial(), contextlib.suppress(CompileTimeAssertionFailure):
+            launch(config)
+            viable.append(config)
     tuner.best_config = (viable or configs)[0]
     compiled = launch(tuner.best_config)
     tuner.nargs = None
     return compiled
 
 
-class _IdleDriver:
+class _IdleDriver(CudaDriver):  # type: ignore[misc]
+    """NVIDIA's driver, with none of its library. It asks `torch.cuda` about the device."""
+
     def __init__(self, gpu: Gpu) -> None:
-        self._target = GPUTarget("cuda", 10 * gpu.major + gpu.minor, gpu.warp_size)
+        GPUDriver.__init__(self)
         properties = {
             "max_shared_mem": gpu.shared_memory_per_block_optin,
             "max_num_regs": gpu.regs_per_multiprocessor,
@@ -295,27 +306,7 @@ class _IdleDriver:
             "warpSize": gpu.warp_size,
         }
         self.utils = SimpleNamespace(get_device_properties=lambda device: dict(properties))
-
-    def get_current_target(self) -> Any:
-        return self._target
-
-    def get_current_device(self) -> int:
-        return 0
-
-    def set_current_device(self, device: int) -> None:
-        pass
-
-    def get_current_stream(self, device: int | None = None) -> int:
-        return 0
-
-    def get_benchmarker(self) -> Callable[..., Any]:
-        return _bench_once
-
-    def get_active_torch_device(self) -> Any:
-        return sys.modules["torch"].device("cuda", 0)
-
-    def get_device_interface(self) -> Any:
-        return sys.modules["torch"].cuda
+        self.get_current_stream = lambda device=None: 0
 
 
 class _IdleKernel(CompiledKernel):  # type: ignore[misc]

@@ -1,7 +1,7 @@
 """Tracks which bytes of which tensors would hold something else on a GPU.
 
-A kernel that is not run leaves its outputs unknown, and so is all that torch computes from them. Memory that nothing has
-written yet is unknown too. Bytes that are not marked here are taken as facts in proofs, so a doubt counts as unknown.
+A kernel that is not run leaves its outputs unknown, and so is all that torch computes from them. Memory that nothing
+has written yet is unknown too. Proofs take unmarked bytes as facts, so where there is doubt a byte is marked.
 """
 
 from __future__ import annotations

@@ -19,6 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     option("--raddle-strict", action="store_true", help="an unknown verdict fails its test too")
     option("--raddle-timeout", type=seconds, metavar="SECONDS", help=f"for each launch, or 0 ({DEFAULT_TIMEOUT})")
     option("--raddle-gpu", choices=list(GPUS), help=f"the GPU to pose as where there is none ({DEFAULT_GPU})")
+    option("--raddle-inductor", action="store_true", help="without a GPU, check the kernels of torch.compile too")
 
 
 def seconds(text: str) -> float:
@@ -40,7 +41,7 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.option.raddle:
         _start(config)
-    for name in ("json", "save", "strict", "timeout", "gpu"):
+    for name in ("json", "save", "strict", "timeout", "gpu", "inductor"):
         if not config.option.raddle and getattr(config.option, f"raddle_{name}"):
             raise pytest.UsageError(f"--raddle-{name} needs --raddle")
 
