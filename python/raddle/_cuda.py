@@ -6,11 +6,14 @@ Wrappers read `x.device` to choose their grids. With a plain CPU tensor they lau
 from __future__ import annotations
 
 import contextlib
+import functools
+import itertools
 import weakref
 from typing import Any, Callable
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils import checkpoint
 
 from ._gpus import Gpu
 from ._patches import Patches
@@ -80,7 +83,7 @@ def _is_cuda(device: Any) -> bool:
 
 
 def pose_as(patches: Patches, gpu: Gpu) -> None:
-    """Answers the questions that programs put to `torch.cuda`."""
+    """Answers the questions that programs put to `torch.cuda` and `torch.accelerator`."""
     stream, generator = _Stream(), _PhiloxGenerator()
     answers = {
         "is_available": True,
@@ -88,6 +91,8 @@ def pose_as(patches: Patches, gpu: Gpu) -> None:
         "is_current_stream_capturing": False,
         "device_count": 1,
         "current_device": 0,
+        "current_device_index": 0,
+        "current_accelerator": torch.device("cuda"),
         "get_device_name": gpu.name,
         "get_device_capability": (gpu.major, gpu.minor),
         "get_device_properties": gpu,
@@ -95,10 +100,15 @@ def pose_as(patches: Patches, gpu: Gpu) -> None:
         "current_stream": stream,
         "default_stream": stream,
         **dict.fromkeys(("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved"), 0),
-        **dict.fromkeys(("init", "set_device", "set_stream", "synchronize", "reset_peak_memory_stats")),
+        **dict.fromkeys(
+            ("init", "set_device", "set_device_index", "set_stream", "synchronize", "reset_peak_memory_stats")
+        ),
     }
-    for name, answer in answers.items():
-        patches.set(torch.cuda, name, _constant(answer))
+    for module, name in itertools.product((torch.cuda, torch.accelerator), answers):
+        if hasattr(module, name):
+            patches.set(module, name, _constant(answers[name]))
+    for name in ("is_autocast_enabled", "set_autocast_enabled", "get_autocast_dtype", "set_autocast_dtype"):
+        patches.set(torch, name, functools.partial(_for_host, getattr(torch, name)))
     stand_ins = {
         "device": _Selection,
         "device_of": _Selection,
@@ -112,8 +122,18 @@ def pose_as(patches: Patches, gpu: Gpu) -> None:
     for name, stand_in in stand_ins.items():
         patches.set(torch.cuda, name, stand_in)
     patches.set(torch, "Generator", _Generator)
+    # Checkpointing notes a tensor's device inside a call, and compares it outside.
+    checks = {
+        **checkpoint._allowed_determinism_checks_to_fns,
+        "default": lambda it: {"shape": it.shape, "dtype": it.dtype},
+    }
+    patches.set(checkpoint, "_allowed_determinism_checks_to_fns", checks)
     # FlagGems does not ask torch, and without this looks for `nvidia-smi`.
     patches.set_variable("GEMS_VENDOR", "nvidia")
+
+
+def _for_host(setting: Callable[..., Any], device_type: str = "cuda", *args: Any) -> Any:
+    return setting("cpu" if device_type == "cuda" else device_type, *args)
 
 
 def _constant(answer: Any) -> Callable[..., Any]:
@@ -140,6 +160,7 @@ class _Stream(_Selection):
     device = _CUDA
     synchronize = wait_stream = wait_event = wait = record = _constant(None)
     query = _constant(True)
+    is_capturing = _constant(False)
     elapsed_time = _constant(1.0)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

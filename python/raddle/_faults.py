@@ -9,6 +9,7 @@ from typing import Iterable, Iterator, Sequence
 
 from ._launch import Buffer, Launch
 from ._results import Check, Event, Witness
+from ._summary import counted
 
 _VERBS = {"load": "reads", "store": "writes", "atomic": "atomically updates"}
 _HEADLINES = {
@@ -74,5 +75,5 @@ def _action(launch: Launch, event: Event) -> str:
 
 def _layout(buffer: Buffer) -> str:
     text = f"`{buffer.name}` is {buffer.dtype}{list(buffer.shape)} with strides {buffer.strides}"
-    text += f", and spans {(buffer.size or 0) // buffer.itemsize} elements"
+    text += f", and spans {counted((buffer.size or 0) // buffer.itemsize, 'element')}"
     return text + (f"; it starts at byte {buffer.alias[1]} of `{buffer.alias[0]}`" if buffer.alias else "")

@@ -17,9 +17,9 @@ from ._errors import RaddleError
 from ._launch import Launch
 from ._results import Answer, Verdict, Witness
 
-_FLAGS = ("--no-safe-if", "--jobs=1", "--timeout=5")
+_FLAGS = ("--no-safe-if", "--jobs=1", "--timeout=2")
 _FIRST_WRAPPED_INDEX = 2**31
-_MOST_ROWS_OF_GRID = 65535
+_LARGEST_GRID_YZ = 65535
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def find_headroom(launch: Launch) -> Headroom | None:
     with tempfile.TemporaryDirectory(prefix="raddle-") as folder:
         lines = [launch.kernel.save(Path(folder, "kernel"))]
         lines += [f"assume {name} {'>=' if name in grows and it > 0 else '=='} {it}" for name, it in tested.items()]
-        lines += [f"assume {axis} <= {max(tested[axis], _MOST_ROWS_OF_GRID)}" for axis in ("grid.y", "grid.z")]
+        lines += [f"assume {axis} <= {max(tested[axis], _LARGEST_GRID_YZ)}" for axis in ("grid.y", "grid.z")]
         lines += ["property wraps = never a: misuse where a.wrapped", "check wraps"]
         try:
             check = Answer.from_json(_binary.ask("\n".join(lines), _FLAGS, Path(folder))[0]).checks["wraps"]

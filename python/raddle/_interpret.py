@@ -19,6 +19,7 @@ from ._unknowns import LARGEST_TABLE, Gap, Unknowns
 # The limits count work and not time, so that verdicts do not depend on the machine.
 _MOST_ACCESSES = 2000
 _MOST_ELEMENTS = 4 << 20
+_MOST_OPERATIONS = 200_000
 
 
 class _Copy:
@@ -33,7 +34,12 @@ class _Sandbox:
     def __init__(self, tensors: Sequence[Any], unknowns: Unknowns) -> None:
         self.copies = {tensor.untyped_storage(): _Copy(tensor, unknowns) for tensor in tensors}
         self._spans = [(self.locate(it), self.locate(it) + reach(it).nbytes, it) for it in tensors]
-        self._accesses = self._elements = 0
+        self._accesses = self._elements = self._operations = 0
+
+    def count_operation(self) -> None:
+        self._operations += 1
+        if self._operations > _MOST_OPERATIONS:
+            raise RaddleError("it is too long")
 
     def locate(self, pointer: Any) -> int:
         tensor = as_tensor(pointer)
@@ -87,5 +93,5 @@ def _run(call: Call, unknowns: Unknowns) -> _Sandbox:
     if math.prod(call.grid) > _MOST_ACCESSES or any(it.untyped_storage().nbytes() > LARGEST_TABLE for it in tensors):
         raise RaddleError("it is too large")
     sandbox = _Sandbox(tensors, unknowns)
-    call.interpret(sandbox.locate, sandbox.admit)
+    call.interpret(sandbox)
     return sandbox

@@ -64,3 +64,10 @@ class Kernel:
 
     def _accesses_at(self, event: Event) -> list[Access]:
         return [it for it in self._accesses if (event.file, event.line, event.column) in it.places]
+
+
+def parameter_name(name: str, place: int) -> str:
+    """The Python name, unless MLIR cannot spell it or raddle would take it for a position."""
+    if not name.isascii():
+        return f"arg{place}"
+    return f"_{name}" if re.match(r"arg\d", name) and name != f"arg{place}" else name

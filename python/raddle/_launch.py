@@ -14,7 +14,9 @@ from ._binary import quoted
 from ._errors import RaddleError
 from ._kernel import Kernel
 
-_EVERY_LINE = "line 1..1000000"
+WIDEST_ACCESS = 16
+#: In an `allow race` statement, for any two accesses.
+ANYWHERE = "between line 1..1000000 and line 1..1000000"
 _PREAMBLE = """\
 // To cover more launches, delete a line, or turn `arg n = 64` into `assume n <= 4096`. A size may be an expression.
 // The IR is specialised: constants and integers that were 1 are built in, and multiples of 16 are taken to stay so."""
@@ -30,6 +32,8 @@ class Buffer:
     itemsize: int = 1
     shape: tuple[int, ...] = ()
     strides: tuple[int, ...] = ()
+    #: How many bytes its address lies past a multiple of 16.
+    misalignment: int = 0
     #: The parameter that it overlaps, and how many bytes on from that one it starts.
     alias: tuple[str, int] | None = None
     contents: bytes | None = field(default=None, repr=False)
@@ -80,7 +84,8 @@ class Launch:
     def digest(self) -> str:
         """The same for equal launches, in any process."""
         buffers = [
-            (it.name, it.size, it.dtype, it.shape, it.strides, it.alias, bool(it.contents)) for it in self.buffers
+            (it.name, it.size, it.dtype, it.shape, it.strides, it.misalignment, it.alias, bool(it.contents))
+            for it in self.buffers
         ]
         facts = (self.kernel.name, self.kernel.ir, self.grid, self.scalars, buffers, self.doubt, self.obstacle)
         return hashlib.sha256(
@@ -100,8 +105,13 @@ class Launch:
         lines += [f"arg {name} = {value!r}" for name, value in self.scalars if math.isfinite(value)]
         for buffer in self.buffers:
             lines += _buffer_statements(buffer, path)
+        if starts := [f"a.buffer == {it.name} ? {it.misalignment} : " for it in self.buffers if it.misalignment]:
+            lines.append("// Some tensors start inside their allocations, so this stands for the usual `alignment`.")
+            lines.append(
+                f"property alignment = never a: access where (a.offset + ({''.join(starts)}0)) % a.alignment != 0"
+            )
         lines += [
-            f"allow race between {_EVERY_LINE} and {_EVERY_LINE} in {name} because {quoted(race.reason)}"
+            f"allow race {ANYWHERE} in {name} because {quoted(race.reason)}"
             for race in allow
             for name in race.buffers(self)
         ]

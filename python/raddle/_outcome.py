@@ -6,11 +6,11 @@ contents that the program never has. Such a fault counts as unknown.
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Any, Iterator, Mapping
 
 from ._faults import describe
 from ._headroom import Headroom
-from ._launch import Launch
+from ._launch import ANYWHERE, WIDEST_ACCESS, Launch
 from ._results import Check, Displayed, Verdict, Witness, worst
 
 
@@ -22,9 +22,10 @@ class Outcome(Displayed):
         self._checks = [_judge(launch, check) for check in entry["checks"]]
         self.checks = {check["property"]: Check.from_json(check) for check in self._checks}
         self.verdict: Verdict = worst(check.verdict for check in self.checks.values()) or "unknown"
-        computed = [f"{it.name} has its contents {it.remark}" for it in launch.buffers if it.contents and it.remark]
-        self.assumptions: tuple[str, ...] = (*entry["assumptions"], *computed)
-        self.warnings: tuple[str, ...] = (*entry.get("warnings", ()), *([launch.doubt] if launch.doubt else []))
+        self.assumptions = tuple(_assumptions(launch, entry["assumptions"]))
+        # An allowance covers all of a test's launches, so it is no news that it matches no race in one of them.
+        warnings = [warning for warning in entry.get("warnings", ()) if ANYWHERE not in warning]
+        self.warnings: tuple[str, ...] = (*warnings, *([launch.doubt] if launch.doubt else []))
         has_wrapped = "overflow" in self.checks and self.checks["overflow"].verdict == "refuted"
         #: The size from which the kernel's offsets would wrap, unless they do already.
         self.headroom = None if has_wrapped else headroom
@@ -59,7 +60,21 @@ def unchecked_entry(reason: str) -> dict[str, Any]:
     return {"assumptions": [], "checks": [_unknown({"property": "all"}, f"the launch could not be checked: {reason}")]}
 
 
+def _assumptions(launch: Launch, stated: list[str]) -> Iterator[str]:
+    starts = [
+        f"{it.name} starts {it.misalignment} past a multiple of {WIDEST_ACCESS}"
+        for it in launch.buffers
+        if it.misalignment
+    ]
+    # The launch's own `alignment` property does not use the prover's assumption about where pointers start.
+    yield from (assumption for assumption in stated if not (starts and assumption.startswith("for alignment")))
+    yield from starts
+    yield from (f"{it.name} has its contents {it.remark}" for it in launch.buffers if it.contents and it.remark)
+
+
 def _judge(launch: Launch, check: dict[str, Any]) -> dict[str, Any]:
+    if "allowed" in check:
+        check = {**check, "allowed": [statement.replace(f" {ANYWHERE}", "") for statement in check["allowed"]]}
     if check["verdict"] == "proved" and check["property"] == "bounds":
         if sizeless := check.get("unchecked"):
             return _unknown(check, f"no size is known for {', '.join(sizeless)}")

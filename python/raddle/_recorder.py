@@ -13,9 +13,9 @@ from ._errors import RaddleError
 from ._gpus import Gpu
 from ._host import Host
 from ._kernel import Kernel
-from ._launch import Buffer, Launch
+from ._launch import WIDEST_ACCESS, Buffer, Launch
 from ._patches import Patches
-from ._tensors import as_tensor, overlapping, reach, unobserved
+from ._tensors import as_tensor, overlapping, reach, start_of, unobserved
 from ._triton import Call
 from ._unknowns import LARGEST_TABLE
 
@@ -40,8 +40,9 @@ class Recorder:
             try:
                 launch = self._describe(call)
                 written = [pointer for name, pointer in call.pointers.items() if launch.kernel.may_write(name)]
-            except RaddleError as error:
-                launch = Launch(Kernel(call.name, "", ""), call.grid, (), (), obstacle=str(error), caller=call.caller)
+            except Exception as error:  # Whatever raddle makes of a launch, it must still reach the GPU.
+                obstacle = str(error) if isinstance(error, RaddleError) else repr(error)
+                launch = Launch(Kernel(call.name, "", ""), call.grid, (), (), obstacle=obstacle, caller=call.caller)
                 written = list(call.values)
             if call.is_skipped and not call.is_trial:
                 _interpret.perform(call, written, self.host.unknowns)
@@ -67,7 +68,8 @@ class Recorder:
         if tensor is None:
             return Buffer(name, size=None, remark="it is not a tensor")
         elements, dtype = reach(tensor), str(tensor.dtype).replace("torch.", "")
-        buffer = Buffer(name, elements.nbytes, dtype, tensor.element_size(), tuple(tensor.shape), tensor.stride())
+        layout = (tensor.element_size(), tuple(tensor.shape), tensor.stride())
+        buffer = Buffer(name, elements.nbytes, dtype, *layout, misalignment=start_of(tensor) % WIDEST_ACCESS)
         if not kernel.is_steered_by(name):
             return buffer
         if reason := self._why_not_captured(elements):

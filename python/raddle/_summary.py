@@ -47,7 +47,7 @@ def _remarks(entries: Sequence[Entry]) -> Iterator[str]:
             if check["verdict"] == "refuted":
                 yield f"{check['property']} refuted" + (f" in {entry['test']}" if "test" in entry else "")
             elif check["verdict"] == "unknown":
-                reasons.setdefault(check["reason"], []).append(check["property"])
+                reasons.setdefault(check["reason"].splitlines()[0], []).append(check["property"])
             yield from check.get("allowed", ())
         yield from (f"{', '.join(properties)} unknown: {reason}" for reason, properties in reasons.items())
         yield from (f"warning: {warning}" for warning in entry.get("warnings", ()))

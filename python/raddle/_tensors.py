@@ -72,14 +72,18 @@ def as_tensor(pointer: Any) -> Any:
     return None
 
 
+def start_of(tensor: Any) -> int:
+    """A tensor's address, where each meta storage starts at 0."""
+    return int(tensor.storage_offset() * tensor.element_size() if tensor.is_meta else tensor.data_ptr())
+
+
 def overlapping(tensors: Mapping[str, Any]) -> list[dict[str, int]]:
     """Each group of tensors that share bytes, with the distance of each from the start of the first."""
     ranges = []
     for name, tensor in tensors.items():
         # Two storages can wrap the same memory, so addresses are compared where there are any.
         memory = id(tensor.untyped_storage()) if tensor.is_meta else 0
-        start = tensor.storage_offset() * tensor.element_size() if tensor.is_meta else tensor.data_ptr()
-        ranges.append(((memory, start), (memory, start + reach(tensor).nbytes), name))
+        ranges.append(((memory, start_of(tensor)), (memory, start_of(tensor) + reach(tensor).nbytes), name))
     groups: list[dict[str, int]] = []
     origin, furthest = 0, (-1, 0)
     for start, end, name in sorted((it for it in ranges if it[0] < it[1]), key=lambda it: it[0]):

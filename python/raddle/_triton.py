@@ -15,13 +15,13 @@ import sys
 import traceback
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator, Protocol, Sequence
 
 import triton
 
 from ._errors import RaddleError, UnsupportedError
 from ._gpus import Gpu
-from ._kernel import Kernel
+from ._kernel import Kernel, parameter_name
 from ._patches import Patches
 
 SUPPORTED = ("3.8", "3.9")
@@ -55,6 +55,19 @@ class _Pointer:
     target: Any
 
 
+class Sandbox(Protocol):
+    """Gives the interpreter its memory, and stops it by raising."""
+
+    def locate(self, pointer: Any) -> int:
+        """The address that the kernel gets for an argument."""
+
+    def admit(self, addresses: Any, width: int, reads: bool, writes: bool) -> None:
+        """Comes before each access. The interpreter uses raw pointers, so this must refuse any that is not safe."""
+
+    def count_operation(self) -> None:
+        """Comes before each step of arithmetic."""
+
+
 class Call:
     """A launch as Triton hands it to the driver."""
 
@@ -84,12 +97,12 @@ class Call:
         leaves = [
             leaf for name, value in self._bound.items() for leaf in _leaves(name, signature[name], value, is_native)
         ]
-        return {name if name.isascii() else f"arg{place}": value for place, (name, value) in enumerate(leaves)}
+        return {parameter_name(name, place): value for place, (name, value) in enumerate(leaves)}
 
     @property
     def kernel(self) -> Kernel:
         text = self._compiled.asm[self._suffix]
-        return _named_kernel(text, self._suffix, self._compiled.src.fn.fn.__code__.co_filename, tuple(self._arguments))
+        return _named_kernel(text, self._suffix, self._compiled.src.fn.file_name, tuple(self._arguments))
 
     @property
     def constants(self) -> tuple[tuple[str, str], ...]:
@@ -100,10 +113,8 @@ class Call:
         """The nearest line that is neither Triton's nor that of a wrapper round a kernel, such as an autotuner."""
         for frame, line in traceback.walk_stack(sys._getframe()):
             package = frame.f_globals.get("__name__", "").partition(".")[0]
-            is_wrapper = frame.f_code.co_name == "run" and isinstance(
-                frame.f_locals.get("self"), triton.KernelInterface
-            )
-            if package not in ("triton", __package__) and not is_wrapper:
+            owner = frame.f_locals.get("self") if frame.f_code.co_name == "run" else None
+            if package not in ("triton", __package__) and not isinstance(owner, triton.KernelInterface):
                 return f"{frame.f_code.co_filename}:{line}"
         return ""
 
@@ -138,15 +149,11 @@ class Call:
                 return dict(zip(given, self.values))
         raise RaddleError(f"the launch has {len(self.values)} arguments for {len(names)} parameters")
 
-    def interpret(self, locate: Callable[[Any], int], admit: Callable[[Any, int, bool, bool], None]) -> None:
-        """Runs the kernel in Triton's interpreter, with each tensor at the address that `locate` gives for it.
-
-        Before each access, `admit` gets the addresses, the bytes at each, and whether it reads and whether it writes.
-        The interpreter uses raw pointers, so `admit` must raise for any address that is not safe.
-        """
+    def interpret(self, sandbox: Sandbox) -> None:
+        """Runs the kernel in Triton's interpreter."""
         source = self._compiled.src
         values = {**self._bound, **self._constants}
-        with _interpreter(admit) as (interpreter, rewrite):
+        with _interpreter(sandbox) as (interpreter, rewrite):
 
             def convert(kind: Any, value: Any) -> Any:
                 if isinstance(kind, tuple):
@@ -154,7 +161,7 @@ class Call:
                 if kind == "constexpr" and type(value) is not int:
                     return value
                 element = tl.str_to_ty("i32" if kind == "constexpr" else kind, None)
-                number = locate(value) if element.is_ptr() else value
+                number = sandbox.locate(value) if element.is_ptr() else value
                 array = interpreter.np.array([number], dtype=interpreter._get_np_dtype(element))
                 return tl.tensor(interpreter.TensorHandle(array, element), element)
 
@@ -209,26 +216,24 @@ def has_driver() -> bool:
 def observe(patches: Patches, record: Callable[[Call], None]) -> None:
     """Calls `record` before each launch."""
     launcher_of = CompiledKernel.run.fget
-
-    def run(compiled: Any) -> Callable[..., Any]:
-        launcher = launcher_of(compiled)
-        return _ObservedLauncher(launcher, lambda launched: record(Call(compiled, launched)), patches)
-
-    patches.set(CompiledKernel, "run", property(run))
+    patches.set(_ObservedLauncher, "observers", (record,))
+    patches.set(CompiledKernel, "run", property(lambda compiled: _ObservedLauncher(compiled, launcher_of(compiled))))
 
 
 class _ObservedLauncher:
-    """Callers may read a launcher's attributes, and keep it after the capture has ended."""
+    """Callers may read a launcher's attributes, and may keep it beyond one capture and into the next."""
 
-    def __init__(self, launcher: Any, record: Callable[[Sequence[Any]], None], patches: Patches) -> None:
-        self._launcher, self._record, self._patches = launcher, record, patches
+    observers: tuple[Callable[[Call], None], ...] = ()
+
+    def __init__(self, compiled: Any, launcher: Any) -> None:
+        self._compiled, self._launcher = compiled, launcher
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._launcher, name)
 
     def __call__(self, *launched: Any) -> Any:
-        if self._patches.are_applied:
-            self._record(launched)
+        for record in self.observers:
+            record(Call(self._compiled, launched))
         return self._launcher(*launched)
 
 
@@ -372,7 +377,7 @@ def _first_ir(src: Any, target: Any, backend: Any, options: Any) -> dict[str, st
 
 
 @contextlib.contextmanager
-def _interpreter(admit: Callable[..., None]) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
+def _interpreter(sandbox: Sandbox) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
     """Triton's interpreter, and a function that readies a kernel for it. It patches `triton.language` meanwhile."""
     from triton.runtime import interpreter
 
@@ -389,10 +394,14 @@ def _interpreter(admit: Callable[..., None]) -> Iterator[tuple[Any, Callable[[An
             # NumPy has no such floats, and the interpreter computes with their bits.
             if reads and (element.is_bf16() or element.is_fp8()):
                 raise RaddleError(f"it reads {element}")
-            admit(addresses.ravel(), max(element.primitive_bitwidth // 8, 1), reads, writes)
+            sandbox.admit(addresses.ravel(), max(element.primitive_bitwidth // 8, 1), reads, writes)
             return access(*args, **kwargs)
 
         patches.set(builder, name, guarded)
+
+    def compute(*args: Any, compute_freely: Any = builder.binary_op, **kwargs: Any) -> Any:
+        sandbox.count_operation()
+        return compute_freely(*args, **kwargs)
 
     @functools.lru_cache(maxsize=None)
     def rewrite(function: Any) -> Any:
@@ -406,6 +415,7 @@ def _interpreter(admit: Callable[..., None]) -> Iterator[tuple[Any, Callable[[An
         guard("create_masked_store", 0, 2, reads=False, writes=True)
         guard("create_atomic_cas", 0, None, reads=True, writes=True)
         guard("create_atomic_rmw", 1, 3, reads=True, writes=True)
+        patches.set(builder, "binary_op", compute)
         patches.set(JITFunction, "__call__", lambda function, *args, **kwargs: rewrite(function)(*args, **kwargs))
         patches.callback(interpreter._patch_lang(SimpleNamespace(__globals__={"tl": tl, "core": tl.core})).restore)
         yield interpreter, rewrite

@@ -8,6 +8,8 @@ import raddle
 import torch
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 
@@ -167,3 +169,40 @@ def test_an_allowed_race_covers_only_its_tensor():
     report = launches.check(allow=[raddle.AllowedRace("out", reason='any "winner" will do')])
     assert report.verdict == "proved"
     assert "winner" in str(report)
+
+
+@triton.jit
+def store_word(target, source):
+    tl.store(target.to(tl.pointer_type(tl.int32)), tl.load(source).to(tl.int32))
+
+
+@pytest.mark.parametrize(("target", "source", "verdict"), [(1, 16, "refuted"), (4, 16, "proved"), (16, 1, "proved")])
+def test_alignment_goes_by_where_each_view_starts(target, source, verdict):
+    with raddle.capture() as launches:
+        storage = torch.zeros(64, dtype=torch.int8)
+        store_word[(1,)](storage[target:], storage[source:])
+    assert launches.check()[0].checks["alignment"].verdict == verdict
+
+
+@triton.jit
+def awkward_names(shared, grid, null, arg0, größe, *rest):
+    tl.store(shared + grid + null + größe + rest[0], tl.load(arg0))
+
+
+def test_names_that_mean_something_else_to_the_query_language():
+    with raddle.capture() as launches:
+        for size in (9, 8):
+            awkward_names[(1,)](torch.empty(size), 2, 2, torch.empty(1), 2, 2)
+    assert [outcome.verdict for outcome in launches.check()] == ["proved", "refuted"]
+
+
+@gluon.jit
+def fill_in_gluon(out):
+    gl.store(out + gl.arange(0, 128, layout=gl.BlockedLayout([1], [32], [4], [0])), 1.0)
+
+
+def test_gluon_kernels():
+    with raddle.capture() as launches:
+        for size in (128, 127):
+            fill_in_gluon[(1,)](torch.empty(size))
+    assert [outcome.verdict for outcome in launches.check()] == ["proved", "refuted"]

@@ -8,6 +8,7 @@ import kernels
 import pytest
 import raddle
 import torch
+import torch.utils.checkpoint
 import triton
 import triton.language as tl
 
@@ -64,6 +65,19 @@ def test_moving_to_the_gpu_copies_only_what_is_on_the_host():
         assert derived.to("cuda:0") is derived.cuda() is derived
         layer = torch.nn.Linear(4, 2).to("cuda", torch.float64)
         assert layer(torch.randn(4, generator=torch.Generator("cuda"), device="cuda").double()).device.type == "cuda"
+
+
+def test_a_training_step_works_as_on_a_gpu():
+    with raddle.capture() as launches:
+        torch.manual_seed(0)
+        layer = torch.nn.Linear(4, 50, device="cuda")
+        optimiser = torch.optim.AdamW(layer.parameters())
+        with torch.autocast("cuda", torch.bfloat16):
+            hidden = torch.utils.checkpoint.checkpoint(layer, torch.ones(4, device="cuda"), use_reentrant=False)
+        Identity.apply(hidden).sum().backward()
+        optimiser.step()
+        torch.cuda.synchronize()
+    assert [buffer.dtype for buffer in launches[0].buffers] == ["bfloat16", "float32"]
 
 
 @triton.autotune(
