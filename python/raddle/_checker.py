@@ -71,7 +71,7 @@ class Checker:
 
     def __init__(self, timeout: float | None = None, jobs: int | None = None) -> None:
         self._flags = ["--no-safe-if", "--jobs=1", f"--timeout={DEFAULT_TIMEOUT if timeout is None else timeout}"]
-        self._pool = ThreadPoolExecutor(jobs or os.cpu_count(), thread_name_prefix="raddle")
+        self._pool = ThreadPoolExecutor(jobs or cores(), thread_name_prefix="raddle")
         self._entries: dict[tuple[str, tuple[AllowedRace, ...]], Future[dict[str, Any]]] = {}
         self._headroom: dict[tuple[str, str], Future[Headroom | None]] = {}
 
@@ -105,3 +105,8 @@ class Checker:
             except RaddleError as error:
                 return unchecked_entry(str(error).strip())
         return entry
+
+
+def cores() -> int:
+    """Those that this process may use, which in a container can be far fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

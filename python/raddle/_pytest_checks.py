@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from typing import Any, Callable
 
 import pytest
 
 from . import _binary
 from ._capture import Launches, recording
-from ._checker import Checker, LaunchReport
+from ._checker import Checker, LaunchReport, cores
 from ._errors import RaddleError
 from ._faults import shortened
 from ._gpus import DEFAULT_GPU
@@ -39,7 +38,7 @@ class Checks:
 
     def pytest_sessionstart(self) -> None:
         workers = getattr(self._config, "workerinput", {}).get("workercount", 1)
-        self._checker = Checker(self._config.option.raddle_timeout, max((os.cpu_count() or 1) // workers, 1))
+        self._checker = Checker(self._config.option.raddle_timeout, max(cores() // workers, 1))
         self._cleanup.callback(self._checker.close)
 
     @pytest.hookimpl(tryfirst=True)
