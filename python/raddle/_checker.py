@@ -17,7 +17,7 @@ from ._results import Displayed, Verdict, worst
 from ._summary import summarise
 
 #: In seconds, for each launch. One that is still open by then seldom closes later, and its test is waiting.
-DEFAULT_TIMEOUT = 10
+DEFAULT_TIMEOUT = 5
 
 
 class LaunchReport(Displayed, Sequence[Outcome]):
@@ -98,10 +98,13 @@ class Checker:
     def _run(self, launch: Launch, allow: Sequence[AllowedRace]) -> dict[str, Any]:
         if launch.obstacle:
             return unchecked_entry(launch.obstacle)
+        # Further faults take long to find. They matter where the first may rest on contents that are not known.
+        may_doubt = any(buffer.contents is None and buffer.remark for buffer in launch.buffers)
+        flags = self._flags if may_doubt else [*self._flags, "--max-faults=1"]
         with tempfile.TemporaryDirectory(prefix="raddle-") as folder:
             script = launch.save(Path(folder, "launch.rad"), allow).read_text(encoding="utf-8")
             try:
-                (entry,) = _binary.ask(script, self._flags, Path(folder))
+                (entry,) = _binary.ask(script, flags, Path(folder))
             except RaddleError as error:
                 return unchecked_entry(str(error).strip())
         return entry
