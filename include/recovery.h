@@ -6,6 +6,11 @@
 // In the host's half a use of the stand-in yields anything, and may change all that it is given.
 #ifdef __RADDLE_HOST_HALF
 extern "C" struct __raddle_stand_in *__raddle_undeclared(...);
+// An object is refused. The real function might call it, as one does a lambda, and its code would be compiled only then.
+template <class T> const volatile void *__raddle_given(T &operand) {
+  static_assert(!__is_class(T) || __is_base_of(__raddle_stand_in, T), "an object is given to a name that is not declared");
+  return (const volatile void *)__builtin_addressof(operand);
+}
 #define __RADDLE_USE(...) return *__raddle_undeclared(__VA_ARGS__);
 #define __RADDLE_TAKE(...) __raddle_undeclared(__VA_ARGS__);
 #define __RADDLE_YIELD(T)          \
@@ -27,10 +32,10 @@ extern "C" struct __raddle_stand_in *__raddle_undeclared(...);
 struct alignas(__RADDLE_STAND_IN_BYTES & -__RADDLE_STAND_IN_BYTES) __raddle_stand_in {
   char __raddle_bytes[__RADDLE_STAND_IN_BYTES];
   __raddle_stand_in() {}
-  template <class... T> __raddle_stand_in(T &&...all) { __RADDLE_TAKE(__builtin_addressof(all)...) }
+  template <class... T> __raddle_stand_in(T &&...all) { __RADDLE_TAKE(__raddle_given(all)...) }
   template <class T> operator T() const { __RADDLE_YIELD(T) }
-  template <class... T> __raddle_stand_in &operator()(T &&...all) const { __RADDLE_USE(__builtin_addressof(all)...) }
-  template <class T> __raddle_stand_in &operator[](T &&) const { __RADDLE_USE() }
+  template <class... T> __raddle_stand_in &operator()(T &&...all) const { __RADDLE_USE(__raddle_given(all)...) }
+  template <class T> __raddle_stand_in &operator[](T &&index) const { return (*this)(index); }
   __raddle_stand_in *operator->() const { return &**this; }
   __raddle_stand_in &operator*() const { __RADDLE_USE() }
   bool operator!() const { __RADDLE_YIELD(bool) }

@@ -247,6 +247,9 @@ fn conditions_say_what_the_host_leaves_unchecked() {
         && t->stride[0] == 4 && t->stride[1] == 4 * 4096 && t->stride[2] == 4 * 4096 * 512";
     assert_eq!(checked(TENSOR, "race", &[&condition]).0, Some(0), "{condition}");
     assert_eq!(checked(TENSOR, "race", &[&condition, dense]).0, Some(0), "{condition}");
+    let shaped = "__global__ void fill(int* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }\n\
+                  dim3 blocks;\nvoid filled(int* out, dim3 threads) { fill<<<blocks, threads>>>(out); }\n";
+    assert_eq!(checked(shaped, "race", &[]).1, "threads.y == 1 && threads.z == 1 && blocks.y == 1 && blocks.z == 1");
     assert_eq!(checked(LOOKUP, "bounds", &[]).1, "all i in 0..500: ids[i] >= 0 && ids[i] < 7000");
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::inputs::Dependences;
 use crate::analysis::PointsTo;
-use crate::ir::{Action, HostLog, Op, Space, Type, Value};
+use crate::ir::{Action, HostLog, Instruction, Op, Space, Type, Value};
 use crate::model::{Kernel, walk_instructions};
 
 pub struct PointerCopies<'a> {
@@ -16,9 +16,10 @@ pub struct PointerCopies<'a> {
     stores: Vec<StoredPointer>,
 }
 
-/// A store of something that was made of a pointer which is an input.
+/// A write that may put a pointer into memory.
 struct StoredPointer {
-    root: Value,
+    /// The allocation that it is made of. `None` for any other, which may be anything that the host can load.
+    allocation: Option<Value>,
     is_on_stack: bool,
 }
 
@@ -26,36 +27,48 @@ impl<'a> PointerCopies<'a> {
     /// Of the model that still has its loads and stores.
     pub fn of(function: &'a Kernel) -> Self {
         let points_to = PointsTo::of(function);
-        let is_log = |id: &_| HostLog::is_name(&function.interface.buffer(*id).name);
-        let is_slot = |id: &_| function.interface.buffer(*id).space == Space::Private;
-        let (mut loaded, mut inputs, mut values) = (FxHashSet::default(), FxHashSet::<Value>::default(), Vec::new());
-        walk_instructions(&function.body, &mut |instruction| match &instruction.action {
-            Action::Load(_) => loaded.extend(&instruction.results),
-            Action::Compute(Op::Any, _) => inputs.extend(&instruction.results),
-            Action::Store(access, stored) => {
-                let buffers = points_to.at(access.pointer).buffers();
-                let is_on_stack = buffers.is_some_and(|it| it.iter().all(is_slot));
-                // An optimiser copies a pointer as an integer of its size, too.
-                let wide = stored.iter().filter(|it| function.type_of(**it).bytes() == 8);
-                let kept = wide.filter(|_| !buffers.is_some_and(|it| it.iter().any(is_log)));
-                values.extend(kept.map(|value| (*value, is_on_stack)));
+        let (mut loaded, mut inputs, mut writes) = (FxHashSet::default(), FxHashSet::<Value>::default(), Vec::new());
+        let mut allocated = Vec::new();
+        walk_instructions(&function.body, &mut |Instruction { action, results, .. }| {
+            let stored = match action {
+                Action::Store(_, values) => Some(values),
+                Action::Compute(op, _) => return inputs.extend(results.iter().filter(|_| *op == Op::Any)),
+                Action::Transfer(copy) if copy.from.is_none() => return,
+                _ => None,
+            };
+            loaded.extend(results);
+            for (access, _) in action.accesses().into_iter().filter(|(_, writes)| *writes) {
+                let buffers = points_to.at(access.pointer).buffers().unwrap_or_default();
+                let buffers = buffers.iter().map(|id| function.interface.buffer(*id)).collect_vec();
+                match buffers.iter().find(|it| HostLog::is_name(&it.name)) {
+                    Some(log) if log.name == HostLog::Allocations.buffer_name() => {
+                        allocated.extend(stored.map(|it| it[1]))
+                    }
+                    Some(_) => {}
+                    None => writes.push((
+                        stored.cloned(),
+                        !buffers.is_empty() && buffers.iter().all(|it| it.space == Space::Private),
+                    )),
+                }
             }
-            _ => {}
         });
         let dependences = Dependences::of(
             function,
             |action| matches!(action, Action::Compute(op, _) if !matches!(op, Op::Compare(_))),
         );
+        let allocations = dependences.sources(allocated);
         let is_root =
             |it: &Value| function.type_of(*it) == Type::Pointer && (inputs.contains(it) || loaded.contains(it));
-        let stores = values.into_iter().flat_map(|(value, is_on_stack)| {
-            dependences
-                .sources([value])
-                .into_iter()
-                .filter(is_root)
-                .map(move |root| StoredPointer { root, is_on_stack })
-        });
-        Self { function, stores: stores.collect(), loaded }
+        let mut stores = Vec::new();
+        for (values, is_on_stack) in writes {
+            let wide = values.iter().flatten().copied().filter(|it| function.type_of(*it).bytes() == 8).collect_vec();
+            // An optimiser copies a pointer as an integer of its size, too.
+            let is_copy = values.is_none() || wide.iter().any(|it| loaded.contains(it));
+            let roots = dependences.sources(wide).into_iter().filter(is_root);
+            let made_of = roots.map(|root| allocations.contains(&root).then_some(root)).chain(is_copy.then_some(None));
+            stores.extend(made_of.map(|allocation| StoredPointer { allocation, is_on_stack }));
+        }
+        Self { function, stores, loaded }
     }
 
     /// Of two different roots: one was loaded, perhaps from the other's place or from where the host had put a copy.
@@ -65,13 +78,14 @@ impl<'a> PointerCopies<'a> {
         let copies_for = |load: Value| {
             let reaches =
                 move |it: &&StoredPointer| self.loaded.contains(&load) && !(it.is_on_stack && place(load).is_some());
-            self.stores.iter().filter(reaches).map(|it| it.root)
+            self.stores.iter().filter(reaches).map(|it| it.allocation)
         };
+        let may_be = |load: Value, other: Value| copies_for(load).any(|it| it.is_none_or(|it| it == other));
         let are_loaded = self.loaded.contains(&a) && self.loaded.contains(&b);
-        let is_shared = |root| copies_for(a).contains(&root) && copies_for(b).contains(&root);
-        copies_for(a).contains(&b)
-            || copies_for(b).contains(&a)
+        let is_shared = |allocation| copies_for(a).contains(&allocation) && copies_for(b).contains(&allocation);
+        may_be(a, b)
+            || may_be(b, a)
             || are_loaded && place(a).zip(place(b)).is_none_or(|(a, b)| a == b)
-            || self.stores.iter().map(|it| it.root).duplicates().any(is_shared)
+            || self.stores.iter().map(|it| it.allocation).duplicates().any(is_shared)
     }
 }

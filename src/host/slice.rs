@@ -19,6 +19,8 @@ struct LoopDropper {
     /// The stores that a loop may have and still be dropped.
     allocations: FxHashSet<Site>,
     branches: usize,
+    /// A name that is not declared may be a constant, which no witness can choose.
+    has_all_declared: bool,
 }
 
 pub fn without_idle_loops(mut model: Kernel) -> Kernel {
@@ -34,7 +36,9 @@ pub fn without_idle_loops(mut model: Kernel) -> Kernel {
     let mut branches = 0;
     walk(&model.body, &mut |statement| branches += usize::from(matches!(statement, Statement::If { .. })));
     let needed = Dependences::of(&model, |_| true).sources(stored);
-    let mut slicer = LoopDropper { values: std::mem::take(&mut model.values), needed, allocations, branches };
+    let has_all_declared = buffer_of(&model, HostLog::Undeclared).is_none();
+    let mut slicer =
+        LoopDropper { values: std::mem::take(&mut model.values), needed, allocations, branches, has_all_declared };
     edit_bodies(&mut model.body, &mut |body| slicer.drop_from(body));
     Kernel { values: slicer.values, ..model }
 }
@@ -49,7 +53,7 @@ impl LoopDropper {
                 }
                 // A witness may choose what only decides whether the host goes on.
                 Statement::Do(Instruction { action: Action::Compute(op @ Op::Unknown(_), _), results, .. })
-                    if !self.needed.contains(&results[0]) =>
+                    if self.has_all_declared && !self.needed.contains(&results[0]) =>
                 {
                     *op = Op::Any;
                 }

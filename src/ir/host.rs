@@ -23,11 +23,13 @@ pub enum HostLog<'a> {
     Outputs,
     /// Those that are given to functions which have a body but are not followed.
     Unfollowed,
+    /// Those that are given to names which the file does not declare.
+    Undeclared,
 }
 
 impl HostLog<'_> {
     pub fn is_name(name: &str) -> bool {
-        [HostLog::Launches(""), HostLog::Allocations, HostLog::Outputs, HostLog::Unfollowed]
+        [HostLog::Launches(""), HostLog::Allocations, HostLog::Outputs, HostLog::Unfollowed, HostLog::Undeclared]
             .into_iter()
             .any(|log| name.starts_with(&log.buffer_name()))
     }
@@ -37,6 +39,7 @@ impl HostLog<'_> {
             Self::Launches(symbol) => format!("launches of {symbol}"),
             Self::Allocations => "the allocations".to_owned(),
             Self::Outputs => "the outputs".to_owned(),
+            Self::Undeclared => "the undeclared".to_owned(),
             Self::Unfollowed => "the unfollowed".to_owned(),
         }
     }

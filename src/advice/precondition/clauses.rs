@@ -121,7 +121,9 @@ impl Clause {
             match engine.host().filter(|_| !condition.is_quantified() && condition.contains(&is_of_launch)) {
                 Some(host) => {
                     let own = host.in_own_terms(&condition);
-                    let is_chosen = own.nodes() == condition.nodes() && host.can_bring_about(&own);
+                    let is_input = |size: &Expr| matches!(host.in_own_terms(size), Expr::Parameter(_));
+                    let is_chosen =
+                        !condition.contains(&|it| is_of_launch(it) && !is_input(it)) && host.can_bring_about(&own);
                     (is_chosen.then_some(own)?, cost + 1)
                 }
                 None => (condition, cost),

@@ -20,6 +20,8 @@ const LEAST_BITS: u32 = 31;
 const LEAST_SIZE: i128 = 16;
 /// Of a 64-bit number. No memory is as large, and the prover needs room to spare.
 const LARGEST_OFFSET: i128 = 1 << 56;
+/// Of those whose strides are looked at.
+const MOST_WRITES: usize = 4;
 /// Of each kind.
 const MOST_CLAUSES: usize = 12;
 
@@ -43,6 +45,12 @@ impl OrdinaryLaunch {
         let (positive, natural): (Vec<_>, Vec<_>) = parameters.iter().partition(|it| divisors.contains(it));
         let signs = positive.into_iter().map(at_least(1)).chain(natural.into_iter().map(at_least(0)));
         ordinary.signs = ordinary.narrow(signs.collect());
+        let unread = unread_axes(engine, &summary);
+        if let Some(narrowed) =
+            (!unread.is_empty()).then(|| ordinary.engine.assuming(Expr::all(unread.clone()))).flatten()
+        {
+            (ordinary.engine, ordinary.relations) = (narrowed, unread);
+        }
         let is_in_use = |clause: &Expr| {
             let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
             clause.contains(&|part| parameters.contains(part) || is_of_launch(part))
@@ -163,6 +171,17 @@ fn wrapped_parts<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Term, i1
     parts
 }
 
+/// That the host's caller asks for no threads along an axis whose id the kernel does not use.
+fn unread_axes(engine: &Engine, summary: &Summary) -> Vec<Expr> {
+    let Some(host) = engine.host() else { return Vec::new() };
+    let unread = engine.launch().ids_with_sizes().filter(|(id, _)| !terms_of(summary).any(|term| term.contains(id)));
+    let sizes = unread.filter_map(|(_, size)| Some(host.in_own_terms(&as_expression(size)?)));
+    sizes
+        .filter(|size| matches!(size, Expr::Parameter(_)) && host.can_bring_about(size))
+        .map(|it| Expr::equal(it, 1))
+        .collect()
+}
+
 /// A host narrows its sizes as it passes them.
 fn against_truncation(engine: &Engine) -> Vec<Term> {
     let parts = wrapped_parts([&engine.launch().facts]).into_iter().filter(|_| engine.host().is_some());
@@ -225,8 +244,8 @@ fn covering_strides(engine: &Engine) -> Vec<Term> {
     let summary = engine.summary(Precision::USUAL);
     let writes =
         summary.events.iter().filter_map(|event| Some((event.access().filter(|it| it.direction.writes())?, event)));
-    // Of the writes to one buffer, the last tends to reach furthest.
-    let writes = writes.rev().unique_by(|(access, _)| access.buffer);
+    // The last writes tend to reach furthest.
+    let writes = writes.rev().unique_by(|(_, event)| &engine.kernel().site(event.site).location).take(MOST_WRITES);
     writes.filter_map(|(access, event)| nesting(access, &Extents::under(engine, &event.guard))).flatten().collect()
 }
 
@@ -285,7 +304,9 @@ fn innermost_first(dimensions: &[Dimension]) -> Vec<&Dimension> {
     let mut all = dimensions.iter().sorted_by_key(position).collect_vec();
     if all.iter().any(|it| it.rank().0 > 1) {
         all.sort_by_key(|it| it.rank());
-    } else if all.iter().skip(1).all(|it| it.rank() < all[0].rank()) {
+    } else if all.first().is_some_and(|it| it.digit.kind() == TermKind::Div)
+        && all.iter().skip(1).all(|it| it.rank() < all[0].rank())
+    {
         all.reverse();
     }
     all

@@ -44,6 +44,8 @@ fn is_taken(file: &File, function: &str) -> bool {
     for top in &file.operations {
         top.walk(&mut |operation| {
             let mut names = operation.attributes.iter().filter(|(key, _)| !["callee", "sym_name"].contains(&&**key));
+            // An operation whose syntax is guessed at may hide the name.
+            is_taken |= operation.is_among("func.constant llvm.mlir.addressof") && operation.is_guessed;
             is_taken |= names.any(|(_, value)| value.word() == Some(function));
         });
     }

@@ -175,7 +175,10 @@ impl<'m> Translator<'m> {
         let unlike = || Stop::Unsupported(format!("this call to `{}`", call.name));
         match (RuntimeCall::of(call.name), &lanes[..]) {
             _ if call.name.contains("setjmp") => return Err(unlike()),
-            _ if call.name == UNDECLARED => return Ok(self.pass_over("a name that is not declared", call)),
+            _ if call.name == UNDECLARED => {
+                self.escape(HostLog::Undeclared, &lanes);
+                return Ok(self.builder.unknowns("a name that is not declared", call.results));
+            }
             (_, &[bytes]) if call.name == ALLOCATE => return Ok(vec![self.allocate_on_device(bytes)]),
             (Some(RuntimeCall::PushConfiguration), [sizes @ .., bytes, _]) => {
                 let configuration = self.configuration(sizes, *bytes).ok_or_else(unlike)?;

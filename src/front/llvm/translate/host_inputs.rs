@@ -24,7 +24,7 @@ impl<'m> Translator<'m> {
 
     /// The word at this offset in bits, with an input for each half if two fields share it.
     fn word_of_struct(&mut self, name: &str, layout: &'m Node, offset: u64, ty: Type) -> Value {
-        let [low, high] = [offset, offset + 32].map(|at| self.debug.field_in(layout, at));
+        let [low, high] = [offset, offset.wrapping_add(32)].map(|at| self.debug.field_in(layout, at));
         match (low, high) {
             (Some(low), Some(high)) if ty == Type::I64 => {
                 let halves = [low, high].map(|(path, _)| self.inputs(&format!("{name}{path}"), &[Type::I32])[0]);
@@ -65,7 +65,13 @@ impl<'m> Translator<'m> {
             Some((variable.text("name")?.to_owned(), self.debug.type_of(variable)?))
         };
         let Some((name, ty)) = self.on_host.objects.get(&base).cloned().or_else(variable) else { return Ok(lanes) };
-        if let Some((path, ty)) = self.debug.field_in(ty, offset.wrapping_mul(8)) {
+        let bits = offset.wrapping_mul(8);
+        let is_pair =
+            self.builder.type_of(loaded) == Type::I64 && self.debug.field_in(ty, bits.wrapping_add(32)).is_some();
+        if is_pair && global.is_none_or(|it| !it.attributes.has("constant")) {
+            return Ok(vec![self.word_of_struct(&name, ty, bits, Type::I64)]);
+        }
+        if let Some((path, ty)) = self.debug.field_in(ty, bits) {
             let is_element = path.is_empty() && self.on_host.objects.contains_key(&base);
             let name = name + if is_element { ".0" } else { &path };
             self.builder.info(loaded).origin = Some(name.as_str().into());

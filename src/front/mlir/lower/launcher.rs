@@ -93,8 +93,10 @@ impl Lowering<'_> {
             "memref.load" | "func.call"
                 if call.word("callee").and_then(|it| self.symbol(it)).is_none_or(|it| !is_function(it)) =>
             {
-                let results = call.result_types()?;
-                Some(results.iter().map(|ty| self.input(call.result_name(), ty)).collect())
+                // A memref that comes from there may be any that the host has.
+                let results = call.result_types().filter(|all| !all.iter().any(Type::may_hold_memory));
+                let inputs = results.map(|all| all.iter().map(|ty| self.input(call.result_name(), ty)).collect());
+                inputs.or_else(|| Some(self.unknown_results(call)))
             }
             _ => Some(self.unknown_results(call)),
         })

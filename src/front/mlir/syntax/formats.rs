@@ -60,6 +60,7 @@ const STRUCTURE: &[Row] = &[
         &["@:sym_name signature { workgroup ( attributions:workgroup_attributions ) } \
            { private ( attributions:private_attributions ) } { kernel:gpu.kernel } region"],
     ),
+    ("func.constant", &["@:value : result"]),
     ("func.call tt.call spirv.FunctionCall", &["@:callee ( %* ) : function"]),
     ("llvm.call", &["flags @:callee ( %* ) { vararg ( _ ) } : function"]),
     ("cf.br llvm.br spirv.Branch", &["^"]),

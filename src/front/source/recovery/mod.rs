@@ -261,11 +261,12 @@ impl Recovery<'_> {
         let names = self.missing.iter().map(|header| &header.name).join(", ");
         let half = if is_for_host { "host" } else { "device" };
         let assumption = (!names.is_empty()).then(|| format!("{half} code needs nothing from the missing {names}"));
-        let has_types = is_for_host && self.stand_ins.has_types();
-        let sizes = has_types.then(|| "no launch depends on the size of a type that is not declared".to_owned());
+        let undeclared = Some(self.stand_ins.names().join(", ")).filter(|names| is_for_host && !names.is_empty());
+        let undeclared =
+            undeclared.map(|names| format!("no launch is made by the undeclared {names}, or depends on their sizes"));
         Ok(Recovered {
             ir,
-            assumptions: assumption.into_iter().chain(sizes).collect(),
+            assumptions: assumption.into_iter().chain(undeclared).collect(),
             warnings: self.edits.lost_launches().iter().map(lost_launch).collect(),
             tested_macros: survey.into_tested_macros(),
         })

@@ -47,9 +47,8 @@ impl StandIns {
         is_new
     }
 
-    /// Whether a type has a stand-in, whose size is not the real one's.
-    pub fn has_types(&self) -> bool {
-        self.0.values().any(|kind| matches!(kind, Kind::Type | Kind::Template))
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter(|(scope, _)| *scope != Scope::StandIn).map(|(_, name)| name.as_str())
     }
 
     /// `runtime` is the prefix of the functions that `include/host.h` can declare, so that they change only their outputs.
