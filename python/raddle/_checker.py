@@ -6,7 +6,7 @@ import os
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, NamedTuple, Sequence
 
 from . import _binary
 from ._errors import RaddleError, RefutedError
@@ -66,34 +66,47 @@ class LaunchReport(Displayed, Sequence[Outcome]):
         return {"version": 1, "kernels": [outcome.to_json() for outcome in self], "warnings": list(self.warnings)}
 
 
+class _Finding(NamedTuple):
+    entry: dict[str, Any]
+    headroom: Headroom | None
+
+
 class Checker:
     """Runs one `raddle` process for each launch, `jobs` at a time."""
 
     def __init__(self, timeout: float | None = None, jobs: int | None = None) -> None:
         self._flags = ["--no-safe-if", "--jobs=1", f"--timeout={DEFAULT_TIMEOUT if timeout is None else timeout}"]
         self._pool = ThreadPoolExecutor(jobs or cores(), thread_name_prefix="raddle")
-        self._entries: dict[tuple[str, tuple[AllowedRace, ...]], Future[dict[str, Any]]] = {}
-        self._headroom: dict[tuple[str, str], Future[Headroom | None]] = {}
+        self._findings: dict[tuple[str, tuple[AllowedRace, ...]], Future[_Finding]] = {}
+        # For each kernel, the finding on its first launch, which has the headroom.
+        self._first: dict[tuple[str, str], Future[_Finding]] = {}
 
-    def start(self, launch: Launch, allow: Sequence[AllowedRace] = ()) -> Future[dict[str, Any]]:
+    def start(self, launch: Launch, allow: Sequence[AllowedRace] = ()) -> Future[_Finding]:
         """Begins to check a launch, unless an equal one has been begun."""
         allow = tuple(race for race in allow if not launch.obstacle and race.buffers(launch))
         key, kernel = (launch.digest(), allow), (launch.kernel.file, launch.kernel.name)
-        if key not in self._entries:
-            self._entries[key] = self._pool.submit(self._run, launch, allow)
-        if kernel not in self._headroom:
-            self._headroom[kernel] = self._pool.submit(find_headroom, launch)
-        return self._entries[key]
+        if key not in self._findings:
+            self._findings[key] = self._pool.submit(self._find, launch, allow, is_first=kernel not in self._first)
+        self._first.setdefault(kernel, self._findings[key])
+        return self._findings[key]
 
     def check(self, launches: Iterable[Launch], allow: Sequence[AllowedRace] = ()) -> LaunchReport:
-        entries = [(launch, self.start(launch, allow)) for launch in launches]
+        findings = [(launch, self.start(launch, allow)) for launch in launches]
         return LaunchReport(
-            Outcome(launch, entry.result(), self._headroom[launch.kernel.file, launch.kernel.name].result())
-            for launch, entry in entries
+            Outcome(launch, own.result().entry, self._first[launch.kernel.file, launch.kernel.name].result().headroom)
+            for launch, own in findings
         )
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    def _find(self, launch: Launch, allow: Sequence[AllowedRace], *, is_first: bool) -> _Finding:
+        entry = self._run(launch, allow)
+        if not is_first:
+            return _Finding(entry, None)
+        if any((check["property"], check["verdict"]) == ("overflow", "unknown") for check in entry["checks"]):
+            return _Finding(entry, Headroom("unknown", "whether offsets wrap is unknown even at the tested size"))
+        return _Finding(entry, find_headroom(launch))
 
     def _run(self, launch: Launch, allow: Sequence[AllowedRace]) -> dict[str, Any]:
         if launch.obstacle:
