@@ -133,7 +133,10 @@ pub fn read_binary(path: &Path, compile: &Compile, cancellation: &Cancellation) 
     Ok(modules.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
-fn read_compiled(path: &Path, Compiled { ir, member, provenance, toolkit }: Compiled) -> Result<Vec<Entry>, ReadError> {
+fn read_compiled(
+    path: &Path,
+    Compiled { ir, member, provenance, toolkit, .. }: Compiled,
+) -> Result<Vec<Entry>, ReadError> {
     let file = path.to_string_lossy();
     let name = member.map_or_else(|| file.to_string(), |member| format!("{file}({member})"));
     let mut entries = read_ir(&name, &ir).ok_or_else(|| no_format(&file))??;

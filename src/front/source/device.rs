@@ -52,7 +52,7 @@ pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
     let mut refusals = Vec::new();
     for headers in own.into_iter().chain(toolkit.as_ref().map(Headers::Toolkit)) {
         match target.compile(headers, ClangMacros::Hidden) {
-            Ok(compiled) if compiled.provenance.warnings.is_empty() => return Ok(compiled),
+            Ok(compiled) if !compiled.is_incomplete => return Ok(compiled),
             Ok(compiled) => incomplete = Some(compiled),
             Err(refusal) => refusals.push((headers, refusal)),
         }
@@ -99,7 +99,7 @@ impl<'a> Target<'a> {
                 result => break result?,
             }
         };
-        let Recovered { ir, mut assumptions, mut warnings, tested_macros } = recovered;
+        let Recovered { ir, has_undeclared, mut assumptions, mut warnings, tested_macros } = recovered;
         let tests = |names: &[&str]| tested_macros.iter().any(|it| names.iter().any(|name| it.starts_with(name)));
         if macros == ClangMacros::Shown && tests(&CLANG_MACROS) {
             warnings
@@ -114,6 +114,7 @@ impl<'a> Target<'a> {
         Ok(Compiled {
             ir,
             member: None,
+            is_incomplete: has_undeclared || !warnings.is_empty(),
             provenance: Provenance { architectures, assumptions, warnings, is_preprocessed: true },
             toolkit: if let Headers::Toolkit(toolkit) = headers { toolkit.0.clone() } else { Vec::new() },
         })

@@ -43,6 +43,9 @@ pub struct Compiled {
     pub provenance: Provenance,
     /// The toolkit's include directories, whose kernels are not the user's.
     pub toolkit: Vec<PathBuf>,
+    /// Other headers might give more: kernels, or the meaning of names in the host's half.
+    #[serde(skip)]
+    pub is_incomplete: bool,
 }
 
 /// How a kernel came to be IR.

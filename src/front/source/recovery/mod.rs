@@ -55,6 +55,8 @@ pub enum Headers<'a> {
 pub struct Recovered {
     pub ir: Vec<u8>,
     pub assumptions: Vec<String>,
+    /// The host's half uses names that are not declared.
+    pub has_undeclared: bool,
     /// Kernels that may have gone with the host code that launched them.
     pub warnings: Vec<String>,
     /// The names in the conditional directives of the user's files.
@@ -266,6 +268,7 @@ impl Recovery<'_> {
             undeclared.map(|names| format!("no launch is made by the undeclared {names}, or depends on their sizes"));
         Ok(Recovered {
             ir,
+            has_undeclared: undeclared.is_some(),
             assumptions: assumption.into_iter().chain(undeclared).collect(),
             warnings: self.edits.lost_launches().iter().map(lost_launch).collect(),
             tested_macros: survey.into_tested_macros(),
