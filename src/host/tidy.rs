@@ -57,9 +57,7 @@ impl Tidier {
 }
 
 fn has_products(term: &Term) -> bool {
-    let mut found = false;
-    visit_all([term], Roles::ALL, |part| found |= part.kind() == TermKind::Product);
-    found
+    term.has_part(|part| part.kind() == TermKind::Product)
 }
 
 /// Innermost first. Of the guard, those that bear on the launch, and not its tests themselves.

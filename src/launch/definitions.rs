@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::SymbolicLaunch;
 use crate::ir::{Interface, ParameterId, ParameterKind};
 use crate::solve::{self, Effort, FactBase};
-use crate::term::{Multiplier, Role, Roles, Term, TermKind, TermMap, margins, visit_all};
+use crate::term::{Multiplier, Role, Roles, Term, TermKind, TermMap, margins};
 
 #[derive(Clone)]
 pub struct ParameterDefinition {
@@ -22,7 +22,7 @@ pub struct ParameterDefinition {
 impl SymbolicLaunch {
     pub(super) fn define_parameters(&mut self, interface: &Interface) {
         let equations = self.facts.conjuncts().iter().filter(|it| it.kind() == TermKind::Zero).cloned().collect_vec();
-        if !self.is_from_host && !equations.iter().any(|it| has_part(it, |kind| kind == TermKind::Pow2)) {
+        if !self.is_from_host && !equations.iter().any(|it| it.has_part(|part| part.kind() == TermKind::Pow2)) {
             return;
         }
         let (known, mut done) = (FactBase::of(&self.facts), TermMap::default());
@@ -86,11 +86,5 @@ fn is_plain(definition: &Term) -> bool {
         |kind| !matches!(kind, TermKind::Symbol(_) | TermKind::Sum(_) | TermKind::Product | TermKind::Div);
     definition.monomials().exactly_one().is_ok_and(|(part, _)| part == definition)
         && definition.mentions_only(Role::Parameter.into())
-        && !has_part(definition, is_intricate)
-}
-
-fn has_part(term: &Term, is_it: impl Fn(TermKind) -> bool) -> bool {
-    let mut found = false;
-    visit_all([term], Role::Parameter.into(), |part| found |= is_it(part.kind()));
-    found
+        && !definition.has_part(|part| is_intricate(part.kind()))
 }

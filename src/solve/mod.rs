@@ -22,7 +22,7 @@ pub use smt::{smt_lib, version};
 
 use self::conjunction::Conjunction;
 use crate::budget::{Budget, Stage, limits, timed};
-use crate::term::{Roles, Term, TermKind, visit_all};
+use crate::term::{Term, TermKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
@@ -72,12 +72,9 @@ pub fn is_unsat(formula: &Term, effort: Effort) -> bool {
 
 /// For a formula that [`Effort::Algebra`] has left open. More algebra pays on products, and Z3 is quicker with the rest.
 pub fn solve_further(formula: &Term, effort: Effort) -> SatResult {
-    let mut is_linear = true;
-    visit_all([formula], Roles::ALL, |part| {
-        is_linear &= match (part.kind(), part.operands()) {
-            (TermKind::Div | TermKind::Mod, [_, divisor]) => divisor.constant().is_some(),
-            (kind, _) => !matches!(kind, TermKind::Product | TermKind::Pow2 | TermKind::Bits(_)),
-        }
+    let is_linear = !formula.has_part(|part| match (part.kind(), part.operands()) {
+        (TermKind::Div | TermKind::Mod, [_, divisor]) => divisor.constant().is_none(),
+        (kind, _) => matches!(kind, TermKind::Product | TermKind::Pow2 | TermKind::Bits(_)),
     });
     let by_z3 = || match by_algebra(formula, Effort::Minimal) {
         Ok(simplified) => smt::check_in(smt::Theory::Integers, &simplified.with_definitions(), limits::SMT_INTEGERS),

@@ -89,6 +89,13 @@ impl Term {
         found
     }
 
+    /// Whether some subterm that has a symbol in it passes the test.
+    pub fn has_part(&self, test: impl Fn(&Term) -> bool) -> bool {
+        let mut found = false;
+        visit_all([self], Roles::ALL, |part| found |= test(part));
+        found
+    }
+
     /// The distinct symbols with one of `roles`, inner ones first.
     pub fn symbols(&self, roles: impl Into<Roles>) -> Vec<Term> {
         let roles = roles.into();

@@ -14,7 +14,7 @@ use crate::question::{
     Approximation, Classified, Environment, EventView, Expr, Field, Question, Relation, Table, evaluate, read_field,
 };
 use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance};
-use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet, visit_all};
+use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet};
 
 /// The symbols for values that come from memory, or that the summary does not follow.
 const DATA: Roles = Roles::of(&[Role::InitialContents, Role::Function, Role::Havoc]);
@@ -103,8 +103,7 @@ impl Encoder<'_> {
 /// That a product does not overflow is seldom of use, unless something wraps or the question is about such limits.
 fn without_idle_limits(formula: &Term, asked: &Term) -> Term {
     let is_huge = |value: i128| value.abs() >= 1 << 30;
-    let mut needs_them = false;
-    visit_all([asked], Roles::ALL, |it| needs_them |= is_huge(it.constant_term()) || it.modulus().is_some_and(is_huge));
+    let needs_them = asked.has_part(|it| is_huge(it.constant_term()) || it.modulus().is_some_and(is_huge));
     let is_limit = |test: &Term| test.kind() == TermKind::NonNegative && is_huge(test.operands()[0].constant_term());
     Term::all(formula.conjuncts().iter().filter(|test| needs_them || !is_limit(test)).cloned())
 }

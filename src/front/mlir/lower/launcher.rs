@@ -23,16 +23,6 @@ const ARGUMENTS: usize = 11;
 
 const ALLOCATIONS: &str = "memref.alloc memref.alloca gpu.alloc";
 
-pub struct Launcher<'a> {
-    file: &'a File,
-}
-
-impl<'a> Launcher<'a> {
-    pub fn new(file: &'a File) -> Self {
-        Self { file }
-    }
-}
-
 /// The name under which a kernel's launches are logged. Many modules have kernels of one name.
 pub fn place_of(file: &File, kernel: &Operation) -> String {
     scoped_name(kernel.symbol().unwrap_or_default(), &Places::new(file, kernel).of(kernel))
@@ -77,7 +67,7 @@ impl Lowering<'_> {
 
     /// `None` for an operation that means on the host what it does in a kernel.
     pub(super) fn in_launcher(&mut self, call: &Use<'_>) -> Option<Lowered> {
-        let file = self.launcher.as_ref()?.file;
+        let file = self.launcher_file?;
         let mut launches = !launched_by(file, call.operation).is_empty();
         call.walk(&mut |inner| launches |= inner.is("gpu.launch_func"));
         Some(match &*call.name {

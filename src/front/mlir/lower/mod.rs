@@ -30,7 +30,6 @@ pub use tensor::{Sampler, Tensor, count};
 pub use view::View;
 
 use self::demand::Demand;
-use self::launcher::Launcher;
 pub use self::launcher::{launched_by, place_of};
 use self::places::Places;
 use super::dialect;
@@ -70,7 +69,7 @@ pub struct Lowering<'a> {
     /// Whether the code that prepares an inline launch is being lowered.
     pub is_on_host: bool,
     /// Present for a function that launches outlined kernels.
-    launcher: Option<Launcher<'a>>,
+    launcher_file: Option<&'a File>,
     depth: usize,
     steps: usize,
 }
@@ -124,7 +123,7 @@ fn lower(file: &File, kernel: &Kernel, is_launcher: bool) -> Graph {
             nest: dialect::Nest::default(),
             irregular: irregular.clone(),
             is_on_host: false,
-            launcher: is_launcher.then(|| Launcher::new(file)),
+            launcher_file: is_launcher.then_some(file),
             depth: 0,
             steps: 0,
         };
@@ -143,7 +142,7 @@ impl<'a> Lowering<'a> {
     fn kernel(&mut self) -> Option<()> {
         let kernel = self.site.kernel();
         self.demand.include(self.site.function()?);
-        if self.launcher.is_some() {
+        if self.launcher_file.is_some() {
             return self.launcher_body(kernel);
         }
         if is_function(kernel) {
