@@ -1,4 +1,4 @@
-//! Finds a Z3 that is new enough, and makes the binary load it from wherever it is run.
+//! Finds a Z3 that is new enough, and tells the binary where to load it from.
 //!
 //! In order: the directory in `RADDLE_Z3_DIR`, the system's Z3, and the Z3 team's `z3-solver` package,
 //! which pip fetches once into a per-user cache. A binary from the wheel loads the wheel's copy instead.
@@ -11,8 +11,6 @@ const PINNED: &str = "5.5.0.0";
 /// Older releases cannot settle the products that index arithmetic is made of.
 const OLDEST_SYSTEM: &str = "4.15";
 const LIBRARY: &str = if cfg!(target_os = "macos") { "libz3.dylib" } else { "libz3.so" };
-/// The directory of the running binary, as the loader spells it.
-const ORIGIN: &str = if cfg!(target_os = "macos") { "@loader_path" } else { "$ORIGIN" };
 /// Where the wheel installs its Z3, under the prefix. `pip install --target` would drop anything under `lib`.
 const BUNDLED: &str = "libexec/raddle";
 
@@ -21,6 +19,7 @@ fn main() -> ExitCode {
     println!("cargo:rerun-if-env-changed=RADDLE_Z3_DIR");
     // Documentation builds link nothing and have no network.
     if env::var_os("DOCS_RS").is_some() {
+        say_where(Path::new(""), LIBRARY);
         return ExitCode::SUCCESS;
     }
     match find_z3().and_then(|directory| link(&directory)) {
@@ -97,17 +96,22 @@ fn link(directory: &Path) -> Result<(), String> {
     let wheel = out.join(format!("raddle-{}.data/data/{BUNDLED}", env!("CARGO_PKG_VERSION")));
     let _ = fs::remove_dir_all(&wheel);
     fs::create_dir_all(&wheel).map_err(|error| format!("{} could not be made: {error}", wheel.display()))?;
-    // `OUT_DIR` is searched before the system's directories, which may hold an older Z3: by the linker, and by the
-    // loader when cargo runs a program that depends on this crate.
+    // A test links to Z3. `OUT_DIR` is searched before the system's directories, which may hold an older one.
     for alias in [out.join(LIBRARY), out.join(&loaded), wheel.join(&loaded)] {
         let _ = fs::remove_file(&alias);
         std::os::unix::fs::symlink(&library, &alias).map_err(|error| format!("linking to it failed: {error}"))?;
     }
     println!("cargo:rerun-if-changed={}", library.display());
     println!("cargo:rustc-link-search=native={}", out.display());
-    println!("cargo:rustc-link-arg-bins=-Wl,-rpath,{ORIGIN}/../{BUNDLED}");
-    println!("cargo:rustc-link-arg=-Wl,-rpath,{}", directory.display());
+    say_where(directory, &loaded);
     Ok(())
+}
+
+/// For `solve/smt/library.rs`.
+fn say_where(directory: &Path, name: &str) {
+    println!("cargo:rustc-env=RADDLE_Z3_NAME={name}");
+    println!("cargo:rustc-env=RADDLE_Z3_FOUND_IN={}", directory.display());
+    println!("cargo:rustc-env=RADDLE_Z3_BUNDLED_IN={BUNDLED}");
 }
 
 /// The name that the loader asks for. By convention it is the shortest with a version, such as `libz3.so.5.5`.

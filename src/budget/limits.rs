@@ -11,14 +11,31 @@ pub const WORK_PER_SMT_RESOURCE: u64 = 2;
 /// For making Z3's context, which takes as long as most short queries.
 pub const WORK_PER_SMT_CALL: u64 = 12_000;
 pub const REPLAY_STEPS_PER_WORK: u64 = 6;
+pub const GATES_PER_WORK: u64 = 40;
 pub const WORK_PER_EVENT: u64 = 3;
 
 // The algebra, for one formula.
 
-/// For each `solve::Effort`: the work, and how deep case splits nest.
-pub const ALGEBRA: [(u64, u32); 4] = [(12_000, 4), (150_000, 12), (400_000, 16), (3_000_000, 24)];
-/// For finding a small solution.
-pub const SOLUTION_SEARCH: u64 = 60_000;
+#[derive(Clone, Copy)]
+pub struct AlgebraLimits {
+    pub work: u64,
+    /// How deep case splits nest.
+    pub depth: u32,
+    /// The work of the search for a solution that comes first.
+    pub search: u64,
+}
+
+/// For each `solve::Effort`.
+pub const ALGEBRA: [AlgebraLimits; 4] = [
+    AlgebraLimits { work: 12_000, depth: 4, search: 1_000 },
+    AlgebraLimits { work: 400_000, depth: 16, search: 6_000 },
+    AlgebraLimits { work: 400_000, depth: 16, search: 6_000 },
+    AlgebraLimits { work: 3_000_000, depth: 24, search: 60_000 },
+];
+/// For finding a small solution: at first, and before Z3 is asked.
+pub const SOLUTION_SEARCH: [u64; 2] = [10_000, 60_000];
+/// For making smaller a solution that local search found.
+pub const SHRINKING: u64 = 4_000;
 /// For extending a solution to whole tables.
 pub const MEMORY_COMPLETION: u64 = SECOND;
 /// For one round of simplifying a guard by what it says of itself.
@@ -55,8 +72,8 @@ pub const HOST_TIDYING: u64 = SECOND;
 
 // Advice. The budgets of the strategy's steps are in its own table.
 
-/// For more witnesses of a property that has one.
-pub const FURTHER_WITNESSES: u64 = 3 * SECOND;
+/// For each witness that is wanted of a property that has one.
+pub const FURTHER_WITNESS: u64 = SECOND / 32;
 /// For the smallest sizes at which something overflows.
 pub const SMALLEST_OVERFLOW: u64 = 2 * SECOND;
 /// For whether an answer holds only because runs that overflow are left out.

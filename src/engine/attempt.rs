@@ -18,8 +18,6 @@ use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermSet};
 
 /// Once this many obligations have resisted Z3 there will be no proof, so the rest get only the cheap search.
 const MOST_FOR_SMT: usize = 3;
-/// With one counterexample in hand, how many obligations are tried for each further one.
-const TRIES_PER_WITNESS: usize = 6;
 
 #[derive(Clone)]
 pub(super) struct Attempt {
@@ -136,8 +134,19 @@ impl Attempt {
         }
     }
 
+    /// Looks for no counterexample, and so stops at the first obligation that algebra leaves open.
+    pub fn prove_by_algebra(&mut self, engine: &Engine, budget: Budget) -> StepResult {
+        let threads = Instantiation::new(engine.kernel(), engine.launch(), &self.summary);
+        match self.obligations.next_open(&threads, &engine.pool, budget) {
+            Some(_) => StepResult::Open,
+            None if self.obligations.is_exhausted() => StepResult::Decided(self.conclude(engine)),
+            None => StepResult::OutOfWork,
+        }
+    }
+
     fn resolve_with_smt(&mut self, search: &WitnessSearch, obligation: &Obligation, effort: Effort) -> Resolution {
-        if obligation.relevant != obligation.formula && solve::is_unsat_by_algebra(&obligation.relevant, effort) {
+        let is_partly_idle = effort == Effort::LongSmt && obligation.relevant != obligation.formula;
+        if is_partly_idle && solve::is_unsat_by_algebra(&obligation.relevant, effort) {
             return Resolution::Proved;
         }
         let solution = match solve::solve_further(&obligation.formula, effort) {
@@ -147,7 +156,7 @@ impl Attempt {
         search.try_with_smt(obligation, solution, &mut self.replayed).into()
     }
 
-    /// `first`, and others at other places. Z3 gets only the few obligations that the way to `first` passed over.
+    /// `first`, and others at other places that are easy to find.
     pub fn further_counterexamples(
         mut self,
         engine: &Engine,
@@ -156,38 +165,19 @@ impl Attempt {
         budget: Budget,
     ) -> Vec<Arc<Counterexample>> {
         let kernel = engine.kernel();
-        let summary = self.summary.clone();
-        let question = self.question.clone();
-        let threads = Instantiation::new(kernel, engine.launch(), &summary);
-        let search = WitnessSearch::new(engine, &threads, &question);
-        let passed_over =
-            std::mem::take(&mut self.unresolved).into_iter().filter(|(_, tried)| *tried < Effort::ShortSmt);
-        let mut passed_over = passed_over.map(|(obligation, _)| obligation).take(MOST_FOR_SMT);
+        let threads = Instantiation::new(kernel, engine.launch(), &self.summary);
+        let search = WitnessSearch::new(engine, &threads, &self.question);
         let mut found = vec![first];
-        let mut failures = 0;
-        for _ in 0..TRIES_PER_WITNESS.saturating_mul(if most > 1 { most } else { 0 }) {
-            let for_smt = passed_over.next();
-            let is_for_smt = for_smt.is_some();
-            let Some(obligation) = for_smt.or_else(|| self.obligations.next_open(&threads, &engine.pool, budget))
-            else {
-                break;
-            };
-            let at = places(kernel, obligation.events(&summary).map(|event| event.site));
+        self.obligations.hurry();
+        while found.len() < most
+            && !budget.is_spent()
+            && let Some(obligation) = self.obligations.next_open(&threads, &engine.pool, budget)
+        {
+            let at = places(kernel, obligation.events(&self.summary).map(|event| event.site));
             if found.iter().all(|old| places(kernel, old.events.iter().map(|event| event.site)) != at) {
-                let resolution = match is_for_smt {
-                    true => self.resolve_with_smt(&search, &obligation, Effort::ShortSmt),
-                    false => search.try_cheaply(&obligation, &mut self.replayed).into(),
-                };
-                match resolution {
-                    // Several watches can lead to one misuse.
-                    Resolution::Refuted(new) if found.iter().any(|old| has_same_origin(old, &new)) => failures += 1,
-                    Resolution::Refuted(counterexample) => found.push(counterexample),
-                    Resolution::Unresolved => failures += 1,
-                    Resolution::Proved => {}
-                }
-            }
-            if found.len() >= most || failures > MOST_FOR_SMT || budget.is_spent() {
-                break;
+                let new = search.try_cheaply(&obligation, &mut self.replayed);
+                // Several watches can lead to one misuse.
+                found.extend(new.filter(|new| !found.iter().any(|old| has_same_origin(old, new))).map(Arc::new));
             }
         }
         found
@@ -236,7 +226,7 @@ impl Attempt {
         let has_unknown_provenance = events.iter().any(|event| event.access().is_some_and(|it| it.buffer.is_none()));
         let unconfirmed = self.replayed.unconfirmed.as_ref();
         let reason = match unconfirmed.map(|it| &it.shortfall) {
-            None => UnknownReason::SolverGaveUp,
+            None => solve::load_failure().map_or(UnknownReason::SolverGaveUp, UnknownReason::NoSolver),
             Some(Some(shortfall)) => UnknownReason::ReplayStopped(shortfall.clone()),
             Some(None) if has_unknown_provenance => UnknownReason::UnknownProvenance,
             Some(None) if depends_on_memory(&obligation.formula) => UnknownReason::UntrackedMemory,

@@ -50,6 +50,8 @@ pub enum UnknownReason {
     Unconfirmed,
     #[error("the solver gave up")]
     SolverGaveUp,
+    #[error("it takes Z3, and {0}")]
+    NoSolver(&'static str),
     #[error("not every tuple of events has been tried")]
     Unfinished,
     #[error("it holds if the kernel is free of {}, which is not proved", .0.fault())]
@@ -97,6 +99,7 @@ impl UnknownReason {
             Self::UnknownProvenance => "pass the buffer as a parameter",
             Self::UntrackedMemory => "bound those values in the kernel, with an assumption or a test",
             Self::SolverGaveUp => "narrow the launch or the arguments, with --block, --grid, --arg or --assume",
+            Self::NoSolver(_) => "install raddle again, with --force",
             Self::Unfinished => "raise --timeout, or fix the launch",
             Self::NeedsLemma(lemma) => return format!("get `{}` proved first", lemma.property()),
             Self::NoSampleLaunch | Self::TraceStopped(_) => "fix the launch and the arguments",

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::attempt::Attempt;
 use super::cases::CaseSplit;
-use super::strategy::{STEPS, StepResult, StrategyStep};
+use super::strategy::{StepResult, StrategyStep};
 use super::{Counterexample, Decision, Engine, Strategy, lock};
 use crate::analysis::Criterion;
 use crate::budget::{Budget, Counter, count, limits};
@@ -21,7 +21,7 @@ const GROWTH: u64 = 4;
 pub(super) struct GoalKey {
     question: Question,
     granted: LemmaSet,
-    steps: usize,
+    steps: &'static [StrategyStep],
 }
 
 pub(super) struct Goal {
@@ -82,7 +82,7 @@ impl Engine {
         });
         match refuting {
             Some(attempt) => {
-                attempt.further_counterexamples(engine, first, most, Budget::of(limits::FURTHER_WITNESSES))
+                attempt.further_counterexamples(engine, first, most, Budget::of(limits::FURTHER_WITNESS.saturating_mul(most as u64)))
             }
             None => vec![first],
         }
@@ -91,7 +91,7 @@ impl Engine {
 
 impl Goal {
     fn new(engine: &Engine, key: GoalKey) -> Self {
-        let agenda = STEPS[..key.steps].iter().map(|step| (step, step.work)).collect();
+        let agenda = key.steps.iter().map(|step| (step, step.work)).collect();
         let mut goal =
             Self { key, agenda, turns_taken: 0, attempts: IndexMap::new(), case_split: None, decision: None };
         goal.attempt(engine, goal.precision());

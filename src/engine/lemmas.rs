@@ -34,8 +34,8 @@ impl Engine {
             decision => return decision,
         };
         // The summary may have used a lemma for values that this question does not need.
-        if !question.relates(Relation::Ordered) {
-            match self.pursue(question, LemmaSet::NONE, strategy.no_longer_than(Strategy::ALGEBRA)) {
+        if !question.relates(Relation::Ordered) && !strategy.has_lemmas {
+            match self.pursue(question, LemmaSet::NONE, strategy.only_proving()) {
                 Decision::Proved(unaided) if unaided.lemmas == LemmaSet::NONE => return Decision::Proved(unaided),
                 pending @ Decision::Pending(_) => return pending,
                 _ => {}
@@ -93,6 +93,11 @@ impl Engine {
             proof => proof,
         };
         Ok(proof.filter(|proof| granted.covers(proof.lemmas)))
+    }
+
+    /// Whether a proof of this question holds proofs of the lemmas that others may use.
+    pub fn is_race_freedom(&self, question: &Question) -> bool {
+        self.lemma_question(Lemma::RaceFreedom) == question
     }
 
     fn lemma_question(&self, lemma: Lemma) -> &Question {

@@ -14,7 +14,7 @@ use crate::solve::Effort;
 use crate::summary::{Loads, LoopPolicy, Precision};
 use crate::term::{Role, Roles};
 
-pub(super) const STEPS: &[StrategyStep] = &[
+const STEPS: &[StrategyStep] = &[
     StrategyStep { name: "algebra", applies: always, work: 2 * SECOND, run: algebra },
     StrategyStep { name: "short SMT", applies: always, work: 8 * SECOND, run: short_smt },
     StrategyStep { name: "other watches", applies: watches, work: 4 * SECOND, run: other_watches },
@@ -34,6 +34,20 @@ pub(super) struct StrategyStep {
     pub run: fn(&Engine, &mut Goal, Budget) -> StepResult,
 }
 
+impl PartialEq for StrategyStep {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for StrategyStep {}
+
+impl std::hash::Hash for StrategyStep {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
 pub(super) enum StepResult {
     Decided(Decision),
     /// It has done all that it can.
@@ -44,8 +58,9 @@ pub(super) enum StepResult {
 /// How far to go with a question.
 #[derive(Clone, Copy)]
 pub struct Strategy {
-    /// The length of a prefix of the table.
-    pub(super) steps: usize,
+    pub(super) steps: &'static [StrategyStep],
+    /// The lemmas are known to hold, so there is no use in a proof that does without them.
+    pub(super) has_lemmas: bool,
     /// Counted from the goal's first turn, so a later call with more of them goes on where an earlier one stopped.
     pub(super) turns: usize,
     pub(super) budget: Budget,
@@ -56,8 +71,18 @@ impl Strategy {
     pub const ONE_SUMMARY: Self = Self::prefix(2);
     pub const FULL: Self = Self::prefix(STEPS.len());
 
-    const fn prefix(steps: usize) -> Self {
-        Self { steps, turns: usize::MAX, budget: Budget::UNLIMITED }
+    const fn prefix(length: usize) -> Self {
+        Self { steps: STEPS.split_at(length).0, has_lemmas: false, turns: usize::MAX, budget: Budget::UNLIMITED }
+    }
+
+    pub fn given_lemmas(self, has_lemmas: bool) -> Self {
+        Self { has_lemmas, ..self }
+    }
+
+    /// By algebra alone, and with no search for a witness.
+    pub(super) fn only_proving(self) -> Self {
+        const STEP: StrategyStep = StrategyStep { run: proof_by_algebra, name: "algebra alone", ..STEPS[0] };
+        Self { steps: &[STEP], ..self }
     }
 
     pub fn for_turns(self, turns: usize) -> Self {
@@ -70,7 +95,7 @@ impl Strategy {
 
     /// With no step that `other` lacks.
     pub(super) fn no_longer_than(self, other: Self) -> Self {
-        Self { steps: self.steps.min(other.steps), ..self }
+        Self { steps: &self.steps[..self.steps.len().min(other.steps.len())], ..self }
     }
 }
 
@@ -101,6 +126,10 @@ fn has_no_candidate(goal: &Goal) -> bool {
 
 fn algebra(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
     goal.attempt(engine, goal.precision()).advance(engine, Effort::Algebra, budget)
+}
+
+fn proof_by_algebra(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    goal.attempt(engine, goal.precision()).prove_by_algebra(engine, budget)
 }
 
 fn short_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {

@@ -8,6 +8,7 @@ use super::atomics::{Release, add_releases};
 use super::clock::Clocks;
 use super::code::Code;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
+use super::observer::Interest;
 use super::{MissingThread, TraceEvent};
 use crate::ir::{Barrier, Builtin, Flaw, Location, Members, Part, Scope, Site, Spaces, mask};
 use crate::launch::ThreadIds;
@@ -215,8 +216,12 @@ impl Machine<'_> {
 
     fn blame(&mut self, key: &BarrierKey, index: usize) {
         let missing = self.missing(index);
+        let mut is_last = false;
         for event in self.barriers.0[key].arrived.iter().filter_map(|(_, event)| *event) {
-            self.observer.missed(event, missing.clone());
+            is_last |= self.observer.missed(event, missing.clone()) == Interest::Last;
+        }
+        if is_last {
+            self.wind_down();
         }
         if let (BarrierName::Lanes(mask), Some(&(waiter, ..))) = (&key.2, self.barriers.0[key].waiting.first()) {
             self.note_unmatched(waiter, *mask, index);

@@ -11,7 +11,7 @@ pub trait Observer {
     fn observe(&mut self, event: TraceEvent);
 
     /// A barrier waits in vain. Its event is the one with this index among those observed.
-    fn missed(&mut self, event: usize, by: MissingThread);
+    fn missed(&mut self, event: usize, by: MissingThread) -> Interest;
 }
 
 /// An event that is about to happen.
@@ -43,5 +43,7 @@ impl Observer for Blind {
 
     fn observe(&mut self, _: TraceEvent) {}
 
-    fn missed(&mut self, _: usize, _: MissingThread) {}
+    fn missed(&mut self, _: usize, _: MissingThread) -> Interest {
+        Interest::None
+    }
 }

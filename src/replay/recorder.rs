@@ -75,7 +75,8 @@ impl Observer for Recorder<'_> {
         self.events.push(event);
     }
 
-    fn missed(&mut self, event: usize, by: MissingThread) {
+    fn missed(&mut self, event: usize, by: MissingThread) -> Interest {
         self.events[event].missing.get_or_insert(by);
+        if self.selection.expected.len() == 1 { Interest::Last } else { Interest::Wanted }
     }
 }

@@ -71,11 +71,15 @@ impl Conjunction {
 
     /// With cases nested at most `depth` deep. If it is not found unsatisfiable, it is left simplified.
     pub fn is_unsat(&mut self, depth: u32, budget: Budget) -> bool {
-        let Ok(facts) = self.saturate(budget) else { return true };
+        self.saturate(budget).map_or(true, |facts| self.has_only_unsat_cases(&facts, depth, budget))
+    }
+
+    /// Once it is saturated, with these facts.
+    pub fn has_only_unsat_cases(&mut self, facts: &FactBase, depth: u32, budget: Budget) -> bool {
         if depth == 0 || budget.is_spent() || self.is_satisfied {
             return false;
         }
-        let Some(cases) = self.cases(&facts) else { return false };
+        let Some(cases) = self.cases(facts) else { return false };
         cases.iter().all(|case| {
             let mut case = self.and(case);
             let is_unsat = case.is_unsat(depth - 1, budget);

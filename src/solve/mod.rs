@@ -10,6 +10,7 @@ mod assignment;
 mod conjunction;
 mod facts;
 mod linear;
+mod local_search;
 mod rules;
 mod search;
 mod smt;
@@ -18,11 +19,12 @@ mod tests;
 
 pub use assignment::Assignment;
 pub use facts::{FactBase, GuardContext};
-pub use smt::{smt_lib, version};
+pub use smt::{load_failure, smt_lib, version};
 
 use self::conjunction::Conjunction;
-use crate::budget::{Budget, Stage, limits, timed};
-use crate::term::{Term, TermKind};
+use crate::budget::limits::{self, AlgebraLimits};
+use crate::budget::{Budget, Stage, timed};
+use crate::term::Term;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
@@ -70,74 +72,66 @@ pub fn is_unsat(formula: &Term, effort: Effort) -> bool {
     solve(formula, effort).is_unsat()
 }
 
-/// For a formula that [`Effort::Algebra`] has left open. More algebra pays on products, and Z3 is quicker with the rest.
+/// For a formula that is expected to have no solution.
+pub fn solve(formula: &Term, effort: Effort) -> SatResult {
+    match by_algebra(formula, effort.min(Effort::Algebra)) {
+        Ok(decided) => decided,
+        Err(_) if effort < Effort::ShortSmt => SatResult::Unknown(Undecided::AlgebraOnly),
+        Err(_) if effort == Effort::LongSmt => solve_further(formula, effort),
+        Err(simplified) => smt::check(&simplified.with_definitions(), effort),
+    }
+}
+
+/// For a formula that [`Effort::Algebra`] has left open.
 pub fn solve_further(formula: &Term, effort: Effort) -> SatResult {
-    let is_linear = !formula.has_part(|part| match (part.kind(), part.operands()) {
-        (TermKind::Div | TermKind::Mod, [_, divisor]) => divisor.constant().is_none(),
-        (kind, _) => matches!(kind, TermKind::Product | TermKind::Pow2 | TermKind::Bits(_)),
-    });
-    let by_z3 = || match by_algebra(formula, Effort::Minimal) {
-        Ok(simplified) => smt::check_in(smt::Theory::Integers, &simplified.with_definitions(), limits::SMT_INTEGERS),
-        Err(Contradiction) => SatResult::Unsat,
-    };
-    let is_for_z3 = is_linear && effort == Effort::ShortSmt && search::at_tiny_launches(formula).is_none();
-    let decided = is_for_z3.then(by_z3).filter(|result| !matches!(result, SatResult::Unknown(_)));
-    decided.unwrap_or_else(|| solve(formula, effort))
+    let again = if effort == Effort::LongSmt { effort } else { Effort::Minimal };
+    by_algebra(formula, again).unwrap_or_else(|simplified| smt::check(&simplified.with_definitions(), effort))
 }
 
 /// With the work that the algebra has at this effort, but without Z3.
 pub fn is_unsat_by_algebra(formula: &Term, effort: Effort) -> bool {
-    search::at_tiny_launches(formula).is_none() && by_algebra(formula, effort).is_err()
-}
-
-/// For a formula that is expected to have no solution.
-pub fn solve(formula: &Term, effort: Effort) -> SatResult {
-    if formula.is_false() || by_algebra(formula, Effort::Minimal).is_err() {
-        return SatResult::Unsat;
-    }
-    if effort == Effort::Minimal {
-        return SatResult::Unknown(Undecided::AlgebraOnly);
-    }
-    // Failing to find a contradiction is what takes long, so a solution that is in plain sight saves most.
-    if let Some(solution) = search::at_tiny_launches(formula) {
-        return SatResult::Sat(solution);
-    }
-    match by_algebra(formula, effort) {
-        Err(Contradiction) => SatResult::Unsat,
-        Ok(_) if effort < Effort::ShortSmt => SatResult::Unknown(Undecided::AlgebraOnly),
-        Ok(simplified) => match search::least_values(formula, &simplified) {
-            Some(solution) => SatResult::Sat(solution),
-            None => smt::check(&simplified.with_definitions(), effort),
-        },
-    }
+    by_algebra(formula, effort).is_ok_and(|decided| decided.is_unsat())
 }
 
 /// For a formula that is expected to have a solution. It prefers a small one.
 pub fn satisfy(formula: &Term, effort: Effort) -> SatResult {
     let mut simplified = Conjunction::new(formula);
-    let budget = Budget::of(limits::SOLUTION_SEARCH);
-    if timed(Stage::Algebra, || simplified.saturate(budget)).is_err() {
-        return SatResult::Unsat;
+    let turns = if effort < Effort::ShortSmt { 1 } else { limits::SOLUTION_SEARCH.len() };
+    for work in limits::SOLUTION_SEARCH.into_iter().take(turns) {
+        let Ok(facts) = timed(Stage::Algebra, || simplified.saturate(Budget::of(work))) else {
+            return SatResult::Unsat;
+        };
+        let least = search::least_values(formula, &simplified, &facts, work / 2);
+        if let Some(solution) = least.or_else(|| search::small_values(formula, &simplified, &facts, work)) {
+            return SatResult::Sat(solution);
+        }
     }
-    let by_guessing = || search::at_tiny_launches(formula);
-    let by_branching = || search::least_values(formula, &simplified);
-    // Branching simplifies the formula over and over, which is hopeless if doing so once took the whole budget.
-    let solution =
-        if budget.is_spent() { by_guessing().or_else(by_branching) } else { by_branching().or_else(by_guessing) };
-    match solution {
-        Some(solution) => SatResult::Sat(solution),
-        None if effort < Effort::ShortSmt => SatResult::Unknown(Undecided::AlgebraOnly),
-        None => smt::check(&simplified.with_definitions(), effort),
+    match effort < Effort::ShortSmt {
+        true => SatResult::Unknown(Undecided::AlgebraOnly),
+        false => smt::check(&simplified.with_definitions(), effort),
     }
 }
 
-/// The formula in a simpler form, unless the algebra finds it unsatisfiable.
-fn by_algebra(formula: &Term, effort: Effort) -> Result<Conjunction, Contradiction> {
-    let (work, depth) = limits::ALGEBRA[effort as usize];
-    let mut conjunction = Conjunction::new(formula);
-    if timed(Stage::Algebra, || conjunction.is_unsat(depth, Budget::of(work))) {
-        conjunction.used_rules().count_in_statistics();
-        return Err(Contradiction);
+/// Fails with the formula in a simpler form.
+///
+/// Failing to find a contradiction is what takes long, so a search for a solution comes before the cases.
+fn by_algebra(formula: &Term, effort: Effort) -> Result<SatResult, Box<Conjunction>> {
+    let AlgebraLimits { work, depth, search } = limits::ALGEBRA[effort as usize];
+    let mut conjunction = Box::new(Conjunction::new(formula));
+    let at_first = Budget::of(limits::ALGEBRA[0].work);
+    if let Ok(facts) = timed(Stage::Algebra, || conjunction.saturate(at_first)) {
+        let is_saturated = !at_first.is_spent();
+        if let Some(solution) = search::any_values(formula, &conjunction, &facts, search) {
+            return Ok(SatResult::Sat(solution));
+        }
+        let is_unsat = || match is_saturated {
+            true => conjunction.has_only_unsat_cases(&facts, depth, Budget::of(work)),
+            false => effort > Effort::Minimal && conjunction.is_unsat(depth, Budget::of(work)),
+        };
+        if !timed(Stage::Algebra, is_unsat) {
+            return Err(conjunction);
+        }
     }
-    Ok(conjunction)
+    conjunction.used_rules().count_in_statistics();
+    Ok(SatResult::Unsat)
 }

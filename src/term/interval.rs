@@ -1,7 +1,5 @@
 //! Ranges of integers. Arithmetic on them saturates, and a bound that has saturated outwards is no bound.
 
-use num_integer::Integer;
-
 const INFINITY: i128 = i128::MAX;
 
 /// Both ends are included.
@@ -90,15 +88,15 @@ impl Interval {
         if scale < 0 {
             return (-self).unscaled(-scale);
         }
-        let low = self.lower_bound().map_or(-INFINITY, |low| Integer::div_ceil(&low, &scale));
-        Self::new(low, self.upper_bound().map_or(INFINITY, |high| high.div_euclid(scale)))
+        let low = self.lower_bound().map_or(-INFINITY, |low| -floor_quotient(-low, scale));
+        Self::new(low, self.upper_bound().map_or(INFINITY, |high| floor_quotient(high, scale)))
     }
 
     pub fn divided_by(self, divisor: Self) -> Self {
         let least = divisor.low.max(1);
         let most = divisor.high.max(1);
-        let low = self.lower_bound().map_or(-INFINITY, |low| low.div_euclid(if low < 0 { least } else { most }));
-        let high = self.upper_bound().map_or(INFINITY, |high| high.div_euclid(if high < 0 { most } else { least }));
+        let low = self.lower_bound().map_or(-INFINITY, |low| floor_quotient(low, if low < 0 { least } else { most }));
+        let high = self.upper_bound().map_or(INFINITY, |high| floor_quotient(high, if high < 0 { most } else { least }));
         Self::new(low, high)
     }
 
@@ -106,6 +104,30 @@ impl Interval {
         let high = divisor.upper_bound().map_or(INFINITY, |most| most.max(1) - 1);
         Self::new(0, if self.low >= 0 { high.min(self.high) } else { high })
     }
+}
+
+/// Most numbers fit a word, and the product of two such is one instruction that cannot overflow.
+#[inline]
+pub(super) fn checked_product(a: i128, b: i128) -> Option<i128> {
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+        _ => a.checked_mul(b),
+    }
+}
+
+/// By a positive divisor. Dividing 128 bits is a call into the runtime, and a shift is not.
+#[inline]
+pub(super) fn floor_quotient(dividend: i128, divisor: i128) -> i128 {
+    match (i64::try_from(dividend), i64::try_from(divisor)) {
+        _ if divisor & (divisor - 1) == 0 => dividend >> divisor.trailing_zeros(),
+        (Ok(dividend), Ok(divisor)) => dividend.div_euclid(divisor).into(),
+        _ => dividend.div_euclid(divisor),
+    }
+}
+
+#[inline]
+fn saturating_product(a: i128, b: i128) -> i128 {
+    checked_product(a, b).unwrap_or(if (a < 0) == (b < 0) { INFINITY } else { -INFINITY })
 }
 
 impl std::ops::Neg for Interval {
@@ -132,13 +154,13 @@ impl std::ops::Mul for Interval {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        let a = self.low.saturating_mul(other.low);
-        let b = self.high.saturating_mul(other.low);
+        let a = saturating_product(self.low, other.low);
+        let b = saturating_product(self.high, other.low);
         if other.low == other.high {
             return Self::new(a.min(b), a.max(b));
         }
-        let c = self.low.saturating_mul(other.high);
-        let d = self.high.saturating_mul(other.high);
+        let c = saturating_product(self.low, other.high);
+        let d = saturating_product(self.high, other.high);
         Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
     }
 }

@@ -8,6 +8,7 @@
 //! ranges. One that takes [`Bounds`] does so for those values of which the bounds are true.
 
 mod bits;
+mod circuit;
 mod division;
 mod interval;
 mod logic;
@@ -21,6 +22,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use bits::BitOp;
+pub use circuit::Circuit;
 pub use interval::Interval;
 pub use multiplier::{Multiplier, margins};
 use smallvec::SmallVec;
@@ -183,24 +185,40 @@ fn range_of_node(kind: TermKind, operands: &[Term], scales: &[i128], range_of: i
 
 /// The XXH3 hash of the node's fields, with each operand standing as its own fingerprint.
 fn fingerprint(kind: TermKind, operands: &[Term], scales: &[i128]) -> u128 {
-    let mut bytes = Serialised::default();
+    let mut bytes = Serialised { bytes: [0; _], length: 0 };
     kind.hash(&mut bytes);
     operands.iter().for_each(|operand| bytes.write_u128(operand.0.fingerprint));
     scales.iter().for_each(|scale| bytes.write_i128(*scale));
-    xxhash_rust::xxh3::xxh3_128(&bytes.0)
+    bytes.digest()
 }
 
-/// Collects what `Hash` writes. XXH3 is several times faster on one short slice than on a stream.
-#[derive(Default)]
-struct Serialised(SmallVec<[u8; 256]>);
+/// Collects what `Hash` writes, since XXH3 is several times faster on one short slice than on a stream. Once it is full,
+/// it starts again from the digest of what it held.
+struct Serialised {
+    bytes: [u8; 240],
+    length: usize,
+}
+
+impl Serialised {
+    fn digest(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128(&self.bytes[..self.length])
+    }
+}
 
 impl Hasher for Serialised {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        if self.length + bytes.len() > self.bytes.len() {
+            let digest = self.digest().to_le_bytes();
+            self.bytes[..digest.len()].copy_from_slice(&digest);
+            self.length = digest.len();
+        }
+        self.bytes[self.length..][..bytes.len()].copy_from_slice(bytes);
+        self.length += bytes.len();
     }
 
     fn finish(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&self.0)
+        self.digest() as u64
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use num_integer::Integer;
 use smallvec::SmallVec;
 
+use super::interval::checked_product;
 use super::{Operands, Scales, Term, TermKind};
 
 const MOST_MONOMIALS: usize = 96;
@@ -71,7 +72,8 @@ impl Term {
 
     /// The greatest common divisor of the coefficients, which is 0 for a constant.
     pub fn content(&self) -> i128 {
-        self.monomials().fold(0, |divisor, (_, scale)| if divisor == 1 { 1 } else { divisor.gcd(&scale) })
+        let scales = self.monomials().map(|(_, scale)| scale.abs());
+        if scales.clone().any(|scale| scale == 1) { 1 } else { scales.reduce(|a, b| a.gcd(&b)).unwrap_or(0) }
     }
 
     /// A number that divides each of its values. It is 0 for 0.
@@ -80,8 +82,14 @@ impl Term {
     }
 
     pub fn sum<'a>(constant: i128, terms: impl IntoIterator<Item = (&'a Term, i128)>) -> Term {
-        let terms: SmallVec<[_; 8]> = terms.into_iter().collect();
-        Self::flat_sum(constant, &terms).unwrap_or_else(|| {
+        Self::sum_of(constant, &terms.into_iter().collect::<SmallVec<[_; 8]>>())
+    }
+
+    fn sum_of(constant: i128, terms: &[(&Term, i128)]) -> Term {
+        if let (0, [(term, 1)]) = (constant, terms) {
+            return (*term).clone();
+        }
+        Self::flat_sum(constant, terms).unwrap_or_else(|| {
             let parts = terms.iter().map(|&(term, scale)| Term::node(TermKind::Product, [term.clone(), scale.into()]));
             let operands: Operands =
                 parts.chain([Term::node(TermKind::Product, [constant.into(), 1.into()])]).collect();
@@ -91,16 +99,16 @@ impl Term {
     }
 
     fn flat_sum(mut constant: i128, terms: &[(&Term, i128)]) -> Option<Term> {
-        let mut parts = SmallVec::<[(&Term, i128); 12]>::new();
+        let mut parts = SmallVec::<[(&Term, i128); 24]>::new();
         for &(term, scale) in terms {
-            constant = constant.checked_add(term.constant_term().checked_mul(scale)?)?;
+            constant = constant.checked_add(checked_product(term.constant_term(), scale)?)?;
             for (part, inner) in term.monomials() {
-                parts.push((part, inner.checked_mul(scale)?));
+                parts.push((part, checked_product(inner, scale)?));
             }
         }
         parts.sort_unstable_by(|a, b| a.0.cmp(b.0));
-        let mut operands = Operands::new();
-        let mut scales = Scales::new();
+        let mut operands = Operands::with_capacity(parts.len());
+        let mut scales = Scales::with_capacity(parts.len());
         for run in parts.chunk_by(|a, b| a.0 == b.0) {
             let scale = if_small(run.iter().try_fold(0_i128, |sum, (_, scale)| sum.checked_add(*scale)))?;
             if scale != 0 {
@@ -139,10 +147,10 @@ impl Term {
 
     fn product(&self, other: &Term) -> Term {
         if let Some(scale) = other.constant() {
-            return Term::sum(0, [(self, scale)]);
+            return self * scale;
         }
         if let Some(scale) = self.constant() {
-            return Term::sum(0, [(other, scale)]);
+            return other * scale;
         }
         self.expanded(other).unwrap_or_else(|| Term::monomial([self.clone(), other.clone()].into_iter().collect()))
     }
@@ -166,6 +174,9 @@ impl Term {
 
     /// The monomial that `divisor` must be multiplied by to give this one.
     pub fn without(&self, divisor: &Term) -> Option<Term> {
+        if self == divisor {
+            return Some(1.into());
+        }
         let mine = self.factors();
         let theirs = divisor.factors();
         if !theirs.iter().all(|factor| mine.contains(factor)) {
@@ -229,15 +240,15 @@ macro_rules! operator {
     };
 }
 
-operator!(Add, add, |a, b| Term::sum(0, [(a, 1), (b, 1)]), Term::sum(b, [(a, 1)]));
-operator!(Sub, sub, |a, b| Term::sum(0, [(a, 1), (b, -1)]), Term::sum(0, [(a, 1), (&b.into(), -1)]));
-operator!(Mul, mul, |a, b| a.product(b), Term::sum(0, [(a, b)]));
+operator!(Add, add, |a, b| Term::sum_of(0, &[(a, 1), (b, 1)]), Term::sum_of(b, &[(a, 1)]));
+operator!(Sub, sub, |a, b| Term::sum_of(0, &[(a, 1), (b, -1)]), b.checked_neg().map_or_else(|| a - Term::from(b), |b| a + b));
+operator!(Mul, mul, |a, b| a.product(b), Term::sum_of(0, &[(a, b)]));
 
 impl std::ops::Neg for &Term {
     type Output = Term;
 
     fn neg(self) -> Term {
-        Term::sum(0, [(self, -1)])
+        self * -1
     }
 }
 

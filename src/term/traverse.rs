@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::interval::{checked_product, floor_quotient};
 use super::{Anywhere, Instance, Operands, Roles, Symbol, Term, TermKind};
 
 pub type TermMap<T> = FxHashMap<Term, T>;
@@ -82,17 +83,22 @@ impl Term {
     }
 
     pub fn contains(&self, needle: &Term) -> bool {
-        let mut found = self == needle;
-        if self.depth() > needle.depth() {
-            visit_all([self], needle.role().map_or(Roles::ALL, Roles::from), |term| found |= term == needle);
+        fn search<'t>(term: &'t Term, needle: &Term, seen: &mut FxHashSet<&'t Term>) -> bool {
+            // Searching a shallow term twice costs less than remembering it.
+            let is_new = |seen: &mut FxHashSet<&'t Term>| term.depth() < 4 || seen.insert(term);
+            term == needle
+                || term.depth() > needle.depth()
+                    && term.mentions(needle.0.roles)
+                    && is_new(seen)
+                    && term.operands().iter().any(|operand| search(operand, needle, seen))
         }
-        found
+        search(self, needle, &mut FxHashSet::default())
     }
 
     /// Whether some subterm that has a symbol in it passes the test.
     pub fn has_part(&self, test: impl Fn(&Term) -> bool) -> bool {
         let mut found = false;
-        visit_all([self], Roles::ALL, |part| found |= test(part));
+        visit_all([self], Roles::ALL, |part| found = found || test(part));
         found
     }
 
@@ -112,22 +118,27 @@ impl Term {
     }
 
     /// Its value, given that of each operand. `None` for a symbol, or if it overflows.
-    pub fn value_from(&self, values: &[i128]) -> Option<i128> {
-        Some(match self.kind() {
-            TermKind::Sum(constant) => (self.monomials().zip(values))
-                .try_fold(constant, |sum, ((_, scale), value)| sum.checked_add(value.checked_mul(scale)?))?,
-            TermKind::Product => values.iter().try_fold(1_i128, |product, value| product.checked_mul(*value))?,
+    #[inline]
+    pub(super) fn value_from(&self, value: impl Fn(usize) -> i128) -> Option<i128> {
+        let mut indices = 0..self.operands().len();
+        Some(match self.0.kind {
+            TermKind::Sum(constant) => (self.0.scales.iter().zip(indices))
+                .try_fold(constant, |sum, (scale, index)| sum.checked_add(checked_product(value(index), *scale)?))?,
+            TermKind::Product => indices.try_fold(1, |product, index| checked_product(product, value(index)))?,
             TermKind::Symbol(_) => return None,
-            TermKind::Div => values[0].div_euclid(values[1].max(1)),
-            TermKind::Mod => values[0].rem_euclid(values[1].max(1)),
-            TermKind::Wrap(bits) => (values[0] << (128 - bits)) >> (128 - bits),
-            TermKind::Pow2 => 1 << values[0].clamp(0, 64),
-            TermKind::Bits(op) => op.apply(values[0], values[1]),
-            TermKind::Min => values[0].min(values[1]),
-            TermKind::If => values[if values[0] != 0 { 1 } else { 2 }],
-            TermKind::NonNegative => (values[0] >= 0).into(),
-            TermKind::Zero | TermKind::Not => (values[0] == 0).into(),
-            TermKind::All => values.iter().all(|value| *value != 0).into(),
+            TermKind::Div => floor_quotient(value(0), value(1).max(1)),
+            TermKind::Mod => {
+                let (dividend, divisor) = (value(0), value(1).max(1));
+                dividend.wrapping_sub(floor_quotient(dividend, divisor).wrapping_mul(divisor))
+            }
+            TermKind::Wrap(bits) => (value(0) << (128 - bits)) >> (128 - bits),
+            TermKind::Pow2 => 1 << value(0).clamp(0, 64),
+            TermKind::Bits(op) => op.apply(value(0), value(1)),
+            TermKind::Min => value(0).min(value(1)),
+            TermKind::If => value(if value(0) != 0 { 1 } else { 2 }),
+            TermKind::NonNegative => (value(0) >= 0).into(),
+            TermKind::Zero | TermKind::Not => (value(0) == 0).into(),
+            TermKind::All => indices.all(|index| value(index) != 0).into(),
         })
     }
 
@@ -137,7 +148,7 @@ impl Term {
         }
         let values = self.operands().iter().map(|operand| operand.evaluate_once(value_of, known));
         let values = values.collect::<Option<Vec<_>>>()?;
-        let value = if self.role().is_some() { value_of(self, &values) } else { self.value_from(&values)? };
+        let value = if self.role().is_some() { value_of(self, &values) } else { self.value_from(|index| values[index])? };
         known.insert(self.clone(), value);
         Some(value)
     }

@@ -62,6 +62,8 @@ pub struct Obligations {
     hulls: FxHashMap<EventGroup, Arc<Hull>>,
     /// For each formula tried, whether it is unsatisfiable.
     tried: FxHashMap<(Term, Effort), bool>,
+    /// What a tuple of single events gets.
+    effort: Effort,
 }
 
 /// A tuple of groups, ready to be solved.
@@ -108,6 +110,7 @@ impl Obligations {
             closed: Vec::new(),
             hulls: FxHashMap::default(),
             tried: FxHashMap::default(),
+            effort: Effort::Algebra,
         }
     }
 
@@ -117,6 +120,11 @@ impl Obligations {
             self.solve_batch(threads, pool);
         }
         self.open.pop()
+    }
+
+    /// From now on it hands out what it does not close at once, since no proof is wanted any more.
+    pub fn hurry(&mut self) {
+        self.effort = Effort::Minimal;
     }
 
     pub fn is_exhausted(&mut self) -> bool {
@@ -143,7 +151,7 @@ impl Obligations {
         let cores = formulas.clone().filter(|(formula, is_single)| !is_single || formula.core != formula.relevant);
         self.try_all(pool, cores.map(|(formula, _)| (formula.core.clone(), Effort::Minimal)).collect());
         let wholes = formulas.filter(|(formula, is_single)| *is_single && !self.is_unsat(formula));
-        self.try_all(pool, wholes.map(|(formula, _)| (formula.relevant.clone(), Effort::Algebra)).collect());
+        self.try_all(pool, wholes.map(|(formula, _)| (formula.relevant.clone(), self.effort)).collect());
         batch.into_iter().rev().for_each(|tuple| self.close_or_split(tuple));
     }
 
@@ -182,7 +190,7 @@ impl Obligations {
     }
 
     fn is_unsat(&self, Encoded { relevant, core, .. }: &Encoded) -> bool {
-        let problems = [(core.clone(), Effort::Minimal), (relevant.clone(), Effort::Algebra)];
+        let problems = [(core.clone(), Effort::Minimal), (relevant.clone(), self.effort)];
         problems.iter().any(|problem| self.tried.get(problem) == Some(&true))
     }
 

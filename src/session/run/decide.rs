@@ -36,11 +36,15 @@ impl QueryRunner<'_> {
         let mut results = questions.iter().map(|_| None).collect_vec();
         let mut obstacles = vec![None; questions.len()];
         let mut turns = 0;
+        let mut has_lemmas = false;
         while results.iter().any(Option::is_none) {
             turns += 1;
             for (question, result, obstacle) in itertools::izip!(questions, &mut results, &mut obstacles) {
                 if result.is_none() {
-                    *result = self.take_turn(question, Strategy::FULL.for_turns(turns), most, obstacle);
+                    let strategy = Strategy::FULL.for_turns(turns).given_lemmas(has_lemmas);
+                    *result = self.take_turn(question, strategy, most, obstacle);
+                    has_lemmas |= matches!(result, Some(Ok(SearchResult::Impossible(_))))
+                        && self.engine().is_ok_and(|engine| engine.is_race_freedom(question));
                 }
             }
         }

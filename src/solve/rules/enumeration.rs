@@ -2,14 +2,13 @@
 //!
 //! Two threads are enumerated apart and hash-joined on an equation, so the cost is the sum of theirs, not the product.
 
-use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::{Finding, Inference, Premises, Rule};
-use crate::budget::spend;
+use crate::budget::{limits, spend};
 use crate::solve::FactBase;
-use crate::term::{Bounds, Instance, Interval, Roles, Term, TermKind};
+use crate::term::{Bounds, Circuit, Instance, Interval, Roles, Term, TermKind};
 
 const MOST_POINTS: i128 = 20_000;
 const MOST_PAIRS: u32 = 40_000;
@@ -124,54 +123,39 @@ impl Variables {
 /// An evaluation overflowed, or there are too many pairs.
 struct Abandoned;
 
-/// Terms as straight-line code. The variables come first.
-struct Circuit {
-    terms: IndexSet<Term, FxBuildHasher>,
-    operands: Vec<Vec<usize>>,
-    /// The conditions, each after the last term that it needs.
+/// Some conditions and a term, ready to be evaluated. The variables are the first gates.
+struct Sieve {
+    circuit: Circuit,
+    /// The conditions, each after the last gate that it needs.
     tests: Vec<usize>,
     key: usize,
-    values: Vec<i128>,
 }
 
-impl Circuit {
+impl Sieve {
     fn new(variables: &Variables, tests: &[&Term], key: &Term) -> Self {
-        let terms: IndexSet<_, _> = variables.0.iter().flatten().map(|(variable, _)| variable.clone()).collect();
-        let mut circuit =
-            Self { operands: vec![Vec::new(); terms.len()], terms, tests: Vec::new(), key: 0, values: Vec::new() };
-        circuit.tests = tests.iter().map(|test| circuit.add(test)).sorted().collect();
-        circuit.key = circuit.add(key);
-        circuit.values = vec![0; circuit.terms.len()];
-        circuit
-    }
-
-    fn add(&mut self, term: &Term) -> usize {
-        self.terms.get_index_of(term).unwrap_or_else(|| {
-            let operands = term.operands().iter().map(|operand| self.add(operand)).collect();
-            self.operands.push(operands);
-            self.terms.insert_full(term.clone()).0
-        })
+        let mut circuit = Circuit::default();
+        variables.0.iter().flatten().for_each(|(variable, _)| _ = circuit.add(variable));
+        let tests = tests.iter().map(|test| circuit.add(test)).sorted().collect();
+        Self { key: circuit.add(key), tests, circuit }
     }
 
     /// The key's value if all tests pass.
     fn run(&mut self, point: [&[i128]; 3]) -> Result<Option<i128>, Abandoned> {
+        let circuit = &mut self.circuit;
         let mut next = 0;
         for value in point.into_iter().flatten() {
-            self.values[next] = *value;
+            circuit.values[next] = *value;
             next += 1;
         }
         let mut tests = self.tests.iter().peekable();
-        let mut operands = smallvec::SmallVec::<[i128; 8]>::new();
-        for index in next..self.terms.len() {
-            operands.clear();
-            operands.extend(self.operands[index].iter().map(|operand| self.values[*operand]));
-            self.values[index] = self.terms[index].value_from(&operands).ok_or(Abandoned)?;
-            if tests.next_if_eq(&&index).is_some() && self.values[index] == 0 {
+        for gate in circuit.gates().skip(next) {
+            circuit.values[gate] = circuit.compute(gate).ok_or(Abandoned)?;
+            if tests.next_if_eq(&&gate).is_some() && circuit.values[gate] == 0 {
                 return Ok(None);
             }
         }
-        spend(self.terms.len() as u64 / 16);
-        Ok(Some(self.values[self.key]))
+        spend(circuit.gates().len() as u64 / limits::GATES_PER_WORK + 1);
+        Ok(Some(circuit.values[self.key]))
     }
 }
 
@@ -209,9 +193,9 @@ fn search(variables: &Variables, conditions: &[Term], equations: &[Term]) -> Res
     let by_owners = conditions.iter().filter_map(|it| Some((variables.owners(it)?, it))).into_group_map();
     let tests = |all: &[Owners]| all.iter().filter_map(|owners| by_owners.get(owners)).flatten().copied().collect_vec();
     let (first_key, second_key) = join_keys(variables, equations);
-    let mut first = Circuit::new(variables, &tests(&[Owners::Neither, Owners::First]), &first_key);
-    let mut second = Circuit::new(variables, &tests(&[Owners::Second]), &second_key);
-    let mut both = Circuit::new(variables, &tests(&[Owners::Both]), &0.into());
+    let mut first = Sieve::new(variables, &tests(&[Owners::Neither, Owners::First]), &first_key);
+    let mut second = Sieve::new(variables, &tests(&[Owners::Second]), &second_key);
+    let mut both = Sieve::new(variables, &tests(&[Owners::Both]), &0.into());
     let no_first = vec![0; variables.of(Owner::First).len()];
     let no_second = vec![0; variables.of(Owner::Second).len()];
     let mut pairs = 0;

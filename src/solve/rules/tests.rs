@@ -28,7 +28,7 @@ pub fn sizes<const N: usize>() -> [Term; N] {
 }
 
 fn is_unsat(formula: &Term, rules: RuleSet) -> bool {
-    let (work, depth) = limits::ALGEBRA[Effort::Algebra as usize];
+    let limits::AlgebraLimits { work, depth, .. } = limits::ALGEBRA[Effort::Algebra as usize];
     Conjunction::with_rules(formula, rules).is_unsat(depth, Budget::of(work))
 }
 

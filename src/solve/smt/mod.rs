@@ -1,8 +1,10 @@
 //! The door to Z3: which encodings of a formula it gets, and in which order.
 
+mod library;
 mod script;
 mod z3;
 
+pub use self::library::load_failure;
 pub use self::script::Theory;
 pub use self::z3::version;
 

@@ -28,7 +28,6 @@ pub enum Theory {
 pub struct Script {
     pub theory: Theory,
     pub text: String,
-    pub assertions: usize,
     /// Each symbol or application, with the constant that stands for it.
     pub constants: Vec<(Term, String)>,
     /// Bit-vectors cannot hold a term whose range has no bound.
@@ -37,7 +36,7 @@ pub struct Script {
     applications: FxHashMap<Symbol, Vec<Term>>,
 }
 
-pub fn width(term: &Term) -> u32 {
+fn width(term: &Term) -> u32 {
     term.range().signed_bits().unwrap_or(FALLBACK_WIDTH)
 }
 
@@ -46,7 +45,6 @@ impl Script {
         let mut script = Self {
             theory,
             text: String::new(),
-            assertions: 0,
             constants: Vec::new(),
             is_faithful: true,
             names: TermMap::default(),
@@ -62,7 +60,6 @@ impl Script {
     }
 
     fn assert(&mut self, formula: &str) {
-        self.assertions += 1;
         let _ = writeln!(self.text, "(assert {formula})");
     }
 
