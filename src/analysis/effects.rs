@@ -9,10 +9,14 @@ use crate::model::{Kernel, Loop, Statement};
 #[derive(Clone, Default)]
 pub struct Effects {
     pub writes: BufferSet,
+    /// What it writes other than with atomics.
+    pub overwrites: BufferSet,
     pub reads: BufferSet,
     /// It does more than compute values.
     pub has_any: bool,
     pub synchronisation: Vec<SyncKind>,
+    /// It has a barrier that is not for a whole block.
+    pub has_other_barriers: bool,
     /// A thread may wait in it for others, at a barrier or at a collective that is watched.
     pub(super) has_meetings: bool,
     /// The outer blocks and loops that it jumps to.
@@ -33,7 +37,7 @@ impl Effects {
     }
 
     pub fn synchronising(kind: SyncKind) -> Self {
-        Self { has_any: true, synchronisation: vec![kind], ..Self::default() }
+        Self { has_any: true, synchronisation: vec![kind], has_other_barriers: kind == SyncKind::Barrier, ..Self::default() }
     }
 
     pub fn synchronises_by(&self, kind: SyncKind) -> bool {
@@ -48,9 +52,14 @@ impl Effects {
     fn add(&mut self, Instruction { action, .. }: &Instruction, points_to: &PointsTo) {
         for (access, writes) in action.accesses() {
             if writes { &mut self.writes } else { &mut self.reads }.extend(points_to.at(access.pointer));
+            if writes && access.atomic.is_none() {
+                self.overwrites.extend(points_to.at(access.pointer));
+            }
         }
+        self.has_other_barriers |= matches!(action, Action::Barrier(barrier) if !barrier.is_for_whole_block());
         if let Some(object) = action.object_access() {
             self.writes.extend(points_to.at(object.access.pointer));
+            self.overwrites.extend(points_to.at(object.access.pointer));
         }
         self.has_any |= !matches!(action, Action::Compute(..) | Action::Collective(_));
         self.has_meetings |= action.is_meeting();
@@ -62,6 +71,8 @@ impl Effects {
 
     fn extend(&mut self, other: &Self) {
         self.writes.extend(&other.writes);
+        self.overwrites.extend(&other.overwrites);
+        self.has_other_barriers |= other.has_other_barriers;
         self.reads.extend(&other.reads);
         self.has_any |= other.has_any;
         self.has_meetings |= other.has_meetings;

@@ -64,6 +64,8 @@ pub const SAMPLE_STEPS: u64 = 2_000_000;
 pub const PROMISE_STEPS: u64 = 10_000_000;
 /// Of the host, up to a witness's launch.
 pub const HOST_STEPS: u64 = 5_000_000;
+/// Of every thread of a block or a launch, on unknown data.
+pub const EXACT_STEPS: u64 = 100_000_000;
 pub const TRACE_STEPS: u64 = 5_000_000;
 pub const LONG_TRACE_STEPS: u64 = 40_000_000;
 

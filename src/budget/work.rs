@@ -35,6 +35,10 @@ impl Budget {
         Self { end: self.end.min(Self::of(work).end) }
     }
 
+    pub fn left(self) -> u64 {
+        self.end.saturating_sub(METER.get())
+    }
+
     pub fn is_spent(self) -> bool {
         METER.get() > self.end
     }

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::prove::{Obligation, Obligations};
+use super::prove::{Obligation, Obligations, Shortcut};
 use super::refute::{Replayed, WitnessSearch};
 use super::strategy::StepResult;
 use super::{Counterexample, Decision, Engine, Proof, Unknown, UnknownReason};
 use crate::budget::Budget;
 use crate::ir::Site;
 use crate::model::{Kernel, SiteInfo};
-use crate::question::Question;
+use crate::question::{Classified, Question};
+use crate::replay::ExactFindings;
 use crate::solve::{self, Effort, SatResult};
-use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Summary, UnsupportedOp};
+use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Summary, SummaryEvent, UnsupportedOp};
 use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermSet};
 
 /// Once this many obligations have resisted Z3 there will be no proof, so the rest get only the cheap search.
@@ -51,10 +52,17 @@ fn patience(effort: Effort) -> usize {
 }
 
 impl Attempt {
-    pub fn new(engine: &Engine, precision: Precision, question: &Question, granted: LemmaSet) -> Self {
+    pub fn new(
+        engine: &Engine,
+        precision: Precision,
+        question: &Question,
+        granted: LemmaSet,
+        findings: Option<Arc<ExactFindings>>,
+    ) -> Self {
         let summary = engine.summary(precision);
+        let shortcut = findings.map(|findings| Shortcut { findings, is_about_races: engine.asks_for_race(question) });
         Self {
-            obligations: Obligations::new(engine.kernel(), &summary, question, granted),
+            obligations: Obligations::new(engine.kernel(), &summary, question, granted).with(shortcut),
             summary,
             question: question.clone(),
             unresolved: Vec::new(),
@@ -75,6 +83,14 @@ impl Attempt {
 
     pub fn candidate(&self) -> Option<&Counterexample> {
         self.replayed.unconfirmed.as_ref().map(|unconfirmed| &*unconfirmed.candidate)
+    }
+
+    /// Whether they bear on an obligation that is open, or may bear on one that has not been tried.
+    pub fn gains_from(&self, engine: &Engine, findings: &ExactFindings) -> bool {
+        let is_covered = |event: &SummaryEvent| event.buffer().is_some_and(|it| !findings.may_race[it.index()]);
+        let mut open = self.unresolved.iter().map(|(obligation, _)| obligation);
+        let has_cover = self.unresolved.is_empty() || open.any(|it| it.events(&self.summary).all(is_covered));
+        self.question.binders.len() == 1 || engine.asks_for_race(&self.question) && has_cover
     }
 
     pub fn is_refuted(&self) -> bool {
@@ -198,10 +214,12 @@ impl Attempt {
             }
         };
         let obligations = self.proved_by_smt.iter().chain(self.obligations.closed()).map(step);
+        let findings = self.obligations.findings();
         Decision::Proved(Arc::new(Proof {
             steps: self.summary.steps.iter().cloned().chain(support).chain(obligations).collect(),
             reliances: self.summary.reliances.clone(),
             lemmas: self.summary.lemmas | self.obligations.lemmas_used(),
+            has_irregular_barriers: findings.is_some_and(|findings| findings.has_irregular_barriers),
         }))
     }
 

@@ -1,6 +1,6 @@
-//! Where a size or a parameter has few values, and makes the reasoning hard, each value is tried by itself.
+//! Splits the launches into cases, and has an engine of its own decide each.
 //!
-//! Claim: a question that is proved for each value that a launch can give the symbol is proved.
+//! Claim: a question that is proved in cases which cover every launch is proved.
 
 use std::sync::Arc;
 
@@ -10,47 +10,80 @@ use super::goal::Goal;
 use super::strategy::StepResult;
 use super::{Decision, Engine, Proof, Strategy};
 use crate::budget::Budget;
-use crate::launch::{SymbolicLaunch, as_expression};
-use crate::question::Expr;
+use crate::launch::{LaunchVocabulary, SymbolicLaunch, as_expression};
+use crate::question::{Expr, print, spell_condition};
 use crate::term::{Role, Roles, Term, TermKind, visit_all};
 
 const WIDEST: i128 = 1 << 16;
 const MOST_CASES: usize = 1024;
 const SPLITTABLE: Roles = Roles::of(&[Role::BlockSize, Role::Parameter]);
 
+#[derive(Clone, Copy, PartialEq)]
+enum SplitKind {
+    Values,
+    Room,
+}
+
 pub(super) struct CaseSplit {
-    variable: Expr,
-    /// The cases that are not yet proved. The largest is the likeliest to fail, so it goes first.
-    values: Vec<i128>,
+    kind: SplitKind,
+    /// Those that are not yet proved. The last is the likeliest to fail, and goes first.
+    cases: Vec<Expr>,
     /// For the last of them, if its turn was cut short.
     current: Option<Box<Engine>>,
     proof: Proof,
 }
 
-pub(super) fn split(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
-    let Some(mut split) = goal.case_split.take().or_else(|| choose(engine.launch(), goal)) else {
-        return StepResult::Open;
-    };
-    while let Some(&value) = split.values.last() {
-        let narrow = || engine.assuming(Expr::equal(split.variable.clone(), value)).map(Box::new);
-        if let Some(case) = split.current.take().or_else(narrow) {
+/// Where a size or a parameter has few values, and makes the reasoning hard, each value is a case.
+pub(super) fn split_on_values(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    split(engine, goal, budget, SplitKind::Values, values)
+}
+
+/// A counter that may wrap is as simple as a signed one where its limit leaves room for a step. Where it leaves none the
+/// limit is huge, and that mostly leaves the other sizes few values.
+pub(super) fn split_on_room(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    split(engine, goal, budget, SplitKind::Room, |engine, goal| room(engine, goal).map(|it| vec![it.clone(), it.negated()]))
+}
+
+pub(super) fn lacks_room(engine: &Engine, goal: &Goal) -> bool {
+    goal.has_unresolved() && room(engine, goal).is_some()
+}
+
+fn room(engine: &Engine, goal: &Goal) -> Option<Expr> {
+    let is_new = |room: &Expr| [room.clone(), room.clone().negated()].iter().all(|it| !engine.assumed.conditions.contains(it));
+    goal.usual().summary().rooms.iter().filter_map(|room| spell_condition(room, &mut LaunchVocabulary)).find(is_new)
+}
+
+fn split(
+    engine: &Engine,
+    goal: &mut Goal,
+    budget: Budget,
+    kind: SplitKind,
+    find_cases: fn(&Engine, &Goal) -> Option<Vec<Expr>>,
+) -> StepResult {
+    let begun = goal.case_splits.extract_if(.., |split| split.kind == kind).next();
+    let begin = || Some(CaseSplit { kind, cases: find_cases(engine, goal)?, current: None, proof: Proof::default() });
+    let Some(mut split) = begun.or_else(begin) else { return StepResult::Open };
+    while let Some(condition) = split.cases.last() {
+        if let Some(case) = split.current.take().or_else(|| engine.assuming(condition.clone()).map(Box::new)) {
             match case.pursue(goal.question(), goal.granted(), Strategy::FULL.within(budget)) {
-                Decision::Proved(proof) => split.proof.include(&format!("in the case of {value}"), &proof),
+                Decision::Proved(proof) => {
+                    split.proof.include(&format!("where {}", print(condition, &engine.kernel.interface)), &proof)
+                }
                 refuted @ Decision::Refuted(_) => return StepResult::Decided(refuted),
                 Decision::Unknown(_) => return StepResult::Open,
                 Decision::Pending(_) => {
-                    goal.case_split = Some(CaseSplit { current: Some(case), ..split });
+                    goal.case_splits.push(CaseSplit { current: Some(case), ..split });
                     return StepResult::OutOfWork;
                 }
             }
         }
-        split.values.pop();
+        split.cases.pop();
     }
     StepResult::Decided(Decision::Proved(Arc::new(split.proof)))
 }
 
-/// Splits on the symbol with the fewest values.
-fn choose(launch: &SymbolicLaunch, goal: &Goal) -> Option<CaseSplit> {
+/// Of the symbol with the fewest.
+fn values(engine: &Engine, goal: &Goal) -> Option<Vec<Expr>> {
     let mut symbols = Vec::new();
     visit_all(goal.usual().unresolved(), SPLITTABLE, |term| {
         use TermKind::{Bits, Div, Mod, Pow2, Product, Symbol};
@@ -59,9 +92,9 @@ fn choose(launch: &SymbolicLaunch, goal: &Goal) -> Option<CaseSplit> {
         }
     });
     let choices =
-        symbols.iter().unique().filter_map(|symbol| Some((values_of(launch, symbol)?, as_expression(symbol)?)));
+        symbols.iter().unique().filter_map(|symbol| Some((values_of(engine.launch(), symbol)?, as_expression(symbol)?)));
     let (values, variable) = choices.min_by_key(|(values, _)| values.len())?;
-    Some(CaseSplit { variable, values, current: None, proof: Proof::default() })
+    Some(values.into_iter().map(|value| Expr::equal(variable.clone(), value)).collect())
 }
 
 /// Those that the assumptions do not plainly rule out, if they are few.

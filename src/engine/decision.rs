@@ -26,6 +26,8 @@ pub struct Proof {
     pub reliances: BTreeSet<Reliance>,
     /// The lemmas that it uses and whose proofs it does not hold. `Engine::decide` leaves none.
     pub lemmas: LemmaSet,
+    /// It lets threads meet at barriers of different sites, which `Lemma::Convergence` rules out.
+    pub has_irregular_barriers: bool,
 }
 
 #[derive(Clone)]
@@ -73,6 +75,7 @@ impl Proof {
         self.steps.extend(part.steps.iter().map(in_context));
         self.reliances.extend(part.reliances.iter().cloned());
         self.lemmas = self.lemmas | part.lemmas;
+        self.has_irregular_barriers |= part.has_irregular_barriers;
     }
 }
 

@@ -12,6 +12,7 @@ use super::{Counterexample, Decision, Engine, Strategy, lock};
 use crate::analysis::Criterion;
 use crate::budget::{Budget, Counter, count, limits};
 use crate::question::Question;
+use crate::replay::ExactFindings;
 use crate::summary::{Lemma, LemmaSet, Loads, Precision, Watched};
 
 /// By how much the budget of a step grows from one of its turns to the next.
@@ -31,7 +32,9 @@ pub(super) struct Goal {
     turns_taken: usize,
     /// The first is over the usual summary.
     attempts: IndexMap<Precision, Attempt>,
-    pub case_split: Option<CaseSplit>,
+    /// Those that are under way.
+    pub case_splits: Vec<CaseSplit>,
+    findings: Option<Arc<ExactFindings>>,
     decision: Option<Decision>,
 }
 
@@ -92,8 +95,15 @@ impl Engine {
 impl Goal {
     fn new(engine: &Engine, key: GoalKey) -> Self {
         let agenda = key.steps.iter().map(|step| (step, step.work)).collect();
-        let mut goal =
-            Self { key, agenda, turns_taken: 0, attempts: IndexMap::new(), case_split: None, decision: None };
+        let mut goal = Self {
+            key,
+            agenda,
+            turns_taken: 0,
+            attempts: IndexMap::new(),
+            case_splits: Vec::new(),
+            findings: None,
+            decision: None,
+        };
         goal.attempt(engine, goal.precision());
         goal
     }
@@ -119,7 +129,24 @@ impl Goal {
 
     pub fn attempt(&mut self, engine: &Engine, precision: Precision) -> &mut Attempt {
         let GoalKey { question, granted, .. } = &self.key;
-        self.attempts.entry(precision).or_insert_with(|| Attempt::new(engine, precision, question, *granted))
+        let make = || Attempt::new(engine, precision, question, *granted, self.findings.clone());
+        self.attempts.entry(precision).or_insert_with(make)
+    }
+
+    pub fn has_unresolved(&self) -> bool {
+        self.usual().unresolved().next().is_some()
+    }
+
+    /// Starts its attempts again with what an exact run has found, if that may help them.
+    pub fn learn(&mut self, engine: &Engine, findings: Arc<ExactFindings>) -> bool {
+        let is_usable = !findings.needs_convergence || self.granted().contains(Lemma::Convergence);
+        let helps = is_usable && self.usual().gains_from(engine, &findings);
+        if helps {
+            self.findings = Some(findings);
+            self.attempts.clear();
+            self.attempt(engine, self.precision());
+        }
+        helps
     }
 
     fn advance(&mut self, engine: &Engine, strategy: Strategy) -> Decision {
@@ -127,22 +154,22 @@ impl Goal {
             if let Some(decision) = &self.decision {
                 return decision.clone();
             }
-            while self.agenda.front().is_some_and(|(step, _)| !(step.applies)(self)) {
-                self.agenda.pop_front();
-            }
-            if self.agenda.is_empty() {
-                let obstacle = self.attempts[0].obstacle(engine);
-                self.conclude(Decision::Unknown(obstacle));
-            } else if self.turns_taken >= strategy.turns || strategy.budget.is_spent() {
-                return Decision::Pending(self.attempts[0].obstacle(engine));
-            } else {
-                self.take_turn(engine, strategy.budget);
+            // A step that does not apply yet keeps its place, since it may once more obligations have been tried.
+            match self.agenda.iter().position(|(step, _)| (step.applies)(engine, self)) {
+                None => {
+                    let obstacle = self.attempts[0].obstacle(engine);
+                    self.conclude(Decision::Unknown(obstacle));
+                }
+                Some(_) if self.turns_taken >= strategy.turns || strategy.budget.is_spent() => {
+                    return Decision::Pending(self.attempts[0].obstacle(engine));
+                }
+                Some(next) => self.take_turn(engine, next, strategy.budget),
             }
         }
     }
 
-    fn take_turn(&mut self, engine: &Engine, budget: Budget) {
-        let Some((step, work)) = self.agenda.pop_front() else { return };
+    fn take_turn(&mut self, engine: &Engine, next: usize, budget: Budget) {
+        let Some((step, work)) = self.agenda.remove(next) else { return };
         self.turns_taken += 1;
         match (step.run)(engine, self, budget.at_most(work)) {
             StepResult::Open => {}
@@ -161,7 +188,7 @@ impl Goal {
     /// Keeps only the attempt that may have further counterexamples.
     fn conclude(&mut self, decision: Decision) {
         self.attempts.retain(|_, attempt| attempt.is_refuted());
-        self.case_split = None;
+        self.case_splits.clear();
         self.decision = Some(decision);
     }
 }

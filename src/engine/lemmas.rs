@@ -92,12 +92,19 @@ impl Engine {
             }
             proof => proof,
         };
-        Ok(proof.filter(|proof| granted.covers(proof.lemmas)))
+        Ok(proof.filter(|proof| granted.covers(proof.lemmas) && !proof.has_irregular_barriers))
     }
 
     /// Whether a proof of this question holds proofs of the lemmas that others may use.
     pub fn is_race_freedom(&self, question: &Question) -> bool {
         self.lemma_question(Lemma::RaceFreedom) == question
+    }
+
+    /// Whether every witness of the question is a race.
+    pub(super) fn asks_for_race(&self, question: &Question) -> bool {
+        let race = self.lemma_question(Lemma::RaceFreedom);
+        let asked = question.condition.conjuncts();
+        question.binders.len() == 2 && race.condition.conjuncts().iter().all(|conjunct| asked.contains(conjunct))
     }
 
     fn lemma_question(&self, lemma: Lemma) -> &Question {

@@ -8,6 +8,7 @@ mod assumptions;
 mod attempt;
 mod cases;
 mod decision;
+mod every_thread;
 mod goal;
 mod lemmas;
 mod placement;

@@ -7,28 +7,31 @@
 use std::sync::Arc;
 
 use super::goal::Goal;
-use super::{Decision, Engine, cases, refute};
+use super::{Decision, Engine, cases, every_thread, refute};
 use crate::budget::Budget;
 use crate::budget::limits::SECOND;
 use crate::solve::Effort;
 use crate::summary::{Loads, LoopPolicy, Precision};
-use crate::term::{Role, Roles};
+use crate::term::{Quantity, Role, Roles, SymbolName};
 
 const STEPS: &[StrategyStep] = &[
-    StrategyStep { name: "algebra", applies: always, work: 2 * SECOND, run: algebra },
-    StrategyStep { name: "short SMT", applies: always, work: 8 * SECOND, run: short_smt },
-    StrategyStep { name: "other watches", applies: watches, work: 4 * SECOND, run: other_watches },
-    StrategyStep { name: "initial memory", applies: guesses_values, work: 2 * SECOND, run: initial_memory },
-    StrategyStep { name: "sample launches", applies: always, work: 3 * SECOND, run: sample_launches },
-    StrategyStep { name: "unrolling", applies: has_loops, work: 4 * SECOND, run: unrolling },
-    StrategyStep { name: "case split", applies: has_unresolved, work: 6 * SECOND, run: cases::split },
+    StrategyStep { name: "algebra", applies: always, work: SECOND / 4, run: algebra },
+    StrategyStep { name: "every thread", applies: every_thread::applies, work: SECOND / 2, run: every_thread::run },
+    StrategyStep { name: "short SMT", applies: always, work: SECOND, run: short_smt },
+    StrategyStep { name: "other watches", applies: watches, work: SECOND, run: other_watches },
+    StrategyStep { name: "room for counters", applies: cases::lacks_room, work: 2 * SECOND, run: cases::split_on_room },
+    StrategyStep { name: "writers", applies: reads_others, work: SECOND, run: writers },
+    StrategyStep { name: "initial memory", applies: guesses_values, work: SECOND, run: initial_memory },
+    StrategyStep { name: "sample launches", applies: always, work: SECOND, run: sample_launches },
+    StrategyStep { name: "unrolling", applies: has_loops, work: SECOND, run: unrolling },
+    StrategyStep { name: "case split", applies: has_unresolved, work: 3 * SECOND, run: cases::split_on_values },
     StrategyStep { name: "long SMT", applies: has_no_candidate, work: 8 * SECOND, run: long_smt },
 ];
 
 pub(super) struct StrategyStep {
     /// As `--profile` prints it.
     pub name: &'static str,
-    pub applies: fn(&Goal) -> bool,
+    pub applies: fn(&Engine, &Goal) -> bool,
     /// The budget of its first turn.
     pub work: u64,
     pub run: fn(&Engine, &mut Goal, Budget) -> StepResult,
@@ -55,6 +58,13 @@ pub(super) enum StepResult {
     OutOfWork,
 }
 
+impl StepResult {
+    /// For work that a later step goes on with.
+    pub fn or_open(self) -> Self {
+        if let Self::OutOfWork = self { Self::Open } else { self }
+    }
+}
+
 /// How far to go with a question.
 #[derive(Clone, Copy)]
 pub struct Strategy {
@@ -68,7 +78,7 @@ pub struct Strategy {
 
 impl Strategy {
     pub const ALGEBRA: Self = Self::prefix(1);
-    pub const ONE_SUMMARY: Self = Self::prefix(2);
+    pub const ONE_SUMMARY: Self = Self::prefix(3);
     pub const FULL: Self = Self::prefix(STEPS.len());
 
     const fn prefix(length: usize) -> Self {
@@ -99,29 +109,34 @@ impl Strategy {
     }
 }
 
-fn always(_: &Goal) -> bool {
+fn always(_: &Engine, _: &Goal) -> bool {
     true
 }
 
-fn has_unresolved(goal: &Goal) -> bool {
-    goal.usual().unresolved().next().is_some()
+fn has_unresolved(_: &Engine, goal: &Goal) -> bool {
+    goal.has_unresolved()
 }
 
-fn watches(goal: &Goal) -> bool {
-    has_unresolved(goal) && goal.question().is_about_misuse()
+fn watches(_: &Engine, goal: &Goal) -> bool {
+    goal.has_unresolved() && goal.question().is_about_misuse()
 }
 
-fn guesses_values(goal: &Goal) -> bool {
+fn guesses_values(_: &Engine, goal: &Goal) -> bool {
     goal.usual().unresolved().any(|formula| formula.mentions(Roles::of(&[Role::Havoc, Role::Function])))
 }
 
-fn has_loops(goal: &Goal) -> bool {
-    has_unresolved(goal) && goal.usual().summary().has_loops()
+fn reads_others(_: &Engine, goal: &Goal) -> bool {
+    let is_contents = |name| matches!(name, SymbolName::Function(Quantity::Contents { .. }));
+    goal.usual().unresolved().any(|formula| formula.has_part(|part| part.name().is_some_and(is_contents)))
+}
+
+fn has_loops(_: &Engine, goal: &Goal) -> bool {
+    goal.has_unresolved() && goal.usual().summary().has_loops()
 }
 
 /// A formula that has a solution cannot be proved by trying harder.
-fn has_no_candidate(goal: &Goal) -> bool {
-    has_unresolved(goal) && goal.usual().candidate().is_none()
+fn has_no_candidate(_: &Engine, goal: &Goal) -> bool {
+    goal.has_unresolved() && goal.usual().candidate().is_none()
 }
 
 fn algebra(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
@@ -142,6 +157,11 @@ fn long_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
 
 fn other_watches(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
     let precision = Precision { watched: goal.precision().watched.elsewhere(), ..goal.precision() };
+    goal.attempt(engine, precision).advance(engine, Effort::ShortSmt, budget)
+}
+
+fn writers(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    let precision = Precision { loads: Loads::Traced, ..goal.precision() };
     goal.attempt(engine, precision).advance(engine, Effort::ShortSmt, budget)
 }
 

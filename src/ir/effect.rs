@@ -202,6 +202,12 @@ impl Barrier {
     pub fn whole(scope: Scope, spaces: Spaces) -> Self {
         Self { scope, spaces, members: Members::All, part: Part::Whole }
     }
+
+    /// Whether every thread of a block, and no other, waits at it for all the rest.
+    pub fn is_for_whole_block(&self) -> bool {
+        let is_for_all = matches!(self.members, Members::All | Members::Named { count: None, .. });
+        self.scope == Scope::Block && self.part == Part::Whole && is_for_all
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

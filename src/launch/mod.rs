@@ -17,4 +17,4 @@ pub use defaults::describe_defaults;
 pub use geometry::{Geometry, ThreadIds};
 pub use memory::{Completed, GivenContents, SymbolicFact, TableContents, look_up, pieces_of};
 pub use resolve::{NoLaunch, Preconditions, narrow, resolve};
-pub use symbolic::{SymbolicLaunch, as_expression, bit};
+pub use symbolic::{LaunchVocabulary, SymbolicLaunch, as_expression, bit};

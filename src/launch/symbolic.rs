@@ -7,7 +7,7 @@ use super::memory::{KnownMemory, variable};
 use super::{Geometry, ThreadIds};
 use crate::analysis::Overlaps;
 use crate::ir::{BufferId, Builtin, Interface, ParameterId, Scope};
-use crate::question::{Approximation, Environment, Expr, Field, Relation, Table, evaluate};
+use crate::question::{Approximation, Environment, Expr, Field, Relation, Table, Vocabulary, evaluate};
 use crate::term::{SymbolName, Term};
 
 #[derive(Clone)]
@@ -118,6 +118,19 @@ impl Environment for SymbolicLaunch {
 
     fn relation(&self, _: Relation, _: usize, _: usize, _: Approximation) -> Term {
         unreachable!("no binder is in scope where a launch is described")
+    }
+}
+
+/// Names the sizes and the parameters.
+pub struct LaunchVocabulary;
+
+impl Vocabulary for LaunchVocabulary {
+    fn name(&mut self, term: &Term) -> Option<Expr> {
+        as_expression(term)
+    }
+
+    fn is_non_negative(&self, term: &Term) -> bool {
+        term.range().low >= 0
     }
 }
 

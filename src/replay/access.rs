@@ -26,8 +26,6 @@ impl Machine<'_> {
             if self.program.offsets.is_wide_address(pointer) { Purpose::Address } else { Purpose::ShortAddress };
         self.check_use(cell, purpose, at)?;
         self.usable(pointer, at)?;
-        let ids = self.ids();
-        let geometry = &self.input.geometry;
         let address = cell.bits as i64;
         let interface = &self.program.kernel.interface;
         // Arithmetic on the addresses of two buffers can move a pointer from one to the other, or lose its provenance.
@@ -43,20 +41,24 @@ impl Machine<'_> {
         if cell.provenance.is_displaced && self.input.is_overlapped(id) {
             return Err(self.stall(|| format!("the pointer at {at} was moved between buffers that overlap")));
         }
+        let place = self.place_in(id, cell.bits, cell.provenance.rank);
+        place.ok_or_else(|| self.stall(|| format!("{at} names a block that the cluster does not have")))
+    }
+
+    /// `None` if the cluster has no block of that rank.
+    pub fn place_in(&self, id: BufferId, pointer: u64, rank: Option<u8>) -> Option<Address> {
+        let ids = self.ids();
+        let geometry = &self.input.geometry;
         let buffer = self.program.kernel.interface.buffer(id);
-        let base = self.input.bases[id.index()];
-        let offset = sign_extend(cell.bits.wrapping_sub(base), buffer.address_bits);
-        let owner = match (buffer.space, cell.provenance.rank) {
+        let offset = sign_extend(pointer.wrapping_sub(self.input.bases[id.index()]), buffer.address_bits);
+        let owner = match (buffer.space, rank) {
             (Space::Private, _) => ids,
             (Space::Shared, None) => geometry.leader(Scope::Block, ids),
-            (Space::Shared, Some(rank)) => match geometry.block_at(rank.into(), ids) {
-                Some(bid) => ThreadIds { bid, tid: [0; 3] },
-                None => return Err(self.stall(|| format!("{at} names a block that the cluster does not have"))),
-            },
+            (Space::Shared, Some(rank)) => ThreadIds { bid: geometry.block_at(rank.into(), ids)?, tid: [0; 3] },
             _ => geometry.leader(Scope::Device, ids),
         };
         let (region, address) = self.input.locate(id, owner, offset);
-        Ok(Address { buffer: Some(id), offset, region, address })
+        Some(Address { buffer: Some(id), offset, region, address })
     }
 
     /// `None` if it is masked off.

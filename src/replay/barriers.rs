@@ -83,6 +83,9 @@ impl Machine<'_> {
             return Err(self.stall(|| format!("a lane reaches {at} and is not in its mask")));
         }
         let event = self.event(site, false).map(|event| self.emit(TraceEvent { scope: Some(barrier.scope), ..event }));
+        if self.exact.is_some() {
+            self.require_fixed_partners(&key, barrier, count)?;
+        }
         if barrier.part != Part::Wait {
             self.arrive(&key, barrier.spaces, count, event);
         }
@@ -104,6 +107,24 @@ impl Machine<'_> {
         }
         state.waiting.push((current, barrier.spaces, barrier.part == Part::Whole));
         if self.finish_if_full(&key) { Ok(()) } else { Err(Stop::Become(ThreadStatus::AtBarrier)) }
+    }
+
+    /// Claim (Sharma, Bauer and Aiken): who meets whom at a barrier with a count or with split halves is the same in
+    /// every schedule, if each arrival comes after the whole of the round before.
+    fn require_fixed_partners(&mut self, key: &BarrierKey, barrier: &Barrier, count: Option<usize>) -> StepOutcome {
+        let state = &self.barriers.0[key];
+        let thread = &self.threads[self.current];
+        let first = state.arrived.first().map(|(first, _)| &self.threads[*first]);
+        let is_simple = barrier.part == Part::Whole && count.is_none();
+        let is_at_one_site = first.is_none_or(|first| first.pc == thread.pc && first.loops == thread.loops);
+        let is_after_round = is_simple || state.round == 0 || thread.clocks.has_seen(&state.finished.clocks);
+        let has_arrived = || thread.arrivals.iter().any(|arrival| *arrival == (key.clone(), state.round));
+        let agrees = first.is_none() || state.count == count && !has_arrived();
+        if barrier.part != Part::Wait && !(is_after_round && agrees) {
+            return Err(self.abandon("the partners at a barrier depend on the schedule"));
+        }
+        self.exact().findings.has_irregular_barriers |= !(is_simple && is_at_one_site);
+        Ok(())
     }
 
     fn members(&mut self, BarrierKey(scope, leader, name): &BarrierKey) -> Option<Vec<usize>> {
@@ -215,6 +236,9 @@ impl Machine<'_> {
     }
 
     fn blame(&mut self, key: &BarrierKey, index: usize) {
+        if self.exact.is_some() {
+            self.abandon("a barrier may be missed");
+        }
         let missing = self.missing(index);
         let mut is_last = false;
         for event in self.barriers.0[key].arrived.iter().filter_map(|(_, event)| *event) {

@@ -31,6 +31,17 @@ impl Clocks {
         self.0[index].as_ref().and_then(|times| times.get(actor)).copied().unwrap_or(0)
     }
 
+    /// Whether that time of the actor lies in the past, for this kind of memory.
+    pub fn knows(&self, space: Space, actor: usize, time: u32) -> bool {
+        SPACES.iter().position(|it| *it == space).is_some_and(|index| self.time(index, actor) >= time)
+    }
+
+    /// Whether it is nowhere earlier than the other, for some kind of memory of which that knows anything.
+    pub fn has_seen(&self, other: &Clocks) -> bool {
+        let covers = |index: usize, times: &[u32]| (0..times.len()).all(|actor| self.time(index, actor) >= times[actor]);
+        (0..SPACES.len()).any(|index| other.0[index].as_ref().is_some_and(|times| covers(index, times)))
+    }
+
     pub fn advance(&mut self, spaces: Spaces, actor: usize, time: u32) {
         for index in Self::covered(spaces) {
             if self.time(index, actor) < time {

@@ -29,7 +29,11 @@ pub(super) enum Code<'k> {
         receivers: &'k [Value],
         values: &'k [Value],
     },
-    Enter(&'k Loop),
+    /// The loop's body follows, up to `end`.
+    Enter {
+        repeat: &'k Loop,
+        end: usize,
+    },
     /// Sets the index to 0, or to its next value; and leaves for `end` when there is none.
     Element {
         index: Value,
@@ -78,7 +82,12 @@ impl<'k> Program<'k> {
     }
 
     pub fn loop_at(&self, start: usize) -> Option<&'k Loop> {
-        if let Code::Enter(repeat) = self.code.get(start)? { Some(repeat) } else { None }
+        if let Code::Enter { repeat, .. } = self.code.get(start)? { Some(repeat) } else { None }
+    }
+
+    pub(super) fn end_of_loop(&self, start: usize) -> usize {
+        let Code::Enter { end, .. } = self.code[start] else { unreachable!("only a loop is gone back to") };
+        end
     }
 }
 
@@ -104,7 +113,8 @@ impl<'k> Flattener<'k> {
                 }
                 Statement::Block { label, results, body } => self.block(*label, results, body),
                 Statement::Loop(repeat) => {
-                    self.code.push(Code::Enter(repeat));
+                    let start = self.code.len();
+                    self.code.push(Code::Return);
                     self.depth += 1;
                     self.targets.insert(
                         repeat.label,
@@ -112,6 +122,7 @@ impl<'k> Flattener<'k> {
                     );
                     self.body(&repeat.body);
                     self.depth -= 1;
+                    self.code[start] = Code::Enter { repeat, end: self.code.len() };
                 }
                 Statement::Break(label, values) | Statement::Continue(label, values) => {
                     let JumpTarget { start, depth, receivers } = self.targets[label];

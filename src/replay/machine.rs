@@ -11,6 +11,7 @@ use super::clock::{Clocks, Stamp};
 use super::code::{Code, Program};
 use super::collectives::Exchanges;
 use super::copies::{SharedStreams, Streams};
+use super::exact::{ExactRun, Speculation};
 use super::memory::{Cell, Definedness, Memory};
 use super::observer::{Interest, Upcoming};
 use super::{FlawOrigin, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined};
@@ -49,6 +50,9 @@ pub struct Thread {
     /// Where each enclosing loop starts, and its iteration.
     pub loops: SmallVec<[(usize, u64); 4]>,
     element: Option<u64>,
+    /// The step at which the enclosing `each` began.
+    pub each_started_at: Option<u64>,
+    pub speculation: Speculation,
     pub phase: u32,
     pub time: u32,
     pub clocks: Clocks,
@@ -103,6 +107,7 @@ pub struct Machine<'a> {
     undefined: Option<Undefined>,
     pub origins: Vec<FlawOrigin>,
     pub misuses: usize,
+    pub exact: Option<Box<ExactRun<'a>>>,
 }
 
 impl<'a> Machine<'a> {
@@ -137,10 +142,11 @@ impl<'a> Machine<'a> {
             undefined: None,
             origins: Vec::new(),
             misuses: 0,
+            exact: None,
         }
     }
 
-    pub fn run(mut self) -> Run {
+    pub fn run(&mut self) -> Run {
         for &ids in &self.schedule.threads {
             if let Some(index) = self.spawn(ids) {
                 self.threads[index].is_observed = true;
@@ -172,8 +178,8 @@ impl<'a> Machine<'a> {
         Run { steps: self.steps, ending: self.ending() }
     }
 
-    fn ending(self) -> RunEnding {
-        match (self.undefined, self.stall) {
+    fn ending(&mut self) -> RunEnding {
+        match (self.undefined.take(), self.stall.take()) {
             (Some(why), _) => RunEnding::LeftOut(why),
             (None, Some(reason)) => RunEnding::Stalled(reason),
             _ if self.statuses.contains(&ThreadStatus::Ready) => RunEnding::OutOfSteps,
@@ -289,8 +295,13 @@ impl<'a> Machine<'a> {
 
     fn step(&mut self) -> StepOutcome {
         let pc = self.thread().pc;
+        if self.thread().speculation.meets_at(pc) {
+            self.resume();
+        }
         self.thread().pc += 1;
+        let is_speculating = self.thread().speculation.is_active();
         match self.program.code[pc] {
+            Code::Do(instruction) if self.exact.is_some() => return self.execute_exactly(instruction),
             Code::Do(instruction) => return self.execute(instruction),
             Code::Branch { condition, bypass: Some(bypass), at, .. }
                 if self.get(condition).definedness == Definedness::Unknown =>
@@ -299,6 +310,24 @@ impl<'a> Machine<'a> {
                 bypass.results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
                 self.thread().loops.truncate(bypass.depth);
                 self.thread().pc = bypass.to;
+            }
+            Code::Branch { condition, otherwise, .. } if self.exact.is_some() => {
+                let truth = self.get(condition).known();
+                if truth != Some(1) {
+                    let depth = self.thread().loops.len();
+                    self.defer(pc, otherwise, depth, &[], &[]);
+                }
+                if truth == Some(0) {
+                    self.resume();
+                }
+            }
+            Code::Jump { to, depth, receivers, values } if is_speculating => {
+                self.defer(pc, to, depth, receivers, values);
+                self.resume();
+            }
+            Code::Return if is_speculating => {
+                self.defer(pc, self.program.code.len() - 1, 0, &[], &[]);
+                self.resume();
             }
             Code::Branch { condition, otherwise, at, .. } => {
                 if self.decisive(condition, at)?.bits == 0 {
@@ -314,14 +343,17 @@ impl<'a> Machine<'a> {
                 }
                 thread.pc = to;
             }
-            Code::Enter(repeat) => {
+            Code::Enter { repeat, .. } => {
                 self.assign(&repeat.parameters, &repeat.initial);
                 self.thread().loops.push((pc, 0));
+                self.thread().speculation.enter_loop(pc + 1);
             }
             Code::Element { index, count, is_first, start, end, at } => {
                 let next = if is_first { 0 } else { self.get(index).bits + 1 };
                 let goes_on = next < self.decisive(count, at)?.bits;
                 self.set(index, Cell::of(next));
+                let started_at = if is_first { Some(self.steps) } else { self.thread().each_started_at };
+                self.thread().each_started_at = started_at.filter(|_| goes_on);
                 (self.thread().element, self.thread().pc) = if goes_on { (Some(next), start) } else { (None, end) };
             }
             Code::Return => return Err(Stop::Become(ThreadStatus::Returned)),
@@ -402,6 +434,10 @@ impl<'a> Machine<'a> {
     /// Lets the run end soon.
     pub fn wind_down(&mut self) {
         self.budget = self.budget.min(self.steps + AFTERMATH);
+    }
+
+    pub fn end_now(&mut self) {
+        self.budget = 0;
     }
 
     pub fn bare_event(&self, site: Site) -> TraceEvent {

@@ -45,6 +45,8 @@ pub enum Fill {
     Constant(i8),
     /// Each element is its index.
     Ramp,
+    /// The same, but the buffers that have their bit set hold zeros.
+    RampBesideZeros(u64),
     /// Small numbers, from this seed.
     Noise(u8),
 }
@@ -94,6 +96,8 @@ pub struct Memory<'a> {
     chunks: FxHashMap<(Region, i64), Chunk>,
     /// Regions of which so much was overwritten that nothing is known.
     wiped: FxHashSet<Region>,
+    /// Only what the kernel and the tables give is known at first, and nothing is made up.
+    pub starts_unknown: bool,
     /// Of each byte that has one.
     taints: FxHashMap<(Region, i64), Taint>,
 }
@@ -118,22 +122,31 @@ impl<'a> Memory<'a> {
             presets,
             chunks: FxHashMap::default(),
             wiped: FxHashSet::default(),
+            starts_unknown: false,
             taints: FxHashMap::default(),
         }
     }
 
-    fn first_byte(&self, buffer: Option<BufferId>, address: i64) -> u8 {
+    fn first_byte(&self, buffer: Option<BufferId>, address: i64) -> (u8, Definedness) {
+        match self.given_byte(buffer, address) {
+            Some(byte) => (byte, Definedness::Known),
+            None if self.starts_unknown => (0, Definedness::Unknown),
+            None => (self.filled_byte(buffer, address), Definedness::Known),
+        }
+    }
+
+    fn given_byte(&self, buffer: Option<BufferId>, address: i64) -> Option<u8> {
         let info = buffer.map(|buffer| self.interface.buffer(buffer));
         if info.is_some_and(|info| info.zeroed) {
-            return 0;
+            return Some(0);
         }
-        if let Some(byte) = self.input.tables.iter().find_map(|contents| self.byte_of(contents, buffer, address)) {
-            return byte;
-        }
-        let table = info.and_then(|info| info.contents.as_ref()?.get(usize::try_from(address).ok()?));
-        if let Some(byte) = table.or_else(|| self.presets.get(&(buffer, address))) {
-            return *byte;
-        }
+        let of_table = self.input.tables.iter().find_map(|contents| self.byte_of(contents, buffer, address));
+        let of_kernel = || info?.contents.as_ref()?.get(usize::try_from(address).ok()?);
+        of_table.or_else(|| of_kernel().or_else(|| self.presets.get(&(buffer, address))).copied())
+    }
+
+    fn filled_byte(&self, buffer: Option<BufferId>, address: i64) -> u8 {
+        let info = buffer.map(|buffer| self.interface.buffer(buffer));
         let element = info.and_then(|info| info.scalar).filter(|element| matches!(element.bytes, 1 | 2 | 4 | 8));
         let size = element.map_or(4, |element| element.bytes as i64);
         let index = address.div_euclid(size);
@@ -141,7 +154,8 @@ impl<'a> Memory<'a> {
         let value = match self.input.fill {
             Fill::Zero => return 0,
             Fill::Constant(value) => value.into(),
-            Fill::Ramp => index,
+            Fill::RampBesideZeros(zeroed) if zeroed >> (salt % 64) & 1 == 1 => return 0,
+            Fill::Ramp | Fill::RampBesideZeros(_) => index,
             Fill::Noise(seed) => {
                 fastrand::Rng::with_seed((index as u64) << 16 ^ salt << 8 ^ u64::from(seed)).i64(-2..10)
             }
@@ -170,9 +184,11 @@ impl<'a> Memory<'a> {
         let key = (region, address.div_euclid(CHUNK));
         if !self.chunks.contains_key(&key) {
             let buffer = if let Region::Buffer(buffer, _) = region { Some(buffer) } else { None };
-            let definedness = if self.wiped.contains(&region) { Definedness::Unknown } else { Definedness::Known };
-            let bytes =
-                std::array::from_fn(|index| (self.first_byte(buffer, key.1 * CHUNK + index as i64), definedness));
+            let is_wiped = self.wiped.contains(&region);
+            let bytes = std::array::from_fn(|index| match is_wiped {
+                true => (0, Definedness::Unknown),
+                false => self.first_byte(buffer, key.1 * CHUNK + index as i64),
+            });
             self.chunks.insert(key, Chunk { bytes, ..Chunk::default() });
         }
         self.chunks.entry(key).or_default()
@@ -225,6 +241,15 @@ impl<'a> Memory<'a> {
                 None => self.taints.remove(&place),
             };
         }
+    }
+
+    /// Says whether any of the bytes was known.
+    pub fn forget(&mut self, region: Region, address: i64, bytes: u64) -> bool {
+        let mut was_known = false;
+        self.each_byte(region, address, bytes, |_, (_, definedness), _| {
+            was_known |= std::mem::replace(definedness, Definedness::Unknown) == Definedness::Known;
+        });
+        was_known
     }
 
     pub fn wipe(&mut self, region: Region) {

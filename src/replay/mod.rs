@@ -3,6 +3,8 @@
 //! Threads start only when they are asked for or a barrier needs them, and memory is sparse, so the cost does
 //! not depend on the size of the launch. What a run shows is a prefix of a real execution: a thread that needs
 //! something unknown just stops. Start at [`run`], or at [`record`] for a list of events.
+//!
+//! `exact` turns the machine to proving: it runs every thread on unknown data.
 
 mod access;
 mod atomics;
@@ -12,6 +14,7 @@ mod code;
 mod collectives;
 mod copies;
 mod event;
+mod exact;
 mod machine;
 mod memory;
 mod observer;
@@ -21,6 +24,7 @@ mod values;
 
 pub use code::Program;
 pub use event::*;
+pub use exact::{ExactFindings, ExactSetting, run_exactly};
 pub use memory::Fill;
 pub use observer::{Blind, Observer};
 pub use recorder::{ExpectedEvent, Selection, Trace, record};

@@ -14,6 +14,7 @@ mod exec;
 mod instance;
 mod loops;
 mod memory;
+mod monotonicity;
 mod path;
 mod preconditions;
 mod reliance;
@@ -25,7 +26,8 @@ mod values;
 
 pub use event::*;
 pub use instance::{EventInstance, Instantiation};
-pub use path::{Path, factor};
+pub use monotonicity::monotonicity;
+pub use path::{Path, common_part};
 pub use preconditions::preconditions;
 pub use reliance::{Lemma, LemmaSet, Reliance};
 pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss, ways_to_misuse};
@@ -92,7 +94,10 @@ impl Watched {
 pub enum Loads {
     Arbitrary,
     /// What follows from [`Lemma::RaceFreedom`].
+    /// It looks for the writer of a place only where all threads read that place.
     RaceFree,
+    /// The same, and it looks for the writer of every place.
+    Traced,
     /// It reads what the launch began with. That may be wrong, so it only serves to find witnesses.
     Initial,
 }
@@ -144,6 +149,8 @@ pub struct Summary {
     pub undefined: Vec<(Location, Term)>,
     /// For each buffer, whether an access of unknown provenance may have been computed from its address.
     pub is_lost: Vec<bool>,
+    /// Conditions on the launch, each of which would keep a loop's counter from wrapping.
+    pub rooms: Vec<Term>,
     /// What was proved on the way.
     pub steps: Vec<ProofStep>,
     /// The operations that `Quantity::Operation` numbers.
@@ -186,12 +193,22 @@ impl Summary {
     }
 }
 
+/// What is presumed of a loop's writes before they are seen. Each is checked afterwards.
+#[derive(Clone, Copy, PartialEq)]
+enum Optimism {
+    /// They leave alone the pointers that private memory holds, too.
+    KeepsPointers,
+    TrustsPointsTo,
+    None,
+}
+
 pub fn summarise(kernel: &Kernel, launch: &SymbolicLaunch, precision: Precision) -> Summary {
     timed(Stage::Summary, || {
         let instrumented = shadow::instrument(kernel, precision.watched, &launch.overlaps);
         let kernel = instrumented.as_ref().unwrap_or(kernel);
-        let mut summary = execute(kernel, launch, precision, PointsTo::of(kernel))
-            .or_else(|Misplaced| execute(kernel, launch, precision, PointsTo::anywhere(kernel)))
+        let mut summary = execute(kernel, launch, precision, Optimism::KeepsPointers)
+            .or_else(|Misplaced| execute(kernel, launch, precision, Optimism::TrustsPointsTo))
+            .or_else(|Misplaced| execute(kernel, launch, precision, Optimism::None))
             .expect("no write is misplaced where pointers may point anywhere");
         simplify::events(&mut summary, kernel, &launch.premises());
         let of_pointers = reliance::of_pointers(&summary.events, &kernel.interface, &launch.overlaps);
@@ -204,10 +221,12 @@ fn execute(
     kernel: &Kernel,
     launch: &SymbolicLaunch,
     precision: Precision,
-    points_to: PointsTo,
+    optimism: Optimism,
 ) -> Result<Summary, Misplaced> {
+    let points_to = if optimism == Optimism::None { PointsTo::anywhere(kernel) } else { PointsTo::of(kernel) };
     let analysis = Analysis::new(kernel, points_to, precision.slice, &launch.overlaps);
     let mut values = Valuation::new(kernel, launch, &analysis, precision);
+    values.hindsight.keeps_pointers = optimism == Optimism::KeepsPointers;
     let mut sink = Sink::recording(&values);
     Executor::new(&mut values, &mut sink, precision.loops).run(&kernel.body);
     sink.finish(values)

@@ -134,12 +134,20 @@ impl Path {
 
 /// The conjuncts that all the conditions share, and what is left of each.
 pub fn factor(conditions: &[Term]) -> (Term, Vec<Term>) {
-    let is_shared = |conjunct: &Term| conditions.iter().all(|it| it.conjuncts().binary_search(conjunct).is_ok());
-    let part = |condition: &Term, shared: bool| {
-        Term::all(condition.conjuncts().iter().filter(|it| is_shared(it) == shared).cloned())
+    let shared = common_part(conditions);
+    let rest = |condition: &Term| match shared.conjuncts() {
+        [] => condition.clone(),
+        shared => Term::all(condition.conjuncts().iter().filter(|it| shared.binary_search(it).is_err()).cloned()),
     };
-    let shared = conditions.first().map_or_else(|| Term::truth(true), |first| part(first, true));
-    (shared, conditions.iter().map(|condition| part(condition, false)).collect())
+    let rests = conditions.iter().map(rest).collect();
+    (shared, rests)
+}
+
+/// The conjuncts that all the conditions share.
+pub fn common_part(conditions: &[Term]) -> Term {
+    let is_shared = |conjunct: &&Term| conditions.iter().all(|it| it.conjuncts().binary_search(conjunct).is_ok());
+    let shortest = conditions.iter().map(Term::conjuncts).min_by_key(|conjuncts| conjuncts.len());
+    Term::all(shortest.into_iter().flatten().filter(is_shared).cloned())
 }
 
 /// A disjunction, with what its cases share in plain sight.

@@ -71,6 +71,10 @@ impl Sink {
         self.update(|summary| summary.undefined.extend((!guard.is_false()).then(|| (location.clone(), guard))));
     }
 
+    pub fn room(&mut self, condition: Term) {
+        self.update(|summary| summary.rooms.push(condition));
+    }
+
     pub fn lost_provenance(&mut self, buffer: BufferId) {
         self.update(|summary| summary.is_lost[buffer.index()] = true);
     }
@@ -108,9 +112,10 @@ impl Sink {
 
     pub fn finish(self, mut values: Valuation) -> Result<Summary, Misplaced> {
         let Recording { mut summary, crossings, has_misplaced_write } = self.0.expect("the sink records");
-        if has_misplaced_write {
+        if has_misplaced_write || !values.hindsight.were_pointers_kept(&mut summary, values.premises()) {
             return Err(Misplaced);
         }
+        values.hindsight.settle(&mut summary.events, &values);
         sync::extend_async_lifetimes(&mut summary.events, &crossings, &mut values);
         summary.departures.iter_mut().for_each(|departure| departure.free_iterations(&mut values));
         values.complete(&mut summary);

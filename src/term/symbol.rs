@@ -33,6 +33,8 @@ pub enum SymbolName {
     ThreadId(Axis),
     /// How often this loop has gone round.
     Iteration(Label),
+    /// The same of the loop this far in, whichever that is.
+    IterationAtDepth(u8),
     /// The element of the `each` with this index.
     Element(Value),
     /// The iteration at which a thread that misses a barrier leaves the loop around it.
@@ -54,6 +56,8 @@ pub enum SymbolName {
     },
     /// A function of the operands that is the same in all threads.
     Function(Quantity),
+    /// The havoc of the thread whose ids are the last operands.
+    OfThread(Quantity),
 }
 
 /// What a [`SymbolName::Havoc`] or a [`SymbolName::Function`] stands for.
@@ -73,8 +77,18 @@ pub enum Quantity {
     Contents { buffer: BufferId, version: Serial, bytes: u8 },
     /// What an atomic counter held before any thread drew from it.
     FirstTicket,
-    /// This one of the ids of the thread that drew a ticket.
+    /// This one of the ids of the thread that drew a ticket, or that won a race of atomics.
     TicketOwner(u8),
+    Winner(u8),
+    /// What the draws before the one that the last operand numbers have added to a counter. It never falls.
+    Reserved,
+    /// What all the draws add to a counter, and what those before some barrier do.
+    ReservedInAll,
+    ReservedSoFar,
+    /// How many bits of the first operand are set below the one that the last numbers. It never falls.
+    OnesBelow,
+    /// A number that the summary puts in once it has seen all of the kernel.
+    Hindsight(Serial),
     /// An address, or its upper half, of which nothing is known.
     UnknownAddress,
     /// A coefficient that differs between the events of a hull.
@@ -137,18 +151,18 @@ impl SymbolName {
             Self::RemoteShift => Role::Remote,
             Self::BlockId(_) => Role::BlockId,
             Self::ThreadId(_) => Role::ThreadId,
-            Self::Iteration(_) | Self::Element(_) | Self::EarlierIteration => Role::Counter,
+            Self::Iteration(_) | Self::IterationAtDepth(_) | Self::Element(_) | Self::EarlierIteration => Role::Counter,
             Self::Havoc(_) => Role::Havoc,
             Self::Carried(_) => Role::Carried,
             Self::PeerLane | Self::Multiple | Self::Bound(_) => Role::Universal,
             Self::InitialContents { .. } => Role::InitialContents,
-            Self::Function(_) => Role::Function,
+            Self::Function(_) | Self::OfThread(_) => Role::Function,
         }
     }
 
     pub fn quantity(self) -> Option<Quantity> {
         match self {
-            Self::Havoc(quantity) | Self::Function(quantity) => Some(quantity),
+            Self::Havoc(quantity) | Self::Function(quantity) | Self::OfThread(quantity) => Some(quantity),
             _ => None,
         }
     }
@@ -162,6 +176,9 @@ impl Roles {
     pub const ALL: Self = Self(u32::MAX);
     /// Each thread of a question has its own copy of these.
     pub const PER_THREAD: Self = Self::of(&[Role::BlockId, Role::ThreadId, Role::Counter, Role::Havoc]);
+
+    /// The symbols for values that come from memory, or that the summary does not follow.
+    pub const DATA: Self = Self::of(&[Role::InitialContents, Role::Function, Role::Havoc]);
 
     pub const fn of(roles: &[Role]) -> Self {
         match roles {

@@ -12,7 +12,7 @@ use crate::launch::as_expression;
 use crate::question::{Expr, Operator, spell_condition};
 use crate::solve::{FactBase, GuardContext};
 use crate::summary::{MemoryAccess, Precision, Summary, SummaryEvent};
-use crate::term::{Bounds, Role, Roles, Term, TermKind, visit_all};
+use crate::term::{Bounds, Role, Roles, Substitution, Term, TermKind, visit_all};
 
 /// Wrapping to fewer bits than this is the program's own.
 const LEAST_BITS: u32 = 31;
@@ -55,10 +55,11 @@ impl OrdinaryLaunch {
             let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
             clause.contains(&|part| parameters.contains(part) || is_of_launch(part))
         };
+        let rooms = |engine: &Engine| engine.summary(Precision::USUAL).rooms.iter().map(in_round_numbers).collect();
         let narrow_wraps = |engine: &Engine| against_wrapping(engine, 32);
         let any_wraps = |engine: &Engine| against_wrapping(engine, 64);
-        let rounds: [fn(&Engine) -> Vec<Term>; 5] =
-            [against_truncation, narrow_wraps, narrow_wraps, covering_strides, any_wraps];
+        let rounds: [fn(&Engine) -> Vec<Term>; 6] =
+            [against_truncation, rooms, narrow_wraps, narrow_wraps, covering_strides, any_wraps];
         for round in rounds {
             let clauses = round(&ordinary.engine)
                 .iter()
@@ -180,6 +181,12 @@ fn unread_axes(engine: &Engine, summary: &Summary) -> Vec<Expr> {
         .filter(|size| matches!(size, Expr::Parameter(_)) && host.can_bring_about(size))
         .map(|it| Expr::equal(it, 1))
         .collect()
+}
+
+/// A bound that holds for every size of block is easier to read, and to meet.
+fn in_round_numbers(room: &Term) -> Term {
+    let largest = room.symbols(Role::BlockSize).into_iter().map(|size| (size.clone(), size.range().high.into()));
+    if room.mentions(Role::GridSize) { room.clone() } else { Substitution::of(largest).apply(room) }
 }
 
 /// A host narrows its sizes as it passes them.

@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 
 use indexmap::IndexSet;
 
+use super::Shortcut;
 use super::memory::{same_memory, same_value};
 use crate::ir::{BufferId, Builtin, Flaw, ParameterId, Scope, Space};
 use crate::question::{
@@ -15,9 +16,6 @@ use crate::question::{
 };
 use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance};
 use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet};
-
-/// The symbols for values that come from memory, or that the summary does not follow.
-const DATA: Roles = Roles::of(&[Role::InitialContents, Role::Function, Role::Havoc]);
 
 pub struct Encoded {
     pub whole: Term,
@@ -31,6 +29,7 @@ struct Encoder<'a> {
     of: &'a Instantiation<'a>,
     instances: &'a [EventInstance<'a>],
     granted: LemmaSet,
+    shortcut: Option<&'a Shortcut>,
     used: Cell<LemmaSet>,
     /// The one way to miss a barrier or to fail a watch that this formula is about, if it is not about all.
     way_to_miss: Option<Term>,
@@ -53,16 +52,20 @@ pub fn encode<'a>(
     of: &'a Instantiation<'a>,
     instances: &'a [EventInstance<'a>],
     granted: LemmaSet,
+    shortcut: Option<&'a Shortcut>,
 ) -> (Vec<Encoded>, LemmaSet) {
+    let asks_for = |field: Field| question.condition.conjuncts().contains(&&Expr::Field(0, field));
     let ways = match instances {
-        [barrier] if question.condition.conjuncts().contains(&&Expr::Field(0, Field::Missed)) => {
+        [_] if asks_for(Field::Missed) && shortcut.is_some_and(Shortcut::shows_no_barrier_is_missed) => Vec::new(),
+        [only] if asks_for(Field::Fails) && shortcut.is_some_and(|it| !it.may_fail(*only)) => Vec::new(),
+        [barrier] if asks_for(Field::Missed) => {
             summary::ways_to_miss(*barrier).into_iter().map(Some).collect()
         }
         [user] if question.is_about_misuse() => summary::ways_to_misuse(*user).into_iter().map(Some).collect(),
         _ => vec![None],
     };
     let used = Cell::default();
-    let mut encoder = Encoder { of, instances, granted, used, way_to_miss: None, unevaluated: RefCell::default() };
+    let mut encoder = Encoder { of, instances, granted, shortcut, used, way_to_miss: None, unevaluated: RefCell::default() };
     let formulas = ways.into_iter().map(|way| {
         encoder.way_to_miss = way;
         encoder.formula(&question.condition)
@@ -77,14 +80,17 @@ impl Encoder<'_> {
         let mut conjuncts = condition.conjuncts();
         conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
         let asked = conjuncts.into_iter().map(|conjunct| evaluate(conjunct, Approximation::Over, self));
-        let asked = Term::all(asked.chain(self.way_to_miss.clone()));
+        let asked = Term::all(asked.chain(self.way_to_miss.clone()).chain(self.shortcut.map(|it| it.condition(self.instances))));
+        if asked.is_false() {
+            return Encoded { core: asked.clone(), relevant: asked.clone(), whole: asked };
+        }
         let executed = self.instances.iter().flat_map(|it| [it.own(&it.event.guard), it.own(&launch.id_facts())]);
         let mut whole = Term::all([asked.clone()].into_iter().chain(executed).chain([launch.facts.clone()]));
         if whole.mentions(Role::Base) {
             whole = whole.and(&summary::alias_facts(&whole, launch, &self.of.kernel.interface));
             whole = whole.and(&summary::null_facts(&whole, launch, &self.of.kernel.interface));
         }
-        let whole = launch.with_memory_facts(&whole);
+        let whole = launch.with_memory_facts(&whole.and(&summary::monotonicity(&whole)));
         let relevant = if launch.is_from_host {
             without_idle_limits(&launch.without_idle_facts(&whole), &asked)
         } else {
@@ -109,14 +115,14 @@ fn without_idle_limits(formula: &Term, asked: &Term) -> Term {
 }
 
 fn core(whole: &Term, asked: &Term) -> Term {
-    if !whole.mentions(DATA) {
+    if !whole.mentions(Roles::DATA) {
         return whole.clone();
     }
     let comparisons = asked.conjuncts().iter().filter(|conjunct| conjunct.kind() != TermKind::Not);
-    let compared: TermSet = comparisons.flat_map(|comparison| comparison.symbols(DATA)).collect();
+    let compared: TermSet = comparisons.flat_map(|comparison| comparison.symbols(Roles::DATA)).collect();
     let is_central = |conjunct: &&Term| {
         asked.conjuncts().binary_search(conjunct).is_ok()
-            || conjunct.symbols(DATA).iter().all(|it| compared.contains(it))
+            || conjunct.symbols(Roles::DATA).iter().all(|it| compared.contains(it))
     };
     Term::all(whole.conjuncts().iter().filter(is_central).cloned())
 }

@@ -16,9 +16,9 @@ use num_integer::Integer;
 
 use crate::summary::{
     Actor, Data, Detail, EndCondition, Footprint, GhostSnapshot, LastBarrier, MemoryAccess, Path, ProgramPoint,
-    SummaryEvent, factor,
+    SummaryEvent, common_part,
 };
-use crate::term::{Interval, Quantity, Roles, SymbolName, Term};
+use crate::term::{Interval, Quantity, Roles, Substitution, SymbolName, Term};
 
 /// Where more coefficients than this differ, only the range is kept.
 const MOST_VARYING: usize = 3;
@@ -40,12 +40,15 @@ pub struct Hull {
 
 impl Hull {
     pub fn of(events: &[&SummaryEvent]) -> Self {
+        let has_one_nest = events.iter().map(|event| event.point.as_ref().map(|point| &point.counters)).all_equal();
+        let aligned = events.iter().filter(|_| !has_one_nest).map(|event| with_counters_by_depth(event)).collect_vec();
+        let events = &if has_one_nest { events.to_vec() } else { aligned.iter().collect() }[..];
         let mut widener = Widener::default();
         let access = cover_accesses(events, &mut widener);
         // Ghost counters that differ say nothing of whether the addresses have much in common.
         let is_loose = widener.is_loose;
         let event = SummaryEvent {
-            guard: factor(&events.iter().map(|event| event.guard.clone()).dedup().collect_vec()).0,
+            guard: common_part(&events.iter().map(|event| event.guard.clone()).dedup().collect_vec()),
             path: Path::start(),
             ghosts: cover_ghosts(events, &mut widener),
             point: span(events),
@@ -55,6 +58,17 @@ impl Hull {
         };
         Self { event, is_loose }
     }
+}
+
+/// Gives the counters of different loops one name, so that like loops have a tight hull. A formula holds for some value
+/// of a counter, whatever that is called, and such a hull has no place in program order to tie it to another's.
+fn with_counters_by_depth(event: &SummaryEvent) -> SummaryEvent {
+    let counters = event.point.iter().flat_map(|point| &point.counters).filter(|counter| counter.constant().is_none());
+    let renamed = |(counter, depth): (&Term, u8)| {
+        (counter.clone(), Term::variable(SymbolName::IterationAtDepth(depth), counter.range()))
+    };
+    let mut renaming = Substitution::of(counters.zip(0..=u8::MAX).map(renamed));
+    event.mapped(&mut |term| renaming.apply(term))
 }
 
 fn cover_accesses(events: &[&SummaryEvent], widener: &mut Widener) -> MemoryAccess {

@@ -9,6 +9,7 @@
 mod encode;
 mod hull;
 mod memory;
+mod shortcut;
 
 use std::sync::Arc;
 
@@ -18,16 +19,20 @@ use rustc_hash::FxHashMap;
 
 use self::encode::{Encoded, encode};
 use self::hull::Hull;
+pub use self::shortcut::Shortcut;
 use crate::budget::{Budget, Pool};
 use crate::ir::Space;
 use crate::model::Kernel;
-use crate::question::{Binder, Class, Question};
+use crate::question::{Binder, Class, Classified, Expr, Question, Relation};
+use crate::replay::ExactFindings;
 use crate::solve::{self, Effort};
 use crate::summary::{BarrierId, EventInstance, Instantiation, LemmaSet, Summary, SummaryEvent};
 use crate::term::{Term, TermMap};
 
 /// How many tuples are solved side by side. It is fixed, so that results do not depend on the number of threads.
 const BATCH: usize = 4;
+/// Hulls that stand for this many tuples are worth a try, however loose they are.
+const MANY_TUPLES: usize = 256;
 
 /// That some events, one for each binder, do not satisfy the question.
 #[derive(Clone)]
@@ -52,6 +57,9 @@ pub struct Obligations {
     question: Question,
     granted: LemmaSet,
     used: LemmaSet,
+    shortcut: Option<Shortcut>,
+    /// Only accesses to one memory can be a witness.
+    needs_overlap: bool,
     likenesses: Vec<Likeness>,
     /// The tuples of whole groups that are still to be tried.
     fresh: std::iter::Peekable<itertools::MultiProduct<std::vec::IntoIter<EventGroup>>>,
@@ -99,11 +107,14 @@ impl Obligations {
             let in_order = groups.into_values().sorted_by_key(|group| events[group[0]].site);
             in_order.map(|group| group.into_iter().sorted_by_key(|index| likenesses[*index]).collect()).collect_vec()
         };
+        let is_same_memory = |it: &&Expr| matches!(it, Expr::Relation(Relation::SameMemory, a, b) if a + b == 1);
         Self {
             fresh: (0..question.binders.len()).map(groups_of).multi_cartesian_product().peekable(),
             question: question.clone(),
             granted,
             used: LemmaSet::NONE,
+            shortcut: None,
+            needs_overlap: question.condition.conjuncts().iter().any(is_same_memory),
             likenesses,
             halves: Vec::new(),
             open: Vec::new(),
@@ -112,6 +123,14 @@ impl Obligations {
             tried: FxHashMap::default(),
             effort: Effort::Algebra,
         }
+    }
+
+    pub fn with(self, shortcut: Option<Shortcut>) -> Self {
+        Self { used: shortcut.as_ref().map_or(LemmaSet::NONE, Shortcut::lemmas), shortcut, ..self }
+    }
+
+    pub fn findings(&self) -> Option<&ExactFindings> {
+        self.shortcut.as_ref().map(|shortcut| &*shortcut.findings)
     }
 
     /// The next obligation about single events that algebra leaves open. `None` also if the budget is spent.
@@ -144,7 +163,9 @@ impl Obligations {
         while batch.len() < BATCH
             && let Some(groups) = self.halves.pop().or_else(|| self.fresh.next())
         {
-            batch.extend(Some(self.encode(threads, groups)).filter(|tuple| !tuple.formulas.is_empty()));
+            if !self.are_apart(threads, &groups) {
+                batch.extend(Some(self.encode(threads, groups)).filter(|tuple| !tuple.formulas.is_empty()));
+            }
         }
         let promising = batch.iter().filter(|tuple| tuple.is_promising);
         let formulas = promising.flat_map(|tuple| tuple.formulas.iter().map(|it| (it, tuple.largest.is_none())));
@@ -153,6 +174,13 @@ impl Obligations {
         let wholes = formulas.filter(|(formula, is_single)| *is_single && !self.is_unsat(formula));
         self.try_all(pool, wholes.map(|(formula, _)| (formula.relevant.clone(), self.effort)).collect());
         batch.into_iter().rev().for_each(|tuple| self.close_or_split(tuple));
+    }
+
+    /// Most pairs of a kernel with many buffers are, and this spares encoding them.
+    fn are_apart(&self, of: &Instantiation, groups: &[EventGroup]) -> bool {
+        let buffer = |binder: usize| of.summary.events[groups[binder][0]].buffer();
+        let buffers = self.needs_overlap.then(|| buffer(0).zip(buffer(1))).flatten();
+        buffers.is_some_and(|(a, b)| a != b && !of.launch.overlaps.may_share(&of.kernel.interface, a, b))
     }
 
     fn encode(&mut self, of: &Instantiation, groups: Vec<EventGroup>) -> EncodedTuple {
@@ -168,12 +196,12 @@ impl Obligations {
             EventInstance { event, thread: threads[binder], of }
         };
         let instances = binders.clone().map(instance).collect_vec();
-        let (mut formulas, used) = encode(&self.question, of, &instances, self.granted);
+        let (mut formulas, used) = encode(&self.question, of, &instances, self.granted, self.shortcut.as_ref());
         self.used = self.used | used;
         formulas.retain(|formula| !formula.whole.is_false());
         let largest = binders.filter(|it| groups[*it].len() > 1).max_by_key(|it| (groups[*it].len(), threads[*it]));
-        let is_pair = groups.iter().map(|group| group.len()).fold(1, usize::saturating_mul) == 2;
-        let is_promising = !is_pair && !hulls.iter().flatten().any(|hull| hull.is_loose);
+        let tuples = groups.iter().map(|group| group.len()).fold(1, usize::saturating_mul);
+        let is_promising = tuples >= MANY_TUPLES || tuples != 2 && !hulls.iter().flatten().any(|hull| hull.is_loose);
         EncodedTuple { groups, threads, largest, is_promising, formulas }
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::engine::Engine;
 use crate::ir::{Buffer, BufferId, FloatOp, Parameter, ParameterKind, Space, mask};
-use crate::launch::{Completed, Geometry};
+use crate::launch::{Completed, Geometry, TableContents};
 use crate::replay::{Fill, Preset, RunInput};
 use crate::solve::Assignment;
 use crate::summary::{self, MemoryAccess};
@@ -12,11 +12,18 @@ use crate::term::{Interval, Role, SymbolName, Term};
 
 /// `None` if the solution is no launch of the engine's.
 pub fn run_input(engine: &Engine, Completed { solution, tables }: &Completed) -> Option<RunInput> {
+    (solution.value(&engine.launch.facts) != 0).then(|| input_at(engine, solution, tables.clone()))
+}
+
+/// It is right in what all of the engine's launches agree on, and means nothing in the rest.
+pub fn fixed_input(engine: &Engine) -> RunInput {
+    let given = engine.kernel.interface.buffer_ids().filter_map(|buffer| engine.launch.given(buffer));
+    input_at(engine, &Assignment::default(), given.cloned().map(TableContents::Given).collect())
+}
+
+fn input_at(engine: &Engine, solution: &Assignment, tables: Vec<TableContents>) -> RunInput {
     let launch = engine.launch();
     let interface = &engine.kernel.interface;
-    if solution.value(&launch.facts) == 0 {
-        return None;
-    }
     let sizes = |sizes: &[Term; 3]| sizes.each_ref().map(|size| solution.value(size) as u32);
     let argument = |(parameter, term): (&Parameter, &Term)| match parameter.kind {
         ParameterKind::Integer(bits) | ParameterKind::Float(bits) => solution.value(term) as u64 & mask(bits),
@@ -27,7 +34,7 @@ pub fn run_input(engine: &Engine, Completed { solution, tables }: &Completed) ->
         Some(Preset { buffer, offset: point[0] as i64, bytes: bytes.into(), bits: bits as u64 })
     });
     let Geometry { block, grid, cluster, warp_size } = &launch.geometry;
-    Some(RunInput {
+    RunInput {
         geometry: Geometry { block: sizes(block), grid: sizes(grid), cluster: sizes(cluster), warp_size: *warp_size },
         arguments: interface.parameters.iter().zip(&launch.parameters).map(argument).collect(),
         bases: interface.buffer_ids().map(|buffer| base(engine, solution, buffer)).collect(),
@@ -35,12 +42,12 @@ pub fn run_input(engine: &Engine, Completed { solution, tables }: &Completed) ->
         extents: interface.buffer_ids().map(|buffer| solution.value(&summary::extent(buffer)) as u64).collect(),
         overlapping: Vec::new(),
         roots: launch.overlaps.roots.clone(),
-        tables: tables.clone(),
+        tables,
         presets: presets.collect(),
         fill: Fill::Zero,
         choices: Vec::new(),
         allows_exits: launch.allows_exits,
-    })
+    }
 }
 
 /// Buffers lie far apart, each as misaligned as the solution has it.

@@ -10,6 +10,7 @@ mod sample;
 mod search;
 mod shrink;
 
+pub use input::fixed_input;
 #[cfg(test)]
 pub use input::run_input;
 #[cfg(test)]

@@ -13,6 +13,7 @@ use crate::launch::ThreadIds;
 use crate::question::Question;
 use crate::replay::{self, Fill, Program, RunInput, Schedule, Selection, Trace};
 use crate::solve::{self, Effort};
+use crate::summary::{Precision, SummaryEvent};
 use crate::term::Term;
 
 /// Of one site in one block.
@@ -28,10 +29,11 @@ struct SampleLaunch {
     parameters: i128,
 }
 
-const SAMPLES: [SampleLaunch; 3] = [
+const SAMPLES: [SampleLaunch; 4] = [
     SampleLaunch { block: 4, grid: 2, parameters: 8 },
     SampleLaunch { block: 64, grid: 2, parameters: 128 },
     SampleLaunch { block: 8, grid: 1, parameters: 3 },
+    SampleLaunch { block: 256, grid: 4, parameters: 1024 },
 ];
 
 impl SampleLaunch {
@@ -100,11 +102,16 @@ pub fn at_sample_launches(
     let suspected = candidate.iter().flat_map(|candidate| &candidate.events).map(|event| event.ids.bid);
     let bids = suspected.chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
     let inputs = SAMPLES.iter().filter_map(|sample| sample.input(engine)).chain(candidate.map(|it| it.input.clone()));
+    // Flags and counters mostly start at 0, whatever the data.
+    let summary = engine.summary(Precision::USUAL);
+    let atomics = summary.events.iter().filter_map(SummaryEvent::access).filter(|access| access.atomic.is_some());
+    let zeroed = atomics.filter_map(|access| Some(1 << (access.buffer?.index() % 64))).reduce(|all, one| all | one);
+    let flagged = zeroed.map(Fill::RampBesideZeros);
     for mut input in inputs.unique().take_while(|_| !budget.is_spent()) {
         let repeats =
             if question.is_about_misuse() { 0 } else { (MOST_EVENTS / input.geometry.threads_per_block()).max(16) };
         let mut steps = 0;
-        for fill in [Fill::Zero, Fill::Noise(1), Fill::Ramp] {
+        for fill in flagged.into_iter().chain([Fill::Zero, Fill::Noise(1), Fill::Ramp]) {
             input.fill = fill;
             let trace = run_blocks(&program, &input, &bids, repeats, question.flaws(), limits::SAMPLE_STEPS);
             let found = Judge { kernel, question, input: &input, events: &trace.events }.anywhere();

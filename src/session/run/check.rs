@@ -32,8 +32,9 @@ impl QueryRunner<'_> {
         if self.options.seeks_conditions {
             self.seek_conditions(&mut checked);
         }
-        let unknown =
-            checked.iter_mut().filter(|it| it.check.verdict == Verdict::Unknown && it.check.safe_if.is_none());
+        let is_open = |it: &&mut CheckedProperty| it.check.verdict == Verdict::Unknown && it.check.safe_if.is_none();
+        let unknown = checked.iter_mut().filter(is_open).collect_vec();
+        let in_case = in_case.or_else(|| self.condition_for_unknown(&unknown));
         for CheckedProperty { check, question, .. } in unknown {
             check.safe_if = in_case.iter().find(|(all, _)| all.contains(question)).map(|(_, it)| self.words(it));
         }
@@ -55,6 +56,13 @@ impl QueryRunner<'_> {
             Some((open, condition))
         };
         self.with_engine(search).ok()?
+    }
+
+    fn condition_for_unknown(&self, unknown: &[&mut CheckedProperty]) -> Option<(Vec<Question>, Expr)> {
+        let open = unknown.iter().map(|it| &it.question).filter(|it| !it.is_about_overflow()).collect_vec();
+        (self.options.seeks_conditions && self.kernel.assumptions().host.is_none() && !open.is_empty()).then_some(())?;
+        let condition = self.with_engine(|engine| advice::safe_if_ordinary(engine, &open, limits::JOINT_PRECONDITION));
+        Some((open.into_iter().cloned().collect(), condition.ok()??))
     }
 
     pub(super) fn check_properties(&mut self, properties: Vec<Property>) -> Vec<CheckedProperty> {

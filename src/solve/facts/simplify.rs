@@ -115,7 +115,13 @@ impl FactBase {
     }
 
     fn simplify_operands(&self, term: &Term, bounds: &dyn Bounds, done: &mut TermMap<Term>) -> Term {
-        let operands: Vec<_> = term.operands().iter().map(|operand| self.simplify(operand, done)).collect();
+        let mut operands: Vec<_> = term.operands().iter().map(|operand| self.simplify(operand, done)).collect();
+        if let (TermKind::Div | TermKind::Mod, [_, divisor]) = (term.kind(), &mut operands[..])
+            && divisor.constant().is_none()
+            && let Some(value) = self.range(divisor).single()
+        {
+            *divisor = value.into();
+        }
         let is_structural = matches!(
             term.kind(),
             TermKind::Sum(_) | TermKind::Product | TermKind::Symbol(_) | TermKind::Not | TermKind::All

@@ -2,7 +2,7 @@
 
 use super::{Inference, Premises, Rule, Timing};
 use crate::solve::FactBase;
-use crate::term::{Bounds, Term, TermKind};
+use crate::term::{Bounds, Interval, Term, TermKind};
 
 /// Its claim is that of [`FactBase::bounds_on_quotient`].
 pub const QUOTIENT_BOUND: Rule = Rule {
@@ -30,6 +30,29 @@ pub const IDENTITY: Rule = Rule {
         (id.div(&n) * &n + id.modulo(&n)).below(&id)
     },
 };
+
+/// Claim: a wrapped value is congruent to its operand, and the only multiple of `m` strictly between `-m` and `m` is 0.
+/// So two values that are equal after wrapping, and less than a turn apart, are equal.
+pub const EQUAL_RESIDUES: Rule = Rule {
+    name: "equal residues",
+    inference: Inference::Derive(Timing::EveryRound, |premises| {
+        premises.equations().iter().filter_map(|sum| unwrapped_equation(sum, premises.facts)).collect()
+    }),
+    #[cfg(test)]
+    example: || {
+        let [a, b] = super::tests::ids(super::tests::LARGE);
+        let [n] = super::tests::sizes();
+        let [own, other] = [&a, &b].map(|id| (id * &n * 8).wrap(63));
+        own.equals(&other).and(&!(&a * &a).equals(&(&b * &b))).and(&a.at_most(&(super::tests::LARGE - 1).into())).and(&b.at_most(&(super::tests::LARGE - 1).into()))
+    },
+};
+
+fn unwrapped_equation(sum: &Term, facts: &FactBase) -> Option<Term> {
+    let moduli = sum.monomials().filter_map(|(part, scale)| part.modulus()?.checked_mul(scale.abs()));
+    let modulus = moduli.filter(|modulus| *modulus >= 1 << 16).min()?;
+    let plain = sum.congruent(modulus);
+    (plain != *sum && Interval::new(1 - modulus, modulus - 1).covers(facts.range(&plain))).then(|| plain.is_zero())
+}
 
 /// The equation that ties a quotient, remainder or wrapped value to its operand.
 pub fn identity_of(atom: &Term, facts: &FactBase) -> Option<Term> {

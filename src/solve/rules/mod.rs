@@ -22,6 +22,7 @@ use crate::term::{Term, TermKind, TermSet};
 /// Rules of one kind are tried in this order.
 const RULES: &[Rule] = &[
     substitution::RULE,
+    division::EQUAL_RESIDUES,
     digits::EXACT,
     digits::WITH_SLACK,
     division::QUOTIENT_BOUND,
@@ -33,6 +34,8 @@ const RULES: &[Rule] = &[
     inequalities::HANDELMAN,
     splits::EXPONENT,
     splits::CHOICE_IN_EQUATION,
+    splits::DIVISOR,
+    splits::COMMON_CHOICE,
     splits::DISJUNCTION,
     splits::CHOICE,
 ];

@@ -1,5 +1,6 @@
 //! Case splits. Claim, for each: wherever the conditions hold, one of its cases does.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Inference, Premises, Rule, arithmetic_subterms};
@@ -7,6 +8,8 @@ use crate::term::{Bounds, Role, Roles, Term, TermKind, TermSet};
 
 /// The most values that an exponent is split into.
 const MOST_VALUES: i128 = 66;
+const MOST_DIVISORS: i128 = 16;
+const LEAST_SHARERS: usize = 4;
 
 /// Each value in the range of a variable in an exponent. A power of two is then a constant.
 pub const EXPONENT: Rule = Rule {
@@ -31,6 +34,34 @@ pub const CHOICE_IN_EQUATION: Rule = Rule {
         // Splitting on the disequations first would take the algebra past its depth.
         let noise = (1..16).map(|index| !(&a * &b).equals(&(&n * &n * index + 1)));
         Term::all(noise.chain([a.below(&n).select(&(&a * 2 + 1), &(&n * 2 + 3)).equals(&(&b * 2))]))
+    },
+};
+
+/// Each value of a divisor that has few. A quotient by it is then linear.
+pub const DIVISOR: Rule = Rule {
+    name: "split on divisor",
+    inference: Inference::Split(on_divisor),
+    #[cfg(test)]
+    example: || {
+        let [a, b] = super::tests::ids(super::tests::LARGE);
+        let [n] = super::tests::sizes();
+        let is_row = a.modulo(&n).equals(&b.modulo(&n)).and(&n.at_most(&4.into()));
+        is_row.and(&(&a - &b).modulo(&12.into()).equals(&1.into())).and(&Term::from(2).at_most(&n))
+    },
+};
+
+/// The test of a choice that several conditions share, since each of them gets simpler in both cases.
+pub const COMMON_CHOICE: Rule = Rule {
+    name: "split on common choice",
+    inference: Inference::Split(on_common_choice),
+    #[cfg(test)]
+    example: || {
+        let [a, b] = super::tests::ids(super::tests::LARGE);
+        let [n] = super::tests::sizes();
+        let choice = a.below(&n).select(&a, &(&n - &b - 1));
+        // Splitting on the disequations first would take the algebra past its depth.
+        let noise = (1..20).map(|index| !(&choice * &b).equals(&(&n * &n * index + 1)));
+        Term::all(noise.chain([n.at_most(&choice)]))
     },
 };
 
@@ -70,6 +101,29 @@ fn on_exponent(premises: &Premises) -> Option<Vec<Term>> {
         .filter(|(_, range)| range.width().is_some_and(|width| (1..MOST_VALUES).contains(&width)))
         .min_by_key(|(_, range)| range.width())?;
     Some((range.low..=range.high).map(|value| variable.equals(&value.into())).collect())
+}
+
+fn on_divisor(premises: &Premises) -> Option<Vec<Term>> {
+    let divisions = arithmetic_subterms(premises.equations());
+    let divisors = divisions.iter().filter_map(|atom| match (atom.kind(), atom.operands()) {
+        (TermKind::Div | TermKind::Mod, [dividend, divisor]) if dividend.mentions(Roles::PER_THREAD) => Some(divisor),
+        _ => None,
+    });
+    let ranges = divisors.map(|divisor| (divisor, premises.facts.range(divisor)));
+    let few = ranges.filter(|(_, range)| range.width().is_some_and(|width| (1..MOST_DIVISORS).contains(&width)));
+    let (divisor, range) = few.min_by_key(|(_, range)| range.width())?;
+    Some((range.low..=range.high).map(|value| divisor.equals(&value.into())).collect())
+}
+
+fn on_common_choice(premises: &Premises) -> Option<Vec<Term>> {
+    let mut counts = IndexMap::<Term, usize>::new();
+    for condition in premises.conditions {
+        let parts = arithmetic_subterms(std::slice::from_ref(condition));
+        let choices = parts.iter().filter(|part| !part.mentions(Roles::DATA));
+        choices.filter_map(test_inside).unique().for_each(|test| *counts.entry(test).or_default() += 1);
+    }
+    let common = counts.into_iter().filter(|(_, count)| *count >= LEAST_SHARERS);
+    common.min_by_key(|(test, count)| (std::cmp::Reverse(*count), test.depth())).map(|(test, _)| vec![test.clone(), !test])
 }
 
 fn on_choice(subterms: &[Term]) -> Option<Vec<Term>> {

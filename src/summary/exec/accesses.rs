@@ -56,7 +56,8 @@ impl Executor<'_, '_> {
     pub(super) fn update(&mut self, instruction: &Instruction, access: &Access, update: Update, operands: &[Value]) {
         let results = &instruction.results[..];
         let resolved = self.resolve(access, if results.is_empty() { &operands[..1] } else { results });
-        self.state.memory.update(self.values, instruction, &resolved);
+        let guard = (!self.sink.discards()).then(|| self.state.path.guard().clone());
+        self.state.memory.update(self.values, instruction, &resolved, guard);
         let manner = AccessManner {
             may_only_read: update == Update::CompareExchange,
             ..self.moving(Direction::ReadWrite, results)
@@ -112,8 +113,9 @@ impl Executor<'_, '_> {
             let is_plain = is_immediate && access.made_by == Scope::Thread && access.atomic.is_none();
             self.state.memory.overwrite(
                 self.values,
+                access,
                 resolved,
-                &bytes.filter(|_| is_plain).unwrap_or(StoredBytes::Unknown),
+                bytes.filter(|_| is_plain).unwrap_or(StoredBytes::Unknown),
             );
         }
     }

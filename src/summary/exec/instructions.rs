@@ -14,6 +14,12 @@ impl Executor<'_, '_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> bool {
         let Instruction { results, action, location, sites } = instruction;
         let is_needed = self.values.analysis().relevance.needs_any(results);
+        if let Action::Load(access) | Action::Store(access, _) | Action::Update(access, ..) = action
+            && self.sink.discards()
+            && access.mask.is_none()
+        {
+            self.addresses.push((self.state.path.clone(), self.values.word(access.pointer).defined));
+        }
         match action {
             Action::Compute(..) | Action::Collective(_) if !is_needed => {}
             Action::Load(_) if !is_needed && self.sink.discards() => {}
@@ -87,7 +93,13 @@ impl Executor<'_, '_> {
     /// Tells the instruction's mechanism of it, if it has one, and forgets what that demands.
     pub(super) fn synchronise(&mut self, instruction: &Instruction) -> SyncResult {
         let Some(kind) = instruction.action.synchronisation() else { return SyncResult::default() };
-        self.state.memory.forget(self.values, &Effects::synchronising(kind));
+        match &instruction.action {
+            Action::Barrier(barrier) => {
+                let is_whole_block = self.values.is_reached_by_all(&self.state.path, self.lockstep);
+                self.state.memory.pass_barrier(self.values, barrier, is_whole_block);
+            }
+            _ => self.state.memory.forget(self.values, &Effects::synchronising(kind)),
+        }
         let mut step =
             SyncStep { values: self.values, ghosts: &mut self.state.ghosts, path: &self.state.path, sink: self.sink };
         let result = sync::execute(&mut step, instruction);

@@ -18,6 +18,13 @@ impl Executor<'_, '_> {
         if arrivals.is_empty() {
             return false;
         }
+        let is_rejoined = self.jumps.len() == fork.jumps && self.halts == fork.halts;
+        let is_alike = |other: &Incoming| other.state.has_same_knowledge(&arrivals[0].state);
+        if is_rejoined && !self.values.analysis().relevance.needs_any(receivers) && arrivals[1..].iter().all(is_alike) {
+            let fate = arrivals.iter().map(|arrival| arrival.state.fate).min().unwrap_or_default();
+            self.state = PathState { path: fork.state.path.clone(), fate, ..arrivals.swap_remove(0).state };
+            return true;
+        }
         let ways = arrivals.iter().map(|arrival| arrival.state.path.since(&fork.state.path)).collect_vec();
         let (shared, tests) = factor(&ways.iter().map(|way| way.test.clone()).collect_vec());
         for (index, &receiver) in receivers.iter().enumerate() {
@@ -31,7 +38,7 @@ impl Executor<'_, '_> {
         }
         let escapes = &self.jumps[fork.jumps..];
         let path = match &arrivals[..] {
-            _ if escapes.is_empty() && self.halts == fork.halts => fork.state.path.clone(),
+            _ if is_rejoined => fork.state.path.clone(),
             [only] => only.state.path.clone(),
             _ => {
                 let segment = PathSegment {

@@ -12,7 +12,7 @@ use crate::summary::sink::Sink;
 use crate::summary::sync::LoopBarriers;
 use crate::summary::values::{DIVERGENT, Lockstep, Word};
 use crate::summary::{LoopPolicy, LoopSummary, Unrolling};
-use crate::term::{Substitution, SymbolName, Term, TermKind};
+use crate::term::{Role, Substitution, SymbolName, Term, TermKind};
 
 const MOST_TRIPS: usize = 66;
 /// Over all the loops of a kernel.
@@ -20,6 +20,12 @@ const MOST_UNROLLED: usize = 1500;
 
 impl Executor<'_, '_> {
     pub(super) fn repeat(&mut self, repeat: &Loop) {
+        let first = self.sink.recorded().events;
+        self.unroll_or_iterate(repeat);
+        self.values.hindsight.note_region(repeat.label, first..self.sink.recorded().events);
+    }
+
+    fn unroll_or_iterate(&mut self, repeat: &Loop) {
         for (parameter, initial) in repeat.parameters.iter().zip(&repeat.initial) {
             self.values.bind(*parameter, self.values.word(*initial));
         }
@@ -53,7 +59,7 @@ impl Executor<'_, '_> {
     /// Forgets what the earlier iterations may have written.
     fn forget_earlier_iterations(&mut self, repeat: &Loop, counter: &Term) {
         let effects = &self.values.analysis().effects[repeat.label];
-        self.values.in_iteration(counter, |values| self.state.memory.forget(values, effects));
+        self.values.in_iteration(counter, |values| self.state.memory.forget_in(values, effects, repeat.label));
     }
 
     /// Executes the body, and gives the arrivals at the next iteration.
@@ -97,11 +103,18 @@ impl Executor<'_, '_> {
             }
         };
         self.set_variables(&variables, variables.iter().map(|variable| variable.initial.clone()));
-        Some(Recurrence { counter, variables, continues: continues? })
+        let (continues, addresses_are_defined) = continues?;
+        Some(Recurrence { counter, variables, continues, addresses_are_defined })
     }
 
-    /// Executes one iteration from stand-ins, to find the variables' next values and the way to the next iteration.
-    fn step_stand_ins(mut self, repeat: &Loop, counter: &Term, variables: &mut [LoopVariable]) -> Option<PathSegment> {
+    /// Executes one iteration from stand-ins, to find the variables' next values, the way to the next iteration, and
+    /// what the accesses on that way say of poison.
+    fn step_stand_ins(
+        mut self,
+        repeat: &Loop,
+        counter: &Term,
+        variables: &mut [LoopVariable],
+    ) -> Option<(PathSegment, Term)> {
         let fork = self.fork();
         self.set_variables(variables, variables.iter().map(LoopVariable::stand_in));
         self.forget_earlier_iterations(repeat, counter);
@@ -117,7 +130,11 @@ impl Executor<'_, '_> {
             let next = variable.parameter.map(|parameter| self.values.word(parameter));
             variable.next = next.or_else(|| counters.next().cloned())?;
         }
-        Some(self.state.path.since(&fork.state.path))
+        let is_on_the_way = |path: &Path| path.guard().conjuncts().iter().all(|it| self.state.path.knows(it));
+        let made = self.addresses.iter().filter(|(path, defined)| !defined.is_true() && is_on_the_way(path));
+        let defined = Term::all(made.map(|(_, defined)| defined.clone()));
+        let has_other_counters = defined.symbols(Role::Counter).iter().any(|it| it != counter && !self.values.counters().contains(it));
+        Some((self.state.path.since(&fork.state.path), if has_other_counters { Term::truth(true) } else { defined }))
     }
 
     /// No thread starts more than `trips` iterations.
@@ -169,7 +186,7 @@ impl Executor<'_, '_> {
             exits.iter_mut().for_each(|exit| barriers.resolve_state(&mut exit.arrival.state.ghosts));
         }
         self.state = fork.state;
-        self.state.memory.forget(self.values, &self.values.analysis().effects[repeat.label]);
+        self.state.memory.forget_in(self.values, &self.values.analysis().effects[repeat.label], repeat.label);
         self.leave(&exits, &inside, head);
     }
 

@@ -34,6 +34,8 @@ pub struct Executor<'s, 'a> {
     lockstep: Lockstep,
     /// How many iterations have been unrolled, over all loops.
     unrolled: usize,
+    /// While a recurrence is worked out: each way to an access, with the condition that its address is no poison.
+    addresses: Vec<(Path, Term)>,
 }
 
 /// What depends on the way by which a point is reached.
@@ -43,6 +45,12 @@ struct PathState {
     ghosts: GhostState,
     memory: MemoryState,
     fate: Fate,
+}
+
+impl PathState {
+    fn has_same_knowledge(&self, other: &Self) -> bool {
+        self.ghosts == other.ghosts && self.memory == other.memory
+    }
 }
 
 struct Jump {
@@ -79,7 +87,8 @@ impl<'s, 'a> Executor<'s, 'a> {
         state: PathState,
         lockstep: Lockstep,
     ) -> Self {
-        Self { values, sink, policy, state, lockstep, jumps: Vec::new(), halts: 0, element: None, unrolled: 0 }
+        let (jumps, addresses) = (Vec::new(), Vec::new());
+        Self { values, sink, policy, state, lockstep, jumps, halts: 0, element: None, unrolled: 0, addresses }
     }
 
     /// Gives what holds of a thread that runs off the end.
@@ -178,11 +187,13 @@ impl<'s, 'a> Executor<'s, 'a> {
         let effects = &analysis.effects[label];
         let leaves_no_trace = !effects.has_any || self.sink.discards() && !GhostState::counts(&effects.synchronisation);
         if leaves_no_trace && effects.has_one_exit() && !analysis.relevance.needs_any(results) {
-            self.state.memory.forget(self.values, effects);
+            self.state.memory.forget_in(self.values, effects, label);
             return true;
         }
         let fork = self.fork();
+        let first = self.sink.recorded().events;
         let ran_off = self.body(body).then(|| self.incoming(&[]));
+        self.values.hindsight.note_region(label, first..self.sink.recorded().events);
         let mut arrivals = self.take_jumps(&fork, label);
         arrivals.extend(ran_off);
         self.join(&fork, arrivals, results)

@@ -7,10 +7,11 @@ use super::houdini::{Candidate, Trajectory};
 use super::{LoopEntry, LoopVariable};
 use crate::ir::Sign;
 use crate::summary::values::{Exactness, Word, range_of};
-use crate::term::{Bounds, Role, Term, TermKind, visit_all};
+use crate::term::{Bounds, Role, Roles, Term, TermKind, visit_all};
 
 /// Of each source of limits, and of wraps inside closed forms.
 const MOST_OF_A_KIND: usize = 4;
+const MOST_TESTED: usize = 9;
 /// A smaller modulus is meant by the kernel, and is no cast.
 const LEAST_WRAP: i128 = 1 << 16;
 
@@ -36,6 +37,24 @@ pub(super) fn guess(entry: &LoopEntry, head: &Abstraction, bounds: &dyn Bounds) 
     }
     guesser.inner_wraps_are_idle(&head.words);
     guesser.candidates
+}
+
+/// For each counter that may still wrap: that its limit leaves room for one more step, if that is up to the launch.
+pub(super) fn rooms(entry: &LoopEntry, head: &Abstraction, bounds: &dyn Bounds) -> Vec<Term> {
+    let recurrence = entry.recurrence;
+    let may_wrap = |(index, form): &&(usize, Form)| {
+        matches!(form, Form::Closed) && head.words[*index].exact == Exactness::NEITHER
+    };
+    let variables = head.forms.iter().filter(may_wrap).map(|(index, _)| &recurrence.variables[*index]);
+    let tests = recurrence.continues.test.conjuncts().iter().filter(|test| test.kind() == TermKind::NonNegative);
+    let rooms = itertools::iproduct!(variables, tests, [Sign::Signed, Sign::Unsigned]).filter_map(|(variable, test, sign)| {
+        let limits = [variable.stand_in(), variable.next.clone()].map(|it| &test.operands()[0] + it.read(sign, bounds));
+        let reach = limits.into_iter().find(|limit| recurrence.is_invariant(limit))? + variable.step();
+        let room = (-reach + range_of(sign, variable.initial.bits).high).non_negative_within(bounds);
+        let is_of_launch = room.mentions_only(Roles::of(&[Role::Parameter, Role::BlockSize, Role::GridSize]));
+        (is_of_launch && room.constant().is_none()).then_some(room)
+    });
+    rooms.collect()
 }
 
 impl Guesser<'_> {
@@ -109,13 +128,39 @@ impl Guesser<'_> {
             let sum = &test.operands()[0];
             [sum + value, value - sum].into_iter().filter(|limit| recurrence.is_invariant(limit))
         });
+        let tested = self.tested_against(variable).into_iter().take(MOST_TESTED);
         let limits =
-            itertools::chain!(constants, starts.take(MOST_OF_A_KIND), compared.take(MOST_OF_A_KIND)).collect_vec();
+            itertools::chain!(constants, starts.take(MOST_OF_A_KIND), compared.take(MOST_OF_A_KIND), tested).collect_vec();
         let value = Trajectory { now, initially, afterwards };
         for limit in limits {
             self.add(Some(index), value.map(|value| limit.at_most(value)), None);
             self.add(Some(index), value.map(|value| value.at_most(&limit)), None);
         }
+    }
+
+    /// The numbers at which a test in the body, or on a variable that this one copies, changes its outcome: the end of
+    /// a ring, the height of a stack, the last index of a search.
+    fn tested_against(&self, variable: &LoopVariable) -> Vec<Term> {
+        let recurrence = self.entry.recurrence;
+        let mut is_copied = vec![&variable.symbol];
+        let mut sums = Vec::new();
+        visit_all([&variable.next.term], Role::Carried.into(), |part| match (part.kind(), part.operands()) {
+            (TermKind::If, [_, sides @ ..]) => is_copied.extend(sides.iter().flat_map(Term::atoms)),
+            (TermKind::Min, [a, b]) => sums.push(a - b),
+            _ => {}
+        });
+        visit_all([&variable.next.term, &recurrence.continues.test], Role::Carried.into(), |part| {
+            if let (TermKind::NonNegative | TermKind::Zero, [sum]) = (part.kind(), part.operands()) {
+                sums.push(sum.congruent(1 << variable.initial.bits));
+            }
+        });
+        let symbols = recurrence.variables.iter().map(|it| &it.symbol).filter(|symbol| is_copied.contains(symbol));
+        let limits = symbols.cartesian_product(&sums).filter_map(|(symbol, sum)| {
+            let scale = Some(sum.coefficient(symbol)).filter(|scale| scale.abs() == 1)?;
+            let limit = (symbol - sum * scale).wrap_within(variable.initial.bits, self.bounds);
+            recurrence.is_invariant(&limit).then_some(limit)
+        });
+        limits.unique().flat_map(|limit| [limit.clone(), &limit - 1, limit + 1]).unique().collect()
     }
 
     /// A cast to a narrower type and back leaves a wrap inside a closed form. Only induction can show that its

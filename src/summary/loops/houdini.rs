@@ -107,8 +107,10 @@ fn fail_after_step(
     let mut at_head = recurrence.with_values(words.iter().enumerate(), bounds);
     let fails = |candidate: &Candidate| {
         let next = candidate.variable.map(|index| recurrence.variables[index].next.use_condition().whole());
-        assumed
-            .and(&at_head.apply(&Term::all([continues.clone(), !&candidate.claim.afterwards].into_iter().chain(next))))
+        // An index that is scaled without overflow is far from wrapping.
+        let scaled = candidate.exact_value.as_ref().map(|_| recurrence.addresses_are_defined.clone());
+        let fails = itertools::chain!([continues.clone(), !&candidate.claim.afterwards], next, scaled);
+        assumed.and(&at_head.apply(&Term::all(fails)))
     };
     candidates.iter().map(fails).collect_vec()
 }

@@ -70,6 +70,7 @@ impl LoopHead {
                 history = history::of_earlier_iterations(entry, &head, values.bounds(), sink);
             }
             head.facts.push(history);
+            candidates::rooms(entry, &head, values.bounds()).into_iter().for_each(|room| sink.room(room));
             iterations = history::range_of_counter(entry, &head, sink);
         }
         let label = entry.repeat.label;

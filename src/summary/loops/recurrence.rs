@@ -18,6 +18,8 @@ pub struct Recurrence {
     pub variables: Vec<LoopVariable>,
     /// The way to the next iteration.
     pub continues: PathSegment,
+    /// It holds of an iteration that goes on, since a run with poison in an address does not count.
+    pub addresses_are_defined: Term,
 }
 
 /// A needed parameter of the loop, or a ghost counter.

@@ -10,11 +10,11 @@
 
 use itertools::Itertools;
 
-use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes};
+use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes, writers};
 use crate::ir::{Access, BufferId, Scope, Space, Value, sign_extend};
 use crate::launch::{look_up, pieces_of};
 use crate::summary::event::repeated;
-use crate::summary::values::{ResolvedAccess, ResolvedAddress, Valuation, Word};
+use crate::summary::values::{DIVERGENT, ResolvedAccess, ResolvedAddress, Valuation, Word};
 use crate::summary::{Lemma, Loads};
 use crate::term::{Bounds, Interval, Quantity, Substitution, Symbol, SymbolName, Term};
 
@@ -67,7 +67,7 @@ impl MemoryState {
         let is_steady = match values.precision().loads {
             _ if space == Space::Private => true,
             Loads::Arbitrary => false,
-            Loads::RaceFree => access.atomic.is_none() && access.made_by != Scope::Warp,
+            Loads::RaceFree | Loads::Traced => access.atomic.is_none() && access.made_by != Scope::Warp,
             Loads::Initial => true,
         };
         if !is_steady || values.analysis().uses.copied_into.includes(id) {
@@ -76,8 +76,18 @@ impl MemoryState {
         if space != Space::Private {
             values.use_lemma(Lemma::RaceFreedom);
         }
-        let contents = self.of(id).cloned().or_else(|| (!is_written).then(Contents::first))?;
-        let older = with_facts(values, unknown.bits, before_stores(values, id, &contents, bytes, &place.offset));
+        if let Some(count) = self.count(values, id, &place.offset, unknown.bits) {
+            return Some(count);
+        }
+        let contents = self.of(id).map(|it| it.contents.clone()).or_else(|| (!is_written).then(Contents::first))?;
+        let finds_writers = match values.precision().loads {
+            Loads::RaceFree => !place.offset.mentions(DIVERGENT),
+            loads => loads == Loads::Traced,
+        };
+        let older = match finds_writers {
+            true => writers::as_published(values, id, &contents, &place.offset, unknown.bits),
+            false => of_version(values, id, &contents, &place.offset, unknown.bits),
+        };
         forward(values, &contents.stores, &place.offset, older, unknown)
     }
 }
@@ -88,7 +98,11 @@ fn with_facts(values: &Valuation, bits: u32, loaded: Term) -> Word {
     Word::new(bits, loaded).with_fact(&facts)
 }
 
-/// What one version of a buffer holds.
+/// What one version of a buffer holds, whoever wrote it.
+pub(super) fn of_version(values: &Valuation, id: BufferId, contents: &Contents, offset: &Term, bits: u32) -> Word {
+    with_facts(values, bits, before_stores(values, id, contents, bits.div_ceil(8).into(), offset))
+}
+
 fn before_stores(values: &Valuation, id: BufferId, contents: &Contents, bytes: u64, offset: &Term) -> Term {
     let buffer = values.interface().buffer(id);
     let is_hopeful = values.precision().loads == Loads::Initial;
@@ -113,9 +127,7 @@ fn forward(values: &Valuation, stores: &[Stored], offset: &Term, older: Word, un
     let mut cases = Vec::new();
     for stored in stores.iter().rev() {
         let start = offset - &stored.offset;
-        let meets =
-            [&start + (bytes - 1), &stored.size - &start - 1].map(|gap| gap.non_negative_within(values.bounds()));
-        let meets = Term::all(meets).and(&stored.condition);
+        let meets = stored.meets(offset, bytes, values);
         if !meets.is_false() {
             let (fits, word) =
                 part_of(values, stored, &start, older.bits).unwrap_or_else(|| (Term::truth(false), unknown.clone()));
@@ -130,7 +142,7 @@ fn forward(values: &Valuation, stores: &[Stored], offset: &Term, older: Word, un
 }
 
 /// The `bits` bits that lie `start` bytes into a store which they meet, and when that is what they are.
-fn part_of(values: &Valuation, stored: &Stored, start: &Term, bits: u32) -> Option<(Term, Word)> {
+pub(super) fn part_of(values: &Valuation, stored: &Stored, start: &Term, bits: u32) -> Option<(Term, Word)> {
     let bytes = bits.div_ceil(8);
     let size = Term::from(i128::from(bytes));
     let width = u64::from(bytes);

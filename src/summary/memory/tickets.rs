@@ -1,117 +1,198 @@
-//! What atomic updates return. A counter that only goes up, and not all the way round, gives each thread its own value.
+//! What atomic additions return. Each draws a *ticket*: the counter's first value, plus what the draws before it added.
 //!
-//! Claim: the result is the counter's first value plus `turn * step`, where the turn decides the thread.
+//! Claim: the draws from one place in one era are totally ordered, so each has a number, its *turn*, that decides the
+//! thread. No draw adds less than 0, read as unsigned, and together they add at most what `hindsight` counts. Whether
+//! that wraps is left to the arithmetic.
 //!
-//! Side conditions: threads share the buffer, which private memory is not. Every atomic write to it adds the same
-//! positive constant, outside any loop, so that a thread makes at most one per site. The sum over all threads that can
-//! reach the counter does not wrap. A counter in shared memory is reached by its block, or by its whole cluster if the
-//! kernel has remote accesses. Any plain store to the buffer is in another version, which needs `Lemma::RaceFreedom`.
-//!
-//! Why: the adds are totally ordered, and each finds the counter larger than the one before did.
+//! Side conditions: threads share the buffer, which overlaps no other. Every atomic write to it is an addition of one
+//! width. A plain store that another thread makes in the era would race with a draw, which needs `Lemma::RaceFreedom`.
 
-use super::{FIRST_VERSION, MemoryState, StoredBytes};
-use crate::ir::{Access, Action, BinaryOp, BufferId, Builtin, Instruction, Op, Scope, Space, Update, Value};
-use crate::model::{Statement, walk, walk_instructions};
+use super::hindsight::{AtomicWrite, LateFact};
+use super::{Contents, FIRST_VERSION, MemoryState, StoredBytes, writers};
+use crate::ir::{Action, BinaryOp, BufferId, Instruction, Op, Scope, Sign, Space, Update, Value};
+use crate::model::walk_instructions;
+use crate::summary::loops::ITERATIONS;
 use crate::summary::values::{ResolvedAccess, Valuation, Word};
 use crate::summary::{Lemma, Loads};
-use crate::term::{Bounds, Interval, Quantity, SymbolName, Term};
+use crate::term::{Interval, Quantity, SymbolName, Term};
 
-/// How a kernel writes a buffer that it uses as a counter.
-struct CounterUse {
-    atomic_sites: i128,
-    /// Plain stores write it too.
-    is_reset: bool,
+/// A place that atomics update, in one era.
+pub(super) struct AtomicCell<'m> {
+    pub buffer: BufferId,
+    pub offset: Term,
+    pub era: &'m Contents,
+    /// Equal in two threads just if they mean the same cell.
+    pub key: Vec<Term>,
 }
+
+/// How the kernel adds to a buffer whose only atomic writes are additions.
+struct CounterUse {
+    /// What every one of them adds, if that is one constant.
+    step: Option<i128>,
+}
+
+impl AtomicCell<'_> {
+    /// That the function of this name gives the thread's own ids, for the cell and these operands.
+    pub fn is_owned(&self, values: &Valuation, name: fn(u8) -> Quantity, operands: &[Term]) -> Term {
+        let operands = [&self.key, operands].concat();
+        let ids = values.launch().group_key(Scope::Thread).into_iter().zip(0..);
+        Term::all(ids.map(|(id, index)| Term::function(SymbolName::Function(name(index)), id.range(), &operands).equals(&id)))
+    }
+
+    /// Other blocks may have drawn from a global counter before this one's era began.
+    fn first_value(&self, values: &Valuation, bits: u32) -> Word {
+        let is_steady = values.interface().buffer(self.buffer).space == Space::Shared || self.era.version == FIRST_VERSION;
+        match is_steady && bits.is_multiple_of(8) {
+            true => writers::as_published(values, self.buffer, self.era, &self.offset, bits),
+            false => Word::of_symbol(bits, |range| Term::function(SymbolName::Function(Quantity::FirstTicket), range, &self.key)),
+        }
+    }
+
+    /// What all draws add, and the fact that bounds it.
+    fn total(&self, values: &mut Valuation) -> (Term, Term) {
+        let total = Term::function(SymbolName::Function(Quantity::ReservedInAll), AMOUNTS, &self.key);
+        let most = values.late(LateFact::MostAdded { buffer: self.buffer, era: self.era.version }, AMOUNTS);
+        (total.clone(), total.at_most(&most))
+    }
+}
+
+/// No run makes so many draws that they add more.
+pub(super) const AMOUNTS: Interval = Interval { low: 0, high: 1 << 100 };
 
 impl MemoryState {
-    pub fn update(&mut self, values: &mut Valuation, instruction: &Instruction, resolved: &ResolvedAccess) {
-        if let (Action::Update(access, update, operands), &[result]) = (&instruction.action, &instruction.results[..])
-            && let &[step] = &operands[..]
+    /// `guard` holds of a thread that gets here. It is `None` while a recurrence is worked out.
+    pub fn update(&mut self, values: &mut Valuation, instruction: &Instruction, resolved: &ResolvedAccess, guard: Option<Term>) {
+        let Action::Update(access, update, operands) = &instruction.action else { return };
+        if let Some(guard) = guard {
+            self.note_atomic_write(values, *update, operands, resolved, &guard);
+        }
+        if let &[result] = &instruction.results[..]
             && values.needs(result)
         {
-            let is_counting = *update == Update::Integer(BinaryOp::Add) && access.atomic.is_some();
-            let ticket = is_counting.then(|| self.ticket(values, resolved, step, result)).flatten();
-            values.bind(result, ticket.unwrap_or_else(|| values.arbitrary(result)));
+            let place = <&[_; 1]>::try_from(&resolved.places[..]).ok().filter(|[place]| place.rank.is_none());
+            let place = place.filter(|_| access.atomic.is_some() && resolved.footprint.texel().is_none());
+            let cell = place.and_then(|[place]| self.atomic_cell(values, place.buffer?, &place.offset));
+            let old = cell.and_then(|cell| match (update, &operands[..]) {
+                (Update::Integer(BinaryOp::Add), &[step]) => ticket(values, &cell, step),
+                _ => super::winners::old_value(values, &cell, *update, operands, result),
+            });
+            let unknown = values.arbitrary(result);
+            let old = old.inspect(|_| values.use_lemma(Lemma::RaceFreedom));
+            let old = old.map(|old| Word::select(&resolved.active.test, &old, &unknown, values.bounds()));
+            values.bind(result, old.unwrap_or(unknown));
         }
-        self.overwrite(values, resolved, &StoredBytes::Unknown);
+        self.overwrite(values, access, resolved, StoredBytes::Unknown);
     }
 
-    fn ticket(&self, values: &mut Valuation, resolved: &ResolvedAccess, operand: Value, result: Value) -> Option<Word> {
-        let [place] = &resolved.places[..] else { return None };
-        let launch = values.launch();
-        let buffer = place.buffer.filter(|buffer| !launch.overlaps.meets(values.interface(), *buffer, |_| true))?;
-        if values.precision().loads == Loads::Arbitrary || resolved.footprint.texel().is_some() || place.rank.is_some()
-        {
-            return None;
+    fn note_atomic_write(&self, values: &mut Valuation, update: Update, operands: &[Value], resolved: &ResolvedAccess, guard: &Term) {
+        for place in &resolved.places {
+            let tracked = place.buffer.map(|buffer| self.of(buffer));
+            let Some(operand) = operands.last().filter(|_| tracked.is_none_or(|tracked| tracked.is_some())) else { continue };
+            let era = tracked.flatten().and_then(|tracked| tracked.era.as_ref());
+            let operand = values.word(*operand);
+            let guard = Term::all([guard.clone(), resolved.active.whole(), place.condition.clone()]);
+            let write = AtomicWrite {
+                buffer: place.buffer,
+                era: era.map(|era| era.version),
+                has_recurring_era: era.is_some_and(|era| era.counters.iter().any(|it| it.constant().is_none())),
+                repeats: repeats(values, era.map_or(&[], |era| &era.counters)),
+                guard: guard.and(&operand.defined.implies(&operand.facts)),
+                update,
+                operand,
+            };
+            values.hindsight.note_write(write);
         }
-        let bits = values.kernel().type_of(result).bits();
-        let step = values.word(operand).term.constant().filter(|step| *step > 0)?;
-        let usage = counter_use(values, buffer, operand, step)?;
-        let is_shared = match values.interface().buffer(buffer).space {
-            Space::Global => false,
-            Space::Shared => true,
+    }
+
+    fn atomic_cell(&self, values: &Valuation, buffer: BufferId, offset: &Term) -> Option<AtomicCell<'_>> {
+        let tracked = self.of(buffer).filter(|it| it.is_written_in_sight(values))?;
+        let era = tracked.era.as_deref().filter(|_| values.precision().loads != Loads::Arbitrary)?;
+        let block = match values.interface().buffer(buffer).space {
+            Space::Global => &[][..],
+            Space::Shared => &values.launch().ids.bid,
             Space::Private | Space::Constant | Space::Image => return None,
         };
-        let blocks = match (is_shared, values.analysis().uses.has_remote_accesses) {
-            (false, _) => launch.blocks(),
-            (true, true) => launch.geometry.blocks_per_cluster(),
-            (true, false) => 1.into(),
-        };
-        let threads = launch.builtin(Builtin::Threads) * blocks;
-        if !values.bounds().is_non_negative(&(-&threads * (usage.atomic_sites * step) + (1 << bits))) {
-            return None;
-        }
-        let (version, counters) = match usage.is_reset {
-            true => self.of(buffer).filter(|it| it.stores.is_empty()).map(|it| (it.version, &it.counters[..]))?,
-            false => (FIRST_VERSION, &[][..]),
-        };
-        values.use_lemma(Lemma::RaceFreedom);
+        let names = [buffer.index(), era.version.index()].map(|name| Term::from(name as i128));
+        let key = [&names[..], std::slice::from_ref(offset), &era.counters, block].concat();
+        Some(AtomicCell { buffer, offset: offset.clone(), era, key })
+    }
 
-        let names = [buffer.index(), version.index()].map(|name| Term::from(name as i128));
-        let block = if is_shared { &launch.ids.bid[..] } else { &[] };
-        let counter = [&names[..], std::slice::from_ref(&place.offset), counters, block].concat();
-        let most_draws = values.bounds().range(&threads).high.saturating_mul(usage.atomic_sites);
-        let turn = values.havoc(Interval::new(0, ((1 << bits) / step).min(most_draws) - 1));
-        let drawn = [&counter[..], std::slice::from_ref(&turn)].concat();
-        let is_owner = Term::all(launch.group_key(Scope::Thread).into_iter().zip(0..).map(|(id, index)| {
-            Term::function(SymbolName::Function(Quantity::TicketOwner(index)), id.range(), &drawn).equals(&id)
-        }));
-        let first = match !is_shared && !usage.is_reset && bits.is_multiple_of(8) {
-            true => launch.initial_contents(buffer, (bits / 8).into(), &place.offset),
-            false => Term::function(SymbolName::Function(Quantity::FirstTicket), Interval::signed(bits), &counter),
+    /// What a plain load finds in a shared counter that has been drawn from. A draw that it does not follow would race.
+    pub(super) fn count(&self, values: &mut Valuation, buffer: BufferId, offset: &Term, bits: u32) -> Option<Word> {
+        let cell = self.atomic_cell(values, buffer, offset)?;
+        let is_drawn_from = *self.of(buffer)?.contents != *cell.era;
+        (is_drawn_from && values.interface().buffer(buffer).space == Space::Shared).then_some(())?;
+        counter_use(values, buffer, bits)?;
+        let (total, is_bounded) = cell.total(values);
+        let contents = &self.of(buffer)?.contents;
+        let version = Term::from(contents.version.index() as i128);
+        let moment = [&cell.key, &contents.counters, std::slice::from_ref(&version)].concat();
+        let is_own = !contents.stores.is_empty();
+        let added = if is_own { values.havoc(AMOUNTS) } else { Term::function(SymbolName::Function(Quantity::ReservedSoFar), AMOUNTS, &moment) };
+        let is_final = match repeats(values, &cell.era.counters).is_empty() && !is_own {
+            true => values.late(LateFact::HasNoLaterDraw { buffer, writes: values.hindsight.writes_so_far() }, Interval::unsigned(1)),
+            false => 0.into(),
         };
-        let ticket = Word::new(bits, &first + turn * step).with_fact(&is_owner.and(&launch.facts_about(&first)));
-        Some(Word::select(&resolved.active.test, &ticket, &values.arbitrary(result), values.bounds()))
+        let facts = Term::all([added.at_most(&total), is_bounded, (!is_final.is_zero()).implies(&total.at_most(&added))]);
+        let first = cell.first_value(values, bits);
+        Some(Word::new(bits, &first.term + added).inherit_poison([&first]).with_fact(&facts))
     }
 }
 
-/// `None` unless all the atomics that write the buffer add `step`, which `operand` holds, outside loops.
-fn counter_use(values: &Valuation, buffer: BufferId, operand: Value, step: i128) -> Option<CounterUse> {
-    let kernel = values.kernel();
-    let writes = |instruction: &Instruction, is_wanted: fn(&Access) -> bool| {
-        let reaches = |access: &Access| values.analysis().points_to.at(access.pointer).includes(buffer);
-        instruction.action.accesses().iter().any(|(access, writes)| *writes && reaches(access) && is_wanted(access))
+/// The counters of the loops that a thread may go round within an era that began in these iterations.
+fn repeats(values: &Valuation, of_era: &[Term]) -> Vec<Term> {
+    values.counters().iter().filter(|counter| counter.constant().is_none() && !of_era.contains(counter)).cloned().collect()
+}
+
+fn ticket(values: &mut Valuation, cell: &AtomicCell, step: Value) -> Option<Word> {
+    let step = values.word(step);
+    let usage = counter_use(values, cell.buffer, step.bits)?;
+    let turn = values.havoc(ITERATIONS);
+    let reserved = |turn: Term| match usage.step {
+        Some(step) => turn * step,
+        None => Term::function(SymbolName::Function(Quantity::Reserved), AMOUNTS, &[&cell.key[..], &[turn]].concat()),
     };
-    let writes_atomically = |instruction: &Instruction| writes(instruction, |access| access.atomic.is_some());
-    let mut steps = vec![operand];
-    let mut usage = CounterUse { atomic_sites: 0, is_reset: false };
-    let mut is_counter = !values.analysis().uses.copied_into.includes(buffer);
-    walk_instructions(&kernel.body, &mut |instruction| match &instruction.action {
-        Action::Compute(Op::Constant(value), _) if i128::from(*value) == step => steps.push(instruction.results[0]),
-        Action::Each { body, .. } => is_counter &= !body.iter().any(writes_atomically),
-        Action::Update(_, Update::Integer(BinaryOp::Add), operands) if writes_atomically(instruction) => {
-            is_counter &= steps.contains(&operands[0]) && kernel.type_of(operands[0]) == kernel.type_of(operand);
-            usage.atomic_sites += 1;
-        }
-        _ => {
-            is_counter &= !writes_atomically(instruction);
-            usage.is_reset |= writes(instruction, |access| access.atomic.is_none());
-        }
-    });
-    walk(&kernel.body, &mut |statement| {
-        if let Statement::Loop(repeat) = statement {
-            walk_instructions(&repeat.body, &mut |instruction| is_counter &= !writes_atomically(instruction));
+    let (start, end) = (reserved(turn.clone()), reserved(&turn + 1));
+    let adds_step = end.equals(&(&start + step.read(Sign::Unsigned, values.bounds())));
+    let (total, is_bounded) = cell.total(values);
+    let is_owned = cell.is_owned(values, Quantity::TicketOwner, &[turn]);
+    let facts = Term::all([is_owned, step.defined.implies(&adds_step.and(&step.facts)), end.at_most(&total), is_bounded]);
+    let first = cell.first_value(values, step.bits);
+    Some(Word::new(step.bits, &first.term + start).inherit_poison([&first]).with_fact(&facts))
+}
+
+/// `None` unless some atomic writes the buffer, and each adds to one number of so many bits.
+fn counter_use(values: &Valuation, buffer: BufferId, bits: u32) -> Option<CounterUse> {
+    let mut constants = rustc_hash::FxHashMap::default();
+    walk_instructions(&values.kernel().body, &mut |instruction| {
+        if let Action::Compute(Op::Constant(value), _) = instruction.action {
+            constants.insert(instruction.results[0], i128::from(value));
         }
     });
-    is_counter.then_some(usage)
+    let updates = atomic_updates(values, buffer, bits)?;
+    let is_counter = !updates.is_empty() && updates.iter().all(|(update, _)| *update == Update::Integer(BinaryOp::Add));
+    let steps = updates.iter().map(|(_, operand)| constants.get(operand).copied());
+    is_counter.then(|| CounterUse { step: itertools::Itertools::all_equal_value(&mut steps.clone()).ok().flatten() })
+}
+
+/// Each atomic write that may reach the buffer, with its last operand. `None` unless all are updates of so many bits.
+pub(super) fn atomic_updates(values: &Valuation, buffer: BufferId, bits: u32) -> Option<Vec<(Update, Value)>> {
+    let (kernel, analysis) = (values.kernel(), values.analysis());
+    let mut updates = Vec::new();
+    let mut are_all = !analysis.uses.copied_into.includes(buffer);
+    walk_instructions(&kernel.body, &mut |Instruction { action, results, .. }| {
+        let object = action.object_access();
+        let accesses = action.accesses().into_iter().chain(object.iter().map(|object| (&object.access, true)));
+        let mut atomic_writes = accesses.filter(|(access, writes)| *writes && access.atomic.is_some());
+        if atomic_writes.any(|(access, _)| analysis.points_to.at(access.pointer).includes(buffer)) {
+            match action {
+                Action::Update(_, update, operands) if results.len() <= 1 => {
+                    are_all &= !operands.is_empty() && operands.iter().all(|it| kernel.type_of(*it).bits() == bits);
+                    updates.extend(operands.last().map(|operand| (*update, *operand)));
+                }
+                _ => are_all = false,
+            }
+        }
+    });
+    are_all.then_some(updates)
 }

@@ -22,7 +22,7 @@ pub struct EndCondition {
 }
 
 /// On one path.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct GhostState {
     counters: Vec<(GhostCounter, Word)>,
     pub(super) last_barriers: Vec<(SyncDomain, LastBarriers)>,

@@ -13,6 +13,7 @@ use crate::term::{
 };
 
 const MOST_TABULATED: i128 = 1024;
+const DEEPEST_HAVOC: u32 = 10;
 
 /// Whether all the threads of a block that enter the enclosing loops go round them equally often.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,6 +102,16 @@ impl Valuation<'_> {
         cases.collect::<Option<Vec<_>>>().map(Term::any)
     }
 
+    pub fn has_all_lanes(&self, mask: Value) -> bool {
+        let all = Interval::unsigned(self.launch.geometry.warp_size.min(64)).high;
+        self.number(mask).constant().is_some_and(|mask| mask & all == all)
+    }
+
+    /// Whether all threads of a block get here if one does.
+    pub fn is_reached_by_all(&self, path: &Path, lockstep: Lockstep) -> bool {
+        Arrivals::at(path, lockstep).is_whole_block()
+    }
+
     /// That the group has a thread with this index.
     pub fn exists(&self, scope: Scope, index: &Term) -> Term {
         let in_warp = (scope == Scope::Warp).then(|| index.below(&self.launch.builtin(Builtin::WarpSize)));
@@ -153,6 +164,9 @@ impl Valuation<'_> {
         if collective.kind == CollectiveKind::Ballot && !self.precision.watched.flaws.is_empty() {
             self.note_ballot(collective, &word, &arrivals);
         }
+        if collective.kind == CollectiveKind::Ballot && collective.scope == Scope::Warp {
+            self.note_vote(collective, &word);
+        }
         word
     }
 
@@ -191,9 +205,12 @@ impl Valuation<'_> {
         let operand = self.word(collective.operand);
         let index = source.read(Sign::Unsigned, &self.bounds);
         let (takes_part, mut in_source) = self.source_thread(collective, &index, arrivals);
-        // A havoc is the source thread's own, so no term of this thread can name it.
-        let known = match operand.term.mentions(Role::Havoc) || operand.defined.mentions(Role::Havoc) {
-            true => shared.clone(),
+        let has_havoc = operand.term.mentions(Role::Havoc) || operand.defined.mentions(Role::Havoc);
+        let has_stand_ins = [&operand.term, &operand.defined, &operand.facts].iter().any(|it| it.mentions(Role::Carried));
+        let known = match has_havoc {
+            // Each shuffle of a reduction would double the term, and only a ticket has facts to pass on.
+            true if has_stand_ins || operand.facts.is_true() || operand.term.depth() > DEEPEST_HAVOC => shared.clone(),
+            true => operand.mapped(&mut |term| in_source.apply(term)),
             false => Word { facts: Term::truth(true), ..operand }.mapped(&mut |term| in_source.apply(term)),
         };
         let otherwise = if collective.kind == CollectiveKind::First { shared } else { self.arbitrary(result) };
@@ -279,7 +296,7 @@ impl Valuation<'_> {
     fn source_thread(&self, collective: &Collective, index: &Term, arrivals: &Arrivals) -> (Term, Substitution) {
         let launch = self.launch;
         let ids = launch.thread_at(&self.flat_id(collective.scope, index));
-        let mut in_source = Substitution::of(launch.ids.tid.iter().cloned().zip(ids));
+        let mut in_source = self.in_thread(ids);
         let in_mask =
             collective.lanes.map_or(Term::truth(true), |it| self.members(it).surely.substitute(&peer(), index));
         let gets_here = in_source.apply(&arrivals.divergent_tests);

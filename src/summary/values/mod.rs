@@ -4,7 +4,9 @@
 
 mod address;
 mod arithmetic;
+mod ballots;
 mod collective;
+mod float_ranges;
 mod floats;
 mod null;
 mod operations;
@@ -19,10 +21,11 @@ use indexmap::IndexSet;
 pub use null::null_facts;
 pub use word::{Exactness, Word, range_of};
 
+use super::memory::{Hindsight, LateFact};
 use super::{Lemma, LemmaSet, Precision, Reliance, Summary};
 use crate::analysis::Analysis;
 use crate::ir::{BufferId, Interface, Op, Sign, Value};
-use crate::launch::SymbolicLaunch;
+use crate::launch::{SymbolicLaunch, ThreadIds};
 use crate::model::Kernel;
 use crate::solve::FactBase;
 use crate::term::{
@@ -36,7 +39,7 @@ const MOST_OPERANDS: usize = 12;
 pub const DIVERGENT: Roles = Roles::of(&[Role::ThreadId, Role::Havoc]);
 
 /// What varies from one thread or iteration to another.
-const VARYING: Roles =
+pub const VARYING: Roles =
     Roles::of(&[Role::BlockId, Role::ThreadId, Role::Counter, Role::Havoc, Role::Carried, Role::Universal]);
 
 /// The size of a buffer for which none is given.
@@ -64,6 +67,9 @@ pub struct Valuation<'a> {
     presumed: TermMap<bool>,
     /// The lanes that are in the result of each ballot.
     ballots: TermMap<LaneSet>,
+    /// The thread's own bit of each ballot, as a condition.
+    votes: TermMap<Term>,
+    pub hindsight: Hindsight,
     reliances: BTreeSet<Reliance>,
     lemmas: LemmaSet,
 }
@@ -85,6 +91,8 @@ impl<'a> Valuation<'a> {
             operations: IndexSet::new(),
             presumed: TermMap::default(),
             ballots: TermMap::default(),
+            votes: TermMap::default(),
+            hindsight: Hindsight::default(),
             reliances: BTreeSet::new(),
             lemmas: LemmaSet::NONE,
         }
@@ -204,6 +212,25 @@ impl<'a> Valuation<'a> {
 
     pub fn havoc(&mut self, range: Interval) -> Term {
         Term::function(SymbolName::Havoc(Quantity::Fresh(self.serial())), range, &self.counters)
+    }
+
+    /// Stands for a number that is known only once all of the kernel has been seen.
+    pub fn late(&mut self, fact: LateFact, range: Interval) -> Term {
+        let symbol = Term::variable(SymbolName::Function(Quantity::Hindsight(self.serial())), range);
+        self.hindsight.symbol_for(fact, symbol)
+    }
+
+    /// Gives a term as the thread of this block with these ids has it, in the same iterations. No stand-in for a loop
+    /// variable may be in the term.
+    pub fn in_thread(&self, tid: [Term; 3]) -> Substitution {
+        let ThreadIds { tid: own, bid } = self.launch.ids.clone();
+        Substitution::new(DIVERGENT, move |symbol| match symbol.name()? {
+            SymbolName::Havoc(quantity) => {
+                let operands = [symbol.operands(), &bid, &tid].concat();
+                Some(Term::function(SymbolName::OfThread(quantity), symbol.range(), &operands))
+            }
+            _ => own.iter().position(|id| id == symbol).map(|axis| tid[axis].clone()),
+        })
     }
 
     /// Puts a havoc in the place of each counter, so that a term speaks of some other iteration.

@@ -4,13 +4,15 @@ use super::address::{base, remote};
 use super::arithmetic::{binary, cast, compare};
 use super::{Exactness, VARYING, Valuation, Word, extent, range_of};
 use crate::analysis::Criterion;
-use crate::ir::{self, BinaryOp, Builtin, Op, Probe, Sign, UnaryOp, Value};
+use crate::ir::{self, BinaryOp, Builtin, FloatOp, Op, Probe, Sign, UnaryOp, Value};
 use crate::summary::{Path, Reliance};
 use crate::term::{Bounds, Interval, Quantity, Role, SymbolName, Term, TermKind};
 
 /// Beyond these a value is only known as a function of what it depends on.
 const DEEPEST: u32 = 48;
 const MOST_MONOMIALS: usize = 64;
+/// A sum of more choices than this counts something, and its range says most of what matters.
+const MOST_CHOICES: usize = 16;
 const MOST_PROMISES: usize = 96;
 /// Operations on single bits are spelt out for values up to this wide.
 const FEW_BITS: u32 = 12;
@@ -46,6 +48,11 @@ impl Valuation<'_> {
             (Op::PoisonUnless, [a, test]) => a.clone().defined_if(&test.term).inherit_poison([test]),
             (Op::Freeze, [a]) => self.freeze(a, result, path),
             (Op::Unary(unary), [a]) => self.unary(*unary, a).inherit_poison(operands),
+            (Op::Float(FloatOp::ToInteger(sign)), [float]) => {
+                let integer = self.uninterpreted(op, operands, bits);
+                let bounded = self.bounds_on_conversion(float, &integer, *sign, path);
+                integer.with_fact(&bounded).inherit_poison(operands)
+            }
             (Op::Float(_) | Op::Opaque(_), _) => self.uninterpreted(op, operands, bits).inherit_poison(operands),
             (Op::Probe(probe), _) => self.probe(probe, operands),
             _ => self.arbitrary(result),
@@ -103,16 +110,17 @@ impl Valuation<'_> {
 
     /// Keeps a long computation, such as a hash, from swamping the solver.
     pub fn abstract_if_large(&mut self, mut word: Word) -> Word {
+        let is_choice = |part: &Term| part.kind() == TermKind::If && !part.mentions(Role::Base);
+        if word.term.monomials().filter(|(part, _)| is_choice(part)).count() > MOST_CHOICES {
+            let choices = word.term.rescaled(0, |part, scale| if is_choice(part) { scale } else { 0 });
+            let unit = choices.content();
+            let count = choices.divide_coefficients(unit);
+            word.term = &word.term - choices + self.opaque_symbol(&count, count.range()) * unit;
+        }
         if word.term.depth() > DEEPEST || word.term.monomials().len() > MOST_MONOMIALS {
-            let inputs = word
-                .term
-                .symbols(VARYING)
-                .into_iter()
-                .filter(|it| it.operands().is_empty() || it.role() == Some(Role::Havoc));
-            let inputs: Vec<_> = inputs.collect();
             let range =
                 if word.exact == Exactness::NEITHER { Word::symbol_range(word.bits) } else { word.term.range() };
-            let symbol = self.uninterpreted_function_of(&inputs, &[], &[], range, Quantity::Fresh);
+            let symbol = self.opaque_symbol(&word.term, range);
             word.term = if word.bits == 1 { (symbol - 1).non_negative() } else { symbol };
             word.facts = Term::truth(true);
         }
@@ -124,6 +132,12 @@ impl Valuation<'_> {
             word.facts = Term::truth(true);
         }
         word
+    }
+
+    /// Some function of what the term depends on.
+    fn opaque_symbol(&mut self, term: &Term, range: Interval) -> Term {
+        let inputs = term.symbols(VARYING).into_iter().filter(|it| it.operands().is_empty() || it.role() == Some(Role::Havoc));
+        self.uninterpreted_function_of(&inputs.collect::<Vec<_>>(), &[], &[], range, Quantity::Fresh)
     }
 
     /// Stands for the absence of poison where that is not tracked.
@@ -167,6 +181,9 @@ impl Valuation<'_> {
         let bits = word.bits;
         if let Some(result) = folded(&op, operands, bits) {
             return result;
+        }
+        if let Some(rank) = (unary == UnaryOp::CountOnes).then(|| self.count_votes(word)).flatten() {
+            return rank;
         }
         let value = word.read(Sign::Unsigned, &self.bounds);
         let used = self.bounds.range(&value).signed_bits().map_or(bits, |signed| (signed - 1).min(bits));

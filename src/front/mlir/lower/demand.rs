@@ -26,6 +26,8 @@ const STORED: &[(&str, usize)] = &[
     ("amdg.buffer_store amdgpu.buffer_store vector.store vector.transfer_write", 0),
 ];
 
+const FOLDING: &str = "arith.remsi arith.remui arith.minsi arith.minui";
+
 /// Whether lowering it twice gives the same values, and nothing else.
 pub fn is_pure(operation: &Operation) -> bool {
     operation.is_among(PURE) && operation.regions.is_empty() && operation.integer("pure") != Some(0)
@@ -49,6 +51,7 @@ impl Demand {
         }
         let mut flows = Flows::default();
         function.walk(&mut |operation| flows.add(operation));
+        flows.keep_data_of_folded_stores();
         while let Some(value) = flows.roots.pop() {
             if self.needed.insert(value) {
                 flows.roots.extend(flows.sources.remove(&value).unwrap_or_default());
@@ -61,14 +64,49 @@ impl Demand {
 struct Flows {
     roots: Vec<ValueId>,
     sources: FxHashMap<ValueId, Vec<ValueId>>,
+    /// The results of operations that map several indices to one, and those of folds.
+    folded: FxHashSet<ValueId>,
+    reduced: FxHashSet<ValueId>,
+    /// The pointers and the values of each store.
+    stores: Vec<[ValueId; 2]>,
 }
 
 impl Flows {
+    /// Where several elements may be stored to one place, whether they agree decides if that is a race.
+    fn keep_data_of_folded_stores(&mut self) {
+        for [pointers, values] in std::mem::take(&mut self.stores) {
+            if self.rests_on(pointers, &self.folded) && !self.rests_on(values, &self.reduced) {
+                self.roots.push(values);
+            }
+        }
+    }
+
+    fn rests_on(&self, value: ValueId, wanted: &FxHashSet<ValueId>) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut open = vec![value];
+        while let Some(value) = open.pop().filter(|value| !wanted.contains(value)) {
+            if seen.insert(value) {
+                open.extend(self.sources.get(&value).into_iter().flatten());
+            }
+            if open.is_empty() {
+                return false;
+            }
+        }
+        true
+    }
+
     fn add(&mut self, operation: &Operation) {
         let operands = &operation.operands[..];
         let results = &operation.results[..];
         let arguments = |region| operation.entry(region).map_or(&[][..], |block| &block.arguments);
         let yielded = |region| operation.entry(region).map_or(&[][..], Block::yielded);
+        let tensors = results.iter().filter(|it| it.ty.as_ref().is_none_or(|ty| !ty.shape().is_empty())).map(|it| it.name.id);
+        match (&*operation.name, operands) {
+            ("tt.store", [pointers, values, ..]) => self.stores.push([pointers.id, values.id]),
+            _ if operation.is_among(FOLDING) => self.folded.extend(tensors),
+            _ if !operation.regions.is_empty() => self.reduced.extend(results.iter().map(|result| result.name.id)),
+            _ => {}
+        }
         match &*operation.name {
             "scf.for" | "affine.for" => {
                 let (bounds, initial) = operands.split_at(operands.len().saturating_sub(results.len()));
