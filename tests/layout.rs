@@ -21,7 +21,7 @@ const IMPORTS: &[(&str, &str)] = &[
     ("question", "ir term model"),
     ("launch", "ir text budget term model analysis solve question"),
     ("summary", "ir budget term model analysis solve question launch"),
-    ("replay", "ir budget model analysis question launch"),
+    ("replay", "ir budget term model analysis question launch"),
     ("host", "ir budget term model analysis solve question launch summary replay"),
     ("engine", "ir budget term model analysis solve question launch summary replay host"),
     ("advice", "ir budget term model solve question launch summary replay engine"),

@@ -37,7 +37,12 @@ impl Effects {
     }
 
     pub fn synchronising(kind: SyncKind) -> Self {
-        Self { has_any: true, synchronisation: vec![kind], has_other_barriers: kind == SyncKind::Barrier, ..Self::default() }
+        Self {
+            has_any: true,
+            synchronisation: vec![kind],
+            has_other_barriers: kind == SyncKind::Barrier,
+            ..Self::default()
+        }
     }
 
     pub fn synchronises_by(&self, kind: SyncKind) -> bool {

@@ -23,6 +23,7 @@ pub(super) fn applies(engine: &Engine, goal: &Goal) -> bool {
     let Geometry { block, cluster, .. } = &engine.launch.geometry;
     let overlaps = &engine.launch.overlaps;
     block.iter().all(|size| size.constant().is_some())
+        && !engine.has_huge_limit
         && cluster.iter().all(Term::is_true)
         && !(overlaps.are_free || !overlaps.roots.is_empty() || goal.question().is_about_misuse())
 }
@@ -50,9 +51,10 @@ pub(super) fn run(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResul
     }
     let steps = budget.left().saturating_mul(limits::REPLAY_STEPS_PER_WORK).min(limits::EXACT_STEPS);
     match replay::run_exactly(&Program::new(kernel), &input, &setting, steps).map(Arc::new) {
-        Ok(findings) if goal.learn(engine, findings.clone()) => {
-            goal.attempt(engine, goal.precision()).advance(engine, Effort::Algebra, Budget::of(limits::SECOND / 4)).or_open()
-        }
+        Ok(findings) if goal.learn(engine, findings.clone()) => goal
+            .attempt(engine, goal.precision())
+            .advance(engine, Effort::Algebra, Budget::of(limits::SECOND / 4))
+            .or_open(),
         Err(RunEnding::OutOfSteps) if steps < limits::EXACT_STEPS => StepResult::OutOfWork,
         Ok(_) | Err(_) => StepResult::Open,
     }

@@ -84,9 +84,12 @@ impl Engine {
             goal.attempts.values().find(|attempt| attempt.is_refuted()).cloned()
         });
         match refuting {
-            Some(attempt) => {
-                attempt.further_counterexamples(engine, first, most, Budget::of(limits::FURTHER_WITNESS.saturating_mul(most as u64)))
-            }
+            Some(attempt) => attempt.further_counterexamples(
+                engine,
+                first,
+                most,
+                Budget::of(limits::FURTHER_WITNESS.saturating_mul(most as u64)),
+            ),
             None => vec![first],
         }
     }

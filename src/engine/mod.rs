@@ -48,6 +48,8 @@ pub struct Engine {
     host: Option<Arc<HostLaunch>>,
     pool: Pool,
     ownership: Ownership,
+    /// A loop's limit is within a step of the greatest integer, so there is no use in running or unrolling it.
+    has_huge_limit: bool,
     summaries: Mutex<FxHashMap<Precision, Arc<Summary>>>,
     /// A goal is taken out while it is worked on, so no lock is held meanwhile.
     goals: Mutex<FxHashMap<GoalKey, Goal>>,
@@ -79,6 +81,7 @@ impl Engine {
             host: None,
             pool,
             ownership: Ownership::Shared,
+            has_huge_limit: false,
             summaries: Mutex::default(),
             goals: Mutex::default(),
             allocated: OnceLock::new(),
@@ -111,6 +114,7 @@ impl Engine {
             host: self.host.clone(),
             pool: self.pool.clone(),
             ownership: self.ownership,
+            has_huge_limit: self.has_huge_limit,
             summaries: Mutex::default(),
             goals: Mutex::default(),
             allocated: OnceLock::new(),

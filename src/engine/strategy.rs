@@ -17,14 +17,15 @@ use crate::term::{Quantity, Role, Roles, SymbolName};
 const STEPS: &[StrategyStep] = &[
     StrategyStep { name: "algebra", applies: always, work: SECOND / 4, run: algebra },
     StrategyStep { name: "every thread", applies: every_thread::applies, work: SECOND / 2, run: every_thread::run },
-    StrategyStep { name: "short SMT", applies: always, work: SECOND, run: short_smt },
+    StrategyStep { name: "short SMT", applies: always, work: SECOND / 2, run: short_smt },
     StrategyStep { name: "other watches", applies: watches, work: SECOND, run: other_watches },
     StrategyStep { name: "room for counters", applies: cases::lacks_room, work: 2 * SECOND, run: cases::split_on_room },
+    StrategyStep { name: "few cases", applies: cases::has_few_values, work: 4 * SECOND, run: cases::split_on_values },
     StrategyStep { name: "writers", applies: reads_others, work: SECOND, run: writers },
     StrategyStep { name: "initial memory", applies: guesses_values, work: SECOND, run: initial_memory },
-    StrategyStep { name: "sample launches", applies: always, work: SECOND, run: sample_launches },
+    StrategyStep { name: "sample launches", applies: may_end_soon, work: SECOND, run: sample_launches },
     StrategyStep { name: "unrolling", applies: has_loops, work: SECOND, run: unrolling },
-    StrategyStep { name: "case split", applies: has_unresolved, work: 3 * SECOND, run: cases::split_on_values },
+    StrategyStep { name: "case split", applies: cases::has_many_values, work: 3 * SECOND, run: cases::split_on_values },
     StrategyStep { name: "long SMT", applies: has_no_candidate, work: 8 * SECOND, run: long_smt },
 ];
 
@@ -113,10 +114,6 @@ fn always(_: &Engine, _: &Goal) -> bool {
     true
 }
 
-fn has_unresolved(_: &Engine, goal: &Goal) -> bool {
-    goal.has_unresolved()
-}
-
 fn watches(_: &Engine, goal: &Goal) -> bool {
     goal.has_unresolved() && goal.question().is_about_misuse()
 }
@@ -130,8 +127,12 @@ fn reads_others(_: &Engine, goal: &Goal) -> bool {
     goal.usual().unresolved().any(|formula| formula.has_part(|part| part.name().is_some_and(is_contents)))
 }
 
-fn has_loops(_: &Engine, goal: &Goal) -> bool {
-    goal.has_unresolved() && goal.usual().summary().has_loops()
+fn may_end_soon(engine: &Engine, _: &Goal) -> bool {
+    !engine.has_huge_limit
+}
+
+fn has_loops(engine: &Engine, goal: &Goal) -> bool {
+    may_end_soon(engine, goal) && goal.has_unresolved() && goal.usual().summary().has_loops()
 }
 
 /// A formula that has a solution cannot be proved by trying harder.

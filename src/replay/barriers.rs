@@ -109,7 +109,7 @@ impl Machine<'_> {
         if self.finish_if_full(&key) { Ok(()) } else { Err(Stop::Become(ThreadStatus::AtBarrier)) }
     }
 
-    /// Claim (Sharma, Bauer and Aiken): who meets whom at a barrier with a count or with split halves is the same in
+    /// Claim (Sharma, Bauer and Aiken): who meets whom at a barrier with a number or with split halves is the same in
     /// every schedule, if each arrival comes after the whole of the round before.
     fn require_fixed_partners(&mut self, key: &BarrierKey, barrier: &Barrier, count: Option<usize>) -> StepOutcome {
         let state = &self.barriers.0[key];
@@ -117,7 +117,8 @@ impl Machine<'_> {
         let first = state.arrived.first().map(|(first, _)| &self.threads[*first]);
         let is_simple = barrier.part == Part::Whole && count.is_none();
         let is_at_one_site = first.is_none_or(|first| first.pc == thread.pc && first.loops == thread.loops);
-        let is_after_round = is_simple || state.round == 0 || thread.clocks.has_seen(&state.finished.clocks);
+        let is_always_simple = matches!(key.2, BarrierName::Instance(..) | BarrierName::Lanes(_)) && is_simple;
+        let is_after_round = is_always_simple || state.round == 0 || thread.clocks.has_seen(&state.finished.clocks);
         let has_arrived = || thread.arrivals.iter().any(|arrival| *arrival == (key.clone(), state.round));
         let agrees = first.is_none() || state.count == count && !has_arrived();
         if barrier.part != Part::Wait && !(is_after_round && agrees) {

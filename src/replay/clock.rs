@@ -38,7 +38,10 @@ impl Clocks {
 
     /// Whether it is nowhere earlier than the other, for some kind of memory of which that knows anything.
     pub fn has_seen(&self, other: &Clocks) -> bool {
-        let covers = |index: usize, times: &[u32]| (0..times.len()).all(|actor| self.time(index, actor) >= times[actor]);
+        let covers = |index: usize, times: &Arc<Vec<u32>>| {
+            let is_same = self.0[index].as_ref().is_some_and(|own| Arc::ptr_eq(own, times));
+            is_same || (0..times.len()).all(|actor| self.time(index, actor) >= times[actor])
+        };
         (0..SPACES.len()).any(|index| other.0[index].as_ref().is_some_and(|times| covers(index, times)))
     }
 

@@ -45,10 +45,15 @@ pub enum Fill {
     Constant(i8),
     /// Each element is its index.
     Ramp,
-    /// The same, but the buffers that have their bit set hold zeros.
-    RampBesideZeros(u64),
+    /// Each element is its index plus [`Fill::LARGE`], but the buffers that have their bit set hold zeros.
+    LargeBesideZeros(u64),
     /// Small numbers, from this seed.
     Noise(u8),
+}
+
+impl Fill {
+    /// As a count, it fills most queues.
+    pub const LARGE: i64 = 4096;
 }
 
 impl Cell {
@@ -154,8 +159,9 @@ impl<'a> Memory<'a> {
         let value = match self.input.fill {
             Fill::Zero => return 0,
             Fill::Constant(value) => value.into(),
-            Fill::RampBesideZeros(zeroed) if zeroed >> (salt % 64) & 1 == 1 => return 0,
-            Fill::Ramp | Fill::RampBesideZeros(_) => index,
+            Fill::Ramp => index,
+            Fill::LargeBesideZeros(zeroed) if zeroed >> (salt % 64) & 1 == 1 => return 0,
+            Fill::LargeBesideZeros(_) => index.wrapping_add(Fill::LARGE),
             Fill::Noise(seed) => {
                 fastrand::Rng::with_seed((index as u64) << 16 ^ salt << 8 ^ u64::from(seed)).i64(-2..10)
             }

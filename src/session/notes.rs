@@ -83,7 +83,9 @@ fn contents(interface: &Interface, input: &RunInput) -> Option<String> {
         Fill::Zero => None,
         Fill::Constant(value) => Some(format!("{value} in every element")),
         Fill::Ramp => Some("its index in every element".into()),
-        Fill::RampBesideZeros(_) => Some("0 where atomics update it, and elsewhere its index in every element".into()),
+        Fill::LargeBesideZeros(_) => {
+            Some(format!("0 where atomics update it, and elsewhere {} plus its index in every element", Fill::LARGE))
+        }
         Fill::Noise(_) => Some("small random numbers".into()),
     };
     let other = if input.tables.is_empty() { "" } else { ", apart from the tables" };

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::rules::{Finding, Inference, Premises, RuleSet, Timing};
 use super::{Contradiction, FactBase};
 use crate::budget::Budget;
-use crate::term::{Anywhere, Term, TermMap, TermSet};
+use crate::term::{Anywhere, Role, Term, TermKind, TermMap, TermSet};
 
 const MOST_ROUNDS: usize = 24;
 
@@ -91,6 +91,9 @@ impl Conjunction {
     /// Applies all the rules that need no cases, until they give nothing new.
     pub fn saturate(&mut self, budget: Budget) -> Result<FactBase, Contradiction> {
         let mut facts = self.simplify(budget)?;
+        if self.derived.is_empty() && self.recombine_digits(&facts) {
+            facts = self.simplify(budget)?;
+        }
         let mut decided = RuleSet::NONE;
         for _ in (0..MOST_ROUNDS).take_while(|_| !budget.is_spent()) {
             let consequences = self.derive(&facts, &mut decided)?;
@@ -108,6 +111,28 @@ impl Conjunction {
             self.close(&facts)?;
         }
         Ok(facts)
+    }
+
+    /// Once strides have been replaced by the products that they equal, the digits of a number may add up to it again.
+    /// It comes before any rule, since it would undo the division identity. Says whether anything changed.
+    fn recombine_digits(&mut self, facts: &FactBase) -> bool {
+        let is_stride =
+            |(atom, value): &(Term, Term)| atom.role() == Some(Role::Parameter) && value.constant().is_none();
+        if !self.definitions.iter().any(is_stride) {
+            return false;
+        }
+        let mut done = TermMap::default();
+        let recombined = self.conditions.iter().map(|condition| {
+            let condition = condition.with_all_remainders(facts, &mut done);
+            match (condition.kind(), condition.operands()) {
+                (TermKind::NonNegative | TermKind::Zero, [sum]) => {
+                    condition.rebuild(&[facts.unwrapped(sum)], &Anywhere)
+                }
+                _ => condition,
+            }
+        });
+        let recombined = recombined.collect_vec();
+        std::mem::replace(&mut self.conditions, recombined) != self.conditions
     }
 
     /// Substitutes and rewrites until nothing changes.

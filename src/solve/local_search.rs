@@ -17,6 +17,8 @@ use crate::term::{Bounds, Circuit, Interval, Role, Term, TermKind};
 const STEPS_PER_START: u32 = 30;
 /// For making one variable smaller.
 const STEPS_PER_SHRINK: u32 = 6;
+/// Where so many solutions of the simplified form fail the formula itself, the form has lost something.
+const MOST_CHECKED: usize = 8;
 /// Of the variables of a comparison, how many are tried in one step.
 const MOST_TRIED: usize = 8;
 /// How far a variable is moved to find the slope of a sum. A quotient changes only with the longer ones.
@@ -106,10 +108,11 @@ impl<'a> LocalSearch<'a> {
 
     /// Any solution. It starts from the least values, and then from those of tiny launches.
     pub fn run(&mut self, budget: Budget) -> Option<Assignment> {
-        (0..).take_while(|_| !budget.is_spent()).find_map(|start| {
+        let solutions = (0..).take_while(|_| !budget.is_spent()).filter_map(|start| {
             self.restart(start);
-            self.descend(STEPS_PER_START, budget).then(|| self.solution())?
-        })
+            self.descend(STEPS_PER_START, budget).then(|| self.solution())
+        });
+        solutions.take(MOST_CHECKED).flatten().next()
     }
 
     /// After `run` has found one: a solution with values nearer to 0, sizes and parameters first.
@@ -246,7 +249,8 @@ impl<'a> LocalSearch<'a> {
             let near = old.checked_add(needed.checked_div(rise)?)?;
             Some([near, near.saturating_add((needed % rise).signum() * rise.signum())])
         });
-        let neighbour = [old.saturating_add(1), old.saturating_sub(1), old.saturating_mul(2), old / 2][self.rng.usize(..4)];
+        let neighbour =
+            [old.saturating_add(1), old.saturating_sub(1), old.saturating_mul(2), old / 2][self.rng.usize(..4)];
         let all = secant.into_iter().flatten().chain([neighbour]).map(|value| value.max(range.low).min(range.high));
         all.dedup().filter(|value| *value != old).collect()
     }

@@ -32,6 +32,8 @@ pub struct PathSegment {
 pub(super) enum BypassCondition {
     Never,
     When(Bypasses),
+    /// By one of these ways from the start of the segment. Nested branches have many, and only a barrier asks for them.
+    Along(Vec<(Fate, Path)>),
     /// By leaving this visit to a loop at an earlier iteration.
     Earlier(Serial),
 }
@@ -51,6 +53,11 @@ impl Bypasses {
         let has_leavers = ways.iter().any(|(fate, _)| *fate == Fate::Leaves);
         let staying = ways.into_iter().filter(|(fate, _)| *fate == Fate::Open).map(|(_, way)| way);
         Self { staying: if has_leavers { either(staying) } else { all.clone() }, all }
+    }
+
+    /// Each of the paths extends `start`.
+    pub fn along(ways: &[(Fate, Path)], start: &Path) -> Self {
+        Self::among(ways.iter().map(|(fate, path)| (*fate, path.since(start).whole())))
     }
 }
 
@@ -116,9 +123,9 @@ impl Path {
         std::iter::successors(Some(self), |path| path.0.before.as_ref())
     }
 
-    /// For each segment: the guard before it, its test, and how it can be bypassed.
-    pub(super) fn tests(&self) -> impl Iterator<Item = (&Term, &Term, &BypassCondition)> {
-        self.prefixes().filter_map(|Path(node)| Some((node.before.as_ref()?.guard(), &node.segment.test, &node.bypass)))
+    /// For each segment: the path before it, its test, and how it can be bypassed.
+    pub(super) fn tests(&self) -> impl Iterator<Item = (&Path, &Term, &BypassCondition)> {
+        self.prefixes().filter_map(|Path(node)| Some((node.before.as_ref()?, &node.segment.test, &node.bypass)))
     }
 
     /// The tests on it, without what is merely known.

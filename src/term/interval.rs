@@ -96,7 +96,8 @@ impl Interval {
         let least = divisor.low.max(1);
         let most = divisor.high.max(1);
         let low = self.lower_bound().map_or(-INFINITY, |low| floor_quotient(low, if low < 0 { least } else { most }));
-        let high = self.upper_bound().map_or(INFINITY, |high| floor_quotient(high, if high < 0 { most } else { least }));
+        let high =
+            self.upper_bound().map_or(INFINITY, |high| floor_quotient(high, if high < 0 { most } else { least }));
         Self::new(low, high)
     }
 

@@ -241,7 +241,12 @@ macro_rules! operator {
 }
 
 operator!(Add, add, |a, b| Term::sum_of(0, &[(a, 1), (b, 1)]), Term::sum_of(b, &[(a, 1)]));
-operator!(Sub, sub, |a, b| Term::sum_of(0, &[(a, 1), (b, -1)]), b.checked_neg().map_or_else(|| a - Term::from(b), |b| a + b));
+operator!(
+    Sub,
+    sub,
+    |a, b| Term::sum_of(0, &[(a, 1), (b, -1)]),
+    b.checked_neg().map_or_else(|| a - Term::from(b), |b| a + b)
+);
 operator!(Mul, mul, |a, b| a.product(b), Term::sum_of(0, &[(a, b)]));
 
 impl std::ops::Neg for &Term {

@@ -74,7 +74,11 @@ pub enum Quantity {
     /// A parameter of a loop, for which there is no closed form.
     LoopVariable(Value, Serial),
     /// So many bytes at the offset that is the first operand, at the point of the program that `version` names.
-    Contents { buffer: BufferId, version: Serial, bytes: u8 },
+    Contents {
+        buffer: BufferId,
+        version: Serial,
+        bytes: u8,
+    },
     /// What an atomic counter held before any thread drew from it.
     FirstTicket,
     /// This one of the ids of the thread that drew a ticket, or that won a race of atomics.

@@ -148,7 +148,8 @@ impl Term {
         }
         let values = self.operands().iter().map(|operand| operand.evaluate_once(value_of, known));
         let values = values.collect::<Option<Vec<_>>>()?;
-        let value = if self.role().is_some() { value_of(self, &values) } else { self.value_from(|index| values[index])? };
+        let value =
+            if self.role().is_some() { value_of(self, &values) } else { self.value_from(|index| values[index])? };
         known.insert(self.clone(), value);
         Some(value)
     }

@@ -58,14 +58,13 @@ pub fn encode<'a>(
     let ways = match instances {
         [_] if asks_for(Field::Missed) && shortcut.is_some_and(Shortcut::shows_no_barrier_is_missed) => Vec::new(),
         [only] if asks_for(Field::Fails) && shortcut.is_some_and(|it| !it.may_fail(*only)) => Vec::new(),
-        [barrier] if asks_for(Field::Missed) => {
-            summary::ways_to_miss(*barrier).into_iter().map(Some).collect()
-        }
+        [barrier] if asks_for(Field::Missed) => summary::ways_to_miss(*barrier).into_iter().map(Some).collect(),
         [user] if question.is_about_misuse() => summary::ways_to_misuse(*user).into_iter().map(Some).collect(),
         _ => vec![None],
     };
     let used = Cell::default();
-    let mut encoder = Encoder { of, instances, granted, shortcut, used, way_to_miss: None, unevaluated: RefCell::default() };
+    let mut encoder =
+        Encoder { of, instances, granted, shortcut, used, way_to_miss: None, unevaluated: RefCell::default() };
     let formulas = ways.into_iter().map(|way| {
         encoder.way_to_miss = way;
         encoder.formula(&question.condition)
@@ -80,7 +79,9 @@ impl Encoder<'_> {
         let mut conjuncts = condition.conjuncts();
         conjuncts.sort_by_key(|conjunct| !matches!(conjunct, Expr::Relation(Relation::SameMemory, ..) | Expr::Not(_)));
         let asked = conjuncts.into_iter().map(|conjunct| evaluate(conjunct, Approximation::Over, self));
-        let asked = Term::all(asked.chain(self.way_to_miss.clone()).chain(self.shortcut.map(|it| it.condition(self.instances))));
+        let asked = Term::all(
+            asked.chain(self.way_to_miss.clone()).chain(self.shortcut.map(|it| it.condition(self.instances))),
+        );
         if asked.is_false() {
             return Encoded { core: asked.clone(), relevant: asked.clone(), whole: asked };
         }

@@ -33,10 +33,12 @@ impl Shortcut {
     pub fn condition(&self, instances: &[EventInstance]) -> Term {
         let ExactFindings { offsets, may_race, is_whole_launch, .. } = &*self.findings;
         match *instances {
-            [only] if !only.event.is_hull => only.event.access().filter(|it| it.buffer.is_some()).map_or(Term::truth(true), |access| {
-                let seen = offsets[only.event.site.index()];
-                seen.map_or(Term::truth(false), |range| only.own(&access.offset).lies_in(range, &Anywhere))
-            }),
+            [only] if !only.event.is_hull => {
+                only.event.access().filter(|it| it.buffer.is_some()).map_or(Term::truth(true), |access| {
+                    let seen = offsets[only.event.site.index()];
+                    seen.map_or(Term::truth(false), |range| only.own(&access.offset).lies_in(range, &Anywhere))
+                })
+            }
             [a, b] if self.is_about_races && a.event.buffer() == b.event.buffer() => match a.event.buffer() {
                 Some(buffer) if !may_race[buffer.index()] && *is_whole_launch => Term::truth(false),
                 Some(buffer) if !may_race[buffer.index()] => !a.together(Scope::Block, b),

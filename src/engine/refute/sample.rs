@@ -29,11 +29,10 @@ struct SampleLaunch {
     parameters: i128,
 }
 
-const SAMPLES: [SampleLaunch; 4] = [
+const SAMPLES: [SampleLaunch; 3] = [
     SampleLaunch { block: 4, grid: 2, parameters: 8 },
     SampleLaunch { block: 64, grid: 2, parameters: 128 },
     SampleLaunch { block: 8, grid: 1, parameters: 3 },
-    SampleLaunch { block: 256, grid: 4, parameters: 1024 },
 ];
 
 impl SampleLaunch {
@@ -106,12 +105,12 @@ pub fn at_sample_launches(
     let summary = engine.summary(Precision::USUAL);
     let atomics = summary.events.iter().filter_map(SummaryEvent::access).filter(|access| access.atomic.is_some());
     let zeroed = atomics.filter_map(|access| Some(1 << (access.buffer?.index() % 64))).reduce(|all, one| all | one);
-    let flagged = zeroed.map(Fill::RampBesideZeros);
+    let flagged = zeroed.map(Fill::LargeBesideZeros);
     for mut input in inputs.unique().take_while(|_| !budget.is_spent()) {
         let repeats =
             if question.is_about_misuse() { 0 } else { (MOST_EVENTS / input.geometry.threads_per_block()).max(16) };
         let mut steps = 0;
-        for fill in flagged.into_iter().chain([Fill::Zero, Fill::Noise(1), Fill::Ramp]) {
+        for fill in [Fill::Zero, Fill::Noise(1)].into_iter().chain(flagged).chain([Fill::Ramp, Fill::Constant(1)]) {
             input.fill = fill;
             let trace = run_blocks(&program, &input, &bids, repeats, question.flaws(), limits::SAMPLE_STEPS);
             let found = Judge { kernel, question, input: &input, events: &trace.events }.anywhere();
@@ -119,7 +118,7 @@ pub fn at_sample_launches(
                 return Some(counterexample);
             }
             steps += trace.steps + COST_OF_EVENT * trace.events.len() as u64;
-            if steps >= 2 * limits::SAMPLE_STEPS {
+            if steps >= 2 * limits::SAMPLE_STEPS || budget.is_spent() {
                 break;
             }
         }

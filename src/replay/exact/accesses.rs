@@ -121,7 +121,8 @@ impl Machine<'_> {
         let (Region::Buffer(buffer, _), Some(run)) = (region, &mut self.exact) else { return };
         let interface = &self.program.kernel.interface;
         let space = interface.buffer(buffer).space;
-        if space == Space::Private || !run.setting.analysis.is_written(buffer) || run.findings.may_race[buffer.index()] {
+        if space == Space::Private || !run.setting.analysis.is_written(buffer) || run.findings.may_race[buffer.index()]
+        {
             return;
         }
         let widest = if run.setting.is_whole_launch && space != Space::Shared { Scope::Device } else { Scope::Block };
@@ -134,7 +135,10 @@ impl Machine<'_> {
         // Where a block is one program, the elements of one store count as different threads.
         let tensor = thread.each_started_at.filter(|_| interface.launch.programs && writes);
         let detected = DetectedAccess { actor: thread.actor, time: thread.time, tensor, kind };
-        if !run.detector.is_ordered(region, address, bytes, detected, |actor, time| thread.clocks.knows(space, actor, time)) {
+        if !run
+            .detector
+            .is_ordered(region, address, bytes, detected, |actor, time| thread.clocks.knows(space, actor, time))
+        {
             run.give_up_on(buffer);
         }
     }

@@ -95,7 +95,13 @@ impl<'a> ExactRun<'a> {
             needs_convergence: false,
             has_irregular_barriers: false,
         };
-        Self { setting, findings, detector: RaceDetector::default(), was_believed: vec![false; is_trusted.len()], is_trusted }
+        Self {
+            setting,
+            findings,
+            detector: RaceDetector::default(),
+            was_believed: vec![false; is_trusted.len()],
+            is_trusted,
+        }
     }
 
     fn give_up_on(&mut self, buffer: BufferId) {
@@ -135,7 +141,9 @@ impl<'a> Machine<'a> {
                 self.overwrite_exactly(access, Some(self.total_bytes(shape)), sites[SiteRole::Main])?;
                 results.iter().for_each(|result| self.set(*result, Cell::UNKNOWN));
             }
-            Action::Transfer(transfer) if transfer.completion == Completion::Now => self.copy_exactly(transfer, *sites)?,
+            Action::Transfer(transfer) if transfer.completion == Completion::Now => {
+                self.copy_exactly(transfer, *sites)?
+            }
             Action::Collective(_) => self.set(results[0], Cell::UNKNOWN),
             Action::Barrier(barrier) => {
                 self.commit_to(barrier)?;

@@ -12,6 +12,9 @@ use crate::replay::code::Code;
 use crate::replay::machine::Machine;
 use crate::replay::memory::Cell;
 
+/// A loop with a barrier that may have been left so often most likely has no known end.
+const MOST_DOUBTFUL_TRIPS: u64 = 16;
+
 /// The ways that one thread has yet to go on with.
 #[derive(Default)]
 pub struct Speculation {
@@ -124,7 +127,14 @@ impl Machine<'_> {
     }
 
     /// Forgets the ways that are put off, if each only leads to the thread's end.
+    ///
+    /// Not in a loop that is being widened: its fixed point would say nothing of what other threads do at a barrier.
     pub(super) fn drop_exits(&mut self) -> bool {
+        let thread = &self.threads[self.current];
+        let is_widened = |start: usize| thread.speculation.widened.iter().any(|(head, _)| *head == start + 1);
+        if thread.loops.iter().any(|&(start, trips)| is_widened(start) || trips >= MOST_DOUBTFUL_TRIPS) {
+            return false;
+        }
         let code = &self.program.code;
         let ends = |way: &PendingWay| {
             let onward = |pc: &usize| match code[*pc] {

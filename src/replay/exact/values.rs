@@ -33,7 +33,8 @@ impl Machine<'_> {
             Op::Constant(_) | Op::Buffer(_) | Op::Select | Op::Freeze | Op::ToInteger | Op::ToPointer => true,
             Op::Parameter(id) => setting.fixed_arguments[id.index()],
             Op::Builtin(Builtin::BlockId(axis)) => {
-                setting.is_whole_launch || setting.fixed_grid[*axis as usize] && self.input.geometry.grid[*axis as usize] == 1
+                setting.is_whole_launch
+                    || setting.fixed_grid[*axis as usize] && self.input.geometry.grid[*axis as usize] == 1
             }
             Op::Builtin(Builtin::GridSize(axis)) => setting.fixed_grid[*axis as usize],
             Op::Builtin(Builtin::Dimensions) => setting.fixed_grid == [true; 3],
@@ -41,7 +42,8 @@ impl Machine<'_> {
             Op::Offset | Op::Binary(BinaryOp::Add, _) => addresses <= 1,
             Op::Binary(BinaryOp::Sub, _) | Op::PoisonUnless => is_first_alone,
             Op::Cast(..) => buffer_of(&operands[0]).is_none_or(|buffer| {
-                self.program.kernel.interface.buffer(buffer).address_bits <= self.bits(result).min(self.bits(operands[0]))
+                self.program.kernel.interface.buffer(buffer).address_bits
+                    <= self.bits(result).min(self.bits(operands[0]))
             }),
             Op::Binary(..) | Op::Compare(_) | Op::Unary(_) => addresses == 0,
             // A device may round a float as it likes.

@@ -25,6 +25,8 @@ pub struct FactBase {
     budget: Budget,
     /// Of monomials, atoms, and the directions of sums.
     bounds: TermMap<Interval>,
+    /// Those of the monomials in `bounds` that have more than two factors.
+    long_products: Vec<Term>,
     /// Sums that are not negative.
     inequalities: Vec<Term>,
     inequalities_by_atom: TermMap<Vec<usize>>,
@@ -141,6 +143,9 @@ impl FactBase {
         let old = self.bounds.get(term).copied().unwrap_or_else(|| term.range());
         let new = old.meet(to);
         if new != old {
+            if term.factors().len() > 2 && !self.bounds.contains_key(term) {
+                self.long_products.push(term.clone());
+            }
             self.bounds.insert(term.clone(), new);
             self.ranges.get_mut().remove(term);
             self.narrowings += 1;
@@ -193,6 +198,18 @@ impl FactBase {
         }
         Ok(())
     }
+
+    /// Claim: a product is at most what a bound on it times some positive factors allows, or else 0.
+    fn bounds_by_longer_products(&self, product: &Term) -> impl Iterator<Item = Interval> {
+        let longer = self.long_products.iter().filter(|longer| longer.factors().len() > product.factors().len());
+        longer.filter_map(|longer| {
+            let others = longer.without(product)?;
+            // Working out a factor's range could come back to this product.
+            let is_positive =
+                others.factors().iter().all(|it| self.bounds.get(it).map_or(it.range().low, |it| it.low) >= 1);
+            is_positive.then(|| Interval::at_most(self.bounds[longer].high.max(0)))
+        })
+    }
 }
 
 impl Bounds for FactBase {
@@ -211,6 +228,7 @@ impl Bounds for FactBase {
                 let (line, scale) = direction(term);
                 learnt(&line).map(|range| range * Interval::point(scale) + Interval::point(offset))
             }
+            TermKind::Product => self.bounds_by_longer_products(term).chain(learnt(term)).reduce(Interval::meet),
             _ => learnt(term),
         };
         let range = term.range_from(|operand| self.range(operand));

@@ -98,15 +98,19 @@ impl FactBase {
         let (TermKind::Div, [value, divisor]) = (quotient.kind(), quotient.operands()) else { return Vec::new() };
         let times_divisor = |sum: Term, greatest_rest: i128| {
             let (times, rest) = sum.split_by(divisor);
-            rest.constant().is_some_and(|rest| rest <= greatest_rest).then_some(times)
+            (!times.is_false() && self.range(&rest).high <= greatest_rest
+                || rest.constant().is_some_and(|it| it <= greatest_rest))
+            .then_some(times)
         };
         let is_symbolic = divisor.constant().is_none() && self.range(divisor).low >= 1;
-        let naturals = self.inequalities.iter().filter(|sum| is_symbolic && sum.atoms().all(|atom| atom != quotient));
-        let bounds = naturals.filter_map(|natural| {
+        let is_about_dividend =
+            |sum: &Term| sum.atoms().any(|atom| value.contains(atom)) && sum.atoms().all(|atom| atom != quotient);
+        let naturals = self.inequalities.iter().filter(|sum| is_symbolic && is_about_dividend(sum));
+        let bounds = naturals.flat_map(|natural| {
             let from_below = times_divisor(natural - value, 0).map(|times| quotient + times);
-            from_below.or_else(|| times_divisor(natural + value, -1).map(|times| times - quotient - 1))
+            [from_below, times_divisor(natural + value, -1).map(|times| times - quotient - 1)]
         });
-        bounds.collect()
+        bounds.flatten().filter(|bound| self.range(bound).low < 0).collect()
     }
 
     /// Claim: `(x mod (d*r)) / d < r` for positive `d` and `r`.

@@ -57,7 +57,7 @@ pub const WITH_STRIDES: Rule = Rule {
             inner + id.div(&(&a * &b)).modulo(&c) * &third + outermost(id) * &fourth
         });
         let covers = [(&first * &a, &second), (&second * &b, &third), (&third * &c, &fourth)];
-        let differ = !outermost(&ids[0]).equals(&outermost(&ids[1]));
+        let differ = ids[0].below(&ids[1]);
         Term::all(covers.map(|(inside, stride)| inside.at_most(stride)).into_iter().chain([own.equals(&other), differ]))
     },
 };

@@ -12,7 +12,8 @@ pub const QUOTIENT_BOUND: Rule = Rule {
     example: || {
         let [id] = super::tests::ids(super::tests::LARGE);
         let [rows, columns, stride] = super::tests::sizes();
-        id.below(&(&rows * &columns)).and(&(&rows * &stride).at_most(&(id.div(&columns) * &stride)))
+        let offset = id.div(&columns) * &stride + id.modulo(&stride);
+        id.below(&(&rows * &columns)).and(&(&rows * &stride).at_most(&offset))
     },
 };
 
@@ -43,7 +44,10 @@ pub const EQUAL_RESIDUES: Rule = Rule {
         let [a, b] = super::tests::ids(super::tests::LARGE);
         let [n] = super::tests::sizes();
         let [own, other] = [&a, &b].map(|id| (id * &n * 8).wrap(63));
-        own.equals(&other).and(&!(&a * &a).equals(&(&b * &b))).and(&a.at_most(&(super::tests::LARGE - 1).into())).and(&b.at_most(&(super::tests::LARGE - 1).into()))
+        own.equals(&other)
+            .and(&!(&a * &a).equals(&(&b * &b)))
+            .and(&a.at_most(&(super::tests::LARGE - 1).into()))
+            .and(&b.at_most(&(super::tests::LARGE - 1).into()))
     },
 };
 

@@ -8,6 +8,7 @@ mod digits;
 mod division;
 pub(super) mod enumeration;
 mod inequalities;
+mod multiples;
 mod splits;
 mod substitution;
 #[cfg(test)]
@@ -27,6 +28,8 @@ const RULES: &[Rule] = &[
     digits::WITH_SLACK,
     division::QUOTIENT_BOUND,
     combination::RULE,
+    multiples::COMMON_FACTOR,
+    multiples::EXACT_QUOTIENT,
     digits::WITH_STRIDES,
     enumeration::RULE,
     division::IDENTITY,

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Inference, Premises, Rule, arithmetic_subterms};
+use crate::solve::FactBase;
 use crate::term::{Bounds, Role, Roles, Term, TermKind, TermSet};
 
 /// The most values that an exponent is split into.
@@ -30,10 +31,10 @@ pub const CHOICE_IN_EQUATION: Rule = Rule {
     #[cfg(test)]
     example: || {
         let [a, b] = super::tests::ids(super::tests::LARGE);
-        let [n] = super::tests::sizes();
+        let [n, others @ ..] = super::tests::sizes::<20>();
         // Splitting on the disequations first would take the algebra past its depth.
-        let noise = (1..16).map(|index| !(&a * &b).equals(&(&n * &n * index + 1)));
-        Term::all(noise.chain([a.below(&n).select(&(&a * 2 + 1), &(&n * 2 + 3)).equals(&(&b * 2))]))
+        let noise = others.map(|other| !(&a * &b).equals(&other));
+        Term::all(noise.into_iter().chain([a.below(&n).select(&(&a * 2 + 1), &(&n * 2 + 3)).equals(&(&b * 2))]))
     },
 };
 
@@ -57,11 +58,11 @@ pub const COMMON_CHOICE: Rule = Rule {
     #[cfg(test)]
     example: || {
         let [a, b] = super::tests::ids(super::tests::LARGE);
-        let [n] = super::tests::sizes();
+        let [n, others @ ..] = super::tests::sizes::<20>();
         let choice = a.below(&n).select(&a, &(&n - &b - 1));
         // Splitting on the disequations first would take the algebra past its depth.
-        let noise = (1..20).map(|index| !(&choice * &b).equals(&(&n * &n * index + 1)));
-        Term::all(noise.chain([n.at_most(&choice)]))
+        let noise = others.map(|other| !(&choice * &b).equals(&other));
+        Term::all(noise.into_iter().chain([n.at_most(&choice)]))
     },
 };
 
@@ -123,7 +124,9 @@ fn on_common_choice(premises: &Premises) -> Option<Vec<Term>> {
         choices.filter_map(test_inside).unique().for_each(|test| *counts.entry(test).or_default() += 1);
     }
     let common = counts.into_iter().filter(|(_, count)| *count >= LEAST_SHARERS);
-    common.min_by_key(|(test, count)| (std::cmp::Reverse(*count), test.depth())).map(|(test, _)| vec![test.clone(), !test])
+    common
+        .min_by_key(|(test, count)| (std::cmp::Reverse(*count), test.depth()))
+        .map(|(test, _)| vec![test.clone(), !test])
 }
 
 fn on_choice(subterms: &[Term]) -> Option<Vec<Term>> {
@@ -136,7 +139,8 @@ fn on_disjunction(premises: &Premises) -> Option<Vec<Term>> {
     let equated: TermSet = premises.equations().iter().flat_map(|sum| sum.symbols(Roles::PER_THREAD)).collect();
     let products = premises.equations().iter().flat_map(Term::monomials).filter(|it| it.0.mentions(Roles::PER_THREAD));
     let strides: TermSet = products.flat_map(|(part, _)| part.factors()).cloned().collect();
-    premises.conditions.iter().filter_map(cases_of).min_by_key(|cases| {
+    let is_open = |cases: &Vec<Term>| cases.iter().all(|case| !is_known(case, premises.facts));
+    premises.conditions.iter().filter_map(cases_of).filter(is_open).min_by_key(|cases| {
         let symbols = cases.iter().flat_map(|case| case.symbols(Roles::PER_THREAD)).collect_vec();
         let compares_threads = !symbols.iter().filter_map(Term::symbol).map(|symbol| symbol.instance).all_equal();
         let foreign = symbols.iter().filter(|symbol| !equated.contains(*symbol)).count();
@@ -144,6 +148,11 @@ fn on_disjunction(premises: &Premises) -> Option<Vec<Term>> {
         let relates_strides = symbols.is_empty() && parameters.iter().filter(|it| strides.contains(*it)).count() > 1;
         (!relates_strides, !compares_threads, foreign == symbols.len(), cases.len(), foreign)
     })
+}
+
+fn is_known(case: &Term, facts: &FactBase) -> bool {
+    let is_in_range = case.kind() == TermKind::NonNegative && facts.range(&case.operands()[0]).low >= 0;
+    is_in_range || facts.lookup(case) == Some(true)
 }
 
 /// The ways in which a disjunction or a disequation can hold.

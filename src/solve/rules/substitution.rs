@@ -23,7 +23,7 @@ fn solve(sum: &Term, facts: &FactBase) -> Option<Solved> {
     let is_simple = sum.monomials().len() <= 2 && sum.atoms().count() <= 2;
     let is_uniform = !sum.mentions(Roles::PER_THREAD);
     let is_replaceable = |atom: &Term| match atom.kind() {
-        TermKind::Symbol(_) => is_simple || is_uniform && atom.role() == Some(Role::Parameter),
+        TermKind::Symbol(_) => is_simple || is_uniform && matches!(atom.role(), Some(Role::Parameter | Role::GridSize)),
         TermKind::Div | TermKind::Mod | TermKind::Wrap(_) => {
             is_simple && sum.monomials().all(|(_, scale)| scale.abs() == 1)
         }

@@ -33,7 +33,9 @@ pub fn check(script: &Script, resources: u32) -> SatResult {
     spend(u64::from(used) * limits::WORK_PER_SMT_RESOURCE);
     match answer {
         Some(false) => SatResult::Unsat,
-        Some(true) => solution(&solver.model(), script).map_or(SatResult::Unknown(Undecided::Incomplete), SatResult::Sat),
+        Some(true) => {
+            solution(&solver.model(), script).map_or(SatResult::Unknown(Undecided::Incomplete), SatResult::Sat)
+        }
         None if used == resources => SatResult::Unknown(Undecided::OutOfResources),
         None => SatResult::Unknown(Undecided::Incomplete),
     }

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::{Executor, Fork, Incoming, Jump, PathState};
+use crate::analysis::Fate;
 use crate::ir::Value;
 use crate::summary::memory::MemoryState;
-use crate::summary::path::{BypassCondition, Bypasses, Path, PathSegment, factor};
+use crate::summary::path::{BypassCondition, Path, PathSegment, factor};
 use crate::summary::sync::GhostState;
 use crate::summary::values::{Valuation, Word};
 use crate::term::{Bounds, Term};
@@ -46,7 +47,7 @@ impl Executor<'_, '_> {
                     fact: by_cases(&tests, ways.iter().map(|way| way.fact.clone())),
                     defined: by_cases(&tests, ways.iter().map(|way| way.defined.clone())),
                 };
-                fork.state.path.then(segment, BypassCondition::When(bypasses(escapes, &fork.state.path)))
+                fork.state.path.then(segment, BypassCondition::Along(ways_to(escapes)))
             }
         };
         if arrivals.len() == 1 {
@@ -65,10 +66,8 @@ impl Executor<'_, '_> {
     }
 }
 
-/// The ways from `start` to these jumps.
-pub(super) fn bypasses(jumps: &[Jump], start: &Path) -> Bypasses {
-    let states = jumps.iter().map(|jump| &jump.arrival.state);
-    Bypasses::among(states.map(|state| (state.fate, state.path.since(start).whole())))
+pub(super) fn ways_to(jumps: &[Jump]) -> Vec<(Fate, Path)> {
+    jumps.iter().map(|jump| (jump.arrival.state.fate, jump.arrival.state.path.clone())).collect()
 }
 
 /// That each condition holds where its test does, with what they share in plain sight.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::join::bypasses;
+use super::join::ways_to;
 use super::{Executor, Fork, Incoming, Jump, PathState};
 use crate::ir::SyncKind;
 use crate::model::Loop;
@@ -133,7 +133,8 @@ impl Executor<'_, '_> {
         let is_on_the_way = |path: &Path| path.guard().conjuncts().iter().all(|it| self.state.path.knows(it));
         let made = self.addresses.iter().filter(|(path, defined)| !defined.is_true() && is_on_the_way(path));
         let defined = Term::all(made.map(|(_, defined)| defined.clone()));
-        let has_other_counters = defined.symbols(Role::Counter).iter().any(|it| it != counter && !self.values.counters().contains(it));
+        let has_other_counters =
+            defined.symbols(Role::Counter).iter().any(|it| it != counter && !self.values.counters().contains(it));
         Some((self.state.path.since(&fork.state.path), if has_other_counters { Term::truth(true) } else { defined }))
     }
 
@@ -176,7 +177,7 @@ impl Executor<'_, '_> {
             head: head.facts.clone(),
             last: head.last.clone(),
             continues: either(ways.iter().map(PathSegment::whole)),
-            leaves: bypasses(&exits, &inside),
+            leaves: Bypasses::along(&ways_to(&exits), &inside),
         });
         if has_barriers {
             let earlier = self.values.in_iteration(&head.counter, |values| values.havoc(ITERATIONS));

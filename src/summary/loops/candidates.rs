@@ -42,18 +42,19 @@ pub(super) fn guess(entry: &LoopEntry, head: &Abstraction, bounds: &dyn Bounds) 
 /// For each counter that may still wrap: that its limit leaves room for one more step, if that is up to the launch.
 pub(super) fn rooms(entry: &LoopEntry, head: &Abstraction, bounds: &dyn Bounds) -> Vec<Term> {
     let recurrence = entry.recurrence;
-    let may_wrap = |(index, form): &&(usize, Form)| {
-        matches!(form, Form::Closed) && head.words[*index].exact == Exactness::NEITHER
-    };
+    let may_wrap =
+        |(index, form): &&(usize, Form)| matches!(form, Form::Closed) && head.words[*index].exact == Exactness::NEITHER;
     let variables = head.forms.iter().filter(may_wrap).map(|(index, _)| &recurrence.variables[*index]);
     let tests = recurrence.continues.test.conjuncts().iter().filter(|test| test.kind() == TermKind::NonNegative);
-    let rooms = itertools::iproduct!(variables, tests, [Sign::Signed, Sign::Unsigned]).filter_map(|(variable, test, sign)| {
-        let limits = [variable.stand_in(), variable.next.clone()].map(|it| &test.operands()[0] + it.read(sign, bounds));
-        let reach = limits.into_iter().find(|limit| recurrence.is_invariant(limit))? + variable.step();
-        let room = (-reach + range_of(sign, variable.initial.bits).high).non_negative_within(bounds);
-        let is_of_launch = room.mentions_only(Roles::of(&[Role::Parameter, Role::BlockSize, Role::GridSize]));
-        (is_of_launch && room.constant().is_none()).then_some(room)
-    });
+    let rooms =
+        itertools::iproduct!(variables, tests, [Sign::Signed, Sign::Unsigned]).filter_map(|(variable, test, sign)| {
+            let limits =
+                [variable.stand_in(), variable.next.clone()].map(|it| &test.operands()[0] + it.read(sign, bounds));
+            let reach = limits.into_iter().find(|limit| recurrence.is_invariant(limit))? + variable.step();
+            let room = (-reach + range_of(sign, variable.initial.bits).high).non_negative_within(bounds);
+            let is_of_launch = room.mentions_only(Roles::of(&[Role::Parameter, Role::BlockSize, Role::GridSize]));
+            (is_of_launch && room.constant().is_none()).then_some(room)
+        });
     rooms.collect()
 }
 
@@ -129,8 +130,8 @@ impl Guesser<'_> {
             [sum + value, value - sum].into_iter().filter(|limit| recurrence.is_invariant(limit))
         });
         let tested = self.tested_against(variable).into_iter().take(MOST_TESTED);
-        let limits =
-            itertools::chain!(constants, starts.take(MOST_OF_A_KIND), compared.take(MOST_OF_A_KIND), tested).collect_vec();
+        let limits = itertools::chain!(constants, starts.take(MOST_OF_A_KIND), compared.take(MOST_OF_A_KIND), tested)
+            .collect_vec();
         let value = Trajectory { now, initially, afterwards };
         for limit in limits {
             self.add(Some(index), value.map(|value| limit.at_most(value)), None);

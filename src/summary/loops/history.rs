@@ -6,7 +6,7 @@ use super::LoopEntry;
 use super::abstraction::Abstraction;
 use crate::solve::{self, Effort, FactBase, GuardContext};
 use crate::summary::sink::Sink;
-use crate::term::{Bounds, Interval, Role, Term, TermKind, TermMap};
+use crate::term::{Bounds, Interval, Role, Roles, Term, TermKind, TermMap};
 
 /// Claim: the counter is 0, or the previous iteration passed the test and gave the symbols their values. A part of that
 /// which is true of iteration -1 anyway holds without the case, which spares the solver a split.
@@ -43,7 +43,11 @@ pub(super) fn of_earlier_iterations(
     let always = Term::all(always);
     sink.proved(claim("holds before its first iteration"), assumptions.and(&!entry.at(&0.into(), &always)));
     let stops = continues.conjuncts().iter().filter_map(|test| first_stop(test, counter, &facts)).collect_vec();
-    Term::all([always, counter.is_zero().or(&Term::all(later))].into_iter().chain(stops))
+    // A test on a counter that wraps can pass in one iteration though it failed in the first.
+    let is_wrapped = |part: &Term| part.modulus().is_some_and(|it| it >= 1 << 32) && part.contains(counter);
+    let wrapping = continues.conjuncts().iter().filter(|test| test.has_part(is_wrapped));
+    let first = wrapping.filter(|test| !test.mentions(Roles::DATA)).map(|test| entry.at(&0.into(), test));
+    Term::all([always, counter.is_zero().or(&Term::all(later.into_iter().chain(first)))].into_iter().chain(stops))
 }
 
 /// With the bound in the counter's own range, every term built from it knows that it cannot overflow.

@@ -85,11 +85,17 @@ impl Hindsight {
     /// Claim: the presumption holds if no write of the region can touch the pointer. For the events are right up to the
     /// first write that does, and so one of them would cover it.
     pub fn were_pointers_kept(&self, summary: &mut Summary, premises: &Term) -> bool {
-        let visits = self.kept.iter().cartesian_product(&self.regions).filter(|(kept, (region, _))| kept.region == *region);
-        let events = visits.flat_map(|(kept, (_, events))| summary.events[events.clone()].iter().map(move |it| (kept, it)));
+        let visits =
+            self.kept.iter().cartesian_product(&self.regions).filter(|(kept, (region, _))| kept.region == *region);
+        let events =
+            visits.flat_map(|(kept, (_, events))| summary.events[events.clone()].iter().map(move |it| (kept, it)));
         let overwrites = events.filter_map(|(kept, event)| {
-            let access = event.access().filter(|it| it.direction.writes() && it.buffer.is_none_or(|it| it == kept.buffer))?;
-            let meets = [access.offset.below(&(&kept.offset + &kept.size)), kept.offset.below(&(&access.offset + access.footprint.size()))];
+            let access =
+                event.access().filter(|it| it.direction.writes() && it.buffer.is_none_or(|it| it == kept.buffer))?;
+            let meets = [
+                access.offset.below(&(&kept.offset + &kept.size)),
+                kept.offset.below(&(&access.offset + access.footprint.size())),
+            ];
             let meets = meets.into_iter().filter(|_| access.buffer.is_some());
             Some(Term::all(meets.chain([event.guard.clone(), premises.clone()])))
         });
@@ -131,15 +137,23 @@ impl Hindsight {
                 let total = amounts.collect::<Option<Vec<_>>>()?.into_iter().fold(Term::from(0), |sum, it| sum + it);
                 AMOUNTS.covers(total.range()).then_some(total)
             }
-            LateFact::HasNoLaterDraw { buffer, writes } => {
-                Some(Term::truth(self.writes[writes..].iter().all(|write| write.buffer.is_some_and(|own| own != buffer))))
+            LateFact::HasNoLaterDraw { buffer, writes } => Some(Term::truth(
+                self.writes[writes..].iter().all(|write| write.buffer.is_some_and(|own| own != buffer)),
+            )),
+            LateFact::AllStore { buffer, ref value, is_equal } => {
+                Some(Term::truth(self.writes_to(buffer).all(|write| {
+                    let is_same = write.operand.canonical(values.bounds()).equals(value);
+                    let breaks = if is_equal { !is_same } else { is_same };
+                    let formula = Term::all([
+                        values.premises().clone(),
+                        write.guard.clone(),
+                        write.operand.defined.clone(),
+                        breaks,
+                    ]);
+                    matches!(write.update, Update::Exchange | Update::CompareExchange)
+                        && solve::is_unsat(&formula, Effort::Algebra)
+                })))
             }
-            LateFact::AllStore { buffer, ref value, is_equal } => Some(Term::truth(self.writes_to(buffer).all(|write| {
-                let is_same = write.operand.canonical(values.bounds()).equals(value);
-                let breaks = if is_equal { !is_same } else { is_same };
-                let formula = Term::all([values.premises().clone(), write.guard.clone(), write.operand.defined.clone(), breaks]);
-                matches!(write.update, Update::Exchange | Update::CompareExchange) && solve::is_unsat(&formula, Effort::Algebra)
-            }))),
         }
     }
 }
@@ -147,7 +161,9 @@ impl Hindsight {
 impl AtomicWrite {
     /// Over all threads that can reach the counter: the most times that it happens, times the most that it adds.
     fn most_added(&self, values: &Valuation, is_shared: bool, known: &mut Substitution) -> Option<Term> {
-        let Ok(mut context) = GuardContext::new(values.premises(), &known.apply(&self.guard)) else { return Some(0.into()) };
+        let Ok(mut context) = GuardContext::new(values.premises(), &known.apply(&self.guard)) else {
+            return Some(0.into());
+        };
         let step = context.simplify(&known.apply(&self.operand.read(Sign::Unsigned, values.bounds())));
         let step = context.range(&step).upper_bound()?;
         let facts = FactBase::of(&values.premises().and(&context.guard));

@@ -164,7 +164,8 @@ impl MemoryState {
             Members::Lanes(mask) => values.has_all_lanes(mask),
             members => members == Members::All,
         };
-        let is_for_whole_warp = barrier.scope == Scope::Warp && barrier.part == Part::Whole && has_all_lanes && is_whole_block;
+        let is_for_whole_warp =
+            barrier.scope == Scope::Warp && barrier.part == Part::Whole && has_all_lanes && is_whole_block;
         if !barrier.is_for_whole_block() && !is_for_whole_warp {
             return self.forget(values, &Effects::synchronising(SyncKind::Barrier));
         }
@@ -206,7 +207,8 @@ impl MemoryState {
             } else {
                 let mut of_each = all.iter().map(|other| intact_pointers(&other.stores, values));
                 let first = of_each.next().unwrap_or_default();
-                let everywhere = of_each.fold(first, |all, own| all.into_iter().filter(|it| own.contains(it)).collect());
+                let everywhere =
+                    of_each.fold(first, |all, own| all.into_iter().filter(|it| own.contains(it)).collect());
                 Contents::unknown(values).with_stores(everywhere)
             };
         }
@@ -228,7 +230,13 @@ impl MemoryState {
     }
 
     /// Notes that the whole of an access now holds these bytes.
-    pub fn overwrite(&mut self, values: &mut Valuation, access: &Access, resolved: &ResolvedAccess, bytes: StoredBytes) {
+    pub fn overwrite(
+        &mut self,
+        values: &mut Valuation,
+        access: &Access,
+        resolved: &ResolvedAccess,
+        bytes: StoredBytes,
+    ) {
         self.write(values, access, resolved, &Stored::whole(0.into(), resolved.footprint.size(), bytes));
     }
 
@@ -294,7 +302,8 @@ fn intact_pointers(stores: &[Stored], values: &Valuation) -> Vec<Stored> {
 
 /// `None` unless `new` adds just one store to `old`, and those of all elements lie side by side.
 fn spread(old: &Contents, new: &Contents, element: &Term, count: &Term) -> Option<Arc<Contents>> {
-    let (Stored { condition, offset, size, bytes: StoredBytes::Word(word), .. }, rest) = new.stores.split_last()? else {
+    let (Stored { condition, offset, size, bytes: StoredBytes::Word(word), .. }, rest) = new.stores.split_last()?
+    else {
         return None;
     };
     let start = offset - element * size;

@@ -36,15 +36,20 @@ impl AtomicCell<'_> {
     pub fn is_owned(&self, values: &Valuation, name: fn(u8) -> Quantity, operands: &[Term]) -> Term {
         let operands = [&self.key, operands].concat();
         let ids = values.launch().group_key(Scope::Thread).into_iter().zip(0..);
-        Term::all(ids.map(|(id, index)| Term::function(SymbolName::Function(name(index)), id.range(), &operands).equals(&id)))
+        Term::all(
+            ids.map(|(id, index)| Term::function(SymbolName::Function(name(index)), id.range(), &operands).equals(&id)),
+        )
     }
 
     /// Other blocks may have drawn from a global counter before this one's era began.
     fn first_value(&self, values: &Valuation, bits: u32) -> Word {
-        let is_steady = values.interface().buffer(self.buffer).space == Space::Shared || self.era.version == FIRST_VERSION;
+        let is_steady =
+            values.interface().buffer(self.buffer).space == Space::Shared || self.era.version == FIRST_VERSION;
         match is_steady && bits.is_multiple_of(8) {
             true => writers::as_published(values, self.buffer, self.era, &self.offset, bits),
-            false => Word::of_symbol(bits, |range| Term::function(SymbolName::Function(Quantity::FirstTicket), range, &self.key)),
+            false => Word::of_symbol(bits, |range| {
+                Term::function(SymbolName::Function(Quantity::FirstTicket), range, &self.key)
+            }),
         }
     }
 
@@ -61,7 +66,13 @@ pub(super) const AMOUNTS: Interval = Interval { low: 0, high: 1 << 100 };
 
 impl MemoryState {
     /// `guard` holds of a thread that gets here. It is `None` while a recurrence is worked out.
-    pub fn update(&mut self, values: &mut Valuation, instruction: &Instruction, resolved: &ResolvedAccess, guard: Option<Term>) {
+    pub fn update(
+        &mut self,
+        values: &mut Valuation,
+        instruction: &Instruction,
+        resolved: &ResolvedAccess,
+        guard: Option<Term>,
+    ) {
         let Action::Update(access, update, operands) = &instruction.action else { return };
         if let Some(guard) = guard {
             self.note_atomic_write(values, *update, operands, resolved, &guard);
@@ -84,10 +95,19 @@ impl MemoryState {
         self.overwrite(values, access, resolved, StoredBytes::Unknown);
     }
 
-    fn note_atomic_write(&self, values: &mut Valuation, update: Update, operands: &[Value], resolved: &ResolvedAccess, guard: &Term) {
+    fn note_atomic_write(
+        &self,
+        values: &mut Valuation,
+        update: Update,
+        operands: &[Value],
+        resolved: &ResolvedAccess,
+        guard: &Term,
+    ) {
         for place in &resolved.places {
             let tracked = place.buffer.map(|buffer| self.of(buffer));
-            let Some(operand) = operands.last().filter(|_| tracked.is_none_or(|tracked| tracked.is_some())) else { continue };
+            let Some(operand) = operands.last().filter(|_| tracked.is_none_or(|tracked| tracked.is_some())) else {
+                continue;
+            };
             let era = tracked.flatten().and_then(|tracked| tracked.era.as_ref());
             let operand = values.word(*operand);
             let guard = Term::all([guard.clone(), resolved.active.whole(), place.condition.clone()]);
@@ -128,12 +148,20 @@ impl MemoryState {
         let version = Term::from(contents.version.index() as i128);
         let moment = [&cell.key, &contents.counters, std::slice::from_ref(&version)].concat();
         let is_own = !contents.stores.is_empty();
-        let added = if is_own { values.havoc(AMOUNTS) } else { Term::function(SymbolName::Function(Quantity::ReservedSoFar), AMOUNTS, &moment) };
+        let added = if is_own {
+            values.havoc(AMOUNTS)
+        } else {
+            Term::function(SymbolName::Function(Quantity::ReservedSoFar), AMOUNTS, &moment)
+        };
         let is_final = match repeats(values, &cell.era.counters).is_empty() && !is_own {
-            true => values.late(LateFact::HasNoLaterDraw { buffer, writes: values.hindsight.writes_so_far() }, Interval::unsigned(1)),
+            true => values.late(
+                LateFact::HasNoLaterDraw { buffer, writes: values.hindsight.writes_so_far() },
+                Interval::unsigned(1),
+            ),
             false => 0.into(),
         };
-        let facts = Term::all([added.at_most(&total), is_bounded, (!is_final.is_zero()).implies(&total.at_most(&added))]);
+        let facts =
+            Term::all([added.at_most(&total), is_bounded, (!is_final.is_zero()).implies(&total.at_most(&added))]);
         let first = cell.first_value(values, bits);
         Some(Word::new(bits, &first.term + added).inherit_poison([&first]).with_fact(&facts))
     }
@@ -141,7 +169,12 @@ impl MemoryState {
 
 /// The counters of the loops that a thread may go round within an era that began in these iterations.
 fn repeats(values: &Valuation, of_era: &[Term]) -> Vec<Term> {
-    values.counters().iter().filter(|counter| counter.constant().is_none() && !of_era.contains(counter)).cloned().collect()
+    values
+        .counters()
+        .iter()
+        .filter(|counter| counter.constant().is_none() && !of_era.contains(counter))
+        .cloned()
+        .collect()
 }
 
 fn ticket(values: &mut Valuation, cell: &AtomicCell, step: Value) -> Option<Word> {
@@ -156,7 +189,8 @@ fn ticket(values: &mut Valuation, cell: &AtomicCell, step: Value) -> Option<Word
     let adds_step = end.equals(&(&start + step.read(Sign::Unsigned, values.bounds())));
     let (total, is_bounded) = cell.total(values);
     let is_owned = cell.is_owned(values, Quantity::TicketOwner, &[turn]);
-    let facts = Term::all([is_owned, step.defined.implies(&adds_step.and(&step.facts)), end.at_most(&total), is_bounded]);
+    let facts =
+        Term::all([is_owned, step.defined.implies(&adds_step.and(&step.facts)), end.at_most(&total), is_bounded]);
     let first = cell.first_value(values, step.bits);
     Some(Word::new(step.bits, &first.term + start).inherit_poison([&first]).with_fact(&facts))
 }

@@ -29,7 +29,9 @@ pub(super) fn as_published(values: &Valuation, id: BufferId, contents: &Contents
     let mut cases = Vec::new();
     let mut contents = contents;
     let oldest = 'trace: loop {
-        let Some((scope, before)) = &contents.before_barrier else { break of_version(values, id, contents, offset, bits) };
+        let Some((scope, before)) = &contents.before_barrier else {
+            break of_version(values, id, contents, offset, bits);
+        };
         for stored in before.stores.iter().rev().filter(|stored| may_reach(values, stored, offset, bits)) {
             let Some(case) = by_writer(values, *scope, stored, offset, &untraced).filter(|_| cases.len() < MOST_CASES)
             else {
@@ -55,7 +57,13 @@ fn may_reach(values: &Valuation, stored: &Stored, offset: &Term, bits: u32) -> b
 }
 
 /// That the guessed writer's store touches the place, and what it puts there.
-fn by_writer(values: &Valuation, scope: Scope, stored: &Stored, offset: &Term, untraced: &Word) -> Option<(Term, Word)> {
+fn by_writer(
+    values: &Valuation,
+    scope: Scope,
+    stored: &Stored,
+    offset: &Term,
+    untraced: &Word,
+) -> Option<(Term, Word)> {
     let StoredBytes::Word(word) = &stored.bytes else { return None };
     let parts = [&stored.condition, &stored.offset, &stored.size, &word.term, &word.defined, &word.facts];
     if word.term.depth() > DEEPEST || parts.iter().any(|part| part.mentions(Role::Carried)) {
@@ -121,7 +129,8 @@ fn digits_of_writer(values: &Valuation, stored: &Stored, offset: &Term) -> TermM
         }
     }
     let address = digits.iter().sorted().fold(stored.offset.clone(), |sum, (digit, value)| sum.replace(digit, value));
-    let strides = address.atoms().filter(|atom| is_digit(atom)).unique().map(|digit| (digit, address.split_by(digit).0));
+    let strides =
+        address.atoms().filter(|atom| is_digit(atom)).unique().map(|digit| (digit, address.split_by(digit).0));
     let strides = strides.filter(|(_, stride)| !stride.mentions(Role::ThreadId)).collect_vec();
     let mut rest = strides.iter().fold(offset - &address, |rest, (digit, stride)| rest + *digit * stride);
     let magnitude = |stride: &Term| stride.range().high.max(-stride.range().low);

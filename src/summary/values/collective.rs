@@ -165,7 +165,7 @@ impl Valuation<'_> {
             self.note_ballot(collective, &word, &arrivals);
         }
         if collective.kind == CollectiveKind::Ballot && collective.scope == Scope::Warp {
-            self.note_vote(collective, &word);
+            self.note_vote(collective, &word, path);
         }
         word
     }
@@ -206,7 +206,8 @@ impl Valuation<'_> {
         let index = source.read(Sign::Unsigned, &self.bounds);
         let (takes_part, mut in_source) = self.source_thread(collective, &index, arrivals);
         let has_havoc = operand.term.mentions(Role::Havoc) || operand.defined.mentions(Role::Havoc);
-        let has_stand_ins = [&operand.term, &operand.defined, &operand.facts].iter().any(|it| it.mentions(Role::Carried));
+        let has_stand_ins =
+            [&operand.term, &operand.defined, &operand.facts].iter().any(|it| it.mentions(Role::Carried));
         let known = match has_havoc {
             // Each shuffle of a reduction would double the term, and only a ticket has facts to pass on.
             true if has_stand_ins || operand.facts.is_true() || operand.term.depth() > DEEPEST_HAVOC => shared.clone(),

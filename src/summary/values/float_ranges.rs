@@ -26,6 +26,7 @@ struct FloatRange {
 struct FloatTest {
     condition: Term,
     sides: [Term; 2],
+    bits: u32,
     outcomes: FloatCompare,
 }
 
@@ -108,7 +109,8 @@ impl Valuation<'_> {
             return Term::truth(true);
         }
         let value = integer.read(sign, &self.bounds);
-        let bounded = Term::all(ceiling.map(|it| value.at_most(&it)).into_iter().chain([value.lies_in(range, &self.bounds)]));
+        let bounded =
+            Term::all(ceiling.map(|it| value.at_most(&it)).into_iter().chain([value.lies_in(range, &self.bounds)]));
         Term::all(tests.into_iter().map(|test| test.condition)).implies(&bounded)
     }
 
@@ -116,11 +118,11 @@ impl Valuation<'_> {
         let test = |condition: &Term| {
             let (TermKind::NonNegative, [sum]) = (condition.kind(), condition.operands()) else { return None };
             let (result, scale) = sum.monomials().next().filter(|_| sum.monomials().len() == 1)?;
-            let (FloatOp::Compare(holds), [a, b], _) = self.float_operation(result)? else { return None };
+            let (FloatOp::Compare(holds), [a, b], bits) = self.float_operation(result)? else { return None };
             let [less, equal, greater, unordered] =
                 [holds.less, holds.equal, holds.greater, holds.unordered].map(|outcome| outcome == (scale > 0));
             let outcomes = FloatCompare { less, equal, greater, unordered };
-            Some(FloatTest { condition: condition.clone(), sides: [a.clone(), b.clone()], outcomes })
+            Some(FloatTest { condition: condition.clone(), sides: [a.clone(), b.clone()], bits, outcomes })
         };
         conditions.conjuncts().iter().filter_map(test).collect()
     }
@@ -135,11 +137,17 @@ impl Valuation<'_> {
         let mut range = self.range_by_making(float, bits, tests, depth - 1).unwrap_or(FloatRange::ANY);
         let exact = self.float_as_integer(float, bits).filter(|(is_exact, _)| is_exact.is_true());
         range.ceiling = exact.map(|(_, integer)| integer).or(range.ceiling);
-        let involved = || tests.iter().filter_map(|test| Some((test, test.sides.iter().position(|side| side == float)?)));
+        let involved = || {
+            tests
+                .iter()
+                .filter(|test| test.bits == bits)
+                .filter_map(|test| Some((test, test.sides.iter().position(|side| side == float)?)))
+        };
         range.may_be_nan &= involved().all(|(test, _)| test.outcomes.unordered);
         for (FloatTest { sides, outcomes, .. }, own) in involved() {
             let other = self.float_range(&sides[1 - own], bits, &[], depth - 1);
-            let (may_be_less, may_be_greater) = [(outcomes.less, outcomes.greater), (outcomes.greater, outcomes.less)][own];
+            let (may_be_less, may_be_greater) =
+                [(outcomes.less, outcomes.greater), (outcomes.greater, outcomes.less)][own];
             if outcomes.unordered && other.may_be_nan {
                 continue;
             }
@@ -170,13 +178,18 @@ impl Valuation<'_> {
         let negated = |it: FloatRange| FloatRange::between(-it.high, -it.low, it.may_be_nan);
         Some(match self.float_operation(float)? {
             (FloatOp::FromInteger(sign), [signed], width @ 2..) => {
-                let range = self.bounds.range(&Word::exactly(Sign::Signed, width, signed.clone()).read(sign, &self.bounds));
-                let outward = |end: i128, step: fn(f64) -> f64| if end.abs() < 1 << 53 { end as f64 } else { step(end as f64) };
-                FloatRange::between(outward(range.low, f64::next_down), outward(range.high, f64::next_up), false).rounded(bits)
+                let range =
+                    self.bounds.range(&Word::exactly(Sign::Signed, width, signed.clone()).read(sign, &self.bounds));
+                let outward =
+                    |end: i128, step: fn(f64) -> f64| if end.abs() < 1 << 53 { end as f64 } else { step(end as f64) };
+                FloatRange::between(outward(range.low, f64::next_down), outward(range.high, f64::next_up), false)
+                    .rounded(bits)
             }
             (FloatOp::Resize, [other], width) if width < bits => of(other, width),
             (FloatOp::Resize, [other], width) => of(other, width).rounded(bits),
-            (op @ (FloatOp::Min | FloatOp::Max), [a, b], _) => of(a, bits).least_or_greatest(&of(b, bits), op == FloatOp::Min),
+            (op @ (FloatOp::Min | FloatOp::Max), [a, b], _) => {
+                of(a, bits).least_or_greatest(&of(b, bits), op == FloatOp::Min)
+            }
             (FloatOp::Negate, [a], _) => negated(of(a, bits)),
             (FloatOp::Abs, [a], _) => {
                 let FloatRange { low, high, may_be_nan, .. } = of(a, bits);
@@ -195,8 +208,10 @@ impl Valuation<'_> {
             }
             (FloatOp::Div, [a, d], _) => {
                 let divisor = Some(of(d, bits)).filter(|it| it.low > 1e-30 && it.high < 1e30)?;
-                let FloatRange { low, high, may_be_nan, .. } = of(a, bits).at_corners(&divisor, bits, |a, d| (a / d, a == 0.0));
-                FloatRange::between(low - low.abs() * DIVISION_ERROR, high + high.abs() * DIVISION_ERROR, may_be_nan).rounded(bits)
+                let FloatRange { low, high, may_be_nan, .. } =
+                    of(a, bits).at_corners(&divisor, bits, |a, d| (a / d, a == 0.0));
+                FloatRange::between(low - low.abs() * DIVISION_ERROR, high + high.abs() * DIVISION_ERROR, may_be_nan)
+                    .rounded(bits)
             }
             _ => return None,
         })

@@ -136,7 +136,8 @@ impl Valuation<'_> {
 
     /// Some function of what the term depends on.
     fn opaque_symbol(&mut self, term: &Term, range: Interval) -> Term {
-        let inputs = term.symbols(VARYING).into_iter().filter(|it| it.operands().is_empty() || it.role() == Some(Role::Havoc));
+        let inputs =
+            term.symbols(VARYING).into_iter().filter(|it| it.operands().is_empty() || it.role() == Some(Role::Havoc));
         self.uninterpreted_function_of(&inputs.collect::<Vec<_>>(), &[], &[], range, Quantity::Fresh)
     }
 

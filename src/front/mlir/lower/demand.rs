@@ -100,7 +100,8 @@ impl Flows {
         let results = &operation.results[..];
         let arguments = |region| operation.entry(region).map_or(&[][..], |block| &block.arguments);
         let yielded = |region| operation.entry(region).map_or(&[][..], Block::yielded);
-        let tensors = results.iter().filter(|it| it.ty.as_ref().is_none_or(|ty| !ty.shape().is_empty())).map(|it| it.name.id);
+        let tensors =
+            results.iter().filter(|it| it.ty.as_ref().is_none_or(|ty| !ty.shape().is_empty())).map(|it| it.name.id);
         match (&*operation.name, operands) {
             ("tt.store", [pointers, values, ..]) => self.stores.push([pointers.id, values.id]),
             _ if operation.is_among(FOLDING) => self.folded.extend(tensors),

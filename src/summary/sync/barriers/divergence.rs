@@ -57,14 +57,17 @@ fn ways_to_part(waiter: EventInstance, Meeting { scope, name, awaited, excuses_e
     for (before, test, bypass) in path.tests() {
         match bypass {
             BypassCondition::When(bypasses) if test.mentions(differing) => {
-                ways.push(other(&before.and(&missing(bypasses))))
+                ways.push(other(&before.guard().and(&missing(bypasses))))
+            }
+            BypassCondition::Along(others) if test.mentions(differing) => {
+                ways.push(other(&before.guard().and(&missing(&Bypasses::along(others, before)))))
             }
             BypassCondition::Earlier(visit) if waiter.of.summary.loops[visit].last.mentions(differing) => {
                 let repeat = &waiter.of.summary.loops[visit];
                 let earlier = Term::variable(SymbolName::EarlierIteration, ITERATIONS);
                 let then = |condition: &Term| repeat.head.and(condition).substitute(&repeat.counter, &earlier);
                 let stays = waiter.own(&then(&repeat.continues).and(&earlier.below(&repeat.counter)));
-                ways.push(stays.and(&other(&before.and(&then(&missing(&repeat.leaves))))));
+                ways.push(stays.and(&other(&before.guard().and(&then(&missing(&repeat.leaves))))));
             }
             _ => {}
         }
