@@ -96,19 +96,27 @@ impl FactBase {
     /// is monotonic.
     pub fn bounds_on_quotient(&self, quotient: &Term) -> Vec<Term> {
         let (TermKind::Div, [value, divisor]) = (quotient.kind(), quotient.operands()) else { return Vec::new() };
-        let times_divisor = |sum: Term, greatest_rest: i128| {
+        // A `t` for which the sum is at most `t*d`.
+        let ceiling = |sum: Term| {
             let (times, rest) = sum.split_by(divisor);
-            (!times.is_false() && self.range(&rest).high <= greatest_rest
-                || rest.constant().is_some_and(|it| it <= greatest_rest))
-            .then_some(times)
+            match (rest.constant(), divisor.constant()) {
+                (Some(rest), Some(divisor)) => Some(times + Integer::div_ceil(&rest, &divisor)),
+                (Some(rest), None) => (rest <= 0).then_some(times),
+                (None, None) => (!times.is_false() && self.range(&rest).high <= 0).then_some(times),
+                (None, Some(_)) => None,
+            }
         };
-        let is_symbolic = divisor.constant().is_none() && self.range(divisor).low >= 1;
+        // Linear arithmetic finds the rest by itself.
+        let is_nonlinear =
+            |sum: &Term| divisor.constant().is_none() || sum.monomials().any(|(part, _)| part.factors().len() > 1);
         let is_about_dividend =
             |sum: &Term| sum.atoms().any(|atom| value.contains(atom)) && sum.atoms().all(|atom| atom != quotient);
-        let naturals = self.inequalities.iter().filter(|sum| is_symbolic && is_about_dividend(sum));
+        let is_positive = self.range(divisor).low >= 1;
+        let naturals =
+            self.inequalities.iter().filter(|sum| is_positive && is_nonlinear(sum) && is_about_dividend(sum));
         let bounds = naturals.flat_map(|natural| {
-            let from_below = times_divisor(natural - value, 0).map(|times| quotient + times);
-            [from_below, times_divisor(natural + value, -1).map(|times| times - quotient - 1)]
+            let from_below = ceiling(natural - value).map(|times| quotient + times);
+            [from_below, ceiling(natural + value + 1).map(|times| times - quotient - 1)]
         });
         bounds.flatten().filter(|bound| self.range(bound).low < 0).collect()
     }
