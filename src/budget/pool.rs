@@ -12,12 +12,15 @@ use std::thread;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Cancellation, Statistics, charge, measure};
+use super::limits::SECOND;
+use super::{Budget, Cancellation, Statistics, charge, measure};
 
 /// The passes recurse over terms and over nested control flow.
 const STACK_BYTES: usize = 256 << 20;
 /// Handing fewer formulas than this to other threads costs more than it saves.
 const LEAST_SHARED: usize = 3;
+/// Most batches of formulas are done within this, which is less than it costs to start the threads.
+const WORK_BEFORE_SHARING: u64 = SECOND / 200;
 
 thread_local! {
     /// How many threads a [`Pool::map`] inside another may use, so that nesting does not multiply them.
@@ -93,6 +96,13 @@ impl Pool {
 
     /// Maps over small tasks that start no others. Their work and their cancellation are those of this thread.
     pub fn fork_join<T: Sync, R: Send>(&self, items: &[T], task: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let alone = Budget::of(WORK_BEFORE_SHARING);
+        let mut results = items.iter().take_while(|_| !alone.is_spent()).map(&task).collect_vec();
+        results.extend(self.share(&items[results.len()..], task));
+        results
+    }
+
+    fn share<T: Sync, R: Send>(&self, items: &[T], task: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let Some(solvers) = (self.threads > 1 && items.len() >= LEAST_SHARED).then(|| self.solvers()).flatten() else {
             return items.iter().map(task).collect();
         };
@@ -184,8 +194,9 @@ mod tests {
     #[test]
     fn forked_work_counts_the_same_on_any_number_of_threads() {
         for threads in [1, 3] {
-            let (_, work) = measure(|| Pool::new(Some(threads), None).fork_join(&[1, 20, 300, 4000], |it| spend(*it)));
-            assert_eq!(work, 4321);
+            let (_, work) =
+                measure(|| Pool::new(Some(threads), None).fork_join(&[1, SECOND, 20, 300, 4000], |it| spend(*it)));
+            assert_eq!(work, SECOND + 4321);
         }
     }
 
@@ -193,7 +204,7 @@ mod tests {
     fn forked_work_is_cancelled_with_the_thread_that_forked_it() {
         let interrupt = Interrupt::default();
         let endless = |_: &u8| (0..u64::MAX).for_each(|_| (interrupt.raise(), checkpoint()).1);
-        let result = Cancellation::new(None, &interrupt).watch(|| Pool::new(Some(2), None).fork_join(&[0; 4], endless));
+        let result = Cancellation::new(None, &interrupt).watch(|| Pool::new(Some(2), None).share(&[0; 4], endless));
         assert_eq!(result, Err(Cancelled::Interrupted));
     }
 }

@@ -9,18 +9,18 @@ mod cover;
 mod ordinary;
 mod overflow;
 mod tables;
+mod toys;
 
 use itertools::Itertools;
 
 use self::clauses::Clause;
 use self::ordinary::OrdinaryLaunch;
 pub use self::tables::excluding_fact;
+use self::toys::still_runs;
 use crate::budget::{Budget, limits};
-use crate::engine::{Counterexample, Decision, Engine, Strategy, Unknown, UnknownReason};
-use crate::ir::{Scope, Site, SiteKind};
-use crate::model::SiteInfo;
-use crate::question::{Binder, Class, Expr, Question, Relation};
-use crate::replay::{RunEnding, RunInput};
+use crate::engine::{Counterexample, Decision, Engine, Strategy, Unknown};
+use crate::question::{Expr, Question};
+use crate::replay::RunInput;
 use crate::summary::Precision;
 
 const MOST_TRIALS: usize = 40;
@@ -184,41 +184,4 @@ fn try_out(engine: &Engine, questions: &mut [&Question], strategy: impl Fn() -> 
         }
     }
     trial
-}
-
-/// A condition that switches the faulty code off, or leaves it to one thread, is no help.
-fn still_runs(engine: &Engine, fault: Option<&Counterexample>) -> bool {
-    let Some(fault) = fault else { return is_run_by_two(engine, Binder::of(Class::Access)) };
-    fault.events.iter().map(|event| event.site).unique().all(|site| {
-        let class = match engine.kernel().site(site).kind {
-            SiteKind::Assert => return true,
-            SiteKind::Misuse => {
-                let at = &engine.kernel().site(site).location;
-                let is_there = |site: &SiteInfo| site.location == *at && Class::Access.includes(site.kind);
-                let sites = engine.kernel().sites.iter().positions(is_there).map(Site::new).collect_vec();
-                return is_run_by_two(
-                    engine,
-                    Binder { sites: Some(sites).filter(|it| !it.is_empty()), ..Binder::of(Class::Access) },
-                );
-            }
-            SiteKind::Barrier => Class::Barrier,
-            SiteKind::Load | SiteKind::Store | SiteKind::Atomic => Class::Access,
-        };
-        is_run_by_two(engine, Binder { sites: Some(vec![site]), ..Binder::of(class) })
-    })
-}
-
-/// Whether some thread has such an event, while another thread has any of its class.
-fn is_run_by_two(engine: &Engine, binder: Binder) -> bool {
-    let binders = vec![binder.clone(), Binder::of(binder.class)];
-    let question = Question { binders, condition: Expr::Relation(Relation::Together(Scope::Thread), 0, 1).negated() };
-    let strategy = Strategy::ONE_SUMMARY.within(Budget::of(limits::PRECONDITION_TRIAL));
-    match engine.decide(&question, strategy) {
-        Decision::Refuted(_) => true,
-        Decision::Proved(_) => false,
-        // A trial's replay is too short to get through the loops of a real launch.
-        Decision::Unknown(unknown) | Decision::Pending(unknown) => {
-            unknown.reason == UnknownReason::ReplayStopped(RunEnding::OutOfSteps.shortfall().unwrap_or_default())
-        }
-    }
 }
