@@ -13,6 +13,7 @@ mod identities;
 mod images;
 mod loops;
 mod signs;
+mod spaces;
 mod sroa;
 mod ssa;
 mod strings;
@@ -55,6 +56,9 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
         simplify(&mut graph);
     }
     if addresses::raise(&mut graph) {
+        simplify(&mut graph);
+    }
+    if spaces::resolve_tests(&mut graph) {
         simplify(&mut graph);
     }
     for _ in 0..MAX_ROUNDS {

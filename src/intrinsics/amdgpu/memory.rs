@@ -55,7 +55,7 @@ pub const ROWS: &[Row] = &[
     row("global.load.monitor.* flat.load.monitor.* cluster.load.b*", "a load", |b, call| {
         Some(b.emit(Action::Load(Access::plain(call.scalar(0)?)), call.results).to_vec())
     }),
-    row("is.shared is.private", "a function of the address", pure),
+    row("is.shared is.private", "whether the buffer is in that space, or else a function of the address", pure),
 ];
 
 /// The size is the third argument.

@@ -15,7 +15,8 @@ pub(super) const ROWS: &[Row] = &[
     row("membar fence", "a fence", fence),
     row("mapa", "the same shared address in another block of the cluster", in_block),
     row("ptr move bitcast internal.addrspace.wrap", "its operand", identity),
-    row("isspacep clusterlaunchcontrol.query.cancel", "a function of its operand", opaque),
+    row("isspacep", "whether the buffer is in that space, or else a function of the address", opaque),
+    row("clusterlaunchcontrol.query.cancel", "a function of its operand", opaque),
     row("getctarank reflect", "unknown", unknown),
     row("prefetch prefetchu applypriority", "no effect", unknown),
 ];

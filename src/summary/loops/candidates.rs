@@ -31,6 +31,9 @@ pub(super) fn guess(entry: &LoopEntry, head: &Abstraction, bounds: &dyn Bounds) 
             Form::Opaque(symbol) => guesser.bounded(*index, symbol.clone()),
             Form::Pointer => {}
         }
+        if matches!(form, Form::Accumulator { .. } | Form::Opaque(_)) {
+            guesser.keeps_its_distance(*index, head);
+        }
         if let Some((_, flag)) = head.poison_flags.iter().find(|(flagged, _)| flagged == index) {
             guesser.never_poison(variable, flag);
         }
@@ -136,6 +139,28 @@ impl Guesser<'_> {
         for limit in limits {
             self.add(Some(index), value.map(|value| limit.at_most(value)), None);
             self.add(Some(index), value.map(|value| value.at_most(&limit)), None);
+        }
+    }
+
+    /// That a variable stays as far from a counter that it is compared with as it starts: the tail of a queue from its head.
+    fn keeps_its_distance(&mut self, index: usize, head: &Abstraction) {
+        let recurrence = self.entry.recurrence;
+        let own = &recurrence.variables[index];
+        let closed = head.forms.iter().filter(|(_, form)| matches!(form, Form::Closed)).map(|(other, _)| *other);
+        for other in closed.filter(|other| own.next.term.contains(&recurrence.variables[*other].symbol)) {
+            let theirs = &recurrence.variables[other];
+            let distance = (&own.initial.term - &theirs.initial.term).constant();
+            let Some(distance) = distance.filter(|_| theirs.initial.bits == own.initial.bits) else { continue };
+            let is_kept = |own: &Word, theirs: &Word| {
+                let expected = Word::new(own.bits, &theirs.term + distance);
+                own.canonical(self.bounds).equals(&expected.canonical(self.bounds))
+            };
+            let claim = Trajectory {
+                now: is_kept(&head.words[index], &head.words[other]),
+                initially: Term::truth(true),
+                afterwards: is_kept(&own.next, &theirs.next),
+            };
+            self.add(Some(index), claim, None);
         }
     }
 

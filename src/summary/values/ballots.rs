@@ -1,7 +1,8 @@
 //! Ranks from ballots: how many of the lanes below some lane voted.
 //!
 //! Claim: the ones in a stretch of a ballot's bits are the difference of two values of one function, which counts the
-//! ones below a bit. That starts at 0, never falls, and grows by the thread's own vote at its own lane, if the thread took part.
+//! ones below a bit. That starts at 0, never falls, and grows by the thread's own vote at its own lane, if the
+//! thread took part.
 
 use itertools::Itertools;
 
@@ -21,14 +22,10 @@ impl Valuation<'_> {
     pub(super) fn note_vote(&mut self, collective: &Collective, result: &Word, path: &Path) {
         let lane = self.launch.builtin(Builtin::Lane);
         let vote = self.word(collective.operand);
-        let is_named = collective.lanes.map(|mask| self.members(mask).surely.substitute(&peer(), &lane));
         if result.term.symbol().is_some() && self.launch.geometry.warp_size <= result.bits {
             let is_bit =
                 (self.ones_below(&result.term, &(&lane + 1)) - self.ones_below(&result.term, &lane)).equals(&vote.term);
-            self.votes.insert(
-                result.term.clone(),
-                Term::all(is_named.into_iter().chain([vote.defined, path.tested()])).implies(&is_bit),
-            );
+            self.votes.insert(result.term.clone(), self.takes_part(collective, path).implies(&is_bit));
         }
     }
 

@@ -167,7 +167,44 @@ impl Valuation<'_> {
         if collective.kind == CollectiveKind::Ballot && collective.scope == Scope::Warp {
             self.note_vote(collective, &word, path);
         }
-        word
+        match self.share_of_own_operand(collective, &word, &arrivals) {
+            Some(share) => word.with_fact(&self.takes_part(collective, path).implies(&share)),
+            None => word,
+        }
+    }
+
+    /// That this thread's operand goes into the result. A value may outlive its path, so the path is part of that.
+    pub(super) fn takes_part(&self, collective: &Collective, path: &Path) -> Term {
+        let lane = self.launch.builtin(Builtin::Lane);
+        let is_named = collective.lanes.map(|mask| self.members(mask).surely.substitute(&peer(), &lane));
+        Term::all(is_named.into_iter().chain([self.word(collective.operand).defined, path.tested()]))
+    }
+
+    /// Claim, for a thread that takes part: a vote, a minimum or a maximum lies on one side of its operand, as does a sum
+    /// of natural numbers that cannot wrap. A ballot has a one if it voted, and a zero if it did not.
+    fn share_of_own_operand(&self, collective: &Collective, result: &Word, arrivals: &Arrivals) -> Option<Term> {
+        let own = self.word(collective.operand);
+        let at_most = |a: &Word, b: &Word, sign| a.read(sign, &self.bounds).at_most(&b.read(sign, &self.bounds));
+        let is_small = |range: Interval| range.low >= 0 && Interval::signed(result.bits).covers(range);
+        match collective.kind {
+            CollectiveKind::Reduce(Combine::Integer(op)) => match op {
+                BinaryOp::And => Some(at_most(result, &own, Sign::Unsigned)),
+                BinaryOp::Or => Some(at_most(&own, result, Sign::Unsigned)),
+                BinaryOp::Min(sign) => Some(at_most(result, &own, sign)),
+                BinaryOp::Max(sign) => Some(at_most(&own, result, sign)),
+                BinaryOp::Add if self.range_of_result(collective, arrivals).is_some_and(is_small) => {
+                    Some(at_most(&own, result, Sign::Signed))
+                }
+                _ => None,
+            },
+            CollectiveKind::Ballot
+                if collective.scope == Scope::Warp && self.launch.geometry.warp_size <= result.bits =>
+            {
+                let votes = result.read(Sign::Signed, &self.bounds);
+                Some(!votes.equals(&(&own.term - 1)))
+            }
+            _ => None,
+        }
     }
 
     /// Claim: the result is true only if the source takes part, and its own shadow is true.

@@ -69,3 +69,25 @@ kernel void unsigned_step_that_wraps(global int *out, uint n) {
   if (get_group_id(0) != 0) return;
   for (uint i = get_local_id(0); i < n; i += 0x7fffffffu) out[i] = 1;
 }
+
+// flags: --kernel tail_follows_head --block 64
+// expect: race=proved
+kernel void tail_follows_head(uint n) {
+  local int slots[64];
+  uchar head = 0, tail = 0;
+  for (uint i = 0; i < n; i++) {
+    slots[get_local_id(0) * (uchar)(++head - tail)] = i;
+    if (head != tail) tail++;
+  }
+}
+
+// flags: --kernel tail_overtakes_head --block 64
+// expect: race=refuted@90
+kernel void tail_overtakes_head(global int *in, uint n) {
+  local int slots[64];
+  uchar head = 0, tail = 0;
+  for (uint i = 0; i < n; i++) {
+    slots[get_local_id(0) * (uchar)(++head - tail)] = i;
+    if (head != tail) tail += in[i] == 1 ? 2 : 1;
+  }
+}
