@@ -160,7 +160,7 @@ impl Guesser<'_> {
                 initially: Term::truth(true),
                 afterwards: is_kept(&own.next, &theirs.next),
             };
-            self.add(Some(index), claim, None);
+            self.add(None, claim, None);
         }
     }
 
