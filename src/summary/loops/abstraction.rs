@@ -74,7 +74,7 @@ impl Abstraction {
             invariant.assume(recurrence, &mut self.words, &mut self.facts);
             if let (Some(index), Some((sign, value))) = (invariant.variable, invariant.exact_value) {
                 let word = &mut self.words[index];
-                if word.exact == Exactness::NEITHER || word.term == value {
+                if word.exact == Exactness::NEITHER || word.exact[sign] || word.term == value {
                     word.exact[sign] = true;
                     word.term = value;
                 }

@@ -151,16 +151,15 @@ impl Guesser<'_> {
             let theirs = &recurrence.variables[other];
             let distance = (&own.initial.term - &theirs.initial.term).constant();
             let Some(distance) = distance.filter(|_| theirs.initial.bits == own.initial.bits) else { continue };
-            let is_kept = |own: &Word, theirs: &Word| {
-                let expected = Word::new(own.bits, &theirs.term + distance);
-                own.canonical(self.bounds).equals(&expected.canonical(self.bounds))
-            };
+            let expected =
+                |theirs: &Word| Word::new(theirs.bits, &theirs.term + distance).read(Sign::Signed, self.bounds);
+            let value = expected(&head.words[other]);
             let claim = Trajectory {
-                now: is_kept(&head.words[index], &head.words[other]),
+                now: head.words[index].read(Sign::Signed, self.bounds).equals(&value),
                 initially: Term::truth(true),
-                afterwards: is_kept(&own.next, &theirs.next),
+                afterwards: own.next.read(Sign::Signed, self.bounds).equals(&expected(&theirs.next)),
             };
-            self.add(None, claim, None);
+            self.add(Some(index), claim, Some((Sign::Signed, value)));
         }
     }
 
