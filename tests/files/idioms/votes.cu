@@ -10,7 +10,7 @@ __global__ void all_in_range(unsigned *in) {
 }
 
 // flags: --kernel any_in_range --block 64
-// expect: bounds=refuted@15
+// expect: bounds=refuted@16
 __global__ void any_in_range(unsigned *in) {
   TABLE;
   if (__any_sync(~0u, i < 100)) atomicAdd(&table[i], 1);
@@ -48,7 +48,7 @@ __global__ void count_has_own_vote(unsigned *in) {
 }
 
 // flags: --kernel count_may_be_zero --block 64
-// expect: bounds=refuted@53
+// expect: bounds=refuted@54
 __global__ void count_may_be_zero(unsigned *in) {
   TABLE;
   atomicAdd(&table[__syncthreads_count(i > 0) - 1], 1);
