@@ -52,7 +52,11 @@ pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &m
     let schedule = Schedule { threads, interleaves: rng.bool(), watched, steps };
     let trace =
         replay::record(&Program::new(kernel), &input, &schedule, &Selection { repeats: 40, expected: Vec::new() });
-    let counts = !matches!(trace.ending, RunEnding::LeftOut(_)) && !breaks_lock_step(kernel, &input, schedule);
+    // A thread that has not had its turn may yet break a promise.
+    let has_promise = kernel.find_instruction(|it| matches!(it.action, Action::Assume(_))).is_some();
+    let may_be_left_out =
+        matches!(trace.ending, RunEnding::LeftOut(_)) || has_promise && trace.ending == RunEnding::OutOfSteps;
+    let counts = !may_be_left_out && !breaks_lock_step(kernel, &input, schedule);
     counts.then_some(Sample { input, events: trace.events })
 }
 

@@ -1,15 +1,23 @@
 //! The watches of an instrumented model. Each gives an event that says how it can fail.
 
 use super::Executor;
-use crate::ir::{Builtin, Collective, Instruction, Scope, Sign, SiteRole, Value, Watch};
+use crate::ir::{Action, Barrier, Builtin, Collective, Instruction, Members, Scope, Sign, SiteRole, Value, Watch};
 use crate::solve::{self, Effort};
 use crate::summary::path::PathSegment;
-use crate::summary::values::peer;
-use crate::summary::{Detail, Meeting, MisuseEvent, Reliance};
+use crate::summary::values::{Lockstep, peer};
+use crate::summary::{Detail, Lemma, Meeting, MisuseEvent, Reliance};
 use crate::term::Term;
 
 impl Executor<'_, '_> {
     pub(super) fn watch(&mut self, instruction: &Instruction, watch: Watch) {
+        // A lane whose path leads to a collective still never comes if a barrier with a count leaves it without partners.
+        let is_counted = |it: &Instruction| {
+            matches!(it.action, Action::Barrier(Barrier { members: Members::Named { count: Some(_), .. }, .. }))
+        };
+        let awaits_lanes = matches!(watch, Watch::Relay(_) | Watch::Meets(_) | Watch::Source { .. });
+        if awaits_lanes && self.values.kernel().find_instruction(is_counted).is_some() {
+            self.values.use_lemma(Lemma::Convergence);
+        }
         let event = match watch {
             Watch::Holds(shadow) => return self.watch_shadow(instruction, shadow),
             Watch::Relay(shuffle) => return self.relay(instruction, &shuffle),
@@ -25,7 +33,13 @@ impl Executor<'_, '_> {
     }
 
     /// Only the first misuse of a run need be found, so what follows may take the shadow to be true.
+    ///
+    /// Side condition: its failing is recorded. While a loop's trips are worked out nothing is, and a relayed shadow is
+    /// false for want of knowing who takes part, so taking it to be true would end the loop.
     fn watch_shadow(&mut self, instruction: &Instruction, shadow: Value) {
+        if self.lockstep == Lockstep::Undetermined && self.values.relays_shadows() {
+            return;
+        }
         let word = self.values.word(shadow);
         let holds = Term::all(word.term.conjuncts().iter().filter(|it| !self.state.path.knows(it)).cloned());
         if !holds.is_true() {

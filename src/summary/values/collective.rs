@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::{DIVERGENT, Valuation, Word};
-use crate::ir::{BinaryOp, Builtin, Collective, CollectiveKind, Combine, Scope, Sign, Value};
+use crate::ir::{BinaryOp, Builtin, Collective, CollectiveKind, Combine, Flaw, Scope, Sign, Value};
 use crate::launch::bit;
 use crate::summary::{Path, Reliance};
 use crate::term::{
@@ -205,6 +205,12 @@ impl Valuation<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether values from absent lanes are followed to their uses.
+    pub fn relays_shadows(&self) -> bool {
+        let watched = self.precision.watched;
+        watched.flaws.contains(Flaw::Stray) && !watched.at_origin.contains(Flaw::Stray)
     }
 
     /// Claim: the result is true only if the source takes part, and its own shadow is true.
