@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BufferSet, PointsTo};
 use crate::ir::{
-    Action, Axis, Builtin, CollectiveKind, Completion, Instruction, Op, ParameterId, Scope, SyncKind, Value,
+    Action, Axis, Barrier, Builtin, CollectiveKind, Completion, Instruction, Members, Op, ParameterId, Scope, SyncKind,
+    Value,
 };
 use crate::model::{Kernel, Statement, walk, walk_instructions};
 
@@ -19,6 +20,8 @@ pub struct Uses {
     /// Some access may be to the shared memory of another block.
     pub has_remote_accesses: bool,
     pub has_async_copies: bool,
+    /// Some barrier waits for a number of threads, whichever they are.
+    pub has_counted_barriers: bool,
     /// What asynchronous copies write, at times that no path tells.
     pub copied_into: BufferSet,
     /// Each new token is either taken by the very next copy, or never seen again.
@@ -35,6 +38,9 @@ impl Uses {
             }
             Action::Compute(Op::InBlock, _) => uses.has_remote_accesses = true,
             Action::Compute(Op::Token, _) => has_tokens = true,
+            Action::Barrier(Barrier { members: Members::Named { count: Some(_), .. }, .. }) => {
+                uses.has_counted_barriers = true
+            }
             Action::Collective(collective) => uses.masked_collectives.extend(collective.lanes.map(|_| collective.kind)),
             Action::Transfer(transfer) if transfer.completion != Completion::Now => {
                 uses.has_async_copies = true;

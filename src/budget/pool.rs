@@ -19,7 +19,7 @@ use super::{Budget, Cancellation, Statistics, charge, measure};
 const STACK_BYTES: usize = 256 << 20;
 /// Handing fewer formulas than this to other threads costs more than it saves.
 const LEAST_SHARED: usize = 3;
-/// Most batches of formulas are done within this, which is less than it costs to start the threads.
+/// A batch of formulas that is done within this gains too little from other threads to pay for starting them.
 const WORK_BEFORE_SHARING: u64 = SECOND / 200;
 
 thread_local! {

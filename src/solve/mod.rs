@@ -26,6 +26,9 @@ use crate::budget::limits::{self, AlgebraLimits};
 use crate::budget::{Budget, Stage, timed};
 use crate::term::Term;
 
+/// A larger constant says only that something does not overflow, which no product needs.
+const LARGEST_BOUND: i128 = 1 << 24;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
     /// Algebra, with next to no case splits.

@@ -7,12 +7,11 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::FactBase;
+use crate::solve::LARGEST_BOUND;
 use crate::solve::linear::simplex;
 use crate::term::{Bounds, Interval, Term, TermKind, TermSet};
 
 const MOST_ROWS: usize = 100;
-/// A larger constant says only that something does not overflow, which no product needs.
-const LARGEST_BOUND: i128 = 1 << 24;
 
 /// Knows what its facts do, and works harder on signs.
 pub struct WithProducts<'a>(pub &'a FactBase);

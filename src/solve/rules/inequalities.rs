@@ -4,11 +4,9 @@ use itertools::Itertools;
 
 use super::{Inference, Rule};
 use crate::solve::FactBase;
+use crate::solve::LARGEST_BOUND;
 use crate::solve::linear::{omega, simplex};
 use crate::term::{Bounds, Term, TermKind};
-
-/// An upper bound above this says only that something does not overflow, which no product needs.
-const LARGEST_BOUND: i128 = 1 << 24;
 
 /// Claim: forgetting that monomials are products only adds solutions, so if the linear system has none, the
 /// conditions have none.

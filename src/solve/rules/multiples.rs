@@ -4,10 +4,8 @@ use itertools::Itertools;
 use num_integer::Integer;
 
 use super::{Inference, Premises, Rule, Timing};
+use crate::solve::LARGEST_BOUND;
 use crate::term::{Bounds, Roles, Term, TermKind};
-
-/// A larger constant says only that something does not overflow.
-const LARGEST_REST: i128 = 1 << 24;
 
 /// Claim: if `d` divides `c*x`, then `c*x` may be replaced by `(c*x / d) * d`. That lets a number that is a whole count of
 /// tiles or strides be compared with an offset that counts in those.
@@ -49,7 +47,7 @@ fn in_whole_quotients(premises: &Premises) -> Vec<Term> {
     });
     let equations = premises.equations().iter().map(|sum| (sum, true));
     let sums = equations.chain(premises.facts.inequalities().iter().map(|sum| (sum, false)));
-    let sums = sums.filter(|(sum, _)| sum.mentions(Roles::PER_THREAD) && sum.constant_term().abs() < LARGEST_REST);
+    let sums = sums.filter(|(sum, _)| sum.mentions(Roles::PER_THREAD) && sum.constant_term().abs() < LARGEST_BOUND);
     let rewritten =
         multiples.cartesian_product(sums.collect_vec()).filter_map(|((size, scale, zero), (sum, is_equation))| {
             let cofactor = Some(sum.split_by(size).0).filter(|cofactor| !cofactor.is_false())?;

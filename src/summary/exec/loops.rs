@@ -130,8 +130,8 @@ impl Executor<'_, '_> {
             let next = variable.parameter.map(|parameter| self.values.word(parameter));
             variable.next = next.or_else(|| counters.next().cloned())?;
         }
-        let is_on_the_way = |path: &Path| path.guard().conjuncts().iter().all(|it| self.state.path.knows(it));
-        let made = self.addresses.iter().filter(|(path, defined)| !defined.is_true() && is_on_the_way(path));
+        let made =
+            self.addresses.iter().filter(|(path, defined)| !defined.is_true() && self.state.path.knows(path.guard()));
         let defined = Term::all(made.map(|(_, defined)| defined.clone()));
         let has_other_counters =
             defined.symbols(Role::Counter).iter().any(|it| it != counter && !self.values.counters().contains(it));

@@ -1,7 +1,7 @@
 //! The watches of an instrumented model. Each gives an event that says how it can fail.
 
 use super::Executor;
-use crate::ir::{Action, Barrier, Builtin, Collective, Instruction, Members, Scope, Sign, SiteRole, Value, Watch};
+use crate::ir::{Builtin, Collective, Instruction, Scope, Sign, SiteRole, Value, Watch};
 use crate::solve::{self, Effort};
 use crate::summary::path::PathSegment;
 use crate::summary::values::{Lockstep, peer};
@@ -11,11 +11,8 @@ use crate::term::Term;
 impl Executor<'_, '_> {
     pub(super) fn watch(&mut self, instruction: &Instruction, watch: Watch) {
         // A lane whose path leads to a collective still never comes if a barrier with a count leaves it without partners.
-        let is_counted = |it: &Instruction| {
-            matches!(it.action, Action::Barrier(Barrier { members: Members::Named { count: Some(_), .. }, .. }))
-        };
         let awaits_lanes = matches!(watch, Watch::Relay(_) | Watch::Meets(_) | Watch::Source { .. });
-        if awaits_lanes && self.values.kernel().find_instruction(is_counted).is_some() {
+        if awaits_lanes && self.values.analysis().uses.has_counted_barriers {
             self.values.use_lemma(Lemma::Convergence);
         }
         let event = match watch {

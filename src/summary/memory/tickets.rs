@@ -7,6 +7,9 @@
 //! Side conditions: threads share the buffer, which overlaps no other. Every atomic write to it is an addition of one
 //! width. A plain store that another thread makes in the era would race with a draw, which needs `Lemma::RaceFreedom`.
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::hindsight::{AtomicWrite, LateFact};
 use super::{Contents, FIRST_VERSION, MemoryState, StoredBytes, writers};
 use crate::ir::{Action, BinaryOp, BufferId, Instruction, Op, Scope, Sign, Space, Update, Value};
@@ -23,12 +26,6 @@ pub(super) struct AtomicCell<'m> {
     pub era: &'m Contents,
     /// Equal in two threads just if they mean the same cell.
     pub key: Vec<Term>,
-}
-
-/// How the kernel adds to a buffer whose only atomic writes are additions.
-struct CounterUse {
-    /// What every one of them adds, if that is one constant.
-    step: Option<i128>,
 }
 
 impl AtomicCell<'_> {
@@ -142,7 +139,7 @@ impl MemoryState {
         let cell = self.atomic_cell(values, buffer, offset)?;
         let is_drawn_from = *self.of(buffer)?.contents != *cell.era;
         (is_drawn_from && values.interface().buffer(buffer).space == Space::Shared).then_some(())?;
-        counter_use(values, buffer, bits)?;
+        steps_of_counter(values, buffer, bits)?;
         let (total, is_bounded) = cell.total(values);
         let contents = &self.of(buffer)?.contents;
         let version = Term::from(contents.version.index() as i128);
@@ -179,9 +176,9 @@ fn repeats(values: &Valuation, of_era: &[Term]) -> Vec<Term> {
 
 fn ticket(values: &mut Valuation, cell: &AtomicCell, step: Value) -> Option<Word> {
     let step = values.word(step);
-    let usage = counter_use(values, cell.buffer, step.bits)?;
+    let constant = common_constant(values, &steps_of_counter(values, cell.buffer, step.bits)?);
     let turn = values.havoc(ITERATIONS);
-    let reserved = |turn: Term| match usage.step {
+    let reserved = |turn: Term| match constant {
         Some(step) => turn * step,
         None => Term::function(SymbolName::Function(Quantity::Reserved), AMOUNTS, &[&cell.key[..], &[turn]].concat()),
     };
@@ -195,18 +192,21 @@ fn ticket(values: &mut Valuation, cell: &AtomicCell, step: Value) -> Option<Word
     Some(Word::new(step.bits, &first.term + start).inherit_poison([&first]).with_fact(&facts))
 }
 
-/// `None` unless some atomic writes the buffer, and each adds to one number of so many bits.
-fn counter_use(values: &Valuation, buffer: BufferId, bits: u32) -> Option<CounterUse> {
-    let mut constants = rustc_hash::FxHashMap::default();
+/// What each atomic adds to the buffer. `None` unless some atomic writes it, and each adds to a number of so many bits.
+fn steps_of_counter(values: &Valuation, buffer: BufferId, bits: u32) -> Option<Vec<Value>> {
+    let updates = atomic_updates(values, buffer, bits).filter(|updates| !updates.is_empty())?;
+    updates.into_iter().map(|(update, step)| (update == Update::Integer(BinaryOp::Add)).then_some(step)).collect()
+}
+
+/// The one constant that all the steps are, if there is one.
+fn common_constant(values: &Valuation, steps: &[Value]) -> Option<i128> {
+    let mut constants = FxHashMap::default();
     walk_instructions(&values.kernel().body, &mut |instruction| {
         if let Action::Compute(Op::Constant(value), _) = instruction.action {
             constants.insert(instruction.results[0], i128::from(value));
         }
     });
-    let updates = atomic_updates(values, buffer, bits)?;
-    let is_counter = !updates.is_empty() && updates.iter().all(|(update, _)| *update == Update::Integer(BinaryOp::Add));
-    let steps = updates.iter().map(|(_, operand)| constants.get(operand).copied());
-    is_counter.then(|| CounterUse { step: itertools::Itertools::all_equal_value(&mut steps.clone()).ok().flatten() })
+    steps.iter().map(|step| constants.get(step).copied()).all_equal_value().ok()?
 }
 
 /// Each atomic write that may reach the buffer, with its last operand. `None` unless all are updates of so many bits.

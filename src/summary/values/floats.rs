@@ -44,13 +44,9 @@ impl FloatReader<'_, '_> {
         self.conditions.push(integer.lies_in(range, &self.values.bounds));
     }
 
-    fn made_by<'t>(&self, float: &'t Term) -> Option<(FloatOp, &'t [Term], u32)> {
-        self.values.float_operation(float)
-    }
-
     fn truncated(&mut self, float: &Term, bits: u32) -> Option<Term> {
         let bounds = &self.values.bounds;
-        match self.made_by(float)? {
+        match self.values.float_operation(float)? {
             (FloatOp::Resize, [narrower], width) if width < bits => self.truncated(narrower, width),
             (FloatOp::Floor, [inner], _) => self.as_fraction(inner, bits).map(|(a, d)| a.div_within(&d, bounds)),
             (FloatOp::Ceil, [inner], _) => {
@@ -66,7 +62,7 @@ impl FloatReader<'_, '_> {
     ///
     /// Side condition: division rounds as IEEE 754 says. A GPU's need not, so there `d` must be a power of two.
     fn as_fraction(&mut self, float: &Term, bits: u32) -> Option<(Term, Term)> {
-        match self.made_by(float)? {
+        match self.values.float_operation(float)? {
             (FloatOp::Resize, [narrower], width) if width < bits => self.as_fraction(narrower, width),
             (FloatOp::Div, [a, d], _) if self.values.precision.divides_exactly => {
                 let divisor = self.as_integer(d, bits)?;
@@ -95,7 +91,7 @@ impl FloatReader<'_, '_> {
         let sum = |(a, p): (Term, i128), (b, q): (Term, i128)| (a * (p.max(q) / p) + b * (p.max(q) / q), p.max(q));
         let product = |(a, p): (Term, i128), (b, q): (Term, i128)| (a * b, p * q);
         let negated = |(a, power): (Term, i128)| (-a, power);
-        let (numerator, power) = match self.made_by(float).filter(|_| float.depth() <= DEEPEST)? {
+        let (numerator, power) = match self.values.float_operation(float).filter(|_| float.depth() <= DEEPEST)? {
             (FloatOp::FromInteger(sign), [signed], width @ 2..) => {
                 (Word::exactly(Sign::Signed, width, signed.clone()).read(sign, &self.values.bounds), 1)
             }

@@ -84,15 +84,15 @@ impl Flows {
     fn rests_on(&self, value: ValueId, wanted: &FxHashSet<ValueId>) -> bool {
         let mut seen = FxHashSet::default();
         let mut open = vec![value];
-        while let Some(value) = open.pop().filter(|value| !wanted.contains(value)) {
+        while let Some(value) = open.pop() {
+            if wanted.contains(&value) {
+                return true;
+            }
             if seen.insert(value) {
                 open.extend(self.sources.get(&value).into_iter().flatten());
             }
-            if open.is_empty() {
-                return false;
-            }
         }
-        true
+        false
     }
 
     fn add(&mut self, operation: &Operation) {
