@@ -3,6 +3,7 @@
 //! Each is a client of the engine. Whatever it claims, an ordinary question has proved.
 
 mod extremum;
+mod feeds;
 mod formula;
 mod listing;
 mod precondition;
@@ -10,6 +11,7 @@ mod sizes;
 mod variants;
 
 pub use extremum::{Greatest, maximise};
+pub use feeds::{Sources, sources};
 pub use listing::{ListedAccess, list_accesses};
 pub use precondition::{also_safe_if, excluding_fact, safe_if, safe_if_ordinary};
 pub use sizes::{leaves, required_size};

@@ -58,7 +58,7 @@ impl<'k> Routes<'k> {
             _ => {}
         });
         let interface = &kernel.interface;
-        if flaw == Flaw::Stray {
+        if flaw.is_garbage() {
             let is_visible = |id: &BufferId| !matches!(interface.buffer(*id).space, Space::Shared | Space::Private);
             routes.memory[0] = interface.buffer_ids().filter(is_visible).collect();
         }
@@ -248,7 +248,7 @@ impl<'k> Routes<'k> {
     fn holds_route(&self, pointer: Value, sign: Sign) -> bool {
         let targets = self.points_to.at(pointer);
         // A pointer of unknown origin may point into global memory that is no buffer of the kernel.
-        self.memory[sign as usize].meets(targets) || self.flaw == Flaw::Stray && targets.anywhere
+        self.memory[sign as usize].meets(targets) || self.flaw.is_garbage() && targets.anywhere
     }
 
     fn handed_over_as(&self, Instruction { action, results, .. }: &Instruction, sign: Sign) -> Values {

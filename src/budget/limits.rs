@@ -69,6 +69,10 @@ pub const EXACT_STEPS: u64 = 100_000_000;
 pub const TRACE_STEPS: u64 = 5_000_000;
 pub const LONG_TRACE_STEPS: u64 = 40_000_000;
 
+/// On one launch that may break a claim, over all contents of memory.
+pub const WHOLE_RUNS: u64 = SECOND;
+/// For evaluating a claim at the points of one run.
+pub const CLAIM_ON_RUN: u64 = SECOND / 8;
 /// For simplifying the terms of a kernel's launches from one entry point.
 pub const HOST_TIDYING: u64 = SECOND;
 

@@ -80,6 +80,7 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::CollectivesMeet => "lanes that reach one warp collective in one iteration meet each other there",
         Reliance::LockStep => "lanes run in lock step at warp collectives that have no mask",
         Reliance::WarpAccessOrder => "a warp makes its collective accesses one after another",
+        Reliance::Termination => "every thread runs to its end",
         Reliance::Promise(_) => return None,
     };
     Some(words.to_owned())

@@ -215,23 +215,14 @@ impl Attempt {
         };
         let obligations = self.proved_by_smt.iter().chain(self.obligations.closed()).map(step);
         let findings = self.obligations.findings();
-        Decision::Proved(Arc::new(Proof {
-            steps: self.summary.steps.iter().cloned().chain(support).chain(obligations).collect(),
-            reliances: self.summary.reliances.clone(),
-            lemmas: self.summary.lemmas | self.obligations.lemmas_used(),
-            has_irregular_barriers: findings.is_some_and(|findings| findings.has_irregular_barriers),
-        }))
+        let mut proof = Proof::over(&self.summary, self.obligations.groundwork());
+        proof.steps.extend(support.into_iter().chain(obligations));
+        proof.has_irregular_barriers = findings.is_some_and(|findings| findings.has_irregular_barriers);
+        Decision::Proved(Arc::new(proof))
     }
 
     fn support(&mut self, engine: &Engine) -> Result<Vec<ProofStep>, Unknown> {
-        let rule_out = |op: &UnsupportedOp| {
-            let formula = op.guard.and(&engine.launch.premises());
-            match solve::is_unsat(&formula, Effort::ShortSmt) {
-                true => Ok(ProofStep { claim: format!("no thread gets to {} at {}", op.name, op.location), formula }),
-                false => Err(Unknown::at(UnknownReason::Unsupported(op.name.clone()), &op.location)),
-            }
-        };
-        self.support.get_or_insert_with(|| self.summary.unsupported.iter().map(rule_out).collect()).clone()
+        self.support.get_or_insert_with(|| support(engine, &self.summary)).clone()
     }
 
     /// What stands in the way of a decision.
@@ -258,6 +249,18 @@ impl Attempt {
     }
 }
 
+/// That no thread gets to something unsupported.
+pub(super) fn support(engine: &Engine, summary: &Summary) -> Result<Vec<ProofStep>, Unknown> {
+    let rule_out = |op: &UnsupportedOp| {
+        let formula = op.guard.and(&engine.launch.premises());
+        match solve::is_unsat(&formula, Effort::ShortSmt) {
+            true => Ok(ProofStep { claim: format!("no thread gets to {} at {}", op.name, op.location), formula }),
+            false => Err(Unknown::at(UnknownReason::Unsupported(op.name.clone()), &op.location)),
+        }
+    };
+    summary.unsupported.iter().map(rule_out).collect()
+}
+
 /// One fault is reported once, in whichever order and however often it was unrolled.
 fn places(kernel: &Kernel, sites: impl Iterator<Item = Site>) -> Vec<&SiteInfo> {
     sites.map(|site| kernel.site(site)).sorted().collect()
@@ -269,8 +272,9 @@ fn has_same_origin(a: &Counterexample, b: &Counterexample) -> bool {
 }
 
 /// Whether the formula speaks of a value that was loaded from memory which the launch writes.
-fn depends_on_memory(formula: &Term) -> bool {
+pub(super) fn depends_on_memory(formula: &Term) -> bool {
     let symbols = formula.symbols(Roles::of(&[Role::Havoc, Role::Function]));
     let mut quantities = symbols.iter().filter_map(Term::name).filter_map(SymbolName::quantity);
-    quantities.any(|quantity| matches!(quantity, Quantity::Value(_) | Quantity::Contents { .. }))
+    quantities
+        .any(|quantity| matches!(quantity, Quantity::Value(_) | Quantity::Contents { .. } | Quantity::Untraced { .. }))
 }

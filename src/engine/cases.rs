@@ -81,9 +81,7 @@ fn split(
         let narrowed = || engine.assuming(condition.clone()).map(|case| Box::new(Engine { has_huge_limit, ..case }));
         if let Some(case) = split.current.take().or_else(narrowed) {
             match case.pursue(goal.question(), goal.granted(), Strategy::FULL.within(budget)) {
-                Decision::Proved(proof) => {
-                    split.proof.include(&format!("where {}", print(condition, &engine.kernel.interface)), &proof)
-                }
+                Decision::Proved(proof) => split.proof.include(&context(engine, condition), &proof),
                 refuted @ Decision::Refuted(_) => return StepResult::Decided(refuted),
                 Decision::Unknown(_) => return StepResult::Open,
                 Decision::Pending(_) => {
@@ -95,6 +93,18 @@ fn split(
         split.cases.pop();
     }
     StepResult::Decided(Decision::Proved(Arc::new(split.proof)))
+}
+
+/// What the steps of a case's proof begin with.
+pub(super) fn context(engine: &Engine, condition: &Expr) -> String {
+    format!("where {}", print(condition, &engine.kernel.interface))
+}
+
+/// A condition for each value of the block's first size that is not fixed, if it has few.
+pub(super) fn few_blocks(launch: &SymbolicLaunch) -> Option<Vec<Expr>> {
+    let size = launch.geometry.block.iter().find(|size| size.constant().is_none())?;
+    let (values, variable) = (values_of(launch, size).filter(|it| it.len() <= FEW_CASES)?, as_expression(size)?);
+    Some(values.into_iter().map(|value| Expr::equal(variable.clone(), value)).collect())
 }
 
 /// Of the symbol with the fewest.

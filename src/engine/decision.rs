@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Counterexample;
 use crate::ir::Location;
-use crate::summary::{Lemma, LemmaSet, ProofStep, Reliance};
+use crate::summary::{Lemma, LemmaSet, PartialProof, ProofStep, Reliance, Summary};
 
 #[derive(Clone)]
 pub enum Decision {
@@ -48,6 +48,8 @@ pub enum UnknownReason {
     UnknownProvenance,
     #[error("it depends on values that threads pass through memory, which are not tracked")]
     UntrackedMemory,
+    #[error("it depends on a value whose writer or whose arithmetic is not tracked")]
+    NoWriter,
     #[error("a candidate did not show in replay, and nothing rules it out")]
     Unconfirmed,
     #[error("the solver gave up")]
@@ -69,6 +71,16 @@ pub enum UnknownReason {
 }
 
 impl Proof {
+    /// What any proof over the summary rests on, and then what its formulas do.
+    pub fn over(summary: &Summary, groundwork: PartialProof) -> Self {
+        Self {
+            steps: summary.steps.iter().cloned().chain(groundwork.steps).collect(),
+            reliances: &summary.reliances | &groundwork.reliances,
+            lemmas: summary.lemmas | groundwork.lemmas,
+            has_irregular_barriers: false,
+        }
+    }
+
     /// Takes in the proof of a case or a lemma. `context` says which, in front of each claim.
     pub(super) fn include(&mut self, context: &str, part: &Self) {
         let in_context = |step: &ProofStep| ProofStep { claim: format!("{context}: {}", step.claim), ..step.clone() };
@@ -101,6 +113,7 @@ impl UnknownReason {
             }
             Self::UnknownProvenance => "pass the buffer as a parameter",
             Self::UntrackedMemory => "bound those values in the kernel, with an assumption or a test",
+            Self::NoWriter => "fix the block and the trip counts, and bound the inputs so that no sum overflows",
             Self::SolverGaveUp => "narrow the launch or the arguments, with --block, --grid, --arg or --assume",
             Self::NoSolver(_) => "install raddle again, with --force",
             Self::Unfinished => "raise --timeout, or fix the launch",

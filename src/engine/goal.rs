@@ -11,7 +11,7 @@ use super::strategy::{StepResult, StrategyStep};
 use super::{Counterexample, Decision, Engine, Strategy, lock};
 use crate::analysis::Criterion;
 use crate::budget::{Budget, Counter, count, limits};
-use crate::question::Question;
+use crate::question::{Field, Question};
 use crate::replay::ExactFindings;
 use crate::summary::{Lemma, LemmaSet, Loads, Precision, Watched};
 
@@ -121,7 +121,11 @@ impl Goal {
 
     /// That of the usual summary.
     pub fn precision(&self) -> Precision {
-        let loads = if self.granted().contains(Lemma::RaceFreedom) { Loads::RaceFree } else { Loads::Arbitrary };
+        let loads = match self.granted().contains(Lemma::RaceFreedom) {
+            true if self.question().reads(Field::Value) => Loads::Traced,
+            true => Loads::RaceFree,
+            false => Loads::Arbitrary,
+        };
         let slice = if self.question().needs_values() { Criterion::AllValues } else { Criterion::AddressesAndTests };
         Precision { loads, slice, watched: Watched::usual(self.question().flaws()), ..Precision::USUAL }
     }

@@ -46,11 +46,11 @@ impl Engine {
             Err(pending) => return Decision::Pending(pending),
         };
         let Some(missing) = proof.lemmas.iter().find(|lemma| !established.lemmas.contains(*lemma)) else {
-            return self.close(question, &proof, &established);
+            return Decision::Proved(self.close(Some(question), &proof, &established));
         };
         match self.pursue(question, established.lemmas, strategy.no_longer_than(Strategy::ONE_SUMMARY)) {
             Decision::Proved(wary) if established.lemmas.covers(wary.lemmas) => {
-                self.close(question, &wary, &established)
+                Decision::Proved(self.close(Some(question), &wary, &established))
             }
             refuted @ Decision::Refuted(_) => refuted,
             Decision::Pending(_) => Decision::Pending(UnknownReason::NeedsLemma(missing).into()),
@@ -111,7 +111,16 @@ impl Engine {
         &self.lemmas.iter().find(|(listed, _)| *listed == lemma).expect("each lemma has a question").1
     }
 
-    fn close(&self, question: &Question, proof: &Proof, established: &Established) -> Decision {
+    /// The proof of something that is no question, with those of its lemmas.
+    pub fn with_lemmas(&self, proof: &Proof, strategy: Strategy) -> Result<Arc<Proof>, Unknown> {
+        let established = self.establish(proof.lemmas, strategy)?;
+        match proof.lemmas.iter().find(|lemma| !established.lemmas.contains(*lemma)) {
+            Some(missing) => Err(UnknownReason::NeedsLemma(missing).into()),
+            None => Ok(self.close(None, proof, &established)),
+        }
+    }
+
+    fn close(&self, question: Option<&Question>, proof: &Proof, established: &Established) -> Arc<Proof> {
         let mut whole = proof.clone();
         let mut needed = proof.lemmas;
         for _ in Lemma::ALL {
@@ -119,10 +128,10 @@ impl Engine {
             needed = used.map(|(_, part)| part.lemmas).fold(needed, |all, more| all | more);
         }
         // A lemma's own steps are in its proof already.
-        let is_needed = |lemma: Lemma| needed.contains(lemma) && self.lemma_question(lemma) != question;
+        let is_needed = |lemma: Lemma| needed.contains(lemma) && Some(self.lemma_question(lemma)) != question;
         for (lemma, part) in established.proofs.iter().filter(|(lemma, _)| is_needed(*lemma)) {
             whole.include(&format!("for the {} lemma", lemma.property()), part);
         }
-        Decision::Proved(Arc::new(Proof { lemmas: LemmaSet::NONE, ..whole }))
+        Arc::new(Proof { lemmas: LemmaSet::NONE, ..whole })
     }
 }

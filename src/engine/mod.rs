@@ -3,10 +3,13 @@
 //! `prove` reduces a question to formulas that must be unsatisfiable, and `refute` replays their solutions. An
 //! `attempt` does both over one summary. `strategy` is the table of attempts and other steps that a `goal` goes
 //! through, and `lemmas` sees to it that no proof leans on something unproved. Start at [`Engine::decide`].
+//!
+//! `claims` decides what a launch must do, from the same parts.
 
 mod assumptions;
 mod attempt;
 mod cases;
+mod claims;
 mod decision;
 mod every_thread;
 mod goal;
@@ -21,6 +24,7 @@ mod tests;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use assumptions::{Coverage, describe_assumptions, vacuities};
+pub use claims::{Breach, Failure, Settlement};
 pub use decision::{Decision, Proof, Unknown, UnknownReason};
 pub use lemmas::LemmaQuestions;
 pub use refute::{Counterexample, trace};

@@ -123,8 +123,9 @@ fn guesses_values(_: &Engine, goal: &Goal) -> bool {
 }
 
 fn reads_others(_: &Engine, goal: &Goal) -> bool {
-    let is_contents = |name| matches!(name, SymbolName::Function(Quantity::Contents { .. }));
-    goal.usual().unresolved().any(|formula| formula.has_part(|part| part.name().is_some_and(is_contents)))
+    let is_contents = |name: SymbolName| matches!(name.quantity(), Some(Quantity::Contents { .. }));
+    goal.precision().loads == Loads::RaceFree
+        && goal.usual().unresolved().any(|formula| formula.has_part(|part| part.name().is_some_and(is_contents)))
 }
 
 fn may_end_soon(engine: &Engine, _: &Goal) -> bool {

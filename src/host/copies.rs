@@ -32,7 +32,9 @@ impl<'a> PointerCopies<'a> {
         walk_instructions(&function.body, &mut |Instruction { action, results, .. }| {
             let stored = match action {
                 Action::Store(_, values) => Some(values),
-                Action::Compute(op, _) => return inputs.extend(results.iter().filter(|_| *op == Op::Any)),
+                Action::Compute(op, _) => {
+                    return inputs.extend(results.iter().filter(|_| matches!(op, Op::Any | Op::Unset)));
+                }
                 Action::Transfer(copy) if copy.from.is_none() => return,
                 _ => None,
             };

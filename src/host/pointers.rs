@@ -88,7 +88,7 @@ impl Tracer<'_> {
     fn is_root(&self, symbol: &Term, is_whole: bool) -> bool {
         let Some(value) = symbol.name().and_then(model_value) else { return symbol.role() == Some(Role::Base) };
         let definition = self.model.find_instruction(|it| it.results.contains(&value));
-        definition.is_some_and(|it| matches!(it.action, Action::Compute(Op::Any, _)))
+        definition.is_some_and(|it| matches!(it.action, Action::Compute(Op::Any | Op::Unset, _)))
             && (is_whole || self.model.type_of(value) == Type::Pointer)
     }
 

@@ -71,7 +71,7 @@ impl LoopDropper {
             matters |= matches!(action, Action::Unsupported(_) | Action::Transfer(_))
                 || matches!(action, Action::Store(..)) && !self.allocations.contains(&sites[SiteRole::Main])
                 || results.iter().any(|it| self.needed.contains(it));
-            has_inputs |= matches!(action, Action::Compute(Op::Any | Op::Unknown(_), _));
+            has_inputs |= matches!(action, Action::Compute(Op::Any | Op::Unset | Op::Unknown(_), _));
         });
         let exits = exits(repeat);
         let passed = || exits.iter().flat_map(|exit| passed_by(exit));

@@ -1,4 +1,4 @@
-//! The flaws that `overflow` and `lanes` look for, and the instructions with which a proof watches for them.
+//! The flaws that `overflow`, `lanes` and `uninit` look for, and the instructions with which a proof watches for them.
 
 use super::{Collective, Op, Scope, Sign, Value};
 
@@ -9,6 +9,8 @@ pub enum Flaw {
     Undefined,
     /// It rests on a shuffle from a lane that took no part.
     Stray,
+    /// It rests on shared or private memory that nothing had written.
+    Unwritten,
     /// It rests on a narrow offset that the same arithmetic at the width of a pointer would not have given.
     Wrapped,
     /// A mask leaves out the lane that passes it.
@@ -18,11 +20,17 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    pub const ALL: [Self; 5] = [Self::Undefined, Self::Stray, Self::Wrapped, Self::Unnamed, Self::Unmatched];
+    pub const ALL: [Self; 6] =
+        [Self::Undefined, Self::Stray, Self::Unwritten, Self::Wrapped, Self::Unnamed, Self::Unmatched];
 
     /// That of its field in the query language.
     pub fn name(self) -> &'static str {
-        ["undefined", "stray", "wrapped", "unnamed", "unmatched"][self as usize]
+        ["undefined", "stray", "unwritten", "wrapped", "unnamed", "unmatched"][self as usize]
+    }
+
+    /// Whether a value with it is garbage, which must not get into global memory either.
+    pub fn is_garbage(self) -> bool {
+        matches!(self, Self::Stray | Self::Unwritten)
     }
 }
 
@@ -78,4 +86,6 @@ pub enum Watch {
     Source { scope: Scope, index: Value, lanes: Option<Value> },
     /// No watch, but a shuffle of a shadow. Its result is false unless the source is known to take part.
     Relay(Collective),
+    /// No watch, but the shadow of so many bytes, an `i64`, at this pointer. It is false unless they are known to be written.
+    Written { pointer: Value, bytes: Value },
 }

@@ -18,7 +18,7 @@ pub struct ValueInfo {
     pub ty: Type,
     /// The source variable that holds it, if the input says.
     pub name: Option<Arc<str>>,
-    /// For a builtin, how the input read it: `%0 = llvm.nvvm.read.ptx.sreg.tid.x`.
+    /// For a builtin, how the input read it: `%0 = llvm.nvvm.read.ptx.sreg.tid.x`. For what is unset, whose it is.
     pub origin: Option<Arc<str>>,
 }
 
@@ -238,6 +238,7 @@ impl Action {
                 visit(value);
             }
             Self::Watch(Watch::Holds(value) | Watch::Names(value) | Watch::Meets(value)) => visit(value),
+            Self::Watch(Watch::Written { pointer, bytes }) => [pointer, bytes].into_iter().for_each(visit),
             Self::Watch(Watch::Source { index, lanes, .. }) => std::iter::once(index).chain(lanes).for_each(visit),
             Self::Commit(_) | Self::Wait(Wait::Groups { .. }) | Self::Fence(..) | Self::Unsupported(_) => {}
         }

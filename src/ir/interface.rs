@@ -155,6 +155,11 @@ impl Buffer {
         }
     }
 
+    /// Whether it holds nothing that anyone has put there when a block or a thread starts.
+    pub fn starts_unwritten(&self) -> bool {
+        matches!(self.space, Space::Shared | Space::Private) && !self.zeroed && self.contents.is_none()
+    }
+
     pub fn element_bytes(&self) -> u64 {
         self.element.map_or(1, |element| element.bytes.max(1))
     }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::{BufferId, FloatOp, ParameterId, Probe};
 
+const NEVER_SET: &str = "a register that was never set";
+
 /// Integers have 1 to 64 bits and no sign. A float is the integer that holds its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -72,6 +74,8 @@ pub enum Op {
     Unknown(Arc<str>),
     /// Every value really is possible, anew in each thread and execution, so a witness may pick one.
     Any,
+    /// What a variable holds before anything is put there. It is any value too, but `uninit` counts its use as a fault.
+    Unset,
     /// Names an asynchronous copy: never 0, new in each execution, equal across the threads that share it.
     Token,
     /// Only in the copy of a model that a summary instruments.
@@ -203,6 +207,16 @@ impl Flags {
 }
 
 impl Op {
+    /// What a register holds that was never set. Front ends keep more than the input's own values in those, so no
+    /// witness may pick a value for it.
+    pub fn never_set() -> Self {
+        Self::Unknown(NEVER_SET.into())
+    }
+
+    pub fn is_unwritten(&self) -> bool {
+        matches!(self, Self::Unknown(name) if &**name == NEVER_SET) || *self == Self::Unset
+    }
+
     /// Whether it has no operands, and one value throughout a thread.
     pub fn is_leaf(&self) -> bool {
         matches!(self, Self::Constant(_) | Self::Parameter(_) | Self::Builtin(_) | Self::Buffer(_) | Self::SizeOf(_))

@@ -90,6 +90,7 @@ pub const FUNCTIONS: &[(&str, Op)] = &[
     ("freeze", Op::Freeze),
     ("poison_unless", Op::PoisonUnless),
     ("any", Op::Any),
+    ("unset", Op::Unset),
     ("token", Op::Token),
 ];
 

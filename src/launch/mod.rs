@@ -15,6 +15,6 @@ mod symbolic;
 pub use assumed::{Alias, AssumedLaunch};
 pub use defaults::describe_defaults;
 pub use geometry::{Geometry, ThreadIds};
-pub use memory::{Completed, GivenContents, SymbolicFact, TableContents, look_up, pieces_of};
+pub use memory::{Completed, GivenContents, SymbolicFact, TableContents, look_up, pieces_of, read_as};
 pub use resolve::{NoLaunch, Preconditions, narrow, resolve};
 pub use symbolic::{LaunchVocabulary, SymbolicLaunch, as_expression, bit};

@@ -39,7 +39,16 @@ pub trait Environment: Sized {
     fn element(&self, table: Table, index: &Self::Number) -> Self::Number;
 
     fn bound(&self, _variable: usize) -> Self::Number {
-        unreachable!("only a fact about memory has variables")
+        unreachable!("only a fact about memory or a claim has variables")
+    }
+
+    fn final_element(&self, _table: Table, _index: &Self::Number) -> Self::Number {
+        unreachable!("only a claim speaks of the end of a launch")
+    }
+
+    /// Stands for a sum whose terms cannot be counted.
+    fn unevaluated(&self, _sum: &Expr) -> Self::Number {
+        unreachable!("an assumption has no sum")
     }
 
     fn field(&self, binder: usize, field: Field, approximation: Approximation) -> Self::Number;
@@ -64,7 +73,18 @@ pub fn evaluate<E: Environment>(expr: &Expr, approximation: Approximation, envir
         Expr::WarpSize => environment.uniform(Builtin::WarpSize),
         Expr::Element(table, index) => environment.element(*table, &operand(index)),
         Expr::Bound(variable) => environment.bound(*variable),
-        Expr::All(..) => approximation.unknown(),
+        Expr::Final(table, index) => environment.final_element(*table, &operand(index)),
+        Expr::All(..) | Expr::Exists(_) => approximation.unknown(),
+        Expr::Sum(variable, parts) => {
+            let [low, high, term] = &**parts;
+            let count = operand(high).minus(&operand(low));
+            let Some(most) = count.most_terms() else { return environment.unevaluated(expr) };
+            Number::total((0..most).map(|step| {
+                let value = Expr::binary(Operator::Add, low.clone(), step);
+                let term = operand(&term.mapped(&|part| (*part == Expr::Bound(*variable)).then(|| value.clone())));
+                E::Number::from(step).is_less(&count).choose(&term, &0.into())
+            }))
+        }
         Expr::Field(binder, field) => environment.field(*binder, *field, approximation),
         Expr::Relation(relation, a, b) => environment.relation(*relation, *a, *b, approximation),
         Expr::Not(inner) => evaluate(inner, !approximation, environment).negation(),

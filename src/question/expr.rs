@@ -1,6 +1,6 @@
 //! Conditions and numbers over the launch and the fields of events. The constructors work out what is constant.
 
-use super::{Known, Table};
+use super::{Existential, Known, Table};
 use crate::ir::{Axis, Flaw, ParameterId, Scope};
 
 /// Arithmetic is mathematical. Truth values and integers are distinct; the query language checks that.
@@ -15,10 +15,16 @@ pub enum Expr {
     WarpSize,
     /// The element with this index, as the launch finds it.
     Element(Table, Box<Expr>),
-    /// The variable of the enclosing `All` with this number.
+    /// The same, when the launch has ended. Only a [`super::Claim`] has it.
+    Final(Table, Box<Expr>),
+    /// The variable of the enclosing `All` or `Sum` with this number.
     Bound(usize),
     /// `low, high, condition`: it holds for each value of the variable from `low` on and below `high`.
     All(usize, Box<[Expr; 3]>),
+    /// `low, high, term`, over the same values. No other `Sum` or `All` has its variable's number.
+    Sum(usize, Box<[Expr; 3]>),
+    /// Only on its way into a [`super::Claim`].
+    Exists(Box<Existential>),
     /// Of the binder with this index.
     Field(usize, Field),
     Relation(Relation, usize, usize),
@@ -178,8 +184,9 @@ impl Expr {
 
     pub(super) fn operands(&self) -> Vec<&Self> {
         match self {
-            Self::All(_, parts) => parts.iter().collect(),
-            Self::Not(inner) | Self::Element(_, inner) => vec![inner],
+            Self::All(_, parts) | Self::Sum(_, parts) => parts.iter().collect(),
+            Self::Exists(inner) => vec![&inner.condition],
+            Self::Not(inner) | Self::Element(_, inner) | Self::Final(_, inner) => vec![inner],
             Self::Binary(_, left, right) => vec![left, right],
             Self::If(condition, then, otherwise) => vec![condition, then, otherwise],
             _ => Vec::new(),
@@ -205,6 +212,11 @@ impl Expr {
             }
             Self::Element(table, index) => table.at(index.mapped(replace)),
             Self::All(variable, parts) => Self::All(*variable, Box::new(parts.each_ref().map(|it| it.mapped(replace)))),
+            Self::Sum(variable, parts) => Self::Sum(*variable, Box::new(parts.each_ref().map(|it| it.mapped(replace)))),
+            Self::Final(table, index) => Self::Final(*table, Box::new(index.mapped(replace))),
+            Self::Exists(inner) => {
+                Self::Exists(Box::new(Existential { condition: inner.condition.mapped(replace), ..(**inner).clone() }))
+            }
             leaf => leaf.clone(),
         })
     }

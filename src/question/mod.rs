@@ -1,8 +1,10 @@
 //! What can be asked of a kernel: are there executed events, one per binder, that satisfy a condition?
 //!
-//! Every query and every standard check comes down to a [`Question`]. Its condition has one meaning, in `evaluate`,
+//! Every query and every standard check comes down to a [`Question`], or else to a [`Claim`].
+//! A condition has one meaning, in `evaluate`,
 //! which the prover reads over terms and replay's judge over numbers.
 
+mod claim;
 mod evaluate;
 mod expr;
 mod fact;
@@ -10,6 +12,7 @@ mod number;
 mod print;
 mod spell;
 
+pub use claim::{Claim, ClaimedVariable, Demand, Existential};
 pub use evaluate::{Approximation, Classified, Environment, EventView, evaluate, read_field};
 pub use expr::{Expr, Field, Operator, Relation};
 pub use fact::{Fact, Table, TableRead, WHOLE_TABLE};

@@ -4,6 +4,9 @@ use super::Operator;
 use crate::ir::sign_extend;
 use crate::term::{Anywhere, BitOp, Term};
 
+const MOST_TERMS_IN_PROOF: i128 = 1 << 13;
+const MOST_TERMS_IN_RUN: i128 = 1 << 17;
+
 /// A mathematical integer. A truth value is 0 or 1.
 pub trait Number: Clone + From<i128> {
     fn plus(&self, other: &Self) -> Self;
@@ -25,6 +28,12 @@ pub trait Number: Clone + From<i128> {
     /// Stops drawing conditions at the first that is false.
     fn conjunction(conditions: impl Iterator<Item = Self>) -> Self;
     fn choose(&self, then: &Self, otherwise: &Self) -> Self;
+    /// Of the number of terms in a sum: a bound on it, if that is small enough to spell the sum out.
+    fn most_terms(&self) -> Option<i128>;
+
+    fn total(terms: impl Iterator<Item = Self>) -> Self {
+        terms.fold(0.into(), |total: Self, term| total.plus(&term))
+    }
 
     fn disjunction(conditions: impl Iterator<Item = Self>) -> Self {
         Self::conjunction(conditions.map(|condition| condition.negation())).negation()
@@ -56,6 +65,17 @@ impl Operator {
 }
 
 impl Number for Term {
+    fn most_terms(&self) -> Option<i128> {
+        let count = self.with_all_remainders(&Anywhere, &mut Default::default());
+        (0..=MOST_TERMS_IN_PROOF.ilog2())
+            .map(|exponent| 1 << exponent)
+            .find(|most| Self::from(*most).below(&count).is_false())
+    }
+
+    fn total(terms: impl Iterator<Item = Self>) -> Self {
+        Self::sum(0, terms.collect::<Vec<_>>().iter().map(|term| (term, 1)))
+    }
+
     fn plus(&self, other: &Self) -> Self {
         self + other
     }
@@ -137,6 +157,10 @@ impl From<i128> for Known {
 }
 
 impl Number for Known {
+    fn most_terms(&self) -> Option<i128> {
+        self.0.filter(|count| *count <= MOST_TERMS_IN_RUN)
+    }
+
     fn plus(&self, other: &Self) -> Self {
         self.with(other, i128::checked_add)
     }

@@ -62,7 +62,9 @@ impl ExprPrinter<'_> {
                 let body = self.at_least(0, &parts[2]);
                 return (0, format!("all {} in {low}..{high}: {body}", self.variable(*variable)));
             }
-            Expr::Field(..) | Expr::Relation(..) => format!("{expr:?}"),
+            Expr::Field(..) | Expr::Relation(..) | Expr::Final(..) | Expr::Sum(..) | Expr::Exists(_) => {
+                format!("{expr:?}")
+            }
             Expr::Not(inner) => match &**inner {
                 Expr::Binary(Operator::Equal, a, b) => return self.comparison(["!=", "!="], a, b),
                 Expr::Binary(Operator::Less, a, b) => return self.comparison([">=", "<="], a, b),

@@ -154,9 +154,7 @@ impl Machine<'_> {
         let mut start = 0;
         for &result in results {
             let bytes = self.bytes(result);
-            let cell = place.map_or(Cell::UNKNOWN, |place| {
-                self.memory.read(place.region, place.address.wrapping_add(start), bytes)
-            });
+            let cell = place.map_or(Cell::UNKNOWN, |place| self.read_memory(place, start, bytes, at));
             self.set(result, cell);
             start += bytes as i64;
         }

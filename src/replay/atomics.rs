@@ -114,7 +114,7 @@ impl Machine<'_> {
         let shape = if results.is_empty() { &operands[..1] } else { results };
         let bytes = self.bytes(shape[0]);
         let bits = self.bits(shape[0]);
-        let old = self.memory.read(place.region, place.address, bytes);
+        let old = self.read_memory(place, 0, bytes, at);
         let cells = operands.iter().map(|operand| self.stored(*operand, access, place, at));
         let cells = cells.collect::<StepOutcome<Vec<_>>>()?;
         let new = match (update, &cells[..]) {
@@ -125,7 +125,7 @@ impl Machine<'_> {
             },
             (Update::Exchange, [new]) => Some(*new),
             (_, [operand]) => {
-                let old = Cell { taint: old.taint.or(operand.taint), ..old };
+                let old = Cell { taint: old.taint.or(operand.taint), sound: 0, ..old };
                 let definedness = old.definedness.max(operand.definedness);
                 let new = updated(update, old.bits, operand.bits, bits).map(|bits| Cell { bits, definedness, ..old });
                 Some(new.unwrap_or(Cell { definedness: definedness.max(Definedness::Unknown), ..old }))

@@ -207,9 +207,7 @@ impl Machine<'_> {
         self.steps += length / 4;
         let supplied = from.map_or(0, |(_, supplied)| supplied.min(length));
         let pieces = |start: u64, end: u64| (start..end).step_by(4).map(move |at| (at as i64, (end - at).min(4)));
-        let read = |(at, size)| {
-            from.map(|(from, _)| (at, size, self.memory.read(from.region, from.address.wrapping_add(at), size)))
-        };
+        let read = |(at, size)| from.map(|(from, _)| (at, size, self.read_memory(from, at, size, location)));
         let copied: Vec<_> = pieces(0, supplied).filter_map(read).collect();
         let filled = pieces(supplied, length)
             .map(|(at, size)| (at, size, Cell { bits: (fill.bits & 0xff) * 0x0101_0101, ..fill }));

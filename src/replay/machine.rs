@@ -201,7 +201,7 @@ impl<'a> Machine<'a> {
     }
 
     fn spawn(&mut self, ids: ThreadIds) -> Option<usize> {
-        if !self.indices.contains_key(&ids) && self.threads.len() < MOST_THREADS {
+        if !self.indices.contains_key(&ids) && self.threads.len() < MOST_THREADS.max(self.schedule.threads.len()) {
             self.indices.insert(ids, self.threads.len());
             self.ready.push_back(self.threads.len());
             self.statuses.push(ThreadStatus::Ready);

@@ -17,6 +17,8 @@ pub struct Cell {
     pub taint: Option<Taint>,
     /// The taint is of a wrap that further arithmetic may yet undo.
     pub is_pending: bool,
+    /// Of a value that rests on unwritten memory: the bits that do not.
+    pub sound: u64,
 }
 
 /// The buffer from whose address a value was computed.
@@ -64,6 +66,7 @@ impl Cell {
         wide: 0,
         taint: None,
         is_pending: false,
+        sound: 0,
     };
 
     pub fn of(bits: u64) -> Self {
@@ -92,6 +95,8 @@ struct Chunk {
     bytes: [(u8, Definedness); CHUNK as usize],
     /// Of the value that starts at each fourth byte.
     provenances: [CellProvenance; CHUNK as usize / 4],
+    /// A bit for each byte that has been written.
+    written: u16,
 }
 
 pub struct Memory<'a> {
@@ -103,8 +108,8 @@ pub struct Memory<'a> {
     wiped: FxHashSet<Region>,
     /// Only what the kernel and the tables give is known at first, and nothing is made up.
     pub starts_unknown: bool,
-    /// Of each byte that has one.
-    taints: FxHashMap<(Region, i64), Taint>,
+    /// Of each byte that has one, with its sound bits.
+    taints: FxHashMap<(Region, i64), (Taint, u8)>,
 }
 
 impl<'a> Memory<'a> {
@@ -130,6 +135,12 @@ impl<'a> Memory<'a> {
             starts_unknown: false,
             taints: FxHashMap::default(),
         }
+    }
+
+    /// The same memory, borrowing no more than what it was made from.
+    pub fn detached<'b>(self, interface: &'b Interface, input: &'b RunInput) -> Memory<'b> {
+        let Self { presets, chunks, wiped, starts_unknown, taints, .. } = self;
+        Memory { interface, input, presets, chunks, wiped, starts_unknown, taints }
     }
 
     fn first_byte(&self, buffer: Option<BufferId>, address: i64) -> (u8, Definedness) {
@@ -195,25 +206,19 @@ impl<'a> Memory<'a> {
                 true => (0, Definedness::Unknown),
                 false => self.first_byte(buffer, key.1 * CHUNK + index as i64),
             });
-            self.chunks.insert(key, Chunk { bytes, ..Chunk::default() });
+            self.chunks.insert(key, Chunk { bytes, written: if is_wiped { u16::MAX } else { 0 }, ..Chunk::default() });
         }
         self.chunks.entry(key).or_default()
     }
 
-    /// Lets `visit` see each of the bytes, with its index and the provenance of its word.
-    fn each_byte(
-        &mut self,
-        region: Region,
-        address: i64,
-        bytes: u64,
-        mut visit: impl FnMut(u64, &mut (u8, Definedness), &mut CellProvenance),
-    ) {
+    /// Lets `visit` see the chunk of each of the bytes, with the byte's index in the range and in the chunk.
+    fn each_byte(&mut self, region: Region, address: i64, bytes: u64, mut visit: impl FnMut(&mut Chunk, u64, usize)) {
         let mut index = 0;
         while index < bytes {
             let start = address.wrapping_add(index as i64);
             let chunk = self.chunk(region, start);
             for at in (start.rem_euclid(CHUNK) as usize..CHUNK as usize).take((bytes - index) as usize) {
-                visit(index, &mut chunk.bytes[at], &mut chunk.provenances[at / 4]);
+                visit(chunk, index, at);
                 index += 1;
             }
         }
@@ -221,39 +226,53 @@ impl<'a> Memory<'a> {
 
     pub fn read(&mut self, region: Region, address: i64, bytes: u64) -> Cell {
         let mut cell = Cell::default();
-        self.each_byte(region, address, bytes, |index, (byte, definedness), provenance| {
-            cell.bits |= u64::from(*byte) << (8 * index);
-            cell.definedness = cell.definedness.max(*definedness);
+        self.each_byte(region, address, bytes, |chunk, index, at| {
+            let (byte, definedness) = chunk.bytes[at];
+            cell.bits |= u64::from(byte) << (8 * index);
+            cell.definedness = cell.definedness.max(definedness);
             if index == 0 && bytes >= 4 {
-                cell.provenance = *provenance;
+                cell.provenance = chunk.provenances[at / 4];
             }
         });
-        if !self.taints.is_empty() {
-            cell.taint =
-                (0..bytes as i64).find_map(|index| self.taints.get(&(region, address.wrapping_add(index))).copied());
+        for index in (0..bytes).filter(|_| !self.taints.is_empty()) {
+            let tainted = self.taints.get(&(region, address.wrapping_add(index as i64)));
+            cell.taint = cell.taint.or(tainted.map(|(taint, _)| *taint));
+            cell.sound |= u64::from(tainted.map_or(u8::MAX, |(_, sound)| *sound)) << (8 * index);
         }
         cell
     }
 
     pub fn write(&mut self, region: Region, address: i64, bytes: u64, cell: Cell) {
-        self.each_byte(region, address, bytes, |index, byte, provenance| {
-            *byte = ((cell.bits >> (8 * index)) as u8, cell.definedness);
-            *provenance = if index < 4 && bytes >= 4 { cell.provenance } else { CellProvenance::default() };
+        self.each_byte(region, address, bytes, |chunk, index, at| {
+            chunk.bytes[at] = ((cell.bits >> (8 * index)) as u8, cell.definedness);
+            chunk.provenances[at / 4] =
+                if index < 4 && bytes >= 4 { cell.provenance } else { CellProvenance::default() };
+            chunk.written |= 1 << at;
         });
-        for place in (0..bytes as i64).map(|index| (region, address.wrapping_add(index))) {
-            match cell.taint {
-                Some(taint) => self.taints.insert(place, taint),
-                None if self.taints.is_empty() => break,
+        for index in 0..bytes {
+            let (place, sound) = ((region, address.wrapping_add(index as i64)), (cell.sound >> (8 * index)) as u8);
+            match cell.taint.filter(|_| sound != u8::MAX) {
+                Some(taint) => self.taints.insert(place, (taint, sound)),
+                None if self.taints.is_empty() => continue,
                 None => self.taints.remove(&place),
             };
         }
     }
 
+    /// The bits of the bytes among these that nothing has written.
+    pub fn unwritten_bits(&mut self, region: Region, address: i64, bytes: u64) -> u64 {
+        let mut bits = 0;
+        self.each_byte(region, address, bytes, |chunk, index, at| {
+            bits |= if chunk.written >> at & 1 == 0 { 0xff << (8 * index) } else { 0 };
+        });
+        bits
+    }
+
     /// Says whether any of the bytes was known.
     pub fn forget(&mut self, region: Region, address: i64, bytes: u64) -> bool {
         let mut was_known = false;
-        self.each_byte(region, address, bytes, |_, (_, definedness), _| {
-            was_known |= std::mem::replace(definedness, Definedness::Unknown) == Definedness::Known;
+        self.each_byte(region, address, bytes, |chunk, _, at| {
+            was_known |= std::mem::replace(&mut chunk.bytes[at].1, Definedness::Unknown) == Definedness::Known;
         });
         was_known
     }

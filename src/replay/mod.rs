@@ -21,6 +21,7 @@ mod observer;
 mod recorder;
 mod taint;
 mod values;
+mod whole;
 
 pub use code::Program;
 pub use event::*;
@@ -29,6 +30,7 @@ pub use memory::Fill;
 pub use observer::{Blind, Observer};
 pub use recorder::{ExpectedEvent, Selection, Trace, record};
 pub use taint::{FlawCause, FlawOrigin, LaneAbsence, Misuse, Purpose};
+pub use whole::{WholeRun, run_whole};
 
 use crate::budget::{Stage, timed};
 use crate::ir::{BufferId, Flaws, Interface, Location, ParameterId, ParameterKind, Value, sign_extend};

@@ -3,9 +3,11 @@
 //! Wrapped offsets are followed in every run, so that any access can say that it needed one.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::access::Address;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::{Cell, Definedness};
 use super::{MissingThread, TraceEvent};
@@ -42,6 +44,14 @@ pub enum FlawCause {
         absence: LaneAbsence,
     },
     Mask(u64),
+    /// A read of so many bytes.
+    Read {
+        buffer: BufferId,
+        offset: i64,
+        bytes: u64,
+    },
+    /// A variable, by name if the input has one.
+    Unset(Option<Arc<str>>),
 }
 
 /// Why a lane takes no part in a shuffle.
@@ -90,6 +100,28 @@ impl Machine<'_> {
         NonZeroU32::new(self.origins.len() as u32).map(Taint)
     }
 
+    /// So many bytes, from `start` bytes into a place on. They are flawed as far as nothing has written them.
+    pub fn read_memory(&mut self, place: Address, start: i64, bytes: u64, at: &Location) -> Cell {
+        let address = place.address.wrapping_add(start);
+        let cell = self.memory.read(place.region, address, bytes);
+        let is_watched = |buffer: &BufferId| {
+            self.schedule.watched.contains(Flaw::Unwritten)
+                && self.program.kernel.interface.buffer(*buffer).starts_unwritten()
+        };
+        let Some(buffer) = place.buffer.filter(is_watched) else { return cell };
+        match self.memory.unwritten_bits(place.region, address, bytes) {
+            0 => cell,
+            unwritten => {
+                let taint = self.arise(
+                    Flaw::Unwritten,
+                    at,
+                    FlawCause::Read { buffer, offset: place.offset.wrapping_add(start), bytes },
+                );
+                Cell { taint, sound: sound_bits(cell) & !unwritten, ..cell }
+            }
+        }
+    }
+
     /// Of a narrow offset that no arithmetic made.
     pub fn widened(&self, value: Value, cell: Cell) -> Cell {
         let sign = self.program.offsets.sign_of(value);
@@ -98,13 +130,22 @@ impl Machine<'_> {
 
     /// Gives the result of a pure operation its flaw, and its wide twin.
     pub fn taint_result(&mut self, op: &Op, operands: &[Value], result: Value, cell: Cell, at: &Location) -> Cell {
+        if op.is_unwritten() {
+            let ValueInfo { name, origin, .. } = &self.program.kernel.values[result.index()];
+            let cause = FlawCause::Unset(origin.clone().or_else(|| name.clone()));
+            return Cell { taint: self.arise(Flaw::Unwritten, at, cause), ..cell };
+        }
         let offsets = &self.program.offsets;
         let is_narrow = offsets.is_narrow_offset(result) && !offsets.is_leaf(result);
         let watches_undefined = self.schedule.watched.contains(Flaw::Undefined);
         if !is_narrow && !watches_undefined && operands.iter().all(|operand| self.get(*operand).taint.is_none()) {
             return cell;
         }
-        let mut cell = Cell { taint: self.inherited(op, operands, result), is_pending: false, ..cell };
+        let mut cell = Cell { taint: self.inherited(op, operands, result), is_pending: false, sound: 0, ..cell };
+        if self.flaw_of(cell).is_some_and(|origin| origin.flaw == Flaw::Unwritten) {
+            cell.sound = self.sound_bits_of(op, operands);
+            cell.taint.take_if(|_| !cell.sound & mask(self.bits(result)) == 0);
+        }
         if cell.taint.is_none() && watches_undefined && self.is_undefined(op, operands, cell) {
             let sign = match op {
                 Op::Binary(BinaryOp::Div(sign) | BinaryOp::Rem(sign), _) => *sign,
@@ -121,6 +162,25 @@ impl Machine<'_> {
                 self.widened(result, cell)
             }
             (true, _) => self.with_twin(op, operands, result, cell, at),
+        }
+    }
+
+    /// Compilers pack and unpack structs and bit-fields with these operations, so garbage in one part must stay there.
+    fn sound_bits_of(&self, op: &Op, operands: &[Value]) -> u64 {
+        let cell = |index: usize| self.get(operands[index]);
+        let sound = |index: usize| sound_bits(cell(index));
+        let clean = |index: usize| cell(index).known().filter(|_| cell(index).taint.is_none());
+        let width = mask(self.bits(operands[0]));
+        match op {
+            Op::Binary(BinaryOp::And, _) => sound(0) & sound(1) | (0..2).filter_map(clean).fold(0, |all, it| all | !it),
+            Op::Binary(BinaryOp::Or, _) => sound(0) & sound(1) | (0..2).filter_map(clean).fold(0, |all, it| all | it),
+            Op::Binary(BinaryOp::ShiftLeft, _) if let Some(by @ ..64) = clean(1) => !(!sound(0) << by),
+            Op::Binary(BinaryOp::ShiftRight(Sign::Unsigned), _) if let Some(by @ ..64) = clean(1) => {
+                !((!sound(0) & width) >> by)
+            }
+            Op::Cast(Cast::Truncate | Cast::Extend(Sign::Unsigned), _) | Op::Freeze => sound(0) | !width,
+            Op::Select if let Some(test) = clean(0) => sound(if test == 0 { 2 } else { 1 }),
+            _ => 0,
         }
     }
 
@@ -232,7 +292,7 @@ impl Machine<'_> {
             return Ok(());
         };
         let flaw = origin.flaw;
-        if purpose == Purpose::Address || flaw == Flaw::Stray || flaw == Flaw::Undefined && purpose != Purpose::Output {
+        if purpose == Purpose::Address || flaw.is_garbage() || flaw == Flaw::Undefined && purpose != Purpose::Output {
             self.misuse(Misuse { origin, purpose }, at, None);
             return if flaw == Flaw::Undefined { Err(Stop::Become(ThreadStatus::Stalled)) } else { Ok(()) };
         }
@@ -256,4 +316,8 @@ impl Machine<'_> {
             self.wind_down();
         }
     }
+}
+
+fn sound_bits(cell: Cell) -> u64 {
+    if cell.taint.is_none() { u64::MAX } else { cell.sound }
 }

@@ -20,7 +20,7 @@ impl Machine<'_> {
             Op::SizeOf(buffer) => {
                 Cell::of(self.sizes[buffer.index()].map_or(self.input.extents[buffer.index()], |size| size as u64))
             }
-            Op::Any => Cell::of(self.chosen(result).unwrap_or(0)),
+            Op::Any | Op::Unset => Cell::of(self.chosen(result).unwrap_or(0)),
             Op::Token => Cell::of(self.thread().streams.new_token()),
             Op::Freeze if operand(0).definedness == Definedness::Poison => Cell {
                 bits: self.chosen(result).unwrap_or(operand(0).bits),

@@ -185,7 +185,7 @@ pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
 }
 
 fn annotated(witness: &Witness, input: &str, style: Style) -> Option<Vec<String>> {
-    let marks = marks(witness);
+    let marks = Some(marks(witness)).filter(|marks| !marks.is_empty())?;
     let (text, ranges) = excerpt::of(&marks, input)?;
     let mut deeds: IndexMap<_, Vec<_>> = IndexMap::new();
     for (mark, range) in marks.iter().zip(ranges) {

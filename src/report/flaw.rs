@@ -1,4 +1,4 @@
-//! Words the flaws of `overflow` and `lanes`: what arose, what it was used for, and what would help.
+//! Words the flaws of `overflow`, `lanes` and `uninit`: what arose, what it was used for, and what would help.
 
 use crate::ir::{BinaryOp, Cast, Flaw, Op};
 use crate::session::{Cause, Event, FlawCause, LaneAbsence, Purpose, Witness};
@@ -7,10 +7,15 @@ pub fn headline(cause: &Cause) -> String {
     match (cause.flaw, &cause.detail) {
         (Flaw::Wrapped, FlawCause::Arithmetic { bits, .. }) => format!("a {bits}-bit offset wraps"),
         (_, FlawCause::Arithmetic { op, operands, bits }) => undefined(op, operands, *bits).to_owned(),
+        (Flaw::Unwritten, _) => format!("{} is used before it is written", subject(cause)),
         (Flaw::Unnamed, _) => "a mask leaves out its own lane".to_owned(),
         (Flaw::Unmatched, _) => "a mask names a lane that never comes".to_owned(),
         _ => "a value from an absent lane is used".to_owned(),
     }
+}
+
+fn subject(cause: &Cause) -> &str {
+    cause.subject.as_deref().unwrap_or("a variable")
 }
 
 fn undefined(op: &Op, operands: &[i128], bits: u32) -> &'static str {
@@ -30,6 +35,8 @@ fn undefined(op: &Op, operands: &[i128], bits: u32) -> &'static str {
 pub fn cause(witness: &Witness, event: &Event, cause: &Cause) -> Option<String> {
     let what = match &cause.detail {
         FlawCause::Mask(_) => return None,
+        FlawCause::Read { .. } => format!("this reads {}, which nothing has written", subject(cause)),
+        FlawCause::Unset(_) => format!("{} starts with no value", subject(cause)),
         FlawCause::Shuffle { source, absence } => format!("this reads lane {source}, which {}", absent(*absence)),
         FlawCause::Arithmetic { op, operands, bits } => arithmetic(cause.flaw, op, operands, *bits),
     };
@@ -93,6 +100,7 @@ pub fn help(cause: &Cause) -> &'static str {
         (Flaw::Wrapped | Flaw::Undefined, _) => "widen an operand before the operation, and not the result after it",
         (Flaw::Unnamed, _) => "every lane that makes the call must have its own bit in the mask",
         (Flaw::Unmatched, _) => "take the mask from a ballot before the branch, or let every lane make the call",
+        (Flaw::Unwritten, _) => "write it on every path first, or keep what is read from it out of the result",
         (Flaw::Stray, _) => {
             "keep all lanes of the warp until the shuffle, or drop what comes from those that are absent"
         }

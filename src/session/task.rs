@@ -10,7 +10,7 @@ use crate::ir::{BufferId, Interface, ParameterKind, Site, Space};
 use crate::query::QueryError;
 use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors};
 use crate::query::typing::NameScope;
-use crate::question::{Binder, Class, Expr, Question};
+use crate::question::{Binder, Claim, Class, Expr, Question};
 
 pub struct Property {
     pub name: String,
@@ -42,6 +42,9 @@ pub enum Task {
         greatest: bool,
         text: String,
     },
+    Claims(Vec<Claim>),
+    /// The loads.
+    Feeds(Binder),
     Check(Properties),
     WhenSafe(Properties),
     DeleteBarrier(Vec<Site>),
@@ -90,6 +93,8 @@ impl Task {
                 }
                 Self::Never { faults: Question { condition, ..given }, premises, is_proof: true }
             }
+            Query::Claim(claim) => Self::Claims(scope.claims(claim)?),
+            Query::Feeds(selectors) => Self::Feeds(scope.binder(Class::Read, selectors)?),
             Query::Extreme { greatest, objective, search } => {
                 let question = scope.question(search)?;
                 let text = objective.span.text();
@@ -156,7 +161,7 @@ impl Task {
 
     /// Whether its answer passes or fails a run.
     pub fn is_claim(&self) -> bool {
-        matches!(self, Self::Exists(_) | Self::Never { .. } | Self::Check(_))
+        matches!(self, Self::Exists(_) | Self::Never { .. } | Self::Claims(_) | Self::Check(_))
     }
 }
 

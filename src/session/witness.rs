@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use super::notes::{cells, notes};
 use crate::analysis::{Analysis, Criterion, Overlaps, PointsTo, Relevance, parameters_read};
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{Flaw, FloatOp, Location, ParameterKind, Scope, SiteKind, Space, Type, sign_extend};
+use crate::ir::{BufferId, Flaw, FloatOp, Location, ParameterKind, Scope, SiteKind, Space, Type, sign_extend};
 use crate::model::Kernel;
 use crate::question::{Expr, Relation};
 pub use crate::replay::{FlawCause, LaneAbsence, Purpose};
@@ -91,6 +91,8 @@ pub struct Cause {
     pub tid: [u32; 3],
     pub bid: [u32; 3],
     pub detail: FlawCause,
+    /// The memory or the variable that was not written.
+    pub subject: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -265,6 +267,13 @@ impl Event {
                 tid: ids.tid,
                 bid: ids.bid,
                 detail: cause.clone(),
+                subject: match *cause {
+                    FlawCause::Read { buffer, offset, bytes } => {
+                        Some(TouchedMemory::read(kernel, buffer, offset, bytes).to_string())
+                    }
+                    FlawCause::Unset(ref name) => name.as_deref().map(str::to_owned),
+                    FlawCause::Arithmetic { .. } | FlawCause::Shuffle { .. } | FlawCause::Mask(_) => None,
+                },
             })
         };
         let site = kernel.site(event.site);
@@ -296,6 +305,22 @@ impl TouchedMemory {
         let element_bytes = buffer.map_or(1, |buffer| buffer.element_bytes());
         let buffer = buffer.map(|buffer| (buffer.name.clone(), buffer.space));
         Self { buffer, element_bytes, offset, size, writes: direction.writes(), texel, value, extent, misalignment }
+    }
+
+    fn read(kernel: &Kernel, id: BufferId, offset: i64, size: u64) -> Self {
+        let buffer = kernel.interface.buffer(id);
+        let (element_bytes, buffer) = (buffer.element_bytes(), Some((buffer.name.clone(), buffer.space)));
+        Self {
+            buffer,
+            element_bytes,
+            offset,
+            size,
+            writes: false,
+            texel: None,
+            value: None,
+            extent: None,
+            misalignment: None,
+        }
     }
 
     /// `tile[1]`, for the element that holds the byte at `offset`.

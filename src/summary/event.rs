@@ -6,7 +6,7 @@ use super::{EndCondition, GhostSnapshot, Path};
 use crate::ir::{BufferId, Direction, Scope, Site};
 use crate::launch::SymbolicLaunch;
 use crate::question::Classified;
-use crate::term::Term;
+use crate::term::{Serial, Term};
 
 /// A site has several events where it is unrolled, or where its pointer may name several buffers.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ pub struct MemoryAccess {
     /// The threads that make this one access together.
     pub made_by: Scope,
     pub data: Data,
-    /// The first scalar of `data` is not poison.
+    /// No scalar of `data` is poison.
     pub is_defined: Term,
 }
 
@@ -100,6 +100,12 @@ pub enum Data {
     Fill(Term),
     /// Those from this offset on in a buffer that nothing writes.
     Copy(BufferId, Term),
+    /// Those from this offset on in a version of a buffer, which is the one at this event.
+    Snapshot {
+        buffer: BufferId,
+        version: Serial,
+        offset: Term,
+    },
 }
 
 #[derive(Clone)]
@@ -214,6 +220,7 @@ impl MemoryAccess {
             }
             Data::Fill(byte) => Data::Fill(map(byte)),
             Data::Copy(buffer, offset) => Data::Copy(*buffer, map(offset)),
+            &Data::Snapshot { buffer, version, ref offset } => Data::Snapshot { buffer, version, offset: map(offset) },
         };
         let footprint = match &self.footprint {
             Footprint::Bytes(size) => Footprint::Bytes(map(size)),
@@ -240,7 +247,7 @@ impl Data {
     /// A condition under which the `bytes` bytes from `start` on, which it covers, are those of `value`.
     pub fn holds(&self, launch: &SymbolicLaunch, start: &Term, bytes: u64, value: &Term) -> Term {
         match self {
-            Self::Unknown => Term::truth(false),
+            Self::Unknown | Self::Snapshot { .. } => Term::truth(false),
             Self::Scalars(scalars) => Term::any(
                 positions(scalars)
                     .filter(|(_, _, size)| *size == bytes)

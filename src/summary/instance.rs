@@ -4,12 +4,14 @@
 
 use std::cell::RefCell;
 
+use indexmap::IndexSet;
+
 use super::{ProgramPoint, Summary, SummaryEvent};
 use crate::ir::Scope;
 use crate::launch::SymbolicLaunch;
 use crate::model::Kernel;
-use crate::question::{Approximation, Classified};
-use crate::term::{Instance, Roles, Substitution, Term};
+use crate::question::{Approximation, Classified, Expr};
+use crate::term::{Instance, Interval, Quantity, Roles, Substitution, SymbolName, Term};
 
 /// A summary whose events are being given to threads.
 pub struct Instantiation<'a> {
@@ -18,6 +20,8 @@ pub struct Instantiation<'a> {
     pub summary: &'a Summary,
     /// For each thread but the first, what renames the symbols, with the terms that it has renamed.
     renamers: RefCell<Vec<Substitution>>,
+    /// The parts of questions that a free variable stands for.
+    unevaluated: RefCell<IndexSet<Expr>>,
 }
 
 /// An event as one of the threads executes it.
@@ -30,7 +34,13 @@ pub struct EventInstance<'a> {
 
 impl<'a> Instantiation<'a> {
     pub fn new(kernel: &'a Kernel, launch: &'a SymbolicLaunch, summary: &'a Summary) -> Self {
-        Self { kernel, launch, summary, renamers: RefCell::default() }
+        Self { kernel, launch, summary, renamers: RefCell::default(), unevaluated: RefCell::default() }
+    }
+
+    /// For a part of a question that cannot be evaluated. The same part gets the same variable.
+    pub fn variable_for(&self, part: Expr, range: Interval) -> Term {
+        let (index, _) = self.unevaluated.borrow_mut().insert_full(part);
+        Term::variable(SymbolName::Havoc(Quantity::Unevaluated(index as u32)), range)
     }
 
     /// A term of the summary, as this thread has it.

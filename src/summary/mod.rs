@@ -7,7 +7,7 @@
 //! not hold, so a guard is never negated.
 //!
 //! `exec` owns control flow. It drives three parts that own the rest: `values`, `memory` and `sync`. `loops` works out
-//! what holds at the head of a loop, and whatever is found goes to the `sink`.
+//! what holds at the head of a loop, and whatever is found goes to the `sink`. `writers` then relates loads to stores.
 
 mod event;
 mod exec;
@@ -22,7 +22,9 @@ mod shadow;
 mod simplify;
 mod sink;
 mod sync;
+mod unwritten;
 mod values;
+mod writers;
 
 pub use event::*;
 pub use instance::{EventInstance, Instantiation};
@@ -32,19 +34,21 @@ pub use preconditions::preconditions;
 pub use reliance::{Lemma, LemmaSet, Reliance};
 pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss, ways_to_misuse};
 pub use values::{alias_facts, base, extent, null_facts, placed_base};
+pub use writers::{Execution, PartialProof, Traced, Writers, solve_for};
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use self::exec::Executor;
+use self::memory::contents_symbol;
 use self::path::Bypasses;
 use self::sink::{Misplaced, Sink};
 use self::sync::{Departure, SyncDomain};
 use self::values::Valuation;
 use crate::analysis::{Analysis, Criterion, PointsTo};
 use crate::budget::{Stage, timed};
-use crate::ir::{Flaw, Flaws, Location, Op};
+use crate::ir::{BufferId, Flaw, Flaws, Location, Op};
 use crate::launch::SymbolicLaunch;
 use crate::model::Kernel;
 use crate::term::{Serial, Term};
@@ -96,7 +100,7 @@ pub enum Loads {
     /// What follows from [`Lemma::RaceFreedom`].
     /// It looks for the writer of a place only where all threads read that place.
     RaceFree,
-    /// The same, and it looks for the writer of every place.
+    /// The same, and the summary has what [`Writers`] needs to find the writer of any other.
     Traced,
     /// It reads what the launch began with. That may be wrong, so it only serves to find witnesses.
     Initial,
@@ -155,6 +159,12 @@ pub struct Summary {
     pub steps: Vec<ProofStep>,
     /// The operations that `Quantity::Operation` numbers.
     pub operations: Vec<Op>,
+    /// The point of each version of memory whose writers can be traced.
+    versions: FxHashMap<Serial, ProgramPoint>,
+    /// The version that a launch leaves behind.
+    last_version: Option<Serial>,
+    /// Nothing but barriers that all threads of a group reach puts two threads in order.
+    is_in_lock_step: bool,
     /// Each visit to a loop that was not unrolled.
     loops: FxHashMap<Serial, LoopSummary>,
     domains: Vec<SyncDomain>,
@@ -191,6 +201,11 @@ impl Summary {
     pub fn has_loops(&self) -> bool {
         !self.loops.is_empty()
     }
+
+    /// So many bytes of global memory when the launch has ended. Only [`Loads::Traced`] gives a symbol for that.
+    pub fn final_contents(&self, of: &Instantiation, buffer: BufferId, bytes: u64, offset: &Term) -> Option<Term> {
+        Some(contents_symbol(of.launch, &of.kernel.interface, (buffer, self.last_version?), &[], bytes, offset))
+    }
 }
 
 /// What is presumed of a loop's writes before they are seen. Each is checked afterwards.
@@ -204,7 +219,8 @@ enum Optimism {
 
 pub fn summarise(kernel: &Kernel, launch: &SymbolicLaunch, precision: Precision) -> Summary {
     timed(Stage::Summary, || {
-        let instrumented = shadow::instrument(kernel, precision.watched, &launch.overlaps);
+        let reads = unwritten::doubtful_reads(kernel, launch, precision);
+        let instrumented = shadow::instrument(kernel, precision.watched, &launch.overlaps, &reads.sites);
         let kernel = instrumented.as_ref().unwrap_or(kernel);
         let mut summary = execute(kernel, launch, precision, Optimism::KeepsPointers)
             .or_else(|Misplaced| execute(kernel, launch, precision, Optimism::TrustsPointsTo))
@@ -212,7 +228,9 @@ pub fn summarise(kernel: &Kernel, launch: &SymbolicLaunch, precision: Precision)
             .expect("no write is misplaced where pointers may point anywhere");
         simplify::events(&mut summary, kernel, &launch.premises());
         let of_pointers = reliance::of_pointers(&summary.events, &kernel.interface, &launch.overlaps);
-        summary.reliances.extend(of_pointers);
+        summary.reliances.extend(of_pointers.into_iter().chain(reads.proof.reliances));
+        summary.steps.extend(reads.proof.steps);
+        summary.lemmas = summary.lemmas | reads.proof.lemmas;
         summary
     })
 }

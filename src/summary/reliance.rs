@@ -104,6 +104,8 @@ pub enum Reliance {
     LockStep,
     /// A warp makes its collective accesses one after another.
     WarpAccessOrder,
+    /// No thread traps or runs for ever.
+    Termination,
 }
 
 /// What the accesses take for granted about overlap.

@@ -17,8 +17,13 @@ use crate::analysis::{DecisiveUse, Overlaps, Routes, moves};
 use crate::ir::*;
 use crate::model::{Body, Kernel, Loop, Statement, walk, walk_instructions};
 
-/// `None` if nothing is watched.
-pub fn instrument(kernel: &Kernel, watched: Watched, overlaps: &Overlaps) -> Option<Kernel> {
+/// `None` if nothing is watched. Only the `doubtful` reads may find memory unwritten.
+pub fn instrument(
+    kernel: &Kernel,
+    watched: Watched,
+    overlaps: &Overlaps,
+    doubtful: &FxHashSet<Site>,
+) -> Option<Kernel> {
     let flaws = Flaw::ALL.into_iter().filter(|flaw| watched.flaws.contains(*flaw));
     flaws.fold(None, |so_far: Option<Kernel>, flaw| {
         let kernel = so_far.as_ref().unwrap_or(kernel);
@@ -29,7 +34,8 @@ pub fn instrument(kernel: &Kernel, watched: Watched, overlaps: &Overlaps) -> Opt
             kernel,
             flaw,
             is_at_origin: watched.at_origin.contains(flaw),
-            suspects: routes.as_ref().map(|routes| suspects(kernel, flaw, routes)).unwrap_or_default(),
+            suspects: routes.as_ref().map(|routes| suspects(kernel, flaw, routes, doubtful)).unwrap_or_default(),
+            doubtful,
             awaits_lanes: kernel.find_instruction(|it| awaits_lanes(flaw, &it.action)).is_some(),
             routes: routes.as_ref(),
             values: kernel.values.clone(),
@@ -68,6 +74,7 @@ struct Instrumenter<'k> {
     /// `None` for a flaw of masks.
     routes: Option<&'k Routes<'k>>,
     suspects: FxHashSet<Value>,
+    doubtful: &'k FxHashSet<Site>,
     values: Vec<ValueInfo>,
     /// A value that has none is free of the flaw.
     shadows: FxHashMap<Value, Value>,
@@ -90,6 +97,7 @@ fn mask_of(action: &Action) -> Option<Value> {
 fn awaits_lanes(flaw: Flaw, action: &Action) -> bool {
     match flaw {
         Flaw::Stray => matches!(action, Action::Collective(Collective { kind: CollectiveKind::Shuffle(_), .. })),
+        Flaw::Unwritten => false,
         _ => mask_of(action).is_some(),
     }
 }
@@ -104,17 +112,22 @@ fn may_be_undefined(op: &Op) -> bool {
 }
 
 /// The values on a route whose shadows may be false. Loops need to know before their bodies are instrumented.
-fn suspects(kernel: &Kernel, flaw: Flaw, routes: &Routes) -> FxHashSet<Value> {
+fn suspects(kernel: &Kernel, flaw: Flaw, routes: &Routes, doubtful: &FxHashSet<Site>) -> FxHashSet<Value> {
     let moves = moves(kernel);
     let mut suspects: FxHashSet<_> =
         moves.iter().map(|(to, _)| **to).filter(|to| routes.is_narrow_offset(*to)).collect();
     loop {
         let before = suspects.len();
-        walk_instructions(&kernel.body, &mut |Instruction { action, results, .. }| {
+        walk_instructions(&kernel.body, &mut |Instruction { action, results, sites, .. }| {
+            if flaw == Flaw::Unwritten && matches!(action, Action::Load(_)) && doubtful.contains(&sites[SiteRole::Main])
+            {
+                suspects.extend(results.iter().filter(|result| routes.is_on_route(**result)));
+            }
             let Some(&result) = results.first().filter(|result| routes.is_on_route(**result)) else { return };
             let is_suspect = match action {
                 Action::Compute(op, operands) => {
                     flaw == Flaw::Undefined && may_be_undefined(op)
+                        || flaw == Flaw::Unwritten && op.is_unwritten()
                         || routes.is_narrow_offset(result) && !routes.is_leaf(result)
                         || routes.carriers(op, operands, result).iter().any(|it| suspects.contains(it))
                 }
@@ -257,6 +270,9 @@ impl Instrumenter<'_> {
             let action = Action::Each { index: *index, count: *count, body: std::mem::replace(&mut self.code, outer) };
             return self.code.push(Instruction::new(Values::new(), action, instruction.location.clone()));
         }
+        if let Some(routes) = self.routes.filter(|_| self.flaw == Flaw::Unwritten) {
+            self.watch_reads(routes, instruction);
+        }
         self.code.push(instruction.clone());
         let Some(routes) = self.routes else { return };
         for &result in instruction.results.iter().filter(|result| routes.is_on_route(**result)) {
@@ -291,6 +307,61 @@ impl Instrumenter<'_> {
         }
     }
 
+    /// A load's results get shadows. What an atomic or a copy reads goes back into memory, and is watched at once.
+    fn watch_reads(&mut self, routes: &Routes, Instruction { action, results, sites, .. }: &Instruction) {
+        let is_doubtful = |role| self.doubtful.contains(&sites[role]);
+        let is_on_route = |value: &Value| routes.is_on_route(*value);
+        match action {
+            Action::Load(access) if is_doubtful(SiteRole::Main) => {
+                let mut start = 0;
+                for &result in results {
+                    let bytes = self.kernel.type_of(result).bytes();
+                    if is_on_route(&result) {
+                        let [start, bytes] =
+                            [start, bytes].map(|it| self.emit(Op::Constant(it), Values::new(), Type::I64));
+                        let pointer = self.emit(Op::Offset, smallvec![access.pointer, start], Type::Pointer);
+                        let shadow = self.is_written(pointer, bytes, access.mask);
+                        let shadow = self.originate(Some(shadow));
+                        self.shadows.extend(shadow.map(|shadow| (result, shadow)));
+                    }
+                    start += bytes;
+                }
+            }
+            Action::Update(access, update, operands) if is_doubtful(SiteRole::Main) => {
+                if results.iter().any(is_on_route)
+                    || *update != Update::Exchange && routes.leads_through(access.pointer)
+                {
+                    let moved = if results.is_empty() { &operands[..1] } else { results };
+                    let bytes = moved.iter().map(|value| self.kernel.type_of(*value).bytes()).sum();
+                    let bytes = self.emit(Op::Constant(bytes), Values::new(), Type::I64);
+                    let shadow = self.is_written(access.pointer, bytes, access.mask);
+                    self.require(Some(shadow));
+                }
+            }
+            Action::Transfer(transfer)
+                if let Transfer { from: Some(from), to: Some(to), .. } = &**transfer
+                    && is_doubtful(SiteRole::Source)
+                    && routes.leads_through(to.access.pointer) =>
+            {
+                let shadow = self.is_written(from.access.pointer, from.length, from.access.mask);
+                self.require(Some(shadow));
+            }
+            _ => {}
+        }
+    }
+
+    fn is_written(&mut self, pointer: Value, bytes: Value, mask: Option<Value>) -> Value {
+        let shadow = self.new_value(Type::BOOL);
+        let mut instruction = Instruction::new(
+            smallvec![shadow],
+            Action::Watch(Watch::Written { pointer, bytes }),
+            self.location.clone(),
+        );
+        instruction.sites.set(SiteRole::Main, self.kernel.misuse_site(&self.location));
+        self.code.push(instruction);
+        self.unless_masked(shadow, mask)
+    }
+
     fn watch_operands(&mut self, routes: &Routes, instruction: &Instruction) {
         for DecisiveUse { value, mask } in routes.usages(&instruction.action) {
             self.require_unless_masked(self.shadows.get(&value).copied(), mask);
@@ -312,6 +383,9 @@ impl Instrumenter<'_> {
         let is_narrow = routes.is_narrow_offset(result) && !routes.is_leaf(result);
         let flips = operands.iter().any(|operand| routes.constant(*operand) == Some(-1));
         match op {
+            _ if self.flaw == Flaw::Unwritten && op.is_unwritten() => {
+                Some(self.emit(Op::Constant(0), Values::new(), Type::BOOL))
+            }
             _ if carriers.is_empty() => None,
             Op::Cast(Cast::Extend(sign), _) if self.flaw == Flaw::Wrapped && self.suspects.contains(&operands[0]) => {
                 let shadow = self.judge(operands[0], *sign);
@@ -367,7 +441,8 @@ impl Instrumenter<'_> {
             shadows.truncate(shadows.len() - 2);
             shadows.push(Some(self.emit(Op::Select, smallvec![test, sides[0], sides[1]], Type::BOOL)));
         }
-        if let (Flaw::Stray, Op::Binary(how @ (BinaryOp::And | BinaryOp::Or), _)) = (self.flaw, op)
+        if let Op::Binary(how @ (BinaryOp::And | BinaryOp::Or), _) = op
+            && self.flaw.is_garbage()
             && self.kernel.type_of(result) == Type::BOOL
             && shadows.iter().any(Option::is_some)
         {
@@ -434,12 +509,14 @@ impl Instrumenter<'_> {
     }
 
     fn require_unless_masked(&mut self, shadow: Option<Value>, mask: Option<Value>) {
-        let shadow = shadow.map(|shadow| {
-            let Some(mask) = mask else { return shadow };
-            let yes = self.or_true(None);
-            self.emit(Op::Select, smallvec![mask, shadow, yes], Type::BOOL)
-        });
+        let shadow = shadow.map(|shadow| self.unless_masked(shadow, mask));
         self.require(shadow);
+    }
+
+    fn unless_masked(&mut self, shadow: Value, mask: Option<Value>) -> Value {
+        let Some(mask) = mask else { return shadow };
+        let yes = self.or_true(None);
+        self.emit(Op::Select, smallvec![mask, shadow, yes], Type::BOOL)
     }
 
     fn require(&mut self, shadow: Option<Value>) {

@@ -49,6 +49,12 @@ pub enum SymbolName {
     Multiple,
     /// The variable with this number of a fact about memory.
     Bound(u8),
+    /// The variable with this number of a claim.
+    Quantified(u8),
+    /// The id or the counter with this number of a store's execution that is being sought.
+    Sought(u8),
+    /// Any of the places that a store may be sought for.
+    Place,
     /// So many bytes at the offset that is the operand, as the launch finds them.
     InitialContents {
         buffer: BufferId,
@@ -79,6 +85,19 @@ pub enum Quantity {
         version: Serial,
         bytes: u8,
     },
+    /// The same, where no writer is known.
+    Untraced {
+        buffer: BufferId,
+        version: Serial,
+        bytes: u8,
+    },
+    /// 1 only if a range of bytes has been written when a thread gets to the event at this position.
+    Written {
+        buffer: BufferId,
+        position: u32,
+    },
+    /// The first byte of that range which has not, if there is one.
+    FirstUnwritten(u32),
     /// What an atomic counter held before any thread drew from it.
     FirstTicket,
     /// This one of the ids of the thread that drew a ticket, or that won a race of atomics.
@@ -141,6 +160,9 @@ pub enum Role {
     Universal,
     InitialContents,
     Function,
+    /// A claim speaks of each of its values.
+    Quantified,
+    Sought,
 }
 
 impl SymbolName {
@@ -159,6 +181,8 @@ impl SymbolName {
             Self::Havoc(_) => Role::Havoc,
             Self::Carried(_) => Role::Carried,
             Self::PeerLane | Self::Multiple | Self::Bound(_) => Role::Universal,
+            Self::Quantified(_) | Self::Place => Role::Quantified,
+            Self::Sought(_) => Role::Sought,
             Self::InitialContents { .. } => Role::InitialContents,
             Self::Function(_) | Self::OfThread(_) => Role::Function,
         }

@@ -4,18 +4,17 @@
 //! solution. Guards hold of whatever is executed, and each leaf of the condition errs only in the direction that
 //! `question::evaluate` asks for.
 
-use std::cell::{Cell, RefCell};
-
-use indexmap::IndexSet;
+use std::cell::Cell;
 
 use super::Shortcut;
 use super::memory::{same_memory, same_value};
 use crate::ir::{BufferId, Builtin, Flaw, ParameterId, Scope, Space};
+use crate::launch::read_as;
 use crate::question::{
     Approximation, Classified, Environment, EventView, Expr, Field, Question, Relation, Table, evaluate, read_field,
 };
-use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance};
-use crate::term::{Interval, Quantity, Role, Roles, SymbolName, Term, TermKind, TermSet};
+use crate::summary::{self, Data, Detail, EventInstance, Instantiation, LemmaSet, LostProvenance, Writers};
+use crate::term::{Interval, Role, Roles, SymbolName, Term, TermKind, TermSet};
 
 pub struct Encoded {
     pub whole: Term,
@@ -25,16 +24,16 @@ pub struct Encoded {
     pub core: Term,
 }
 
-struct Encoder<'a> {
+pub struct Encoder<'a> {
     of: &'a Instantiation<'a>,
     instances: &'a [EventInstance<'a>],
     granted: LemmaSet,
+    /// Those of a claim, each by its number.
+    variables: &'a [(usize, Term)],
     shortcut: Option<&'a Shortcut>,
     used: Cell<LemmaSet>,
     /// The one way to miss a barrier or to fail a watch that this formula is about, if it is not about all.
     way_to_miss: Option<Term>,
-    /// The parts of the question that a free variable stands for.
-    unevaluated: RefCell<IndexSet<Expr>>,
 }
 
 /// An event in the summary's own symbols, before they are given to its thread.
@@ -46,34 +45,61 @@ struct SymbolicEvent<'a> {
     any_value: &'a dyn Fn() -> Term,
 }
 
-/// Also gives those of the `granted` lemmas that the formulas use.
+/// Also gives those of the granted lemmas that the formulas use.
 pub fn encode<'a>(
     question: &Question,
-    of: &'a Instantiation<'a>,
-    instances: &'a [EventInstance<'a>],
-    granted: LemmaSet,
+    encoder: Encoder<'a>,
     shortcut: Option<&'a Shortcut>,
+    writers: &mut Writers,
 ) -> (Vec<Encoded>, LemmaSet) {
     let asks_for = |field: Field| question.condition.conjuncts().contains(&&Expr::Field(0, field));
-    let ways = match instances {
+    let ways = match encoder.instances {
         [_] if asks_for(Field::Missed) && shortcut.is_some_and(Shortcut::shows_no_barrier_is_missed) => Vec::new(),
         [only] if asks_for(Field::Fails) && shortcut.is_some_and(|it| !it.may_fail(*only)) => Vec::new(),
         [barrier] if asks_for(Field::Missed) => summary::ways_to_miss(*barrier).into_iter().map(Some).collect(),
         [user] if question.is_about_misuse() => summary::ways_to_misuse(*user).into_iter().map(Some).collect(),
         _ => vec![None],
     };
-    let used = Cell::default();
-    let mut encoder =
-        Encoder { of, instances, granted, shortcut, used, way_to_miss: None, unevaluated: RefCell::default() };
-    let formulas = ways.into_iter().map(|way| {
+    let mut encoder = Encoder { shortcut, ..encoder };
+    let formulas = ways.into_iter().flat_map(|way| {
         encoder.way_to_miss = way;
-        encoder.formula(&question.condition)
+        encoder.formulas(&question.condition, writers)
     });
     (formulas.collect(), encoder.used.get())
 }
 
-impl Encoder<'_> {
-    fn formula(&self, condition: &Expr) -> Encoded {
+/// The formula, and what is known of the bases, the functions and the elements in it.
+pub fn with_background(of: &Instantiation, formula: &Term) -> Term {
+    let mut whole = formula.clone();
+    if whole.mentions(Role::Base) {
+        whole = whole.and(&summary::alias_facts(&whole, of.launch, &of.kernel.interface));
+        whole = whole.and(&summary::null_facts(&whole, of.launch, &of.kernel.interface));
+    }
+    of.launch.with_memory_facts(&whole.and(&summary::monotonicity(&whole)))
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(
+        of: &'a Instantiation<'a>,
+        instances: &'a [EventInstance<'a>],
+        granted: LemmaSet,
+        variables: &'a [(usize, Term)],
+    ) -> Self {
+        Self { of, instances, granted, variables, shortcut: None, used: Cell::default(), way_to_miss: None }
+    }
+
+    /// That the threads execute their events, in a launch that is in question.
+    pub fn executed(&self) -> Term {
+        let launch = self.of.launch;
+        let executed = self.instances.iter().flat_map(|it| [it.own(&it.event.guard), it.own(&launch.id_facts())]);
+        Term::all(executed.chain([launch.facts.clone()]))
+    }
+
+    pub fn lemmas_used(&self) -> LemmaSet {
+        self.used.get()
+    }
+
+    fn formulas(&self, condition: &Expr, writers: &mut Writers) -> Vec<Encoded> {
         let launch = self.of.launch;
         // Most tuples fail at once, on their buffers or their barriers.
         let mut conjuncts = condition.conjuncts();
@@ -83,27 +109,20 @@ impl Encoder<'_> {
             asked.chain(self.way_to_miss.clone()).chain(self.shortcut.map(|it| it.condition(self.instances))),
         );
         if asked.is_false() {
-            return Encoded { core: asked.clone(), relevant: asked.clone(), whole: asked };
+            return Vec::new();
         }
-        let executed = self.instances.iter().flat_map(|it| [it.own(&it.event.guard), it.own(&launch.id_facts())]);
-        let mut whole = Term::all([asked.clone()].into_iter().chain(executed).chain([launch.facts.clone()]));
-        if whole.mentions(Role::Base) {
-            whole = whole.and(&summary::alias_facts(&whole, launch, &self.of.kernel.interface));
-            whole = whole.and(&summary::null_facts(&whole, launch, &self.of.kernel.interface));
+        let formula = asked.and(&self.executed());
+        if writers.bears_on(&formula) || condition.contains(&|part| matches!(part, Expr::Sum(..))) {
+            let whole = writers.cases(&formula).into_iter().map(|case| with_background(self.of, &case));
+            return whole.map(|whole| Encoded { core: whole.clone(), relevant: whole.clone(), whole }).collect();
         }
-        let whole = launch.with_memory_facts(&whole.and(&summary::monotonicity(&whole)));
+        let whole = with_background(self.of, &formula);
         let relevant = if launch.is_from_host {
             without_idle_limits(&launch.without_idle_facts(&whole), &asked)
         } else {
             whole.clone()
         };
-        Encoded { core: core(&relevant, &asked), relevant, whole }
-    }
-
-    /// The same part gets the same variable.
-    fn variable_for(&self, part: Expr, range: Interval) -> Term {
-        let (index, _) = self.unevaluated.borrow_mut().insert_full(part);
-        Term::variable(SymbolName::Havoc(Quantity::Unevaluated(index as u32)), range)
+        vec![Encoded { core: core(&relevant, &asked), relevant, whole }]
     }
 }
 
@@ -143,12 +162,30 @@ impl Environment for Encoder<'_> {
         self.of.launch.element(table, index)
     }
 
+    fn bound(&self, number: usize) -> Term {
+        self.variables.iter().find(|(own, _)| *own == number).expect("a claim lists its variables").1.clone()
+    }
+
+    fn final_element(&self, table: Table, index: &Term) -> Term {
+        let offset = index * i128::from(table.bytes);
+        let contents = self.of.summary.final_contents(self.of, table.buffer, table.bytes, &offset);
+        let untraced = || {
+            let any = self.of.variable_for(Expr::Final(table, Box::new(0.into())), Interval::signed(64));
+            Term::apply(any.symbol().expect("it is a variable"), &[offset.clone()])
+        };
+        read_as(table, &contents.unwrap_or_else(untraced))
+    }
+
+    fn unevaluated(&self, part: &Expr) -> Term {
+        self.of.variable_for(part.clone(), Interval::ALL)
+    }
+
     fn field(&self, binder: usize, field: Field, approximation: Approximation) -> Term {
         let instance = self.instances[binder];
         let access = instance.event.access();
         let lost = access.map_or(LostProvenance::None, |access| access.lost);
         // Giving it to the event's thread makes it that binder's own.
-        let any_value = || self.variable_for(Expr::Field(0, field), Interval::signed(64));
+        let any_value = || self.of.variable_for(Expr::Field(0, field), Interval::signed(64));
         let term = match field {
             Field::Missed if approximation == Approximation::Under => return Term::truth(false),
             Field::Missed => {
@@ -203,7 +240,7 @@ impl Environment for Encoder<'_> {
         if may == must {
             return may;
         }
-        must.or(&may.and(&self.variable_for(condition.clone(), Interval::unsigned(1)).is_zero()))
+        must.or(&may.and(&self.of.variable_for(condition.clone(), Interval::unsigned(1)).is_zero()))
     }
 }
 

@@ -18,6 +18,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::encode::{Encoded, encode};
+pub use self::encode::{Encoder, with_background};
 use self::hull::Hull;
 pub use self::shortcut::Shortcut;
 use crate::budget::{Budget, Pool};
@@ -26,7 +27,9 @@ use crate::model::Kernel;
 use crate::question::{Binder, Class, Classified, Expr, Question, Relation};
 use crate::replay::ExactFindings;
 use crate::solve::{self, Effort};
-use crate::summary::{BarrierId, EventInstance, Instantiation, LemmaSet, Summary, SummaryEvent};
+use crate::summary::{
+    BarrierId, EventInstance, Instantiation, LemmaSet, PartialProof, Summary, SummaryEvent, Traced, Writers,
+};
 use crate::term::{Term, TermMap};
 
 /// How many tuples are solved side by side. It is fixed, so that results do not depend on the number of threads.
@@ -57,6 +60,9 @@ pub struct Obligations {
     question: Question,
     granted: LemmaSet,
     used: LemmaSet,
+    traced: Traced,
+    /// Those of a claim that the question is part of.
+    variables: Vec<(usize, Term)>,
     shortcut: Option<Shortcut>,
     /// Only accesses to one memory can be a witness.
     needs_overlap: bool,
@@ -113,6 +119,8 @@ impl Obligations {
             question: question.clone(),
             granted,
             used: LemmaSet::NONE,
+            traced: Traced::default(),
+            variables: Vec::new(),
             shortcut: None,
             needs_overlap: question.condition.conjuncts().iter().any(is_same_memory),
             likenesses,
@@ -127,6 +135,10 @@ impl Obligations {
 
     pub fn with(self, shortcut: Option<Shortcut>) -> Self {
         Self { used: shortcut.as_ref().map_or(LemmaSet::NONE, Shortcut::lemmas), shortcut, ..self }
+    }
+
+    pub fn over(self, variables: &[(usize, Term)]) -> Self {
+        Self { variables: variables.to_vec(), ..self }
     }
 
     pub fn findings(&self) -> Option<&ExactFindings> {
@@ -154,8 +166,9 @@ impl Obligations {
         &self.closed
     }
 
-    pub fn lemmas_used(&self) -> LemmaSet {
-        self.used
+    /// What the formulas rest on.
+    pub fn groundwork(&self) -> PartialProof {
+        PartialProof { lemmas: self.used | self.traced.proof.lemmas, ..self.traced.proof.clone() }
     }
 
     fn solve_batch(&mut self, threads: &Instantiation, pool: &Pool) {
@@ -196,7 +209,13 @@ impl Obligations {
             EventInstance { event, thread: threads[binder], of }
         };
         let instances = binders.clone().map(instance).collect_vec();
-        let (mut formulas, used) = encode(&self.question, of, &instances, self.granted, self.shortcut.as_ref());
+        let mut writers = Writers::new(of, self.granted, &mut self.traced);
+        let (mut formulas, used) = encode(
+            &self.question,
+            Encoder::new(of, &instances, self.granted, &self.variables),
+            self.shortcut.as_ref(),
+            &mut writers,
+        );
         self.used = self.used | used;
         formulas.retain(|formula| !formula.whole.is_false());
         let largest = binders.filter(|it| groups[*it].len() > 1).max_by_key(|it| (groups[*it].len(), threads[*it]));

@@ -27,10 +27,14 @@ pub struct Judge<'a> {
 }
 
 /// Some events of a run, one for each binder.
-struct BoundEvents<'a> {
-    kernel: &'a Kernel,
-    input: &'a RunInput,
-    events: &'a [&'a TraceEvent],
+pub struct BoundEvents<'a> {
+    pub kernel: &'a Kernel,
+    pub input: &'a RunInput,
+    pub events: &'a [&'a TraceEvent],
+    /// Those of a claim, each by its number.
+    pub variables: &'a [(usize, i128)],
+    /// The bits of a table at an offset when the run has ended, where it has.
+    pub ending: &'a dyn Fn(Table, i64) -> Option<u64>,
 }
 
 struct ConcreteEvent<'a> {
@@ -41,7 +45,7 @@ struct ConcreteEvent<'a> {
 impl Counterexample {
     /// `None` if it rests on something that the run did not know.
     pub fn value(&self, kernel: &Kernel, expr: &Expr) -> Option<i128> {
-        BoundEvents { kernel, input: &self.input, events: &self.events.iter().collect_vec() }.value(expr)
+        BoundEvents::new(kernel, &self.input, &self.events.iter().collect_vec()).value(expr)
     }
 }
 
@@ -92,7 +96,7 @@ impl<'a> Judge<'a> {
         let Self { kernel, question, input, .. } = *self;
         let holds = |events: &Vec<&TraceEvent>| {
             spend(1);
-            BoundEvents { kernel, input, events }.value(&question.condition) == Some(1)
+            BoundEvents::new(kernel, input, events).value(&question.condition) == Some(1)
         };
         let mut events = tuples.take(MOST_TUPLES).find(holds)?.into_iter().cloned().collect_vec();
         for (binder, event) in events.iter_mut().enumerate() {
@@ -107,8 +111,12 @@ fn accesses<'e>(a: &'e TraceEvent, b: &'e TraceEvent) -> Option<(&'e TraceAccess
     a.access.as_ref().zip(b.access.as_ref())
 }
 
-impl BoundEvents<'_> {
-    fn value(&self, expr: &Expr) -> Option<i128> {
+impl<'a> BoundEvents<'a> {
+    fn new(kernel: &'a Kernel, input: &'a RunInput, events: &'a [&'a TraceEvent]) -> Self {
+        Self { kernel, input, events, variables: &[], ending: &|_, _| None }
+    }
+
+    pub fn value(&self, expr: &Expr) -> Option<i128> {
         evaluate(expr, Approximation::Over, self).0
     }
 
@@ -154,11 +162,22 @@ impl Environment for BoundEvents<'_> {
         i128::from(self.input.geometry.builtin(builtin, &ThreadIds::default())).into()
     }
 
-    fn element(&self, table: Table, Known(index): &Known) -> Known {
-        let offset = index.and_then(|index| index.checked_mul(table.bytes.into())?.try_into().ok());
-        let bits =
-            offset.map(|offset| self.input.initial_bits(&self.kernel.interface, table.buffer, offset, table.bytes));
-        Known(bits.map(|bits| table.wrapped(bits.into())))
+    fn element(&self, table: Table, index: &Known) -> Known {
+        read_element(table, index, |offset| {
+            Some(self.input.initial_bits(&self.kernel.interface, table.buffer, offset, table.bytes))
+        })
+    }
+
+    fn final_element(&self, table: Table, index: &Known) -> Known {
+        read_element(table, index, |offset| (self.ending)(table, offset))
+    }
+
+    fn bound(&self, number: usize) -> Known {
+        Known(self.variables.iter().find(|(own, _)| *own == number).map(|(_, value)| *value))
+    }
+
+    fn unevaluated(&self, _: &Expr) -> Known {
+        Known(None)
     }
 
     fn field(&self, binder: usize, field: Field, _: Approximation) -> Known {
@@ -177,6 +196,11 @@ impl Environment for BoundEvents<'_> {
             Relation::SameValue => return same_value(a, b),
         })
     }
+}
+
+fn read_element(table: Table, Known(index): &Known, bits_at: impl Fn(i64) -> Option<u64>) -> Known {
+    let offset = index.and_then(|index| index.checked_mul(table.bytes.into())?.try_into().ok());
+    Known(offset.and_then(bits_at).map(|bits| table.wrapped(bits.into())))
 }
 
 fn known(value: impl Into<i128>) -> Known {

@@ -10,13 +10,13 @@ mod sample;
 mod search;
 mod shrink;
 
-pub use input::fixed_input;
-#[cfg(test)]
-pub use input::run_input;
+pub use input::{fixed_input, run_input, vary_free_arguments};
+pub use judge::BoundEvents;
 #[cfg(test)]
 pub use judge::Judge;
-pub use sample::{at_sample_launches, trace};
-pub use search::{Replayed, WitnessSearch};
+pub use promises::breach;
+pub use sample::{at_sample_launches, sample_inputs, trace};
+pub use search::{Replayed, WitnessSearch, small_solutions};
 
 use crate::replay::{RunInput, TraceEvent};
 

@@ -74,6 +74,10 @@ impl SampleLaunch {
     }
 }
 
+pub fn sample_inputs(engine: &Engine) -> impl Iterator<Item = RunInput> {
+    SAMPLES.iter().filter_map(|sample| sample.input(engine))
+}
+
 fn run_blocks(
     program: &Program,
     input: &RunInput,
@@ -100,7 +104,7 @@ pub fn at_sample_launches(
     let program = Program::new(kernel);
     let suspected = candidate.iter().flat_map(|candidate| &candidate.events).map(|event| event.ids.bid);
     let bids = suspected.chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
-    let inputs = SAMPLES.iter().filter_map(|sample| sample.input(engine)).chain(candidate.map(|it| it.input.clone()));
+    let inputs = sample_inputs(engine).chain(candidate.map(|it| it.input.clone()));
     // Flags and counters mostly start at 0, whatever the data.
     let summary = engine.summary(Precision::USUAL);
     let atomics = summary.events.iter().filter_map(SummaryEvent::access).filter(|access| access.atomic.is_some());

@@ -87,7 +87,7 @@ impl SizeBound {
         Term::all(formula.symbols(Roles::ALL).into_iter().filter_map(|symbol| {
             let name = symbol.name()?;
             let room = match name.role() {
-                Role::Parameter | Role::InitialContents | Role::Extent => self.values?,
+                Role::Parameter | Role::InitialContents | Role::Extent | Role::Quantified => self.values?,
                 Role::BlockSize => self.block,
                 Role::GridSize | Role::BlockId => self.grid,
                 Role::Counter => self.iterations,
@@ -98,6 +98,15 @@ impl SizeBound {
             Some(symbol.lies_in(Interval::new(least, least + room), &Anywhere))
         }))
     }
+}
+
+/// Solutions with few threads, each with the formula that it solves. Where one is known, arguments may be large.
+pub fn small_solutions(formula: &Term, has_solution: bool) -> impl Iterator<Item = (Term, Assignment)> {
+    const FEW_THREADS: SizeBound = SizeBound { values: None, block: ANY, grid: 15, iterations: 1 << 12 };
+    SMALL.iter().chain(has_solution.then_some(&FEW_THREADS)).filter_map(|bound| {
+        let bounded = formula.and(&bound.on(formula));
+        solve::satisfy(&bounded, Effort::ShortSmt).solution().map(|solution| (bounded, solution))
+    })
 }
 
 impl<'a> WitnessSearch<'a> {

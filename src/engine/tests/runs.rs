@@ -44,7 +44,7 @@ pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &m
         input.overlapping.iter().for_each(|buffer| input.bases[buffer.index()] = 4096 + 16 * rng.u64(..3));
     }
     walk_instructions(&kernel.body, &mut |instruction| {
-        if let Action::Compute(Op::Any | Op::Freeze, _) = instruction.action {
+        if let Action::Compute(Op::Any | Op::Unset | Op::Freeze, _) = instruction.action {
             input.choices.extend(threads.iter().take(16).map(|ids| (*ids, instruction.results[0], rng.u64(..6))));
         }
     });

@@ -104,6 +104,11 @@ impl Builder {
         Variable::new(self.graph.variables.len() - 1)
     }
 
+    /// Says which part of a stack slot the variable is.
+    pub fn note_origin(&mut self, variable: Variable, origin: Option<&str>) {
+        self.graph.variables[variable.index()].origin = origin.map(Arc::from);
+    }
+
     pub fn get(&mut self, variable: Variable) -> Value {
         let value = self.value(self.graph.variables[variable.index()].ty);
         self.push(Step::Get(value, variable));

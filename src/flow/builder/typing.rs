@@ -59,7 +59,7 @@ pub fn is_well_typed(action: &Action, results: &[Type], type_of: &dyn Fn(Value) 
 fn computes(op: &Op, operands: &[Type], result: Type) -> bool {
     use Type::{Int, Pointer};
     match (op, operands, result) {
-        (Op::Constant(_) | Op::Unknown(_) | Op::Any | Op::Token, [], _) | (Op::Opaque(_), ..) => true,
+        (Op::Constant(_) | Op::Unknown(_) | Op::Any | Op::Unset | Op::Token, [], _) | (Op::Opaque(_), ..) => true,
         (Op::Parameter(_), [], Int(_)) | (Op::Builtin(_), [], Type::I32) => true,
         (Op::Buffer(_), [], Pointer) | (Op::SizeOf(_), [], Type::I64) => true,
         (Op::Binary(..), &[a, b], Int(_)) | (Op::Select, &[Type::BOOL, a, b], _) => a == result && b == result,

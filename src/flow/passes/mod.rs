@@ -34,7 +34,7 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
         graph.give_up("a value that is used where it is not defined");
     }
     blocks::merge_blocks(&mut graph);
-    ssa::replace_variables(&mut graph, &Op::Unknown("a register that was never set".into()));
+    ssa::replace_variables(&mut graph, &Op::never_set());
     simplify(&mut graph);
     // Promoting a slot that holds the address of another frees that one.
     for _ in 0..MAX_ROUNDS {
@@ -49,7 +49,7 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
         let plan = plan.or_else(|| sroa::mirror(&mut graph).then(|| sroa::plan(&mut graph))?);
         let Some(plan) = plan else { break };
         graph = sroa::promote(graph, &plan);
-        ssa::replace_variables(&mut graph, &Op::Any);
+        ssa::replace_variables(&mut graph, &Op::Unset);
         simplify(&mut graph);
     }
     if loops::cut_irreducible_edges(&mut graph) {

@@ -60,7 +60,7 @@ fn raw_contents(buffer: BufferId, bytes: u64, offset: &Term) -> Term {
 }
 
 /// A term that is congruent to an element, as that element.
-fn read_as(table: Table, term: &Term) -> Term {
+pub fn read_as(table: Table, term: &Term) -> Term {
     if table.sign == Sign::Signed { term.wrap(table.bits()) } else { term.modulo(&(1 << table.bits()).into()) }
 }
 

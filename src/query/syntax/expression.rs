@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use itertools::Itertools;
 use pest::iterators::Pairs;
 
-use super::{Expression, ExpressionKind, ParseNode, QueryError, Reader, Rule, part};
+use super::{Expression, ExpressionKind, Name, ParseNode, QueryError, Reader, Rule, Search, part};
 use crate::text::parse::{child, children};
 
 /// Loosest first. As in Rust, and unlike in C, `n & 1 == 0` compares `n & 1`.
@@ -71,19 +71,32 @@ impl Reader<'_> {
                 Ok([inner]) => return Ok(Expression { span, ..inner }),
                 Err(parts) => ExpressionKind::Tuple(parts),
             },
-            Rule::universal => return self.universal(&node),
+            Rule::universal => return self.over_ranges(&node, ExpressionKind::All),
+            Rule::total => return self.over_ranges(&node, ExpressionKind::Sum),
+            Rule::existential => {
+                let binders = vec![self.binder(&node, self.name(&part(&node, Rule::name)))?];
+                let search = Box::new(Search { binders, condition: self.expressions(&node)?.pop() });
+                ExpressionKind::Exists { is_unique: child(&node, Rule::ONE).is_some(), search }
+            }
+            Rule::at_end if let ExpressionKind::Subscript(buffer, index) = self.reference(&node)? => {
+                ExpressionKind::Final(buffer, index)
+            }
             _ => self.reference(&node)?,
         };
         Ok(Expression { kind, span })
     }
 
-    /// One `all` inside another, for each variable.
-    fn universal(&self, node: &ParseNode) -> Result<Expression, QueryError> {
+    /// One `all` or `sum` inside another, for each variable.
+    fn over_ranges(
+        &self,
+        node: &ParseNode,
+        bind: fn(Name, Box<[Expression; 3]>) -> ExpressionKind,
+    ) -> Result<Expression, QueryError> {
         let mut whole = self.expression(part(node, Rule::expression))?;
         for range in children(node, Rule::range).collect_vec().into_iter().rev() {
             let (low, high) = self.expressions(&range)?.into_iter().collect_tuple().expect("a range has two ends");
             for name in children(&range, Rule::name).collect_vec().into_iter().rev() {
-                let kind = ExpressionKind::All(self.name(&name), Box::new([low.clone(), high.clone(), whole]));
+                let kind = bind(self.name(&name), Box::new([low.clone(), high.clone(), whole]));
                 whole = Expression { kind, span: self.span_of(node) };
             }
         }

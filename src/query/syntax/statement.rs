@@ -104,6 +104,7 @@ impl Reader<'_> {
             Rule::find => ("find", Query::Find(self.search(node)?, 1)),
             Rule::never => ("never", Query::Never(self.search(node)?)),
             Rule::exists => ("exists", Query::Exists(self.search(node)?)),
+            Rule::prove if child(node, Rule::search).is_none() => ("prove", Query::Claim(value(node)?)),
             Rule::prove => ("prove", Query::Prove(self.search(node)?, value(node)?)),
             Rule::extreme => {
                 let greatest = child(node, Rule::MAX).is_some();
@@ -114,6 +115,10 @@ impl Reader<'_> {
             Rule::when_safe => ("safe", Query::WhenSafe),
             Rule::delete => ("delete", Query::DeleteBarrier(self.position(&part(node, Rule::place))?)),
             Rule::how_large => ("size", Query::HowLarge(buffer())),
+            Rule::feeds => {
+                let place = Some(self.position(&part(node, Rule::place))?);
+                ("feeds", Query::Feeds(Selectors { within: self.within(node), place }))
+            }
             Rule::banks => ("banks", Query::Banks(self.selectors(node)?)),
             Rule::trace => ("trace", Query::Trace { thread: value(node)?, block: block()? }),
             Rule::draw => {
@@ -134,8 +139,6 @@ impl Reader<'_> {
         let node = part(parent, Rule::search);
         let mut binders: Vec<BinderDeclaration> = Vec::new();
         for group in children(&node, Rule::binder) {
-            let word = part(&group, Rule::class).as_str();
-            let class = CLASSES.iter().find(|(name, _)| *name == word).expect("the grammar lists the same classes").1;
             for name in self.names(&group) {
                 if binders.iter().any(|earlier| earlier.name.text == name.text) {
                     return Err(QueryError::new(&name.span, format!("`{}` is bound twice", name.text)));
@@ -143,10 +146,16 @@ impl Reader<'_> {
                 if binders.len() == MOST_BINDERS {
                     return Err(QueryError::new(&name.span, format!("a query binds at most {MOST_BINDERS} events")));
                 }
-                binders.push(BinderDeclaration { name, class, selectors: self.selectors(&group)? });
+                binders.push(self.binder(&group, name)?);
             }
         }
         Ok(Search { binders, condition: self.expressions(&node)?.pop() })
+    }
+
+    pub(super) fn binder(&self, parent: &ParseNode, name: Name) -> Result<BinderDeclaration, QueryError> {
+        let word = part(parent, Rule::class).as_str();
+        let class = CLASSES.iter().find(|(name, _)| *name == word).expect("the grammar lists the same classes").1;
+        Ok(BinderDeclaration { name, class, selectors: self.selectors(parent)? })
     }
 
     fn selectors(&self, parent: &ParseNode) -> Result<Selectors, QueryError> {

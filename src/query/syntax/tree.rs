@@ -114,6 +114,9 @@ pub enum Query {
     Never(Search),
     Exists(Search),
     Prove(Search, Expression),
+    /// A `prove` with no binder.
+    Claim(Expression),
+    Feeds(Selectors),
     Extreme {
         greatest: bool,
         objective: Expression,
@@ -216,6 +219,15 @@ pub enum ExpressionKind {
     If(Box<[Expression; 3]>),
     /// A variable, and then `low, high, condition`.
     All(Name, Box<[Expression; 3]>),
+    /// A variable, and then `low, high, term`.
+    Sum(Name, Box<[Expression; 3]>),
+    /// `some` or `one`, with a single binder.
+    Exists {
+        is_unique: bool,
+        search: Box<Search>,
+    },
+    /// A buffer and an index.
+    Final(Box<Expression>, Box<Expression>),
 }
 
 impl Expression {

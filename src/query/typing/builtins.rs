@@ -78,6 +78,7 @@ pub const FIELDS: &[BuiltinEntry<Reading>] = &[
     row("undefined", flawed(Flaw::Undefined), "it uses a signed overflow, a division by 0 or an oversized shift"),
     row("wrapped", flawed(Flaw::Wrapped), "its address has a narrow offset that wrapped before it was widened"),
     row("stray", flawed(Flaw::Stray), "it uses a value shuffled from a lane that took no part"),
+    row("unwritten", flawed(Flaw::Unwritten), "it uses a value from shared or private memory that nothing wrote"),
     row("unnamed", flawed(Flaw::Unnamed), "its mask leaves out its own lane"),
     row("unmatched", flawed(Flaw::Unmatched), "its mask names a live lane that never comes"),
 ];

@@ -3,6 +3,7 @@
 //! What comes out is an [`Expr`]. Start at [`NameScope`].
 
 mod builtins;
+mod claims;
 mod names;
 mod operators;
 mod tables;
@@ -48,6 +49,10 @@ pub struct NameScope<'a> {
     variables: usize,
     /// It is an assumption: `all` may occur, and as in C an integer may stand for "it is not 0".
     is_lenient: bool,
+    /// It is a `prove` with no binder: `all`, `some`, `one` and `final` may occur.
+    is_claim: bool,
+    /// The names of the variables of claims and sums so far, in the order of their numbers.
+    numbered: Rc<RefCell<Vec<String>>>,
     nodes: Rc<Cell<usize>>,
     names_used: Rc<RefCell<BTreeSet<String>>>,
 }
@@ -56,8 +61,19 @@ type Typed<T> = Result<T, QueryError>;
 
 impl<'a> NameScope<'a> {
     pub fn new(library: &'a Library, subject: Option<KernelContext<'a>>) -> Self {
-        let (binders, locals, nodes, names_used) = Default::default();
-        Self { library, subject, binders, locals, variables: 0, is_lenient: false, nodes, names_used }
+        let (binders, locals, nodes, names_used, numbered) = Default::default();
+        Self {
+            library,
+            subject,
+            binders,
+            locals,
+            variables: 0,
+            is_lenient: false,
+            is_claim: false,
+            numbered,
+            nodes,
+            names_used,
+        }
     }
 
     /// With the definitions that were in force somewhere else.
@@ -88,7 +104,15 @@ impl<'a> NameScope<'a> {
     pub fn binder(&self, class: Class, selectors: &Selectors) -> Typed<Binder> {
         let binder = Binder::of(class);
         selectors.within.iter().for_each(|name| self.note_use(name));
-        self.subject.map_or(Ok(binder.clone()), |subject| names::narrow(binder, selectors, subject.model))
+        let Some(subject) = self.subject else { return Ok(binder) };
+        // A definition's parameter may stand for the buffer.
+        let passed =
+            selectors.within.as_ref().and_then(|name| self.locals.iter().find(|(local, _)| *local == name.text));
+        let Some((_, Value::Buffer(Expr::Integer(buffer)))) = passed else {
+            return names::narrow(binder, selectors, subject.model);
+        };
+        let binder = Binder { buffers: Some(vec![BufferId::new(*buffer as usize)]), ..binder };
+        names::narrow(binder, &Selectors { within: None, ..selectors.clone() }, subject.model)
     }
 
     /// Checks what can be checked of a definition before it has arguments.
@@ -178,7 +202,11 @@ impl<'a> NameScope<'a> {
             ExpressionKind::Prefix(operator, operand) => self.prefix(*operator, operand),
             ExpressionKind::Infix(operator, left, right) => self.infix(operator, left, right),
             ExpressionKind::If(parts) => self.choice(parts),
+            ExpressionKind::All(variable, parts) if self.is_claim => self.for_all(variable, parts),
             ExpressionKind::All(variable, parts) => self.universal(variable, parts, span),
+            ExpressionKind::Sum(variable, parts) => self.total(variable, parts, span),
+            ExpressionKind::Exists { is_unique, search } => self.existential(search, *is_unique, span),
+            ExpressionKind::Final(buffer, index) => self.at_end(buffer, index, span),
         }
     }
 
@@ -216,7 +244,7 @@ impl<'a> NameScope<'a> {
             Ok(id) => Ok(match interface.parameter(id).kind {
                 ParameterKind::Buffer(buffer) => as_buffer(buffer),
                 ParameterKind::Integer(_) => Value::Integer(Expr::Parameter(id)),
-                ParameterKind::Float(_) => Value::FloatParameter,
+                ParameterKind::Float(bits) => Value::Bits(Expr::Parameter(id), bits),
             }),
             Err(error) => buffer(interface, name).map(as_buffer).map_err(|_| self.with_near_miss(error, name)),
         }

@@ -38,10 +38,13 @@ impl NameScope<'_> {
     pub(super) fn choice(&self, [condition, then, otherwise]: &[Expression; 3]) -> Typed<Value> {
         let test = self.truth(condition)?;
         self.spend(Expr::nodes(&test), &condition.span)?;
-        Ok(match self.value(then)? {
-            Value::Any => self.value(otherwise).map(|_| Value::Any)?,
-            Value::Truth(then) => Value::Truth(Expr::choose_truth(test, then, self.truth(otherwise)?)),
-            value => Value::Integer(Expr::choose(test, value.integer(&then.span)?, self.integer(otherwise)?)),
+        Ok(match (self.value(then)?, self.value(otherwise)?) {
+            (Value::Any, _) | (Value::Float(_), Value::Any) => Value::Any,
+            (Value::Truth(then), _) => Value::Truth(Expr::choose_truth(test, then, self.truth(otherwise)?)),
+            (a, b) if let Some(width) = a.float_width().or(b.float_width()) => {
+                Value::Bits(Expr::choose(test, a.bits(width, &then.span)?, b.bits(width, &otherwise.span)?), width)
+            }
+            (a, b) => Value::Integer(Expr::choose(test, a.integer(&then.span)?, b.integer(&otherwise.span)?)),
         })
     }
 
@@ -102,6 +105,9 @@ impl NameScope<'_> {
                 return Err(QueryError::new(&right.span, "these tuples differ in length").with_help("give x, y and z"));
             }
             (Value::Any, _) | (_, Value::Any) => Expr::Truth(true),
+            (a, b) if let Some(width) = a.float_width().or(b.float_width()).filter(|_| !self.is_lenient) => {
+                Expr::equal(a.bits(width, &left.span)?, b.bits(width, &right.span)?)
+            }
             (a, b) => {
                 return Err(QueryError::new(&left.span, format!("{} cannot be compared with {}", a.kind(), b.kind())));
             }

@@ -42,13 +42,12 @@ impl NameScope<'_> {
     }
 
     pub(super) fn element(&self, table: Table, index: Expr, span: &Span) -> Typed<Value> {
-        if table.holds_floats {
+        if table.holds_floats && (self.is_lenient || !self.is_claim && self.binders.is_empty()) {
             let name = self.subject.map_or("", |it| &it.model.interface.buffer(table.buffer).name);
-            let error =
-                QueryError::new(span, format!("`{name}` holds floats, and a fact or a query speaks only of integers"));
+            let error = QueryError::new(span, format!("`{name}` holds floats, and a fact speaks only of integers"));
             return Err(error.with_help(format!("only `zeroed({name})` and `contents` can be stated of floats")));
         }
-        Ok(Value::Integer(table.at(index)))
+        Ok(Value::element(table, table.at(index)))
     }
 
     pub(super) fn universal(&self, variable: &Name, [low, high, body]: &[Expression; 3], span: &Span) -> Typed<Value> {
@@ -65,7 +64,7 @@ impl NameScope<'_> {
         if self.is_lenient || self.subject.is_none() {
             return Ok(());
         }
-        Err(QueryError::new(span, "a fact about a whole table can only be assumed")
-            .with_help("state it with `assume` first"))
+        Err(QueryError::new(span, "a fact about a whole table cannot be part of a query about events")
+            .with_help("state it with `assume` first, or claim it with a `prove` that binds no event"))
     }
 }

@@ -47,7 +47,7 @@ impl Machine<'_> {
             }),
             Op::Binary(..) | Op::Compare(_) | Op::Unary(_) => addresses == 0,
             // A device may round a float as it likes.
-            Op::Float(_) | Op::Opaque(_) | Op::Unknown(_) | Op::Any | Op::Token => false,
+            Op::Float(_) | Op::Opaque(_) | Op::Unknown(_) | Op::Any | Op::Unset | Op::Token => false,
             Op::SizeOf(_) | Op::InBlock | Op::Probe(_) => false,
         }
     }

@@ -3,6 +3,7 @@
 mod advice;
 mod banks;
 mod check;
+mod claims;
 mod decide;
 mod search;
 mod show;
@@ -100,6 +101,8 @@ impl<'a> QueryRunner<'a> {
             Task::Extreme { question, objective, greatest, text } => {
                 self.extreme(&question, objective, greatest, &text)
             }
+            Task::Claims(claims) => self.claims(&claims),
+            Task::Feeds(loads) => self.feeds(&loads),
             Task::WhenSafe(properties) => self.when_safe(properties.wanted),
             Task::DeleteBarrier(sites) => self.delete_barrier(&sites),
             Task::HowLarge(buffer) => self.how_large(buffer),

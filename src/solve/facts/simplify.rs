@@ -50,6 +50,10 @@ impl GuardContext {
     pub fn range(&self, term: &Term) -> Interval {
         self.facts.range(term)
     }
+
+    pub fn facts(&self) -> &FactBase {
+        &self.facts
+    }
 }
 
 impl FactBase {

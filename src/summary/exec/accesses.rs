@@ -9,7 +9,7 @@ use crate::ir::{
 use crate::summary::memory::StoredBytes;
 use crate::summary::path::PathSegment;
 use crate::summary::values::{ResolvedAccess, Word};
-use crate::summary::{Actor, Data, Detail, LostProvenance, MemoryAccess, Reliance};
+use crate::summary::{Actor, Data, Detail, Loads, LostProvenance, MemoryAccess, Precision, Reliance};
 use crate::term::Term;
 
 /// What an event says of an access, beside where it falls.
@@ -57,12 +57,16 @@ impl Executor<'_, '_> {
         let results = &instruction.results[..];
         let resolved = self.resolve(access, if results.is_empty() { &operands[..1] } else { results });
         let guard = (!self.sink.discards()).then(|| self.state.path.guard().clone());
+        let older = self.values.versions.unplaced();
         self.state.memory.update(self.values, instruction, &resolved, guard);
+        // The versions that it has made come after its own write.
+        let newer = self.values.versions.withdraw(older);
         let manner = AccessManner {
             may_only_read: update == Update::CompareExchange,
             ..self.moving(Direction::ReadWrite, results)
         };
         self.record_access(instruction, access, &resolved, manner);
+        self.values.versions.restore(newer);
         self.synchronise(instruction);
     }
 
@@ -86,7 +90,11 @@ impl Executor<'_, '_> {
         let data = match &bytes {
             Some(StoredBytes::Fill(byte)) => Data::Fill(byte.canonical(self.values.bounds())),
             Some(StoredBytes::Copy(buffer, offset)) => Data::Copy(*buffer, offset.clone()),
-            _ => Data::Unknown,
+            _ => from
+                .as_ref()
+                .zip(to.as_ref())
+                .and_then(|((_, from), (_, to))| self.snapshot(from, to))
+                .unwrap_or(Data::Unknown),
         };
         let issued = self.synchronise(instruction);
         let is_immediate = transfer.completion == Completion::Now;
@@ -125,8 +133,16 @@ impl Executor<'_, '_> {
         let [place] = &from.places[..] else { return None };
         let buffer = place.buffer.filter(|buffer| !self.values.analysis().is_written(*buffer))?;
         let is_global = matches!(self.values.interface().buffer(buffer).space, Space::Global | Space::Constant);
-        let is_whole = from.footprint.size() == to.footprint.size() && from.active.test == to.active.test;
-        (is_global && is_whole).then(|| StoredBytes::Copy(buffer, place.offset.clone()))
+        (is_global && supplies_all(from, to)).then(|| StoredBytes::Copy(buffer, place.offset.clone()))
+    }
+
+    /// What a copy from any other buffer stores, where writers are traced.
+    fn snapshot(&mut self, from: &ResolvedAccess, to: &ResolvedAccess) -> Option<Data> {
+        let [place] = &from.places[..] else { return None };
+        let is_traced =
+            self.values.precision().loads == Loads::Traced && place.rank.is_none() && supplies_all(from, to);
+        let buffer = place.buffer.filter(|_| is_traced)?;
+        Some(Data::Snapshot { buffer, version: self.values.new_version(), offset: place.offset.clone() })
     }
 
     /// Of an access to these values, side by side.
@@ -142,16 +158,18 @@ impl Executor<'_, '_> {
     /// An access that loads or stores these values. What is stored may be poison, and then it is any value.
     fn moving(&self, direction: Direction, moved: &[Value]) -> AccessManner {
         let plain = AccessManner::new(SiteRole::Main, direction);
-        let Some(first) = moved.first().filter(|_| self.values.precision().slice == Criterion::AllValues) else {
+        let Precision { slice, loads, .. } = self.values.precision();
+        let is_traced = loads == Loads::Traced && moved.iter().all(|value| self.values.needs(*value));
+        if moved.is_empty() || !(slice == Criterion::AllValues || is_traced) {
             return plain;
-        };
+        }
         let scalars =
             moved.iter().map(|value| (self.values.number(*value), self.values.kernel().type_of(*value).bytes()));
-        let Word { defined, facts, .. } = self.values.word(*first);
+        let words = moved.iter().map(|value| self.values.word(*value));
         AccessManner {
             data: Data::Scalars(scalars.collect()),
-            facts: defined.implies(&facts),
-            is_defined: defined,
+            facts: Term::all(words.clone().map(|word| word.defined.implies(&word.facts))),
+            is_defined: Term::all(words.map(|word| word.defined)),
             ..plain
         }
     }
@@ -236,4 +254,8 @@ impl Executor<'_, '_> {
         }
         lost
     }
+}
+
+fn supplies_all(from: &ResolvedAccess, to: &ResolvedAccess) -> bool {
+    from.footprint.size() == to.footprint.size() && from.active.test == to.active.test
 }

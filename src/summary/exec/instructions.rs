@@ -74,6 +74,9 @@ impl Executor<'_, '_> {
     /// Records an event of the threads that get here and through `when`.
     pub(super) fn record(&mut self, site: Site, when: PathSegment, detail: impl FnOnce() -> Detail) {
         let point = self.point();
+        if !self.sink.discards() {
+            self.values.versions.place(*point.positions.start());
+        }
         self.sink.event(|| {
             let path = self.state.path.through(when);
             SummaryEvent {

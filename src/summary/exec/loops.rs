@@ -84,6 +84,7 @@ impl Executor<'_, '_> {
             let is_defined = self.state.path.knows(&word.defined);
             variables.push(LoopVariable::new(parameter, word, is_defined, self.values));
         }
+        let older_versions = self.values.versions.unplaced();
         let continues = loop {
             let presumed = variables.iter().filter(|it| it.is_never_poison).map(LoopVariable::is_defined).collect_vec();
             self.values.presume(&presumed);
@@ -97,6 +98,8 @@ impl Executor<'_, '_> {
                 Lockstep::Undetermined,
             );
             let continues = trial.step_stand_ins(repeat, &counter, &mut variables);
+            // A trial records no events, so its versions of memory have no place among them.
+            self.values.versions.withdraw(older_versions);
             let relied_on = self.values.stop_presuming(presumed);
             if variables.iter().all(|it| it.is_never_poison || !relied_on.contains(&it.is_defined())) {
                 break continues;

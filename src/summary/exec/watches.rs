@@ -1,11 +1,12 @@
 //! The watches of an instrumented model. Each gives an event that says how it can fail.
 
 use super::Executor;
-use crate::ir::{Builtin, Collective, Instruction, Scope, Sign, SiteRole, Value, Watch};
+use crate::ir::{Access, Builtin, Collective, Instruction, Scope, Sign, SiteRole, Value, Watch};
 use crate::solve::{self, Effort};
 use crate::summary::path::PathSegment;
-use crate::summary::values::{Lockstep, peer};
-use crate::summary::{Detail, Lemma, Meeting, MisuseEvent, Reliance};
+use crate::summary::values::{Lockstep, Word, peer};
+use crate::summary::writers::written_symbol;
+use crate::summary::{Detail, Execution, Lemma, Meeting, MisuseEvent, Reliance};
 use crate::term::Term;
 
 impl Executor<'_, '_> {
@@ -18,6 +19,7 @@ impl Executor<'_, '_> {
         let event = match watch {
             Watch::Holds(shadow) => return self.watch_shadow(instruction, shadow),
             Watch::Relay(shuffle) => return self.relay(instruction, &shuffle),
+            Watch::Written { pointer, bytes } => return self.written(instruction, pointer, bytes),
             Watch::Names(mask) => self.leaves_out_caller(mask),
             Watch::Meets(mask) => self.names_absent_lane(mask),
             Watch::Source { scope, index, lanes } => self.lacks_source(scope, index, lanes),
@@ -31,10 +33,10 @@ impl Executor<'_, '_> {
 
     /// Only the first misuse of a run need be found, so what follows may take the shadow to be true.
     ///
-    /// Side condition: its failing is recorded. While a loop's trips are worked out nothing is, and a relayed shadow is
-    /// false for want of knowing who takes part, so taking it to be true would end the loop.
+    /// Side condition: its failing is recorded. While a loop's trips are worked out nothing is, and the shadow of a shuffle or
+    /// of memory is not known then, so taking it to be true could end the loop.
     fn watch_shadow(&mut self, instruction: &Instruction, shadow: Value) {
-        if self.lockstep == Lockstep::Undetermined && self.values.relays_shadows() {
+        if self.lockstep == Lockstep::Undetermined && self.values.has_blind_shadows() {
             return;
         }
         let word = self.values.word(shadow);
@@ -58,6 +60,30 @@ impl Executor<'_, '_> {
         }
         let relayed = self.values.relay(shuffle, &shadow, &self.state.path, self.lockstep);
         self.values.bind(instruction.results[0], relayed);
+    }
+
+    /// The shadow is a symbol, which [`crate::summary::Writers`] defines from the event that marks this point.
+    fn written(&mut self, instruction: &Instruction, pointer: Value, bytes: Value) {
+        let result = instruction.results[0];
+        if self.sink.discards() {
+            return self.values.bind(result, self.values.arbitrary(result));
+        }
+        let resolved = self.values.resolve(&Access::plain(pointer), &self.values.word(bytes), 1);
+        let position = self.sink.recorded().events;
+        let at = Execution::own(self.values.launch(), self.values.counters());
+        let is_written = resolved.places.iter().map(|place| {
+            let is_written = match place.buffer {
+                Some(buffer) if !self.values.interface().buffer(buffer).starts_unwritten() => Term::truth(true),
+                Some(buffer) if place.rank.is_none() => {
+                    written_symbol(buffer, position, &at, &place.offset, &resolved.footprint.size())
+                }
+                _ => Term::truth(false),
+            };
+            place.condition.implies(&is_written)
+        });
+        self.values.bind(result, Word::new(1, Term::all(is_written)));
+        let mark = MisuseEvent { fails: Term::truth(false), meeting: None };
+        self.record(instruction.sites[SiteRole::Main], PathSegment::empty(), || Detail::Misuse(mark));
     }
 
     fn leaves_out_caller(&self, mask: Value) -> MisuseEvent {

@@ -10,13 +10,13 @@
 
 use itertools::Itertools;
 
-use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes, writers};
-use crate::ir::{Access, BufferId, Scope, Space, Value, sign_extend};
-use crate::launch::{look_up, pieces_of};
+use super::{Contents, FIRST_VERSION, MemoryState, Stored, StoredBytes, published};
+use crate::ir::{Access, BufferId, Interface, Scope, Space, Value, sign_extend};
+use crate::launch::{SymbolicLaunch, look_up, pieces_of};
 use crate::summary::event::repeated;
 use crate::summary::values::{DIVERGENT, ResolvedAccess, ResolvedAddress, Valuation, Word};
 use crate::summary::{Lemma, Loads};
-use crate::term::{Bounds, Interval, Quantity, Substitution, Symbol, SymbolName, Term};
+use crate::term::{Bounds, Interval, Quantity, Serial, Substitution, Symbol, SymbolName, Term};
 
 /// The most stores that one load is compared with, and the most entries of a table that are spelt out.
 const MOST_CASES: usize = 64;
@@ -70,25 +70,31 @@ impl MemoryState {
             Loads::RaceFree | Loads::Traced => access.atomic.is_none() && access.made_by != Scope::Warp,
             Loads::Initial => true,
         };
-        if !is_steady || values.analysis().uses.copied_into.includes(id) {
+        let is_traced = values.precision().loads == Loads::Traced;
+        let is_copied_into = values.analysis().uses.copied_into.includes(id);
+        if !is_steady || is_copied_into && !is_traced {
             return None;
         }
         if space != Space::Private {
             values.use_lemma(Lemma::RaceFreedom);
         }
+        let here = is_traced.then(|| {
+            let now = Contents::unknown(values);
+            of_version(values, id, &now, &place.offset, unknown.bits)
+        });
+        if is_copied_into {
+            return here;
+        }
         if let Some(count) = self.count(values, id, &place.offset, unknown.bits) {
             return Some(count);
         }
         let contents = self.of(id).map(|it| it.contents.clone()).or_else(|| (!is_written).then(Contents::first))?;
-        let finds_writers = match values.precision().loads {
-            Loads::RaceFree => !place.offset.mentions(DIVERGENT),
-            loads => loads == Loads::Traced,
-        };
-        let older = match finds_writers {
-            true => writers::as_published(values, id, &contents, &place.offset, unknown.bits),
+        let is_published = values.precision().loads == Loads::RaceFree && !place.offset.mentions(DIVERGENT);
+        let older = match is_published {
+            true => published::as_published(values, id, &contents, &place.offset, unknown.bits),
             false => of_version(values, id, &contents, &place.offset, unknown.bits),
         };
-        forward(values, &contents.stores, &place.offset, older, unknown)
+        forward(values, &contents.stores, &place.offset, older, here.as_ref().unwrap_or(unknown)).or(here)
     }
 }
 
@@ -113,11 +119,23 @@ fn before_stores(values: &Valuation, id: BufferId, contents: &Contents, bytes: u
     if is_hopeful || is_first && buffer.space == Space::Global {
         return values.launch().initial_contents(id, bytes, offset);
     }
-    let quantity = Quantity::Contents { buffer: id, version: contents.version, bytes: bytes as u8 };
-    let name =
-        if buffer.space == Space::Private { SymbolName::Havoc(quantity) } else { SymbolName::Function(quantity) };
-    let block = if buffer.space == Space::Shared { &values.launch().ids.bid[..] } else { &[] };
-    let operands = [std::slice::from_ref(offset), &contents.counters, block].concat();
+    contents_symbol(values.launch(), values.interface(), (id, contents.version), &contents.counters, bytes, offset)
+}
+
+/// So many bytes of a version of a buffer, in the iterations in which it began.
+pub fn contents_symbol(
+    launch: &SymbolicLaunch,
+    interface: &Interface,
+    (buffer, version): (BufferId, Serial),
+    counters: &[Term],
+    bytes: u64,
+    offset: &Term,
+) -> Term {
+    let quantity = Quantity::Contents { buffer, version, bytes: bytes as u8 };
+    let space = interface.buffer(buffer).space;
+    let name = if space == Space::Private { SymbolName::Havoc(quantity) } else { SymbolName::Function(quantity) };
+    let block = if space == Space::Shared { &launch.ids.bid[..] } else { &[] };
+    let operands = [std::slice::from_ref(offset), counters, block].concat();
     Term::function(name, Interval::signed(8 * bytes as u32), &operands)
 }
 

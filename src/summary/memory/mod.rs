@@ -1,18 +1,21 @@
 //! What a thread knows of memory: for each buffer, a version of its contents and the thread's own stores since.
 //!
-//! This file keeps that up to date. `loads` reads it, and `writers` finds what other threads stored before a barrier.
+//! This file keeps that up to date. `loads` reads it, and `published` finds what other threads stored before a barrier.
 //! `tickets` and `winners` have what atomics return, and `hindsight` what is known only once the whole kernel is seen.
 
 mod hindsight;
 mod loads;
+mod published;
 mod tickets;
+mod versions;
 mod winners;
-mod writers;
 
 use std::sync::Arc;
 
 pub use hindsight::{Hindsight, LateFact};
 use itertools::Itertools;
+pub use loads::contents_symbol;
+pub use versions::Versions;
 
 use super::sync::{self, Forgets};
 use super::values::{ResolvedAccess, Valuation, Word};
@@ -85,7 +88,7 @@ impl Contents {
 
     fn unknown(values: &mut Valuation) -> Self {
         let counters = values.counters().to_vec();
-        Self { version: values.serial(), counters, before_barrier: None, stores: Vec::new() }
+        Self { version: values.new_version(), counters, before_barrier: None, stores: Vec::new() }
     }
 
     fn with_stores(&self, stores: Vec<Stored>) -> Arc<Self> {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::hindsight::{AtomicWrite, LateFact};
-use super::{Contents, FIRST_VERSION, MemoryState, StoredBytes, writers};
+use super::{Contents, FIRST_VERSION, MemoryState, StoredBytes, published};
 use crate::ir::{Action, BinaryOp, BufferId, Instruction, Op, Scope, Sign, Space, Update, Value};
 use crate::model::walk_instructions;
 use crate::summary::loops::ITERATIONS;
@@ -43,7 +43,7 @@ impl AtomicCell<'_> {
         let is_steady =
             values.interface().buffer(self.buffer).space == Space::Shared || self.era.version == FIRST_VERSION;
         match is_steady && bits.is_multiple_of(8) {
-            true => writers::as_published(values, self.buffer, self.era, &self.offset, bits),
+            true => published::as_published(values, self.buffer, self.era, &self.offset, bits),
             false => Word::of_symbol(bits, |range| {
                 Term::function(SymbolName::Function(Quantity::FirstTicket), range, &self.key)
             }),

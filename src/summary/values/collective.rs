@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{DIVERGENT, Valuation, Word};
 use crate::ir::{BinaryOp, Builtin, Collective, CollectiveKind, Combine, Flaw, Scope, Sign, Value};
 use crate::launch::bit;
-use crate::summary::{Path, Reliance};
+use crate::summary::{Loads, Path, Reliance};
 use crate::term::{
     Anywhere, Bounds, Interval, Quantity, Role, Roles, Substitution, SymbolName, Term, TermKind, visit_all,
 };
@@ -207,10 +207,11 @@ impl Valuation<'_> {
         }
     }
 
-    /// Whether values from absent lanes are followed to their uses.
-    pub fn relays_shadows(&self) -> bool {
+    /// Whether it has shadows that say nothing while a loop's trips are worked out.
+    pub fn has_blind_shadows(&self) -> bool {
         let watched = self.precision.watched;
-        watched.flaws.contains(Flaw::Stray) && !watched.at_origin.contains(Flaw::Stray)
+        watched.flaws.contains(Flaw::Unwritten)
+            || watched.flaws.contains(Flaw::Stray) && !watched.at_origin.contains(Flaw::Stray)
     }
 
     /// Claim: the result is true only if the source takes part, and its own shadow is true.
@@ -252,6 +253,9 @@ impl Valuation<'_> {
         let has_stand_ins =
             [&operand.term, &operand.defined, &operand.facts].iter().any(|it| it.mentions(Role::Carried));
         let known = match has_havoc {
+            true if !has_stand_ins && self.precision.loads == Loads::Traced => {
+                operand.mapped(&mut |term| in_source.apply(term))
+            }
             // Each shuffle of a reduction would double the term, and only a ticket has facts to pass on.
             true if has_stand_ins || operand.facts.is_true() || operand.term.depth() > DEEPEST_HAVOC => shared.clone(),
             true => operand.mapped(&mut |term| in_source.apply(term)),

@@ -21,10 +21,10 @@ use indexmap::IndexSet;
 pub use null::null_facts;
 pub use word::{Exactness, Word, range_of};
 
-use super::memory::{Hindsight, LateFact};
-use super::{Lemma, LemmaSet, Precision, Reliance, Summary};
+use super::memory::{Hindsight, LateFact, Versions};
+use super::{Lemma, LemmaSet, Loads, Precision, Reliance, Summary};
 use crate::analysis::Analysis;
-use crate::ir::{BufferId, Interface, Op, Sign, Value};
+use crate::ir::{BufferId, Interface, Op, Sign, SyncKind, Value};
 use crate::launch::{SymbolicLaunch, ThreadIds};
 use crate::model::Kernel;
 use crate::solve::FactBase;
@@ -70,6 +70,7 @@ pub struct Valuation<'a> {
     /// The thread's own bit of each ballot, as a condition.
     votes: TermMap<Term>,
     pub hindsight: Hindsight,
+    pub versions: Versions,
     reliances: BTreeSet<Reliance>,
     lemmas: LemmaSet,
 }
@@ -93,13 +94,22 @@ impl<'a> Valuation<'a> {
             ballots: TermMap::default(),
             votes: TermMap::default(),
             hindsight: Hindsight::default(),
+            versions: Versions::default(),
             reliances: BTreeSet::new(),
             lemmas: LemmaSet::NONE,
         }
     }
 
     /// Hands over what it has gathered.
-    pub fn complete(self, summary: &mut Summary) {
+    pub fn complete(mut self, summary: &mut Summary) {
+        let synchronisation = &self.analysis.effects.whole.synchronisation;
+        summary.is_in_lock_step =
+            !synchronisation.contains(&SyncKind::Mbarrier) && !self.analysis.uses.has_counted_barriers;
+        if self.precision.loads == Loads::Traced && summary.is_in_lock_step {
+            summary.last_version = Some(self.new_version());
+            self.versions.place(summary.events.len());
+            summary.versions = self.versions.points;
+        }
         summary.sizes = self.sizes;
         summary.operations = self.operations.into_iter().map(|(op, _)| op).collect();
         summary.reliances = self.reliances;
@@ -202,6 +212,15 @@ impl<'a> Valuation<'a> {
     pub fn serial(&mut self) -> Serial {
         self.serials += 1;
         Serial::new(self.serials)
+    }
+
+    /// A version of memory that begins here.
+    pub fn new_version(&mut self) -> Serial {
+        let version = self.serial();
+        if self.precision.loads == Loads::Traced {
+            self.versions.begin(version, &self.counters);
+        }
+        version
     }
 
     /// Any value, anew for each thread and execution.

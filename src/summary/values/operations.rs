@@ -5,6 +5,7 @@ use super::arithmetic::{binary, cast, compare};
 use super::{Exactness, VARYING, Valuation, Word, extent, range_of};
 use crate::analysis::Criterion;
 use crate::ir::{self, BinaryOp, Builtin, FloatOp, Op, Probe, Sign, UnaryOp, Value};
+use crate::summary::Loads;
 use crate::summary::{Path, Reliance};
 use crate::term::{Bounds, Interval, Quantity, Role, SymbolName, Term, TermKind};
 
@@ -110,14 +111,16 @@ impl Valuation<'_> {
 
     /// Keeps a long computation, such as a hash, from swamping the solver.
     pub fn abstract_if_large(&mut self, mut word: Word) -> Word {
+        // A reduction whose writers are traced must stay whole.
+        let room = if self.precision.loads == Loads::Traced { 8 } else { 1 };
         let is_choice = |part: &Term| part.kind() == TermKind::If && !part.mentions(Role::Base);
-        if word.term.monomials().filter(|(part, _)| is_choice(part)).count() > MOST_CHOICES {
+        if word.term.monomials().filter(|(part, _)| is_choice(part)).count() > room * MOST_CHOICES {
             let choices = word.term.rescaled(0, |part, scale| if is_choice(part) { scale } else { 0 });
             let unit = choices.content();
             let count = choices.divide_coefficients(unit);
             word.term = &word.term - choices + self.opaque_symbol(&count, count.range()) * unit;
         }
-        if word.term.depth() > DEEPEST || word.term.monomials().len() > MOST_MONOMIALS {
+        if word.term.depth() > DEEPEST || word.term.monomials().len() > room * MOST_MONOMIALS {
             let range =
                 if word.exact == Exactness::NEITHER { Word::symbol_range(word.bits) } else { word.term.range() };
             let symbol = self.opaque_symbol(&word.term, range);

@@ -16,7 +16,16 @@ pub fn promote(mut graph: Graph, plan: &SplitPlan) -> Graph {
         let slot = builder.interface().buffer(place.slot);
         let is_whole = slot.size == Some(ty.bytes());
         let name = (is_whole && !slot.name.is_empty()).then(|| slot.name.clone());
-        pieces.insert(place, (builder.variable(ty, name.as_deref()), ty));
+        let (start, unit) = (place.offset, slot.element_bytes());
+        let origin = match slot.name.as_str() {
+            "" => None,
+            whole if is_whole => Some(whole.to_owned()),
+            array if ty.bytes() == unit && start % unit == 0 => Some(format!("{array}[{}]", start / unit)),
+            whole => Some(format!("bytes {start}..{} of {whole}", start + ty.bytes())),
+        };
+        let variable = builder.variable(ty, name.as_deref());
+        builder.note_origin(variable, origin.as_deref());
+        pieces.insert(place, (variable, ty));
     }
     let mut rewriter = SlotRewriter { builder, plan, pieces };
     for (index, steps) in blocks.into_iter().enumerate() {

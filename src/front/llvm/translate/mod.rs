@@ -170,7 +170,8 @@ impl<'m> Translator<'m> {
         let lanes: Lanes = match &operand.value {
             _ if types.is_empty() => Lanes::new(),
             Expression::Zero => each(Op::Constant(0)),
-            Expression::Undefined => each(Op::Any),
+            // The lanes that a vector leaves undefined are mostly padding.
+            Expression::Undefined => each(if types.len() == 1 { Op::Unset } else { Op::Any }),
             Expression::Unknown | Expression::Metadata(_) => each(Op::Unknown("poison".into())),
             Expression::Local(name) => self.local(name)?,
             Expression::Global(name) => vec![self.global(name)?],

@@ -79,7 +79,7 @@ impl Translator<'_> {
         let types = variable.ty.value_types()?;
         let registers: Rc<[_]> = types.iter().map(|&ty| b.variable(ty, name)).collect();
         for (&register, &ty) in registers.iter().zip(&types) {
-            let undefined = b.compute(ir::Op::Any, &[], ty);
+            let undefined = b.compute(ir::Op::Unset, &[], ty);
             b.set(register, undefined);
         }
         let datum = Datum::pointer(variable.pointer, b.constant(Type::Pointer, 0), Target::Registers(registers));

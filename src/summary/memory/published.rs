@@ -1,4 +1,5 @@
-//! Finds the writer: what a load sees of the stores that threads made before a barrier.
+//! What all threads see at a place to which one of them stored before a barrier. Loops and tickets need that while the
+//! summary is being made, so it cannot be left to [`crate::summary::Writers`].
 //!
 //! Claim: if a thread that the barrier waits for stores to the place, and makes no later store there, the load sees
 //! that. For any other store to it in the same interval would be a race. If no thread stores to it, the load sees what
@@ -8,15 +9,15 @@
 //! summary with its own ids in them. The writer is only a guess, read off the store's address and condition. It is
 //! checked in the term, so a wrong guess costs precision alone.
 
-use itertools::Itertools;
 use num_integer::Integer;
 
 use super::loads::{of_version, part_of};
 use super::{Contents, Stored, StoredBytes};
 use crate::ir::{BufferId, Builtin, Scope};
-use crate::solve::{self, Effort, FactBase};
+use crate::solve::{self, Effort};
 use crate::summary::values::{Valuation, Word};
-use crate::term::{Bounds, Interval, Role, SymbolName, Term, TermKind, TermMap};
+use crate::summary::{Execution, solve_for};
+use crate::term::{Bounds, Interval, Role, SymbolName, Term};
 
 /// The most stores that one load is traced to.
 const MOST_CASES: usize = 6;
@@ -101,46 +102,12 @@ fn has_one_writer(values: &Valuation, stored: &Stored, unit: i128, bits: u32) ->
 
 /// The ids of a thread that may be the one to make this store at the offset.
 fn guess_writer(values: &Valuation, stored: &Stored, offset: &Term) -> [Term; 3] {
-    let digits = digits_of_writer(values, stored, offset);
-    let launch = values.launch();
-    let rebuilt = |number: &Term| {
-        let parts = digits.iter().sorted().filter_map(|(digit, value)| match (digit.kind(), digit.operands()) {
-            (TermKind::Div, [dividend, divisor]) if dividend == number => Some(value * divisor),
-            (TermKind::Mod, [dividend, _]) if dividend == number => Some(value.clone()),
-            _ => None,
-        });
-        digits.get(number).cloned().or_else(|| parts.reduce(|sum, part| sum + part))
-    };
-    let by_flat_id = rebuilt(&launch.geometry.flat_id(&launch.ids)).map(|flat| launch.thread_at(&flat));
-    by_flat_id.unwrap_or_else(|| launch.ids.tid.each_ref().map(|id| rebuilt(id).unwrap_or_else(|| 0.into())))
-}
-
-/// A value for each id, or quotient or remainder of ids, that the store's address or its condition decides.
-fn digits_of_writer(values: &Valuation, stored: &Stored, offset: &Term) -> TermMap<Term> {
-    let is_digit = |atom: &Term| atom.mentions(Role::ThreadId) && !atom.mentions(Role::Havoc);
-    let facts = FactBase::of(&values.premises().and(&stored.condition));
-    let mut digits = TermMap::default();
-    for test in stored.condition.conjuncts().iter().filter(|test| test.operands().len() == 1) {
-        let sum = &test.operands()[0];
-        for atom in sum.atoms().filter(|atom| is_digit(atom)) {
-            let scale = Some(sum.coefficient(atom)).filter(|scale| scale.abs() == 1 && test.kind() == TermKind::Zero);
-            let solved = scale.map(|scale| atom - sum * scale).filter(|value| !value.mentions(Role::ThreadId));
-            digits.extend(facts.range(atom).single().map(Term::from).or(solved).map(|value| (atom.clone(), value)));
-        }
-    }
-    let address = digits.iter().sorted().fold(stored.offset.clone(), |sum, (digit, value)| sum.replace(digit, value));
-    let strides =
-        address.atoms().filter(|atom| is_digit(atom)).unique().map(|digit| (digit, address.split_by(digit).0));
-    let strides = strides.filter(|(_, stride)| !stride.mentions(Role::ThreadId)).collect_vec();
-    let mut rest = strides.iter().fold(offset - &address, |rest, (digit, stride)| rest + *digit * stride);
-    let magnitude = |stride: &Term| stride.range().high.max(-stride.range().low);
-    for (digit, stride) in strides.into_iter().sorted_by_key(|(_, stride)| -magnitude(stride)) {
-        let value = match stride.range().high < 0 {
-            true => -rest.div_within(&-&stride, values.bounds()),
-            false => rest.div_within(&stride, values.bounds()),
-        };
-        rest = rest - &value * stride;
-        digits.insert(digit.clone(), value);
-    }
-    digits
+    let own = Execution::own(values.launch(), &[]);
+    let mut pattern = own.clone();
+    pattern.ids.tid = own.sought().ids.tid;
+    let mut view = pattern.view(&own);
+    let slack = stored.size.constant().map_or(0, |size| size - 1);
+    let difference = view.apply(&stored.offset) - offset;
+    let guard = view.apply(&values.premises().and(&stored.condition));
+    solve_for(&pattern, &guard, &[(difference, slack)], values.bounds()).ids.tid
 }
