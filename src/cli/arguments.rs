@@ -194,10 +194,10 @@ pub struct Subjects {
 #[derive(Args)]
 #[command(next_help_heading = "Effort", about = None, long_about = None)]
 pub struct EffortFlags {
-    /// Check overflow, alignment and lanes too
+    /// Check overflow, alignment, lanes and uninit too
     #[arg(long, conflicts_with = "only")]
     pub all: bool,
-    /// Check only these: race, divergence, bounds, assert, overflow, alignment, lanes
+    /// Check only these: race, divergence, bounds, assert, overflow, alignment, lanes, uninit
     #[arg(long, value_name = "PROPERTIES", value_delimiter = ',')]
     pub only: Vec<String>,
     /// The time for each kernel or query; 0 is no limit

@@ -66,7 +66,7 @@ impl Operator {
 
 impl Number for Term {
     fn most_terms(&self) -> Option<i128> {
-        let count = self.with_all_remainders(&Anywhere, &mut Default::default());
+        let count = self.with_remainders(&Anywhere);
         (0..=MOST_TERMS_IN_PROOF.ilog2())
             .map(|exponent| 1 << exponent)
             .find(|most| Self::from(*most).below(&count).is_false())

@@ -10,7 +10,7 @@ use crate::model;
 use crate::query::Library;
 use crate::query::syntax::{self, Query, Source, StatementKind};
 use crate::query::typing::NameScope;
-use crate::question::Question;
+use crate::question::{Claim, Question};
 
 fn statements(text: &str) -> impl Iterator<Item = StatementKind> + use<> {
     let (statements, errors) = syntax::parse(&Source::new("test", text));
@@ -35,6 +35,15 @@ impl ConfiguredKernel {
         constraints.into_iter().try_fold(Self::new(kernel, &Pool::new(Some(1), None)), |kernel, constraint| {
             constrain(Some(&kernel), NameScope::new(Library::standard(), Some(kernel.context())), &constraint).ok()?
         })
+    }
+
+    /// Of a `prove` that binds no event, and has one claim.
+    pub fn claim(&self, prove: &str) -> Claim {
+        let Some(StatementKind::Ask { query: Query::Claim(claim), .. }) = statements(prove).next() else {
+            panic!("`{prove}` is no claim")
+        };
+        let claims = NameScope::new(Library::standard(), Some(self.context())).claims(&claim);
+        claims.unwrap_or_else(|error| panic!("`{prove}` is ill typed: {}", error.message)).remove(0)
     }
 
     /// The question whose witnesses break a `never`.

@@ -34,7 +34,7 @@ pub use preconditions::preconditions;
 pub use reliance::{Lemma, LemmaSet, Reliance};
 pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss, ways_to_misuse};
 pub use values::{alias_facts, base, extent, null_facts, placed_base};
-pub use writers::{Execution, PartialProof, Traced, Writers, solve_for};
+pub use writers::{Context, Execution, PartialProof, Traced, Writers, solve_for};
 
 use std::collections::BTreeSet;
 

@@ -104,7 +104,7 @@ fn an_overflow_has_its_cause_its_least_sizes_and_its_condition() {
 #[test]
 fn the_optional_properties_run_only_when_asked_for() {
     let flags = "--block 1 --assume 'cols >= 1' --no-safe-if";
-    project().run(&format!("check rows.rad {flags}")).exits(0).says("not run: overflow, alignment, lanes");
+    project().run(&format!("check rows.rad {flags}")).exits(0).says("not run: overflow, alignment, lanes, uninit");
     project().run(&format!("check rows.rad {flags} --all")).exits(1).says("signed overflow");
     let sarif = project().run(&format!("check rows.rad {flags} --all --format sarif")).json();
     assert_eq!(sarif["runs"][0]["results"][0]["ruleId"], "overflow");

@@ -11,6 +11,7 @@ mod queries;
 mod repl;
 mod reports;
 mod terminal;
+mod writes;
 
 use std::fs;
 use std::path::PathBuf;

@@ -16,9 +16,10 @@ use crate::ir::Scope;
 use crate::question::{
     Approximation, Claim, Classified, Demand, Existential, Expr, Field, Question, Relation, evaluate,
 };
-use crate::solve::{Effort, FactBase, GuardContext};
+use crate::solve::{self, Effort, FactBase};
 use crate::summary::{
-    EventInstance, Instantiation, Lemma, LemmaSet, Precision, ProofStep, Reliance, Summary, Traced, Writers, solve_for,
+    Context, EventInstance, Instantiation, Lemma, LemmaSet, Precision, ProofStep, Reliance, Summary, Traced, Writers,
+    solve_for,
 };
 use crate::term::{Bounds, Interval, Quantity, Role, Roles, Substitution, SymbolName, Term, TermKind};
 
@@ -129,7 +130,7 @@ impl Reducer<'_> {
         let encoder = Encoder::new(self.of, &instance, LemmaSet::ALL, self.variables);
         let satisfies = evaluate(condition, Approximation::Under, &encoder);
         self.lemmas = self.lemmas | encoder.lemmas_used();
-        let Ok(mut context) = GuardContext::new(&self.given, &Term::truth(true)) else { return Vec::new() };
+        let Some(context) = Context::new(launch, self.given.clone()) else { return Vec::new() };
 
         let own = self.writers.own_execution(index);
         // What is not known of one execution says nothing of another by the same thread.
@@ -144,8 +145,7 @@ impl Reducer<'_> {
         let guard = in_pattern.apply(&event.guard.and(&launch.premises()));
         let mut ways = Vec::new();
         for differences in equations(&in_pattern.apply(&satisfies)).into_iter().filter(|_| !satisfies.is_false()) {
-            let guess =
-                solve_for(&pattern, &guard, &differences, context.facts()).mapped(&mut |term| context.simplify(term));
+            let guess = solve_for(&pattern, &guard, &differences, &context).mapped(&mut |term| context.simplify(term));
             let mut view = guess.view(&own);
             let happens =
                 context.simplify(&guess.exists(&own, launch).and(&view.apply(&self.writers.exact_guard(index))));
@@ -211,9 +211,35 @@ fn repetition(
     };
     let open = std::iter::from_fn(|| obligations.next_open(of, &engine.pool, crate::budget::Budget::UNLIMITED));
     let open = open.map(|it| step(&it.formula)).collect_vec();
+    let is_open = |step: &ProofStep| {
+        let weaker =
+            variables.iter().fold(step.formula.clone(), |formula, (_, variable)| projected(&formula, variable));
+        let is_unsat = solve::is_unsat(&weaker, Effort::ShortSmt);
+        proof.steps.extend(is_unsat.then(|| ProofStep { formula: weaker, ..step.clone() }));
+        !is_unsat
+    };
+    let open = open.into_iter().filter(is_open).collect_vec();
     let groundwork = obligations.groundwork();
     proof.steps.extend(groundwork.steps.into_iter().chain(obligations.closed().iter().map(|it| step(&it.formula))));
     proof.reliances.extend(groundwork.reliances);
     proof.lemmas = proof.lemmas | groundwork.lemmas;
     open
+}
+
+/// A consequence of the formula without the variable, in which the two events are compared with each other, as in a race.
+///
+/// Claim (Fourier and Motzkin): a sum of two terms that are not negative is not negative.
+fn projected(formula: &Term, variable: &Term) -> Term {
+    let (with, without): (Vec<_>, Vec<_>) = formula.conjuncts().iter().partition(|test| test.contains(variable));
+    let naturals = with.into_iter().flat_map(|test| match (test.kind(), test.operands()) {
+        (TermKind::NonNegative, [sum]) => vec![sum.clone()],
+        (TermKind::Zero, [sum]) => vec![sum.clone(), -sum],
+        _ => Vec::new(),
+    });
+    let (lower, upper): (Vec<_>, Vec<_>) = naturals.partition(|sum| sum.coefficient(variable) > 0);
+    let sums =
+        lower.iter().cartesian_product(&upper).map(|(a, b)| a * -b.coefficient(variable) + b * a.coefficient(variable));
+    Term::all(
+        sums.filter(|sum| !sum.contains(variable)).map(|sum| sum.non_negative()).chain(without.into_iter().cloned()),
+    )
 }

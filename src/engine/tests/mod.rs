@@ -11,6 +11,7 @@ mod mutate;
 mod runs;
 mod shrink;
 mod trial;
+mod writes;
 
 use std::ops::Range;
 
@@ -66,4 +67,14 @@ fn no_faulty_mutant_of_a_proved_kernel_is_proved() {
     assert!(originals.len() >= 20, "only {} kernels are there to mutate", originals.len());
     let tally = try_all(seeds(100), |seed| mutate::mutant(&originals, seed));
     assert!(tally.faulty > tally.models / 10, "the mutations do too little harm");
+}
+
+#[test]
+fn what_a_whole_run_writes_is_neither_denied_nor_refuted() {
+    if let Some(case) = seeds(40).map(generate::mover).find(|case| case.read().is_none()) {
+        panic!("the model of seed {} cannot be read:\n{}", case.seed, case.model);
+    }
+    let tally = try_all(seeds(40), generate::mover);
+    assert!(tally.proofs > tally.models, "a prover that proves nothing would pass");
+    assert!(tally.faulty > tally.models / 20, "too few models read what nothing wrote");
 }

@@ -65,6 +65,7 @@ pub fn proved_kernels() -> Vec<Case> {
             model: model.clone(),
             settings: settings.into(),
             seed: 0,
+            is_about_writes: false,
             claims: 1,
             is_favoured: false,
         };

@@ -27,9 +27,7 @@ pub struct Sample {
 pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &mut Rng) -> Option<Sample> {
     let kernel = &engine.kernel;
     let interface = &engine.kernel.interface;
-    let concrete =
-        Engine::new(kernel.clone(), narrowed(engine, rng), (*engine.lemmas).clone(), engine.pool.clone()).ok()?;
-    let mut input = run_input(&concrete, &Completed { solution: Assignment::default(), tables: Vec::new() })?;
+    let mut input = launch(engine, rng)?;
     let mut threads: Vec<_> = input.geometry.group(Scope::Device, ThreadIds::default()).take(MOST_THREADS).collect();
     rng.shuffle(&mut threads);
     input.fill = match rng.u8(..8) {
@@ -58,6 +56,22 @@ pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &m
         matches!(trace.ending, RunEnding::LeftOut(_)) || has_promise && trace.ending == RunEnding::OutOfSteps;
     let counts = !may_be_left_out && !breaks_lock_step(kernel, &input, schedule);
     counts.then_some(Sample { input, events: trace.events })
+}
+
+/// A small one of the engine's, if the sizes that were drawn are such.
+pub fn launch(engine: &Engine, rng: &mut Rng) -> Option<RunInput> {
+    let concrete =
+        Engine::new(engine.kernel.clone(), narrowed(engine, rng), (*engine.lemmas).clone(), engine.pool.clone())
+            .ok()?;
+    run_input(&concrete, &Completed { solution: Assignment::default(), tables: Vec::new() })
+}
+
+/// The events of a run in which the threads take their turns in order.
+pub fn of_all_threads(engine: &Engine, input: &RunInput, watched: Flaws) -> Vec<TraceEvent> {
+    let threads = input.geometry.group(Scope::Device, ThreadIds::default()).collect();
+    let schedule = Schedule { threads, interleaves: false, watched, steps: 1 << 20 };
+    replay::record(&Program::new(&engine.kernel), input, &schedule, &Selection { repeats: 400, expected: Vec::new() })
+        .events
 }
 
 /// Proofs take lanes to reach a collective with no mask together. One that waits in vain at a masked one does not.

@@ -5,21 +5,21 @@ use std::path::Path;
 use fastrand::Rng;
 
 use super::facts::TableFact;
-use super::{claims, runs};
+use super::{claims, runs, writes};
 use crate::analysis::Criterion;
 use crate::budget::limits::SECOND;
 use crate::budget::{Budget, contain};
 use crate::engine::prove::Obligations;
 use crate::engine::refute::Judge;
 use crate::engine::{Decision, Engine, Strategy};
-use crate::ir::Flaws;
-use crate::question::Question;
+use crate::ir::{Flaw, Flaws};
+use crate::question::{Field, Question};
 use crate::session::testing::ConfiguredKernel;
 use crate::summary::{Instantiation, LemmaSet, Loads, LoopPolicy, Precision, Watched};
 use crate::{front, model};
 
 const PROPERTIES: [&str; 4] = ["race", "divergence", "bounds", "assert"];
-const OPTIONAL_PROPERTIES: [&str; 3] = ["overflow", "alignment", "lanes"];
+const OPTIONAL_PROPERTIES: [&str; 4] = ["overflow", "alignment", "lanes", "uninit"];
 const RUNS: usize = 4;
 /// The work for all the questions about one model, so that a few hard ones do not take all the time. Cutting a proof
 /// off only makes the test weaker.
@@ -48,6 +48,8 @@ pub struct Case {
     pub claims: usize,
     /// It gets a larger budget, whatever its seed.
     pub is_favoured: bool,
+    /// It is asked what it writes, and not what it must never do.
+    pub is_about_writes: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -92,7 +94,7 @@ pub fn budget(is_favoured: bool) -> Budget {
 fn is_cleared(engine: &Engine, question: &Question, precision: Precision, budget: Budget) -> bool {
     let slice = if question.needs_values() { Criterion::AllValues } else { precision.slice };
     let summary = engine.summary(Precision { slice, ..precision });
-    let granted = if precision.loads == Loads::RaceFree { LemmaSet::ALL } else { LemmaSet::NONE };
+    let granted = if precision.loads == Loads::Arbitrary { LemmaSet::NONE } else { LemmaSet::ALL };
     let mut obligations = Obligations::new(&engine.kernel, &summary, question, granted);
     let threads = Instantiation::new(&engine.kernel, &engine.launch, &summary);
     summary.unsupported.is_empty()
@@ -105,6 +107,8 @@ pub fn is_proved(engine: &Engine, question: &Question, way: Way, budget: Budget)
     let proves = |strategy: Strategy| matches!(engine.decide(question, strategy.within(budget)), Decision::Proved(_));
     let watched = Watched::usual(question.flaws());
     match way {
+        Way::Algebra | Way::Unrolled if question.flaws().contains(Flaw::Unwritten) => proves(Strategy::ONE_SUMMARY),
+        Way::Algebra if question.reads(Field::Value) => proves(Strategy::ALGEBRA),
         Way::Algebra | Way::Unrolled if question.is_about_misuse() => {
             [watched, watched.elsewhere()].into_iter().any(|watched| {
                 let loops = if matches!(way, Way::Unrolled) { LoopPolicy::THOROUGH } else { LoopPolicy::USUAL };
@@ -125,7 +129,7 @@ pub fn is_proved(engine: &Engine, question: &Question, way: Way, budget: Budget)
     }
 }
 
-fn breaks(engine: &Engine, question: &Question, run: &runs::Sample) -> bool {
+pub fn breaks(engine: &Engine, question: &Question, run: &runs::Sample) -> bool {
     Judge { kernel: &engine.kernel, question, input: &run.input, events: &run.events }.anywhere().is_some()
 }
 
@@ -147,6 +151,7 @@ impl Case {
         contain(|| match self.read() {
             None => Ok(Tally { unreadable: 1, ..Tally::default() }),
             Some(subject) if subject.engine().is_err() => Ok(Tally { without_launch: 1, ..Tally::default() }),
+            Some(subject) if self.is_about_writes => writes::compare(self, &subject),
             Some(subject) => self.compare(&subject),
         })?
     }

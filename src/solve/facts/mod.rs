@@ -231,7 +231,12 @@ impl Bounds for FactBase {
             TermKind::Product => self.bounds_by_longer_products(term).chain(learnt(term)).reduce(Interval::meet),
             _ => learnt(term),
         };
-        let range = term.range_from(|operand| self.range(operand));
+        let mut range = term.range_from(|operand| self.range(operand));
+        if range.low < 0
+            && let Some(least) = self.least_by_shifting(term)
+        {
+            range.low = range.low.max(least);
+        }
         // An empty range means that the conditions cannot hold, and then any range is right.
         let range = given.map(|given| range.meet(given)).filter(|range| !range.is_empty()).unwrap_or(range);
         self.ranges.borrow_mut().insert(term.clone(), range);

@@ -7,11 +7,13 @@ use std::cell::Cell;
 use num_integer::Integer;
 
 use super::FactBase;
-use crate::term::{BitOp, Bounds, Interval, Term, TermKind};
+use crate::term::{BitOp, Bounds, Interval, Role, Roles, Substitution, Term, TermKind};
 
 /// The longest chain of inequalities, and the most goals tried, in the proof of one bound.
 const LONGEST_CHAIN: u32 = 6;
 const MOST_TRIES: u32 = 16;
+
+const SIZES: Roles = Roles::of(&[Role::Parameter, Role::BlockSize, Role::GridSize]);
 
 impl FactBase {
     pub(super) fn proves_non_negative(&self, goal: &Term) -> bool {
@@ -79,6 +81,21 @@ impl FactBase {
             -1 => Some((rest + 1) * divisor - value - 1),
             _ => None,
         }
+    }
+
+    /// A lower bound for a product of sums of sizes, such as `(h - 2) * (w - 2)`, once it has been multiplied out.
+    ///
+    /// Claim: with each symbol counted from its least value, a polynomial with no negative coefficient is at least its constant.
+    pub(super) fn least_by_shifting(&self, sum: &Term) -> Option<i128> {
+        let is_product = |(part, scale): (&Term, i128)| part.factors().len() > 1 && scale > 0;
+        let is_candidate =
+            sum.mentions_only(SIZES) && sum.monomials().any(is_product) && sum.monomials().any(|(_, scale)| scale < 0);
+        (is_candidate && sum.atoms().all(|atom| atom.operands().is_empty())).then_some(())?;
+        let shifts = sum.atoms().map(|atom| {
+            Some((atom.clone(), atom + self.range(atom).lower_bound().filter(|it| (1..1 << 16).contains(it))?))
+        });
+        let shifted = Substitution::of(shifts.collect::<Option<Vec<_>>>()?).apply(sum);
+        shifted.monomials().all(|(_, scale)| scale > 0).then(|| shifted.constant_term())
     }
 
     /// A choice or a minimum is one of its two sides, so the goal holds if it does with each.

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 use itertools::Itertools;
 
+use super::digits::recombined;
 use crate::launch::SymbolicLaunch;
 use crate::solve::{FactBase, GuardContext};
 use crate::term::{Bounds, Interval, Role, Term, TermKind, TermMap};
@@ -19,6 +20,7 @@ pub struct Context<'a> {
     pub conditions: Term,
     guard: RefCell<GuardContext>,
     ranges: RefCell<TermMap<Interval>>,
+    recombined: RefCell<TermMap<Term>>,
     /// What each term has been rewritten to.
     pub done: TermMap<Term>,
 }
@@ -27,12 +29,22 @@ impl<'a> Context<'a> {
     /// `None` if the conditions contradict each other.
     pub fn new(launch: &'a SymbolicLaunch, conditions: Term) -> Option<Self> {
         let guard = RefCell::new(GuardContext::new(&conditions, &Term::truth(true)).ok()?);
-        Some(Self { launch, conditions, guard, ranges: RefCell::default(), done: TermMap::default() })
+        Some(Self {
+            launch,
+            conditions,
+            guard,
+            ranges: RefCell::default(),
+            recombined: RefCell::default(),
+            done: TermMap::default(),
+        })
     }
 
     /// A term that is equal to this one wherever the conditions hold.
     pub fn simplify(&self, term: &Term) -> Term {
-        self.guard.borrow_mut().simplify(term)
+        let whole = |term: &Term| recombined(term, self.guard.borrow().facts(), &mut self.recombined.borrow_mut());
+        let first = whole(term);
+        let simpler = self.guard.borrow_mut().simplify(&first);
+        if simpler == first { simpler } else { whole(&simpler) }
     }
 
     /// The same operation on other operands, with choices between data in one form.

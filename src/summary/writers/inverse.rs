@@ -76,7 +76,7 @@ impl<'a> Inverse<'a> {
         known.fold(term.clone(), |term, (atom, value)| term.replace(atom, value))
     }
 
-    fn assign(&mut self, atom: &Term, value: Term) {
+    pub fn assign(&mut self, atom: &Term, value: Term) {
         if !self.known.contains_key(atom) {
             self.known.insert(atom.clone(), value.clone());
             self.pending.extend((!atom.operands().is_empty()).then(|| (atom.clone(), value)));
@@ -118,8 +118,7 @@ impl<'a> Inverse<'a> {
                 Some(stride) => itertools::Either::Left(Digit { stride, ..digit }),
                 None => itertools::Either::Right(digit),
             });
-        let above = self.above(&target, &radix, &low, slack);
-        let below = &target - &above * &radix;
+        let (above, below) = self.split(&target, &radix, &low, slack);
         match &high[..] {
             [only] if only.stride.is_true() => self.assign(&only.atom, &above * only.sign),
             // Digits with one stride cannot be told apart, so the widest takes all.
@@ -129,22 +128,26 @@ impl<'a> Inverse<'a> {
             }
             _ => self.share_out(high, above, 0),
         }
-        self.share_out(low, below.with_all_remainders(self.bounds, &mut Default::default()), slack);
+        self.share_out(low, below, slack);
     }
 
-    /// The multiple of the radix that leaves of the target what the lower digits can make up.
-    fn above(&self, target: &Term, radix: &Term, low: &[Digit], slack: i128) -> Term {
+    /// How often the radix goes into the target, and what that leaves for the lower digits to make up.
+    fn split(&self, target: &Term, radix: &Term, low: &[Digit], slack: i128) -> (Term, Term) {
         // Strides that are parameters of their own have no known order, but the target may be spelt with them.
         let (spelt, _) = target.split_by(&primitive(radix));
         if low.iter().any(|digit| digit.stride.mentions(GIVEN)) && radix.mentions(GIVEN) && !spelt.is_false() {
-            return spelt.div_within(&radix.content().into(), self.bounds);
+            let above = spelt.div_within(&scale(radix).into(), self.bounds);
+            return (above.clone(), target - above * radix);
         }
         let reach = self.guard.range(&sum_of(low));
         let start = match (low.iter().any(|digit| digit.sign > 0), low.iter().any(|digit| digit.sign < 0)) {
             (false, true) => Term::from(reach.high.min(0) + slack + 1) - radix,
             _ => reach.lower_bound().filter(|low| low.abs() < 1 << 24).unwrap_or(0).into(),
         };
-        (target - start).div_within(radix, self.bounds)
+        let rest = target - &start;
+        let unit = rest.known_divisor().gcd(&scale(radix));
+        let [rest, radix] = [&rest, radix].map(|term| term.divide_coefficients(unit));
+        (rest.div_within(&radix, self.bounds), rest.modulo_within(&radix, self.bounds) * unit + start)
     }
 
     /// The shortest of the long strides that divide one another, if it is symbolic. Otherwise the longest.
@@ -187,6 +190,14 @@ fn digits(sum: &Term) -> Vec<Digit> {
     sum.atoms().filter(|atom| atom.mentions(Role::Sought)).unique().filter_map(digit).collect()
 }
 
+/// The symbols of those digits that others decide, as a thread's id decides how many iterations a compiler has peeled off
+/// its loop. The remaining digits can be read only once such a digit has its true value.
+pub fn deciding_symbols(sum: &Term) -> Vec<Term> {
+    let atoms = digits(&with_whole_digits(sum)).into_iter().map(|digit| digit.atom).collect_vec();
+    let inside = atoms.iter().filter(|atom| !atom.operands().is_empty()).map(|atom| atom.symbols(Role::Sought));
+    inside.filter(|symbols| symbols.iter().all(|symbol| atoms.contains(symbol))).flatten().unique().collect()
+}
+
 fn sum_of(digits: &[Digit]) -> Term {
     digits.iter().fold(0.into(), |sum: Term, digit| sum + &digit.atom * &digit.stride * digit.sign)
 }
@@ -196,7 +207,8 @@ fn with_whole_digits(sum: &Term) -> Term {
     let respelt = digits(sum).into_iter().find_map(|Digit { atom, .. }| {
         let (TermKind::Div | TermKind::Mod, [dividend, divisor]) = (atom.kind(), atom.operands()) else { return None };
         let first = digits(dividend).into_iter().next()?;
-        let times = quotient(&(sum.split_by(&first.atom).0 * first.sign), &first.stride).filter(|it| !it.is_false())?;
+        let times =
+            quotient(&(sum.split_by(&first.atom).0 * first.sign), &first.stride).filter(|it| it.range().low > 0)?;
         Some(sum + (dividend.div(divisor) * divisor + dividend.modulo(divisor) - dividend) * times)
     });
     respelt.unwrap_or_else(|| sum.clone())

@@ -15,6 +15,7 @@
 mod cases;
 mod contents;
 mod context;
+mod digits;
 mod exact;
 mod execution;
 mod feeds;
@@ -24,6 +25,7 @@ mod written;
 
 use std::collections::BTreeSet;
 
+pub use context::Context;
 pub use execution::Execution;
 
 use rustc_hash::FxHashMap;

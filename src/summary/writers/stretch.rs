@@ -6,7 +6,7 @@ use itertools::Itertools;
 use num_integer::Integer;
 
 use super::context::Context;
-use super::inverse::Inverse;
+use super::inverse::{Inverse, deciding_symbols};
 use super::{Execution, Writers};
 use crate::ir::{BufferId, Space};
 use crate::solve::{Effort, FactBase};
@@ -209,10 +209,19 @@ fn any_place() -> Term {
 /// Guesses values for what is sought in `pattern`. Each difference is to be 0, or short of it by no more than its slack.
 pub fn solve_for(pattern: &Execution, guard: &Term, differences: &[(Term, i128)], bounds: &dyn Bounds) -> Execution {
     let facts = FactBase::of(guard);
-    let mut inverse = Inverse::new(guard, &facts, bounds);
-    differences.iter().for_each(|(difference, slack)| inverse.equate(difference, *slack));
     let sought = pattern.terms().filter(|term| term.role() == Some(Role::Sought)).cloned().collect_vec();
-    let values = inverse.solve(&sought);
-    let mut solved = Substitution::of(sought.into_iter().zip(values));
+    let solve = |known: Vec<(Term, Term)>| {
+        let mut inverse = Inverse::new(guard, &facts, bounds);
+        known.into_iter().for_each(|(symbol, value)| inverse.assign(&symbol, value));
+        differences.iter().for_each(|(difference, slack)| inverse.equate(difference, *slack));
+        sought.iter().cloned().zip(inverse.solve(&sought)).collect_vec()
+    };
+    let mut values = solve(Vec::new());
+    let deciding = differences.iter().flat_map(|(difference, _)| deciding_symbols(difference)).collect_vec();
+    if !deciding.is_empty() {
+        values.retain(|(symbol, _)| deciding.contains(symbol));
+        values = solve(values);
+    }
+    let mut solved = Substitution::of(values);
     pattern.mapped(&mut |term| solved.apply(term))
 }

@@ -2,11 +2,13 @@
 
 mod expressions;
 mod loops;
+mod movers;
 mod protocols;
 mod statements;
 
 use fastrand::Rng;
 
+pub use self::movers::mover;
 use super::facts::FACTS;
 use super::trial::Case;
 
@@ -69,7 +71,7 @@ pub fn case(seed: u64) -> Case {
         writer.statement();
     }
     writer.probe_variables(0);
-    Case { model: writer.text + "}", settings, seed, claims: 1, is_favoured: false }
+    Case { model: writer.text + "}", settings, seed, claims: 1, is_favoured: false, is_about_writes: false }
 }
 
 fn settings(rng: &mut Rng) -> String {
