@@ -34,6 +34,7 @@ mod intrinsics;
 mod ir;
 mod launch;
 mod model;
+mod pipeline;
 mod query;
 mod question;
 mod replay;

@@ -7,6 +7,7 @@ mod effects;
 mod fates;
 mod overlaps;
 mod points_to;
+mod proxies;
 mod relevance;
 mod routes;
 mod split_barriers;
@@ -17,6 +18,7 @@ pub use effects::{Effects, EffectsByLabel};
 pub use fates::{Fate, Fates};
 pub use overlaps::Overlaps;
 pub use points_to::{BufferSet, PointsTo, moves};
+
 pub use relevance::{Criterion, Relevance};
 pub use routes::{DecisiveUse, Routes};
 pub use split_barriers::SplitBarriers;

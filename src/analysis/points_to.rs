@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Action, BufferId, Instruction, Label, Op, ProvenanceFlow, Value};
+use crate::ir::{Action, BufferId, Instruction, Interface, Label, Op, ProvenanceFlow, Space, Value};
 use crate::model::{Kernel, Statement, walk, walk_instructions};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,6 +36,10 @@ impl BufferSet {
     /// `None` if it can point anywhere.
     pub fn buffers(&self) -> Option<&[BufferId]> {
         (!self.anywhere).then_some(&self.buffers)
+    }
+
+    pub fn may_be_in(&self, interface: &Interface, space: Space) -> bool {
+        self.anywhere || self.buffers.iter().any(|buffer| interface.buffer(*buffer).space == space)
     }
 
     /// Says whether it grew.

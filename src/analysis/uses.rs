@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BufferSet, PointsTo};
 use crate::ir::{
-    Action, Axis, Barrier, Builtin, CollectiveKind, Completion, Instruction, Members, Op, ParameterId, Scope, SyncKind,
-    Value,
+    Action, Axis, Barrier, Builtin, CollectiveKind, Completion, Instruction, Members, Op, ParameterId, Scope, Site,
+    SyncKind, Value,
 };
 use crate::model::{Kernel, Statement, walk, walk_instructions};
 
@@ -26,11 +26,13 @@ pub struct Uses {
     pub copied_into: BufferSet,
     /// Each new token is either taken by the very next copy, or never seen again.
     pub takes_tokens_at_once: bool,
+    /// The accesses through the async proxy, if a plain write may get to one with no fence between.
+    pub exposed_sites: Vec<Site>,
 }
 
 impl Uses {
     pub(super) fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
-        let mut uses = Self::default();
+        let mut uses = Self { exposed_sites: super::proxies::exposed_sites(kernel, points_to), ..Self::default() };
         let mut has_tokens = false;
         walk_instructions(&kernel.body, &mut |instruction| match &instruction.action {
             Action::Compute(Op::Compare(_), operands) => {

@@ -92,3 +92,6 @@ pub const SINGLE_PRECONDITION: u64 = SECOND;
 pub const PRECONDITION_TRIAL: u64 = SECOND / 2;
 /// For the properties under all that is ordinary, which decides whether there is a condition at all.
 pub const ORDINARY_TRIAL: u64 = 3 * SECOND;
+
+/// Of the search through a pipeline's states.
+pub const EXPLORATION_STEPS: u64 = 32 * SECOND * REPLAY_STEPS_PER_WORK;

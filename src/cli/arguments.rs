@@ -165,6 +165,9 @@ pub struct Subjects {
     /// A pointer parameter is another, or so many bytes on from it
     #[arg(long, value_name = "NAME=OTHER[+BYTES]")]
     pub alias: Vec<String>,
+    /// The bytes of shared memory that one copy through a tensor map moves
+    #[arg(long, value_name = "NAME=BYTES")]
+    pub tensor_map: Vec<String>,
     /// Two writes of one value to one place are no race
     #[arg(long)]
     pub allow_same_value: bool,

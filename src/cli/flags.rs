@@ -41,7 +41,7 @@ fn settings(subjects: &Subjects) -> Result<Vec<Setting>, Error> {
     let sizes =
         of_flags(&[("--block", block.as_slice()), ("--max-block", max_block.as_slice()), ("--grid", grid.as_slice())]);
     let others = of_flags(&[("--warp", warp.as_slice()), ("--arg", arg), ("--assume", assume), ("--size", size)]);
-    let memory = of_flags(&[("--contents", contents), ("--alias", alias)]);
+    let memory = of_flags(&[("--contents", contents), ("--alias", alias), ("--tensor-map", &subjects.tensor_map)]);
     let switches = [
         ("--allow-same-value", subjects.allow_same_value),
         ("--may-alias", subjects.may_alias),

@@ -81,6 +81,7 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::LockStep => "lanes run in lock step at warp collectives that have no mask",
         Reliance::WarpAccessOrder => "a warp makes its collective accesses one after another",
         Reliance::Termination => "every thread runs to its end",
+        Reliance::LoopsEnd => "each loop that does not synchronise ends",
         Reliance::Promise(_) => return None,
     };
     Some(words.to_owned())

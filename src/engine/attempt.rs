@@ -7,14 +7,14 @@ use itertools::Itertools;
 use super::prove::{Obligation, Obligations, Shortcut};
 use super::refute::{Replayed, WitnessSearch};
 use super::strategy::StepResult;
-use super::{Counterexample, Decision, Engine, Proof, Unknown, UnknownReason};
+use super::{Counterexample, Decision, Engine, Proof, Unknown, UnknownReason, pipelines};
 use crate::budget::Budget;
-use crate::ir::Site;
+use crate::ir::{Flaw, Site};
 use crate::model::{Kernel, SiteInfo};
 use crate::question::{Classified, Question};
 use crate::replay::ExactFindings;
 use crate::solve::{self, Effort, SatResult};
-use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Summary, SummaryEvent, UnsupportedOp};
+use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Reliance, Summary, SummaryEvent, UnsupportedOp};
 use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermSet};
 
 /// Once this many obligations have resisted Z3 there will be no proof, so the rest get only the cheap search.
@@ -201,7 +201,10 @@ impl Attempt {
 
     /// With every obligation proved.
     fn conclude(&mut self, engine: &Engine) -> Decision {
-        let support = match self.support(engine) {
+        let support = match self
+            .support(engine)
+            .and_then(|steps| pipelines::rule_out_deadlock(engine, &self.question).map(|()| steps))
+        {
             Ok(steps) => steps,
             Err(unknown) => return Decision::Unknown(unknown),
         };
@@ -217,6 +220,7 @@ impl Attempt {
         let findings = self.obligations.findings();
         let mut proof = Proof::over(&self.summary, self.obligations.groundwork());
         proof.steps.extend(support.into_iter().chain(obligations));
+        proof.reliances.extend(self.question.flaws().contains(Flaw::Stuck).then_some(Reliance::LoopsEnd));
         proof.has_irregular_barriers = findings.is_some_and(|findings| findings.has_irregular_barriers);
         Decision::Proved(Arc::new(proof))
     }
@@ -228,6 +232,8 @@ impl Attempt {
     /// What stands in the way of a decision.
     pub fn obstacle(&mut self, engine: &Engine) -> Unknown {
         if let Err(unknown) = self.support(engine) {
+            return unknown;
+        } else if let Some(unknown) = pipelines::obstacle(engine, &self.question) {
             return unknown;
         }
         let Some((obligation, _)) = self.unresolved.first() else { return UnknownReason::Unfinished.into() };

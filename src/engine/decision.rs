@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Counterexample;
 use crate::ir::Location;
+use crate::pipeline::Doubt;
 use crate::summary::{Lemma, LemmaSet, PartialProof, ProofStep, Reliance, Summary};
 
 #[derive(Clone)]
@@ -52,6 +53,14 @@ pub enum UnknownReason {
     NoWriter,
     #[error("a candidate did not show in replay, and nothing rules it out")]
     Unconfirmed,
+    #[error("{0}, and no run showed a fault")]
+    Pipeline(Doubt),
+    #[error("a pipeline is proved only for a fixed size of its block and its cluster")]
+    FreeBlock,
+    #[error("the states of the pipeline were not seen to repeat")]
+    NoPeriod,
+    #[error("a wait may never pass, and no run showed that")]
+    MayDeadlock,
     #[error("the solver gave up")]
     SolverGaveUp,
     #[error("it takes Z3, and {0}")]
@@ -110,6 +119,10 @@ impl UnknownReason {
             Self::Unsupported(_) => "give raddle its definition, or add an assumption under which no thread gets there",
             Self::ReplayStopped(_) | Self::Unconfirmed => {
                 "fix the launch or the arguments, with --block, --grid and --arg"
+            }
+            Self::FreeBlock => "give the block's size, with --block",
+            Self::Pipeline(_) | Self::NoPeriod | Self::MayDeadlock => {
+                "fix the trip counts, or the parameters that choose a path, with --arg"
             }
             Self::UnknownProvenance => "pass the buffer as a parameter",
             Self::UntrackedMemory => "bound those values in the kernel, with an assumption or a test",

@@ -24,6 +24,7 @@ pub(super) fn applies(engine: &Engine, goal: &Goal) -> bool {
     let overlaps = &engine.launch.overlaps;
     block.iter().all(|size| size.constant().is_some())
         && !engine.has_huge_limit
+        && !goal.has_findings()
         && cluster.iter().all(Term::is_true)
         && !(overlaps.are_free || !overlaps.roots.is_empty() || goal.question().is_about_misuse())
 }

@@ -140,6 +140,10 @@ impl Goal {
         self.attempts.entry(precision).or_insert_with(make)
     }
 
+    pub fn has_findings(&self) -> bool {
+        self.findings.is_some()
+    }
+
     pub fn has_unresolved(&self) -> bool {
         self.usual().unresolved().next().is_some()
     }
@@ -149,11 +153,15 @@ impl Goal {
         let is_usable = !findings.needs_convergence || self.granted().contains(Lemma::Convergence);
         let helps = is_usable && self.usual().gains_from(engine, &findings);
         if helps {
-            self.findings = Some(findings);
-            self.attempts.clear();
-            self.attempt(engine, self.precision());
+            self.adopt(engine, findings);
         }
         helps
+    }
+
+    pub fn adopt(&mut self, engine: &Engine, findings: Arc<ExactFindings>) {
+        self.findings = Some(findings);
+        self.attempts.clear();
+        self.attempt(engine, self.precision());
     }
 
     fn advance(&mut self, engine: &Engine, strategy: Strategy) -> Decision {

@@ -14,6 +14,7 @@ mod decision;
 mod every_thread;
 mod goal;
 mod lemmas;
+mod pipelines;
 mod placement;
 mod prove;
 mod refute;
@@ -57,6 +58,7 @@ pub struct Engine {
     summaries: Mutex<FxHashMap<Precision, Arc<Summary>>>,
     /// A goal is taken out while it is worked on, so no lock is held meanwhile.
     goals: Mutex<FxHashMap<GoalKey, Goal>>,
+    exploration: Mutex<Option<pipelines::KeptExploration>>,
     /// For questions about alignment, unless this one serves.
     allocated: OnceLock<Option<Box<Engine>>>,
 }
@@ -77,6 +79,7 @@ impl Engine {
         pool: Pool,
     ) -> Result<Self, NoLaunch> {
         let kernel = placement::with_aliases(kernel, &assumed);
+        let assumed = assumed.with_empty_boxes(&kernel.interface);
         Ok(Self {
             launch: launch::resolve(&kernel, &assumed, summary::preconditions)?,
             kernel,
@@ -88,6 +91,7 @@ impl Engine {
             has_huge_limit: false,
             summaries: Mutex::default(),
             goals: Mutex::default(),
+            exploration: Mutex::default(),
             allocated: OnceLock::new(),
         })
     }
@@ -121,6 +125,7 @@ impl Engine {
             has_huge_limit: self.has_huge_limit,
             summaries: Mutex::default(),
             goals: Mutex::default(),
+            exploration: Mutex::default(),
             allocated: OnceLock::new(),
         }
     }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use super::goal::Goal;
-use super::{Decision, Engine, cases, every_thread, refute};
+use super::{Decision, Engine, cases, every_thread, pipelines, refute};
 use crate::budget::Budget;
 use crate::budget::limits::SECOND;
 use crate::solve::Effort;
@@ -15,6 +15,8 @@ use crate::summary::{Loads, LoopPolicy, Precision};
 use crate::term::{Quantity, Role, Roles, SymbolName};
 
 const STEPS: &[StrategyStep] = &[
+    StrategyStep { name: "pipeline", applies: pipelines::can_explore, work: 8 * SECOND, run: pipelines::explore },
+    StrategyStep { name: "delays", applies: pipelines::can_delay, work: 4 * SECOND, run: pipelines::delay },
     StrategyStep { name: "algebra", applies: always, work: SECOND / 4, run: algebra },
     StrategyStep { name: "every thread", applies: every_thread::applies, work: SECOND / 2, run: every_thread::run },
     StrategyStep { name: "short SMT", applies: always, work: SECOND / 2, run: short_smt },
@@ -78,8 +80,8 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub const ALGEBRA: Self = Self::prefix(1);
-    pub const ONE_SUMMARY: Self = Self::prefix(3);
+    pub const ALGEBRA: Self = Self::prefix(3);
+    pub const ONE_SUMMARY: Self = Self::prefix(5);
     pub const FULL: Self = Self::prefix(STEPS.len());
 
     const fn prefix(length: usize) -> Self {
@@ -92,7 +94,7 @@ impl Strategy {
 
     /// By algebra alone, and with no search for a witness.
     pub(super) fn only_proving(self) -> Self {
-        const STEP: StrategyStep = StrategyStep { run: proof_by_algebra, name: "algebra alone", ..STEPS[0] };
+        const STEP: StrategyStep = StrategyStep { run: proof_by_algebra, name: "algebra alone", ..STEPS[2] };
         Self { steps: &[STEP], ..self }
     }
 

@@ -12,4 +12,4 @@ pub use builder::{Builder, Configuration};
 pub use dominators::{DominatorTree, reverse_postorder};
 pub use graph::*;
 pub use loops::Loops;
-pub use passes::canonicalise;
+pub use passes::{BOX_BYTES, DESCRIBED_BUFFER, canonicalise};

@@ -142,7 +142,7 @@ impl HostPath {
             allows_exits: false,
         };
         let threads = vec![ThreadIds::default()];
-        let schedule = Schedule { threads, interleaves: false, watched: Flaws::NONE, steps: limits::HOST_STEPS };
+        let schedule = Schedule::of(threads, Flaws::NONE, limits::HOST_STEPS);
         let selection = Selection { repeats: MOST_LAUNCHES, expected: Vec::new() };
         let trace = replay::record(&Program::new(&self.model), &input, &schedule, &selection);
         let stores = trace.events.iter().filter(|event| self.site.stores.contains(&event.site));

@@ -134,6 +134,8 @@ pub struct Transfer {
     /// An `i8`.
     pub fill: Option<Value>,
     pub completion: Completion,
+    /// It goes through the async proxy, which sees a plain write to shared memory only after a [`Wait::Proxy`].
+    pub is_proxied: bool,
 }
 
 impl Transfer {
@@ -160,6 +162,12 @@ pub enum Completion {
 pub enum Queue {
     Copy,
     Bulk,
+    /// The reads of a warpgroup's matrix products.
+    Matrix,
+}
+
+impl Queue {
+    pub const ALL: [Self; 3] = [Self::Copy, Self::Bulk, Self::Matrix];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -171,6 +179,8 @@ pub enum Wait {
         reads_only: bool,
     },
     Token(Value),
+    /// Shows the async proxy the writes to shared memory that are ordered before it.
+    Proxy,
 }
 
 /// What an atomic update stores, from the old value and its operands.
@@ -237,7 +247,7 @@ pub enum MbarrierOp {
         /// A fence that orders nothing else is taken to put it before the other operations, so it is atomic too.
         is_fenced: bool,
     },
-    /// Frees the object's bytes for other uses.
+    /// Frees the object's bytes for other uses. It is atomic, since libcu++ orders it after nothing.
     Invalidate,
     Expect {
         bytes: Value,
@@ -246,6 +256,8 @@ pub enum MbarrierOp {
     Arrive {
         count: Value,
         releases: bool,
+        /// Later phases want that many fewer arrivals.
+        drops: bool,
     },
     /// One arrival when the thread's earlier [`Queue::Copy`] transfers are over; an extra one unless `counted`.
     ArriveAfterCopies {
@@ -292,13 +304,13 @@ impl ObjectAccess {
 }
 
 impl MbarrierOp {
-    pub(super) fn access(self, address: Value) -> ObjectAccess {
+    pub fn access(self, address: Value) -> ObjectAccess {
         let update = ObjectAccess::update(address);
         match self {
-            Self::Init { is_fenced: false, .. } | Self::Invalidate => {
+            Self::Init { is_fenced: false, .. } => {
                 ObjectAccess { access: Access::plain(address).late(), direction: Direction::Write }
             }
-            Self::Init { .. } => ObjectAccess { direction: Direction::Write, ..update },
+            Self::Init { .. } | Self::Invalidate => ObjectAccess { direction: Direction::Write, ..update },
             Self::Test { .. } => ObjectAccess { direction: Direction::Read, ..update },
             Self::Expect { .. } | Self::Arrive { .. } | Self::ArriveAfterCopies { .. } => update,
         }

@@ -1,4 +1,4 @@
-//! The flaws that `overflow`, `lanes` and `uninit` look for, and the instructions with which a proof watches for them.
+//! The flaws that `overflow`, `lanes`, `uninit` and `deadlock` look for, and the instructions with which a proof watches for them.
 
 use super::{Collective, Op, Scope, Sign, Value};
 
@@ -17,15 +17,17 @@ pub enum Flaw {
     Unnamed,
     /// A mask names a lane that has not ended, and never comes.
     Unmatched,
+    /// A thread waits for ever at a barrier object or a named barrier. No watch finds that: `pipeline` rules it out.
+    Stuck,
 }
 
 impl Flaw {
-    pub const ALL: [Self; 6] =
-        [Self::Undefined, Self::Stray, Self::Unwritten, Self::Wrapped, Self::Unnamed, Self::Unmatched];
+    pub const ALL: [Self; 7] =
+        [Self::Undefined, Self::Stray, Self::Unwritten, Self::Wrapped, Self::Unnamed, Self::Unmatched, Self::Stuck];
 
     /// That of its field in the query language.
     pub fn name(self) -> &'static str {
-        ["undefined", "stray", "unwritten", "wrapped", "unnamed", "unmatched"][self as usize]
+        ["undefined", "stray", "unwritten", "wrapped", "unnamed", "unmatched", "stuck"][self as usize]
     }
 
     /// Whether a value with it is garbage, which must not get into global memory either.

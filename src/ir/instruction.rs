@@ -158,7 +158,7 @@ impl Action {
             Self::Commit(_) | Self::Wait(Wait::Groups { .. }) => Some(SyncKind::CopyGroup),
             Self::Wait(Wait::Token(_)) | Self::Compute(Op::Token, _) => Some(SyncKind::CopyToken),
             Self::Mbarrier(..) => Some(SyncKind::Mbarrier),
-            Self::Fence(..) => Some(SyncKind::ReleaseAcquire),
+            Self::Fence(..) | Self::Wait(Wait::Proxy) => Some(SyncKind::ReleaseAcquire),
             Self::Load(access) | Self::Store(access, _) | Self::Update(access, ..) => {
                 access.atomic.map(|_| SyncKind::ReleaseAcquire)
             }
@@ -240,7 +240,10 @@ impl Action {
             Self::Watch(Watch::Holds(value) | Watch::Names(value) | Watch::Meets(value)) => visit(value),
             Self::Watch(Watch::Written { pointer, bytes }) => [pointer, bytes].into_iter().for_each(visit),
             Self::Watch(Watch::Source { index, lanes, .. }) => std::iter::once(index).chain(lanes).for_each(visit),
-            Self::Commit(_) | Self::Wait(Wait::Groups { .. }) | Self::Fence(..) | Self::Unsupported(_) => {}
+            Self::Commit(_)
+            | Self::Wait(Wait::Groups { .. } | Wait::Proxy)
+            | Self::Fence(..)
+            | Self::Unsupported(_) => {}
         }
     }
 }

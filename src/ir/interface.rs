@@ -80,6 +80,11 @@ pub struct Parameter {
     pub is_unsigned: bool,
 }
 
+impl Parameter {
+    /// After a tensor map's name, it names the bytes that one copy through the map moves. No identifier ends so.
+    pub const BOX: &str = ".box-bytes";
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParameterKind {
     Integer(u32),

@@ -214,3 +214,6 @@ pub fn default_alignment(buffer: &Buffer, is_parameter: bool) -> u64 {
     let most = if is_parameter && buffer.space != Space::Shared { 4 } else { 16 };
     (1 << buffer.element_bytes().trailing_zeros()).min(most)
 }
+
+/// The first queue has no word.
+pub const QUEUES: &[(&str, super::Queue)] = &[("bulk", super::Queue::Bulk), ("matrix", super::Queue::Matrix)];

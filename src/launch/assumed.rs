@@ -79,3 +79,16 @@ impl AssumedLaunch {
         }
     }
 }
+
+impl AssumedLaunch {
+    /// A tensor map whose box is not given has none, so that a copy through it is not understood.
+    pub fn with_empty_boxes(mut self, interface: &crate::ir::Interface) -> Self {
+        let is_box = |id: &ParameterId| interface.parameter(*id).name.ends_with(crate::ir::Parameter::BOX);
+        for id in interface.parameter_ids().filter(is_box) {
+            if self.arguments.iter().all(|(given, _)| *given != id) {
+                self.arguments.push((id, 0));
+            }
+        }
+        self
+    }
+}

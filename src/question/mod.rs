@@ -91,7 +91,8 @@ impl Question {
                 Expr::Field(_, Field::Flawed(own)) => Some(Expr::Truth(own == flaw)),
                 _ => None,
             });
-            decided != Expr::Truth(false)
+            // A thread that is stuck counts as a misuse only where it is asked for.
+            decided != Expr::Truth(false) && (*flaw != Flaw::Stuck || self.reads(Field::Flawed(Flaw::Stuck)))
         };
         Flaw::ALL.into_iter().filter(|_| self.is_about_misuse()).filter(may_have).collect()
     }

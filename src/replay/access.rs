@@ -1,5 +1,6 @@
 //! Loads and stores.
 
+use super::clock::ProxyRole;
 use super::machine::{Machine, StepOutcome, Stop};
 use super::memory::{Cell, Definedness};
 use super::{Purpose, Region, TraceAccess, TraceEvent, Undefined};
@@ -116,6 +117,9 @@ impl Machine<'_> {
         });
         event.scope = access.atomic.map(|atomicity| atomicity.scope);
         event.stamp.space = Some(space);
+        if space == Space::Shared && direction.writes() && !access.is_late {
+            event.stamp.proxy = ProxyRole::PlainWrite;
+        }
         Some(event)
     }
 
@@ -174,7 +178,7 @@ impl Machine<'_> {
             address = address.wrapping_add(self.bytes(value) as i64);
         }
         access.atomic.inspect(|atomicity| self.release(place, *atomicity));
-        Ok(())
+ if access.atomic.is_some() && self.schedule.interleaves { Err(Stop::Yield) } else { Ok(()) }
     }
 
     /// A value on its way into memory.

@@ -9,7 +9,7 @@ use super::clock::Clocks;
 use super::code::Code;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::observer::Interest;
-use super::{MissingThread, TraceEvent};
+use super::{Awaited, MissingThread, TraceEvent};
 use crate::ir::{Barrier, Builtin, Flaw, Location, Members, Part, Scope, Site, Spaces, mask};
 use crate::launch::ThreadIds;
 
@@ -50,6 +50,15 @@ struct Brought {
 
 #[derive(Default)]
 pub struct BarrierStates(IndexMap<BarrierKey, BarrierState, FxBuildHasher>);
+
+impl BarrierStates {
+    /// Of a thread that waits at a barrier with a number.
+    pub fn awaited_by(&self, thread: usize) -> Option<Awaited> {
+        let (key, state) = self.0.iter().find(|(_, state)| state.waiting.iter().any(|waiter| waiter.0 == thread))?;
+        let BarrierName::Number(id) = key.2 else { return None };
+        Some(Awaited::Round { id, arrivals: state.arrived.len(), count: state.count.unwrap_or(state.members.len()) })
+    }
+}
 
 impl Machine<'_> {
     pub fn barrier(&mut self, barrier: &Barrier, site: Site, at: &Location) -> StepOutcome {

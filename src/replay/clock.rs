@@ -5,12 +5,14 @@ use std::sync::Arc;
 use crate::ir::{Space, Spaces};
 
 const SPACES: [Space; 3] = [Space::Shared, Space::Global, Space::Image];
+/// One more vector tells of the writes to shared memory that a proxy fence has followed.
+const FENCED: usize = SPACES.len();
 
 /// For each kind of memory and each actor, the latest time that is known to lie in the past.
 ///
 /// The threads that leave a barrier share one vector, so the next barrier has next to nothing to join.
 #[derive(Clone, Default)]
-pub struct Clocks([Option<Arc<Vec<u32>>>; 3]);
+pub struct Clocks([Option<Arc<Vec<u32>>>; 4]);
 
 /// When an event took place.
 #[derive(Clone)]
@@ -20,11 +22,30 @@ pub struct Stamp {
     pub clocks: Clocks,
     /// `None` for an event that touches no memory.
     pub space: Option<Space>,
+    pub proxy: ProxyRole,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ProxyRole {
+    #[default]
+    None,
+    /// To shared memory.
+    PlainWrite,
+    Proxied,
 }
 
 impl Clocks {
     fn covered(spaces: Spaces) -> impl Iterator<Item = usize> {
         (0..SPACES.len()).filter(move |index| spaces.covers(SPACES[*index]))
+    }
+
+    fn passed_on(spaces: Spaces) -> impl Iterator<Item = usize> {
+        Self::covered(spaces).chain(spaces.shared.then_some(FENCED))
+    }
+
+    /// Of the clocks of a thread that knows its own past.
+    pub fn fence_proxies(&mut self) {
+        self.0[FENCED] = self.0[0].clone();
     }
 
     fn time(&self, index: usize, actor: usize) -> u32 {
@@ -56,7 +77,7 @@ impl Clocks {
     }
 
     pub fn join(&mut self, spaces: Spaces, other: &Clocks) {
-        for index in Self::covered(spaces) {
+        for index in Self::passed_on(spaces) {
             match (&mut self.0[index], &other.0[index]) {
                 (Some(own), Some(theirs)) if !Arc::ptr_eq(own, theirs) => {
                     let own = Arc::make_mut(own);
@@ -71,7 +92,7 @@ impl Clocks {
 
     /// Takes over clocks that are known to be no earlier.
     pub fn replace(&mut self, spaces: Spaces, later: &Clocks) {
-        Self::covered(spaces).for_each(|index| self.0[index].clone_from(&later.0[index]));
+        Self::passed_on(spaces).for_each(|index| self.0[index].clone_from(&later.0[index]));
     }
 
     pub fn is_same(&self, other: &Clocks) -> bool {
@@ -80,7 +101,15 @@ impl Clocks {
 }
 
 impl Stamp {
+    /// Nothing but a proxy fence puts it before the other.
+    pub fn needs_fence_before(&self, other: &Stamp) -> bool {
+        (self.proxy, other.proxy) == (ProxyRole::PlainWrite, ProxyRole::Proxied)
+    }
+
     pub fn precedes(&self, other: &Stamp) -> bool {
+        if self.needs_fence_before(other) {
+            return other.clocks.time(FENCED, self.actor) >= self.time;
+        }
         let space =
             self.space.or(other.space).map(|space| if space == Space::Constant { Space::Global } else { space });
         let mut relevant = (0..SPACES.len()).filter(|index| space.is_none_or(|space| SPACES[*index] == space));

@@ -2,18 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
+use super::polls::{Poll, polls};
 use crate::analysis::{Overlaps, Routes};
 use crate::ir::{Action, Flaw, Instruction, Label, Value};
 use crate::model::{Kernel, Loop, Statement, walk};
 
 pub struct Program<'k> {
     pub kernel: &'k Kernel,
-    pub(super) code: Vec<Code<'k>>,
+    pub code: Vec<Code<'k>>,
+    /// By the place of each test that begins one.
+    polls: FxHashMap<usize, Poll>,
     /// Those of wrapped offsets.
     pub(super) offsets: Routes<'k>,
 }
 
-pub(super) enum Code<'k> {
+pub enum Code<'k> {
     Do(&'k Instruction),
     /// Goes to `otherwise` if the condition is false. If that is unknown it takes `bypass`, or the thread stops.
     Branch {
@@ -48,7 +51,7 @@ pub(super) enum Code<'k> {
 
 /// The way out of a block that does nothing but compute values.
 #[derive(Clone, Copy)]
-pub(super) struct Bypass<'k> {
+pub struct Bypass<'k> {
     pub label: Label,
     pub to: usize,
     pub depth: usize,
@@ -78,11 +81,24 @@ impl<'k> Program<'k> {
         let mut writer = Flattener::default();
         writer.body(&kernel.body);
         writer.code.push(Code::Return);
-        Self { kernel, code: writer.code, offsets: Routes::of(kernel, Flaw::Wrapped, &Overlaps::default()) }
+        Self {
+            kernel,
+            polls: polls(kernel, &writer.code),
+            code: writer.code,
+            offsets: Routes::of(kernel, Flaw::Wrapped, &Overlaps::default()),
+        }
     }
 
     pub fn loop_at(&self, start: usize) -> Option<&'k Loop> {
         if let Code::Enter { repeat, .. } = self.code.get(start)? { Some(repeat) } else { None }
+    }
+
+    pub fn body_of_loop(&self, start: usize) -> Option<std::ops::Range<usize>> {
+        self.loop_at(start).map(|_| start + 1..self.end_of_loop(start))
+    }
+
+    pub fn poll_at(&self, pc: usize) -> Option<&Poll> {
+        self.polls.get(&pc)
     }
 
     pub(super) fn end_of_loop(&self, start: usize) -> usize {

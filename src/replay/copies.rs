@@ -1,34 +1,30 @@
-//! Copies, and the barrier objects in memory at which some of them end.
+//! Copies, and the waits for them.
 //!
 //! Bytes move at once, which is one of the schedules allowed. For ordering, an asynchronous copy is an event
 //! of an actor of its own, and a thread learns of its end only by waiting.
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashMap;
 
+use super::TraceEvent;
 use super::access::Address;
-use super::clock::Clocks;
-use super::machine::{Machine, StepOutcome, Stop};
+use super::clock::ProxyRole;
+use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::Cell;
-use super::{Region, TraceEvent};
-use crate::ir::{
-    Completion, CopySide, Direction, Location, MbarrierOp, ObjectAccess, Queue, Scope, SiteRole, Sites, Spaces,
-    Transfer, Value, Wait,
-};
+use crate::ir::*;
 use crate::launch::ThreadIds;
 
 /// Of a longer copy, only the fact is followed.
 const LONGEST: u64 = 1 << 18;
 const MOST_REMEMBERED: u64 = 256;
+const WARPS_PER_GROUP: u32 = 4;
 
 /// The actors of an asynchronous copy's reads and writes, and its time.
-type Issue = ([usize; 2], u32);
+pub type Issue = ([usize; 2], u32);
 
 /// A thread's own copies.
 #[derive(Default)]
 pub struct Streams {
-    queues: [Stream; 2],
+    queues: [Stream; Queue::ALL.len()],
     tokens: u64,
     /// For each token: its actor, and how many copies have used it.
     used: FxHashMap<u64, (usize, u32)>,
@@ -45,23 +41,18 @@ struct Stream {
 
 #[derive(Default)]
 pub struct SharedStreams {
-    objects: FxHashMap<(Region, i64), Mbarrier>,
+    /// By the block and the number of each.
+    warpgroups: FxHashMap<ThreadIds, Warpgroup>,
     /// For each group and token: its actor, and how many of its copies have been made.
     tokens: FxHashMap<(ThreadIds, u64), (usize, u32)>,
 }
 
-#[derive(Default)]
-struct Mbarrier {
-    actor: usize,
-    count: i64,
-    pending: i64,
-    expected_bytes: i64,
-    phase: u64,
-    /// The sizes of the copies under way. They land only when the phase cannot end without them.
-    under_way: VecDeque<i64>,
-    landed: u32,
-    gathered: Clocks,
-    finished: Clocks,
+/// Its products are one stream, so any thread's wait ends them. That orders no less than a device does.
+struct Warpgroup {
+    actors: [usize; 2],
+    /// For each warp, how many groups it has committed.
+    commits: [usize; WARPS_PER_GROUP as usize],
+    waiting: Vec<usize>,
 }
 
 impl Streams {
@@ -70,27 +61,9 @@ impl Streams {
         self.tokens
     }
 
-    pub fn commit(&mut self, queue: Queue) {
-        let stream = &mut self.queues[queue as usize];
-        stream.groups.push(stream.issued);
-    }
-}
-
-impl Mbarrier {
-    fn make_progress(&mut self) {
-        while self.pending <= 0 && self.expected_bytes > 0 {
-            let Some(size) = self.under_way.front_mut() else { return };
-            let part = self.expected_bytes.min(*size);
-            (*size, self.expected_bytes) = (*size - part, self.expected_bytes - part);
-            if *size == 0 {
-                self.under_way.pop_front();
-                self.landed += 1;
-            }
-        }
-        if self.pending <= 0 {
-            self.gathered.advance(Spaces::ALL, self.actor, self.landed);
-            (self.phase, self.pending, self.finished) = (self.phase + 1, self.count, self.gathered.clone());
-        }
+    /// The actors of the thread's copies in a queue, and how many it has issued.
+    pub fn issued(&self, queue: Queue) -> (Option<[usize; 2]>, u32) {
+        (self.queues[queue as usize].actors, self.queues[queue as usize].issued)
     }
 }
 
@@ -100,6 +73,7 @@ fn by_copy(mut event: TraceEvent, issue: Option<Issue>, side: Direction) -> Trac
         event.stamp.actor = actors[usize::from(side.writes())];
         event.stamp.time = time;
         event.is_asynchronous = true;
+        event.stamp.proxy = ProxyRole::None;
     }
     event
 }
@@ -147,7 +121,11 @@ impl Machine<'_> {
                 let cells = addresses.map(|address| self.memory.read(place.region, address, 1));
                 access.bytes = cells.map(|cell| cell.known().map(|bits| bits as u8)).collect();
             }
-            self.emit(by_copy(event, issue, direction));
+            let mut event = by_copy(event, issue, direction);
+            if transfer.is_proxied {
+                event.stamp.proxy = ProxyRole::Proxied;
+            }
+            self.emit(event);
         }
         Ok(())
     }
@@ -162,10 +140,11 @@ impl Machine<'_> {
     ) -> StepOutcome<(Option<Issue>, bool)> {
         Ok(match completion {
             Completion::Now => (None, true),
-            Completion::Group(queue) => {
-                let actors = self.thread().streams.queues[queue as usize]
-                    .actors
-                    .unwrap_or_else(|| [self.new_actor(), self.new_actor()]);
+            Completion::Group(Queue::Matrix) => {
+ let group = self.thread().streams.queues[Queue::Matrix as usize].groups.len() as u32 + 1;
+ (Some((self.warpgroup().0.actors, group)), true) }
+Completion::Group(queue) => {
+                let actors = self.thread().streams.queues[queue as usize].actors.unwrap_or_else(|| [self.new_actor(), self.new_actor()]);
                 let stream = &mut self.thread().streams.queues[queue as usize];
                 (stream.actors, stream.issued) = (Some(actors), stream.issued + 1);
                 (Some((actors, stream.issued)), true)
@@ -180,15 +159,7 @@ impl Machine<'_> {
                 self.shared_streams.tokens.insert(key, (actor, made.max(uses)));
                 (Some(([actor; 2], uses)), uses > made)
             }
-            Completion::Mbarrier(address) => {
-                let past = self.publish(Spaces::ALL);
-                let object = self.object(address, at)?;
-                object.under_way.push_back(size as i64);
-                object.gathered.join(Spaces::ALL, &past);
-                let stamp = ([object.actor; 2], object.landed + object.under_way.len() as u32);
-                object.make_progress();
-                (Some(stamp), true)
-            }
+            Completion::Mbarrier(address) => (Some(self.send(address, size, at)?), true),
         })
     }
 
@@ -218,8 +189,55 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn wait(&mut self, wait: Wait, at: &Location) -> StepOutcome {
+    /// The current thread's, with the index of its warp in it.
+    fn warpgroup(&mut self) -> (&mut Warpgroup, usize) {
+        let (ids, geometry) = (self.ids(), &self.input.geometry);
+        let warp = geometry.builtin(Builtin::Warp, &ids);
+        let key = ThreadIds { tid: [warp / WARPS_PER_GROUP, 0, 0], ..ids };
+        if !self.shared_streams.warpgroups.contains_key(&key) {
+            let warps = geometry.threads_per_block().div_ceil(geometry.warp_size) - key.tid[0] * WARPS_PER_GROUP;
+            let commits = std::array::from_fn(|index| if index < warps as usize { 0 } else { usize::MAX });
+            let actors = [self.new_actor(), self.new_actor()];
+            self.shared_streams.warpgroups.insert(key, Warpgroup { actors, commits, waiting: Vec::new() });
+        }
+        (self.shared_streams.warpgroups.get_mut(&key).expect("it was just made"), (warp % WARPS_PER_GROUP) as usize)
+    }
+
+    pub fn commit(&mut self, queue: Queue) {
+        let stream = &mut self.thread().streams.queues[queue as usize];
+        stream.groups.push(stream.issued);
+        let committed = stream.groups.len();
+        if queue == Queue::Matrix
+            && let (group, warp) = self.warpgroup()
+            && group.commits[warp] < committed
+        {
+            group.commits[warp] = committed;
+            std::mem::take(&mut group.waiting).into_iter().for_each(|waiter| self.wake(waiter));
+        }
+    }
+
+    /// The actors and the time of the products that end, once each warp has issued them.
+ fn await_products(&mut self, keep: u32) -> StepOutcome<Vec<(usize, u32)>> {
+  let current = self.current;
+  let due = self.thread().streams.queues[Queue::Matrix as usize].groups.len().saturating_sub(keep as usize);
+  let (group, _) = self.warpgroup();
+  if group.commits.iter().all(|commits| *commits >= due) {
+   return Ok(group.actors.map(|actor| (actor, due as u32)).into());
+  }
+  group.waiting.push(current);
+  self.thread().pc -= 1;
+  Err(Stop::Become(ThreadStatus::Polling))
+ }
+
+ pub fn wait(&mut self, wait: Wait, at: &Location) -> StepOutcome {
         let ended: Vec<_> = match wait {
+ Wait::Groups { queue: Queue::Matrix, keep, .. } => self.await_products(keep)?,
+Wait::Proxy => {
+                let past = self.publish(Spaces::SHARED);
+                self.thread().clocks.replace(Spaces::SHARED, &past);
+                self.thread().clocks.fence_proxies();
+                Vec::new()
+            }
             Wait::Groups { queue, keep, reads_only } => {
                 let stream = &self.thread().streams.queues[queue as usize];
                 let time = stream.groups.iter().rev().nth(keep as usize).copied().unwrap_or(0);
@@ -238,87 +256,5 @@ impl Machine<'_> {
         };
         ended.into_iter().for_each(|(actor, time)| self.thread().clocks.advance(Spaces::ALL, actor, time));
         Ok(())
-    }
-
-    fn object(&mut self, address: Value, at: &Location) -> StepOutcome<&mut Mbarrier> {
-        let place = self.resolve(address, at)?;
-        if !self.shared_streams.objects.contains_key(&(place.region, place.address)) {
-            return Err(self.stall(|| format!("the barrier object at {at} is used before it is initialised")));
-        }
-        Ok(self.shared_streams.objects.entry((place.region, place.address)).or_default())
-    }
-
-    /// The event of the access to a barrier object, if there is one. Its bytes are opaque from then on.
-    pub fn access_mbarrier(
-        &mut self,
-        object: Option<ObjectAccess>,
-        sites: Sites,
-        at: &Location,
-    ) -> StepOutcome<Option<TraceEvent>> {
-        let Some(ObjectAccess { access, direction }) = object else { return Ok(None) };
-        let place = self.resolve(access.pointer, at)?;
-        self.memory.write(place.region, place.address, ObjectAccess::BYTES, Cell::UNKNOWN);
-        Ok(self.access_event(
-            sites[SiteRole::Mbarrier],
-            &access,
-            place,
-            (ObjectAccess::BYTES, ObjectAccess::BYTES),
-            direction,
-        ))
-    }
-
-    pub fn operate_mbarrier(
-        &mut self,
-        address: Value,
-        signal: MbarrierOp,
-        results: &[Value],
-        at: &Location,
-    ) -> StepOutcome {
-        let mut answer = 0;
-        match signal {
-            MbarrierOp::Init { count, .. } => {
-                let place = self.resolve(address, at)?;
-                let count = self.decisive(count, at)?.bits as i64;
-                let actor = self.new_actor();
-                self.shared_streams.objects.insert(
-                    (place.region, place.address),
-                    Mbarrier { actor, count, pending: count, ..Mbarrier::default() },
-                );
-            }
-            MbarrierOp::Invalidate => {
-                let place = self.resolve(address, at)?;
-                self.shared_streams.objects.remove(&(place.region, place.address));
-            }
-            MbarrierOp::Expect { bytes } => {
-                let bytes = self.decisive(bytes, at)?.bits as i64;
-                self.object(address, at)?.expected_bytes += bytes;
-            }
-            MbarrierOp::Arrive { count, releases } => {
-                let count = self.decisive(count, at)?.bits as i64;
-                let past = self.publish(if releases { Spaces::ALL } else { Spaces::NONE });
-                let fenced = self.fenced();
-                let object = self.object(address, at)?;
-                [past, fenced].iter().for_each(|past| object.gathered.join(Spaces::ALL, past));
-                (answer, object.pending) = (object.phase, object.pending - count);
-                object.make_progress();
-            }
-            MbarrierOp::ArriveAfterCopies { counted } => {
-                let stream = &self.thread().streams.queues[Queue::Copy as usize];
-                let actors = stream.actors;
-                let issued = stream.issued;
-                let object = self.object(address, at)?;
-                actors.into_iter().flatten().for_each(|actor| object.gathered.advance(Spaces::ALL, actor, issued));
-                object.pending -= i64::from(counted);
-                object.make_progress();
-            }
-            MbarrierOp::Test { parity } => {
-                let parity = self.decisive(parity, at)?.bits;
-                let object = self.object(address, at)?;
-                let finished = (object.phase & 1 != parity & 1).then(|| object.finished.clone());
-                answer = finished.inspect(|past| self.thread().clocks.join(Spaces::ALL, past)).is_some().into();
-            }
-        }
-        results.iter().for_each(|result| self.set(*result, Cell::of(answer)));
-        if matches!(signal, MbarrierOp::Test { .. }) && answer == 0 { Err(Stop::Yield) } else { Ok(()) }
     }
 }

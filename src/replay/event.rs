@@ -101,7 +101,7 @@ impl TraceEvent {
             misuse: None,
             is_asynchronous: false,
             step: 0,
-            stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None },
+            stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None, proxy: Default::default() },
         }
     }
 
@@ -117,8 +117,8 @@ impl TraceEvent {
 
     /// Of two events of one thread: whether the earlier is over when the later begins, with no wait needed.
     pub fn is_sequenced_with(&self, other: &TraceEvent) -> bool {
-        let earlier = if self.step <= other.step { self } else { other };
-        !earlier.is_asynchronous || self.is_same_instance(other)
+        let (earlier, later) = if self.step <= other.step { (self, other) } else { (other, self) };
+        !earlier.is_asynchronous && !earlier.stamp.needs_fence_before(&later.stamp) || self.is_same_instance(other)
     }
 
     pub fn is_same_instance(&self, other: &TraceEvent) -> bool {

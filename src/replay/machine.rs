@@ -12,9 +12,12 @@ use super::code::{Code, Program};
 use super::collectives::Exchanges;
 use super::copies::{SharedStreams, Streams};
 use super::exact::{ExactRun, Speculation};
+use super::mbarriers::Mbarriers;
 use super::memory::{Cell, Definedness, Memory};
 use super::observer::{Interest, Upcoming};
-use super::{FlawOrigin, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined};
+use super::{
+    Delay, FlawOrigin, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined,
+};
 use crate::budget::{limits, spend};
 use crate::ir::{Action, Instruction, Location, Scope, Site, SiteKind, SiteRole, Value, mask};
 use crate::launch::ThreadIds;
@@ -35,6 +38,8 @@ pub enum ThreadStatus {
     Ready,
     AtBarrier,
     AtCollective,
+    /// It waits for a phase to end, or for its warpgroup's products. When it is woken it looks again.
+    Polling,
     Returned,
     Trapped,
     /// It cannot be followed any further.
@@ -98,6 +103,7 @@ pub struct Machine<'a> {
     pub exchanges: Exchanges<'a>,
     pub releases: Releases,
     pub shared_streams: SharedStreams,
+    pub mbarriers: Mbarriers,
     pub sizes: Vec<Option<i128>>,
     registers: usize,
     pub steps: u64,
@@ -107,6 +113,7 @@ pub struct Machine<'a> {
     undefined: Option<Undefined>,
     pub origins: Vec<FlawOrigin>,
     pub misuses: usize,
+    is_spinning: bool,
     pub exact: Option<Box<ExactRun<'a>>>,
 }
 
@@ -134,6 +141,7 @@ impl<'a> Machine<'a> {
             exchanges: Exchanges::default(),
             releases: Releases::default(),
             shared_streams: SharedStreams::default(),
+            mbarriers: Mbarriers::default(),
             sizes: input.sizes.clone(),
             registers: 0,
             steps: 0,
@@ -142,6 +150,7 @@ impl<'a> Machine<'a> {
             undefined: None,
             origins: Vec::new(),
             misuses: 0,
+            is_spinning: false,
             exact: None,
         }
     }
@@ -154,12 +163,12 @@ impl<'a> Machine<'a> {
         }
         let mut yields = 0;
         while self.undefined.is_none()
-            && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_barriers())
+            && (!self.ready.is_empty() || self.unblock_collectives() || self.unblock_polls() || self.unblock_barriers())
         {
             if self.steps >= self.budget {
                 break;
             }
-            let Some(index) = self.ready.pop_front() else { continue };
+            let Some(index) = self.next_thread() else { continue };
             self.current = index;
             let before = self.steps;
             match self.take_turn() {
@@ -167,6 +176,7 @@ impl<'a> Machine<'a> {
                     self.ready.push_back(index);
                     self.steps += COST_OF_YIELD;
                     yields += 1;
+                    self.is_spinning = yields >= PATIENCE;
                     if yields == PATIENCE {
                         self.schedule.threads.iter().for_each(|ids| drop(self.spawn_group(Scope::Cluster, *ids)));
                     }
@@ -175,7 +185,16 @@ impl<'a> Machine<'a> {
             }
             spend((self.steps - before).div_ceil(limits::REPLAY_STEPS_PER_WORK));
         }
+        self.report_stuck();
         Run { steps: self.steps, ending: self.ending() }
+    }
+
+    fn next_thread(&mut self) -> Option<usize> {
+        let Delay::Warp(delayed) = self.schedule.delay else { return self.ready.pop_front() };
+        let is_other = |index: &usize| self.input.geometry.leader(Scope::Warp, self.threads[*index].ids) != delayed;
+        // Threads that only spin must not keep it waiting for ever.
+        let next = self.ready.iter().position(is_other).filter(|_| !self.is_spinning).unwrap_or(0);
+        self.ready.remove(next)
     }
 
     fn ending(&mut self) -> RunEnding {
@@ -183,7 +202,9 @@ impl<'a> Machine<'a> {
             (Some(why), _) => RunEnding::LeftOut(why),
             (None, Some(reason)) => RunEnding::Stalled(reason),
             _ if self.statuses.contains(&ThreadStatus::Ready) => RunEnding::OutOfSteps,
-            _ if self.statuses.contains(&ThreadStatus::AtBarrier) => RunEnding::Deadlocked,
+            _ if self.statuses.iter().any(|it| matches!(it, ThreadStatus::AtBarrier | ThreadStatus::Polling)) => {
+                RunEnding::Deadlocked
+            }
             _ => RunEnding::Complete,
         }
     }
@@ -383,7 +404,7 @@ impl<'a> Machine<'a> {
                 self.update(access, *update, operands, results, sites[SiteRole::Main], at)?
             }
             Action::Transfer(transfer) => self.transfer(transfer, sites, at)?,
-            Action::Commit(queue) => self.thread().streams.commit(*queue),
+            Action::Commit(queue) => self.commit(*queue),
             Action::Wait(wait) => self.wait(*wait, at)?,
             Action::Barrier(barrier) => self.barrier(barrier, sites[SiteRole::Main], at)?,
             Action::Fence(atomicity, spaces) => self.fence(*atomicity, *spaces),
@@ -463,7 +484,13 @@ impl<'a> Machine<'a> {
             misuse: None,
             is_asynchronous: false,
             step: self.steps,
-            stamp: Stamp { actor: thread.actor, time: thread.time, clocks: thread.clocks.clone(), space: None },
+            stamp: Stamp {
+                actor: thread.actor,
+                time: thread.time,
+                clocks: thread.clocks.clone(),
+                space: None,
+                proxy: Default::default(),
+            },
         }
     }
 

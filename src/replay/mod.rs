@@ -16,19 +16,23 @@ mod copies;
 mod event;
 mod exact;
 mod machine;
+mod mbarriers;
 mod memory;
 mod observer;
+mod polls;
 mod recorder;
+mod stuck;
 mod taint;
 mod values;
 mod whole;
 
-pub use code::Program;
+pub use code::{Code, Program};
 pub use event::*;
 pub use exact::{ExactFindings, ExactSetting, run_exactly};
 pub use memory::Fill;
 pub use observer::{Blind, Observer};
 pub use recorder::{ExpectedEvent, Selection, Trace, record};
+pub use stuck::Awaited;
 pub use taint::{FlawCause, FlawOrigin, LaneAbsence, Misuse, Purpose};
 pub use whole::{WholeRun, run_whole};
 
@@ -76,11 +80,29 @@ pub struct Preset {
 pub struct Schedule {
     /// Only their events are observed. Others start when a barrier or a collective needs them.
     pub threads: Vec<ThreadIds>,
-    /// Whether threads take turns at every atomic read, and not just when they seem to spin.
+    /// Whether threads take turns at every atomic access, and not just when they seem to spin.
     pub interleaves: bool,
     /// The flaws whose misuses are events.
     pub watched: Flaws,
+    pub delay: Delay,
     pub steps: u64,
+}
+
+/// What goes on only when nothing else can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Delay {
+    Nothing,
+    /// The warp with this first thread.
+    Warp(ThreadIds),
+    /// The copies that signal a barrier object. The newest land first.
+    Copies,
+}
+
+impl Schedule {
+    /// The threads take their turns in this order.
+    pub fn of(threads: Vec<ThreadIds>, watched: Flaws, steps: u64) -> Self {
+        Self { threads, interleaves: false, watched, delay: Delay::Nothing, steps }
+    }
 }
 
 pub struct Run {

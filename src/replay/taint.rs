@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::access::Address;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::{Cell, Definedness};
-use super::{MissingThread, TraceEvent};
+use super::{Awaited, MissingThread, TraceEvent};
 use crate::ir::*;
 use crate::launch::ThreadIds;
 
@@ -52,6 +52,11 @@ pub enum FlawCause {
     },
     /// A variable, by name if the input has one.
     Unset(Option<Arc<str>>),
+    /// With a thread of each other role that is stuck too, and where that waits.
+    Wait {
+        awaited: Awaited,
+        others: Vec<([u32; 3], Location, Awaited)>,
+    },
 }
 
 /// Why a lane takes no part in a shuffle.
@@ -308,7 +313,7 @@ impl Machine<'_> {
     }
 
     /// A flaw can pass from thread to thread, so the misuses of every thread are observed.
-    fn misuse(&mut self, misuse: Misuse, at: &Location, missing: Option<MissingThread>) {
+    pub fn misuse(&mut self, misuse: Misuse, at: &Location, missing: Option<MissingThread>) {
         self.misuses += 1;
         if self.misuses <= MOST_MISUSES {
             let event = self.bare_event(self.program.kernel.misuse_site(at));

@@ -38,7 +38,7 @@ pub fn run_whole<'a>(
         return Err(format!("only a launch of at most {MOST_THREADS} threads is run to its end"));
     }
     let threads = input.geometry.group(Scope::Device, ThreadIds::default()).collect();
-    let schedule = Schedule { threads, interleaves: false, watched: Flaws::NONE, steps };
+    let schedule = Schedule::of(threads, Flaws::NONE, steps);
     let mut collector = Collector { is_wanted, events: Vec::new(), is_full: false };
     let mut machine = Machine::new(program, input, &schedule, &mut collector);
     let ending = timed(Stage::Replay, || machine.run()).ending;

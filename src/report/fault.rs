@@ -100,7 +100,9 @@ pub fn help(property: &str, is_standard: bool, witness: &Witness) -> Vec<String>
 
 fn explain(property: &str, witness: &Witness) -> Option<String> {
     match (property, &witness.events[..]) {
-        _ if let Some(cause) = misused(witness) => Some(flaw::help(cause).into()),
+        _ if let Some(cause) = misused(witness) => {
+            Some(flaw::others(cause).chain([flaw::help(cause).into()]).join("; "))
+        }
         ("alignment", [access]) => {
             let (needed, excess) = access.memory.as_ref()?.misalignment?;
             Some(format!(

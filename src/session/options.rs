@@ -99,6 +99,12 @@ impl Setting {
             "--arg" => vec![assignment(flag, text, Constraint::Argument)?],
             "--size" => vec![assignment(flag, text, Constraint::Size)?],
             "--alias" => vec![assignment(flag, text, Constraint::Alias)?],
+            "--tensor-map" => vec![assignment(flag, text, |map, bytes| {
+                Constraint::Argument(
+                    Name { text: format!("{}{}", map.text, crate::ir::Parameter::BOX), is_quoted: true, ..map },
+                    bytes,
+                )
+            })?],
             "--contents" => {
                 let (buffer, file) = sides(flag, text)?;
                 vec![Constraint::Contents(

@@ -6,10 +6,12 @@ use std::fmt::{self, Display};
 use super::notes::{cells, notes};
 use crate::analysis::{Analysis, Criterion, Overlaps, PointsTo, Relevance, parameters_read};
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{BufferId, Flaw, FloatOp, Location, ParameterKind, Scope, SiteKind, Space, Type, sign_extend};
+use crate::ir::{
+    BufferId, Flaw, FloatOp, Location, ObjectAccess, ParameterKind, Scope, SiteKind, Space, Type, sign_extend,
+};
 use crate::model::Kernel;
 use crate::question::{Expr, Relation};
-pub use crate::replay::{FlawCause, LaneAbsence, Purpose};
+pub use crate::replay::{Awaited, FlawCause, LaneAbsence, Purpose};
 use crate::replay::{FlawOrigin, LoopFrame, Program, RunInput, TraceAccess, TraceEvent};
 use crate::text::phrase::{significant, triple};
 
@@ -272,7 +274,13 @@ impl Event {
                         Some(TouchedMemory::read(kernel, buffer, offset, bytes).to_string())
                     }
                     FlawCause::Unset(ref name) => name.as_deref().map(str::to_owned),
-                    FlawCause::Arithmetic { .. } | FlawCause::Shuffle { .. } | FlawCause::Mask(_) => None,
+                    FlawCause::Wait { awaited: Awaited::Phase { place: Some((buffer, offset)), .. }, .. } => {
+                        Some(TouchedMemory::read(kernel, buffer, offset, ObjectAccess::BYTES).to_string())
+                    }
+                    FlawCause::Wait { .. }
+                    | FlawCause::Arithmetic { .. }
+                    | FlawCause::Shuffle { .. }
+                    | FlawCause::Mask(_) => None,
                 },
             })
         };

@@ -33,7 +33,7 @@ pub use path::{Path, common_part};
 pub use preconditions::preconditions;
 pub use reliance::{Lemma, LemmaSet, Reliance};
 pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss, ways_to_misuse};
-pub use values::{alias_facts, base, extent, null_facts, placed_base};
+pub use values::{Word, alias_facts, arithmetic, base, extent, null_facts, placed_base};
 pub use writers::{Context, Execution, PartialProof, Traced, Writers, solve_for};
 
 use std::collections::BTreeSet;
@@ -167,6 +167,8 @@ pub struct Summary {
     is_in_lock_step: bool,
     /// Each visit to a loop that was not unrolled.
     loops: FxHashMap<Serial, LoopSummary>,
+    /// As [`crate::analysis::Uses`] has them.
+    exposed_sites: Vec<crate::ir::Site>,
     domains: Vec<SyncDomain>,
     departures: Vec<Departure>,
 }

@@ -106,6 +106,8 @@ pub enum Reliance {
     WarpAccessOrder,
     /// No thread traps or runs for ever.
     Termination,
+    /// No thread runs for ever without waiting.
+    LoopsEnd,
 }
 
 /// What the accesses take for granted about overlap.

@@ -24,7 +24,7 @@ pub fn instrument(
     overlaps: &Overlaps,
     doubtful: &FxHashSet<Site>,
 ) -> Option<Kernel> {
-    let flaws = Flaw::ALL.into_iter().filter(|flaw| watched.flaws.contains(*flaw));
+    let flaws = Flaw::ALL.into_iter().filter(|flaw| *flaw != Flaw::Stuck && watched.flaws.contains(*flaw));
     flaws.fold(None, |so_far: Option<Kernel>, flaw| {
         let kernel = so_far.as_ref().unwrap_or(kernel);
         // Replay follows wrapped offsets in every run, and knows nothing of what may overlap.

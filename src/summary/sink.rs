@@ -30,7 +30,8 @@ impl Sink {
 
     pub fn recording(values: &Valuation) -> Self {
         let is_lost = values.interface().buffer_ids().map(|id| values.analysis().escaped.includes(id)).collect();
-        let summary = Summary { is_lost, domains: sync::domains(values.kernel()), ..Summary::default() };
+        let exposed_sites = values.analysis().uses.exposed_sites.clone();
+        let summary = Summary { is_lost, exposed_sites, domains: sync::domains(values.kernel()), ..Summary::default() };
         Self(Some(Recording { summary, crossings: Vec::new(), has_misplaced_write: false }))
     }
 

@@ -18,7 +18,7 @@ use super::{Engine, Proof, Strategy, Unknown, UnknownReason, cases};
 use crate::analysis::Criterion;
 use crate::question::Claim;
 use crate::solve::{self, Effort, SatResult};
-use crate::summary::{Loads, LoopPolicy, Precision, ProofStep};
+use crate::summary::{LemmaSet, Loads, LoopPolicy, Precision, ProofStep};
 
 const TRACED: Precision = Precision { loads: Loads::Traced, slice: Criterion::AllValues, ..Precision::USUAL };
 
@@ -43,11 +43,13 @@ impl Engine {
             .or_else(|| self.settle_by_blocks(claim))
             .or_else(|| (!refuter.has_candidate).then(|| self.discharge(&mut usual, Effort::LongSmt, &mut refuter))?);
         outcome.unwrap_or_else(|| {
-            let is_untracked = usual.open.last().is_some_and(|it| depends_on_memory(&it.formula));
+            let needing_all = Proof { lemmas: LemmaSet::ALL, ..Proof::default() };
+let is_untracked = usual.open.last().is_some_and(|it| depends_on_memory(&it.formula));
             Settlement::Unknown(Unknown::from(match (support(self, &usual.summary), refuter.shortfall) {
                 (Err(unknown), _) => return Settlement::Unknown(unknown),
                 (_, Some(shortfall)) => UnknownReason::ReplayStopped(shortfall),
-                _ if is_untracked => UnknownReason::NoWriter,
+                _ if is_untracked && let Err(unknown) = self.with_lemmas(&needing_all, Strategy::ONE_SUMMARY) => return Settlement::Unknown(unknown),
+_ if is_untracked => UnknownReason::NoWriter,
                 _ if refuter.has_candidate => UnknownReason::Unconfirmed,
                 _ => solve::load_failure().map_or(UnknownReason::SolverGaveUp, UnknownReason::NoSolver),
             }))

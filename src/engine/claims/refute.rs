@@ -47,7 +47,7 @@ pub struct Refuter<'a> {
 }
 
 /// A claim, on one run.
-struct Inspection<'a> {
+struct RunInspection<'a> {
     refuter: &'a Refuter<'a>,
     run: &'a WholeRun<'a>,
     budget: Budget,
@@ -109,14 +109,14 @@ impl<'a> Refuter<'a> {
             Demand::Holds(_) => matches!(kernel.site(site).kind, SiteKind::Store | SiteKind::Atomic),
         };
         let run = replay::run_whole(&self.program, input, &is_wanted, limits::LONG_CANDIDATE_STEPS)?;
-        let inspection = Inspection { refuter: self, run: &run, budget: Budget::of(limits::CLAIM_ON_RUN) };
+        let inspection = RunInspection { refuter: self, run: &run, budget: Budget::of(limits::CLAIM_ON_RUN) };
         let hinted = (hint.len() == self.claim.variables.len()).then(|| inspection.at(hint)).flatten();
         let Some(found) = hinted.or_else(|| inspection.below(&mut Vec::new())) else { return Ok(None) };
         breach(self.engine, &self.program, &found.run).map_or(Ok(Some(found)), |why| Err(why.to_string()))
     }
 }
 
-impl Inspection<'_> {
+impl RunInspection<'_> {
     fn value(&self, expr: &Expr, point: &[i128], events: &[&TraceEvent]) -> Option<i128> {
         spend(expr.nodes() as u64 / 4 + 1);
         let variables =

@@ -54,7 +54,7 @@ pub fn encode<'a>(
 ) -> (Vec<Encoded>, LemmaSet) {
     let asks_for = |field: Field| question.condition.conjuncts().contains(&&Expr::Field(0, field));
     let ways = match encoder.instances {
-        [_] if asks_for(Field::Missed) && shortcut.is_some_and(Shortcut::shows_no_barrier_is_missed) => Vec::new(),
+        [only] if asks_for(Field::Missed) && shortcut.is_some_and(|it| !it.may_be_missed(*only)) => Vec::new(),
         [only] if asks_for(Field::Fails) && shortcut.is_some_and(|it| !it.may_fail(*only)) => Vec::new(),
         [barrier] if asks_for(Field::Missed) => summary::ways_to_miss(*barrier).into_iter().map(Some).collect(),
         [user] if question.is_about_misuse() => summary::ways_to_misuse(*user).into_iter().map(Some).collect(),

@@ -20,9 +20,8 @@ impl Shortcut {
         if self.findings.needs_convergence { Lemma::Convergence.with_prerequisites() } else { LemmaSet::NONE }
     }
 
-    /// A run that took all threads to meet cannot show that they do.
-    pub fn shows_no_barrier_is_missed(&self) -> bool {
-        !self.findings.needs_convergence
+    pub fn may_be_missed(&self, barrier: EventInstance) -> bool {
+        self.findings.may_be_missed[barrier.event.site.index()]
     }
 
     pub fn may_fail(&self, assertion: EventInstance) -> bool {

@@ -3,6 +3,7 @@
 //! `search` replays the solutions of one obligation, and `sample` runs whole blocks. `judge` has the last word on
 //! both, and `promises` sees to it that the run is one that counts.
 
+mod delays;
 mod input;
 mod judge;
 mod promises;
@@ -10,6 +11,7 @@ mod sample;
 mod search;
 mod shrink;
 
+pub use delays::under_delays;
 pub use input::{fixed_input, run_input, vary_free_arguments};
 pub use judge::BoundEvents;
 #[cfg(test)]

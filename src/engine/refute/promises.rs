@@ -37,7 +37,7 @@ pub fn breach(
         false => involved.iter().flat_map(|ids| geometry.group(Scope::Block, *ids)).collect(),
     };
     let threads = involved.into_iter().chain(others).unique().collect();
-    let schedule = Schedule { threads, interleaves: false, watched: Flaws::NONE, steps: limits::PROMISE_STEPS };
+    let schedule = Schedule::of(threads, Flaws::NONE, limits::PROMISE_STEPS);
     match replay::run(program, input, &schedule, &mut Blind).ending {
         RunEnding::LeftOut(why) if why != Undefined::Poison => Some(why),
         _ => None,

@@ -38,6 +38,10 @@ const SAMPLES: [SampleLaunch; 3] = [
 impl SampleLaunch {
     /// Grants one wish after another, as far as the assumptions allow. A launch that the host was seen to make comes first.
     fn input(&self, engine: &Engine) -> Option<RunInput> {
+        self.input_where(engine, &Term::truth(true))
+    }
+
+    fn input_where(&self, engine: &Engine, facts: &Term) -> Option<RunInput> {
         let launch = engine.launch();
         let solve = |formula: &Term| solve::satisfy(formula, Effort::ShortSmt).solution();
         let sizes =
@@ -46,7 +50,7 @@ impl SampleLaunch {
             if matches!(parameter.kind, ParameterKind::Buffer(_)) { 0 } else { self.parameters }
         };
         let arguments = launch.parameters.iter().zip(engine.kernel.interface.parameters.iter().map(argument));
-        let mut formula = launch.with_memory_facts(&launch.facts);
+        let mut formula = launch.with_memory_facts(&launch.facts.and(facts));
         if let Some(words) = engine.host().and_then(|host| host.path.example(self.parameters)) {
             let sizes = launch.geometry.grid.iter().chain(&launch.geometry.block).zip(&words);
             let passed = launch
@@ -74,6 +78,11 @@ impl SampleLaunch {
     }
 }
 
+/// With one cluster and arguments of this size, as far as the facts allow.
+pub(super) fn input_where(engine: &Engine, facts: &Term, parameters: i128) -> Option<RunInput> {
+    SampleLaunch { block: 128, grid: 1, parameters }.input_where(engine, facts)
+}
+
 pub fn sample_inputs(engine: &Engine) -> impl Iterator<Item = RunInput> {
     SAMPLES.iter().filter_map(|sample| sample.input(engine))
 }
@@ -89,7 +98,7 @@ fn run_blocks(
     let leaders =
         bids.iter().unique().map(|&bid| ThreadIds { bid, tid: [0; 3] }).filter(|it| input.geometry.contains(*it));
     let threads = leaders.flat_map(|leader| input.geometry.group(Scope::Block, leader)).collect();
-    let schedule = Schedule { threads, interleaves: false, watched, steps };
+    let schedule = Schedule::of(threads, watched, steps);
     replay::record(program, input, &schedule, &Selection { repeats, expected: Vec::new() })
 }
 

@@ -292,7 +292,7 @@ impl<'a> WitnessSearch<'a> {
         let program = self.program.get_or_init(|| Program::new(kernel));
         let steps = (iterations * kernel.values.len() as u64 * 8).max(limits::CANDIDATE_STEPS).min(most_steps);
         let threads = expected.iter().map(|it| it.ids).unique().collect();
-        let mut schedule = Schedule { threads, interleaves: false, watched: self.question.flaws(), steps };
+        let mut schedule = Schedule::of(threads, self.question.flaws(), steps);
         // A misuse may come long after the watch that failed.
         let selection = match self.question.is_about_misuse() {
             true => Selection { repeats: 0, expected: Vec::new() },

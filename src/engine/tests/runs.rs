@@ -47,7 +47,7 @@ pub fn sample(engine: &Engine, fact: Option<&TableFact>, watched: Flaws, rng: &m
         }
     });
     let steps = STEPS_PER_THREAD * threads.len() as u64;
-    let schedule = Schedule { threads, interleaves: rng.bool(), watched, steps };
+    let schedule = Schedule { interleaves: rng.bool(), ..Schedule::of(threads, watched, steps) };
     let trace =
         replay::record(&Program::new(kernel), &input, &schedule, &Selection { repeats: 40, expected: Vec::new() });
     // A thread that has not had its turn may yet break a promise.
@@ -69,7 +69,7 @@ pub fn launch(engine: &Engine, rng: &mut Rng) -> Option<RunInput> {
 /// The events of a run in which the threads take their turns in order.
 pub fn of_all_threads(engine: &Engine, input: &RunInput, watched: Flaws) -> Vec<TraceEvent> {
     let threads = input.geometry.group(Scope::Device, ThreadIds::default()).collect();
-    let schedule = Schedule { threads, interleaves: false, watched, steps: 1 << 20 };
+    let schedule = Schedule::of(threads, watched, 1 << 20);
     replay::record(&Program::new(&engine.kernel), input, &schedule, &Selection { repeats: 400, expected: Vec::new() })
         .events
 }

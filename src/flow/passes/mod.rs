@@ -7,6 +7,7 @@ mod buffers;
 mod caveats;
 mod convergence;
 mod dead;
+mod descriptors;
 mod fences;
 mod fold;
 mod identities;
@@ -17,7 +18,11 @@ mod spaces;
 mod sroa;
 mod ssa;
 mod strings;
+mod tensor_maps;
 mod validate;
+
+pub use descriptors::DESCRIBED_BUFFER;
+pub use tensor_maps::BOX_BYTES;
 
 use super::Graph;
 use crate::ir::Op;
@@ -38,6 +43,9 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
     simplify(&mut graph);
     // Promoting a slot that holds the address of another frees that one.
     for _ in 0..MAX_ROUNDS {
+        if tensor_maps::declare_boxes(&mut graph, false) {
+            simplify(&mut graph);
+        }
         let plan = sroa::plan(&mut graph);
         if plan.is_none() && strings::are_pending(&mut graph) {
             graph = strings::expand(graph);
@@ -53,6 +61,9 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
         simplify(&mut graph);
     }
     if loops::cut_irreducible_edges(&mut graph) {
+        simplify(&mut graph);
+    }
+    if tensor_maps::declare_boxes(&mut graph, true) | descriptors::rebase(&mut graph) {
         simplify(&mut graph);
     }
     if addresses::raise(&mut graph) {

@@ -7,7 +7,9 @@ use crate::flow::Graph;
 use crate::ir::*;
 
 /// The opaque operations, each with the space that it asks for.
-const TESTS: [(&str, Space); 5] = [
+const TESTS: [(&str, Space); 7] = [
+    ("isspacep.shared.cluster", Space::Shared),
+    ("isspacep.shared::cluster", Space::Shared),
     ("isspacep.global", Space::Global),
     ("isspacep.shared", Space::Shared),
     ("isspacep.local", Space::Private),

@@ -46,7 +46,7 @@ fn ordering(request: &mut Request<'_>) -> Option<Ordering> {
 }
 
 fn queue(request: &mut Request<'_>) -> Queue {
-    if request.has("bulk") { Queue::Bulk } else { Queue::Copy }
+    request.word(|word| meaning_of(words::QUEUES, word)).unwrap_or(Queue::Copy)
 }
 
 fn spaces(request: &mut Request<'_>) -> Spaces {
@@ -147,12 +147,23 @@ fn copy<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parse
     } else {
         translator.option(request, "signal", Some(Type::Pointer))?.map_or(Completion::Now, Completion::Mbarrier)
     };
-    Ok((Action::Transfer(Box::new(Transfer { to: to?, from: from?, fill, completion })), Vec::new()))
+    Ok((
+        Action::Transfer(Box::new(Transfer {
+            to: to?,
+            from: from?,
+            fill,
+            completion,
+            is_proxied: request.has("proxy"),
+        })),
+        Vec::new(),
+    ))
 }
 
 fn wait<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {
     if let Some(token) = translator.option(request, "token", None)? {
         return Ok((Action::Wait(Wait::Token(token)), Vec::new()));
+    } else if request.has("proxy") {
+        return Ok((Action::Wait(Wait::Proxy), Vec::new()));
     }
     let keep = match *request.operand()?.kind {
         Kind::Number(Number { value: Magnitude::Integer(keep), .. }) => u32::try_from(keep).ok(),
@@ -197,9 +208,15 @@ fn signal<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
         MbarrierOp::Test { parity: translator.value(request.operand()?, None)? }
     } else {
         let count = translator.typed(request.operand()?, Type::I32)?;
-        let arrive = MbarrierOp::Arrive { count, releases: !request.has("relaxed") };
+        let releases = !request.has("relaxed");
+        let [arrive, drop] = [false, true].map(|drops| MbarrierOp::Arrive { count, releases, drops });
         let init = MbarrierOp::Init { count, is_fenced: request.has("fenced") };
-        let known = [("init", init), ("expect", MbarrierOp::Expect { bytes: count }), ("arrive", arrive)];
+        let known = [
+            ("init", init),
+            ("expect", MbarrierOp::Expect { bytes: count }),
+            ("arrive", arrive),
+            ("arrive_drop", drop),
+        ];
         let signal = request.word(|word| meaning_of(&known, word));
         signal.ok_or_else(|| request.fault("needs an operation, as in `signal.arrive`"))?
     };

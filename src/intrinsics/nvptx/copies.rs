@@ -17,7 +17,7 @@ pub(super) const ROWS: &[Row] = &[
     row("cp.async.bulk.prefetch cp.async.bulk.tensor.prefetch", "no effect", unknown),
     row("cp.async.mbarrier.arrive", "arrives once the thread's copies are over", arrive_after_copies),
     row("mbarrier.init", "sets the arrivals of each phase", initialise),
-    row("mbarrier.arrive", "arrives, perhaps expecting bytes; not the `drop` forms", arrive),
+    row("mbarrier.arrive", "arrives, perhaps expecting bytes or dropping out", arrive),
     row("mbarrier.expect.tx", "expects bytes", expect),
     row("mbarrier.test.wait mbarrier.try.wait", "whether a phase has ended; not the `relaxed` forms", test),
     row("mbarrier.inval", "writes the object's bytes", |b, operation| {
@@ -43,38 +43,51 @@ fn copy(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 }
 
 fn bulk(builder: &mut Builder, operation: &Operation<'_>, [to, from, bytes]: [Value; 3], completion: Completion) {
-    builder.interface().take_for_granted("no `fence.proxy` is missing around a bulk copy");
+    builder
+        .interface()
+        .take_for_granted("no `fence.proxy` is missing between a write to global memory and a bulk copy");
     let to = span(builder, to, bytes, 16);
     let from = span(builder, from, bytes, 16);
     if !operation.has("reduce") {
-        return builder.transfer(Some(to), Some(from), None, completion);
+        return builder.transfer_by_proxy(Some(to), Some(from), completion);
     }
     // What a reduction stores is no copy of its source.
-    builder.transfer(None, Some(from), None, completion);
+    builder.transfer_by_proxy(None, Some(from), completion);
     let to = CopySide { access: Access { atomic: Some(Atomicity::RELAXED), ..to.access }, ..to };
-    builder.transfer(Some(to), None, None, completion);
+    builder.transfer_by_proxy(Some(to), None, completion);
 }
 
 /// `to, barrier, from, bytes`, and for a cluster `blocks, hint, whether to copy to all those blocks, whether to hint`.
 fn signalling(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [to, barrier, from, bytes] = operation.take()?;
     let [to, barrier] = [to, barrier].map(|address| pointer(builder, address));
-    match *operation.operands {
-        [.., blocks, _, to_all, _] if operation.operands.len() == 8 && builder.constant_of(to_all)? != 0 => {
-            for rank in 0..MAX_CLUSTER_BLOCKS {
-                let bit = builder.binary_constant(BinaryOp::And, blocks, 1 << rank);
-                let is_named = builder.compare_constant(Comparison::NotEqual, bit, 0);
-                builder.when(is_named, |builder| {
-                    let rank = builder.constant(Type::I32, rank);
-                    let [to, barrier] =
-                        [to, barrier].map(|it| builder.compute(Op::InBlock, &[it, rank], Type::Pointer));
-                    bulk(builder, operation, [to, from, bytes], Completion::Mbarrier(barrier));
-                });
-            }
-        }
-        _ => bulk(builder, operation, [to, from, bytes], Completion::Mbarrier(barrier)),
-    }
+    let blocks = match *operation.operands {
+        [_, _, _, _, blocks, _, to_all, _] => (builder.constant_of(to_all)? != 0).then_some(blocks),
+        _ => None,
+    };
+    multicast(builder, [to, barrier], blocks, |builder, [to, barrier]| {
+        bulk(builder, operation, [to, from, bytes], Completion::Mbarrier(barrier))
+    });
     Some(Vec::new())
+}
+
+/// Emits a copy to the same places in each of the `blocks`, or just to the places given.
+pub(super) fn multicast(
+    builder: &mut Builder,
+    places: [Value; 2],
+    blocks: Option<Value>,
+    copy: impl Fn(&mut Builder, [Value; 2]),
+) {
+    let Some(blocks) = blocks else { return copy(builder, places) };
+    for rank in 0..MAX_CLUSTER_BLOCKS {
+        let bit = builder.binary_constant(BinaryOp::And, blocks, 1 << rank);
+        let is_named = builder.compare_constant(Comparison::NotEqual, bit, 0);
+        builder.when(is_named, |builder| {
+            let rank = builder.constant(Type::I32, rank);
+            let places = places.map(|it| builder.compute(Op::InBlock, &[it, rank], Type::Pointer));
+            copy(builder, places);
+        });
+    }
 }
 
 /// `to, from, bytes`.
@@ -123,16 +136,13 @@ fn expect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 
 /// `barrier[, count]`, or `barrier, bytes` where it expects some.
 fn arrive(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    if operation.has("drop") {
-        return None;
-    }
     let count = if operation.has("expect") {
         expect(builder, operation).map(|_| None)?
     } else {
         operation.operands.get(1).copied()
     };
     let count = count.unwrap_or_else(|| builder.constant(Type::I32, 1));
-    let arrival = MbarrierOp::Arrive { count, releases: !operation.has("relaxed") };
+    let arrival = MbarrierOp::Arrive { count, releases: !operation.has("relaxed"), drops: operation.has("drop") };
     let mut phase = signal(builder, operation, arrival, &[Type::I64])?;
     phase.truncate(operation.results.len());
     Some(phase)

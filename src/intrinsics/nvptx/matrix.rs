@@ -14,7 +14,6 @@ pub(super) const ROWS: &[Row] = &[
     row("stmatrix", "writes matrices whose rows the lanes point to", store_matrices),
     row("wmma", "one access of a tile by the warp, or a product", tile),
     row("mma movmatrix", "unknown values", unknown),
-    row("wgmma.fence wgmma.commit.group wgmma.wait.group", "no effect", unknown),
 ];
 
 const ELEMENT_BITS: &[(&str, u64)] = &[
@@ -31,7 +30,7 @@ const ELEMENT_BITS: &[(&str, u64)] = &[
     ("f64", 64),
 ];
 
-fn demand_whole_warp(builder: &mut Builder) {
+pub(super) fn demand_whole_warp(builder: &mut Builder) {
     builder.barrier(Scope::Warp, Spaces::NONE);
 }
 
@@ -94,13 +93,18 @@ fn store_matrices(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     (matrices.len() == fragments.len()).then(Vec::new)
 }
 
-/// The rows and columns of the tile that the name asks for, from a shape such as `m16n8k32`.
-fn shape(operation: &Operation<'_>) -> Option<(u64, u64)> {
-    let [m, n, k] = operation.words().find_map(|word| {
+/// The sizes in a shape such as `m16n8k32`.
+pub(super) fn sizes(operation: &Operation<'_>) -> Option<[u64; 3]> {
+    operation.words().find_map(|word| {
         let (m, rest) = word.strip_prefix('m')?.split_once('n')?;
         let (n, k) = rest.split_once('k')?;
-        Some([m.parse::<u8>().ok()?, n.parse().ok()?, k.parse().ok()?].map(u64::from))
-    })?;
+        Some([m.parse::<u16>().ok()?, n.parse().ok()?, k.parse().ok()?].map(u64::from))
+    })
+}
+
+/// The rows and columns of the tile that the name asks for.
+fn shape(operation: &Operation<'_>) -> Option<(u64, u64)> {
+    let [m, n, k] = sizes(operation)?;
     operation.choose(&[("a", (m, k)), ("b", (k, n)), ("c", (m, n)), ("d", (m, n))])
 }
 

@@ -11,7 +11,8 @@ pub(super) const ROWS: &[Row] = &[
     row("st.bulk", "fills bytes with 0", clear),
     row("discard", "writes unknown bytes", discard),
     row("atomic", "a relaxed atomic update with a scope", atomic),
-    row("fence.proxy membar.proxy", "no effect: all proxies are taken to agree", unknown),
+    row("fence.proxy.async", "shows earlier writes to bulk copies and `wgmma`", proxy_fence),
+    row("fence.proxy membar.proxy", "no effect: the other proxies are taken to agree", unknown),
     row("membar fence", "a fence", fence),
     row("mapa", "the same shared address in another block of the cluster", in_block),
     row("ptr move bitcast internal.addrspace.wrap", "its operand", identity),
@@ -99,6 +100,13 @@ fn atomic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let update = operation.words().find_map(|word| update(word, Sign::Signed, is_float))?;
     let access = Access::atomic(address, operation.choose(SCOPES).unwrap_or(Scope::Device), Ordering::Relaxed);
     Some(builder.emit(Action::Update(access, update, operands.into()), operation.results).into_vec())
+}
+
+fn proxy_fence(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
+    if !operation.has("global") {
+        builder.effect(Action::Wait(Wait::Proxy));
+    }
+    Some(Vec::new())
 }
 
 fn fence(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {

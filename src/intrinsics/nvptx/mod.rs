@@ -12,7 +12,9 @@ mod library;
 mod matrix;
 pub mod memory;
 pub mod registers;
+mod tensors;
 mod warp;
+mod warpgroup;
 
 use super::{Call, table};
 use crate::flow::Builder;
@@ -80,6 +82,8 @@ const INTRINSICS: &[&[Row]] = &[
     warp::ROWS,
     memory::ROWS,
     copies::ROWS,
+    tensors::ROWS,
+    warpgroup::ROWS,
     matrix::ROWS,
     images::ROWS,
     integer::ROWS,

@@ -36,7 +36,7 @@ impl Call {
     }
 
     fn queue(self, queue: Queue) -> Self {
-        self.word((queue == Queue::Bulk).then_some("bulk"))
+        self.word(word_for(words::QUEUES, &queue))
     }
 
     fn spaces(self, spaces: Spaces) -> Self {
@@ -76,6 +76,7 @@ impl Printer<'_> {
                 .word(reads_only.then_some("reads"))
                 .operands([keep.to_string()])
                 .finish(),
+            Action::Wait(Wait::Proxy) => Call::new("wait").word(Some("proxy")).finish(),
             Action::Wait(Wait::Token(token)) => Call::new("wait").option("token", Some(self.untyped(*token))).finish(),
             Action::Barrier(barrier) => self.barrier(barrier).finish_after("barrier"),
             Action::Fence(Atomicity { scope, ordering }, spaces) => {
@@ -145,7 +146,7 @@ impl Printer<'_> {
     }
 
     fn transfer(&mut self, transfer: &Transfer) -> Call {
-        let mut call = Call::new("copy");
+        let mut call = Call::new("copy").word(transfer.is_proxied.then_some("proxy"));
         for (name, span) in [("to", &transfer.to), ("from", &transfer.from)] {
             let span =
                 span.as_ref().map(|it| self.access(Call::new("span"), &it.access).operands([self.typed(it.length)]));
@@ -176,7 +177,9 @@ impl Printer<'_> {
             MbarrierOp::Init { count, is_fenced } => ("init", is_fenced.then_some("fenced"), Some(count)),
             MbarrierOp::Invalidate => ("invalidate", None, None),
             MbarrierOp::Expect { bytes } => ("expect", None, Some(bytes)),
-            MbarrierOp::Arrive { count, releases } => ("arrive", (!releases).then_some("relaxed"), Some(count)),
+            MbarrierOp::Arrive { count, releases, drops } => {
+                (if drops { "arrive_drop" } else { "arrive" }, (!releases).then_some("relaxed"), Some(count))
+            }
             MbarrierOp::ArriveAfterCopies { counted } => ("arrive_after_copies", counted.then_some("counted"), None),
             MbarrierOp::Test { parity } => ("test", None, Some(parity)),
         };

@@ -81,6 +81,7 @@ pub const FIELDS: &[BuiltinEntry<Reading>] = &[
     row("unwritten", flawed(Flaw::Unwritten), "it uses a value from shared or private memory that nothing wrote"),
     row("unnamed", flawed(Flaw::Unnamed), "its mask leaves out its own lane"),
     row("unmatched", flawed(Flaw::Unmatched), "its mask names a live lane that never comes"),
+    row("stuck", flawed(Flaw::Stuck), "it waits for ever at an mbarrier or a named barrier"),
 ];
 
 #[derive(Clone, Copy)]

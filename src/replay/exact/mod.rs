@@ -38,6 +38,7 @@ pub struct ExactSetting<'a> {
 }
 
 /// What is true of every execution.
+#[derive(Clone)]
 pub struct ExactFindings {
     pub is_whole_launch: bool,
     /// For each buffer, whether two threads that ran may race on it.
@@ -45,6 +46,9 @@ pub struct ExactFindings {
     /// For each site: the offsets of its accesses, and whether its assertion may fail.
     pub offsets: Vec<Option<Interval>>,
     pub may_fail: Vec<bool>,
+    /// For each site of a barrier, whether a thread may miss it.
+    pub may_be_missed: Vec<bool>,
+    pub may_deadlock: bool,
     /// Some threads may have ended before a barrier. The rest holds if all of a block then do.
     pub needs_convergence: bool,
     /// Threads met at different sites, or not all at once.
@@ -69,7 +73,7 @@ pub fn run_exactly(
 ) -> Result<ExactFindings, RunEnding> {
     let scope = if setting.is_whole_launch { Scope::Device } else { Scope::Block };
     let threads = input.geometry.group(scope, ThreadIds::default()).collect();
-    let schedule = Schedule { threads, interleaves: false, watched: Flaws::NONE, steps };
+    let schedule = Schedule::of(threads, Flaws::NONE, steps);
     let mut is_trusted = vec![true; program.kernel.interface.buffers.len()];
     loop {
         let mut blind = Blind;
@@ -92,6 +96,8 @@ impl<'a> ExactRun<'a> {
             may_race: vec![false; is_trusted.len()],
             offsets: vec![None; sites],
             may_fail: vec![false; sites],
+            may_be_missed: vec![false; sites],
+            may_deadlock: false,
             needs_convergence: false,
             has_irregular_barriers: false,
         };
@@ -172,7 +178,12 @@ impl<'a> Machine<'a> {
             if !barrier.is_for_whole_block() || self.input.allows_exits || !self.drop_exits() {
                 return Err(self.abandon("a barrier depends on data"));
             }
-            self.exact().findings.needs_convergence = true;
+            // A run that takes all threads to meet cannot show that they do.
+            let findings = &mut self.exact().findings;
+            if !std::mem::replace(&mut findings.needs_convergence, true) {
+                findings.may_deadlock = true;
+                findings.may_be_missed.fill(true);
+            }
         }
         Ok(())
     }

@@ -20,6 +20,9 @@ pub(super) const MECHANISM: Mechanism = Mechanism {
         BULK.committed,
         BULK.reads_done[0].0,
         BULK.done[0].0,
+        MATRIX.committed,
+        MATRIX.reads_done[0].0,
+        MATRIX.done[0].0,
     ],
     execute,
     // A wait lets in only the thread's own copies, and no load from a buffer that copies write is followed.
@@ -48,10 +51,17 @@ const BULK: QueueCounters = QueueCounters {
     done: &[(GhostCounter("bulk groups done"), 1)],
 };
 
+const MATRIX: QueueCounters = QueueCounters {
+    committed: GhostCounter("matrix groups committed"),
+    reads_done: &[(GhostCounter("matrix groups read"), 1)],
+    done: &[(GhostCounter("matrix groups done"), 1)],
+};
+
 fn counters_of(queue: Queue) -> QueueCounters {
     match queue {
         Queue::Copy => COPY,
         Queue::Bulk => BULK,
+        Queue::Matrix => MATRIX,
     }
 }
 

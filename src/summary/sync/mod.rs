@@ -18,9 +18,9 @@ pub use ghost::{EndCondition, GhostCounter, GhostSnapshot, GhostState};
 
 use super::sink::Sink;
 use super::values::{Valuation, Word};
-use super::{EventInstance, LemmaSet, Path};
-use crate::ir::{Instruction, SyncKind};
-use crate::question::Approximation;
+use super::{Actor, EventInstance, LemmaSet, MemoryAccess, Path};
+use crate::ir::{Instruction, Space, SyncKind};
+use crate::question::{Approximation, Classified};
 use crate::term::Term;
 
 const MECHANISMS: &[Mechanism] = &[barriers::MECHANISM, copy_groups::MECHANISM, copy_tokens::MECHANISM];
@@ -90,6 +90,9 @@ pub fn ordered(
         // Synchronisation that has no mechanism may order any pair.
         return (Term::truth(true), LemmaSet::NONE);
     }
+    if may_lack_fence(a, b) || may_lack_fence(b, a) {
+        return (Term::truth(false), LemmaSet::NONE);
+    }
     let mut ways = vec![program_order::orders(a, b)];
     let mut used = LemmaSet::NONE;
     for mechanism in MECHANISMS.iter().filter(|mechanism| granted.covers(mechanism.lemmas)) {
@@ -100,4 +103,15 @@ pub fn ordered(
         }
     }
     (Term::any(ways), used)
+}
+
+/// No mechanism here follows proxy fences, so none may order such a pair. A hull has the site of just one of its events.
+fn may_lack_fence(write: EventInstance, copy: EventInstance) -> bool {
+    let exposed = &write.of.summary.exposed_sites;
+    let is_shared = |buffer| write.of.kernel.interface.buffer(buffer).space == Space::Shared;
+    let is_plain = |it: &MemoryAccess| {
+        it.direction.writes() && matches!(it.actor, Actor::Thread) && it.buffer.is_none_or(is_shared)
+    };
+    let is_exposed = exposed.contains(&copy.event.site) || copy.event.is_hull && copy.event.is_asynchronous();
+    !exposed.is_empty() && is_exposed && write.event.access().is_some_and(is_plain)
 }

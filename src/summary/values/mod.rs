@@ -3,7 +3,7 @@
 //! Values are in SSA form, so the store is the same on every path.
 
 mod address;
-mod arithmetic;
+pub mod arithmetic;
 mod ballots;
 mod collective;
 mod float_ranges;

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::contents::{Alternative, Reading};
+use super::contents::{Alternative, ContentsRead};
 use super::context::Context;
 use super::{Execution, Writers};
 use crate::ir::Space;
@@ -18,24 +18,26 @@ const MOST_SPLITS: usize = 4;
 const MOST_READINGS: usize = 24;
 /// Stores that feed each other, in a row.
 const DEEPEST: usize = 96;
+const MOST_NESTED_READS: usize = 2;
 const MOST_CASES: i128 = 4096;
 const MOST_THREADS: i128 = 1024;
 /// So many elements in one condition make it a reduction.
 const MANY_ELEMENTS: usize = 8;
 
 /// The state of tracing in one context.
-pub(super) struct Tracer<'a> {
+pub(super) struct WriterTracer<'a> {
     context: Context<'a>,
     /// The versions whose writers are being traced.
     stack: Vec<Serial>,
     readings: usize,
+    nested_reads: usize,
     /// The solver has failed to show some stored value defined, and is not asked again.
     meets_poison: bool,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> WriterTracer<'a> {
     fn new(context: Context<'a>) -> Self {
-        Self { context, stack: Vec::new(), readings: 0, meets_poison: false }
+        Self { context, stack: Vec::new(), readings: 0, nested_reads: 0, meets_poison: false }
     }
 }
 
@@ -72,7 +74,7 @@ impl<'a> Writers<'a> {
                 .iter()
                 .for_each(|it| self.split(it, depth + 1, room, cases));
         }
-        let mut tracer = Tracer::new(context);
+        let mut tracer = WriterTracer::new(context);
         let traced = self.trace(&open, &mut tracer);
         let is_reduction = room == MOST_CASES && traced.symbols(Role::InitialContents).len() >= MANY_ELEMENTS;
         let by_thread = (tracer.readings > MOST_READINGS || is_reduction)
@@ -83,7 +85,7 @@ impl<'a> Writers<'a> {
         }
     }
 
-    fn split_by_writer(&mut self, formula: &Term, reading: &Reading, context: &Context) -> Vec<Term> {
+    fn split_by_writer(&mut self, formula: &Term, reading: &ContentsRead, context: &Context) -> Vec<Term> {
         let simpler = self.reading(&context.simplify(&reading.symbol)).unwrap_or_else(|| reading.clone());
         let mut otherwise = Term::truth(true);
         let mut cases = Vec::new();
@@ -97,7 +99,7 @@ impl<'a> Writers<'a> {
     }
 
     /// One case for each value of what most likely stands for a thread's place in its block.
-    fn split_by_thread(&self, formula: &Term, open: &Term, readings: &[Reading], room: i128) -> Option<Vec<Term>> {
+    fn split_by_thread(&self, formula: &Term, open: &Term, readings: &[ContentsRead], room: i128) -> Option<Vec<Term>> {
         let has_fixed_block = self.of.launch.geometry.block.iter().all(|size| size.constant().is_some());
         let mut digits = Vec::new();
         visit_all([open], Roles::of(&[Role::ThreadId, Role::Quantified]), |term| {
@@ -135,7 +137,7 @@ impl<'a> Writers<'a> {
     }
 
     /// A term that is equal to this one wherever the context's conditions hold.
-    fn trace(&mut self, term: &Term, tracer: &mut Tracer<'a>) -> Term {
+    fn trace(&mut self, term: &Term, tracer: &mut WriterTracer<'a>) -> Term {
         if !term.mentions(Roles::DATA) {
             return tracer.context.simplify(term);
         }
@@ -164,9 +166,15 @@ impl<'a> Writers<'a> {
     }
 
     /// `None` for a symbol that stays.
-    fn define(&mut self, symbol: &Term, tracer: &mut Tracer<'a>) -> Option<Term> {
-        if let Some(is_written) = self.define_written(symbol, &tracer.context) {
-            return Some(self.trace(&is_written, tracer));
+    fn define(&mut self, symbol: &Term, tracer: &mut WriterTracer<'a>) -> Option<Term> {
+        // A store in a loop may happen only because a read of an earlier iteration found its bytes written.
+        if tracer.nested_reads < MOST_NESTED_READS
+            && let Some(is_written) = self.define_written(symbol, &tracer.context)
+        {
+            tracer.nested_reads += 1;
+            let traced = self.trace(&is_written, tracer);
+            tracer.nested_reads -= 1;
+            return Some(traced);
         }
         let reading = self.reading(symbol)?;
         let is_fixed = reading.at.counters.iter().chain([reading.offset()]).all(|term| term.constant().is_some());
@@ -205,7 +213,7 @@ impl<'a> Writers<'a> {
         )
     }
 
-    fn is_defined(&mut self, defined: &Term, condition: &Term, tracer: &mut Tracer<'a>) -> Term {
+    fn is_defined(&mut self, defined: &Term, condition: &Term, tracer: &mut WriterTracer<'a>) -> Term {
         let defined = self.trace(defined, tracer);
         let is_poison = Term::all([tracer.context.conditions.clone(), condition.clone(), !&defined]);
         let is_shown = !tracer.meets_poison && self.proves("a stored value is defined", &is_poison, Effort::Algebra);
@@ -216,14 +224,15 @@ impl<'a> Writers<'a> {
     /// Traces a fixed place of shared memory once for all blocks and cases. `None` while that is being done.
     ///
     /// Nothing reads the memory of a block that the launch does not have, so the block may be taken to exist.
-    fn in_any_block(&mut self, reading: &Reading) -> Option<Term> {
+    fn in_any_block(&mut self, reading: &ContentsRead) -> Option<Term> {
         let launch = self.of.launch;
-        let mut tracer = self.any_block.take()?.or_else(|| Context::new(launch, launch.premises()).map(Tracer::new))?;
+        let mut tracer =
+            self.any_block.take()?.or_else(|| Context::new(launch, launch.premises()).map(WriterTracer::new))?;
         let own = Execution::own(launch, &[]);
         let operands = &reading.symbol.operands()[..=reading.at.counters.len()];
         let contents =
             self.trace(&Term::apply(reading.symbol.symbol()?, &[operands, &own.ids.bid].concat()), &mut tracer);
-        self.any_block = Some(Some(Tracer { readings: 0, ..tracer }));
+        self.any_block = Some(Some(WriterTracer { readings: 0, ..tracer }));
         let mut block = own.clone();
         block.ids.bid.clone_from(&reading.at.ids.bid);
         Some(block.view(&own).apply(&contents))

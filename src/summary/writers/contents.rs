@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::context::Context;
 use super::execution::ids_of;
-use super::stretch::{Place, Stretch, Writer};
+use super::stretch::{FoundWriter, SoughtPlace, Stretch};
 use super::{Execution, Writers};
 use crate::ir::{BufferId, Scope, Space};
 use crate::question::Classified;
@@ -26,7 +26,7 @@ const MOST_RIVALS: usize = 16;
 
 /// A symbol for contents, taken apart.
 #[derive(Clone)]
-pub struct Reading<'a> {
+pub struct ContentsRead<'a> {
     pub symbol: Term,
     pub buffer: BufferId,
     pub version: Serial,
@@ -43,7 +43,7 @@ pub struct Alternative {
     pub value: Term,
 }
 
-impl Reading<'_> {
+impl ContentsRead<'_> {
     pub fn offset(&self) -> &Term {
         &self.symbol.operands()[0]
     }
@@ -79,7 +79,7 @@ impl Alternative {
 
 impl<'a> Writers<'a> {
     /// `None` unless the term is a symbol for contents that can be traced.
-    pub(super) fn reading(&self, term: &Term) -> Option<Reading<'a>> {
+    pub(super) fn reading(&self, term: &Term) -> Option<ContentsRead<'a>> {
         let symbol = term.symbol().filter(|symbol| matches!(symbol.instance, Instance::Event(_)))?;
         let Quantity::Contents { buffer, version, bytes } = symbol.name.quantity()? else { return None };
         let point = self.of.summary.versions.get(&version).filter(|_| self.sees_all_writes(buffer))?;
@@ -88,7 +88,7 @@ impl<'a> Writers<'a> {
         let ids = ids.iter().chain(own.bid.iter().chain(&own.tid).skip(ids.len()));
         let at = Execution::of_terms(&ids.chain(counters).cloned().collect_vec());
         let space = self.of.kernel.interface.buffer(buffer).space;
-        Some(Reading { symbol: term.clone(), buffer, version, space, point, at, bytes: bytes.into() })
+        Some(ContentsRead { symbol: term.clone(), buffer, version, space, point, at, bytes: bytes.into() })
     }
 
     /// Whether each write that can change the buffer is an event on it, in the writer's own block.
@@ -115,7 +115,7 @@ impl<'a> Writers<'a> {
     }
 
     /// The last one's condition is true.
-    pub(super) fn alternatives(&mut self, reading: &Reading, context: &Context) -> Vec<Alternative> {
+    pub(super) fn alternatives(&mut self, reading: &ContentsRead, context: &Context) -> Vec<Alternative> {
         self.rely_on_lock_step(reading.space);
         let grain = self.grain(reading.buffer, reading.bytes);
         if grain < reading.bytes {
@@ -126,7 +126,7 @@ impl<'a> Writers<'a> {
                 low + reading.part(grain, reading.bytes - grain) * weight,
             )];
         }
-        let place = Place { at: &reading.at, offset: reading.offset(), bytes: reading.bytes };
+        let place = SoughtPlace { at: &reading.at, offset: reading.offset(), bytes: reading.bytes };
         let reach = context.range(place.offset) + Interval::new(0, place.bytes - 1);
         let stretches = self.stretches(reading.buffer, reading.point, reach);
         let mut alternatives = Vec::new();
@@ -161,7 +161,7 @@ impl<'a> Writers<'a> {
         alternatives
     }
 
-    fn first_contents(&self, reading: &Reading) -> Term {
+    fn first_contents(&self, reading: &ContentsRead) -> Term {
         match self.of.kernel.interface.buffer(reading.buffer) {
             buffer if buffer.zeroed => 0.into(),
             buffer if buffer.space == Space::Global && buffer.contents.is_none() => {
@@ -179,7 +179,12 @@ impl<'a> Writers<'a> {
     }
 
     /// For each stretch that may touch the place, the one execution that can. `None` if that is not proved.
-    fn sole_writers(&mut self, stretches: &[Stretch], place: &Place, context: &Context) -> Option<Vec<Writer>> {
+    fn sole_writers(
+        &mut self,
+        stretches: &[Stretch],
+        place: &SoughtPlace,
+        context: &Context,
+    ) -> Option<Vec<FoundWriter>> {
         let mut writers = Vec::new();
         for &stretch in stretches {
             let (writer, is_only) = self.locate(stretch, place, context);
@@ -194,7 +199,7 @@ impl<'a> Writers<'a> {
     }
 
     /// In lock step.
-    fn precedes(&self, a: &Writer, b: &Writer) -> Term {
+    fn precedes(&self, a: &FoundWriter, b: &FoundWriter) -> Term {
         let [own, theirs] = [a, b].map(|it| self.own_execution(it.stretch.event).counters);
         let common = own.iter().zip(&theirs).take_while(|(own, theirs)| own == theirs).count();
         let iterations = a.execution.counters.iter().cloned().zip(b.execution.counters.iter().cloned()).take(common);
@@ -202,7 +207,7 @@ impl<'a> Writers<'a> {
     }
 
     /// What the writer puts at the place, by where in the store that lies.
-    fn data_of(&self, writer: &Writer, bytes: i128) -> Vec<Alternative> {
+    fn data_of(&self, writer: &FoundWriter, bytes: i128) -> Vec<Alternative> {
         let (event, access, own) = self.store(writer.stretch.event);
         if event.scope().is_some() || access.made_by != Scope::Thread {
             return Vec::new();

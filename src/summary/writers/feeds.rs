@@ -5,7 +5,7 @@
 
 use super::Writers;
 use super::context::Context;
-use super::stretch::Place;
+use super::stretch::SoughtPlace;
 use crate::solve::Effort;
 use crate::term::{Bounds, Interval, Term};
 
@@ -30,7 +30,7 @@ impl Writers<'_> {
         let (at, bytes) = (self.own_execution(index), self.grain(buffer, size));
         let mut feeders = Feeders::default();
         for piece in 0..size / bytes {
-            let place = Place { at: &at, offset: &(&access.offset + piece * bytes), bytes };
+            let place = SoughtPlace { at: &at, offset: &(&access.offset + piece * bytes), bytes };
             let reach = context.range(place.offset) + Interval::new(0, bytes - 1);
             let stretches = self.stretches(buffer, event.point.as_ref()?, reach);
             let mut is_open = context.conditions.clone();

@@ -32,7 +32,7 @@ use rustc_hash::FxHashMap;
 pub use stretch::solve_for;
 pub use written::written_symbol;
 
-use self::cases::Tracer;
+use self::cases::WriterTracer;
 use self::stretch::Stretch;
 use super::{Instantiation, Lemma, LemmaSet, ProofStep, Reliance, monotonicity};
 use crate::ir::{SiteKind, Space};
@@ -44,7 +44,7 @@ pub struct Writers<'a> {
     granted: LemmaSet,
     traced: &'a mut Traced,
     /// What traces the fixed places of shared memory. It is `None` while in use, and is made when first needed.
-    any_block: Option<Option<Tracer<'a>>>,
+    any_block: Option<Option<WriterTracer<'a>>>,
 }
 
 /// What has been found out about the stores of one summary.

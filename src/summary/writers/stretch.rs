@@ -34,7 +34,7 @@ pub enum Lag {
 }
 
 /// The one execution of a stretch that is likeliest to touch a place.
-pub struct Writer {
+pub struct FoundWriter {
     pub stretch: Stretch,
     pub execution: Execution,
     /// Exactly if that execution takes place.
@@ -45,7 +45,7 @@ pub struct Writer {
 }
 
 /// So many bytes at an offset, as an execution of some point finds them.
-pub struct Place<'p> {
+pub struct SoughtPlace<'p> {
     pub at: &'p Execution,
     pub offset: &'p Term,
     pub bytes: i128,
@@ -63,7 +63,7 @@ impl Stretch {
     }
 }
 
-impl Writer {
+impl FoundWriter {
     pub fn meets(&self, bytes: i128) -> Term {
         self.happens.and(&meets(&self.start, &self.size, bytes))
     }
@@ -143,20 +143,20 @@ impl<'a> Writers<'a> {
     }
 
     /// Holds, for some values of what is sought, if an execution of the stretch other than `except` touches the place.
-    pub(super) fn may_touch(&self, stretch: Stretch, place: &Place, except: Option<&Execution>) -> Term {
+    pub(super) fn may_touch(&self, stretch: Stretch, place: &SoughtPlace, except: Option<&Execution>) -> Term {
         let (pattern, guard, [offset, size]) = self.any_execution(stretch, place.at);
         let is_other = except.map_or(Term::truth(true), |it| !pattern.equals(it));
         Term::all([guard, meets(&(place.offset - offset), &size, place.bytes), is_other])
     }
 
-    fn guess(&self, stretch: Stretch, place: &Place, bounds: &dyn Bounds) -> Execution {
+    fn guess(&self, stretch: Stretch, place: &SoughtPlace, bounds: &dyn Bounds) -> Execution {
         let (pattern, guard, [offset, size]) = self.any_execution(stretch, place.at);
         let slack = size.constant().map_or(0, |size| size - 1);
         solve_for(&pattern, &guard.and(&self.of.launch.facts), &[(offset - place.offset, slack)], bounds)
     }
 
     /// With whether it is proved that no other execution of the stretch touches the place.
-    pub(super) fn locate(&mut self, stretch: Stretch, place: &Place, context: &Context) -> (Writer, bool) {
+    pub(super) fn locate(&mut self, stretch: Stretch, place: &SoughtPlace, context: &Context) -> (FoundWriter, bool) {
         let unit = place.offset.known_divisor().gcd(&place.bytes);
         let (execution, is_only) = match self.inverse_of(stretch, unit, place.bytes) {
             Some(inverse) => {
@@ -174,7 +174,7 @@ impl<'a> Writers<'a> {
         let happens =
             if happens.is_false() { happens } else { happens.and(&view.apply(&self.exact_guard(stretch.event))) };
         let start = context.simplify(&(place.offset - view.apply(&access.offset)));
-        (Writer { stretch, happens, start, size: view.apply(&access.footprint.size()), execution }, is_only)
+        (FoundWriter { stretch, happens, start, size: view.apply(&access.footprint.size()), execution }, is_only)
     }
 
     /// The execution that touches [`any_place`], in units of `unit`, where it is proved that no other ever does.
@@ -184,8 +184,11 @@ impl<'a> Writers<'a> {
         }
         let at = self.own_execution(stretch.event);
         let premises = self.of.launch.premises();
-        let inverse =
-            self.guess(stretch, &Place { at: &at, offset: &(any_place() * unit), bytes }, &FactBase::of(&premises));
+        let inverse = self.guess(
+            stretch,
+            &SoughtPlace { at: &at, offset: &(any_place() * unit), bytes },
+            &FactBase::of(&premises),
+        );
 
         // The place is spelt from the store's own offset, so that most of the inverse cancels as it is simplified.
         let (pattern, guard, [offset, size]) = self.any_execution(stretch, &at);

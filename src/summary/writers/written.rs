@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::context::Context;
 use super::execution::views;
-use super::stretch::{Place, Writer};
+use super::stretch::{FoundWriter, SoughtPlace};
 use super::{Execution, Writers};
 use crate::ir::{BufferId, Direction, Space};
 use crate::question::Approximation;
@@ -38,18 +38,18 @@ impl Writers<'_> {
             .filter(|(size, grain)| size / grain <= MOST_PIECES);
         Some(match pieces {
             Some((size, bytes)) => Term::all((0..size / bytes).map(|piece| {
-                self.is_covered(buffer, reader, &Place { at, offset: &(offset + piece * bytes), bytes }, context)
+                self.is_covered(buffer, reader, &SoughtPlace { at, offset: &(offset + piece * bytes), bytes }, context)
             })),
             None => {
                 let name = SymbolName::Function(Quantity::FirstUnwritten(position));
                 let byte = Term::function(name, Interval::new(0, size.range().high.max(1) - 1), term.operands());
-                let place = Place { at, offset: &(offset + &byte), bytes: 1 };
+                let place = SoughtPlace { at, offset: &(offset + &byte), bytes: 1 };
                 byte.below(size).implies(&self.is_covered(buffer, reader, &place, context))
             }
         })
     }
 
-    fn is_covered(&mut self, buffer: BufferId, reader: usize, place: &Place, context: &Context) -> Term {
+    fn is_covered(&mut self, buffer: BufferId, reader: usize, place: &SoughtPlace, context: &Context) -> Term {
         let Some(point) = &self.of.summary.events[reader].point else { return Term::truth(false) };
         let reach = context.range(place.offset) + Interval::new(0, place.bytes - 1);
         let mut ways = Vec::new();
@@ -71,7 +71,7 @@ impl Writers<'_> {
         Term::any(ways)
     }
 
-    fn is_ordered(&mut self, writer: &Writer, reader: usize, at: &Execution) -> Term {
+    fn is_ordered(&mut self, writer: &FoundWriter, reader: usize, at: &Execution) -> Term {
         let events = &self.of.summary.events;
         let [load, store] = [(reader, 0), (writer.stretch.event, 1)].map(|(index, thread)| EventInstance {
             event: &events[index],

@@ -65,7 +65,9 @@ pub fn tile<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instructio
 pub fn copy<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
     if instruction.has("prefetch") {
         return Some(());
-    } else if instruction.operands.len() < 3 || instruction.has("tensor") {
+    } else if instruction.has("tensor") {
+        return tensor_copy(translator, instruction);
+    } else if instruction.operands.len() < 3 {
         return without_result(translator, instruction);
     }
     let mut operands = translator.read_all(&instruction.operands, Scalar::U32)?;
@@ -106,6 +108,50 @@ fn bulk_copy(translator: &mut Translator<'_, '_>, instruction: &Instruction, ope
     }
     let route = if instruction.has("global") { "global.to.shared" } else { "shared.cta.to" };
     Some(format!("{family}.{route}.cluster"))
+}
+
+/// `[to], [map, coordinates], [barrier][, offsets][, blocks][, hint]`, or `[map, coordinates], [from][, hint]`.
+fn tensor_copy<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    let is_store = instruction.has("bulk_group");
+    let (Operand::Address(tensor), false) =
+        (instruction.operands.get(usize::from(!is_store))?, instruction.has("cta_group::2"))
+    else {
+        return None;
+    };
+    let map = translator.read(tensor.first()?, Scalar::U64)?;
+    let mut operands = Values::new();
+    for &index in if is_store { &[1][..] } else { &[0, 2] } {
+        operands.extend(translator.read_lanes(instruction.operands.get(index)?, Scalar::U32)?);
+    }
+    operands.push(map);
+    if instruction.has("multicast::cluster") {
+        let blocks = instruction.operands.iter().nth_back(instruction.has("L2::cache_hint").into())?;
+        let blocks = translator.read(blocks, Scalar::U32)?;
+        operands.extend([blocks, blocks, translator.builder.constant(Type::BOOL, 1)]);
+    }
+    apply(
+        translator,
+        if is_store { "cp.async.bulk.tensor.s2g" } else { "cp.async.bulk.tensor.g2s" },
+        None,
+        &operands,
+        perform,
+    )
+}
+
+/// `wgmma.mma_async sums, A, B, scale[, scale of A, scale of B[[, A is transposed], B is transposed]]`.
+pub fn warpgroup<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    if !instruction.has("mma_async") {
+        return without_result(translator, instruction);
+    }
+    let [sums, a, b, rest @ ..] = &instruction.operands[..] else { return None };
+    let mut transposed = rest.iter().skip(3).rev();
+    let mut operands = Values::new();
+    for descriptor in [b, a].into_iter().filter(|it| !matches!(it, Operand::List(_))) {
+        operands.push(translator.read(descriptor, Scalar::U64)?);
+        let no = translator.builder.constant(Type::I32, 0);
+        operands.push(transposed.next().map_or(Some(no), |flag| translator.read(flag, Scalar::U32))?);
+    }
+    apply(translator, &instruction.opcode, Some(sums), &operands, perform)
 }
 
 /// `[image, [sampler,] coordinates]` is the first operand of a store, and the second of a load.
