@@ -2,6 +2,7 @@
 //!
 //! Each is a client of the engine. Whatever it claims, an ordinary question has proved.
 
+mod barriers;
 mod extremum;
 mod feeds;
 mod formula;
@@ -10,6 +11,7 @@ mod precondition;
 mod sizes;
 mod variants;
 
+pub use barriers::{BarrierPlace, missing_barrier};
 pub use extremum::{Greatest, maximise};
 pub use feeds::{Sources, sources};
 pub use listing::{ListedAccess, list_accesses};

@@ -123,6 +123,8 @@ pub struct Buffer {
     pub size: Option<u64>,
     /// What an index counts. Lowering infers it from the accesses where the input does not say.
     pub element: Option<Element>,
+    /// Of an array of arrays, the length of each dimension but the first. Only queries read it.
+    pub rows: Vec<u64>,
     /// The element was inferred, so it says nothing about the buffer's address.
     pub is_guessed: bool,
     /// The narrowest scalar that is loaded or stored. Replay fills memory with these.
@@ -147,6 +149,7 @@ impl Buffer {
         Self {
             name: name.into(),
             aliases: Vec::new(),
+            rows: Vec::new(),
             space,
             size: None,
             element: None,

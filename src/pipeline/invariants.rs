@@ -6,13 +6,13 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::lattice::Lattice;
-use crate::term::{Anywhere, Bounds, Interval, Role, Serial, SymbolName, Term, TermKind};
+use crate::term::{Anywhere, Bounds, Interval, Role, Serial, SymbolName, Term};
 
-/// A bound up to this is kept as it is, since it tells how far one role is ahead of another.
+/// A distance from a limit up to this is kept as it is, since it tells how many iterations are still to come.
 const SMALL: i128 = 16;
 
 /// The numbers of a state, and what is known of them.
@@ -36,20 +36,10 @@ fn measured((slot, offset): &Measure, numbers: &[Term]) -> Term {
     slot.map_or(offset.clone(), |slot| &numbers[slot] + offset)
 }
 
-/// The parts of the inequalities that speak of the launch alone: trip counts, mostly.
-fn limits(facts: &Term) -> impl Iterator<Item = Term> {
-    let sums = facts.conjuncts().iter().filter_map(|fact| {
-        let fact = if fact.kind() == TermKind::Not { &fact.operands()[0] } else { fact };
-        matches!(fact.kind(), TermKind::NonNegative | TermKind::Zero).then(|| &fact.operands()[0])
-    });
-    let of_launch = |sum: &Term| Term::sum(0, sum.monomials().filter(|(part, _)| !part.mentions(Role::Carried)));
-    sums.map(of_launch).filter(|limit| limit.constant().is_none())
-}
-
 fn widened(old: Interval, new: Interval, thresholds: &BTreeSet<i128>) -> Interval {
     let above = |bound: i128| match bound {
         ..0 if bound < -SMALL => -SMALL,
-        ..=SMALL => bound,
+        ..=1 => bound,
         _ => thresholds.range(bound..).next().copied().unwrap_or(Interval::ALL.high),
     };
     let low = if new.low < old.low { (-above(-new.low)).max(Interval::ALL.low) } else { old.low };
@@ -62,10 +52,9 @@ impl Invariant {
     }
 
     /// With the second state in sight. `slots` are the numbers that are worth bounding.
-    pub fn choose_measures(&mut self, first_bounds: &dyn Bounds, second_facts: &Term, slots: &[usize]) {
-        let Some(facts) = self.first_facts.take() else { return };
-        let limits = limits(&facts).chain(limits(second_facts)).flat_map(|limit| [-&limit, limit]);
-        let offsets = limits.chain([0.into()]).unique().collect_vec();
+    pub fn choose_measures(&mut self, first_bounds: &dyn Bounds, limits: &IndexSet<Term>, slots: &[usize]) {
+        self.first_facts = None;
+        let offsets = limits.iter().map(|limit| -limit).chain([0.into()]).collect_vec();
         let measures = slots.iter().copied().map(Some).chain([None]).cartesian_product(offsets);
         self.measures = measures.map(|it| (it.clone(), first_bounds.range(&measured(&it, &self.first)))).collect();
         // The first state's variables are not those of this invariant.
@@ -112,11 +101,11 @@ impl Invariant {
             first + Term::sum(0, variables.iter().zip(self.lattice.basis.iter().map(|vector| vector[slot])))
         };
         let numbers = self.first.iter().enumerate().map(number).collect_vec();
-        // A bound that only says what the type of a parameter does would slow every later step.
+        // A large distance from a limit only says what the types do, and would slow every later step.
         let facts = self.measures.iter().flat_map(|(measure, interval)| {
             let term = measured(measure, &numbers);
             let is_telling =
-                |bound: &i128| measure.1.constant().is_some() || measure.0.is_none() || bound.abs() < 1 << 24;
+                |bound: &i128| measure.1.constant().is_some() || measure.0.is_none() || bound.abs() <= SMALL;
             let low = interval.lower_bound().filter(is_telling).map(Interval::at_least);
             let high = interval.upper_bound().filter(is_telling).map(Interval::at_most);
             low.into_iter().chain(high).map(move |side| term.lies_in(side, &Anywhere))

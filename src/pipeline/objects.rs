@@ -92,7 +92,7 @@ impl Explorer<'_> {
                 return Ok(());
             }
             MbarrierOp::Init { .. } => return Err(self.doubt(Doubt::Surplus)),
-MbarrierOp::Invalidate | MbarrierOp::Test { .. } => return Ok(()),
+            MbarrierOp::Invalidate | MbarrierOp::Test { .. } => return Ok(()),
             MbarrierOp::Expect { .. } => {
                 self.signalled(place)?.bytes += operand;
                 self.raise_own(Signal::Expectation(place, self.current));
@@ -122,14 +122,14 @@ MbarrierOp::Invalidate | MbarrierOp::Test { .. } => return Ok(()),
     }
 
     /// A copy lands at once, and tells of its own accesses alone. It does come after all that its issuer has heard of,
- /// but a phase need not wait for it unless the arrivals have heard of the expectations.
- pub fn land(&mut self, place: SharedPlace, accesses: &[usize], bytes: i64) -> Stepped {
-  let mut own = self.thread().unheard.clone();
-  let expectations = self.signals.iter().positions(|it| matches!(it, Signal::Expectation(at, _) if *at == place));
-  expectations.for_each(|id| own.signals.grow_and_insert(id));
-  let object = self.signalled(place)?;
-  object.gathered.hear(&own, false);
- accesses.iter().for_each(|id| strike(&mut object.gathered.accesses, *id));
+    /// but a phase need not wait for it unless the arrivals have heard of the expectations.
+    pub fn land(&mut self, place: SharedPlace, accesses: &[usize], bytes: i64) -> Stepped {
+        let mut own = self.thread().unheard.clone();
+        let expectations = self.signals.iter().positions(|it| matches!(it, Signal::Expectation(at, _) if *at == place));
+        expectations.for_each(|id| own.signals.grow_and_insert(id));
+        let object = self.signalled(place)?;
+        object.gathered.hear(&own, false);
+        accesses.iter().for_each(|id| strike(&mut object.gathered.accesses, *id));
         object.bytes -= bytes;
         self.end_phase_if_due(place)
     }

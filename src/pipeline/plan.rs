@@ -13,12 +13,16 @@ use crate::replay::{Code, Program};
 pub struct SlicePlan<'k> {
     /// For each value that is computed: how, and whether from the index of an `each`.
     pub definitions: Vec<Option<(&'k Op, &'k [Value], bool)>>,
+    /// For each value, whether it depends on no root.
+    pub is_invariant: Vec<bool>,
     /// For each value, its index among the roots that are needed.
     pub slots: Vec<Option<usize>>,
     /// For each of those: its width, and where it can be read.
     pub roots: Vec<(u32, Range<usize>)>,
     /// For each instruction, whether it is executed.
     pub matters: Vec<bool>,
+    /// For each that is not, the first place after it at which there is something to do.
+    pub next: Vec<usize>,
     /// For each branch and each start of an `each`.
     pub regions: Vec<Option<BranchRegion>>,
     /// Where the body of each loop that synchronises starts.
@@ -99,6 +103,8 @@ impl<'k> SlicePlan<'k> {
         let splits = |pc: usize| matches!(code[pc], Code::Branch { .. } | Code::Element { is_first: true, .. });
         let mut plan = Self {
             definitions: vec![None; values],
+            is_invariant: vec![false; values],
+            next: vec![code.len() - 1; code.len()],
             slots: vec![None; values],
             roots: Vec::new(),
             synchronising_loops: Vec::new(),
@@ -110,6 +116,7 @@ impl<'k> SlicePlan<'k> {
             match step {
                 Code::Do(Instruction { action: Action::Compute(op, operands), results, .. }) => {
                     plan.definitions[results[0].index()] = Some((op, &operands[..], is_in_each));
+                    plan.is_invariant[results[0].index()] = operands.iter().all(|it| plan.is_invariant[it.index()]);
                 }
                 Code::Element { is_first, .. } => is_in_each = *is_first,
                 _ => {}
@@ -215,6 +222,12 @@ impl<'k> PlanSlicer<'_, 'k> {
             let roots = region.instructions.iter().flat_map(|pc| moves(&code[*pc]).0);
             let slots = roots.filter_map(|root| self.plan.slots[root.index()]);
             region.assigned = slots.filter(|slot| self.plan.roots[*slot].1.contains(&region.end)).collect();
+        }
+        // Sides that are taken both ways must be seen to get to the end of their region.
+        let ends: BTreeSet<_> = regions.iter().flatten().map(|region| region.end).collect();
+        for pc in (1..code.len()).rev() {
+            let is_idle = matches!(code[pc], Code::Do(_)) && !self.plan.matters[pc] && !ends.contains(&pc);
+            self.plan.next[pc - 1] = if is_idle { self.plan.next[pc] } else { pc };
         }
         let synchronising = loops.iter().filter(|&body| body.clone().any(|pc| self.synchronises(pc)));
         SlicePlan { regions, synchronising_loops: synchronising.map(|body| body.start).collect(), ..self.plan }

@@ -68,6 +68,7 @@ pub fn explore(kernel: &Kernel, launch: &SymbolicLaunch, geometry: &Geometry, mo
         versions: [0; 2],
         symbolic: FxHashMap::default(),
         thresholds: BTreeSet::from([i32::MAX.into(), u32::MAX.into()]),
+        limits: Default::default(),
         accesses: Default::default(),
         signals: Default::default(),
         findings: no_findings(kernel, &analysis),
@@ -197,7 +198,7 @@ impl StateSearch<'_> {
 
     /// Puts a general state in place of one whose fingerprint has come before. Says whether there is more to do.
     fn generalise(&mut self) -> Stepped<bool> {
-        let Explorer { state, plan, bounds, thresholds, .. } = &mut self.explorer;
+        let Explorer { state, plan, bounds, thresholds, limits, .. } = &mut self.explorer;
         let mut slots = Vec::new();
         for (thread, roots) in state.roots.iter_mut().enumerate() {
             for (slot, root) in roots.iter_mut().enumerate() {
@@ -218,7 +219,7 @@ impl StateSearch<'_> {
             // The threads of one role have the same counters.
             let leaders = (0..state.roots.len()).unique_by(|thread| state.control.threads[*thread].pc).collect_vec();
             let bounded = slots.iter().positions(|(thread, _)| leaders.contains(thread)).collect_vec();
-            invariant.choose_measures(&FactBase::of(&self.premises.and(first)), &state.facts, &bounded);
+            invariant.choose_measures(&FactBase::of(&self.premises.and(first)), limits, &bounded);
         }
         match invariant.take_in(&StateNumbers { numbers, bounds }, thresholds) {
             None => return Err(self.explorer.doubt(Doubt::UnknownValue)),
@@ -243,21 +244,31 @@ impl StateSearch<'_> {
     }
 
     /// With what follows from it: a counter that is not at its limit, and not beyond it, is below it.
- fn tightened(&self, test: Term) -> Term {
-  let denied = !&test;
-  let sum = denied.operands().first().filter(|_| denied.kind() == TermKind::Zero);
-  let gap = sum.and_then(|sum| [sum.clone(), -sum].into_iter().find(|gap| self.explorer.bounds.is_non_negative(gap)));
-  gap.map_or(test.clone(), |gap| test.and(&(gap - 1).non_negative()))
- }
+    fn tightened(&self, test: Term) -> Term {
+        let denied = !&test;
+        let sum = denied.operands().first().filter(|_| denied.kind() == TermKind::Zero);
+        let gap =
+            sum.and_then(|sum| [sum.clone(), -sum].into_iter().find(|gap| self.explorer.bounds.is_non_negative(gap)));
+        gap.map_or(test.clone(), |gap| test.and(&(gap - 1).non_negative()))
+    }
 
- fn split(&mut self) -> Stepped {
+    fn split(&mut self) -> Stepped {
         let state = &self.explorer.state;
         let Some((thread, Some(test))) = state.paused.front().cloned() else {
             self.agenda.push_back(state.clone());
             return Ok(());
         };
         let sides = [!&test, test].map(|side| state.facts.and(&self.tightened(side)));
-if std::env::var("DBG").is_ok() { eprintln!("split t{thread} pc{} steps {} inv {} agenda {}: {:?}", state.control.threads[thread].pc, self.explorer.steps, self.invariants.len(), self.agenda.len(), sides[1]); } // DBG
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "split t{thread} pc{} steps {} inv {} agenda {}: {:?}",
+                state.control.threads[thread].pc,
+                self.explorer.steps,
+                self.invariants.len(),
+                self.agenda.len(),
+                sides[1]
+            );
+        } // DBG
         if sides.contains(&state.facts) {
             self.explorer.switch_to(thread);
             return Err(self.explorer.doubt(Doubt::UnknownValue));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,7 +44,9 @@ pub struct Explorer<'a> {
     pub versions: [u64; 2],
     /// Most threads do the same to the same terms.
     pub symbolic: FxHashMap<(Value, SmallVec<[ThreadValue; 3]>), Numeral>,
+    /// The numbers and the terms of the launch that values are compared with.
     pub thresholds: BTreeSet<i128>,
+    pub limits: IndexSet<Term>,
     pub accesses: AccessTable,
     pub signals: Signals,
     pub findings: ExactFindings,
@@ -147,7 +150,7 @@ impl Explorer<'_> {
                 }
                 pc + 1
             }
-            Code::Do(_) => pc + 1,
+            Code::Do(_) => plan.next[pc],
             Code::Branch { condition, otherwise, .. } => self.branch(condition, [otherwise, pc + 1], nesting)?,
             Code::Jump { to, receivers, values, .. } if to <= pc && nesting == 0 => {
                 self.assign(receivers, values, false);

@@ -8,10 +8,11 @@ use super::Doubt;
 use super::steps::{Explorer, Stepped, Suspension};
 use crate::ir::*;
 use crate::summary::{Word, arithmetic};
-use crate::term::{Bounds, Interval, Term, TermKind};
+use crate::term::{Bounds, Interval, Role, Term, TermKind};
 
 /// A remainder with more values than this is not tried one by one.
 const MOST_CASES: i128 = 32;
+const MOST_LIMITS: usize = 12;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct ThreadValue {
@@ -99,8 +100,11 @@ impl Explorer<'_> {
     }
 
     pub fn settled(&mut self, number: &Numeral) -> Stepped<u64> {
-        if let (Numeral::Symbolic(t), Ok(_)) = (number, std::env::var("DBG")) { eprintln!("unsettled {t:?} under {:?}", self.state.facts); } // DBG
-match number { Numeral::Known(bits) => Ok(*bits),
+        if let (Numeral::Symbolic(t), Ok(_)) = (number, std::env::var("DBG")) {
+            eprintln!("unsettled {t:?} under {:?}", self.state.facts);
+        } // DBG
+        match number {
+            Numeral::Known(bits) => Ok(*bits),
             Numeral::Symbolic(term) if let Some(case) = case_of(term, &self.bounds) => Err(Suspension::Undecided(case)),
             _ => Err(self.doubt(Doubt::UnknownValue)),
         }
@@ -166,6 +170,14 @@ match number { Numeral::Known(bits) => Ok(*bits),
         }
     }
 
+    fn note_limit(&mut self, value: Value, term: &Term) {
+        let parameters =
+            term.monomials().map(|(part, _)| part.clone()).filter(|part| part.role() == Some(Role::Parameter));
+        let whole = self.plan.is_invariant[value.index()].then(|| term - term.constant_term());
+        let room = MOST_LIMITS.saturating_sub(self.limits.len());
+        self.limits.extend(whole.into_iter().chain(parameters).filter(|limit| limit.constant().is_none()).take(room));
+    }
+
     fn block_id(&self, axis: Axis) -> Term {
         let axis = axis as usize;
         &self.launch.ids.bid[axis] * i128::from(self.geometry.cluster[axis])
@@ -223,6 +235,9 @@ match number { Numeral::Known(bits) => Ok(*bits),
             Some(Word::new(self.bits(*operand), datum.number.term(self.bits(*operand))?))
         };
         let words: SmallVec<[Word; 3]> = data.iter().zip(operands).map(word).collect::<Option<_>>()?;
+        if let Op::Compare(_) = op {
+            operands.iter().zip(&words).for_each(|(operand, word)| self.note_limit(*operand, &word.term));
+        }
         let bounds = &self.bounds;
         let word = match (op, &words[..]) {
             (Op::Binary(how, _), [a, b]) => arithmetic::binary(*how, Flags::NONE, a, b, bounds),

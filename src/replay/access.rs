@@ -178,7 +178,7 @@ impl Machine<'_> {
             address = address.wrapping_add(self.bytes(value) as i64);
         }
         access.atomic.inspect(|atomicity| self.release(place, *atomicity));
- if access.atomic.is_some() && self.schedule.interleaves { Err(Stop::Yield) } else { Ok(()) }
+        if access.atomic.is_some() && self.schedule.interleaves { Err(Stop::Yield) } else { Ok(()) }
     }
 
     /// A value on its way into memory.

@@ -141,10 +141,13 @@ impl Machine<'_> {
         Ok(match completion {
             Completion::Now => (None, true),
             Completion::Group(Queue::Matrix) => {
- let group = self.thread().streams.queues[Queue::Matrix as usize].groups.len() as u32 + 1;
- (Some((self.warpgroup().0.actors, group)), true) }
-Completion::Group(queue) => {
-                let actors = self.thread().streams.queues[queue as usize].actors.unwrap_or_else(|| [self.new_actor(), self.new_actor()]);
+                let group = self.thread().streams.queues[Queue::Matrix as usize].groups.len() as u32 + 1;
+                (Some((self.warpgroup().0.actors, group)), true)
+            }
+            Completion::Group(queue) => {
+                let actors = self.thread().streams.queues[queue as usize]
+                    .actors
+                    .unwrap_or_else(|| [self.new_actor(), self.new_actor()]);
                 let stream = &mut self.thread().streams.queues[queue as usize];
                 (stream.actors, stream.issued) = (Some(actors), stream.issued + 1);
                 (Some((actors, stream.issued)), true)
@@ -217,22 +220,22 @@ Completion::Group(queue) => {
     }
 
     /// The actors and the time of the products that end, once each warp has issued them.
- fn await_products(&mut self, keep: u32) -> StepOutcome<Vec<(usize, u32)>> {
-  let current = self.current;
-  let due = self.thread().streams.queues[Queue::Matrix as usize].groups.len().saturating_sub(keep as usize);
-  let (group, _) = self.warpgroup();
-  if group.commits.iter().all(|commits| *commits >= due) {
-   return Ok(group.actors.map(|actor| (actor, due as u32)).into());
-  }
-  group.waiting.push(current);
-  self.thread().pc -= 1;
-  Err(Stop::Become(ThreadStatus::Polling))
- }
+    fn await_products(&mut self, keep: u32) -> StepOutcome<Vec<(usize, u32)>> {
+        let current = self.current;
+        let due = self.thread().streams.queues[Queue::Matrix as usize].groups.len().saturating_sub(keep as usize);
+        let (group, _) = self.warpgroup();
+        if group.commits.iter().all(|commits| *commits >= due) {
+            return Ok(group.actors.map(|actor| (actor, due as u32)).into());
+        }
+        group.waiting.push(current);
+        self.thread().pc -= 1;
+        Err(Stop::Become(ThreadStatus::Polling))
+    }
 
- pub fn wait(&mut self, wait: Wait, at: &Location) -> StepOutcome {
+    pub fn wait(&mut self, wait: Wait, at: &Location) -> StepOutcome {
         let ended: Vec<_> = match wait {
- Wait::Groups { queue: Queue::Matrix, keep, .. } => self.await_products(keep)?,
-Wait::Proxy => {
+            Wait::Groups { queue: Queue::Matrix, keep, .. } => self.await_products(keep)?,
+            Wait::Proxy => {
                 let past = self.publish(Spaces::SHARED);
                 self.thread().clocks.replace(Spaces::SHARED, &past);
                 self.thread().clocks.fence_proxies();

@@ -151,7 +151,7 @@ impl Machine<'_> {
                 old.into_iter().flat_map(|old| old.pollers).for_each(|poller| self.wake(poller));
             }
             MbarrierOp::Invalidate => {}
-MbarrierOp::Expect { bytes } => {
+            MbarrierOp::Expect { bytes } => {
                 let bytes = self.decisive(bytes, at)?.bits as i64;
                 let key = self.object(address, at)?;
                 self.mbarriers.objects[&key].expected_bytes += bytes;

@@ -163,7 +163,8 @@ impl Planner {
                 return self.block(span, body, |planner| planner.select(pattern));
             }
             StatementKind::Sweep(name, values) => {
-                return self.sweep(span, name, values, body.as_deref().unwrap_or(&[]));
+                let values = unbound().sweep_values(values)?;
+                return self.sweep(span, name, &values, body.as_deref().unwrap_or(&[]));
             }
             StatementKind::Constrain(constraints) => {
                 self.expect_kernels(span)?;
@@ -263,6 +264,8 @@ impl Planner {
     }
 
     fn sweep(&mut self, head: &Span, name: &Name, values: &[Expression], body: &[QueryStatement]) -> Result<(), Error> {
+        let axis = name.text.strip_suffix(".x").filter(|it| LAUNCH_NAMES.contains(it));
+        let name = &Name { text: axis.unwrap_or(&name.text).to_owned(), ..name.clone() };
         let is_launch = !name.is_quoted && LAUNCH_NAMES.contains(&&*name.text);
         let is_parameter = self.session.selection().any(|it| typing::parameter(it.interface(), name).is_ok());
         if !is_launch && !is_parameter && !self.session.selected.is_empty() && !mentions(body, &name.text) {

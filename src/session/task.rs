@@ -47,7 +47,9 @@ pub enum Task {
     Feeds(Binder),
     Check(Properties),
     WhenSafe(Properties),
-    DeleteBarrier(Vec<Site>),
+    /// With whether the question is if they are needed, and not if they can go.
+    DeleteBarrier(Vec<Site>, bool),
+    MissingBarrier,
     HowLarge(BufferId),
     Banks(Binder),
     Trace {
@@ -100,9 +102,13 @@ impl Task {
                 let text = objective.span.text();
                 Self::Extreme { question, objective: scope.integer(objective)?, greatest: *greatest, text }
             }
-            Query::DeleteBarrier(place) => {
+            Query::MissingBarrier => Self::MissingBarrier,
+            Query::DeleteBarrier(place) | Query::NeedBarrier(place) => {
                 let selectors = Selectors { within: None, place: Some(place.clone()) };
-                Self::DeleteBarrier(scope.binder(Class::Barrier, &selectors)?.sites.unwrap_or_default())
+                Self::DeleteBarrier(
+                    scope.binder(Class::Barrier, &selectors)?.sites.unwrap_or_default(),
+                    matches!(query, Query::NeedBarrier(_)),
+                )
             }
             Query::HowLarge(name) => Self::HowLarge(buffer(&scope, name)?),
             Query::Banks(selectors) => Self::Banks(scope.binder(Class::Access, selectors)?),
@@ -118,7 +124,7 @@ impl Task {
                 let file = file.as_ref().map(Name::path);
                 Self::Draw { buffer, by_bank: *by_bank, bid, file }
             }
-            Query::Accesses(selectors) => Self::Accesses(scope.binder(Class::Access, selectors)?),
+            Query::Accesses(class, selectors) => Self::Accesses(scope.binder(*class, selectors)?),
             Query::List(Listing::Assumptions) => Self::Assumptions,
             Query::List(Listing::Launches) => Self::Show(match kernel.filter(|it| it.assumptions().host.is_some()) {
                 Some(kernel) => kernel.stated().join("\n"),

@@ -77,7 +77,12 @@ fn expect(prelude: &str, table: &[(&str, &str)]) {
 #[track_caller]
 fn reports(text: &str, status: i32, words: &str) {
     let (project, text) = script(text);
-    project.write("asks.rad", text).run("run asks.rad").exits(status).says(words);
+    let run = project.write("asks.rad", text).run("run asks.rad");
+    if status == 2 {
+        run.exits(status).complains(words)
+    } else {
+        run.exits(status).says(words)
+    };
 }
 
 #[test]

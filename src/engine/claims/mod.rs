@@ -44,12 +44,14 @@ impl Engine {
             .or_else(|| (!refuter.has_candidate).then(|| self.discharge(&mut usual, Effort::LongSmt, &mut refuter))?);
         outcome.unwrap_or_else(|| {
             let needing_all = Proof { lemmas: LemmaSet::ALL, ..Proof::default() };
-let is_untracked = usual.open.last().is_some_and(|it| depends_on_memory(&it.formula));
+            let is_untracked = usual.open.last().is_some_and(|it| depends_on_memory(&it.formula));
             Settlement::Unknown(Unknown::from(match (support(self, &usual.summary), refuter.shortfall) {
                 (Err(unknown), _) => return Settlement::Unknown(unknown),
                 (_, Some(shortfall)) => UnknownReason::ReplayStopped(shortfall),
-                _ if is_untracked && let Err(unknown) = self.with_lemmas(&needing_all, Strategy::ONE_SUMMARY) => return Settlement::Unknown(unknown),
-_ if is_untracked => UnknownReason::NoWriter,
+                _ if is_untracked && let Err(unknown) = self.with_lemmas(&needing_all, Strategy::ONE_SUMMARY) => {
+                    return Settlement::Unknown(unknown);
+                }
+                _ if is_untracked => UnknownReason::NoWriter,
                 _ if refuter.has_candidate => UnknownReason::Unconfirmed,
                 _ => solve::load_failure().map_or(UnknownReason::SolverGaveUp, UnknownReason::NoSolver),
             }))

@@ -51,7 +51,7 @@ const LARGE: [SizeBound; 3] = [
     SizeBound { values: None, block: ANY, grid: ANY, iterations: 1 << 19 },
 ];
 
-/// The order in which a candidate's threads run. Only atomics can tell them apart.
+/// The order in which a candidate's threads run. Only atomics can tell them apart. Each but the first turns it round.
 #[derive(Clone, Copy, PartialEq)]
 enum ThreadOrder {
     AsGiven,
@@ -299,7 +299,7 @@ impl<'a> WitnessSearch<'a> {
             false => Selection { repeats: REPEATS, expected },
         };
         let has_atomics = kernel.sites.iter().any(|site| site.kind == SiteKind::Atomic);
-        let orders = [ThreadOrder::AsGiven, ThreadOrder::Reversed, ThreadOrder::Interleaved];
+        let orders = [ThreadOrder::AsGiven, ThreadOrder::Reversed, ThreadOrder::Interleaved, ThreadOrder::Interleaved];
         let orders = &orders[..if has_atomics { orders.len() } else { 1 }];
         let mut steps_taken = 0;
         let mut shortfall = None;

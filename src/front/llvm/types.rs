@@ -121,6 +121,14 @@ impl Shape {
         ir::Pointee { element, alignment: alignment.unwrap_or(self.alignment) }
     }
 
+    /// Of an array, and of the arrays in it.
+    pub fn lengths(&self) -> impl Iterator<Item = u64> {
+        fn level(shape: &Shape) -> Option<(u64, &Shape)> {
+            if let Kind::Array(length, inner) = &shape.kind { Some((*length, inner)) } else { None }
+        }
+        std::iter::successors(level(self), |(_, inner)| level(inner)).map(|(length, _)| length)
+    }
+
     /// Of a pointer or a vector of pointers.
     pub fn pointer(&self) -> Option<Pointer> {
         if let Kind::Pointer(pointer) = self.scalar().kind { Some(pointer) } else { None }

@@ -22,7 +22,7 @@ const CHUNK_BYTES: u64 = 16;
 
 fn commit(builder: &mut Builder, _: &Operation<'_>) -> Lowered {
     demand_whole_warp(builder);
-builder.effect(Action::Commit(Queue::Matrix));
+    builder.effect(Action::Commit(Queue::Matrix));
     Some(Vec::new())
 }
 
@@ -37,9 +37,9 @@ fn wait(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 fn product(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [m, n, _] = sizes(operation).filter(|_| !operation.has("sp"))?;
     // A warp issues a product once, and its first lane stands for it.
-let lane = builder.builtin(Builtin::Lane);
-let is_first = builder.compare_constant(Comparison::Equal, lane, 0);
-for (&[descriptor, transposed], rows) in operation.operands.as_chunks().0.iter().zip([n, m]) {
+    let lane = builder.builtin(Builtin::Lane);
+    let is_first = builder.compare_constant(Comparison::Equal, lane, 0);
+    for (&[descriptor, transposed], rows) in operation.operands.as_chunks().0.iter().zip([n, m]) {
         let is_transposed = builder.constant_of(transposed)? != 0;
         builder.when(is_first, |builder| read(builder, descriptor, rows / CORE_ROWS, is_transposed));
     }

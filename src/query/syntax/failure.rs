@@ -58,10 +58,28 @@ pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> Query
     match nearest(word, words.iter().map(String::as_str)).filter(|near| *near != word) {
         Some(near) => error.with_help(format!("did you mean `{near}`?")),
         None if rest.starts_with('#') || rest.starts_with("/*") => error.with_help("comments begin with `//`"),
-        None if starts_statement => error.with_help(format!("statements begin with {}", STARTERS.join(", "))),
+        None if starts_statement => error.with_help("`help` lists the questions and the statements"),
         None if rest.starts_with('=') && positives.contains(&Rule::infix) => error.with_help("compare with `==`"),
         None if ["and", "or"].contains(&word) => error.with_help("join conditions with `&&` or `||`"),
         None => error,
+    }
+}
+
+/// For text that reads as a question, the grammar's account of it is of no use.
+pub(super) fn with_nearest_question(error: QueryError, text: &str) -> QueryError {
+    const ASKING: [&str; 5] = ["can", "how", "when", "which", "who"];
+    let first = text.split_whitespace().next().unwrap_or_default().to_lowercase();
+    let is_formal = STARTERS.contains(&&*first) && !ASKING.contains(&&*first) && first != "where";
+    let is_prose =
+        text.contains(' ') && !text.contains([':', '=', '"', '{', '#']) && (!is_formal || text.ends_with('?'));
+    match super::wordings::nearest_question(text) {
+        Some(question) if is_prose => QueryError { message: "this question is not understood".into(), ..error }
+            .with_help(format!("the nearest is `{question}`; `help` lists the others")),
+        None if is_prose && text.ends_with('?') => {
+            QueryError { message: "this question is not understood".into(), ..error }
+                .with_help("`help` lists the questions")
+        }
+        _ => error,
     }
 }
 
@@ -78,7 +96,13 @@ fn phrases(rule: Rule) -> Vec<String> {
     let phrase = match rule {
         Rule::EOI => "the end of the statement",
         Rule::name | Rule::path | Rule::binder | Rule::search | Rule::assignment => "a name",
-        Rule::expression | Rule::prefix | Rule::float | Rule::integer | Rule::group | Rule::reference => "a value",
+        Rule::expression
+        | Rule::stepping
+        | Rule::prefix
+        | Rule::float
+        | Rule::integer
+        | Rule::group
+        | Rule::reference => "a value",
         Rule::infix => "an operator",
         Rule::string => "text in double quotes",
         Rule::pattern => "a kernel's name",
@@ -90,6 +114,7 @@ fn phrases(rule: Rule) -> Vec<String> {
         Rule::close_square => "`]`",
         Rule::colon => "`:`",
         Rule::comma => "`,`",
+        Rule::dots => "`..`",
         Rule::equals => "`=`",
         _ => return words(rule).iter().map(|word| format!("`{word}`")).collect(),
     };
@@ -105,6 +130,7 @@ fn words(rule: Rule) -> Vec<String> {
         Rule::place => &["line", "site"],
         Rule::of_block => &["of"],
         Rule::I => &["I"],
+
         Rule::define | Rule::include | Rule::find | Rule::never | Rule::exists | Rule::prove | Rule::check => &[&name],
         _ if rule != Rule::EOI && name == name.to_uppercase() => &[&name.to_lowercase()],
         _ => &[],

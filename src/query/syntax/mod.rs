@@ -5,6 +5,8 @@ mod failure;
 mod split;
 mod statement;
 mod tree;
+mod vocabulary;
+mod wordings;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -16,6 +18,7 @@ use pest::iterators::Pair;
 use split::Piece;
 pub use split::{abandons, is_incomplete};
 pub use tree::*;
+pub use wordings::WORDINGS;
 
 use super::error::QueryError;
 use crate::text::decode;
@@ -55,6 +58,8 @@ pub const STARTERS: &[&str] = &[
     "test",
     "trace",
     "when",
+    "where",
+    "which",
     "who",
 ];
 

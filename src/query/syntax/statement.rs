@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::question::Class;
 use crate::text::parse::{child, children};
 
 const MOST_BINDERS: usize = 8;
@@ -10,8 +11,42 @@ const MOST_BINDERS: usize = 8;
 const WHO_WITNESSES: usize = 8;
 
 impl Reader<'_> {
+    /// What does not parse may be a question in the user's own words.
     pub(super) fn statement(&self) -> Result<QueryStatement, QueryError> {
-        let mut nodes = self.read(Rule::statement, self.span.raw())?;
+        let error = match self.formal_statement(self.span.raw()) {
+            Ok(statement) => return Ok(statement),
+            Err(error) => error,
+        };
+        let question = self.span.text();
+        let reader = Reader { span: self.span, blame: Some(self.span) };
+        let Some(formal) = wordings::understand(&question) else {
+            return Err(failure::with_nearest_question(error, &question));
+        };
+        let mut statement = reader.formal_statement(&formal)?;
+        if let StatementKind::Ask { expansion, query, .. } = &mut statement.kind {
+            if let (Query::Find(_, most), true) = (query, formal.starts_with("find it:")) {
+                *most = WHO_WITNESSES;
+            }
+            expansion.get_or_insert(formal);
+        }
+        Ok(statement)
+    }
+
+    fn sweep_values(&self, node: &ParseNode) -> Result<Vec<SweepValues>, QueryError> {
+        let items = node.clone().into_inner().filter(|it| matches!(it.as_rule(), Rule::expression | Rule::stepping));
+        let values = items.map(|item| {
+            if item.as_rule() == Rule::expression {
+                return self.expression(item).map(SweepValues::One);
+            }
+            let mut parts = self.expressions(&item)?.into_iter();
+            let (low, high) = parts.next_tuple().expect("a range has two ends");
+            Ok(SweepValues::Range(Box::new((low, high, parts.next()))))
+        });
+        values.collect()
+    }
+
+    fn formal_statement(&self, text: &str) -> Result<QueryStatement, QueryError> {
+        let mut nodes = self.read(Rule::statement, text)?;
         let title = (nodes[0].as_rule() == Rule::title).then(|| self.name(&part(&nodes.remove(0), Rule::string)).text);
         let node = &nodes[0];
         let name = |rule| self.name(&part(node, rule));
@@ -20,7 +55,7 @@ impl Reader<'_> {
             Rule::open => StatementKind::Open(self.open(node)),
             Rule::import => StatementKind::Import(name(Rule::string)),
             Rule::kernel => StatementKind::Kernel(name(Rule::pattern)),
-            Rule::sweep => StatementKind::Sweep(name(Rule::path), self.expressions(node)?),
+            Rule::sweep => StatementKind::Sweep(name(Rule::path), self.sweep_values(node)?),
             Rule::constant => StatementKind::Constant(name(Rule::name), value()?),
             Rule::function => StatementKind::Function(name(Rule::name), self.names(node).split_off(1), value()?),
             Rule::property => StatementKind::Property(name(Rule::name), self.search(node)?),
@@ -114,6 +149,8 @@ impl Reader<'_> {
             Rule::check => ("check", Query::Check(self.names(node))),
             Rule::when_safe => ("safe", Query::WhenSafe),
             Rule::delete => ("delete", Query::DeleteBarrier(self.position(&part(node, Rule::place))?)),
+            Rule::need => ("need", Query::NeedBarrier(self.position(&part(node, Rule::place))?)),
+            Rule::missing => ("missing", Query::MissingBarrier),
             Rule::how_large => ("size", Query::HowLarge(buffer())),
             Rule::feeds => {
                 let place = Some(self.position(&part(node, Rule::place))?);
@@ -126,7 +163,9 @@ impl Reader<'_> {
                 let file = self.optional_name(node, Rule::string);
                 ("draw", Query::Draw { buffer: buffer(), by_bank, block: block()?, file })
             }
-            Rule::accesses => ("accesses", Query::Accesses(self.selectors(node)?)),
+            Rule::accesses => {
+                ("accesses", Query::Accesses(class(node).unwrap_or(Class::Access), self.selectors(node)?))
+            }
             Rule::KERNELS => ("kernels", Query::List(Listing::Kernels)),
             Rule::LAUNCHES => ("launches", Query::List(Listing::Launches)),
             Rule::ASSUMPTIONS => ("assumptions", Query::List(Listing::Assumptions)),
@@ -153,8 +192,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn binder(&self, parent: &ParseNode, name: Name) -> Result<BinderDeclaration, QueryError> {
-        let word = part(parent, Rule::class).as_str();
-        let class = CLASSES.iter().find(|(name, _)| *name == word).expect("the grammar lists the same classes").1;
+        let class = class(parent).expect("the grammar demands one of these classes");
         Ok(BinderDeclaration { name, class, selectors: self.selectors(parent)? })
     }
 
@@ -185,6 +223,11 @@ impl Reader<'_> {
         };
         Ok(Place { position, span })
     }
+}
+
+fn class(parent: &ParseNode) -> Option<Class> {
+    let word = child(parent, Rule::class)?.as_str();
+    CLASSES.iter().find(|(name, _)| *name == word).map(|(_, class)| *class)
 }
 
 /// For a question in words: its kind, how many witnesses it shows, and its `find`.

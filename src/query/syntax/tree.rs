@@ -18,7 +18,7 @@ pub enum StatementKind {
     Open(Open),
     Import(Name),
     Kernel(Name),
-    Sweep(Name, Vec<Expression>),
+    Sweep(Name, Vec<SweepValues>),
     Constant(Name, Expression),
     Function(Name, Vec<Name>, Expression),
     Property(Name, Search),
@@ -31,6 +31,13 @@ pub enum StatementKind {
         expansion: Option<String>,
         query: Query,
     },
+}
+
+#[derive(Clone, Debug)]
+pub enum SweepValues {
+    One(Expression),
+    /// From the first on and below the second, by a step that is 1 if it is not given.
+    Range(Box<(Expression, Expression, Option<Expression>)>),
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +132,8 @@ pub enum Query {
     Check(Vec<Name>),
     WhenSafe,
     DeleteBarrier(Place),
+    NeedBarrier(Place),
+    MissingBarrier,
     HowLarge(Name),
     Banks(Selectors),
     Trace {
@@ -137,7 +146,7 @@ pub enum Query {
         block: Option<Expression>,
         file: Option<Name>,
     },
-    Accesses(Selectors),
+    Accesses(Class, Selectors),
     List(Listing),
 }
 

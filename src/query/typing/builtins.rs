@@ -94,6 +94,8 @@ pub enum Primitive {
     Magnitude,
     Wrapped(i128),
     Zeroed,
+    Elements,
+    Flat,
 }
 
 pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
@@ -115,6 +117,8 @@ pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
     row("int32", Primitive::Wrapped(32), "(x): likewise, of 32 bits"),
     row("int64", Primitive::Wrapped(64), "(x): likewise, of 64 bits"),
     row("zeroed", Primitive::Zeroed, "(buffer): the launch finds nothing but zeros in it"),
+    row("elements", Primitive::Elements, "(array): how many elements it is declared with"),
+    row("flat", Primitive::Flat, "(array, i, j): the index of `array[i][j]`"),
 ];
 
 impl NameScope<'_> {
@@ -180,7 +184,8 @@ impl NameScope<'_> {
         let primitive = PRIMITIVES.iter().find(|it| it.name == name.text).ok_or_else(|| self.no_function(name))?;
         let count = match primitive.meaning {
             Primitive::SameValueAllowed => 0,
-            Primitive::Magnitude | Primitive::Wrapped(_) | Primitive::Zeroed => 1,
+            Primitive::Flat => arguments.len(),
+            Primitive::Magnitude | Primitive::Wrapped(_) | Primitive::Zeroed | Primitive::Elements => 1,
             Primitive::Relation(_) | Primitive::Least | Primitive::Greatest => 2,
             Primitive::Together => 3,
         };
@@ -190,6 +195,8 @@ impl NameScope<'_> {
         let integer = |index: usize| self.integer(&arguments[index]);
         match primitive.meaning {
             Primitive::Relation(relation) => related(relation),
+            Primitive::Elements => self.elements(&arguments[0]),
+            Primitive::Flat => self.flat(name, arguments),
             Primitive::Together => related(Relation::Together(self.named_scope(&arguments[2])?)),
             Primitive::SameValueAllowed => {
                 Ok(Value::Truth(Expr::Truth(self.subject.is_some_and(|it| it.allows_same_value))))

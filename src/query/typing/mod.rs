@@ -6,6 +6,7 @@ mod builtins;
 mod claims;
 mod names;
 mod operators;
+mod source;
 mod tables;
 mod value;
 
@@ -21,7 +22,7 @@ use value::Value;
 
 use super::error::QueryError;
 use super::library::{Definition, Library};
-use super::syntax::{Expression, ExpressionKind, Name, Search, Selectors, Span};
+use super::syntax::{Expression, ExpressionKind, Name, Search, Selectors, Source, Span, SweepValues};
 use crate::ir::{Axis, BufferId, ParameterId, ParameterKind};
 use crate::model::Kernel;
 use crate::question::{Binder, Class, Expr, Question};
@@ -29,6 +30,7 @@ use crate::text::phrase::nearest;
 
 /// Definitions that use each other can double an expression at every step.
 const MOST_NODES: usize = 20_000;
+const MOST_SWEPT: usize = 1024;
 
 /// The kernel that a statement is about.
 #[derive(Clone, Copy)]
@@ -161,6 +163,39 @@ impl<'a> NameScope<'a> {
         self.value(expression)?.integer(&expression.span)
     }
 
+    /// With each range spelt out.
+    pub fn sweep_values(&self, items: &[SweepValues]) -> Typed<Vec<Expression>> {
+        let mut values = Vec::new();
+        for item in items {
+            let (low, high, step) = match item {
+                SweepValues::One(value) => {
+                    values.push(value.clone());
+                    continue;
+                }
+                SweepValues::Range(range) => &**range,
+            };
+            let stride = step.as_ref().map_or(Ok(1), |step| self.constant(step))?;
+            let stride = usize::try_from(stride).ok().filter(|it| *it > 0);
+            let stride = stride
+                .ok_or_else(|| QueryError::new(&step.as_ref().unwrap_or(high).span, "a step must be positive"))?;
+            let numbers =
+                (self.constant(low)?..self.constant(high)?).step_by(stride).take(MOST_SWEPT + 1).collect_vec();
+            if !(1..=MOST_SWEPT).contains(&numbers.len()) {
+                return Err(QueryError::new(
+                    &high.span,
+                    format!("a range has from 1 to {MOST_SWEPT} values, and leaves out its end"),
+                ));
+            }
+            let spelt = |number: i128| Span::whole(&Source::new(&*low.span.source.name, number.to_string()));
+            values.extend(
+                numbers
+                    .into_iter()
+                    .map(|number| Expression { kind: ExpressionKind::Integer(number), span: spelt(number) }),
+            );
+        }
+        Ok(values)
+    }
+
     pub fn constant(&self, expression: &Expression) -> Typed<i128> {
         constant(self.integer(expression)?, &expression.span)
     }
@@ -231,6 +266,12 @@ impl<'a> NameScope<'a> {
             // A parameter may be called `grid`, but `grid.x` is the launch's.
             match (launch_value(first), self.of_kernel(&whole)) {
                 (Some(value), of_kernel) if !fields.is_empty() || of_kernel.is_err() || self.subject.is_none() => value,
+                (None, of_kernel)
+                    if (of_kernel.is_err() || self.subject.is_none())
+                        && let Some(value) = self.of_thread(first)? =>
+                {
+                    value
+                }
                 (_, of_kernel) => return of_kernel.inspect(|_| self.note_use(&whole)),
             }
         };
@@ -264,7 +305,9 @@ impl<'a> NameScope<'a> {
     }
 
     fn call(&self, name: &Name, arguments: &[Expression]) -> Typed<Value> {
-        let Some(definition) = self.library.functions.get(&name.text) else { return self.primitive(name, arguments) };
+        let Some(definition) = self.library.functions.get(&name.text) else {
+            return self.source_call(name, arguments).unwrap_or_else(|| self.primitive(name, arguments));
+        };
         expect_arguments(name, definition.parameters.len(), arguments)?;
         self.expand(definition, arguments.iter().map(|argument| self.value(argument)).try_collect()?, name)
     }
@@ -284,9 +327,13 @@ impl<'a> NameScope<'a> {
 fn launch_value(name: &Name) -> Option<Value> {
     match name.text.as_str() {
         _ if name.is_quoted => None,
-        "block" | "blockDim" => Some(Value::Tuple(Axis::ALL.map(Expr::BlockSize).to_vec())),
-        "grid" | "gridDim" => Some(Value::Tuple(Axis::ALL.map(Expr::GridSize).to_vec())),
-        "warp_size" => Some(Value::Integer(Expr::WarpSize)),
+        "block" | "blockDim" | "gl_WorkGroupSize" | "ntid" => {
+            Some(Value::Tuple(Axis::ALL.map(Expr::BlockSize).to_vec()))
+        }
+        "grid" | "gridDim" | "gl_NumWorkGroups" | "num_workgroups" | "nctaid" => {
+            Some(Value::Tuple(Axis::ALL.map(Expr::GridSize).to_vec()))
+        }
+        "warp_size" | "warpSize" | "gl_SubgroupSize" => Some(Value::Integer(Expr::WarpSize)),
         "null" | "nullptr" | "NULL" => Some(Value::Null),
         "true" | "false" => Some(Value::Truth(Expr::Truth(name.text == "true"))),
         _ => None,

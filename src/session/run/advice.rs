@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::{Answer, Asked, QueryRunner, Verdict};
-use crate::advice::{leaves, required_size, without_barriers};
+use crate::advice::{BarrierPlace, leaves, missing_barrier, required_size, without_barriers};
+use crate::budget::limits;
+use crate::engine::Counterexample;
 use crate::ir::{BufferId, Site, SiteKind};
 use crate::question::{Binder, Expr, Field, Operator, Question, print};
 use crate::session::task::Property;
@@ -27,7 +29,8 @@ impl QueryRunner<'_> {
         worst.explanation.clone().map_or(Ok(refuted), Err)
     }
 
-    pub(super) fn delete_barrier(&mut self, sites: &[Site]) -> Asked<Answer> {
+    pub(super) fn delete_barrier(&mut self, sites: &[Site], asks_need: bool) -> Asked<Answer> {
+        let answer = |is_needed: bool| if is_needed == asks_need { AnswerKind::Yes } else { AnswerKind::No };
         // Without a race, only atomics and allowed races can see the order of other threads, and turn it into a value.
         let has_atomics = self.model()?.sites.iter().any(|site| site.kind == SiteKind::Atomic);
         let sees_order = has_atomics || !self.kernel.assumptions().allowances.is_empty();
@@ -38,7 +41,7 @@ impl QueryRunner<'_> {
         }
         let without = self.kernel.with_model(without_barriers(self.model()?, sites));
         let Some(fault) = self.about(without).first_fault(properties)? else {
-            return Ok(Answer::new(AnswerKind::Yes, "without it the kernel is still free of races and divergence"));
+            return Ok(Answer::new(answer(false), "without it the kernel is still free of races and divergence"));
         };
         let consequence = match fault.property.as_str() {
             "race" => "these two race",
@@ -46,7 +49,40 @@ impl QueryRunner<'_> {
             "bounds" => "an access leaves its buffer",
             _ => "an assertion fails",
         };
-        Ok(Answer::new(AnswerKind::No, format!("without it {consequence}")).shown_by(fault.witnesses))
+        Ok(Answer::new(answer(true), format!("without it {consequence}")).shown_by(fault.witnesses))
+    }
+
+    pub(super) fn missing_barrier(&mut self) -> Asked<Answer> {
+        let race = self.without_allowed("race", &self.kernel.standard("race"));
+        let finding = self.decide(&race, 1)?;
+        let Some(fault) = finding.counterexamples().first() else {
+            return Ok(Answer::new(AnswerKind::None, "none is missing: the kernel is free of races"));
+        };
+        let answer = match self.barrier_place(&race, fault, limits::JOINT_PRECONDITION * 4) {
+            Some(place) => Answer::new(AnswerKind::Found, place),
+            None => {
+                Answer::new(AnswerKind::UNKNOWN, "these two race, and no one barrier was found that ends every race")
+            }
+        };
+        Ok(answer.shown_by(self.witnesses(finding.counterexamples())))
+    }
+
+    pub(super) fn barrier_place(&self, race: &Question, fault: &Counterexample, work: u64) -> Option<String> {
+        let questions = [race, &self.kernel.standard("divergence")];
+        let BarrierPlace { after, depth } =
+            self.with_engine(|engine| missing_barrier(engine, questions, fault, work)).ok()??;
+        let outside = match depth {
+            0 => String::new(),
+            _ => format!(
+                ", once {} ended",
+                if depth == 1 {
+                    "the branch or loop around it has".to_owned()
+                } else {
+                    format!("{depth} branches or loops around it have")
+                }
+            ),
+        };
+        Some(format!("the kernel is proved free of races with a barrier after line {}{outside}", after.line))
     }
 
     fn first_fault(&mut self, properties: &[&str]) -> Asked<Option<Check>> {

@@ -82,7 +82,7 @@ impl QueryRunner<'_> {
         checked
     }
 
-    fn without_allowed(&self, property: &str, question: &Question) -> Question {
+    pub(super) fn without_allowed(&self, property: &str, question: &Question) -> Question {
         let allowances = self.kernel.assumptions().allowances.iter().filter(|_| property == "race");
         allowances.fold(question.clone(), |question, allowance| question.and(allowance.covers().negated()))
     }
@@ -118,6 +118,11 @@ impl QueryRunner<'_> {
         for (witness, fault) in witnesses.iter_mut().zip(found).filter(|_| self.options.seeks_conditions) {
             let fact = self.with_engine(|engine| advice::excluding_fact(engine, fault)).ok().flatten();
             witness.excluded_by = fact.map(|fact| self.words(&fact));
+        }
+        if let (Some(witness), Some(fault), true) =
+            (witnesses.first_mut(), &fault, property == "race" && self.options.seeks_conditions)
+        {
+            witness.notes.extend(self.barrier_place(&question, fault, limits::SINGLE_PRECONDITION));
         }
         let coverage = || self.qualify(|engine, summary| Coverage::of(engine.kernel(), summary)).unwrap_or_default();
         let Coverage { unsized_buffers, has_unknown_pointers, has_sized_buffers } = match property.as_str() {

@@ -104,7 +104,8 @@ impl<'a> QueryRunner<'a> {
             Task::Claims(claims) => self.claims(&claims),
             Task::Feeds(loads) => self.feeds(&loads),
             Task::WhenSafe(properties) => self.when_safe(properties.wanted),
-            Task::DeleteBarrier(sites) => self.delete_barrier(&sites),
+            Task::DeleteBarrier(sites, asks_need) => self.delete_barrier(&sites, asks_need),
+            Task::MissingBarrier => self.missing_barrier(),
             Task::HowLarge(buffer) => self.how_large(buffer),
             Task::Banks(binder) => self.banks(binder),
         };

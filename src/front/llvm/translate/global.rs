@@ -81,6 +81,7 @@ impl<'m> Translator<'m> {
         declared.element = self.debug.global_element(global).and_then(|it| it.element).or(declared.element);
         let buffer = Buffer {
             size: is_sized.then(|| global.ty.stride()),
+            rows: global.ty.lengths().skip(1).collect(),
             contents,
             address_bits: self.address_bits(global.space),
             ..Buffer::new(name, space).holding(Some(declared))
