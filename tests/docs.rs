@@ -103,7 +103,7 @@ fn shell(command: &str, directory: &Path) -> Result<String, Failed> {
     )?;
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("exec 2>&1; {command}")]).current_dir(directory).env("PATH", path).env("NO_COLOR", "1");
-    shell.env("RADDLE_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
+    shell.env("RADDLE_CACHE_DIR", env!("CARGO_TARGET_TMPDIR")).env_remove("COLUMNS");
     Ok(String::from_utf8(shell.output()?.stdout)?)
 }
 

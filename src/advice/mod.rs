@@ -4,7 +4,6 @@
 
 mod extremum;
 mod feeds;
-mod formula;
 mod listing;
 mod precondition;
 mod sizes;
@@ -12,7 +11,7 @@ mod variants;
 
 pub use extremum::{Greatest, maximise};
 pub use feeds::{Sources, sources};
-pub use listing::{ListedAccess, list_accesses};
+pub use listing::{AccessListing, ListedAccess, list_accesses};
 pub use precondition::{also_safe_if, excluding_fact, safe_if, safe_if_ordinary};
 pub use sizes::{leaves, required_size};
 pub use variants::{when_wrapping, without_barriers};

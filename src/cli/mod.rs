@@ -20,7 +20,7 @@ use itertools::Itertools;
 use crate::budget::Pool;
 use crate::query::syntax::string_literal;
 use crate::question::quote;
-use crate::report::escape;
+use crate::report::{escape, width_of};
 use crate::{
     Error, Layout, Options, Outcome, Plan, Report, ReportOptions, Session, Skipped, Source, Statistics, Style, Verdict,
     kernel_files, query_files, solver_version,
@@ -147,7 +147,8 @@ fn answer(mut plan: Plan, layout: Layout, reporting: &Reporting) -> Result<Statu
     }
     let allows_unknown = reporting.allow_unknown;
     let mut report =
-        Report::new(ReportOptions { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown });
+        Report::new(ReportOptions { format: reporting.format, layout, style: Style::of(&stdout()), allows_unknown })
+            .with_width(width_of(&stdout()));
     let outcomes = output::run(plan, |outcome| output::print(&report.entry(outcome)))?;
     output::print(&report.finish(&outcomes, &skipped));
     if let Some(directory) = &reporting.proof {

@@ -34,7 +34,7 @@ pub fn note(text: &str) {
 pub fn error(error: &Error) {
     let style = Style::of(&stderr());
     for diagnostic in error.diagnostics() {
-        let _ = stderr().write_all(style.error(diagnostic).as_bytes());
+        let _ = stderr().write_all(report::wrap(&style.error(diagnostic), report::width_of(&stderr())).as_bytes());
     }
 }
 

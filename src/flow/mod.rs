@@ -8,7 +8,7 @@ mod graph;
 mod loops;
 mod passes;
 
-pub use builder::{Builder, Configuration};
+pub use builder::{Builder, Configuration, Spelling};
 pub use dominators::{DominatorTree, reverse_postorder};
 pub use graph::*;
 pub use loops::Loops;

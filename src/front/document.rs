@@ -19,11 +19,7 @@ impl Document {
 
     pub fn location(&self, offset: usize) -> Location {
         let line = self.line_starts.partition_point(|&start| start <= offset);
-        Location {
-            file: self.file.clone(),
-            line: line as u32,
-            column: (offset - self.line_starts[line - 1] + 1) as u32,
-        }
+        Location::new(self.file.clone(), line as u32, (offset - self.line_starts[line - 1] + 1) as u32)
     }
 
     pub fn error(&self, fault: Fault) -> ReadError {

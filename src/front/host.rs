@@ -35,6 +35,6 @@ impl HostModule {
     }
 }
 
-pub(super) fn scoped_name(symbol: &str, Location { file, line, column }: &Location) -> String {
+pub(super) fn scoped_name(symbol: &str, Location { file, line, column, .. }: &Location) -> String {
     format!("{symbol} at {file}:{line}:{column}")
 }

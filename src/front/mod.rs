@@ -7,6 +7,7 @@ mod document;
 mod fuzz;
 mod host;
 mod label;
+mod libraries;
 mod llvm;
 mod mlir;
 mod ptx;

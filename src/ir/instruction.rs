@@ -22,17 +22,21 @@ pub struct ValueInfo {
     pub origin: Option<Arc<str>>,
 }
 
-/// A place in the source, or in the IR where there is no debug information. Column 0 is unknown.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location {
-    pub file: Arc<str>,
-    pub line: u32,
-    pub column: u32,
+/// What the input calls the parts of an access: `%loaded`, `[%rd4+8]`.
+#[derive(Debug)]
+pub struct IrNames {
+    /// The result, or else what is stored.
+    pub value: Option<String>,
+    /// For a copy, its target.
+    pub pointer: Option<String>,
+    /// The pointer that a copy reads through.
+    pub source: Option<String>,
 }
 
-impl std::fmt::Display for Location {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
+/// Names mean nothing, so two compilations of a kernel that only number their values apart give equal models.
+impl PartialEq for IrNames {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }
 
@@ -42,11 +46,12 @@ pub struct Instruction {
     pub action: Action,
     pub location: Location,
     pub sites: Sites,
+    pub names: Option<Arc<IrNames>>,
 }
 
 impl Instruction {
     pub fn new(results: Values, action: Action, location: Location) -> Self {
-        Self { results, action, location, sites: Sites::default() }
+        Self { results, action, location, sites: Sites::default(), names: None }
     }
 }
 

@@ -24,6 +24,21 @@ pub struct Interface {
     pub launch: DeclaredLaunch,
     /// What the front end took for granted, in words. A report prints them with the other assumptions.
     pub assumptions: Vec<String>,
+    /// Where machine code finds its inputs, if the input says. Only listings read it.
+    pub registers: Vec<InputRegister>,
+}
+
+/// One input that the hardware or a caller hands to a function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InputRegister {
+    /// The kernel, or a function that it calls.
+    pub function: String,
+    /// As in the input: `workItemIDX`.
+    pub name: String,
+    /// `$vgpr0 & 0x3ff`, or `the stack at 8`.
+    pub holder: String,
+    /// What the model makes of it.
+    pub meaning: &'static str,
 }
 
 impl Interface {

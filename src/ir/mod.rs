@@ -10,6 +10,7 @@ mod float;
 mod host;
 mod instruction;
 mod interface;
+mod location;
 mod op;
 mod site;
 pub mod words;
@@ -21,6 +22,7 @@ pub use float::{FloatCompare, FloatOp};
 pub use host::*;
 pub use instruction::*;
 pub use interface::*;
+pub use location::*;
 pub use op::*;
 pub use site::*;
 

@@ -83,15 +83,6 @@ impl Kernel {
         Site::new(self.sites.partition_point(|site| site.kind != SiteKind::Misuse || site.location < *at))
     }
 
-    pub fn find_loop(&self, label: Label) -> Option<&Loop> {
-        let mut found = None;
-        walk(&self.body, &mut |statement| match statement {
-            Statement::Loop(repeat) if repeat.label == label => found = Some(repeat),
-            _ => {}
-        });
-        found
-    }
-
     /// The first instruction that passes the test.
     pub fn find_instruction(&self, test: impl Fn(&Instruction) -> bool) -> Option<&Instruction> {
         let mut found = None;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Layout, fault, text};
+use super::{Layout, calls, fault, text};
 use crate::session::{Explanation, Outcome, Reply, Verdict, Witness};
 
 /// One property of a kernel, or one assertion of a query file.
@@ -74,6 +74,7 @@ impl Case<'_> {
         let mut lines = vec![self.headline(witness)];
         if let Some(witness) = witness {
             lines.extend(fault::marks(witness).iter().map(|it| format!("{}: {}", it.location, it.text)));
+            lines.extend(calls::sentences(witness));
             lines.push(format!("seen with {}", fault::flags(witness)));
             lines.extend(witness.notes.iter().cloned().chain(fault::help(self.rule, self.is_standard, witness)));
         }

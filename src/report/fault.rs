@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
 
-use super::{Style, Tone, escape, excerpt, flaw};
+use super::{Style, Tone, calls, escape, excerpt, flaw};
 use crate::ir::{Location, Scope, SiteKind};
 use crate::session::{Cause, Event, Missing, TouchedMemory, Witness};
 use crate::text::phrase::{counted, significant};
@@ -173,7 +173,7 @@ pub fn marks(witness: &Witness) -> Vec<Mark<'_>> {
     witness.events.iter().flat_map(of_event).collect()
 }
 
-/// The events, on their lines of source where those can be found, and then the launch.
+/// The events, on their lines of source where those can be found, then the calls that led to them, and the launch.
 pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
     let mut lines = annotated(witness, input, style).unwrap_or_else(|| {
         marks(witness)
@@ -181,6 +181,7 @@ pub fn events(witness: &Witness, input: &str, style: Style) -> Vec<String> {
             .map(|mark| style.line(Tone::Plain, &format!("{}: {}", mark.location, mark.text)))
             .collect()
     });
+    lines.extend(calls::sentences(witness).iter().map(|sentence| style.line(Tone::Plain, sentence)));
     lines.push(style.line(Tone::Plain, &format!("seen with {}", flags(witness))));
     lines.extend(witness.notes.iter().map(|note| style.line(Tone::Plain, &format!("note: {note}"))));
     lines

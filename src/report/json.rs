@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Layout, escape, fault, flaw};
+use crate::ir::{CallFrame, InputRegister, Location};
 use crate::session::{
     Answer, Cause, Check, Event, Explanation, ListedAccess, Missing, Outcome, Reply, Scalar, ShownCell, Skipped,
     Witness,
@@ -74,7 +75,10 @@ fn query(outcome: &Outcome) -> Value {
 fn reply(mut head: Value, outcome: &Outcome) -> Value {
     match &outcome.reply {
         Reply::Checks(checks) => head["checks"] = list(checks, check),
-        Reply::Accesses(accesses) => head["accesses"] = list(accesses, access),
+        Reply::Accesses(listing) => {
+            head["accesses"] = list(&listing.accesses, access);
+            head = with(head, json!({"registers": list(&listing.registers, register)}));
+        }
         Reply::Listing(text) => head["text"] = json!(text),
         Reply::Trace(run) => head["witnesses"] = json!([witness(run)]),
         Reply::Picture(picture) => head["witnesses"] = json!([witness(&picture.run)]),
@@ -115,7 +119,7 @@ fn check(check: &Check) -> Value {
 }
 
 fn uncertainty(Explanation { reason, location, help, candidate }: &Explanation) -> Value {
-    let at = location.as_ref().map(|it| json!({"file": *it.file, "line": it.line}));
+    let at = location.as_ref().map(|it| with(json!({"file": *it.file, "line": it.line}), stack(it)));
     json!({"reason": reason, "at": at, "help": help, "candidate": candidate.as_deref().map(witness)})
 }
 
@@ -154,24 +158,40 @@ fn event(witness: &Witness, event: &Event) -> Value {
     });
     let cause = event.cause.as_ref().map(|cause| {
         let Cause { flaw, location, tid, bid, .. } = &**cause;
-        json!({
+        let head = json!({
             "flaw": flaw.name(), "file": *location.file, "line": location.line, "column": location.column, "tid": tid,
             "bid": bid, "message": flaw::cause(witness, event, cause).unwrap_or_else(|| flaw::headline(cause)),
-        })
+        });
+        with(head, stack(location))
     });
     with(
-        touched.fold(head, with),
+        touched.chain([stack(location)]).fold(head, with),
         json!({"element": element, "scope": scope.map(|it| it.name()), "missing": missing, "asynchronous": is_asynchronous.then_some(true), "cause": cause}),
     )
 }
 
-fn access(ListedAccess { site, kind, location, buffer, address, size, guard, ids, legend }: &ListedAccess) -> Value {
+/// The field for a place in a helper.
+fn stack(location: &Location) -> Value {
+    let frame = |CallFrame { place, function, .. }: &CallFrame| {
+        let head = json!({"file": *place.file, "line": place.line, "column": place.column});
+        with(head, json!({"function": function.as_deref()}))
+    };
+    json!({"stack": location.frames().map(frame).collect::<Value>()})
+}
+
+fn access(access: &ListedAccess) -> Value {
+    let ListedAccess { site, kind, location, buffer, address, size, guard, value, pointer, ids, legend } = access;
     let (buffer, space) = buffer.as_ref().map(|(name, space)| (name, space.name())).unzip();
-    json!({
+    let head = json!({
         "site": site, "kind": kind.name(), "file": *location.file, "line": location.line, "column": location.column,
         "buffer": buffer, "space": space, "address": address, "size": size, "guard": guard,
         "ids": ids.iter().cloned().collect::<Value>(), "legend": legend,
-    })
+    });
+    with(with(head, json!({"value": value, "pointer": pointer})), stack(location))
+}
+
+fn register(InputRegister { function, name, holder, meaning }: &InputRegister) -> Value {
+    json!({"function": function, "name": name, "in": holder, "meaning": meaning})
 }
 
 /// One that needs more than 64 bits is a string.

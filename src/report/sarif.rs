@@ -1,15 +1,16 @@
 //! SARIF 2.1.0, which code hosts show on the lines of a change.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::case::{Case, cases};
-use super::{Layout, escape, excerpt, fault};
-use crate::ir::Location;
+use super::{Layout, escape, excerpt, fault, line_hash};
+use crate::ir::{CallFrame, Location};
 use crate::session::{Event, Outcome, Skipped, Verdict, Witness};
+use crate::text::read_file;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 
@@ -20,13 +21,14 @@ pub fn report(outcomes: &[Outcome], skipped: &[Skipped], layout: Layout, allows_
         .unique_by(|case| case.rule)
         .map(|case| json!({"id": case.rule, "shortDescription": {"text": describe(case)}}));
     let mut seen = FxHashMap::default();
+    let mut hashes = LineHashes::default();
     let mut results = Vec::new();
     for case in all.iter().filter(|case| case.verdict != Verdict::Proved) {
         let level = if case.verdict == Verdict::Unknown && allows_unknown { "warning" } else { "error" };
         for witness in [case.witnesses.first()].into_iter().chain(case.witnesses.iter().skip(1).map(Some)) {
             let hash = fingerprint(case, witness);
             let repeat = seen.entry(hash).and_modify(|count| *count += 1).or_insert(1);
-            results.push(result(case, witness, layout, level, &format!("{hash:016x}:{repeat}")));
+            results.push(result(case, witness, layout, level, &format!("{hash:016x}:{repeat}"), &mut hashes));
         }
     }
     let warning = |outcome: &Outcome, text| json!({"level": "warning", "message": message(&format!("{}: {text}", outcome.kernel))});
@@ -53,30 +55,76 @@ fn describe(case: &Case) -> &'static str {
     }
 }
 
-fn result(case: &Case, witness: Option<&Witness>, layout: Layout, level: &str, fingerprint: &str) -> Value {
+fn result(
+    case: &Case,
+    witness: Option<&Witness>,
+    layout: Layout,
+    level: &str,
+    fingerprint: &str,
+    hashes: &mut LineHashes,
+) -> Value {
     let Outcome { kernel, file, origin, assumptions, .. } = case.outcome;
-    let at = |location, text: &str| place(location, file, text);
     // The cause of a misuse is what must be mended, while that of an access only explains it.
     let is_misuse = witness.is_some_and(|witness| witness.events.iter().any(|event| event.purpose.is_some()));
     let marks = witness.into_iter().flat_map(fault::marks).sorted_by_key(|mark| !is_misuse && mark.event.is_none());
-    let events = marks.map(|mark| at(mark.location, &mark.text));
-    let explanation =
-        case.explanation.and_then(|explanation| Some(at(explanation.location.as_ref()?, &explanation.reason)));
-    let statement = Location { file: origin.file.as_str().into(), line: origin.line as u32, column: 0 };
-    let query = (layout == Layout::Queries).then(|| at(&statement, &origin.text));
-    let mut places = events.chain(explanation).chain(query);
-    let mut first = places.next().unwrap_or_else(|| at(&case.outcome.location, kernel));
+    let events = marks.map(|mark| (mark.location, mark.text));
+    let explanation = case.explanation.and_then(|it| Some((it.location.as_ref()?, it.reason.clone())));
+    let statement = Location::new(origin.file.as_str().into(), origin.line as u32, 0);
+    let query = (layout == Layout::Queries).then(|| (&statement, origin.text.clone()));
+    let places = events.chain(explanation).chain(query).collect_vec();
+    let (primary, text) = places.first().map_or((&case.outcome.location, kernel), |(location, text)| (location, text));
+    let mut first = place(primary, file, text);
     first["logicalLocations"] = json!([{"name": kernel, "kind": "function"}]);
-    let related = places.zip(1..).map(|(mut place, id)| {
+    // Few viewers show stacks, so the calls are related locations too.
+    let calls = places.iter().flat_map(|(location, _)| location.frames().tuple_windows()).map(|(callee, caller)| {
+        (&caller.place, format!("the call to {}", callee.function.as_deref().unwrap_or("a helper")))
+    });
+    let related = places.iter().skip(1).cloned().chain(calls.unique()).zip(1..).map(|((location, text), id)| {
+        let mut place = place(location, file, &text);
         place["id"] = json!(id);
         place
     });
-    json!({
+    let line_hash = hashes.of(primary, file).unwrap_or(fingerprint);
+    let mut result = json!({
         "ruleId": case.rule, "level": level, "message": message(&case.account(witness)),
         "locations": [first], "relatedLocations": related.collect_vec(),
-        "partialFingerprints": {"raddle/v1": fingerprint},
+        "partialFingerprints": {"raddle/v1": fingerprint, "primaryLocationLineHash": line_hash},
         "properties": {"verdict": case.verdict.name(), "assumptions": assumptions},
-    })
+    });
+    let in_helpers = places.iter().filter(|(location, _)| location.stack.is_some()).unique();
+    let stacks = in_helpers.map(|(location, text)| stack(location, text, case.outcome)).collect_vec();
+    if !stacks.is_empty() {
+        result["stacks"] = stacks.into();
+    }
+    result
+}
+
+fn stack(location: &Location, text: &str, Outcome { kernel, file, .. }: &Outcome) -> Value {
+    let outermost = location.frames().count();
+    let frame = |(CallFrame { place: at, function, .. }, number): (&CallFrame, usize)| {
+        let name = function.as_deref().unwrap_or(if number == outermost { kernel } else { "a helper" });
+        json!({"location": place(at, file, &format!("in {name}"))})
+    };
+    json!({"message": message(text), "frames": location.frames().zip(1..).map(frame).collect_vec()})
+}
+
+/// Those of each file that has a result.
+#[derive(Default)]
+struct LineHashes(FxHashMap<PathBuf, Vec<String>>);
+
+impl LineHashes {
+    /// `None` if the line cannot be read.
+    fn of(&mut self, location: &Location, input: &str) -> Option<&str> {
+        let read = |path: &PathBuf| read_file(path).map(|bytes| line_hash::of_lines(&String::from_utf8_lossy(&bytes)));
+        let hashes = self.0.entry(path_of(location, input).ok()?).or_insert_with_key(|it| read(it).unwrap_or_default());
+        hashes.get(location.line.max(1) as usize - 1).map(String::as_str)
+    }
+}
+
+/// Where the file was found, or else what it is called.
+fn path_of(location: &Location, input: &str) -> Result<PathBuf, PathBuf> {
+    let file = if location.file.is_empty() { input } else { &location.file };
+    excerpt::locate(file, input).ok_or_else(|| file.into())
 }
 
 /// In a message, braces mark placeholders and square brackets mark links.
@@ -85,8 +133,7 @@ fn message(text: &str) -> Value {
 }
 
 fn place(location: &Location, input: &str, text: &str) -> Value {
-    let file = if location.file.is_empty() { input } else { &location.file };
-    let path = excerpt::locate(file, input).unwrap_or_else(|| file.into());
+    let path = path_of(location, input).unwrap_or_else(|name| name);
     let here = std::env::current_dir().unwrap_or_default();
     let path = path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(&path);
     let uri = format!("{}{}", if path.is_absolute() { "file://" } else { "" }, escape::uri(&path.to_string_lossy()));

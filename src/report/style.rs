@@ -13,7 +13,7 @@ pub struct Style {
     pub has_colour: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tone {
     Plain,
     Strong,
@@ -53,7 +53,7 @@ impl Style {
         self.paint(tone, &escape::line(text))
     }
 
-    /// Lines are never wrapped, so that messages can be searched for.
+    /// Lines are not wrapped here, so that messages in a file can be searched for.
     pub(crate) fn diagnostic(self, diagnostic: &dyn Diagnostic) -> String {
         let theme = if self.has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_wrap_lines(false);

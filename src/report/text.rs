@@ -3,63 +3,66 @@
 use std::fmt;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::table::{self, Row};
-use super::{Layout, Style, Tone, escape, fault, picture};
-use crate::session::{
-    Answer, AnswerKind, Check, Event, Explanation, ListedAccess, Outcome, QueryOrigin, Reply, Skipped, Verdict, Witness,
-};
-use crate::text::phrase::{counted, triple};
+use super::{Layout, Style, Tone, accesses, calls, ending, escape, fault, picture, wrap};
+use crate::session::{Answer, AnswerKind, Check, Event, Explanation, Outcome, QueryOrigin, Reply, Witness};
+use crate::text::phrase::triple;
 
-pub fn entry(outcome: &Outcome, layout: Layout, style: Style) -> String {
-    Writer::new(outcome, style).headed(layout)
-}
-
-/// The paragraphs after the last entry.
-pub fn ending(all: &[Outcome], skipped: &[Skipped], layout: Layout, style: Style) -> Vec<String> {
-    let mut parts = Vec::new();
-    let (hollow, judged): (Vec<_>, Vec<_>) =
-        all.iter().filter(|it| it.verdict().is_some()).partition(|it| it.is_hollow());
-    let total = hollow.len() + judged.len();
-    if total > usize::from(layout == Layout::Kernels) {
-        let verdicts = judged.into_iter().filter_map(Outcome::verdict).counts();
-        let count = |it: Verdict| Some(style.paint(it.into(), &format!("{} {}", verdicts.get(&it)?, it.name())));
-        let hollow =
-            (!hollow.is_empty()).then(|| style.paint(Tone::Doubtful, &format!("{} not checked", hollow.len())));
-        let counts = [Verdict::Proved, Verdict::Refuted, Verdict::Unknown].into_iter().filter_map(count).chain(hollow);
-        let noun = if layout == Layout::Kernels { "kernel" } else { "assertion" };
-        parts.push(format!("{}: {}\n", counted(total, noun), counts.format(", ")));
-    }
-    let line = |skipped: &Skipped| {
-        let place =
-            skipped.kernel.as_ref().map_or_else(|| skipped.file.to_string(), |it| format!("{it} ({})", skipped.file));
-        style.line(Tone::Doubtful, &format!("not checked: {place}")) + "\n"
-    };
-    parts.extend((!skipped.is_empty()).then(|| skipped.iter().map(line).unique().join("")));
-    parts.extend(not_run(all, if layout == Layout::Kernels { "--all" } else { "`check all`" }, style));
-    parts
-}
-
-/// Names the optional properties that a bare check has left out.
-fn not_run(all: &[Outcome], remedy: &str, style: Style) -> Option<String> {
-    let names = all.iter().flat_map(|outcome| &outcome.not_run).unique().join(", ");
-    (!names.is_empty()).then(|| style.line(Tone::Faint, &format!("not run: {names} ({remedy} runs them)")) + "\n")
+/// `repeats` says that its assumptions need no saying.
+pub fn entry(outcome: &Outcome, layout: Layout, style: Style, width: Option<usize>, repeats: bool) -> String {
+    Writer { width, repeats, ..Writer::new(outcome, style) }.headed(layout)
 }
 
 /// For the REPL, where the query is on the screen already.
-pub fn outcomes(all: &[Outcome], style: Style) -> String {
+pub fn outcomes(all: &[Outcome], style: Style, width: Option<usize>) -> String {
     let are_apart =
         |a: &Outcome, b: &Outcome| (&a.origin.text, &a.origin.bindings) != (&b.origin.text, &b.origin.bindings);
     let names_query = all.iter().tuple_windows().any(|(a, b)| are_apart(a, b));
+    let mut assumed = SaidAssumptions::default();
     let one = |outcome| {
-        let mut writer = Writer::new(outcome, style);
+        let mut writer = Writer { width, repeats: assumed.are_repeated_by(outcome), ..Writer::new(outcome, style) };
         if all.len() > 1 {
             writer.title(names_query);
         }
         writer.body(false)
     };
-    let ending = not_run(all, "`check all`", style).map(|line| format!("  {line}"));
+    let ending = ending::not_run(all, "`check all`", style).map(|line| wrap(&format!("  {line}"), width));
     all.iter().map(one).join("\n") + &ending.unwrap_or_default()
+}
+
+/// What a reader of one query file's output has been told is assumed.
+#[derive(Default)]
+pub struct SaidAssumptions {
+    query_file: String,
+    /// By a kernel's file and symbol, so that kernels which take turns do not each say theirs again.
+    of_kernel: FxHashMap<(String, String), Vec<String>>,
+    last: Vec<String>,
+}
+
+impl SaidAssumptions {
+    /// Whether the outcome assumes what its kernel did last or, for a new kernel, what was said last.
+    pub fn are_repeated_by(&mut self, outcome: &Outcome) -> bool {
+        let Outcome { origin, file, symbol, assumptions, .. } = outcome;
+        if !shows_assumptions(outcome) {
+            return true;
+        }
+        if self.query_file != origin.file {
+            *self = Self { query_file: origin.file.clone(), ..Self::default() };
+        }
+        let before = self.of_kernel.insert((file.to_string(), symbol.clone()), assumptions.clone());
+        let is_repeated = before.as_ref().unwrap_or(&self.last) == assumptions;
+        if !is_repeated {
+            self.last.clone_from(assumptions);
+        }
+        is_repeated
+    }
+}
+
+/// Runs and listings show their launch, or claim nothing.
+fn shows_assumptions(outcome: &Outcome) -> bool {
+    matches!(outcome.reply, Reply::Checks(_) | Reply::Answer(_) | Reply::Accesses(_))
 }
 
 impl fmt::Display for Outcome {
@@ -71,12 +74,15 @@ impl fmt::Display for Outcome {
 struct Writer<'a> {
     outcome: &'a Outcome,
     style: Style,
+    width: Option<usize>,
+    /// Its assumptions need no saying.
+    repeats: bool,
     text: String,
 }
 
 impl<'a> Writer<'a> {
     fn new(outcome: &'a Outcome, style: Style) -> Self {
-        Self { outcome, style, text: String::new() }
+        Self { outcome, style, width: None, repeats: outcome.assumptions.is_empty(), text: String::new() }
     }
 
     fn headed(mut self, layout: Layout) -> String {
@@ -110,7 +116,7 @@ impl<'a> Writer<'a> {
         match reply {
             Reply::Checks(checks) => self.checks(checks),
             Reply::Answer(answer) => self.answer(answer),
-            Reply::Accesses(accesses) => self.accesses(accesses),
+            Reply::Accesses(listing) => self.indented(accesses::lines(listing, self.style)),
             Reply::Trace(run) => self.trace(run),
             Reply::Picture(drawn) => self.indented(picture::terminal(drawn, self.style)),
             Reply::Listing(text) => self.indented(escape::lines(text).lines().map(str::to_owned)),
@@ -118,10 +124,17 @@ impl<'a> Writer<'a> {
         // The table has said so.
         let warnings = warnings.iter().filter(|warning| *warning != Check::NOTHING_SIZED);
         warnings.for_each(|warning| self.say(Tone::Doubtful, &format!("warning: {warning}")));
-        if !assumptions.is_empty() && matches!(reply, Reply::Checks(_) | Reply::Answer(_) | Reply::Accesses(_)) {
-            self.say(Tone::Faint, &format!("assuming {}", assumptions.join("; ")));
+        if !self.repeats && shows_assumptions(self.outcome) {
+            let all = if assumptions.is_empty() { "nothing".to_owned() } else { assumptions.join("; ") };
+            self.say(Tone::Faint, &format!("assuming {all}"));
         }
-        self.text
+        let width = match reply {
+            // Their lines mean something as they are.
+            Reply::Picture(_) | Reply::Listing(_) => None,
+            Reply::Accesses(_) => self.width.into_iter().chain([accesses::WIDEST_LINE]).min(),
+            _ => self.width,
+        };
+        wrap(&self.text, width)
     }
 
     fn say(&mut self, tone: Tone, line: &str) {
@@ -168,7 +181,7 @@ impl<'a> Writer<'a> {
         if let Some(candidate) = &explanation.candidate {
             self.say(Tone::Doubtful, "a candidate that replay did not confirm:");
             let deeds = candidate.events.iter().map(|it| format!("{}: {}", it.location, fault::deed(candidate, it)));
-            for line in deeds.chain([format!("with {}", fault::flags(candidate))]) {
+            for line in deeds.chain(calls::sentences(candidate)).chain([format!("with {}", fault::flags(candidate))]) {
                 self.say(Tone::Plain, &format!("  {line}"));
             }
         }
@@ -180,30 +193,6 @@ impl<'a> Writer<'a> {
         self.indented([format!("{}: {}", self.style.paint(tone, kind.name()), escape::line(&sentence))]);
         witnesses.iter().for_each(|witness| self.witness(witness));
         explanation.iter().for_each(|explanation| self.explanation(explanation));
-    }
-
-    fn accesses(&mut self, accesses: &[ListedAccess]) {
-        if accesses.is_empty() {
-            return self.say(Tone::Plain, "no accesses");
-        }
-        let is_one_file = accesses.iter().map(|access| &access.location.file).all_equal();
-        let row = |ListedAccess { site, kind, location, buffer, address, size, guard, .. }: &ListedAccess| {
-            let line = if is_one_file { location.line.to_string() } else { location.to_string() };
-            let space = buffer.as_ref().map_or("any", |(_, space)| space.name());
-            let guard = if guard == "true" { "always" } else { guard };
-            [&*site.to_string(), &line, kind.name(), space, size, address, guard]
-                .map(|cell| (Tone::Plain, cell.to_owned()))
-        };
-        let head = ["site", "line", "kind", "space", "bytes", "address", "when"].map(|it| (Tone::Faint, it.to_owned()));
-        let rows = [head].into_iter().chain(accesses.iter().map(row)).map(Vec::from).collect_vec();
-        self.indented(table::lines(&rows, self.style));
-        let reads =
-            accesses.iter().flat_map(|access| &access.ids).flat_map(|(id, reads)| reads.iter().map(move |it| (id, it)));
-        let ids = reads.unique().into_group_map().into_iter().sorted();
-        let ids = ids.map(|(id, reads)| format!("{id}: read by {}", reads.iter().take(3).join(", ")));
-        for line in ids.chain(accesses.iter().flat_map(|access| &access.legend).unique().cloned()) {
-            self.say(Tone::Plain, &line);
-        }
     }
 
     fn trace(&mut self, run: &Witness) {
@@ -239,5 +228,7 @@ pub fn remark(check: &Check) -> String {
 }
 
 pub fn located(Explanation { reason, location, .. }: &Explanation) -> String {
-    location.as_ref().map_or_else(|| reason.clone(), |location| format!("{reason} (at {location})"))
+    location
+        .as_ref()
+        .map_or_else(|| reason.clone(), |location| format!("{reason} (at {location}{})", calls::callers(location)))
 }

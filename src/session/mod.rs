@@ -38,7 +38,7 @@ pub use witness::*;
 
 use self::configured::ConfiguredKernel;
 use self::planner::Planner;
-pub use crate::advice::ListedAccess;
+pub use crate::advice::{AccessListing, ListedAccess};
 use crate::budget::Pool;
 pub use crate::engine::solver_version;
 use crate::query::syntax::{Source, Span, string_literal};

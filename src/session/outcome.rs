@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{ListedAccess, Witness};
+use super::{AccessListing, Witness};
 use crate::budget::Cancelled;
 use crate::ir::Location;
 
@@ -61,7 +61,7 @@ impl QueryOrigin {
 pub enum Reply {
     Checks(Vec<Check>),
     Answer(Answer),
-    Accesses(Vec<ListedAccess>),
+    Accesses(AccessListing),
     Trace(Witness),
     Picture(Picture),
     Listing(String),

@@ -69,7 +69,7 @@ impl Project {
     fn command(&self, arguments: &str) -> std::process::Command {
         let mut command = std::process::Command::new(RADDLE);
         command.args(shlex::split(arguments).unwrap()).current_dir(&self.0).env("XDG_STATE_HOME", self.path("state"));
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").env_remove("COLUMNS");
         command
     }
 

@@ -124,7 +124,7 @@ impl Repl {
             self.say("interrupted");
             return Ok(());
         }
-        output::print(&report::text(&outcomes, self.style));
+        output::print(&report::text(&outcomes, self.style, report::width_of(&stdout())));
         self.worst = outcomes.iter().filter_map(Outcome::verdict).fold(self.worst, Verdict::max);
         let changes = |it: &QueryStatement| it.body.is_none() && !matches!(it.kind, StatementKind::Ask { .. });
         self.inputs.push(Accepted { source, after, changes_session: statements.iter().any(changes) });

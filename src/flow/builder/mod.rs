@@ -7,10 +7,12 @@ mod bits;
 mod control;
 mod effects;
 mod host;
+mod spelling;
 mod typing;
 
 pub use host::Configuration;
 use rustc_hash::FxHashMap;
+pub use spelling::Spelling;
 
 use super::{Block, BlockId, Conventions, FenceRule, Graph, Step, Subject};
 use crate::budget::checkpoint;
@@ -36,6 +38,9 @@ pub struct Builder {
     /// The block and step that gave each result.
     homes: FxHashMap<Value, (BlockId, usize)>,
     calls: Vec<String>,
+    /// Where each of those was made.
+    call_sites: Vec<Location>,
+    spelling: Spelling,
     /// The headers of the loops that the input puts the current code in, outermost first.
     loops: Vec<BlockId>,
 }
@@ -66,8 +71,8 @@ impl Builder {
     /// Goes on with a graph that a pass is rewriting.
     pub(super) fn resume(graph: Graph) -> Self {
         let location = graph.interface.location.clone();
-        let (constants, homes) = Default::default();
-        Self { graph, current: BlockId::new(0), location, constants, homes, calls: Vec::new(), loops: Vec::new() }
+        let (constants, homes, calls, call_sites, spelling, loops) = Default::default();
+        Self { graph, current: BlockId::new(0), location, constants, homes, calls, call_sites, spelling, loops }
     }
 
     pub fn finish(self) -> Graph {
@@ -94,6 +99,14 @@ impl Builder {
     /// Sets the location of what is emitted next.
     pub fn locate(&mut self, location: Location) {
         self.location = location;
+    }
+
+    /// Like [`Self::locate`], but adds the calls that are being inlined.
+    pub fn locate_in_call(&mut self, location: Location) {
+        self.location = match self.calls.last().zip(self.call_sites.last()) {
+            Some((callee, call)) => location.called_from(Some(callee.as_str().into()), call),
+            None => location,
+        };
     }
 
     pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
@@ -142,6 +155,7 @@ impl Builder {
             Err(format!("a call to `{callee}` past the inlining limit"))
         } else {
             self.calls.push(callee.to_owned());
+            self.call_sites.push(self.location.clone());
             Ok(())
         }
     }
@@ -153,6 +167,7 @@ impl Builder {
 
     pub fn leave_call(&mut self) {
         self.calls.pop();
+        self.call_sites.pop();
     }
 
     /// Whether the types fit. If not, [`Self::emit`] makes the action unsupported.
@@ -173,7 +188,8 @@ impl Builder {
         }
         let home = (self.current, self.graph.blocks[self.current.index()].steps.len());
         self.homes.extend(results.iter().map(|&result| (result, home)));
-        self.push(Step::Do(Instruction::new(results.clone(), action, self.location.clone())));
+        let names = self.names_for(&action);
+        self.push(Step::Do(Instruction { names, ..Instruction::new(results.clone(), action, self.location.clone()) }));
         results
     }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::module::Module;
 use super::scan::MAX_NESTING;
 use super::syntax::{Body, Global, Header, Metadata, Node};
+use crate::front::libraries::is_library;
 use crate::ir::{ElementKind, Location, Pointee};
 
 /// How many types are looked at to find the alignment of one. Malformed ones can form a cycle.
@@ -19,6 +20,9 @@ pub struct Place {
     /// It is in the kernel's file or the file that was compiled, and not in some header.
     pub is_own: bool,
 }
+
+/// A place, with the name of the function that it lies in.
+pub type Activation = (Location, Option<Arc<str>>);
 
 /// The source text of a loop.
 pub struct Extent<'m> {
@@ -32,11 +36,14 @@ pub struct Debug<'m> {
     module: &'m Module,
     own_files: Vec<Arc<str>>,
     paths: FxHashMap<(&'m str, &'m str), Arc<str>>,
+    /// By the address of a `DILocation`. Those of calls come up for each instruction that was inlined there.
+    activations: FxHashMap<usize, Option<Activation>>,
 }
 
 impl<'m> Debug<'m> {
     pub fn new(module: &'m Module, kernel: &'m Header) -> Self {
-        let mut debug = Self { module, own_files: Vec::new(), paths: FxHashMap::default() };
+        let (own_files, paths, activations) = Default::default();
+        let mut debug = Self { module, own_files, paths, activations };
         let subprogram = debug.subprogram(kernel);
         let unit = subprogram.and_then(|it| debug.child(it, "unit"));
         debug.own_files = subprogram.into_iter().chain(unit).filter_map(|scope| debug.file(scope)).collect();
@@ -66,7 +73,7 @@ impl<'m> Debug<'m> {
     pub fn function_location(&mut self, function: &'m Header) -> Option<Location> {
         let subprogram = self.subprogram(function)?;
         let line = subprogram.integer("line").or_else(|| subprogram.integer("scopeLine"))? as u32;
-        Some(Location { file: self.file(subprogram)?, line, column: 0 })
+        Some(Location::new(self.file(subprogram)?, line, 0))
     }
 
     /// Of the calls that were inlined at this `!dbg`, the innermost in the user's own file, or else the outermost.
@@ -75,16 +82,45 @@ impl<'m> Debug<'m> {
         let calls = std::iter::successors(module.node(metadata), |node| module.node(node.field("inlinedAt")));
         let mut outermost = None;
         for node in calls.take(MAX_NESTING) {
-            let line = node.integer("line").filter(|&line| line > 0);
-            let Some((line, file)) = line.zip(self.child(node, "scope").and_then(|it| self.file(it))) else { continue };
-            let is_own = self.own_files.contains(&file);
-            let location = Location { file, line: line as u32, column: node.integer("column").unwrap_or(0) as u32 };
+            let Some(location) = self.location(node) else { continue };
+            let is_own = self.own_files.contains(&location.file);
             outermost = Some(Place { location, is_own });
             if is_own {
                 break;
             }
         }
         outermost
+    }
+
+    fn location(&mut self, node: &'m Node) -> Option<Location> {
+        let line = node.integer("line").filter(|&line| line > 0)?;
+        let file = self.file(self.child(node, "scope")?)?;
+        Some(Location::new(file, line as u32, node.integer("column").unwrap_or(0) as u32))
+    }
+
+    pub fn is_inlined(&self, metadata: Option<&'m Metadata>) -> bool {
+        self.module.node(metadata).is_some_and(|node| node.field("inlinedAt").is_some())
+    }
+
+    /// This `!dbg` and the calls that it was inlined at, innermost first, but for those in libraries.
+    pub fn activations(&mut self, metadata: Option<&'m Metadata>) -> Vec<Activation> {
+        let module = self.module;
+        let calls = std::iter::successors(module.node(metadata), |node| module.node(node.field("inlinedAt")));
+        let remembered = |node: &'m Node| {
+            let key = std::ptr::from_ref(node).addr();
+            self.activations.get(&key).cloned().unwrap_or_else(|| {
+                let activation = self.activation(node);
+                self.activations.entry(key).or_insert(activation).clone()
+            })
+        };
+        calls.take(MAX_NESTING).filter_map(remembered).collect()
+    }
+
+    fn activation(&mut self, node: &'m Node) -> Option<Activation> {
+        let location = self.location(node).filter(|it| self.own_files.contains(&it.file) || !is_library(&it.file))?;
+        let scopes = std::iter::successors(Some(node), |scope| self.child(scope, "scope"));
+        let function = scopes.take(MAX_NESTING).find(|scope| scope.kind == "DISubprogram");
+        Some((location, function.and_then(|function| function.text("name")).map(Arc::from)))
     }
 
     /// From `!llvm.loop`. A loop that a macro made has none, since all of it is at one place.

@@ -46,7 +46,7 @@ pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
 
 fn entries(source: &Arc<Document>) -> Result<Vec<Entry>, Fault> {
     let range = mir::embedded_module(&source.text).unwrap_or(0..source.text.len());
-    let registers = mir::registers(&source.text[range.end..]);
+    let registers = Arc::new(mir::registers(&source.text[range.end..]));
     let mut entries = Vec::new();
     for outline in outline::outline(&source.text, range)? {
         let module = Arc::new(Module::new(source.clone(), outline));
@@ -56,7 +56,7 @@ fn entries(source: &Arc<Document>) -> Result<Vec<Entry>, Fault> {
                 module: module.clone(),
                 annotations: annotations.clone(),
                 symbol: symbol.to_owned(),
-                registers: registers.get(symbol).cloned().unwrap_or_default(),
+                registers: registers.clone(),
                 host: None,
             };
             let translate = move || kernel.translate().map_err(|fault| kernel.module.source.error(fault));

@@ -3,11 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::syntax::{Module, Position};
+use crate::front::libraries::comes_with_compiler;
 use crate::ir::Location;
-
-/// Parts of the paths of the headers that come with compilers. Code inlined from them is shown at its caller.
-const LIBRARIES: &[&str] =
-    &["__nv_", "__clang_", "/cuda/include/", "/cuda-", "/nvidia/cu", "/targets/", "/triton/language/"];
 
 /// For one function.
 pub struct Lines<'a> {
@@ -22,11 +19,15 @@ impl<'a> Lines<'a> {
         Self { module, current: None, shown: FxHashMap::default() }
     }
 
+    /// Code that was inlined from a compiler's header is shown at its caller.
     pub fn follow(&mut self, position: Position, inlined_at: Option<Position>) {
         let Some(own) = self.in_source(position) else { return };
-        let is_library = LIBRARIES.iter().any(|part| own.file.contains(part));
-        let caller = inlined_at.filter(|_| is_library);
-        let shown = caller.and_then(|it| self.shown.get(&it).cloned().or_else(|| self.in_source(it))).unwrap_or(own);
+        let caller = inlined_at.and_then(|it| self.shown.get(&it).cloned().or_else(|| self.in_source(it)));
+        let shown = match caller {
+            Some(caller) if comes_with_compiler(&own.file) => caller,
+            Some(caller) => own.called_from(None, &caller),
+            None => own,
+        };
         self.shown.insert(position, shown.clone());
         self.current = Some(shown);
     }
@@ -34,7 +35,7 @@ impl<'a> Lines<'a> {
     /// Line 0 marks code that the compiler made up.
     fn in_source(&self, position: Position) -> Option<Location> {
         let file = self.module.sources.get(&position.file).filter(|_| position.line != 0)?;
-        Some(Location { file: file.clone(), line: position.line, column: position.column })
+        Some(Location::new(file.clone(), position.line, position.column))
     }
 
     /// Whether the module has source lines but this code has none, as in a library function. It is shown at its call.
@@ -43,6 +44,6 @@ impl<'a> Lines<'a> {
     }
 
     pub fn location(&self, own_line: u32) -> Location {
-        self.current.clone().unwrap_or_else(|| Location { file: self.module.file.clone(), line: own_line, column: 0 })
+        self.current.clone().unwrap_or_else(|| Location::new(self.module.file.clone(), own_line, 0))
     }
 }

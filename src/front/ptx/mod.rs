@@ -13,6 +13,7 @@ mod names;
 mod operands;
 mod registers;
 mod signature;
+mod spelling;
 mod survey;
 mod syntax;
 #[cfg(test)]

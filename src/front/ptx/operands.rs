@@ -95,7 +95,9 @@ impl<'a> Translator<'a, '_> {
             if self.builder.type_of(value) == Type::Pointer {
                 return Some(self.address_as(value, wanted));
             }
-            self.builder.info(value).origin = Some(name.into());
+            let target = self.builder.spelling().value.as_ref().filter(|target| *target != name);
+            let origin = target.map_or_else(|| name.to_owned(), |target| format!("{target} = {name}"));
+            self.builder.info(value).origin = Some(origin.into());
             return Some(value);
         }
         match self.module.map(|module| module.function(name)) {

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instructions;
 use super::lines::Lines;
 use super::names::{self, Binding, Scope};
 use super::registers::{Register, Registers};
 use super::syntax::{Body, Declaration, Module, Statement};
+use super::{instructions, spelling};
 use crate::flow::{BlockId, Builder};
 use crate::ir::{Type, Value};
 use crate::text::Fault;
@@ -90,7 +90,11 @@ impl<'a, 'b> Translator<'a, 'b> {
                 }
                 Statement::Instruction(instruction) => {
                     if let Some(lines) = lines.as_ref().filter(|lines| return_to.is_none() || !lines.is_hidden()) {
-                        self.builder.locate(lines.location(*line));
+                        self.builder.locate_in_call(lines.location(*line));
+                    }
+                    // Inline assembly goes by the names of the call that holds it.
+                    if self.module.is_some() {
+                        self.builder.spell(spelling::of(instruction));
                     }
                     instructions::emit(self, instruction);
                 }

@@ -109,7 +109,7 @@ impl Translator<'_> {
     pub fn mark(&mut self, mark: Option<&Mark>) {
         if let Some(Mark { file, line, column }) = mark {
             let file = file.as_deref().map_or_else(|| self.builder.interface().location.file.clone(), Arc::from);
-            self.marked = Some(Location { file, line: *line, column: *column });
+            self.marked = Some(Location::new(file, *line, *column));
         }
     }
 

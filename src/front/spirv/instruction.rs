@@ -11,7 +11,7 @@ pub type Words = SmallVec<[u32; 4]>;
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     pub instructions: Vec<Instruction>,
-    /// What assembly text calls its ids, where that is no number.
+    /// What assembly text calls its ids.
     pub names: FxHashMap<Id, String>,
     /// naga leaves some of WGSL's rules to the driver, such as that a shift counts modulo the width.
     pub is_wgsl: bool,

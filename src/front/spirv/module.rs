@@ -40,6 +40,8 @@ pub struct Module {
     modes: FxHashMap<Id, Vec<Words>>,
     strings: FxHashMap<Id, Arc<str>>,
     names: FxHashMap<Subject, String>,
+    /// What assembly text calls its ids.
+    spellings: FxHashMap<Id, String>,
     decorations: FxHashMap<Subject, Vec<Words>>,
     groups: FxHashMap<Subject, Vec<Id>>,
 }
@@ -63,8 +65,10 @@ pub struct Function {
 
 impl Module {
     pub fn index(file: &str, listing: Listing) -> Result<Self, ReadError> {
-        let names = listing.names.into_iter().map(|(id, name)| ((id, None), name)).collect();
-        let mut module = Self { file: file.into(), names, is_wgsl: listing.is_wgsl, ..Self::default() };
+        let named = listing.names.iter().filter(|(_, name)| !name.starts_with(|c: char| c.is_ascii_digit()));
+        let names = named.map(|(&id, name)| ((id, None), name.clone())).collect();
+        let mut module =
+            Self { file: file.into(), names, spellings: listing.names, is_wgsl: listing.is_wgsl, ..Self::default() };
         let mut instructions = listing.instructions.into_iter();
         let mut source = None;
         let mut has_memory_model = false;
@@ -242,7 +246,7 @@ impl Module {
 
     pub fn location(&self, place: Place) -> Location {
         let file = self.strings.get(&place.file).unwrap_or(&self.file);
-        Location { file: Arc::clone(file), line: place.line, column: place.column }
+        Location::new(Arc::clone(file), place.line, place.column)
     }
 
     pub fn string(&self, id: Id) -> &str {
@@ -255,6 +259,11 @@ impl Module {
 
     pub fn name_of(&self, subject: Subject) -> Option<&str> {
         self.names.get(&subject).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// As in the assembly text, or else as a disassembler numbers it.
+    pub fn spelt(&self, id: Id) -> String {
+        self.spellings.get(&id).map_or_else(|| format!("%{id}"), |name| format!("%{name}"))
     }
 
     /// The value of an `OpConstant` of one word.

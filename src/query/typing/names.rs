@@ -72,13 +72,14 @@ pub fn narrow(mut binder: Binder, selectors: &Selectors, kernel: &Kernel) -> Typ
 fn sites(kernel: &Kernel, class: Class, place: &Place) -> Typed<Vec<Site>> {
     let all = kernel.sites.iter().enumerate().filter(|(_, site)| class.includes(site.kind));
     let all = all.map(|(index, site)| (index, &site.location)).collect_vec();
-    let picked = all.iter().filter(|(index, location)| picks(&place.position, *index, location));
+    let picked = all.iter().filter(|(index, location)| picks(&place.position, *index, location, kernel));
     let picked = picked.map(|&(index, _)| Site::new(index)).collect_vec();
     if !picked.is_empty() {
         return Ok(picked);
     }
     let class = CLASSES.iter().find(|it| it.1 == class).map_or("event", |it| it.0);
-    let lines = all.iter().map(|(_, location)| location.line).sorted().dedup().take(30).join(", ");
+    let lines = all.iter().flat_map(|(_, location)| places(location, kernel, false)).map(|place| place.line);
+    let lines = lines.sorted().dedup().take(30).join(", ");
     let message = format!("kernel `{}` has no {class} at {}", kernel.interface.name, spelt(&place.position));
     let help = if all.is_empty() { "it has none at all".to_owned() } else { format!("the lines with one are {lines}") };
     Err(QueryError { absence: Some(Absence::Place), ..QueryError::new(&place.span, message).with_help(help) })
@@ -97,13 +98,22 @@ fn spelt(position: &Position) -> String {
     }
 }
 
-fn picks(position: &Position, index: usize, location: &Location) -> bool {
+fn picks(position: &Position, index: usize, location: &Location, kernel: &Kernel) -> bool {
     match position {
         Position::Site(site) => *site == index,
-        Position::Lines { lines, column, file } => {
-            lines.contains(&location.line)
-                && column.is_none_or(|column| column == location.column)
-                && file.as_ref().is_none_or(|file| Path::new(&*location.file).ends_with(file))
-        }
+        Position::Lines { lines, column, file } => places(location, kernel, file.is_some()).any(|place| {
+            lines.contains(&place.line)
+                && column.is_none_or(|column| column == place.column)
+                && file.as_ref().is_none_or(|file| Path::new(&*place.file).ends_with(file))
+        }),
     }
+}
+
+/// A site is also at each call that leads to it. A header's lines count only with its name, or they would be taken for
+/// the kernel's.
+fn places<'a>(location: &'a Location, kernel: &'a Kernel, names_file: bool) -> impl Iterator<Item = &'a Location> {
+    let is_meant = move |place: &&Location| {
+        names_file || place.file == location.file || place.file == kernel.interface.location.file
+    };
+    location.frames().map(|frame| &frame.place).filter(is_meant).chain([location])
 }

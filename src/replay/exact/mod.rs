@@ -132,7 +132,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn execute_exactly(&mut self, instruction: &'a Instruction) -> StepOutcome {
-        let Instruction { results, action, sites, location } = instruction;
+        let Instruction { results, action, sites, location, .. } = instruction;
         match action {
             Action::Compute(op, operands) => {
                 if self.exact().setting.analysis.relevance.needs(results[0]) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::{Asked, QueryRunner, Witness};
-use crate::advice::{ListedAccess, list_accesses};
+use crate::advice::{AccessListing, list_accesses};
 use crate::engine;
 use crate::ir::{Axis, BufferId};
 use crate::question::{Binder, Classified, Expr};
@@ -16,8 +16,9 @@ use crate::session::Picture;
 const PICTURE_WIDTHS: [i128; 4] = [16, 32, 8, 4];
 
 impl QueryRunner<'_> {
-    pub(super) fn accesses(&self, binder: &Binder) -> Asked<Vec<ListedAccess>> {
-        self.with_engine(|engine| list_accesses(engine, binder))
+    pub(super) fn accesses(&self, binder: &Binder) -> Asked<AccessListing> {
+        let is_from_source = self.kernel.loaded.provenance.is_preprocessed;
+        self.with_engine(|engine| list_accesses(engine, binder, is_from_source))
     }
 
     pub(super) fn trace(&self, tid: [u32; 3], bid: [u32; 3]) -> Asked<Witness> {

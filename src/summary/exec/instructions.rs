@@ -12,7 +12,7 @@ use crate::term::{Bounds, Interval, SymbolName, Term};
 impl Executor<'_, '_> {
     /// Says whether a thread can get past it.
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> bool {
-        let Instruction { results, action, location, sites } = instruction;
+        let Instruction { results, action, location, sites, .. } = instruction;
         let is_needed = self.values.analysis().relevance.needs_any(results);
         if let Action::Load(access) | Action::Store(access, _) | Action::Update(access, ..) = action
             && self.sink.discards()

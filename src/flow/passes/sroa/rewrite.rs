@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{SlotPlace, SplitPlan};
-use crate::flow::{BlockId, Builder, Graph, Step, Variable};
+use crate::flow::{BlockId, Builder, Graph, Spelling, Step, Variable};
 use crate::ir::*;
 
 pub fn promote(mut graph: Graph, plan: &SplitPlan) -> Graph {
@@ -69,7 +69,18 @@ impl<'a> SlotRewriter<'a> {
             Action::Transfer(transfer)
                 if transfer.from.iter().chain(&transfer.to).any(|span| self.places(span.access.pointer).is_some()) =>
             {
-                return self.transfer(transfer);
+                // What is left of the copy are the accesses of its other side.
+                let writes_slot = transfer.to.as_ref().is_some_and(|to| self.places(to.access.pointer).is_some());
+                let outside = instruction
+                    .names
+                    .as_ref()
+                    .and_then(|it| if writes_slot { &it.source } else { &it.pointer }.clone());
+                self.builder.spell(Spelling {
+                    pointers: Vec::from_iter(outside.map(|name| (name, None))),
+                    ..Spelling::default()
+                });
+                self.transfer(transfer);
+                return self.builder.spell(Spelling::default());
             }
             _ => {}
         }

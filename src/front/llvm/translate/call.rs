@@ -8,7 +8,7 @@ use crate::front::llvm::module::Target;
 use crate::front::llvm::syntax::{Attributes, Call, Callee, Header, Instruction, Operand, Operation, Parameter};
 use crate::front::llvm::types::Referent;
 use crate::intrinsics::{self, Argument, amdgpu, opencl};
-use crate::ir::{Comparison, Op, Type, Value};
+use crate::ir::{Comparison, InputRegister, Op, Type, Value};
 
 /// Device libraries are often linked in. What their functions mean is simpler than their bodies, where a table has it.
 const LIBRARY_PREFIXES: &[&str] = &["__nv_", "__ocml_", "__ockl_", "__assert"];
@@ -116,10 +116,23 @@ impl<'m> Translator<'m> {
         for value in (first..self.builder.value_count()).map(Value::new) {
             if let Some((Op::Builtin(builtin), _)) = self.builder.computation(value) {
                 let field = amdgpu::abi::argument_field(*builtin);
-                let register = self.kernel.registers.iter().find(|(name, _)| Some(name) == field.as_ref());
-                let origin =
-                    register.map_or_else(&describe, |(name, holder)| format!("{}; {name} in {holder}", describe()));
+                let function = self.callers.last().copied().unwrap_or(&self.kernel.symbol);
+                let mut registers = self.kernel.registers.get(function).into_iter().flatten();
+                let origin = match registers.find(|register| Some(&register.name) == field.as_ref()) {
+                    Some(InputRegister { name, holder, .. }) => format!("{}; {name} in {holder}", describe()),
+                    None => describe(),
+                };
                 self.builder.info(value).origin = Some(origin.into());
+            }
+        }
+    }
+
+    /// Adds the registers of the kernel, or of a function that it calls, to the interface.
+    pub(super) fn list_registers(&mut self, symbol: &str) {
+        let listed = &mut self.builder.interface().registers;
+        for register in self.kernel.registers.get(symbol).into_iter().flatten() {
+            if !listed.contains(register) {
+                listed.push(register.clone());
             }
         }
     }

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::order::Order;
 use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
 use crate::flow::{BlockId, Variable};
-use crate::front::llvm::debug::{Extent, Place};
+use crate::front::demangle;
+use crate::front::llvm::debug::{Activation, Extent, Place};
 use crate::front::llvm::syntax::{Block, Body, Header, Instruction, Operand, Operation};
 use crate::ir::{BinaryOp, Comparison, Location, Type, Value};
 
@@ -25,6 +27,8 @@ pub struct Frame<'m> {
     location: Location,
     /// The call that led here, unless this is the kernel.
     caller: Option<Location>,
+    /// The name of a helper that has no debug information to give it one.
+    function: Option<Arc<str>>,
     has_debug_information: bool,
 }
 
@@ -41,7 +45,16 @@ impl Frame<'_> {
     /// Before the kernel is entered.
     pub fn outside(location: Location) -> Self {
         let (locals, names) = Default::default();
-        Self { locals, names, order: None, rank: 0, location, caller: None, has_debug_information: false }
+        Self {
+            locals,
+            names,
+            order: None,
+            rank: 0,
+            location,
+            caller: None,
+            function: None,
+            has_debug_information: false,
+        }
     }
 }
 
@@ -61,6 +74,7 @@ impl<'m> Translator<'m> {
     pub(super) fn function(&mut self, header: &'m Header, body: &'m Body, arguments: Vec<Lanes>) -> Outcome<Lanes> {
         self.spend(BLOCK_COST * body.blocks.len() + body.variables.len())?;
         let result_types = lane_types(&header.result)?;
+        self.list_registers(&header.name);
         let names = header.parameters.iter().map(|parameter| parameter.name.as_str());
         let location = self.frame.location.clone();
         let frame = Frame {
@@ -69,6 +83,7 @@ impl<'m> Translator<'m> {
             order: Some(Order::of(body)),
             rank: 0,
             caller: self.frame.order.is_some().then(|| location.clone()),
+            function: header.attributes.attachment("dbg").is_none().then(|| demangle(&header.name).into()),
             has_debug_information: self.header.attributes.attachment("dbg").is_some(),
             location,
         };
@@ -96,6 +111,7 @@ impl<'m> Translator<'m> {
             let mut phis = phis.into_iter();
             for instruction in &block.instructions {
                 self.locate(instruction);
+                self.spell(instruction);
                 if matches!(instruction.operation, Operation::Call(_)) {
                     let place = instruction.attributes.attachment("dbg");
                     let around = extents.iter().filter(|(_, extent)| self.debug.is_within(place, extent));
@@ -155,14 +171,29 @@ impl<'m> Translator<'m> {
 
     /// Code from a header, or with no line of its own, is charged to the user's line that led to it.
     fn locate(&mut self, instruction: &'m Instruction) {
-        let frame = &mut self.frame;
-        frame.location = match (self.debug.place(instruction.attributes.attachment("dbg")), &frame.caller) {
-            (Some(Place { is_own: false, .. }), Some(caller)) if frame.has_debug_information => caller.clone(),
+        let metadata = instruction.attributes.attachment("dbg");
+        let place = self.debug.place(metadata);
+        let is_in_source = place.is_some();
+        let shown = match (place, &self.frame.caller) {
+            (Some(Place { is_own: false, .. }), Some(caller)) if self.frame.has_debug_information => caller.clone(),
             (Some(place), _) => place.location,
-            (None, _) if frame.has_debug_information => return,
+            (None, _) if self.frame.has_debug_information => return,
             (None, _) => self.module.source.location(instruction.offset),
         };
-        self.builder.locate(frame.location.clone());
+        let is_in_helper = self.frame.caller.is_some() || self.debug.is_inlined(metadata);
+        // Reports name the host's places by their lines alone.
+        let activations = match self.kernel.host.is_none() && is_in_helper {
+            true if is_in_source => self.debug.activations(metadata),
+            true => vec![(shown.clone(), self.frame.function.clone())],
+            false => Vec::new(),
+        };
+        let enter = |call: Option<Location>, (place, function): Activation| match call {
+            Some(call) => Some(place.called_from(function, &call)),
+            None => Some(place),
+        };
+        let innermost = activations.into_iter().rev().fold(self.frame.caller.clone(), enter);
+        self.frame.location = Location { stack: innermost.and_then(|place| place.stack), ..shown };
+        self.builder.locate(self.frame.location.clone());
     }
 
     pub(super) fn local(&self, name: &str) -> Outcome<Lanes> {

@@ -13,6 +13,7 @@ mod host_inputs;
 mod memory;
 mod order;
 mod parameter;
+mod spelling;
 mod wide;
 
 use std::sync::Arc;
@@ -41,7 +42,7 @@ pub struct Kernel {
     pub module: Arc<Module>,
     pub annotations: Arc<Annotations>,
     pub symbol: String,
-    pub registers: Registers,
+    pub registers: Arc<Registers>,
     /// It is no kernel, but a function of the host.
     pub host: Option<Arc<CallGraph>>,
 }
@@ -93,7 +94,7 @@ struct Translator<'m> {
 
 impl Kernel {
     pub fn of_host(module: Arc<Module>, symbol: String, calls: Arc<CallGraph>) -> Self {
-        Self { module, symbol, annotations: Arc::default(), registers: Registers::default(), host: Some(calls) }
+        Self { module, symbol, annotations: Arc::default(), registers: Arc::default(), host: Some(calls) }
     }
 
     pub fn translate(&self) -> Result<Graph, Fault> {

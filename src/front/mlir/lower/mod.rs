@@ -14,6 +14,7 @@ mod merge;
 mod parameters;
 mod places;
 mod recurrence;
+mod spelling;
 mod tables;
 mod tensor;
 mod view;
@@ -162,6 +163,7 @@ impl<'a> Lowering<'a> {
         self.locate(operation);
         let first_new = self.b.value_count();
         let call = self.call_of(operation);
+        self.b.spell(call.spelling());
         let results = self.in_launcher(&call).unwrap_or_else(|| self.meaning(&call));
         let results = results.filter(|results| results.len() == operation.results.len());
         let results = results.unwrap_or_else(|| self.not_understood(&call));
@@ -238,7 +240,7 @@ impl<'a> Lowering<'a> {
 
     pub fn locate(&mut self, operation: &Operation) {
         let location = self.places.of(operation);
-        self.b.locate(location);
+        self.b.locate_in_call(location);
     }
 
     pub fn symbol(&self, name: &str) -> Option<&'a Operation> {

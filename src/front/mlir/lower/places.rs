@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::front::libraries::is_library;
 use crate::front::mlir::syntax::{Attribute, File, Operation};
 use crate::ir::Location;
 
@@ -24,7 +25,7 @@ impl<'a> Places<'a> {
     }
 
     pub fn of(&mut self, operation: &Operation) -> Location {
-        let in_ir = Location { file: self.file.name.clone(), line: operation.line, column: operation.column };
+        let in_ir = Location::new(self.file.name.clone(), operation.line, operation.column);
         operation.location.as_ref().and_then(|location| self.resolve(location, 0)).unwrap_or(in_ir)
     }
 
@@ -32,7 +33,7 @@ impl<'a> Places<'a> {
         match location {
             _ if depth > MAX_DEPTH => None,
             Attribute::Place(file, line @ 1.., column) if !matches!(&**file, "" | "-" | "<stdin>") => {
-                Some(Location { file: file.clone(), line: *line, column: *column })
+                Some(Location::new(file.clone(), *line, *column))
             }
             Attribute::Alias(name) if let Some(known) = self.aliases.get(name) => known.clone(),
             Attribute::Alias(name) => {
@@ -43,9 +44,27 @@ impl<'a> Places<'a> {
             }
             Attribute::List(parts) => {
                 let places: Vec<_> = parts.iter().filter_map(|part| self.resolve(part, depth + 1)).collect();
-                places.iter().find(|place| Some(&place.file) == self.home.as_ref()).or(places.first()).cloned()
+                places.iter().find(|place| self.is_home(place)).or(places.first()).cloned()
             }
+            Attribute::CallSite(pair) => match pair.each_ref().map(|part| self.resolve(part, depth + 1)) {
+                [Some(callee), Some(call)] => Some(self.inlined(callee, call)),
+                [callee, call] => callee.or(call),
+            },
             _ => None,
         }
+    }
+
+    fn inlined(&self, callee: Location, call: Location) -> Location {
+        if self.is_home(&callee) || !self.is_home(&call) {
+            callee.called_from(None, &call)
+        } else if is_library(&callee.file) {
+            call
+        } else {
+            Location { stack: callee.called_from(None, &call).stack, ..call }
+        }
+    }
+
+    fn is_home(&self, place: &Location) -> bool {
+        Some(&place.file) == self.home.as_ref()
     }
 }

@@ -26,6 +26,8 @@ pub enum Attribute {
     Map(Arc<AffineMap>),
     /// `"file":line:column`.
     Place(Arc<str>, u32, u32),
+    /// A place in a callee, and that of the call.
+    CallSite(Arc<[Attribute; 2]>),
     /// A name that is not defined yet, as that of a location need not be.
     Alias(Arc<str>),
 }
@@ -191,13 +193,14 @@ impl Cursor<'_> {
         Attribute::Record(name.into(), fields.into())
     }
 
-    /// The inside of `loc(...)`, as the places that it names: a callee before its caller.
+    /// The inside of `loc(...)`, as the places that it names.
     pub(super) fn location(mut self) -> Attribute {
         use Token::{Number, Punctuation, String};
         if let [String(file), Punctuation(":"), Number(line), rest @ ..] = self.rest {
             let column = if let [Punctuation(":"), Number(column), ..] = rest { column } else { "0" };
             return Attribute::Place(unescape_text(file), line.parse().unwrap_or(0), column.parse().unwrap_or(0));
         }
+        let is_call = matches!(self.rest, [Token::Word("callsite"), ..]);
         let mut places = Vec::new();
         while let Some(token) = self.advance() {
             match token {
@@ -209,7 +212,11 @@ impl Cursor<'_> {
                 _ => {}
             }
         }
-        Attribute::List(places.into())
+        match <[_; 2]>::try_from(places) {
+            Ok(pair) if is_call => Attribute::CallSite(Arc::new(pair)),
+            Ok(pair) => Attribute::List(pair.into()),
+            Err(places) => Attribute::List(places.into()),
+        }
     }
 }
 

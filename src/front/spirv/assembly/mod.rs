@@ -34,8 +34,8 @@ pub fn read(file: &str, text: &str) -> Result<Listing, ReadError> {
             |(token, why): Misfit<'_>| ReadError::at(file, text, Fault::new(token.offset, format!("in SPIR-V, {why}")));
         instructions.push(instruction.map_err(located)?);
     }
-    let named = assembler.ids.into_iter().filter(|(name, _)| !name.starts_with(|c: char| c.is_ascii_digit()));
-    Ok(Listing { instructions, names: named.map(|(name, id)| (id, name.to_owned())).collect(), is_wgsl: false })
+    let names = assembler.ids.into_iter().map(|(name, id)| (id, name.to_owned())).collect();
+    Ok(Listing { instructions, names, is_wgsl: false })
 }
 
 type Misfit<'a> = (Token<'a>, &'static str);

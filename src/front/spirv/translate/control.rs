@@ -10,7 +10,7 @@ use super::memory::copy;
 use super::operations::is_float;
 use super::types::Ty;
 use super::{Result, Translator};
-use crate::flow::{BlockId, Builder, Variable};
+use crate::flow::{BlockId, Builder, Spelling, Variable};
 use crate::front::demangle;
 use crate::front::spirv::instruction::{Id, Instruction, literal};
 use crate::front::spirv::module::Function;
@@ -69,7 +69,8 @@ impl<'m> Translator<'m> {
     fn block(&mut self, b: &mut Builder, frame: &mut Frame<'m>, label: Id) -> Result<()> {
         let code = frame.function.blocks.get(&label).ok_or("a branch to a block that does not exist")?;
         for (position, it) in code.iter().enumerate() {
-            b.locate(self.module.location(it.place));
+            b.locate_in_call(self.module.location(it.place));
+            b.spell(self.spelling(it));
             if b.value_count() > MAX_VALUES {
                 return Err("code past the limit on a kernel's size".into());
             }
@@ -84,6 +85,47 @@ impl<'m> Translator<'m> {
             }
         }
         Err("a block with no instructions".into())
+    }
+
+    /// Of a load, a store, a copy or an atomic. The ids of a module that was compiled from WGSL are in no file.
+    fn spelling(&self, it: &Instruction) -> Spelling {
+        use Op::*;
+        let (value, pointers) = match it.op {
+            _ if self.module.is_wgsl => (0, 0),
+            Ok(Store) => (it.word(1), 1),
+            Ok(AtomicStore) => (it.word(3), 1),
+            Ok(CopyMemory | CopyMemorySized) => (0, 2),
+            Ok(
+                Load
+                | AtomicLoad
+                | AtomicExchange
+                | AtomicCompareExchange
+                | AtomicCompareExchangeWeak
+                | AtomicIIncrement
+                | AtomicIDecrement
+                | AtomicIAdd
+                | AtomicISub
+                | AtomicSMin
+                | AtomicUMin
+                | AtomicSMax
+                | AtomicUMax
+                | AtomicAnd
+                | AtomicOr
+                | AtomicXor
+                | AtomicFAddEXT
+                | AtomicFMinEXT
+                | AtomicFMaxEXT
+                | ImageRead
+                | ImageFetch,
+            ) => (it.result, 1),
+            Ok(ImageWrite) => (it.word(2), 1),
+            _ => (0, 0),
+        };
+        Spelling {
+            value: (value != 0).then(|| self.module.spelt(value)),
+            pointers: (0..pointers).map(|position| (self.module.spelt(it.word(position)), None)).collect(),
+            is_ordered: true,
+        }
     }
 
     fn instruction(&mut self, b: &mut Builder, frame: &mut Frame<'m>, it: &Instruction) -> Result<()> {
