@@ -19,6 +19,7 @@ pub struct ValueInfo {
     /// The source variable that holds it, if the input says.
     pub name: Option<Arc<str>>,
     /// For a builtin, how the input read it: `%0 = llvm.nvvm.read.ptx.sreg.tid.x`. For what is unset, whose it is.
+    /// For other values of IR without debug information, their name there.
     pub origin: Option<Arc<str>>,
 }
 

@@ -1,4 +1,4 @@
-//! `check`, `accesses`, `draw` and `init`, and their flags.
+//! `check`, `draw` and `init`, and their flags.
 
 use serde_json::json;
 
@@ -198,17 +198,6 @@ fn a_kernel_that_runs_out_of_time_leaves_the_others_their_verdicts() {
     let report = project.run("check hard.rad pair.rad --only assert --timeout 2 --format json").exits(3).json();
     let verdicts: Vec<_> = (0..3).map(|kernel| &report["kernels"][kernel]["checks"][0]["verdict"]).collect();
     assert_eq!(verdicts, ["unknown", "proved", "proved"]);
-}
-
-#[test]
-fn accesses_gives_addresses_in_terms_of_ids() {
-    let project = Project::new();
-    project.run("accesses reduce.rad --block 256").exits(0).says("tile[tid.x]").says("out[bid.x]");
-    let report = project.run("accesses shift.rad --format json").json();
-    let accesses = report["kernels"][0]["accesses"].as_array().unwrap();
-    let rows: Vec<_> = accesses.iter().map(|it| json!([it["kind"], it["buffer"], it["line"]])).collect();
-    assert_eq!(rows, [json!(["load", "data", 5]), json!(["store", "data", 5])]);
-    assert!(accesses[0]["guard"].as_str().unwrap().contains('n'));
 }
 
 #[test]

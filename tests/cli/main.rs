@@ -1,5 +1,7 @@
 //! The command as users meet it: each test runs the binary in a directory of its own.
 
+mod accesses;
+mod calls;
 mod check;
 mod conditions;
 mod facts;
@@ -10,6 +12,7 @@ mod load;
 mod queries;
 mod repl;
 mod reports;
+mod summaries;
 mod terminal;
 mod writes;
 

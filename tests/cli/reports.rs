@@ -36,6 +36,24 @@ fn sarif_has_both_places_of_a_race_and_a_fingerprint_that_survives_edits() {
 }
 
 #[test]
+fn sarif_has_the_line_hash_that_github_computes() {
+    let project = Project::new();
+    let hash = |text: &str| {
+        let found = results(project.write("k.rad", text), "check k.rad --block 2 --grid 1");
+        found[0]["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().to_owned()
+    };
+    let kernel = "kernel k(p: global i32[]) {\n  p[0] = tid.x\n}\n";
+    let window = "p[0]=tid.x\n}\n".encode_utf16().chain([u16::MAX]).chain(std::iter::repeat(0)).take(100);
+    let expected = window.fold(0_u64, |hash, unit| hash.wrapping_mul(37).wrapping_add(unit.into()));
+    assert_eq!(hash(kernel), format!("{expected:x}:1"));
+    assert_eq!(hash(&format!("// moved\r\n{}", kernel.replace("  ", "\t").replace('\n', "\r\n"))), hash(kernel));
+    assert_ne!(hash(&kernel.replace("p[0]", "p[1]")), hash(kernel));
+    let piped = project.feed("check - --block 2 --grid 1 --format sarif", kernel).json();
+    let fingerprints = &piped["runs"][0]["results"][0]["partialFingerprints"];
+    assert_eq!(fingerprints["primaryLocationLineHash"].as_str().unwrap(), fingerprints["raddle/v1"]);
+}
+
+#[test]
 fn sarif_puts_a_claim_without_a_witness_on_its_own_line() {
     let project = Project::new();
     project.write("q.rad", "open \"shift.rad\"\nfind a: load\nexists a: load where a.index < 0\n");

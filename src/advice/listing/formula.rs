@@ -206,6 +206,11 @@ impl Formula {
                 Some(Self::sum(terms.into_iter().chain([(1, Self::number(constant / divisor))])))
             }
             Form::Choice(test, a, b) => Some(Self::choice(test, &a.divided(by)?, &b.divided(by)?)),
+            // Compilers scale a shifted index to bytes by shifting it less, and masking the low bits.
+            Form::Infix(a, "&", mask) if by.is_power_of_two() && mask.constant()? % divisor == 0 => {
+                let shifted = Form::Infix(a.clone(), ">>", Self::number(by.ilog2().into()));
+                Some(Form::Infix(shifted.into(), "&", mask.divided(by)?).into())
+            }
             _ => None,
         }
     }

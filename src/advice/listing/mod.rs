@@ -10,6 +10,7 @@ mod ids;
 mod operations;
 mod parts;
 mod reader;
+mod uses;
 mod writer;
 
 use itertools::Itertools;

@@ -93,7 +93,6 @@ fn binary(op: BinaryOp, flags: Flags, a: &Formula, b: &Formula, bits: u32) -> Fo
         (Xor, Some(-1)) => Formula::number(-1).minus(a),
         (ShiftLeft, Some(power @ 0..31)) => a.times(&Formula::number(1 << power), bits),
         (Div(_), Some(1)) | (ShiftRight(_) | Or | Xor, Some(0)) => a.clone(),
-        // Compilers scale an index to bytes by shifting it less, and masking the low bits.
         (And, Some(kept)) if let Some(scaled) = scaled_mask(a, kept) => scaled,
         _ => {
             let [a, b] =

@@ -9,6 +9,8 @@ use crate::ir::{Label, Value};
 
 /// A wider formula gets a name.
 pub const WIDEST: usize = 72;
+/// Up to this width, a variable's new value is written in terms of its old one.
+const WIDEST_UPDATE: usize = 24;
 
 #[derive(Default)]
 pub struct NamedParts {
@@ -79,7 +81,8 @@ impl NamedParts {
     /// As the source's variable. A pointer with an offset is written out, so that each address shows its buffer.
     pub fn variable(&mut self, name: &Arc<str>, formula: Formula) -> Formula {
         // After `i += 1`, `i + 1` reads better than a second `i`.
-        let is_update = formula.mentions(&|part| self.get(part).source_name.as_ref() == Some(name));
+        let is_update = formula.width() <= WIDEST_UPDATE
+            && formula.mentions(&|part| self.get(part).source_name.as_ref() == Some(name));
         match formula.form() {
             _ if formula.is_atom() || is_update => formula,
             Form::Base(base) if matches!(base.start.form(), Form::Loaded(..)) => {

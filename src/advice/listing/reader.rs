@@ -1,5 +1,7 @@
 //! Walks a model once, giving each value a formula and each access the condition under which it runs.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
@@ -8,13 +10,14 @@ use super::formula::{Form, Formula, PointerBase};
 use super::idioms::{Divisor, Idioms};
 use super::operations;
 use super::parts::{LoopStep, NamedParts, PartMeaning, WIDEST};
+use super::uses::{self, ValueUses};
 use crate::budget::checkpoint;
 use crate::ir::*;
 use crate::launch::SymbolicLaunch;
-use crate::model::{Kernel, Loop, Statement, walk_instructions};
+use crate::model::{Kernel, Loop, Statement};
 
 /// A wider formula gets a name if it is used more than once.
-const WIDEST_REPEATED: usize = 32;
+const WIDEST_REPEATED: usize = 20;
 /// Each walk finds the strides of one more level of loops.
 const MOST_WALKS: usize = 4;
 
@@ -31,12 +34,7 @@ pub struct ReadAccess {
 
 pub fn read(kernel: &Kernel, launch: &SymbolicLaunch) -> (FxHashMap<Site, ReadAccess>, NamedParts) {
     let idioms = Idioms::of(kernel);
-    let mut uses = vec![0_usize; kernel.values.len()];
-    walk_instructions(&kernel.body, &mut |instruction| {
-        if !matches!(instruction.action, Action::Each { .. }) {
-            instruction.action.operands().iter().for_each(|operand| uses[operand.index()] += 1);
-        }
-    });
+    let uses = uses::count(kernel);
     let walk = |strides: &FxHashMap<Value, u64>| {
         let (parts, accesses) = Default::default();
         let formulas = vec![None; kernel.values.len()];
@@ -62,7 +60,7 @@ struct ModelReader<'a> {
     kernel: &'a Kernel,
     launch: &'a SymbolicLaunch,
     idioms: &'a Idioms<'a>,
-    uses: &'a [usize],
+    uses: &'a [ValueUses],
     formulas: Vec<Option<Formula>>,
     /// What a loop's nameless variable is always a multiple of. Compilers count in bytes, where people count elements.
     strides: FxHashMap<Value, u64>,
@@ -85,8 +83,13 @@ impl ModelReader<'_> {
         self.formulas[value.index()].clone().unwrap_or_else(|| Formula::word("?"))
     }
 
-    fn source_name(&self, value: Value) -> Option<std::sync::Arc<str>> {
+    fn source_name(&self, value: Value) -> Option<Arc<str>> {
         self.kernel.values[value.index()].name.clone()
+    }
+
+    /// What IR without debug information calls the result of an instruction.
+    fn ir_name(&self, value: Value) -> Option<Arc<str>> {
+        self.kernel.values[value.index()].origin.clone().filter(|name| name.starts_with('%') && !name.contains(' '))
     }
 
     fn define(&mut self, value: Value, mut formula: Formula) {
@@ -94,10 +97,13 @@ impl ModelReader<'_> {
         if is_opaque && self.kernel.type_of(value) == Type::Pointer {
             formula = Form::Base(PointerBase { start: formula, unit: None, buffer: None }).into();
         }
-        if let Some(name) = self.source_name(value) {
+        let uses = self.uses[value.index()];
+        let most = if uses.count > 1 { WIDEST_REPEATED } else { WIDEST };
+        // A name would hide the factor of an offset in bytes.
+        let ir_name = || self.ir_name(value).filter(|_| formula.width() > most && formula.content() == 1);
+        if let Some(name) = self.source_name(value).filter(|_| uses.is_own_variable).or_else(ir_name) {
             formula = self.parts.variable(&name, formula);
         }
-        let most = if self.uses[value.index()] > 1 { WIDEST_REPEATED } else { WIDEST };
         self.formulas[value.index()] = Some(self.parts.shortened(formula, most));
     }
 
@@ -185,7 +191,8 @@ impl ModelReader<'_> {
             let start = self.formula(start);
             let stride = self.strides.get(&value).copied().unwrap_or(1);
             let meaning = PartMeaning::Carried { value, line, initial: in_strides(&start, stride) };
-            let part = self.parts.insert(self.source_name(value), meaning);
+            let ir_name = self.ir_name(value).filter(|_| stride == 1);
+            let part = self.parts.insert(self.source_name(value).or(ir_name), meaning);
             let name = Formula::from(Form::Named(part));
             let base = start.split_pointer().map(|(base, _)| base);
             self.formulas[value.index()] = Some(match base {
@@ -198,7 +205,9 @@ impl ModelReader<'_> {
         if let Some(Departure { condition, values }) = departures.shift_remove(&Some(*label)) {
             for ((value, part, start, stride), next) in variables.into_iter().zip(values) {
                 let common = start.content().gcd(&next.minus(&self.formula(value)).content());
-                if self.source_name(value).is_none() && (2..1 << 31).contains(&common) {
+                // A narrower variable is no offset in bytes, so it is left as the IR has it.
+                let may_scale = self.ir_name(value).is_none() || self.kernel.type_of(value) == Type::I64;
+                if may_scale && self.source_name(value).is_none() && (2..1 << 31).contains(&common) {
                     self.strides.insert(value, common);
                 }
                 self.parts.set_step(part, LoopStep { next: in_strides(&next, stride), condition: condition.clone() });

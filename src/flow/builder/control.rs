@@ -104,7 +104,7 @@ impl Builder {
         Variable::new(self.graph.variables.len() - 1)
     }
 
-    /// Says which part of a stack slot the variable is.
+    /// Says which part of a stack slot the variable is, or what the IR calls it.
     pub fn note_origin(&mut self, variable: Variable, origin: Option<&str>) {
         self.graph.variables[variable.index()].origin = origin.map(Arc::from);
     }

@@ -163,6 +163,7 @@ impl Folder<'_> {
         let info = &mut self.graph.values[result.index()];
         // Many variables share one constant or builtin, so the name of any would mislead.
         info.name = None;
+        info.origin.take_if(|_| matches!(op, Op::Constant(_)));
         let first = *self.leaves.entry((op, info.ty, info.origin.clone())).or_insert(result);
         self.replacements[result.index()] = first;
         if first == result {

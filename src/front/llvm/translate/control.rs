@@ -216,6 +216,9 @@ impl<'m> Translator<'m> {
         {
             self.builder.info(value).name.get_or_insert_with(|| name.into());
         }
+        if let (false, &[value]) = (self.frame.has_debug_information, &lanes[..]) {
+            self.note_name(instruction, value);
+        }
         match self.frame.locals.insert(local, (self.frame.rank, lanes)) {
             None => Ok(()),
             Some(_) => Err(Stop::Invalid(format!("`%{local}` is defined twice"))),
@@ -327,7 +330,12 @@ impl<'m> Translator<'m> {
             let mut variables = Vec::new();
             for (instruction, ty, _) in phis.clone() {
                 let name = self.source_name(instruction).filter(|_| ty.lanes == 1);
-                variables.push(lane_types(ty)?.into_iter().map(|ty| self.builder.variable(ty, name)).collect());
+                let lanes: Vec<_> = lane_types(ty)?.into_iter().map(|ty| self.builder.variable(ty, name)).collect();
+                if let (false, &[variable]) = (self.frame.has_debug_information, &lanes[..]) {
+                    let name = self.kernel_value_name(instruction);
+                    self.builder.note_origin(variable, name.as_deref());
+                }
+                variables.push(lanes);
             }
             unreached.insert((self.builder.block(), variables));
             walk.pending.extend(self.frame.order.as_ref().map(|order| (order.ranks[index], index)));

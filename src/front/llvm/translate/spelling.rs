@@ -1,8 +1,9 @@
-//! How the text names the value and the pointers of an instruction that may touch memory.
+//! How the text names the results of instructions, and the pointers of those that may touch memory.
 
 use super::Translator;
 use crate::flow::Spelling;
 use crate::front::llvm::syntax::{Computation, Expression, Instruction, Operand, Operation};
+use crate::ir::Value;
 
 impl Translator<'_> {
     pub(super) fn spell(&mut self, instruction: &Instruction) {
@@ -23,8 +24,24 @@ impl Translator<'_> {
             Some((written(operand)?, value))
         };
         let pointers = operands.iter().filter_map(pointer).collect();
-        let value = instruction.result.as_ref().map(|name| format!("%{name}")).or_else(|| written(stored?));
+        let value = self.kernel_value_name(instruction).or_else(|| written(stored?));
         self.builder.spell(Spelling { value, pointers, is_ordered: false });
+    }
+
+    /// Lets a listing call the result what the text does. What only passes a value on gives it no name.
+    pub(super) fn note_name(&mut self, instruction: &Instruction, value: Value) {
+        let is_computed = self.builder.computation(value).is_some_and(|(_, operands)| !operands.is_empty());
+        let is_new = value.index() + 1 == self.builder.value_count();
+        if is_new && (is_computed || matches!(instruction.operation, Operation::Load(..))) {
+            let name = self.kernel_value_name(instruction);
+            let origin = &mut self.builder.info(value).origin;
+            *origin = origin.take().or(name.map(Into::into));
+        }
+    }
+
+    /// The host's values have origins of another kind.
+    pub(super) fn kernel_value_name(&self, instruction: &Instruction) -> Option<String> {
+        instruction.result.as_ref().filter(|_| self.kernel.host.is_none()).map(|name| format!("%{name}"))
     }
 }
 
