@@ -14,10 +14,10 @@ const HEAD: [&str; 10] = ["site", "line", "kind", "space", "bytes", "address", "
 /// The columns from here on have the IR's names.
 const IR_COLUMNS: usize = 7;
 
-pub fn lines(listing: &AccessListing, style: Style) -> Vec<String> {
+pub fn lines(listing: &AccessListing, style: Style, width: usize) -> Vec<String> {
     let AccessListing { accesses, is_from_source, .. } = listing;
     let mut lines =
-        if accesses.is_empty() { vec!["no accesses".to_owned()] } else { table::lines(&rows(listing), style) };
+        if accesses.is_empty() { vec!["no accesses".to_owned()] } else { fitted(&rows(listing), style, width) };
     let legend = accesses.iter().flat_map(|access| &access.legend).unique().cloned();
     let reads = accesses.iter().filter(|_| !is_from_source).flat_map(|access| &access.ids);
     let reads = reads.flat_map(|(id, reads)| reads.iter().map(move |read| (id, read))).unique().into_group_map();
@@ -29,6 +29,25 @@ pub fn lines(listing: &AccessListing, style: Style) -> Vec<String> {
         lines.extend(table::lines(&cells.map(Vec::from).collect_vec(), style).iter().map(|line| format!("  {line}")));
     }
     lines
+}
+
+/// Where there is no room for the IR's names beside the rows, they go under them.
+fn fitted(rows: &[Row], style: Style, width: usize) -> Vec<String> {
+    if table::lines(rows, Style::default()).iter().all(|line| line.chars().count() <= width) {
+        return table::lines(rows, style);
+    }
+    let formulas = rows.iter().map(|row| row[..IR_COLUMNS].to_vec()).collect_vec();
+    let names = |row: &Row| {
+        let cells = rows[0].iter().zip(row).skip(IR_COLUMNS).filter(|(_, (_, cell))| !cell.is_empty());
+        let text = cells.map(|((_, head), (_, cell))| format!("{head} {cell}")).join("; ");
+        (!text.is_empty()).then(|| format!("      {}", style.line(Tone::Faint, &text)))
+    };
+    let under = [None].into_iter().chain(rows[1..].iter().map(names));
+    table::lines(&formulas, style)
+        .into_iter()
+        .zip(under)
+        .flat_map(|(line, names)| [line].into_iter().chain(names))
+        .collect()
 }
 
 fn rows(AccessListing { accesses, is_from_source, .. }: &AccessListing) -> Vec<Row> {

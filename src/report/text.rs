@@ -113,10 +113,13 @@ impl<'a> Writer<'a> {
         if names_kernel {
             self.text += &format!("{} ({})\n", self.style.line(Tone::Strong, kernel), escape::line(file));
         }
+        let listing_width = self.width.map_or(accesses::WIDEST_LINE, |width| width.min(accesses::WIDEST_LINE));
         match reply {
             Reply::Checks(checks) => self.checks(checks),
             Reply::Answer(answer) => self.answer(answer),
-            Reply::Accesses(listing) => self.indented(accesses::lines(listing, self.style)),
+            Reply::Accesses(listing) => {
+                self.indented(accesses::lines(listing, self.style, listing_width.saturating_sub(2)))
+            }
             Reply::Trace(run) => self.trace(run),
             Reply::Picture(drawn) => self.indented(picture::terminal(drawn, self.style)),
             Reply::Listing(text) => self.indented(escape::lines(text).lines().map(str::to_owned)),
@@ -131,7 +134,7 @@ impl<'a> Writer<'a> {
         let width = match reply {
             // Their lines mean something as they are.
             Reply::Picture(_) | Reply::Listing(_) => None,
-            Reply::Accesses(_) => self.width.into_iter().chain([accesses::WIDEST_LINE]).min(),
+            Reply::Accesses(_) => Some(listing_width),
             _ => self.width,
         };
         wrap(&self.text, width)

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Project;
+use super::{Project, Run};
 
 fn listed(name: &str, text: &str, flags: &str) -> Vec<Value> {
     let report =
@@ -48,6 +48,16 @@ fn a_loop_goes_by_its_own_variable() {
     assert_eq!(column(&accesses, "address"), ["p[k0]", "p[k0'2*K]"]);
     assert_eq!(column(&accesses, "guard"), ["k0 < K", "k0'2 < 3"]);
     assert_eq!(accesses[0]["legend"], json!(["k0: in the loop at line 2, first tid.x + 1, then k0 + 128 if k0 < K"]));
+}
+
+#[test]
+fn an_offset_in_bytes_is_an_index_only_if_it_falls_on_elements() {
+    let kernel = "kernel k(p: global i32[], n: i64) {
+      for at = 0i64; at < n; at = at + 64 { store(p + at, 0) }
+      for odd = 0i64; odd < n; odd = odd + 6 { store(p + odd, 0) }
+      store(p + 6i64, 0)
+    }";
+    assert_eq!(column(&listed("k.rad", kernel, ""), "address"), ["p[at / 4]", "p + odd bytes", "p[1] + 2 bytes"]);
 }
 
 #[test]
@@ -119,7 +129,11 @@ fn an_access_names_its_value_its_pointer_and_just_the_reads_that_feed_it() {
     });
     assert_eq!(accesses[1]["ids"], second);
     assert_eq!([&accesses[1]["address"], &accesses[4]["address"]], ["out[%idx % D]", "out[%i]"]);
-    Project::new().write("k.ll", TWO_READS).run("accesses k.ll").says("%loaded  %from    %first\n");
+    let project = Project::new();
+    project.write("k.ll", TWO_READS).run("accesses k.ll").says("%loaded  %from    %first\n");
+    let mut narrow = project.command("accesses k.ll");
+    narrow.env("COLUMNS", "70");
+    Run::of(narrow, "").says("always\n        value %loaded; pointer %from; ids %first\n");
 }
 
 #[test]

@@ -122,8 +122,25 @@ impl<'a> FormulaWriter<'a> {
         let (base, offset) = pointer.split_pointer()?;
         let unit = base.unit.or(size)?;
         let bytes = offset.linear().1.checked_rem_euclid(unit.try_into().ok()?)?;
-        let index = offset.minus(&Formula::number(bytes)).divided(unit)?;
+        let (terms, constant) = offset.minus(&Formula::number(bytes)).linear();
+        let counted = |(scale, term): (i64, Formula)| match term.scaled(scale).divided(unit) {
+            Some(elements) => Some((1, elements)),
+            None => {
+                self.steps_by(&term, unit).then(|| (scale, Form::Infix(term, "/", Formula::number(unit as i64)).into()))
+            }
+        };
+        let terms: Vec<_> =
+            terms.into_iter().chain([(1, Formula::number(constant))]).map(counted).collect::<Option<_>>()?;
+        let index = Formula::sum(terms);
         Some((format!("{}[{}]", self.write(&base.start, Tightness::Atom), self.formula(&index)), bytes))
+    }
+
+    /// Whether it is a loop's variable that is always a multiple of `unit`.
+    fn steps_by(&self, term: &Formula, unit: u64) -> bool {
+        let Form::Named(part) = *term.form() else { return false };
+        let PartMeaning::Carried { initial, .. } = &self.parts.get(part).meaning else { return false };
+        let step = self.parts.step(part).map(|step| step.next.minus(term));
+        step.iter().chain([initial]).all(|it| it.divided(unit).is_some())
     }
 
     /// In brackets, if it binds less tightly than `context`.
