@@ -13,11 +13,11 @@ use crate::ir::{BufferId, Comparison, sign_extend};
 pub struct Formula {
     /// Roughly the characters that it takes. Keeping this small bounds every recursion over a formula.
     width: usize,
-    form: Rc<Form>,
+    kind: Rc<FormulaKind>,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub enum Form {
+pub enum FormulaKind {
     Word(String),
     /// An index into the kernel's `NamedParts`.
     Named(usize),
@@ -45,21 +45,23 @@ pub struct PointerBase {
     pub buffer: Option<BufferId>,
 }
 
-impl From<Form> for Formula {
-    fn from(form: Form) -> Self {
+impl From<FormulaKind> for Formula {
+    fn from(kind: FormulaKind) -> Self {
         let digits = |number: i64| number.unsigned_abs().checked_ilog10().map_or(0, |power| power as usize + 1);
-        let own = match &form {
-            Form::Word(word) | Form::Call(word, _) => word.len() + 1,
-            Form::Sum(terms, constant) => terms.iter().map(|it| digits(it.0)).sum::<usize>() + digits(*constant) + 1,
-            Form::Named(_) => 3,
+        let own = match &kind {
+            FormulaKind::Word(word) | FormulaKind::Call(word, _) => word.len() + 1,
+            FormulaKind::Sum(terms, constant) => {
+                terms.iter().map(|it| digits(it.0)).sum::<usize>() + digits(*constant) + 1
+            }
+            FormulaKind::Named(_) => 3,
             _ => 1,
         };
-        let width = own + form.operands().iter().map(|it| it.width + 1).sum::<usize>();
-        Self { width, form: Rc::new(form) }
+        let width = own + kind.operands().iter().map(|it| it.width + 1).sum::<usize>();
+        Self { width, kind: Rc::new(kind) }
     }
 }
 
-impl Form {
+impl FormulaKind {
     pub fn operands(&self) -> Vec<&Formula> {
         match self {
             Self::Word(_) | Self::Named(_) => Vec::new(),
@@ -73,8 +75,8 @@ impl Form {
 }
 
 impl Formula {
-    pub fn form(&self) -> &Form {
-        &self.form
+    pub fn kind(&self) -> &FormulaKind {
+        &self.kind
     }
 
     pub fn width(&self) -> usize {
@@ -82,47 +84,47 @@ impl Formula {
     }
 
     pub fn word(text: impl ToString) -> Self {
-        Form::Word(text.to_string()).into()
+        FormulaKind::Word(text.to_string()).into()
     }
 
     pub fn call(name: impl ToString, operands: impl IntoIterator<Item = Self>) -> Self {
-        Form::Call(name.to_string(), operands.into_iter().collect()).into()
+        FormulaKind::Call(name.to_string(), operands.into_iter().collect()).into()
     }
 
     pub fn number(value: i64) -> Self {
-        Form::Sum(Vec::new(), value).into()
+        FormulaKind::Sum(Vec::new(), value).into()
     }
 
     pub fn truth(holds: bool) -> Self {
-        if holds { Form::All(Vec::new()) } else { Form::Any(Vec::new()) }.into()
+        if holds { FormulaKind::All(Vec::new()) } else { FormulaKind::Any(Vec::new()) }.into()
     }
 
     pub fn constant(&self) -> Option<i64> {
-        match self.form() {
-            Form::Sum(terms, constant) if terms.is_empty() => Some(*constant),
-            Form::All(none) if none.is_empty() => Some(1),
-            Form::Any(none) if none.is_empty() => Some(0),
+        match self.kind() {
+            FormulaKind::Sum(terms, constant) if terms.is_empty() => Some(*constant),
+            FormulaKind::All(none) if none.is_empty() => Some(1),
+            FormulaKind::Any(none) if none.is_empty() => Some(0),
             _ => None,
         }
     }
 
     /// Whether a name for it would be no shorter.
     pub fn is_atom(&self) -> bool {
-        self.constant().is_some() || matches!(self.form(), Form::Word(_) | Form::Named(_))
+        self.constant().is_some() || matches!(self.kind(), FormulaKind::Word(_) | FormulaKind::Named(_))
     }
 
     pub fn mentions(&self, is_wanted: &impl Fn(usize) -> bool) -> bool {
-        match self.form() {
-            Form::Named(part) => is_wanted(*part),
-            form => form.operands().iter().any(|it| it.mentions(is_wanted)),
+        match self.kind() {
+            FormulaKind::Named(part) => is_wanted(*part),
+            kind => kind.operands().iter().any(|it| it.mentions(is_wanted)),
         }
     }
 
     /// Its terms and its constant.
     pub fn linear(&self) -> (Vec<(i64, Self)>, i64) {
-        match (self.constant(), self.form()) {
+        match (self.constant(), self.kind()) {
             (Some(constant), _) => (Vec::new(), constant),
-            (_, Form::Sum(terms, constant)) => (terms.clone(), *constant),
+            (_, FormulaKind::Sum(terms, constant)) => (terms.clone(), *constant),
             _ => (vec![(1, self.clone())], 0),
         }
     }
@@ -150,7 +152,7 @@ impl Formula {
         all.retain(|(scale, _)| *scale != 0);
         match (&all[..], total) {
             ([(1, only)], 0) => only.clone(),
-            _ => Form::Sum(all, total).into(),
+            _ => FormulaKind::Sum(all, total).into(),
         }
     }
 
@@ -173,21 +175,21 @@ impl Formula {
             (_, Some(factor)) => Self::sum_in(bits, [(factor, self.clone())]),
             _ => {
                 let [(s, a), (t, b)] = [self, other].map(Self::factored);
-                Self::sum_in(bits, [(s.wrapping_mul(t), Form::Infix(a, "*", b).into())])
+                Self::sum_in(bits, [(s.wrapping_mul(t), FormulaKind::Infix(a, "*", b).into())])
             }
         }
     }
 
     /// A number that it is always a multiple of.
     pub fn content(&self) -> u64 {
-        match self.form() {
-            Form::Sum(terms, constant) => {
+        match self.kind() {
+            FormulaKind::Sum(terms, constant) => {
                 let of_term = |(scale, term): &(i64, Self)| {
                     scale.unsigned_abs().checked_mul(term.content()).unwrap_or(scale.unsigned_abs())
                 };
                 terms.iter().map(of_term).fold(constant.unsigned_abs(), |a, b| a.gcd(&b))
             }
-            Form::Choice(_, a, b) => a.content().gcd(&b.content()),
+            FormulaKind::Choice(_, a, b) => a.content().gcd(&b.content()),
             _ => 1,
         }
     }
@@ -195,9 +197,9 @@ impl Formula {
     /// `None` unless it plainly leaves no remainder.
     pub fn divided(&self, by: u64) -> Option<Self> {
         let divisor = i64::try_from(by).ok().filter(|it| *it > 0)?;
-        match self.form() {
+        match self.kind() {
             _ if by == 1 => Some(self.clone()),
-            Form::Sum(terms, constant) if constant % divisor == 0 => {
+            FormulaKind::Sum(terms, constant) if constant % divisor == 0 => {
                 let term = |(scale, term): &(i64, Self)| {
                     let common = scale.unsigned_abs().gcd(&by);
                     Some((scale / common as i64, term.divided(by / common)?))
@@ -205,11 +207,11 @@ impl Formula {
                 let terms: Vec<_> = terms.iter().map(term).collect::<Option<_>>()?;
                 Some(Self::sum(terms.into_iter().chain([(1, Self::number(constant / divisor))])))
             }
-            Form::Choice(test, a, b) => Some(Self::choice(test, &a.divided(by)?, &b.divided(by)?)),
+            FormulaKind::Choice(test, a, b) => Some(Self::choice(test, &a.divided(by)?, &b.divided(by)?)),
             // Compilers scale a shifted index to bytes by shifting it less, and masking the low bits.
-            Form::Infix(a, "&", mask) if by.is_power_of_two() && mask.constant()? % divisor == 0 => {
-                let shifted = Form::Infix(a.clone(), ">>", Self::number(by.ilog2().into()));
-                Some(Form::Infix(shifted.into(), "&", mask.divided(by)?).into())
+            FormulaKind::Infix(a, "&", mask) if by.is_power_of_two() && mask.constant()? % divisor == 0 => {
+                let shifted = FormulaKind::Infix(a.clone(), ">>", Self::number(by.ilog2().into()));
+                Some(FormulaKind::Infix(shifted.into(), "&", mask.divided(by)?).into())
             }
             _ => None,
         }
@@ -222,8 +224,8 @@ impl Formula {
 
     /// The base of a pointer, and the bytes from there.
     pub fn split_pointer(&self) -> Option<(PointerBase, Self)> {
-        self.linear().0.iter().find_map(|(scale, term)| match term.form() {
-            Form::Base(base) if *scale == 1 => Some((base.clone(), self.minus(term))),
+        self.linear().0.iter().find_map(|(scale, term)| match term.kind() {
+            FormulaKind::Base(base) if *scale == 1 => Some((base.clone(), self.minus(term))),
             _ => None,
         })
     }
@@ -231,7 +233,7 @@ impl Formula {
     /// Where a pointer is a choice between buffers: the side that lies in this one, and when that is chosen.
     pub fn within(&self, buffer: Option<BufferId>) -> (Self, Self) {
         let narrowed = self.split_pointer().and_then(|(base, offset)| {
-            let Form::Choice(test, a, b) = base.start.form() else { return None };
+            let FormulaKind::Choice(test, a, b) = base.start.kind() else { return None };
             let (side, test) = match [a, b].map(|side| side.may_lie_in(buffer)) {
                 [true, false] => (a, test.clone()),
                 [false, true] => (b, test.negated()),
@@ -245,30 +247,30 @@ impl Formula {
 
     fn may_lie_in(&self, buffer: Option<BufferId>) -> bool {
         let Some((base, _)) = self.split_pointer() else { return *self != Self::word("null") || buffer.is_none() };
-        match base.start.form() {
-            Form::Choice(_, a, b) => a.may_lie_in(buffer) || b.may_lie_in(buffer),
-            Form::Word(_) => base.buffer == buffer,
+        match base.start.kind() {
+            FormulaKind::Choice(_, a, b) => a.may_lie_in(buffer) || b.may_lie_in(buffer),
+            FormulaKind::Word(_) => base.buffer == buffer,
             _ => true,
         }
     }
 
     pub fn negated(&self) -> Self {
-        match self.form() {
-            Form::Not(inner) => inner.clone(),
-            Form::Compare(a, how, b) => Form::Compare(a.clone(), how.negated(), b.clone()).into(),
-            Form::All(all) => Form::Any(all.iter().map(Self::negated).collect()).into(),
-            Form::Any(all) => Form::All(all.iter().map(Self::negated).collect()).into(),
-            _ => self.constant().map_or_else(|| Form::Not(self.clone()).into(), |value| Self::truth(value == 0)),
+        match self.kind() {
+            FormulaKind::Not(inner) => inner.clone(),
+            FormulaKind::Compare(a, how, b) => FormulaKind::Compare(a.clone(), how.negated(), b.clone()).into(),
+            FormulaKind::All(all) => FormulaKind::Any(all.iter().map(Self::negated).collect()).into(),
+            FormulaKind::Any(all) => FormulaKind::All(all.iter().map(Self::negated).collect()).into(),
+            _ => self.constant().map_or_else(|| FormulaKind::Not(self.clone()).into(), |value| Self::truth(value == 0)),
         }
     }
 
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
         let mut all = Vec::<Self>::new();
         for condition in conditions {
-            let parts = if let Form::All(parts) = condition.form() { parts.clone() } else { vec![condition] };
+            let parts = if let FormulaKind::All(parts) = condition.kind() { parts.clone() } else { vec![condition] };
             for part in parts {
                 // What the earlier ones have settled need not be said again.
-                let cases = if let Form::Any(cases) = part.form() { cases.clone() } else { vec![part] };
+                let cases = if let FormulaKind::Any(cases) = part.kind() { cases.clone() } else { vec![part] };
                 if cases.iter().any(|case| all.contains(case) || case.constant() == Some(1)) {
                     continue;
                 }
@@ -276,13 +278,13 @@ impl Formula {
                 let open = cases.into_iter().filter(is_open).collect_vec();
                 match &open[..] {
                     [] => return Self::truth(false),
-                    [only] if let Form::All(inner) = only.form() => all.extend(inner.iter().cloned()),
+                    [only] if let FormulaKind::All(inner) = only.kind() => all.extend(inner.iter().cloned()),
                     [only] => all.push(only.clone()),
-                    _ => all.push(Form::Any(open).into()),
+                    _ => all.push(FormulaKind::Any(open).into()),
                 }
             }
         }
-        all.into_iter().exactly_one().unwrap_or_else(|all| Form::All(all.collect()).into())
+        all.into_iter().exactly_one().unwrap_or_else(|all| FormulaKind::All(all.collect()).into())
     }
 
     pub fn any(conditions: impl IntoIterator<Item = Self>) -> Self {
@@ -299,12 +301,12 @@ impl Formula {
             _ if is(a, true) => Self::any([test.clone(), b.clone()]),
             _ if is(b, true) => Self::any([test.negated(), a.clone()]),
             (_, Some((base, x)), Some((same, y))) if base == same => {
-                Self::from(Form::Base(base)).plus(&Self::choice(test, &x, &y))
+                Self::from(FormulaKind::Base(base)).plus(&Self::choice(test, &x, &y))
             }
             (_, x, y) => {
-                let start = Form::Choice(test.clone(), a.clone(), b.clone()).into();
+                let start = FormulaKind::Choice(test.clone(), a.clone(), b.clone()).into();
                 let Some((PointerBase { unit, .. }, _)) = x.or(y) else { return start };
-                Form::Base(PointerBase { start, unit, buffer: None }).into()
+                FormulaKind::Base(PointerBase { start, unit, buffer: None }).into()
             }
         }
     }

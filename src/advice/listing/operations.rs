@@ -1,6 +1,6 @@
 //! The formula of one operation, given those of its operands.
 
-use super::formula::{Form, Formula, PointerBase};
+use super::formula::{Formula, FormulaKind, PointerBase};
 use super::idioms::Division;
 use crate::ir::words::{self, Infix, word_for};
 use crate::ir::*;
@@ -34,7 +34,7 @@ pub fn compute(
         (Op::Buffer(id), _) => {
             let buffer = interface.buffer(*id);
             let unit = Some(buffer.element_bytes());
-            Form::Base(PointerBase { start: Formula::word(&buffer.name), unit, buffer: Some(*id) }).into()
+            FormulaKind::Base(PointerBase { start: Formula::word(&buffer.name), unit, buffer: Some(*id) }).into()
         }
         (Op::SizeOf(id), _) => Formula::call("sizeof", [Formula::word(&interface.buffer(*id).name)]),
         (Op::Binary(op, flags), [(a, bits), (b, _)]) => binary(*op, *flags, a, b, *bits),
@@ -52,7 +52,7 @@ pub fn compute(
 
 pub fn divide(Division { name, .. }: &Division, dividend: Formula, divisor: Formula) -> Formula {
     match *name {
-        "/" | "%" => Form::Infix(dividend, name, divisor).into(),
+        "/" | "%" => FormulaKind::Infix(dividend, name, divisor).into(),
         _ => Formula::call(name, [dividend, divisor]),
     }
 }
@@ -85,7 +85,7 @@ fn binary(op: BinaryOp, flags: Flags, a: &Formula, b: &Formula, bits: u32) -> Fo
         (And | Mul, _) if bits == 1 => Formula::all(both),
         (Or, _) if bits == 1 => Formula::any(both),
         (Xor, Some(1)) if bits == 1 => a.negated(),
-        (Xor | Add | Sub, _) if bits == 1 => Form::Compare(a.clone(), Comparison::NotEqual, b.clone()).into(),
+        (Xor | Add | Sub, _) if bits == 1 => FormulaKind::Compare(a.clone(), Comparison::NotEqual, b.clone()).into(),
         (Add, _) => sum(1),
         (Or, _) if flags.exact || is_below_factor(a, b) => sum(1),
         (Sub, _) => sum(-1),
@@ -99,7 +99,7 @@ fn binary(op: BinaryOp, flags: Flags, a: &Formula, b: &Formula, bits: u32) -> Fo
                 if op == words::with_sign(op, Sign::Signed) { both } else { both.map(|it| unsigned(it, bits)) };
             let op = words::with_sign(op, Sign::Signed);
             match words::INFIX.iter().find(|(_, known, _)| *known == Infix::Binary(op)) {
-                Some((symbol, ..)) => Form::Infix(a, symbol, b).into(),
+                Some((symbol, ..)) => FormulaKind::Infix(a, symbol, b).into(),
                 None => Formula::call(word_for(words::BINARY, &op).unwrap_or_default(), [a, b]),
             }
         }
@@ -115,7 +115,7 @@ fn is_below_factor(a: &Formula, b: &Formula) -> bool {
 /// `(4*i) & 60` as `4*(i & 15)`.
 fn scaled_mask(a: &Formula, kept: i64) -> Option<Formula> {
     let zeros = Some(a.content().trailing_zeros()).filter(|zeros| (1..31).contains(zeros))?;
-    let masked = Form::Infix(a.divided(1 << zeros)?, "&", Formula::number(kept >> zeros));
+    let masked = FormulaKind::Infix(a.divided(1 << zeros)?, "&", Formula::number(kept >> zeros));
     Some(Formula::from(masked).scaled(1 << zeros))
 }
 
@@ -134,20 +134,20 @@ fn compare(how: Comparison, a: &Formula, b: &Formula, bits: u32) -> Formula {
         (terms, ..0) if !terms.is_empty() => Formula::call(format!("u{bits}"), [side.clone()]),
         _ => unsigned(side.clone(), bits),
     };
-    Form::Compare(side(a), signed, side(b)).into()
+    FormulaKind::Compare(side(a), signed, side(b)).into()
 }
 
 /// The source leaves widening unsaid, and so too the cut from 64 bits to 32.
 fn converted(cast: Cast, a: &Formula, from: u32, to: u32) -> Formula {
     let is_block_size = Axis::ALL.iter().any(|axis| *a == Formula::word(Builtin::BlockSize(*axis)));
-    match (cast, a.form()) {
+    match (cast, a.kind()) {
         (Cast::Truncate, _) if to == 1 => {
-            let lowest = Form::Infix(a.clone(), "&", Formula::number(1));
-            Form::Compare(lowest.into(), Comparison::NotEqual, Formula::number(0)).into()
+            let lowest = FormulaKind::Infix(a.clone(), "&", Formula::number(1));
+            FormulaKind::Compare(lowest.into(), Comparison::NotEqual, Formula::number(0)).into()
         }
         (Cast::Truncate, _) if to < 32 && !(is_block_size && to >= 16) => Formula::call(format!("i{to}"), [a.clone()]),
         (Cast::Extend(Sign::Signed), _) if from == 1 => a.scaled(-1),
-        (Cast::Extend(Sign::Unsigned), Form::Call(name, inner)) if *name == format!("i{from}") => {
+        (Cast::Extend(Sign::Unsigned), FormulaKind::Call(name, inner)) if *name == format!("i{from}") => {
             Formula::call(format!("u{from}"), inner.clone())
         }
         _ => a.clone(),
@@ -165,7 +165,7 @@ fn float(op: FloatOp, operands: &[(Formula, u32)]) -> Formula {
     };
     let operands: Vec<_> = operands.iter().map(literal).collect();
     let infix = |symbol| match &operands[..] {
-        [a, b] => Form::Infix(a.clone(), symbol, b.clone()).into(),
+        [a, b] => FormulaKind::Infix(a.clone(), symbol, b.clone()).into(),
         _ => Formula::call(symbol, operands.clone()),
     };
     let ordered = |less, equal, greater| match (less, equal, greater) {

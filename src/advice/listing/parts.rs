@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::formula::{Form, Formula, PointerBase};
+use super::formula::{Formula, FormulaKind, PointerBase};
 use crate::ir::{Label, Value};
 
 /// A wider formula gets a name.
@@ -75,7 +75,7 @@ impl NamedParts {
     }
 
     pub fn add(&mut self, source_name: Option<Arc<str>>, meaning: PartMeaning) -> Formula {
-        Form::Named(self.insert(source_name, meaning)).into()
+        FormulaKind::Named(self.insert(source_name, meaning)).into()
     }
 
     /// As the source's variable. A pointer with an offset is written out, so that each address shows its buffer.
@@ -83,11 +83,11 @@ impl NamedParts {
         // After `i += 1`, `i + 1` reads better than a second `i`.
         let is_update = formula.width() <= WIDEST_UPDATE
             && formula.mentions(&|part| self.get(part).source_name.as_ref() == Some(name));
-        match formula.form() {
+        match formula.kind() {
             _ if formula.is_atom() || is_update => formula,
-            Form::Base(base) if matches!(base.start.form(), Form::Loaded(..)) => {
+            FormulaKind::Base(base) if matches!(base.start.kind(), FormulaKind::Loaded(..)) => {
                 let start = self.add(Some(name.clone()), PartMeaning::Equals(base.start.clone()));
-                Form::Base(PointerBase { start, ..base.clone() }).into()
+                FormulaKind::Base(PointerBase { start, ..base.clone() }).into()
             }
             _ if formula.split_pointer().is_some() => formula,
             _ => self.add(Some(name.clone()), PartMeaning::Equals(formula)),
@@ -100,7 +100,7 @@ impl NamedParts {
             return formula;
         }
         if let Some((base, offset)) = formula.split_pointer() {
-            let base = Form::Base(PointerBase { start: self.whole(base.start.clone(), WIDEST), ..base });
+            let base = FormulaKind::Base(PointerBase { start: self.whole(base.start.clone(), WIDEST), ..base });
             return Formula::from(base).plus(&self.shortened(offset, most));
         }
         let constant = Formula::number(formula.linear().1);

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
 
-use super::formula::{Form, Formula, PointerBase};
+use super::formula::{Formula, FormulaKind, PointerBase};
 use super::idioms::{Divisor, Idioms};
 use super::operations;
 use super::parts::{LoopStep, NamedParts, PartMeaning, WIDEST};
@@ -69,10 +69,10 @@ struct ModelReader<'a> {
 }
 
 /// The ways out of a statement but its end, by the label that they lead to. A return has none.
-type Departures = IndexMap<Option<Label>, Departure>;
+type WaysOut = IndexMap<Option<Label>, WayOut>;
 
 #[derive(Clone)]
-struct Departure {
+struct WayOut {
     /// Given that the statement is reached.
     condition: Formula,
     values: Vec<Formula>,
@@ -93,9 +93,10 @@ impl ModelReader<'_> {
     }
 
     fn define(&mut self, value: Value, mut formula: Formula) {
-        let is_opaque = matches!(formula.form(), Form::Loaded(..) | Form::Call(..) | Form::Named(_));
+        let is_opaque =
+            matches!(formula.kind(), FormulaKind::Loaded(..) | FormulaKind::Call(..) | FormulaKind::Named(_));
         if is_opaque && self.kernel.type_of(value) == Type::Pointer {
-            formula = Form::Base(PointerBase { start: formula, unit: None, buffer: None }).into();
+            formula = FormulaKind::Base(PointerBase { start: formula, unit: None, buffer: None }).into();
         }
         let uses = self.uses[value.index()];
         let most = if uses.count > 1 { WIDEST_REPEATED } else { WIDEST };
@@ -107,29 +108,26 @@ impl ModelReader<'_> {
         self.formulas[value.index()] = Some(self.parts.shortened(formula, most));
     }
 
-    fn body(&mut self, body: &[Statement], mut here: Formula) -> Departures {
-        let mut all = Departures::new();
+    fn body(&mut self, body: &[Statement], mut here: Formula) -> WaysOut {
+        let mut all = WaysOut::new();
         // For each label, whether some statement so far would lead there if it were reached.
         let mut tried = IndexMap::<Option<Label>, Formula>::new();
         for statement in body {
             checkpoint();
-            let departures = self.statement(statement, &here);
-            for (target, Departure { condition, values }) in &departures {
+            let ways = self.statement(statement, &here);
+            for (target, WayOut { condition, values }) in &ways {
                 let others = tried.iter().filter(|(other, _)| *other != target).map(|(_, it)| it.negated());
                 let condition = Formula::all(others.chain([condition.clone()]));
-                let departure = match all.get(target) {
-                    Some(earlier) => Departure {
+                let way = match all.get(target) {
+                    Some(earlier) => WayOut {
                         condition: Formula::any([earlier.condition.clone(), condition]),
                         values: self.chosen(&tried[target], &earlier.values, values),
                     },
-                    None => Departure { condition, values: values.clone() },
+                    None => WayOut { condition, values: values.clone() },
                 };
-                all.insert(
-                    *target,
-                    Departure { condition: self.parts.whole(departure.condition, WIDEST), ..departure },
-                );
+                all.insert(*target, WayOut { condition: self.parts.whole(way.condition, WIDEST), ..way });
             }
-            for (target, Departure { condition, .. }) in departures {
+            for (target, WayOut { condition, .. }) in ways {
                 // The name goes to the older tests, so that the nearest one stays in sight.
                 here = Formula::all([self.parts.whole(here, WIDEST), condition.negated()]);
                 let either = Formula::any(tried.get(&target).cloned().into_iter().chain([condition]));
@@ -143,35 +141,34 @@ impl ModelReader<'_> {
         a.iter().zip(b).map(|(a, b)| self.parts.shortened(Formula::choice(test, a, b), 2 * WIDEST)).collect()
     }
 
-    fn statement(&mut self, statement: &Statement, here: &Formula) -> Departures {
-        let departure =
-            |target, values: Vec<_>| [(target, Departure { condition: Formula::truth(true), values })].into();
+    fn statement(&mut self, statement: &Statement, here: &Formula) -> WaysOut {
+        let way = |target, values: Vec<_>| [(target, WayOut { condition: Formula::truth(true), values })].into();
         match statement {
             Statement::Do(instruction) => {
                 self.instruction(instruction, here);
-                Departures::new()
+                WaysOut::new()
             }
             Statement::If { condition, then, otherwise, .. } => self.branch(*condition, [then, otherwise], here),
             Statement::Block { label, results, body } => {
-                let mut departures = self.body(body, here.clone());
-                let values = departures.shift_remove(&Some(*label)).into_iter().flat_map(|it| it.values);
+                let mut ways = self.body(body, here.clone());
+                let values = ways.shift_remove(&Some(*label)).into_iter().flat_map(|it| it.values);
                 results.iter().zip(values).for_each(|(result, formula)| self.define(*result, formula));
-                departures
+                ways
             }
             Statement::Loop(repeat) => self.repeat(repeat, here),
             Statement::Break(label, values) | Statement::Continue(label, values) => {
-                departure(Some(*label), values.iter().map(|it| self.formula(*it)).collect())
+                way(Some(*label), values.iter().map(|it| self.formula(*it)).collect())
             }
-            Statement::Return => departure(None, Vec::new()),
+            Statement::Return => way(None, Vec::new()),
         }
     }
 
-    fn branch(&mut self, condition: Value, [then, otherwise]: [&[Statement]; 2], here: &Formula) -> Departures {
+    fn branch(&mut self, condition: Value, [then, otherwise]: [&[Statement]; 2], here: &Formula) -> WaysOut {
         let test = self.formula(condition);
         let here = self.parts.whole(here.clone(), WIDEST);
         let if_true = self.body(then, Formula::all([here.clone(), test.clone()]));
         let if_false = self.body(otherwise, Formula::all([here, test.negated()]));
-        let mut all = Departures::new();
+        let mut all = WaysOut::new();
         for target in if_true.keys().chain(if_false.keys()) {
             let sides = [&if_true, &if_false].map(|side| side.get(target));
             let [a, b] = sides.map(|side| side.map_or(Formula::truth(false), |it| it.condition.clone()));
@@ -179,12 +176,12 @@ impl ModelReader<'_> {
                 [Some(a), Some(b)] => self.chosen(&test, &a.values, &b.values),
                 [a, b] => a.or(b).map(|it| it.values.clone()).unwrap_or_default(),
             };
-            all.insert(*target, Departure { condition: Formula::choice(&test, &a, &b), values });
+            all.insert(*target, WayOut { condition: Formula::choice(&test, &a, &b), values });
         }
         all
     }
 
-    fn repeat(&mut self, Loop { label, parameters, initial, body, location }: &Loop, here: &Formula) -> Departures {
+    fn repeat(&mut self, Loop { label, parameters, initial, body, location }: &Loop, here: &Formula) -> WaysOut {
         let line = location.line;
         let mut variables = Vec::new();
         for (&value, &start) in parameters.iter().zip(initial) {
@@ -193,16 +190,16 @@ impl ModelReader<'_> {
             let meaning = PartMeaning::Carried { value, line, initial: in_strides(&start, stride) };
             let ir_name = self.ir_name(value).filter(|_| stride == 1);
             let part = self.parts.insert(self.source_name(value).or(ir_name), meaning);
-            let name = Formula::from(Form::Named(part));
+            let name = Formula::from(FormulaKind::Named(part));
             let base = start.split_pointer().map(|(base, _)| base);
             self.formulas[value.index()] = Some(match base {
-                Some(base) => Form::Base(PointerBase { start: name, ..base }).into(),
+                Some(base) => FormulaKind::Base(PointerBase { start: name, ..base }).into(),
                 None => name.scaled(stride as i64),
             });
             variables.push((value, part, start, stride));
         }
-        let mut departures = self.body(body, here.clone());
-        if let Some(Departure { condition, values }) = departures.shift_remove(&Some(*label)) {
+        let mut ways = self.body(body, here.clone());
+        if let Some(WayOut { condition, values }) = ways.shift_remove(&Some(*label)) {
             for ((value, part, start, stride), next) in variables.into_iter().zip(values) {
                 let common = start.content().gcd(&next.minus(&self.formula(value)).content());
                 // A narrower variable is no offset in bytes, so it is left as the IR has it.
@@ -214,12 +211,12 @@ impl ModelReader<'_> {
             }
         }
         // A loop is taken to end, so the only way out of one is sure.
-        let is_sure = departures.len() == 1;
-        for departure in departures.values_mut() {
-            let meaning = PartMeaning::Leaves { label: *label, line, condition: departure.condition.clone() };
-            departure.condition = if is_sure { Formula::truth(true) } else { self.parts.add(None, meaning) };
+        let is_sure = ways.len() == 1;
+        for way in ways.values_mut() {
+            let meaning = PartMeaning::Leaves { label: *label, line, condition: way.condition.clone() };
+            way.condition = if is_sure { Formula::truth(true) } else { self.parts.add(None, meaning) };
         }
-        departures
+        ways
     }
 
     fn instruction(&mut self, instruction: &Instruction, here: &Formula) {
@@ -249,7 +246,7 @@ impl ModelReader<'_> {
         let ty = self.kernel.type_of(result);
         let loaded = |access: &Access| {
             let pointer = self.formula(access.pointer).plus(&Formula::number(offset));
-            access.texel.is_none().then(|| Formula::from(Form::Loaded(pointer, ty.bytes())))
+            access.texel.is_none().then(|| Formula::from(FormulaKind::Loaded(pointer, ty.bytes())))
         };
         match action {
             Action::Compute(..) if let Some(division) = self.idioms.division(result) => {
@@ -323,5 +320,7 @@ impl ModelReader<'_> {
 }
 
 fn in_strides(formula: &Formula, stride: u64) -> Formula {
-    formula.divided(stride).unwrap_or_else(|| Form::Infix(formula.clone(), "/", Formula::number(stride as i64)).into())
+    formula
+        .divided(stride)
+        .unwrap_or_else(|| FormulaKind::Infix(formula.clone(), "/", Formula::number(stride as i64)).into())
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::formula::{Form, Formula};
+use super::formula::{Formula, FormulaKind};
 use super::parts::{NamedParts, PartMeaning};
 use crate::ir::Interface;
 use crate::ir::words::{INFIX, Infix};
@@ -125,9 +125,9 @@ impl<'a> FormulaWriter<'a> {
         let (terms, constant) = offset.minus(&Formula::number(bytes)).linear();
         let counted = |(scale, term): (i64, Formula)| match term.scaled(scale).divided(unit) {
             Some(elements) => Some((1, elements)),
-            None => {
-                self.steps_by(&term, unit).then(|| (scale, Form::Infix(term, "/", Formula::number(unit as i64)).into()))
-            }
+            None => self
+                .steps_by(&term, unit)
+                .then(|| (scale, FormulaKind::Infix(term, "/", Formula::number(unit as i64)).into())),
         };
         let terms: Vec<_> =
             terms.into_iter().chain([(1, Formula::number(constant))]).map(counted).collect::<Option<_>>()?;
@@ -137,7 +137,7 @@ impl<'a> FormulaWriter<'a> {
 
     /// Whether it is a loop's variable that is always a multiple of `unit`.
     fn steps_by(&self, term: &Formula, unit: u64) -> bool {
-        let Form::Named(part) = *term.form() else { return false };
+        let FormulaKind::Named(part) = *term.kind() else { return false };
         let PartMeaning::Carried { initial, .. } = &self.parts.get(part).meaning else { return false };
         let step = self.parts.step(part).map(|step| step.next.minus(term));
         step.iter().chain([initial]).all(|it| it.divided(unit).is_some())
@@ -155,21 +155,23 @@ impl<'a> FormulaWriter<'a> {
 
     fn unbracketed(&mut self, formula: &Formula) -> (String, Tightness) {
         use Tightness::*;
-        match formula.form() {
-            Form::Word(word) => (word.clone(), Atom),
-            Form::Named(part) => (self.name(*part), Atom),
-            Form::Base(base) => self.unbracketed(&base.start),
-            Form::Sum(..) if let Some((base, offset)) = formula.split_pointer() => match self.element(formula, None) {
-                Some((element, 0)) => (format!("&{element}"), Product),
-                _ => (format!("{} + {} bytes", self.write(&base.start, Atom), self.write(&offset, Quotient)), Sum),
-            },
-            Form::Sum(terms, constant) => self.sum(terms, *constant),
-            Form::Loaded(pointer, size) => match self.element(pointer, Some(*size)) {
+        match formula.kind() {
+            FormulaKind::Word(word) => (word.clone(), Atom),
+            FormulaKind::Named(part) => (self.name(*part), Atom),
+            FormulaKind::Base(base) => self.unbracketed(&base.start),
+            FormulaKind::Sum(..) if let Some((base, offset)) = formula.split_pointer() => {
+                match self.element(formula, None) {
+                    Some((element, 0)) => (format!("&{element}"), Product),
+                    _ => (format!("{} + {} bytes", self.write(&base.start, Atom), self.write(&offset, Quotient)), Sum),
+                }
+            }
+            FormulaKind::Sum(terms, constant) => self.sum(terms, *constant),
+            FormulaKind::Loaded(pointer, size) => match self.element(pointer, Some(*size)) {
                 Some((element, 0)) => (element, Atom),
                 _ => (format!("*({})", self.formula(pointer)), Atom),
             },
-            Form::Infix(a, "*", b) => (format!("{}*{}", self.write(a, Product), self.write(b, Atom)), Product),
-            Form::Infix(a, symbol, b) => {
+            FormulaKind::Infix(a, "*", b) => (format!("{}*{}", self.write(a, Product), self.write(b, Atom)), Product),
+            FormulaKind::Infix(a, symbol, b) => {
                 // Few people remember how the bit operators rank, so their operands are bracketed.
                 let (level, left, right) = match *symbol {
                     "/" | "%" => (Quotient, Quotient, Atom),
@@ -179,18 +181,20 @@ impl<'a> FormulaWriter<'a> {
                 };
                 (format!("{} {symbol} {}", self.write(a, left), self.write(b, right)), level)
             }
-            Form::Compare(a, how, b) => {
+            FormulaKind::Compare(a, how, b) => {
                 let symbol = INFIX.iter().find(|(_, known, _)| *known == Infix::Compare(*how)).map_or("?", |it| it.0);
                 (format!("{} {symbol} {}", self.write(a, Sum), self.write(b, Sum)), Comparison)
             }
-            Form::Not(inner) => (format!("!{}", self.write(inner, Atom)), Atom),
-            Form::All(none) | Form::Any(none) if none.is_empty() => ((formula.constant() == Some(1)).to_string(), Atom),
-            Form::All(all) => (self.list(all, " && ", Comparison), And),
-            Form::Any(all) => (self.list(all, " || ", And), Or),
-            Form::Choice(test, a, b) => {
+            FormulaKind::Not(inner) => (format!("!{}", self.write(inner, Atom)), Atom),
+            FormulaKind::All(none) | FormulaKind::Any(none) if none.is_empty() => {
+                ((formula.constant() == Some(1)).to_string(), Atom)
+            }
+            FormulaKind::All(all) => (self.list(all, " && ", Comparison), And),
+            FormulaKind::Any(all) => (self.list(all, " || ", And), Or),
+            FormulaKind::Choice(test, a, b) => {
                 (format!("{} ? {} : {}", self.write(test, Or), self.write(a, Or), self.formula(b)), Choice)
             }
-            Form::Call(name, operands) => (format!("{name}({})", self.list(operands, ", ", Choice)), Atom),
+            FormulaKind::Call(name, operands) => (format!("{name}({})", self.list(operands, ", ", Choice)), Atom),
         }
     }
 
