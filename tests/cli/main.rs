@@ -1,5 +1,7 @@
 //! The command as users meet it: each test runs the binary in a directory of its own.
 
+mod accesses;
+mod calls;
 mod check;
 mod conditions;
 mod facts;
@@ -10,6 +12,7 @@ mod load;
 mod queries;
 mod repl;
 mod reports;
+mod summaries;
 mod terminal;
 mod writes;
 
@@ -69,7 +72,7 @@ impl Project {
     fn command(&self, arguments: &str) -> std::process::Command {
         let mut command = std::process::Command::new(RADDLE);
         command.args(shlex::split(arguments).unwrap()).current_dir(&self.0).env("XDG_STATE_HOME", self.path("state"));
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").env_remove("COLUMNS");
         command
     }
 
