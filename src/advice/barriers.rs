@@ -67,7 +67,7 @@ fn with_barrier(kernel: &Kernel, place: &BarrierPlace) -> Option<Kernel> {
     variant.sites.insert(site, SiteInfo { location: place.after.clone(), kind: SiteKind::Barrier });
     let action = Action::Barrier(Barrier::whole(Scope::Block, Spaces::ALL));
     let mut barrier = Instruction::new(Values::new(), action, place.after.clone());
-    barrier.sites[SiteRole::Main] = Site::new(site);
+    barrier.sites.set(SiteRole::Main, Site::new(site));
     insert(&mut variant.body, place, &barrier);
     (variant.body != kernel.body).then_some(variant)
 }

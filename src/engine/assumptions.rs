@@ -82,6 +82,7 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::WarpAccessOrder => "a warp makes its collective accesses one after another",
         Reliance::Termination => "every thread runs to its end",
         Reliance::LoopsEnd => "each loop that does not synchronise ends",
+        Reliance::Warpgroups => "the warps of a warpgroup leave `wgmma.wait_group` together",
         Reliance::Promise(_) => return None,
     };
     Some(words.to_owned())

@@ -13,6 +13,9 @@ use super::steps::{Explorer, Stepped, Suspension};
 use crate::ir::*;
 use crate::replay::Code;
 
+/// No warp meets with this mask, so it names the meeting of a warpgroup.
+const WARPGROUP: u64 = 0;
+
 impl Explorer<'_> {
     fn group(&self, scope: Scope, thread: usize) -> Range<usize> {
         let [block, warp] = [self.geometry.threads_per_block(), self.geometry.warp_size].map(|size| size as usize);
@@ -28,17 +31,36 @@ impl Explorer<'_> {
         }
     }
 
+    fn warpgroup(&self, thread: usize) -> Range<usize> {
+        let (block, size) = (self.group(Scope::Block, thread), 4 * self.geometry.warp_size as usize);
+        let start = thread - (thread - block.start) % size;
+        start..block.end.min(start + size)
+    }
+
+    fn follows_products(&self) -> bool {
+        let before = self.state.control.threads[self.current].pc.checked_sub(1).map(|pc| &self.program.code[pc]);
+        matches!(
+            before,
+            Some(Code::Do(Instruction { action: Action::Wait(Wait::Groups { queue: Queue::Matrix, .. }), .. }))
+        )
+    }
+
     fn members(&self, key: MeetingKey) -> impl Iterator<Item = usize> + use<> {
-        let is_named =
-            move |thread: &usize| key.scope != Scope::Warp || key.name >> ((thread - key.leader) % 64) & 1 == 1;
-        self.group(key.scope, key.leader).filter(is_named)
+        let is_warpgroup = (key.scope, key.name) == (Scope::Warp, WARPGROUP);
+        let is_named = move |thread: &usize| {
+            key.scope != Scope::Warp || is_warpgroup || key.name >> ((thread - key.leader) % 64) & 1 == 1
+        };
+        if is_warpgroup { self.warpgroup(key.leader) } else { self.group(key.scope, key.leader) }.filter(is_named)
     }
 
     fn key(&mut self, scope: Scope, lanes: Option<Value>) -> Stepped<MeetingKey> {
         let all = mask(self.geometry.warp_size.min(64));
         let name = if scope == Scope::Warp { lanes.map_or(Ok(all), |lanes| self.demand(lanes))? & all } else { 0 };
         let key = MeetingKey { scope, leader: self.group(scope, self.current).start, name };
-        match scope != Scope::Device && self.members(key).contains(&self.current) {
+        match scope != Scope::Device
+            && (scope, name) != (Scope::Warp, WARPGROUP)
+            && self.members(key).contains(&self.current)
+        {
             true => Ok(key),
             false => Err(self.doubt(Doubt::Partners)),
         }
@@ -46,6 +68,14 @@ impl Explorer<'_> {
 
     pub fn barrier(&mut self, barrier: &Barrier) -> Stepped {
         let (key, count) = match barrier.members {
+            Members::All
+                if barrier.scope == Scope::Warp
+                    && self.findings.joins_warpgroups
+                    && !barrier.spaces.shared
+                    && self.follows_products() =>
+            {
+                (MeetingKey { scope: Scope::Warp, leader: self.warpgroup(self.current).start, name: WARPGROUP }, None)
+            }
             Members::All => (self.key(barrier.scope, None)?, None),
             Members::Lanes(lanes) => (self.key(barrier.scope, Some(lanes))?, None),
             Members::Named { id, count } if barrier.scope == Scope::Block => {

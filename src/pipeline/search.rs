@@ -16,7 +16,7 @@ use super::steps::{Explorer, Stepped, Suspension};
 use super::values::{Numeral, ThreadValue};
 use super::{Doubt, Exploration};
 use crate::analysis::{Analysis, Criterion, PointsTo};
-use crate::ir::{Action, Barrier, Members, Scope, SiteRole, Space};
+use crate::ir::{Action, Barrier, Members, Queue, Scope, SiteRole, Space};
 use crate::launch::{Geometry, SymbolicLaunch, ThreadIds};
 use crate::model::{Kernel, walk_instructions};
 use crate::replay::{ExactFindings, Program};
@@ -35,7 +35,25 @@ struct StateSearch<'a> {
 }
 
 /// `geometry` has the sizes of a block and of a cluster, which are those of every launch.
+///
+/// That a wait for products covers a whole warpgroup is taken for granted only where nothing is proved without it.
 pub fn explore(kernel: &Kernel, launch: &SymbolicLaunch, geometry: &Geometry, most_steps: u64) -> (Exploration, u64) {
+    let (wary, steps) = explore_with(kernel, launch, geometry, false, most_steps);
+    let has_products = kernel.find_instruction(|it| it.action == Action::Commit(Queue::Matrix)).is_some();
+    if wary.suspicions.is_empty() || !has_products {
+        return (wary, steps);
+    }
+    let (trusting, more) = explore_with(kernel, launch, geometry, true, most_steps.saturating_sub(steps));
+    (trusting, steps + more)
+}
+
+fn explore_with(
+    kernel: &Kernel,
+    launch: &SymbolicLaunch,
+    geometry: &Geometry,
+    joins_warpgroups: bool,
+    most_steps: u64,
+) -> (Exploration, u64) {
     let program = Program::new(kernel);
     let analysis = Analysis::new(kernel, PointsTo::of(kernel), Criterion::AddressesAndTests, &launch.overlaps);
     let plan = SlicePlan::of(&program, &analysis);
@@ -71,7 +89,7 @@ pub fn explore(kernel: &Kernel, launch: &SymbolicLaunch, geometry: &Geometry, mo
         limits: Default::default(),
         accesses: Default::default(),
         signals: Default::default(),
-        findings: no_findings(kernel, &analysis),
+        findings: ExactFindings { joins_warpgroups, ..no_findings(kernel, &analysis) },
         suspicions: Vec::new(),
         has_moved: false,
         steps: 0,
@@ -104,6 +122,7 @@ fn no_findings(kernel: &Kernel, analysis: &Analysis) -> ExactFindings {
         may_fail: vec![true; sites],
         may_be_missed: vec![true; sites],
         may_deadlock: false,
+        joins_warpgroups: false,
         needs_convergence: false,
         has_irregular_barriers: false,
     };

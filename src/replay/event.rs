@@ -1,10 +1,12 @@
 //! An event as a run saw it.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::clock::Stamp;
 use super::{ExpectedEvent, FlawOrigin, Misuse};
-use crate::ir::{BufferId, Direction, Location, Scope, Site};
+use crate::ir::{BufferId, Direction, Location, Scope, Site, Space};
 use crate::launch::ThreadIds;
 use crate::question::Classified;
 
@@ -26,9 +28,18 @@ pub struct TraceEvent {
     pub misuse: Option<Box<Misuse>>,
     /// A copy made it, apart from its thread.
     pub is_asynchronous: bool,
+    /// Its thread's last wait that passed, and its last arrival.
+    pub handshakes: [Option<Arc<Handshake>>; 2],
     /// How many steps the run had taken.
     pub(super) step: u64,
     pub(super) stamp: Stamp,
+}
+
+/// With one phase of the barrier object at an offset in a buffer.
+pub struct Handshake {
+    pub place: (BufferId, i64),
+    pub phase: u64,
+    pub location: Location,
 }
 
 /// One iteration of a loop.
@@ -100,6 +111,7 @@ impl TraceEvent {
             missing: None,
             misuse: None,
             is_asynchronous: false,
+            handshakes: Default::default(),
             step: 0,
             stamp: Stamp { actor: 0, time: 1, clocks: Default::default(), space: None, proxy: Default::default() },
         }
@@ -119,6 +131,13 @@ impl TraceEvent {
     pub fn is_sequenced_with(&self, other: &TraceEvent) -> bool {
         let (earlier, later) = if self.step <= other.step { (self, other) } else { (other, self) };
         !earlier.is_asynchronous && !earlier.stamp.needs_fence_before(&later.stamp) || self.is_same_instance(other)
+    }
+
+    /// Whether it is a plain write that is ordered before the other's access through the async proxy, but for a fence.
+    pub fn lacks_fence_before(&self, other: &TraceEvent) -> bool {
+        let is_before = self.ids == other.ids && self.step < other.step
+            || other.stamp.clocks.knows(Space::Shared, self.stamp.actor, self.stamp.time);
+        self.stamp.needs_fence_before(&other.stamp) && is_before && !self.precedes(other)
     }
 
     pub fn is_same_instance(&self, other: &TraceEvent) -> bool {

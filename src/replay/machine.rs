@@ -1,6 +1,7 @@
 //! Threads, their turns, and the steps that each takes.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,7 +17,8 @@ use super::mbarriers::Mbarriers;
 use super::memory::{Cell, Definedness, Memory};
 use super::observer::{Interest, Upcoming};
 use super::{
-    Delay, FlawOrigin, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent, Undefined,
+    Delay, FlawOrigin, Handshake, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent,
+    Undefined,
 };
 use crate::budget::{limits, spend};
 use crate::ir::{Action, Instruction, Location, Scope, Site, SiteKind, SiteRole, Value, mask};
@@ -65,6 +67,7 @@ pub struct Thread {
     pub streams: Streams,
     /// The barriers at which it has arrived and not yet waited, each with the round.
     pub arrivals: Vec<(BarrierKey, u64)>,
+    pub handshakes: [Option<Arc<Handshake>>; 2],
     /// It has been outside a buffer.
     pub has_strayed: bool,
     is_observed: bool,
@@ -483,6 +486,7 @@ impl<'a> Machine<'a> {
             missing: None,
             misuse: None,
             is_asynchronous: false,
+            handshakes: thread.handshakes.clone(),
             step: self.steps,
             stamp: Stamp {
                 actor: thread.actor,

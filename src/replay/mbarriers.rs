@@ -1,6 +1,7 @@
 //! Barrier objects in shared memory: their phases, the copies that signal them, and the threads that poll them.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -10,7 +11,7 @@ use super::clock::Clocks;
 use super::copies::Issue;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::Cell;
-use super::{Awaited, Delay, Region, TraceEvent};
+use super::{Awaited, Delay, Handshake, Region, TraceEvent};
 use crate::ir::{BufferId, Location, MbarrierOp, ObjectAccess, Queue, Scope, SiteRole, Sites, Spaces, Value};
 
 type ObjectKey = (Region, i64);
@@ -39,6 +40,10 @@ struct Mbarrier {
 }
 
 impl Mbarrier {
+    fn handshake(&self, phase: Option<u64>, at: &Location) -> Option<Arc<Handshake>> {
+        Some(Arc::new(Handshake { place: self.place?, phase: phase?, location: at.clone() }))
+    }
+
     /// Says whether the phase ended.
     fn make_progress(&mut self, may_land: bool) -> bool {
         while self.pending <= 0 && self.expected_bytes > 0 {
@@ -165,6 +170,7 @@ impl Machine<'_> {
                 object.pending -= count;
                 object.count -= if drops { count } else { 0 };
                 let token = Cell::of(object.phase);
+                self.threads[self.current].handshakes[1] = object.handshake(Some(object.phase), at);
                 results.iter().for_each(|result| self.set(*result, token));
                 self.advance_object(key);
             }
@@ -188,6 +194,7 @@ impl Machine<'_> {
         let is_over = object.phase & 1 != parity & 1;
         if is_over {
             thread.clocks.join(Spaces::ALL, &object.finished);
+            thread.handshakes[0] = object.handshake(object.phase.checked_sub(1), at);
         } else if self.program.poll_at(thread.pc - 1).is_some() {
             object.pollers.push(self.current);
             thread.pc -= 1;

@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{ShownCell, Witness};
+use super::{ShownCell, TouchedMemory, Witness};
 use crate::analysis::only_feeds_selects;
 use crate::engine::{Counterexample, Engine};
-use crate::ir::{Action, BufferId, Interface, ParameterKind, Site, sign_extend};
+use crate::ir::{Action, BufferId, Interface, ObjectAccess, ParameterKind, Site, sign_extend};
 use crate::model::Kernel;
 use crate::question::Table;
-use crate::replay::{Fill, Preset, RunInput};
+use crate::replay::{Fill, Handshake, Preset, RunInput, TraceEvent};
+use crate::text::phrase::triple;
 
 const MOST_PRESETS: usize = 6;
 
@@ -26,6 +27,7 @@ pub fn notes(engine: &Engine, Counterexample { input, events, is_smallest }: &Co
     notes.extend(
         is_smallest.then(|| "these are the smallest sizes at which this operation is the first to go wrong".to_owned()),
     );
+    notes.extend(handshakes(engine.kernel(), events));
     notes.extend(overlaps(interface, input));
     notes.extend(contents(interface, input));
     notes
@@ -59,6 +61,25 @@ fn unusual_sizes(engine: &Engine, input: &RunInput, knows_cause: bool) -> Vec<St
         notes.push("no witness was found with a small grid, so an overflow is the likely cause".into());
     }
     notes
+}
+
+/// Where each of two threads stands in its pipeline, which shows the wait or the arrival that is out of place.
+fn handshakes(kernel: &Kernel, events: &[TraceEvent]) -> Vec<String> {
+    let [a, b] = events else { return Vec::new() };
+    if a.lacks_fence_before(b) || b.lacks_fence_before(a) {
+        return vec!["the write comes first, but the other access goes through the async proxy: it needs a `fence.proxy.async` between them".into()];
+    }
+    let standing = |event: &TraceEvent| {
+        let steps = event.handshakes.iter().zip(["waited for", "arrived in"]).filter_map(|(handshake, verb)| {
+            let Handshake { place: (buffer, offset), phase, location } = &**handshake.as_ref()?;
+            let object = TouchedMemory::read(kernel, *buffer, *offset, ObjectAccess::BYTES);
+            let line = location.frames().last().map_or(location, |frame| &frame.place).line;
+            Some(format!("last {verb} phase {phase} of {object} (line {line})"))
+        });
+        let steps = Some(steps.format(", and ").to_string()).filter(|it| !it.is_empty())?;
+        Some(format!("thread {} had {steps}", triple(event.ids.tid, 0)))
+    };
+    events.iter().filter_map(standing).collect()
 }
 
 fn overlaps(interface: &Interface, input: &RunInput) -> Vec<String> {

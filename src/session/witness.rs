@@ -315,7 +315,7 @@ impl TouchedMemory {
         Self { buffer, element_bytes, offset, size, writes: direction.writes(), texel, value, extent, misalignment }
     }
 
-    fn read(kernel: &Kernel, id: BufferId, offset: i64, size: u64) -> Self {
+    pub(super) fn read(kernel: &Kernel, id: BufferId, offset: i64, size: u64) -> Self {
         let buffer = kernel.interface.buffer(id);
         let (element_bytes, buffer) = (buffer.element_bytes(), Some((buffer.name.clone(), buffer.space)));
         Self {

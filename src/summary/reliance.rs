@@ -108,6 +108,8 @@ pub enum Reliance {
     Termination,
     /// No thread runs for ever without waiting.
     LoopsEnd,
+    /// The warps of a warpgroup leave each wait for their products together.
+    Warpgroups,
 }
 
 /// What the accesses take for granted about overlap.

@@ -10,6 +10,7 @@ mod honesty;
 mod inputs;
 mod load;
 mod queries;
+mod questions;
 mod repl;
 mod reports;
 mod summaries;

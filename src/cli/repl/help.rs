@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{Error, Session};
+use crate::query::syntax::WORDINGS;
 use crate::query::{FIELDS, PRIMITIVES, comment_above};
 use crate::report::escape;
 use crate::text::phrase::nearest;
@@ -15,7 +16,7 @@ fn sections() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 pub fn topics(session: &Session) -> Vec<String> {
-    let words = sections().flat_map(|(words, _)| words.split(' ')).chain(["fields", "library"]);
+    let words = sections().flat_map(|(words, _)| words.split(' ')).chain(["fields", "library", "questions"]);
     let builtins = FIELDS.iter().map(|it| it.name).chain(PRIMITIVES.iter().map(|it| it.name));
     words.chain(builtins).chain(session.definitions().map(|(name, _)| name)).map(str::to_owned).collect()
 }
@@ -27,13 +28,14 @@ pub fn about(topic: &str, session: &Session) -> Result<String, Error> {
     let primitives = primitives.map(|it| format!("{}{}", it.name, it.help)).join("\n");
     let summary = |(name, statement)| format!("{name:16}{}", comment_above(statement).first().unwrap_or(&""));
     let library = session.definitions().filter(|_| topic == "library").map(summary).join("\n");
+    let questions = WORDINGS.iter().filter(|_| topic == "questions").map(|it| it.example).join("\n");
     let overview = TEXT.split("\n# ").next().filter(|_| topic.is_empty());
     let statements = sections().filter(|(words, _)| words.split(' ').contains(&topic)).map(|(_, text)| text);
     let definitions = session.definitions().filter(|(name, _)| *name == topic);
     let definitions = definitions.map(|(_, it)| comment_above(it).into_iter().chain([it.raw()]).join("\n"));
     let parts = overview.into_iter().chain(statements).map(str::to_owned).chain(definitions);
     let text = parts
-        .chain([library, primitives, fields])
+        .chain([library, primitives, fields, questions])
         .filter(|part| !part.is_empty())
         .map(|it| it.trim_end().to_owned())
         .join("\n\n");

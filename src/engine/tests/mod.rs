@@ -8,6 +8,7 @@ mod coverage;
 mod facts;
 mod generate;
 mod mutate;
+mod rings;
 mod runs;
 mod shrink;
 mod trial;
@@ -77,4 +78,14 @@ fn what_a_whole_run_writes_is_neither_denied_nor_refuted() {
     let tally = try_all(seeds(40), generate::mover);
     assert!(tally.proofs > tally.models, "a prover that proves nothing would pass");
     assert!(tally.faulty > tally.models / 20, "too few models read what nothing wrote");
+}
+
+#[test]
+fn no_pipeline_that_fails_under_some_delay_is_proved() {
+    if let Some(case) = seeds(150).map(rings::ring).find(|case| case.read().is_none()) {
+        panic!("the model of seed {} cannot be read:\n{}", case.seed, case.model);
+    }
+    let tally = try_all(seeds(150), rings::ring);
+    assert!(tally.proofs > tally.models / 2, "a prover that proves nothing would pass");
+    assert!(tally.faulty > tally.models / 5, "the slips do too little harm");
 }

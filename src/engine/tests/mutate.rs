@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::trial::{Case, Way, budget, is_proved};
+use super::trial::{Topic, Case, Way, budget, is_proved};
 use crate::{front, model};
 
 /// Those that need no compiler.
@@ -65,7 +65,7 @@ pub fn proved_kernels() -> Vec<Case> {
             model: model.clone(),
             settings: settings.into(),
             seed: 0,
-            is_about_writes: false,
+            topic: Topic::Faults,
             claims: 1,
             is_favoured: false,
         };

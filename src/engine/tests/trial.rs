@@ -5,7 +5,7 @@ use std::path::Path;
 use fastrand::Rng;
 
 use super::facts::TableFact;
-use super::{claims, runs, writes};
+use super::{claims, rings, runs, writes};
 use crate::analysis::Criterion;
 use crate::budget::limits::SECOND;
 use crate::budget::{Budget, contain};
@@ -48,9 +48,11 @@ pub struct Case {
     pub claims: usize,
     /// It gets a larger budget, whatever its seed.
     pub is_favoured: bool,
-    /// It is asked what it writes, and not what it must never do.
-    pub is_about_writes: bool,
-}
+    pub topic: Topic, }
+
+/// What the prover is asked of a model.
+#[derive(Clone, Copy)]
+pub enum Topic { Faults, Writes, Pipeline }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
@@ -151,8 +153,7 @@ impl Case {
         contain(|| match self.read() {
             None => Ok(Tally { unreadable: 1, ..Tally::default() }),
             Some(subject) if subject.engine().is_err() => Ok(Tally { without_launch: 1, ..Tally::default() }),
-            Some(subject) if self.is_about_writes => writes::compare(self, &subject),
-            Some(subject) => self.compare(&subject),
+            Some(subject) => match self.topic { Topic::Faults => self.compare(&subject), Topic::Writes => writes::compare(self, &subject), Topic::Pipeline => rings::compare(self, &subject), },
         })?
     }
 

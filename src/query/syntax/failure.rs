@@ -74,10 +74,10 @@ pub(super) fn with_nearest_question(error: QueryError, text: &str) -> QueryError
         text.contains(' ') && !text.contains([':', '=', '"', '{', '#']) && (!is_formal || text.ends_with('?'));
     match super::wordings::nearest_question(text) {
         Some(question) if is_prose => QueryError { message: "this question is not understood".into(), ..error }
-            .with_help(format!("the nearest is `{question}`; `help` lists the others")),
+            .with_help(format!("the nearest is `{question}`; see also `help`, and `help questions`")),
         None if is_prose && text.ends_with('?') => {
             QueryError { message: "this question is not understood".into(), ..error }
-                .with_help("`help` lists the questions")
+                .with_help("see `help`, and `help questions`")
         }
         _ => error,
     }

@@ -13,7 +13,7 @@ pub struct Wording {
     /// `a/b` is either word, and `a?` may be absent. The slots are `BUFFER`, `ELEMENT`, `LINE` and `LINES`.
     pattern: &'static str,
     /// `{in}` and `{at}` are selectors, which are empty if their slots are. `{class}` comes from the verb.
-    pub formal: &'static str,
+    formal: &'static str,
 }
 
 const fn row(example: &'static str, pattern: &'static str, formal: &'static str) -> Wording {

@@ -49,6 +49,8 @@ pub struct ExactFindings {
     /// For each site of a barrier, whether a thread may miss it.
     pub may_be_missed: Vec<bool>,
     pub may_deadlock: bool,
+    /// The rest holds if the warps of a warpgroup leave each wait for their products together.
+    pub joins_warpgroups: bool,
     /// Some threads may have ended before a barrier. The rest holds if all of a block then do.
     pub needs_convergence: bool,
     /// Threads met at different sites, or not all at once.
@@ -98,6 +100,7 @@ impl<'a> ExactRun<'a> {
             may_fail: vec![false; sites],
             may_be_missed: vec![false; sites],
             may_deadlock: false,
+            joins_warpgroups: false,
             needs_convergence: false,
             has_irregular_barriers: false,
         };

@@ -10,7 +10,7 @@ use fastrand::Rng;
 
 pub use self::movers::mover;
 use super::facts::FACTS;
-use super::trial::Case;
+use super::trial::{Case, Topic};
 
 /// `data` is never written, so that any expression can index it without a race.
 const HEAD: &str = "kernel test(
@@ -71,7 +71,7 @@ pub fn case(seed: u64) -> Case {
         writer.statement();
     }
     writer.probe_variables(0);
-    Case { model: writer.text + "}", settings, seed, claims: 1, is_favoured: false, is_about_writes: false }
+    Case { model: writer.text + "}", settings, seed, claims: 1, is_favoured: false, topic: Topic::Faults }
 }
 
 fn settings(rng: &mut Rng) -> String {

@@ -5,7 +5,7 @@
 use fastrand::Rng;
 
 use super::{HEAD, Writer};
-use crate::engine::tests::trial::Case;
+use crate::engine::tests::trial::{Case, Topic};
 
 pub fn mover(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
@@ -36,7 +36,7 @@ pub fn mover(seed: u64) -> Case {
     writer.line("var x = data[gid]");
     (0..writer.rng.u8(0..4)).for_each(|_| writer.movement());
     (0..writer.rng.u8(1..3)).for_each(|_| writer.output());
-    Case { model: writer.text + "}", settings, seed, claims: 2, is_favoured: false, is_about_writes: true }
+    Case { model: writer.text + "}", settings, seed, claims: 2, is_favoured: false, topic: Topic::Writes }
 }
 
 impl Writer {
