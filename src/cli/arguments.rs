@@ -147,6 +147,9 @@ pub struct Subjects {
     /// Threads in the launch, in place of --grid
     #[arg(long, value_name = "X[,Y[,Z]]", visible_alias = "global_size", requires = "block", conflicts_with = "grid")]
     pub global_size: Option<String>,
+    /// Blocks in a cluster [default: what the IR declares, or else every size]
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub cluster: Option<String>,
     /// Threads in a warp or subgroup [default: the target's]
     #[arg(long, value_name = "N")]
     pub warp: Option<String>,

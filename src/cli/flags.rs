@@ -38,8 +38,12 @@ fn settings(subjects: &Subjects) -> Result<Vec<Setting>, Error> {
     let of_flags = |flags: &[(&str, &[String])]| {
         flags.iter().flat_map(|(flag, texts)| texts.iter().map(|text| Setting::of_flag(flag, text))).collect_vec()
     };
-    let sizes =
-        of_flags(&[("--block", block.as_slice()), ("--max-block", max_block.as_slice()), ("--grid", grid.as_slice())]);
+    let sizes = of_flags(&[
+        ("--block", block.as_slice()),
+        ("--max-block", max_block.as_slice()),
+        ("--grid", grid.as_slice()),
+        ("--cluster", subjects.cluster.as_slice()),
+    ]);
     let others = of_flags(&[("--warp", warp.as_slice()), ("--arg", arg), ("--assume", assume), ("--size", size)]);
     let memory = of_flags(&[("--contents", contents), ("--alias", alias), ("--tensor-map", &subjects.tensor_map)]);
     let switches = [

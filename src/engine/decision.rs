@@ -120,7 +120,7 @@ impl UnknownReason {
             Self::ReplayStopped(_) | Self::Unconfirmed => {
                 "fix the launch or the arguments, with --block, --grid and --arg"
             }
-            Self::FreeBlock => "give the block's size, with --block",
+            Self::FreeBlock => "give those sizes, with --block and --cluster",
             Self::Pipeline(_) | Self::NoPeriod | Self::MayDeadlock => {
                 "fix the trip counts, or the parameters that choose a path, with --arg"
             }

@@ -247,7 +247,7 @@ pub enum MbarrierOp {
         /// A fence that orders nothing else is taken to put it before the other operations, so it is atomic too.
         is_fenced: bool,
     },
-    /// Frees the object's bytes for other uses. It is atomic, since libcu++ orders it after nothing.
+    /// Frees the object's bytes for other uses.
     Invalidate,
     Expect {
         bytes: Value,
@@ -307,10 +307,10 @@ impl MbarrierOp {
     pub fn access(self, address: Value) -> ObjectAccess {
         let update = ObjectAccess::update(address);
         match self {
-            Self::Init { is_fenced: false, .. } => {
+            Self::Init { is_fenced: false, .. } | Self::Invalidate => {
                 ObjectAccess { access: Access::plain(address).late(), direction: Direction::Write }
             }
-            Self::Init { .. } | Self::Invalidate => ObjectAccess { direction: Direction::Write, ..update },
+            Self::Init { .. } => ObjectAccess { direction: Direction::Write, ..update },
             Self::Test { .. } => ObjectAccess { direction: Direction::Read, ..update },
             Self::Expect { .. } | Self::Arrive { .. } | Self::ArriveAfterCopies { .. } => update,
         }

@@ -13,6 +13,8 @@ use crate::question::{Expr, Operator, Table};
 pub struct AssumedLaunch {
     pub block: Option<[u32; 3]>,
     pub grid: Option<[u32; 3]>,
+    /// In blocks.
+    pub cluster: Option<[u32; 3]>,
     /// 1024 if absent.
     pub max_block: Option<u32>,
     pub warp_size: Option<u32>,

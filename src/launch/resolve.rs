@@ -112,7 +112,7 @@ impl Resolver<'_> {
                 spelt(block)
             )));
         }
-        Ok([block, grid, declared.cluster])
+        Ok([block, grid, agree(Level::Cluster, self.assumed.cluster, declared.cluster)?])
     }
 
     fn axes_named(&self) -> Vec<(Level, Axis)> {

@@ -92,7 +92,10 @@ impl Explorer<'_> {
                 return Ok(());
             }
             MbarrierOp::Init { .. } => return Err(self.doubt(Doubt::Surplus)),
-            MbarrierOp::Invalidate | MbarrierOp::Test { .. } => return Ok(()),
+            MbarrierOp::Invalidate | MbarrierOp::Test { .. } => {
+                self.state.control.objects.remove(&place);
+                return Ok(());
+            }
             MbarrierOp::Expect { .. } => {
                 self.signalled(place)?.bytes += operand;
                 self.raise_own(Signal::Expectation(place, self.current));

@@ -80,6 +80,7 @@ fn explore_with(
         ids,
         state: state.clone(),
         bounds: FactBase::default(),
+        zeros: Vec::new(),
         ready: VecDeque::new(),
         current: 0,
         computed: vec![Default::default(); kernel.values.len()],
@@ -177,7 +178,7 @@ impl StateSearch<'_> {
         let facts = FactBase::new(self.premises.and(&self.explorer.state.facts).conjuncts());
         self.explorer.symbolic.clear();
         self.explorer.steps += COST_OF_THREAD * self.explorer.ids.len() as u64;
-        facts.map(|facts| self.explorer.bounds = facts).is_ok()
+        facts.map(|facts| (self.explorer.zeros, self.explorer.bounds) = (facts.equalities(), facts)).is_ok()
     }
 
     /// Runs each thread that can go on, and each whose test may have been decided.
@@ -278,16 +279,6 @@ impl StateSearch<'_> {
             return Ok(());
         };
         let sides = [!&test, test].map(|side| state.facts.and(&self.tightened(side)));
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "split t{thread} pc{} steps {} inv {} agenda {}: {:?}",
-                state.control.threads[thread].pc,
-                self.explorer.steps,
-                self.invariants.len(),
-                self.agenda.len(),
-                sides[1]
-            );
-        } // DBG
         if sides.contains(&state.facts) {
             self.explorer.switch_to(thread);
             return Err(self.explorer.doubt(Doubt::UnknownValue));

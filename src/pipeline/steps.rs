@@ -17,7 +17,7 @@ use crate::ir::*;
 use crate::launch::{Geometry, SymbolicLaunch, ThreadIds};
 use crate::replay::{Code, ExactFindings, Program};
 use crate::solve::FactBase;
-use crate::term::{Bounds, Role, SymbolName, Term, TermKind};
+use crate::term::{Bounds, Role, SymbolName, Term};
 
 /// After this many iterations whose tests were all settled, a loop is searched for a period too.
 const MOST_LAPS: u32 = 40;
@@ -36,6 +36,8 @@ pub struct Explorer<'a> {
     pub state: BlockState,
     /// What the launch and the state's facts say.
     pub bounds: FactBase,
+    /// Sums that they make 0.
+    pub zeros: Vec<Term>,
     pub ready: VecDeque<usize>,
     pub current: usize,
     /// The current thread's pure values, each with the version of its roots from which it was computed.
@@ -244,9 +246,8 @@ impl Explorer<'_> {
     }
 
     /// A compiler leaves a loop with its limit in place of its counter. The test for the exit turns that back.
-    fn by_counters(&self, term: &Term) -> Term {
-        let zeros = self.state.facts.conjuncts().iter().filter(|fact| fact.kind() == TermKind::Zero);
-        zeros.map(|fact| &fact.operands()[0]).fold(term.clone(), |term, zero| {
+    pub fn by_counters(&self, term: &Term) -> Term {
+        self.zeros.iter().fold(term.clone(), |term, zero| {
             let mut limits = zero.monomials().filter(|(part, scale)| scale.abs() == 1 && !part.mentions(Role::Carried));
             limits.next().map_or(term.clone(), |(limit, scale)| &term - zero * (scale * term.coefficient(limit)))
         })

@@ -63,6 +63,22 @@ impl Numeral {
     }
 }
 
+/// Compilers divide by multiplying, which for a counter in steps of the divisor leaves a rest that never carries.
+///
+/// Claim: `(d*q + r) / d = q + r / d`, and the last is a constant if the range of `r` says so.
+fn without_quotients(term: &Term, bounds: &dyn Bounds) -> Term {
+    let exactly = |quotient: &Term| {
+        let ([dividend, divisor], TermKind::Div) = (quotient.operands(), quotient.kind()) else { return None };
+        let divisor = divisor.constant().filter(|divisor| *divisor > 0)?;
+        let whole = dividend.rescaled(0, |_, scale| (scale + divisor / 2).div_euclid(divisor));
+        let carry = bounds.range(&(dividend - &whole * divisor)).divided_by(Interval::point(divisor)).single()?;
+        Some(whole + carry)
+    };
+    term.monomials().fold(term.clone(), |term, (part, scale)| {
+        exactly(part).map_or(term.clone(), |value| term + (value - part) * scale)
+    })
+}
+
 /// A condition that, with others like it, settles the term.
 pub fn case_of(term: &Term, bounds: &dyn Bounds) -> Option<Term> {
     let range = bounds.range(term);
@@ -100,9 +116,6 @@ impl Explorer<'_> {
     }
 
     pub fn settled(&mut self, number: &Numeral) -> Stepped<u64> {
-        if let (Numeral::Symbolic(t), Ok(_)) = (number, std::env::var("DBG")) {
-            eprintln!("unsettled {t:?} under {:?}", self.state.facts);
-        } // DBG
         match number {
             Numeral::Known(bits) => Ok(*bits),
             Numeral::Symbolic(term) if let Some(case) = case_of(term, &self.bounds) => Err(Suspension::Undecided(case)),
@@ -145,7 +158,9 @@ impl Explorer<'_> {
             )
             .collect();
         if let Some(known) = known {
-            if let (Op::Compare(_), [_, (limit, bits)]) = (op, &known[..]) {
+            if let (Op::Compare(_), [_, (limit, bits)]) = (op, &known[..])
+                && !self.plan.is_invariant[result.index()]
+            {
                 self.note_threshold(sign_extend(*limit, *bits));
             }
             return ThreadValue {
@@ -157,8 +172,21 @@ impl Explorer<'_> {
         if let Some(number) = self.symbolic.get(&key) {
             return ThreadValue { base, number: number.clone() };
         }
-        let term = self.symbolically(op, operands, &key.1, bits);
-        let number = term.map_or(Numeral::Unknown, |term| Numeral::of_term(term, bits, &self.bounds));
+        let mut number = self.number_of(op, operands, &key.1, bits);
+        // After a loop, its stage is often computed from its limit.
+        if let (Numeral::Symbolic(_), Op::Binary(BinaryOp::And | BinaryOp::Rem(_), _), false) =
+            (&number, op, self.zeros.is_empty())
+        {
+            let mut data = key.1.clone();
+            for datum in &mut data {
+                if let Numeral::Symbolic(term) = &mut datum.number {
+                    *term = self.pinned(term);
+                }
+            }
+            if let known @ Numeral::Known(_) = self.number_of(op, operands, &data, bits) {
+                number = known;
+            }
+        }
         self.symbolic.insert(key, number.clone());
         ThreadValue { base, number }
     }
@@ -224,11 +252,29 @@ impl Explorer<'_> {
         }
     }
 
+    /// With counters in place of each limit that equals them, however deep it lies.
+    fn pinned(&self, term: &Term) -> Term {
+        let limits = self
+            .zeros
+            .iter()
+            .flat_map(Term::monomials)
+            .map(|(part, _)| part)
+            .filter(|part| !part.mentions(Role::Carried));
+        limits.fold(term.clone(), |term, limit| term.replace(limit, &self.by_counters(limit)))
+    }
+
+    fn number_of(&mut self, op: &Op, operands: &[Value], data: &[ThreadValue], bits: u32) -> Numeral {
+        let term = self.symbolically(op, operands, data, bits).map(|term| without_quotients(&term, &self.bounds));
+        term.map_or(Numeral::Unknown, |term| Numeral::of_term(term, bits, &self.bounds))
+    }
+
     fn symbolically(&mut self, op: &Op, operands: &[Value], data: &[ThreadValue], bits: u32) -> Option<Term> {
         match (op, data.iter().find_map(ThreadValue::known)) {
             (Op::Binary(BinaryOp::And, _), Some(0)) => return Some(0.into()),
             (Op::Binary(BinaryOp::Or, _), Some(1)) if bits == 1 => return Some(1.into()),
-            (Op::Compare(_), Some(limit)) => self.note_threshold(sign_extend(limit, self.bits(operands[0]))),
+            (Op::Compare(_), Some(limit)) if !operands.iter().all(|it| self.plan.is_invariant[it.index()]) => {
+                self.note_threshold(sign_extend(limit, self.bits(operands[0])))
+            }
             _ => {}
         }
         let word = |(datum, operand): (&ThreadValue, &Value)| {

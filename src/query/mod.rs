@@ -12,4 +12,4 @@ pub use library::{Library, Standing, comment_above};
 pub use typing::{FIELDS, PRIMITIVES};
 
 /// What `launch` can set.
-pub const LAUNCH_NAMES: [&str; 4] = ["block", "grid", "warp", "max_block"];
+pub const LAUNCH_NAMES: [&str; 5] = ["block", "grid", "cluster", "warp", "max_block"];

@@ -412,7 +412,7 @@ impl<'a> Machine<'a> {
             Action::Barrier(barrier) => self.barrier(barrier, sites[SiteRole::Main], at)?,
             Action::Fence(atomicity, spaces) => self.fence(*atomicity, *spaces),
             Action::Mbarrier(address, signal) => {
-                if let Some(event) = self.access_mbarrier(instruction.action.object_access(), sites, at)? {
+                if let Some(event) = self.access_mbarrier(self.object_access(*address, *signal), sites, at)? {
                     self.emit(event);
                 }
                 self.operate_mbarrier(*address, *signal, results, at)?;

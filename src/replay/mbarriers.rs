@@ -12,7 +12,7 @@ use super::copies::Issue;
 use super::machine::{Machine, StepOutcome, Stop, ThreadStatus};
 use super::memory::Cell;
 use super::{Awaited, Delay, Handshake, Region, TraceEvent};
-use crate::ir::{BufferId, Location, MbarrierOp, ObjectAccess, Queue, Scope, SiteRole, Sites, Spaces, Value};
+use crate::ir::{Action, BufferId, Location, MbarrierOp, ObjectAccess, Queue, Scope, SiteRole, Sites, Spaces, Value};
 
 type ObjectKey = (Region, i64);
 
@@ -123,6 +123,14 @@ impl Machine<'_> {
             self.advance_object(key);
         }
         !self.ready.is_empty()
+    }
+
+    /// libcu++ frees an object once a count of references says so, and only one lane of each warp takes part in that
+    /// count. That is meant to be safe, so no race is shown with an `inval` where an atomic could count.
+    pub fn object_access(&self, address: Value, signal: MbarrierOp) -> Option<ObjectAccess> {
+        let may_count = signal == MbarrierOp::Invalidate
+            && self.program.kernel.find_instruction(|it| matches!(it.action, Action::Update(..))).is_some();
+        (!may_count).then(|| signal.access(address))
     }
 
     /// The event of the access to a barrier object, if there is one. Its bytes are opaque from then on.

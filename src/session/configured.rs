@@ -138,6 +138,7 @@ impl ConfiguredKernel {
         let launch = [
             shape("block", setting.block),
             shape("grid", setting.grid),
+            shape("cluster", setting.cluster),
             setting.max_block.map(|most| format!("max_block = {most}")),
             setting.warp_size.map(|size| format!("warp = {size}")),
         ];

@@ -27,6 +27,7 @@ pub fn constrain(
         Constraint::Launch(name, value) => match name.text.as_str() {
             "block" => launch.block = Some(scope.triple(value, 1)?),
             "grid" => launch.grid = Some(scope.triple(value, 1)?),
+            "cluster" => launch.cluster = Some(scope.triple(value, 1)?),
             "warp" => launch.warp_size = Some(warp_size(&scope, value)?),
             "max_block" => launch.max_block = Some(ranged(&scope, value, 1, i32::MAX.into())? as u32),
             other => {

@@ -95,7 +95,7 @@ impl Setting {
     /// The settings that a flag of the command line stands for. A switch such as `--may-alias` has an empty `text`.
     pub fn of_flag(flag: &str, text: &str) -> Result<Vec<Self>, Error> {
         let constraints = match flag {
-            "--block" | "--grid" | "--warp" | "--max-block" => vec![launch(flag, text)?],
+            "--block" | "--grid" | "--cluster" | "--warp" | "--max-block" => vec![launch(flag, text)?],
             "--arg" => vec![assignment(flag, text, Constraint::Argument)?],
             "--size" => vec![assignment(flag, text, Constraint::Size)?],
             "--alias" => vec![assignment(flag, text, Constraint::Alias)?],

@@ -225,16 +225,12 @@ impl Term {
     /// Claim (Granlund and Montgomery): `x*r / d = x / m` for `m = ceil(d/r)`, if `x >= 0` and `(r*m - d) * x < d`.
     /// Then `x*r/d` exceeds `x/m` by less than `1/m`, which is too little to reach the next whole number.
     fn div_by_reciprocal(&self, divisor: i128, bounds: &dyn Bounds) -> Option<Term> {
-        let whole = Some(self.known_divisor()).filter(|whole| *whole > 16)?;
-        // The multiplier may have taken in a small factor of `x`.
-        let factors = (1..=if whole >> 24 == 0 { 1 } else { 64 }).filter(|factor| whole % factor == 0);
-        factors.map(|factor| whole / factor).find_map(|reciprocal| {
-            let value = self.divide_coefficients(reciprocal);
-            let meant = Integer::div_ceil(&divisor, &reciprocal);
-            let range = bounds.range(&value);
-            let error = (reciprocal.checked_mul(meant)? - divisor).checked_mul(range.upper_bound()?)?;
-            (range.low >= 0 && error < divisor).then(|| value.div_constant(meant, bounds))
-        })
+        let reciprocal = Some(self.known_divisor()).filter(|reciprocal| *reciprocal > 16)?;
+        let value = self.divide_coefficients(reciprocal);
+        let meant = Integer::div_ceil(&divisor, &reciprocal);
+        let range = bounds.range(&value);
+        let error = (reciprocal.checked_mul(meant)? - divisor).checked_mul(range.upper_bound()?)?;
+        (range.low >= 0 && error < divisor).then(|| value.div_constant(meant, bounds))
     }
 
     /// Claim: with digits as for a quotient, `(high*k + low) mod m = (high mod (m/k))*k + low`.

@@ -28,7 +28,10 @@ fn a_question_in_words_shows_its_query_and_its_answer() {
 
 #[test]
 fn what_is_not_understood_gets_the_nearest_question() {
-    typed("could the barrier on line 9 perhaps be removed").exits(2).complains("barrier at line 9?").complains("`help`");
+    typed("could the barrier on line 9 perhaps be removed")
+        .exits(2)
+        .complains("barrier at line 9?")
+        .complains("`help`");
 }
 
 #[test]
@@ -48,5 +51,6 @@ fn a_range_leaves_out_its_end() {
 #[test]
 fn a_missing_barrier_is_placed_where_the_kernel_is_then_proved() {
     typed("where is a barrier missing?").says("a barrier after line 5");
-    typed("allow race between line 5 and line 7 because \"a test\"\nwhere is a barrier missing?").says("none is missing");
+    typed("allow race between line 5 and line 7 because \"a test\"\nwhere is a barrier missing?")
+        .says("none is missing");
 }

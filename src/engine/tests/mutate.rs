@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::trial::{Topic, Case, Way, budget, is_proved};
+use super::trial::{Case, Topic, Way, budget, is_proved};
 use crate::{front, model};
 
 /// Those that need no compiler.

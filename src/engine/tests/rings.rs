@@ -58,11 +58,36 @@ impl RingWriter {
     fn filling(&mut self) -> (u32, String) {
         let own = "&slots[stage * 4 + tid.x * 2]";
         let copy = format!("copy.async(to = span({own}, 8), from = span(data, 8))");
-        let arrive = self.choose(&["let a = signal.arrive.i64(&full[stage], 1)", "let a = signal.arrive.relaxed.i64(&full[stage], 1)"]);
+        let arrive = self.choose(&[
+            "let a = signal.arrive.i64(&full[stage], 1)",
+            "let a = signal.arrive.relaxed.i64(&full[stage], 1)",
+        ]);
         match self.rng.u8(..5) {
-            0 => (2, self.choose(&[&format!("store({own}, item)\n{arrive}"), &format!("{arrive}\nstore({own}, item)")])),
-            1 => (2, format!("{copy}\n{}", self.choose(&["signal.arrive_after_copies.counted(&full[stage])", &arrive, "signal.arrive_after_copies(&full[stage])"]))),
-            2 => (2, format!("{copy}\n{}\n{arrive}", self.choose(&["commit()\nwait(0)", "commit()\nwait(1)", "signal.arrive_after_copies(&full[stage])"]))),
+            0 => {
+                (2, self.choose(&[&format!("store({own}, item)\n{arrive}"), &format!("{arrive}\nstore({own}, item)")]))
+            }
+            1 => (
+                2,
+                format!(
+                    "{copy}\n{}",
+                    self.choose(&[
+                        "signal.arrive_after_copies.counted(&full[stage])",
+                        &arrive,
+                        "signal.arrive_after_copies(&full[stage])"
+                    ])
+                ),
+            ),
+            2 => (
+                2,
+                format!(
+                    "{copy}\n{}\n{arrive}",
+                    self.choose(&[
+                        "commit()\nwait(0)",
+                        "commit()\nwait(1)",
+                        "signal.arrive_after_copies(&full[stage])"
+                    ])
+                ),
+            ),
             3 => {
                 let meeting = self.choose(&["barrier warp(lanes = 3)", "barrier warp.none", ""]);
                 (1, format!("store({own}, item)\n{meeting}\nif tid.x == 0 {{\n{arrive}\n}}"))
@@ -70,7 +95,14 @@ impl RingWriter {
             _ => {
                 let expect = self.choose(&["signal.expect(&full[stage], 8)", "signal.expect(&full[stage], 16)", ""]);
                 let copy = format!("copy.proxy(to = span({own}, 8), from = span(data, 8), signal = &full[stage])");
-                (2, self.choose(&[&format!("{expect}\n{arrive}\n{copy}"), &format!("{copy}\n{expect}\n{arrive}"), &format!("{arrive}\n{expect}\n{copy}")]))
+                (
+                    2,
+                    self.choose(&[
+                        &format!("{expect}\n{arrive}\n{copy}"),
+                        &format!("{copy}\n{expect}\n{arrive}"),
+                        &format!("{arrive}\n{expect}\n{copy}"),
+                    ]),
+                )
             }
         }
     }
@@ -84,7 +116,11 @@ impl RingWriter {
             "while !signal.test(&empty[stage], lap) {}",
             "if item < 9 {\nwhile !signal.test(&empty[stage], lap ^ 1) {}\n}",
         ]);
-        let wait = self.choose(&["while !signal.test(&full[stage], lap) {}", "while !signal.test(&full[stage], lap ^ 1) {}", "if tid.x != 3 {\nwhile !signal.test(&full[stage], lap) {}\n}"]);
+        let wait = self.choose(&[
+            "while !signal.test(&full[stage], lap) {}",
+            "while !signal.test(&full[stage], lap ^ 1) {}",
+            "if tid.x != 3 {\nwhile !signal.test(&full[stage], lap) {}\n}",
+        ]);
         let release = "let r = signal.arrive.i64(&empty[stage], 1)";
         let read = match self.rng.u8(..3) {
             0 => format!(
@@ -94,10 +130,16 @@ impl RingWriter {
             ),
             _ => "out[tid.x * 4] = slots[stage * 4 + (tid.x & 1) * 2]".to_owned(),
         };
-        let consume = self.choose(&[&format!("{read}\n{release}"), &format!("{release}\n{read}"), &format!("{read}\nif tid.x < 4 {{\n{release}\n}}")]);
+        let consume = self.choose(&[
+            &format!("{read}\n{release}"),
+            &format!("{release}\n{read}"),
+            &format!("{read}\nif tid.x < 4 {{\n{release}\n}}"),
+        ]);
         let [count, consumers] = [count, consumers].map(|it| self.choose(&[&it.to_string(), "1", "2", "3"]));
         let meeting = self.choose(&["barrier block", "barrier block.none"]);
-        let start = format!("if tid.x < 4 {{\nsignal.init(&full[tid.x], {count})\nsignal.init(&empty[tid.x], {consumers})\n}}\n{meeting}");
+        let start = format!(
+            "if tid.x < 4 {{\nsignal.init(&full[tid.x], {count})\nsignal.init(&empty[tid.x], {consumers})\n}}\n{meeting}"
+        );
         [start, format!("{free}\n{fill}"), format!("{wait}\n{consume}")]
     }
 
@@ -106,11 +148,16 @@ impl RingWriter {
             let count = self.choose(&[&threads.to_string(), "4", "2"]);
             format!("barrier block{part}(id = {first} + {}, count = {count})", self.choose(&["stage", "0"]))
         };
-        let [free, filled, wait, release] = [("", 5), (".arrive", 1), ("", 1), (".arrive", 5)].map(|(part, first)| barrier(part, first));
+        let [free, filled, wait, release] =
+            [("", 5), (".arrive", 1), ("", 1), (".arrive", 5)].map(|(part, first)| barrier(part, first));
         let first_lap = self.choose(&["item >= STAGES", "true", "item > STAGES"]);
         let read = "out[tid.x * 4] = slots[stage * 4 + (tid.x & 1) * 2]";
         let consume = self.choose(&[&format!("{read}\n{release}"), &format!("{release}\n{read}")]);
-        [String::new(), format!("if {first_lap} {{\n{free}\n}}\nslots[stage * 4 + tid.x * 2] = item\n{filled}"), format!("{wait}\n{consume}")]
+        [
+            String::new(),
+            format!("if {first_lap} {{\n{free}\n}}\nslots[stage * 4 + tid.x * 2] = item\n{filled}"),
+            format!("{wait}\n{consume}"),
+        ]
     }
 }
 
@@ -118,13 +165,15 @@ pub fn ring(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
     let (threads, shape) = (rng.choice([4, 6]).unwrap(), rng.u8(..3));
     let mut writer = RingWriter { stages: rng.u32(1..=4), care: rng.choice([5, 10, 30]).unwrap(), rng };
-    let [start, produce, consume] = if writer.rng.u8(..4) == 0 { writer.by_names(threads) } else { writer.by_objects(threads - 2) };
+    let [start, produce, consume] =
+        if writer.rng.u8(..4) == 0 { writer.by_names(threads) } else { writer.by_objects(threads - 2) };
     let [producer, consumer] = [produce, consume].map(|body| writer.role(shape, &body));
     let model = format!(
         "kernel ring(out: global i32[], data: global i32[], n: i32, m: i32) {{\nshared full: i64[4]\nshared empty: i64[4]\n\
          shared slots: i32[16]\n{start}\nif tid.x < 2 {{\n{producer}\n}} else {{\n{consumer}\n}}\n}}"
     );
-    let settings = format!("launch block = {threads}, warp = 2, grid = 1; assume n >= 0 && n <= 1000 && m >= 0 && m <= 3");
+    let settings =
+        format!("launch block = {threads}, warp = 2, grid = 1; assume n >= 0 && n <= 1000 && m >= 0 && m <= 3");
     Case { model, settings, seed, claims: 0, is_favoured: false, topic: Topic::Pipeline }
 }
 
@@ -135,7 +184,8 @@ fn faulty_run(engine: &Engine, question: &Question, rng: &mut Rng) -> Option<run
         [input.arguments[2], input.arguments[3]] = [rng.u64(..14), rng.u64(1..4)];
         let mut threads = input.geometry.group(Scope::Block, ThreadIds::default()).collect_vec();
         rng.shuffle(&mut threads);
-        let delay = [Delay::Nothing, Delay::Copies, Delay::Warp(input.geometry.leader(Scope::Warp, threads[0]))][rng.usize(..3)];
+        let delay = [Delay::Nothing, Delay::Copies, Delay::Warp(input.geometry.leader(Scope::Warp, threads[0]))]
+            [rng.usize(..3)];
         let schedule = Schedule { delay, ..Schedule::of(threads, question.flaws(), 1 << 18) };
         let repeats = if question.is_about_misuse() { 0 } else { 64 };
         let events = replay::record(&program, &input, &schedule, &Selection { repeats, expected: Vec::new() }).events;

@@ -48,11 +48,16 @@ pub struct Case {
     pub claims: usize,
     /// It gets a larger budget, whatever its seed.
     pub is_favoured: bool,
-    pub topic: Topic, }
+    pub topic: Topic,
+}
 
 /// What the prover is asked of a model.
 #[derive(Clone, Copy)]
-pub enum Topic { Faults, Writes, Pipeline }
+pub enum Topic {
+    Faults,
+    Writes,
+    Pipeline,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
@@ -153,7 +158,11 @@ impl Case {
         contain(|| match self.read() {
             None => Ok(Tally { unreadable: 1, ..Tally::default() }),
             Some(subject) if subject.engine().is_err() => Ok(Tally { without_launch: 1, ..Tally::default() }),
-            Some(subject) => match self.topic { Topic::Faults => self.compare(&subject), Topic::Writes => writes::compare(self, &subject), Topic::Pipeline => rings::compare(self, &subject), },
+            Some(subject) => match self.topic {
+                Topic::Faults => self.compare(&subject),
+                Topic::Writes => writes::compare(self, &subject),
+                Topic::Pipeline => rings::compare(self, &subject),
+            },
         })?
     }
 

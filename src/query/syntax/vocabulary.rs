@@ -26,7 +26,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("collide", "collides collision collisions overlap overlaps clash alias"),
     ("deadlock", "deadlocks deadlocked hang hangs stuck wait-forever wait-for-ever"),
     ("delete", "deleted deleting remove removed removing drop dropped omit skip get-rid-of do-without take-out"),
-    ("diverge", "diverges divergent divergence diverging"),
+    ("diverge", "miss missed misses skipped diverges divergent divergence diverging"),
     (
         "element",
         "elements address addresses location locations index indices indexes cell cells slot place entry entries offset value values",
@@ -86,6 +86,7 @@ const SMALL_WORDS: &str = "a about actually am an and another any anyone anythin
 const MARKERS: &str =
     "access accesses array buffer can does for from in into is of on read reads store to touch touches write writes";
 
+const LINE_WORDS: [&str; 2] = ["line", "lines"];
 const SPACES: [&str; 4] = ["shared", "global", "constant", "private"];
 
 #[derive(Clone, Default)]
@@ -151,7 +152,7 @@ impl Gist {
     /// With slips of the pen put right.
     pub fn loosely(question: &str) -> Self {
         let corrected = tokens(question).into_iter().map(|token| match phrase_at(&[token]) {
-            None if token.len() > 3 => {
+            None if token.len() > 3 && !LINE_WORDS.contains(&&*token.to_lowercase()) => {
                 nearest(&token.to_lowercase(), spellings().filter(|it| it.1.is_some()).map(|it| it.0)).unwrap_or(token)
             }
             _ => token,
@@ -167,7 +168,7 @@ impl Gist {
             let phrase = phrase_at(&tokens[at..]).filter(|_| name != Some(at));
             match phrase {
                 Some((_, word)) => gist.words.extend(word.filter(|word| !gist.words.contains(word))),
-                None if ["line", "lines"].contains(&&*lower) => has_lines = true,
+                None if LINE_WORDS.contains(&&*lower) => has_lines = true,
                 None if token.starts_with(|c: char| c.is_ascii_digit()) && has_lines => gist.lines.push(lower),
                 None if token.starts_with(|c: char| c.is_ascii_digit()) && gist.number.is_none() => {
                     gist.number = Some(lower)

@@ -66,7 +66,12 @@ pub const WORDINGS: &[Wording] = &[
     row("do all threads reach each barrier?", "barrier reach every? thread?", "check divergence"),
     row(
         "do all threads reach the barrier at line LINE?",
-        "barrier reach/diverge LINE every? thread?",
+        "barrier reach LINE every? thread?",
+        "never a: barrier {at} where a.missed",
+    ),
+    row(
+        "can the barrier at line LINE be missed?",
+        "barrier diverge LINE thread?",
         "never a: barrier {at} where a.missed",
     ),
     row("can it deadlock?", "deadlock free? check? thread? barrier?", "check deadlock"),

@@ -105,7 +105,7 @@ impl FactBase {
     }
 
     /// Sums that are 0: each term whose range has one value, minus that value.
-    pub(super) fn equalities(&self) -> Vec<Term> {
+    pub fn equalities(&self) -> Vec<Term> {
         let mut sums: Vec<_> = self.bounds.iter().filter_map(|(term, range)| Some(term - range.single()?)).collect();
         sums.sort_unstable();
         sums

@@ -3,15 +3,15 @@
 // flags: --kernel ring --block 64 --only race,deadlock --arg n=100000
 // expect: race=proved deadlock=proved
 // flags: --kernel ring --only deadlock
-// expect: deadlock=refuted@WAIT
+// expect: deadlock=unknown reason=fixed
 // flags: --kernel ring --block 64 --only race,deadlock -DEARLY
-// expect: race=refuted@FILL,READ deadlock=proved
+// expect: race=refuted@37,44 deadlock=proved
 // flags: --kernel ring --block 64 --only race,deadlock -DCOUNT=33
-// expect: race=proved deadlock=refuted@WAIT
+// expect: race=proved deadlock=refuted@40
 // flags: --kernel tiles --block 33 --only race,deadlock --tensor-map map=256 --assume 'tiles <= 1000'
 // expect: race=proved deadlock=proved
 // flags: --kernel tiles --block 33 --only deadlock --tensor-map map=128 --assume 'tiles <= 1000'
-// expect: deadlock=refuted@WAIT
+// expect: deadlock=refuted@68
 // flags: --kernel tiles --block 33 --only race
 // expect: race=unknown reason=--tensor-map
 // flags: --kernel named --block 64 --only race,deadlock,divergence
@@ -34,14 +34,14 @@ __global__ void ring(const float* in, float* out, int n) {
   for (int k = 0; k < n; k++) {
     if (t < 32) {
       mbar_wait(&empty[k % 3], (k / 3 & 1) ^ 1);
-      slot[k % 3][t] = in[k];  // FILL
+      slot[k % 3][t] = in[k];
       mbar_arrive(&full[k % 3]);
     } else if (t < 64) {
       if (!mbar_try(&full[k % 3], k / 3 & 1)) mbar_wait(&full[k % 3], k / 3 & 1);
 #ifdef EARLY
       mbar_arrive(&empty[k % 3]);
 #endif
-      out[blockIdx.x * 64ul + t] = slot[k % 3][63 - t];  // READ
+      out[blockIdx.x * 64ul + t] = slot[k % 3][63 - t];
 #ifndef EARLY
       mbar_arrive(&empty[k % 3]);
 #endif
