@@ -5,6 +5,7 @@
 mod distances;
 mod effects;
 mod fates;
+mod handovers;
 mod overlaps;
 mod points_to;
 mod proxies;
@@ -16,6 +17,7 @@ mod uses;
 pub use distances::{Distances, NEAR_BITS};
 pub use effects::{Effects, EffectsByLabel};
 pub use fates::{Fate, Fates};
+pub use handovers::Handovers;
 pub use overlaps::Overlaps;
 pub use points_to::{BufferSet, PointsTo, moves};
 
@@ -34,6 +36,7 @@ pub struct Analysis {
     pub distances: Distances,
     pub effects: EffectsByLabel,
     pub fates: Fates,
+    pub handovers: Handovers,
     pub relevance: Relevance,
     pub split_barriers: SplitBarriers,
     pub uses: Uses,
@@ -49,6 +52,7 @@ impl Analysis {
             distances: Distances::of(kernel),
             fates: Fates::of(kernel, &effects),
             relevance: Relevance::backward_slice(kernel, criterion, &points_to, &effects),
+            handovers: Handovers::of(kernel, &points_to),
             split_barriers: SplitBarriers::of(kernel),
             uses: Uses::of(kernel, &points_to),
             written: written(kernel, &effects.whole.writes, overlaps),

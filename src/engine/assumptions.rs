@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Engine;
 use super::placement::{ALLOCATION_ALIGNMENT, dynamic_shared_alignment};
-use crate::ir::{BufferId, Space};
+use crate::ir::{Action, BufferId, Op, Space};
 use crate::launch::describe_defaults;
 use crate::model::Kernel;
 use crate::solve::{self, Effort};
@@ -45,6 +45,11 @@ pub fn describe_assumptions(engine: &Engine, reliances: &BTreeSet<Reliance>) -> 
         [only] => said.push(format!("the promise at {only} holds")),
         all => said.push(format!("the promises at {} hold", all.join(", "))),
     }
+    let reaches_out =
+        engine.kernel.find_instruction(|it| matches!(it.action, Action::Compute(Op::InBlock, _))).is_some();
+    said.extend(
+        reaches_out.then(|| "a block whose shared memory another touches exists, and has not ended".to_owned()),
+    );
     said.extend(engine.kernel.interface.assumptions.iter().cloned());
     said
 }
@@ -81,7 +86,7 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::LockStep => "lanes run in lock step at warp collectives that have no mask",
         Reliance::WarpAccessOrder => "a warp makes its collective accesses one after another",
         Reliance::Termination => "every thread runs to its end",
-        Reliance::LoopsEnd => "each loop that does not synchronise ends",
+        Reliance::LoopsEnd => "no thread stays in a loop for ever, other than to wait",
         Reliance::Warpgroups => "the warps of a warpgroup leave `wgmma.wait_group` together",
         Reliance::Promise(_) => return None,
     };

@@ -222,7 +222,8 @@ impl Attempt {
         proof.steps.extend(support.into_iter().chain(obligations));
         proof.reliances.extend(self.question.flaws().contains(Flaw::Stuck).then_some(Reliance::LoopsEnd));
         proof.reliances.extend(findings.filter(|it| it.joins_warpgroups).map(|_| Reliance::Warpgroups));
-        proof.has_irregular_barriers = findings.is_some_and(|findings| findings.has_irregular_barriers);
+        proof.is_no_lemma =
+            self.obligations.has_handed_over || findings.is_some_and(|findings| findings.has_irregular_barriers);
         Decision::Proved(Arc::new(proof))
     }
 

@@ -27,8 +27,8 @@ pub struct Proof {
     pub reliances: BTreeSet<Reliance>,
     /// The lemmas that it uses and whose proofs it does not hold. `Engine::decide` leaves none.
     pub lemmas: LemmaSet,
-    /// It lets threads meet at barriers of different sites, which `Lemma::Convergence` rules out.
-    pub has_irregular_barriers: bool,
+    /// It takes order from more than the barriers that summaries follow, so it cannot serve them as a lemma.
+    pub is_no_lemma: bool,
 }
 
 #[derive(Clone)]
@@ -86,7 +86,7 @@ impl Proof {
             steps: summary.steps.iter().cloned().chain(groundwork.steps).collect(),
             reliances: &summary.reliances | &groundwork.reliances,
             lemmas: summary.lemmas | groundwork.lemmas,
-            has_irregular_barriers: false,
+            is_no_lemma: false,
         }
     }
 
@@ -96,7 +96,7 @@ impl Proof {
         self.steps.extend(part.steps.iter().map(in_context));
         self.reliances.extend(part.reliances.iter().cloned());
         self.lemmas = self.lemmas | part.lemmas;
-        self.has_irregular_barriers |= part.has_irregular_barriers;
+        self.is_no_lemma |= part.is_no_lemma;
     }
 }
 

@@ -92,7 +92,7 @@ impl Engine {
             }
             proof => proof,
         };
-        Ok(proof.filter(|proof| granted.covers(proof.lemmas) && !proof.has_irregular_barriers))
+        Ok(proof.filter(|proof| granted.covers(proof.lemmas) && !proof.is_no_lemma))
     }
 
     /// Whether a proof of this question holds proofs of the lemmas that others may use.

@@ -52,7 +52,7 @@ impl AccessName {
         self.start.offset < other.end
             && other.start.offset < self.end
             && (self.writes || other.writes)
-            && !(self.is_atomic && other.is_atomic)
+            && !(self.is_atomic && other.is_atomic && self.is_of_object == other.is_of_object)
     }
 
     /// A proxy fence must come between it and a later access through the async proxy.
@@ -140,7 +140,9 @@ impl Explorer<'_> {
             let is_meant = |buffer: &BufferId| pointer.base.is_none() && targets.includes(*buffer);
             interface.buffer_ids().filter(is_meant).for_each(|buffer| self.findings.may_race[buffer.index()] = true);
             self.note_offsets(site, Interval::ALL);
-            return Ok(None);
+            let may_clobber =
+                direction.writes() && self.state.control.objects.keys().any(|place| is_meant(&place.buffer));
+            return if may_clobber { Err(self.doubt(Doubt::UnknownValue)) } else { Ok(None) };
         };
         if let Numeral::Symbolic(offset) = &pointer.number
             && let Some(case) = case_of(offset, &self.bounds).filter(|case| case.mentions(Role::Carried))
@@ -178,6 +180,11 @@ impl Explorer<'_> {
             .max_by_key(|rival| rival.is_of_object)
             .map(|rival| (rival.author, rival.is_of_object || name.is_of_object));
         let (buffer, is_over, needs_fence) = (name.start.buffer, name.ending == Ending::Now, name.needs_fence());
+        if name.writes && !name.is_of_object {
+            let covered = SharedPlace { offset: name.start.offset - ObjectAccess::BYTES as i64 + 1, ..name.start }
+                ..SharedPlace { offset: name.end, ..name.start };
+            self.state.control.objects.retain(|place, _| !covered.contains(place));
+        }
         let is_product = name.ending == Ending::Group(Queue::Matrix) && !name.writes;
         self.steps += (conflicts[id].len() + self.ids.len()) as u64 / 16;
         if let Some((author, is_on_object)) = rival {

@@ -1,4 +1,4 @@
-//! Barriers of warps, blocks and clusters, named barriers with counts, and shuffles.
+//! Barriers of warps, blocks and clusters, named barriers with counts, and warp collectives.
 //!
 //! Claim: the same threads meet in every schedule, if each arrival has heard that the round before is over.
 
@@ -10,11 +10,13 @@ use super::Doubt;
 use super::objects::Signal;
 use super::state::{Activity, MeetingKey, MeetingState};
 use super::steps::{Explorer, Stepped, Suspension};
+use super::values::ThreadValue;
 use crate::ir::*;
 use crate::replay::Code;
 
 /// No warp meets with this mask, so it names the meeting of a warpgroup.
 const WARPGROUP: u64 = 0;
+const BARRIERS_PER_BLOCK: u64 = 16;
 
 impl Explorer<'_> {
     fn group(&self, scope: Scope, thread: usize) -> Range<usize> {
@@ -45,7 +47,7 @@ impl Explorer<'_> {
         )
     }
 
-    fn members(&self, key: MeetingKey) -> impl Iterator<Item = usize> + use<> {
+    fn members(&self, key: MeetingKey) -> impl Iterator<Item = usize> + Clone + use<> {
         let is_warpgroup = (key.scope, key.name) == (Scope::Warp, WARPGROUP);
         let is_named = move |thread: &usize| {
             key.scope != Scope::Warp || is_warpgroup || key.name >> ((thread - key.leader) % 64) & 1 == 1
@@ -81,6 +83,11 @@ impl Explorer<'_> {
             Members::Named { id, count } if barrier.scope == Scope::Block => {
                 let count = count.map(|count| self.demand(count)).transpose()?.map(|count| count as usize);
                 let count = count.filter(|count| *count != self.geometry.threads_per_block() as usize);
+                let is_ragged = count.is_some_and(|count| count == 0 || count % self.geometry.warp_size as usize != 0);
+                if self.program.kernel.interface.launch.nvidia && (is_ragged || self.demand(id)? >= BARRIERS_PER_BLOCK)
+                {
+                    return Err(self.doubt(Doubt::Operation));
+                }
                 self.findings.has_irregular_barriers |= count.is_none();
                 (MeetingKey { name: self.demand(id)?, ..self.key(Scope::Block, None)? }, count)
             }
@@ -169,31 +176,48 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// The last lane to come hands out the values. A shuffle orders nothing.
-    pub fn shuffle(&mut self, collective: &Collective, source: Value, result: Value) -> Stepped {
+    /// The last lane to come hands out the values, of which only a shuffle's are known. It orders nothing.
+    pub fn collect(&mut self, collective: &Collective, result: Value) -> Stepped {
         let key = self.key(collective.scope, collective.lanes)?;
         let (last, pc) = (self.current, self.thread().pc);
         let threads = &self.state.control.threads;
+        let live = self.members(key).filter(|lane| threads[*lane].activity != Activity::Ended);
         let is_here =
-            |lane: usize| lane == last || (threads[lane].activity, threads[lane].pc) == (Activity::Shuffling, pc);
-        if !self.members(key).all(is_here) {
-            return Err(Suspension::Becomes(Activity::Shuffling));
+            |lane: usize| lane == last || (threads[lane].activity, threads[lane].pc) == (Activity::Collecting, pc);
+        if !live.clone().all(is_here) {
+            return Err(Suspension::Becomes(Activity::Collecting));
         }
+        let is_needed = self.plan.slots[result.index()].is_some();
         let mut offers = Vec::new();
-        for lane in self.members(key) {
+        for lane in live.collect_vec() {
             self.switch_to(lane);
             if self.key(collective.scope, collective.lanes).ok() != Some(key) {
                 return Err(self.doubt(Doubt::Partners));
             }
-            offers.push((lane, self.get(collective.operand), self.get(source).known()));
+            offers.push(match collective.kind {
+                CollectiveKind::Shuffle(source) if is_needed => {
+                    (lane, self.get(collective.operand), self.get(source).known())
+                }
+                _ => (lane, ThreadValue::default(), None),
+            });
         }
         for &(lane, _, source) in &offers {
-            let offer = offers.iter().find(|offer| Some((offer.0 - key.leader) as u64) == source);
+            let offer = source.and_then(|source| offers.iter().find(|offer| (offer.0 - key.leader) as u64 == source));
             self.switch_to(lane);
             self.set(result, offer.map(|offer| offer.1.clone()).unwrap_or_default());
             self.resume(lane, pc + 1);
         }
         self.switch_to(last);
         Err(Suspension::Becomes(Activity::Running))
+    }
+
+    /// The current thread has ended, so the lanes that waited for it at a collective look again.
+    pub fn leave_warp(&mut self) {
+        let threads = &self.state.control.threads;
+        let waiting =
+            self.group(Scope::Warp, self.current).filter(|lane| threads[*lane].activity == Activity::Collecting);
+        for (lane, pc) in waiting.map(|lane| (lane, threads[lane].pc)).collect_vec() {
+            self.resume(lane, pc);
+        }
     }
 }

@@ -23,6 +23,8 @@ use super::values::ThreadValue;
 use crate::ir::{MbarrierOp, Queue, Site, Value};
 use crate::term::Interval;
 
+const MOST_ARRIVALS: i64 = (1 << 20) - 1;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Signal {
     /// The last phase with this parity has ended. At first it stands for the object's initialisation.
@@ -76,13 +78,18 @@ impl Explorer<'_> {
             MbarrierOp::ArriveAfterCopies { counted } => counted.into(),
             MbarrierOp::Invalidate => 0,
         };
-        let access = self.touch_object(place, &operation.access(address), Ending::Now, site)?;
+        let ending =
+            if let MbarrierOp::ArriveAfterCopies { .. } = operation { Ending::Object(place) } else { Ending::Now };
+        let access = self.touch_object(place, &operation.access(address), ending, site)?;
         if let MbarrierOp::Test { .. } = operation {
             return self.poll(place, operand & 1 == 1);
         }
         let own = self.thread().unheard.clone();
         match operation {
-            MbarrierOp::Init { .. } if operand > 0 => {
+            MbarrierOp::Init { is_fenced: true, .. } if self.state.control.objects.contains_key(&place) => {
+                return Err(self.doubt(Doubt::Uninitialised));
+            }
+            MbarrierOp::Init { .. } if (1..=MOST_ARRIVALS).contains(&operand) => {
                 let past = &self.state.control.past;
                 let (gathered, finished) = (past.clone(), past.clone());
                 let object =
@@ -141,19 +148,22 @@ impl Explorer<'_> {
         let BarrierObject { pending, bytes, parity, ref gathered, .. } = self.state.control.objects[&place];
         if pending < 0 || pending == 0 && bytes < 0 {
             return Err(self.doubt(Doubt::Surplus));
-        } else if pending > 0 || bytes > 0 {
+        } else if pending > 0 {
             return Ok(());
         }
         let unheard: Vec<_> = gathered.signals.ones().map(|id| self.signals[id]).collect();
         for signal in unheard {
             match signal {
                 Signal::Expectation(object, _) if object == place => return Err(self.doubt(Doubt::LateExpectation)),
-                Signal::Pass(object, thread) if object == place && !self.findings.may_deadlock => {
+                Signal::Pass(object, thread) if object == place && bytes == 0 && !self.findings.may_deadlock => {
                     self.findings.may_deadlock = true;
                     self.suspect(Some(thread));
                 }
                 _ => {}
             }
+        }
+        if bytes > 0 {
+            return Ok(());
         }
         let end = self.raise(Signal::PhaseEnd(place, parity));
         let object = self.state.control.objects.get_mut(&place).expect("it was just read");
@@ -188,13 +198,7 @@ impl Explorer<'_> {
 
     /// Of a thread whose wait never passes here: it cannot have passed on an older phase in another schedule.
     pub fn confirm_stuck(&mut self, place: SharedPlace, parity: bool) -> Stepped {
-        self.require(Signal::PhaseEnd(place, !parity), Doubt::EarlyWait)?;
-        // Nor can the phase end there before it hears of the bytes that it lacks here.
-        let object = &self.state.control.objects.get(&place);
-        let is_late = |id: usize| matches!(self.signals[id], Signal::Expectation(at, _) if at == place);
-        match object.is_none_or(|it| it.pending == 0 && it.gathered.signals.ones().any(is_late)) {
-            true => Err(self.doubt(Doubt::LateExpectation)),
-            false => Ok(()),
-        }
+        self.parity(place)?;
+        self.require(Signal::PhaseEnd(place, !parity), Doubt::EarlyWait)
     }
 }

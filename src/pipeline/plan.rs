@@ -36,6 +36,7 @@ pub struct BranchRegion {
     pub synchronises: bool,
 
     pub touches_shared: bool,
+    pub has_masks: bool,
     /// The slots that it sets and that outlive it.
     pub assigned: Vec<usize>,
 }
@@ -73,6 +74,7 @@ fn region(code: &[Code], branch: usize) -> BranchRegion {
         instructions: inside.into_iter().collect(),
         synchronises: false,
         touches_shared: false,
+        has_masks: false,
         assigned: Vec::new(),
     }
 }
@@ -86,6 +88,11 @@ fn moves<'k>(code: &'k Code) -> (&'k [Value], &'k [Value]) {
         Code::Element { index, .. } => (std::slice::from_ref(index), &[]),
         Code::Do(_) | Code::Branch { .. } | Code::Return => (&[], &[]),
     }
+}
+
+/// Lanes wait for each other at it.
+fn is_masked(action: &Action) -> bool {
+    matches!(action, Action::Collective(Collective { lanes: Some(_), .. }))
 }
 
 struct PlanSlicer<'a, 'k> {
@@ -166,13 +173,14 @@ impl<'k> PlanSlicer<'_, 'k> {
             Code::Do(Instruction { action, .. }) => {
                 let shared = action.accesses().into_iter().map(|it| it.0).filter(|it| self.is_shared(it));
                 let places: Vec<_> = shared.flat_map(|it| it.mask.into_iter().chain([it.pointer])).collect();
-                let matters = !places.is_empty() || self.synchronises(pc) || self.sets_needed(pc);
+                let matters = is_masked(action) || !places.is_empty() || self.synchronises(pc) || self.sets_needed(pc);
                 match action {
                     _ if !matters => {}
                     Action::Transfer(transfer) => {
                         self.need(transfer.to.iter().chain(&transfer.from).map(|side| side.length));
                         self.need(transfer.object_access().map(|object| object.access.pointer));
                     }
+                    Action::Collective(collective) if !self.sets_needed(pc) => self.need(collective.lanes),
                     Action::Load(access) if self.sets_needed(pc) => self.need([access.pointer]),
                     Action::Load(_) | Action::Store(..) | Action::Update(..) => {}
                     _ => self.need(action.operands()),
@@ -219,6 +227,8 @@ impl<'k> PlanSlicer<'_, 'k> {
                 Code::Do(instruction) => instruction.action.accesses().iter().any(|(access, _)| self.is_shared(access)),
                 _ => false,
             });
+            region.has_masks =
+                region.instructions.iter().any(|pc| matches!(code[*pc], Code::Do(it) if is_masked(&it.action)));
             let roots = region.instructions.iter().flat_map(|pc| moves(&code[*pc]).0);
             let slots = roots.filter_map(|root| self.plan.slots[root.index()]);
             region.assigned = slots.filter(|slot| self.plan.roots[*slot].1.contains(&region.end)).collect();

@@ -2,7 +2,8 @@
 //!
 //! Claim: the states that it runs cover every launch. Both sides of a test are taken unless the facts refute one, and a
 //! state is dropped only if the invariant of its fingerprint holds of it, whose general state is run in its place.
-//! Some thread moves between any two such states, so none stands in for itself.
+//! Some thread moves between any two such states, so none stands in for itself, and none is dropped while it passes a
+//! thread over, so a role that never ends hides no other.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -70,6 +71,7 @@ fn explore_with(
         facts: Term::truth(true),
         paused: VecDeque::new(),
         laps: vec![0; ids.len()],
+        has_had_turn: vec![false; ids.len()],
     };
     let explorer = Explorer {
         program: &program,
@@ -232,6 +234,7 @@ impl StateSearch<'_> {
         let fingerprint = state.fingerprint();
         let Some(invariant) = self.invariants.get_mut(&fingerprint) else {
             self.invariants.insert(fingerprint, Invariant::of(numbers, &state.facts));
+            state.has_had_turn.fill(false);
             return Ok(true);
         };
         let is_second = invariant.first_facts.is_some();
@@ -243,8 +246,12 @@ impl StateSearch<'_> {
         }
         match invariant.take_in(&StateNumbers { numbers, bounds }, thresholds) {
             None => return Err(self.explorer.doubt(Doubt::UnknownValue)),
-            Some(false) if !is_second => return Ok(false),
-            Some(_) => {}
+            Some(false) if !is_second => {
+                let passed_over = state.paused.iter().position(|(thread, _)| !state.has_had_turn[*thread]);
+                passed_over.inspect(|index| state.paused.rotate_left(*index));
+                return Ok(passed_over.is_some());
+            }
+            Some(_) => state.has_had_turn.fill(false),
         }
         let (numbers, facts) = invariant.general_state();
         state.facts = facts;

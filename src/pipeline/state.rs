@@ -21,6 +21,8 @@ pub struct BlockState {
     pub paused: VecDeque<(usize, Option<Term>)>,
     /// For each thread, the iterations since it last met a test that was open.
     pub laps: Vec<u32>,
+    /// For each thread, whether it has moved since the last state that was kept.
+    pub has_had_turn: Vec<bool>,
 }
 
 #[derive(Clone, Hash)]
@@ -52,7 +54,7 @@ pub enum Activity {
     /// For the phase with this parity to end.
     Polling(SharedPlace, bool),
     Meeting(MeetingKey),
-    Shuffling,
+    Collecting,
     Ended,
 }
 

@@ -113,13 +113,16 @@ impl Explorer<'_> {
     pub fn run(&mut self) -> Stepped {
         while let Some(thread) = self.ready.pop_front() {
             self.switch_to(thread);
+            let mut has_moved = false;
             let suspension = loop {
                 match self.step(0) {
-                    Ok(()) => self.has_moved = true,
+                    Ok(()) => has_moved = true,
                     Err(suspension) => break suspension,
                 }
             };
-            self.has_moved |= matches!(suspension, Suspension::Becomes(_));
+            has_moved |= matches!(suspension, Suspension::Becomes(_));
+            self.has_moved |= has_moved;
+            self.state.has_had_turn[thread] |= has_moved;
             match suspension {
                 Suspension::Becomes(Activity::Running) => {}
                 Suspension::Becomes(activity) => {
@@ -145,6 +148,7 @@ impl Explorer<'_> {
         let (plan, pc) = (self.plan, self.thread().pc);
         self.thread().pc = match self.program.code[pc] {
             _ if let Some(region) = plan.regions[pc].as_ref().filter(|_| !plan.matters[pc]) => region.end,
+            Code::Do(Instruction { action: Action::Collective(_), .. }) if nesting > 0 => pc + 1,
             Code::Do(instruction) if plan.matters[pc] => {
                 match self.execute(instruction) {
                     Err(Suspension::Undecided(_)) if nesting > 0 => return Err(self.doubt(Doubt::UnknownValue)),
@@ -184,6 +188,7 @@ impl Explorer<'_> {
             Code::Return if nesting > 0 && pc + 1 < self.program.code.len() => self.program.code.len() - 1,
             Code::Return => {
                 self.thread().pc = self.program.code.len() - 1;
+                self.leave_warp();
                 return Err(Suspension::Becomes(Activity::Ended));
             }
         };
@@ -216,6 +221,8 @@ impl Explorer<'_> {
         if region.synchronises || nesting >= MOST_NESTING {
             return Err(self.doubt(Doubt::UnknownValue));
         }
+        // Lanes that may wait for each other in there are not followed.
+        self.findings.may_deadlock |= region.has_masks;
         let roots = self.state.roots[self.current].clone();
         for side in sides.into_iter().filter(|_| region.touches_shared) {
             self.thread().pc = side;
@@ -275,8 +282,10 @@ impl Explorer<'_> {
             Action::Mbarrier(address, signal) => {
                 return self.operate(*address, *signal, results, sites[SiteRole::Mbarrier]);
             }
-            Action::Collective(collective @ Collective { kind: CollectiveKind::Shuffle(source), .. }) => {
-                return self.shuffle(collective, *source, results[0]);
+            Action::Collective(collective)
+                if collective.lanes.is_some() || matches!(collective.kind, CollectiveKind::Shuffle(_)) =>
+            {
+                return self.collect(collective, results[0]);
             }
             Action::Collective(_) => {}
             _ => return Err(self.doubt(Doubt::Operation)),

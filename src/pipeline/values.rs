@@ -147,6 +147,16 @@ impl Explorer<'_> {
             let base = rank.known().map(|rank| (*buffer, Some(rank as u32)));
             return base.map(|base| ThreadValue { base: Some(base), number: number.clone() }).unwrap_or_default();
         }
+        if let (
+            Op::Compare(how @ (Comparison::Equal | Comparison::NotEqual)),
+            [ThreadValue { base: Some((buffer, None)), number: Numeral::Known(0) }, null],
+        ) = (op, &data[..])
+            && null.known() == Some(0)
+            && self.program.kernel.interface.nullable_parameter(*buffer).is_some()
+        {
+            let is_null = self.launch.is_null(&self.program.kernel.interface, *buffer);
+            return of_term(if *how == Comparison::Equal { is_null } else { !is_null }, &self.bounds);
+        }
         let Some(base) = self.base_of(op, &data, bits) else { return ThreadValue::default() };
         let known: Option<SmallVec<[_; 3]>> = data
             .iter()

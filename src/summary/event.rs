@@ -21,6 +21,8 @@ pub struct SummaryEvent {
     pub element: Option<Term>,
     /// How far the thread had got in each way of synchronising.
     pub ghosts: GhostSnapshot,
+    /// The place of a lock that its thread holds.
+    pub lock: Option<(BufferId, Term)>,
     /// `None` for a hull of events in different loops.
     pub point: Option<ProgramPoint>,
     /// It covers several events, and says nothing of their sites, iterations and values.
@@ -167,6 +169,7 @@ impl SummaryEvent {
             iterations: self.iterations.iter().map(&mut *map).collect(),
             element: self.element.as_ref().map(&mut *map),
             ghosts: self.ghosts.mapped(map),
+            lock: self.lock.as_ref().map(|(buffer, offset)| (*buffer, map(offset))),
             point: self.point.clone(),
             detail,
             ..*self

@@ -32,7 +32,9 @@ pub use monotonicity::monotonicity;
 pub use path::{Path, common_part};
 pub use preconditions::preconditions;
 pub use reliance::{Lemma, LemmaSet, Reliance};
-pub use sync::{BarrierId, EndCondition, GhostSnapshot, LastBarrier, ordered, ways_to_miss, ways_to_misuse};
+pub use sync::{
+    BarrierId, EndCondition, GhostSnapshot, LastBarrier, handed_over, ordered, ways_to_miss, ways_to_misuse,
+};
 pub use values::{Word, alias_facts, arithmetic, base, extent, null_facts, placed_base};
 pub use writers::{Context, Execution, PartialProof, Traced, Writers, solve_for};
 
@@ -169,6 +171,7 @@ pub struct Summary {
     loops: FxHashMap<Serial, LoopSummary>,
     /// As [`crate::analysis::Uses`] has them.
     exposed_sites: Vec<crate::ir::Site>,
+    handovers: crate::analysis::Handovers,
     domains: Vec<SyncDomain>,
     departures: Vec<Departure>,
 }

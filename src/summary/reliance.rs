@@ -106,7 +106,7 @@ pub enum Reliance {
     WarpAccessOrder,
     /// No thread traps or runs for ever.
     Termination,
-    /// No thread runs for ever without waiting.
+    /// No thread stays in a loop for ever, other than one that polls a barrier object.
     LoopsEnd,
     /// The warps of a warpgroup leave each wait for their products together.
     Warpgroups,

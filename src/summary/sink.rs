@@ -31,7 +31,14 @@ impl Sink {
     pub fn recording(values: &Valuation) -> Self {
         let is_lost = values.interface().buffer_ids().map(|id| values.analysis().escaped.includes(id)).collect();
         let exposed_sites = values.analysis().uses.exposed_sites.clone();
-        let summary = Summary { is_lost, exposed_sites, domains: sync::domains(values.kernel()), ..Summary::default() };
+        let handovers = values.analysis().handovers.clone();
+        let summary = Summary {
+            is_lost,
+            exposed_sites,
+            handovers,
+            domains: sync::domains(values.kernel()),
+            ..Summary::default()
+        };
         Self(Some(Recording { summary, crossings: Vec::new(), has_misplaced_write: false }))
     }
 

@@ -73,7 +73,5 @@ fn help_covers_statements_definitions_and_fields() {
         .says("a.lane")
         .says("Twice as much.\n  def twice");
     run.complains("did you mean `overlap`?");
-    let starters = project.feed("", "zzz").errors;
-    let starters = starters.split_once("statements begin with ").unwrap().1.trim().split(", ");
-    project.feed("", starters.map(|word| format!("help {word}\n")).collect::<String>()).exits(0);
+    project.feed("", "help questions").says("are there any races?");
 }

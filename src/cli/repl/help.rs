@@ -46,3 +46,16 @@ pub fn about(topic: &str, session: &Session) -> Result<String, Error> {
     }
     Ok(escape::lines(&text).lines().map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::query::syntax::STARTERS;
+
+    #[test]
+    fn each_statement_has_a_section() {
+        for word in STARTERS {
+            assert!(sections().any(|(words, _)| words.split(' ').contains(word)), "{word}");
+        }
+    }
+}

@@ -32,6 +32,7 @@ pub struct Encoder<'a> {
     variables: &'a [(usize, Term)],
     shortcut: Option<&'a Shortcut>,
     used: Cell<LemmaSet>,
+    has_handed_over: Cell<bool>,
     /// The one way to miss a barrier or to fail a watch that this formula is about, if it is not about all.
     way_to_miss: Option<Term>,
 }
@@ -45,13 +46,13 @@ struct SymbolicEvent<'a> {
     any_value: &'a dyn Fn() -> Term,
 }
 
-/// Also gives those of the granted lemmas that the formulas use.
+/// Also gives those of the granted lemmas that the formulas use, and whether they take order from locks or flags.
 pub fn encode<'a>(
     question: &Question,
     encoder: Encoder<'a>,
     shortcut: Option<&'a Shortcut>,
     writers: &mut Writers,
-) -> (Vec<Encoded>, LemmaSet) {
+) -> (Vec<Encoded>, LemmaSet, bool) {
     let asks_for = |field: Field| question.condition.conjuncts().contains(&&Expr::Field(0, field));
     let ways = match encoder.instances {
         [only] if asks_for(Field::Missed) && shortcut.is_some_and(|it| !it.may_be_missed(*only)) => Vec::new(),
@@ -65,7 +66,7 @@ pub fn encode<'a>(
         encoder.way_to_miss = way;
         encoder.formulas(&question.condition, writers)
     });
-    (formulas.collect(), encoder.used.get())
+    (formulas.collect(), encoder.used.get(), encoder.has_handed_over.get())
 }
 
 /// The formula, and what is known of the bases, the functions and the elements in it.
@@ -85,7 +86,16 @@ impl<'a> Encoder<'a> {
         granted: LemmaSet,
         variables: &'a [(usize, Term)],
     ) -> Self {
-        Self { of, instances, granted, variables, shortcut: None, used: Cell::default(), way_to_miss: None }
+        Self {
+            of,
+            instances,
+            granted,
+            variables,
+            shortcut: None,
+            used: Cell::default(),
+            has_handed_over: Cell::default(),
+            way_to_miss: None,
+        }
     }
 
     /// That the threads execute their events, in a launch that is in question.
@@ -227,8 +237,16 @@ impl Environment for Encoder<'_> {
             Relation::SameValue => approximation.unknown(),
             Relation::Ordered => {
                 let (ordered, used) = summary::ordered(a, b, approximation, self.granted);
-                self.used.set(self.used.get() | used);
-                ordered
+                let hands_over =
+                    approximation == Approximation::Under && self.instances.len() == 2 && !ordered.is_true();
+                let (handed, more) = if hands_over {
+                    summary::handed_over(a, b, self.granted)
+                } else {
+                    (Term::truth(false), LemmaSet::NONE)
+                };
+                self.used.set(self.used.get() | used | more);
+                self.has_handed_over.set(self.has_handed_over.get() || !handed.is_false());
+                ordered.or(&handed)
             }
         }
     }

@@ -48,6 +48,7 @@ impl Hull {
         // Ghost counters that differ say nothing of whether the addresses have much in common.
         let is_loose = widener.is_loose;
         let event = SummaryEvent {
+            lock: None,
             guard: common_part(&events.iter().map(|event| event.guard.clone()).dedup().collect_vec()),
             path: Path::start(),
             ghosts: cover_ghosts(events, &mut widener),

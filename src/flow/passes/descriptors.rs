@@ -16,6 +16,9 @@ use crate::ir::*;
 pub const DESCRIBED_BUFFER: &str = "the buffer of a matrix descriptor";
 
 const SWIZZLE_PERIOD: u64 = 1024;
+/// It counts in units of 16 bytes.
+const START_FIELD: u64 = 0x3fff;
+const STRIDES_END: u32 = 46;
 
 #[derive(Default)]
 struct DataFlow {
@@ -25,6 +28,11 @@ struct DataFlow {
     /// What an effect other than a product, or a branch, depends on.
     observed: Vec<Value>,
     descriptors: Vec<Value>,
+}
+
+/// Dynamic shared memory is seldom declared with the alignment that its products rely on.
+fn alignment(buffer: &Buffer) -> u64 {
+    buffer.alignment.max(if buffer.size.is_none() { SWIZZLE_PERIOD } else { 1 })
 }
 
 fn is_marker(op: &Op) -> bool {
@@ -79,6 +87,48 @@ impl DataFlow {
         }
     }
 
+    /// Whether the start field gets all the bits of the address that it should, and no stride gets any.
+    fn carries_address(
+        &self,
+        marker: Value,
+        slice: &FxHashSet<Value>,
+        addresses: &FxHashSet<Value>,
+        graph: &Graph,
+        buffer: BufferId,
+    ) -> bool {
+        // For each value, where those bits lie in it. All ones is a mixture that is not followed.
+        let mut images: FxHashMap<Value, u64> = addresses.iter().map(|address| (*address, START_FIELD << 4)).collect();
+        let others = slice.difference(addresses).copied().sorted().collect_vec();
+        let constant = |value: &Value| if let Op::Constant(bits) = self.ops.get(value)? { Some(*bits) } else { None };
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for value in &others {
+                let sources = self.sources.get(value).map_or(&[][..], |sources| sources);
+                let mut given =
+                    sources.iter().filter_map(|source| images.get(source).copied()).filter(|image| *image != 0);
+                let Some(first) = given.clone().next() else { continue };
+                let image = match (self.ops.get(value), sources.iter().find_map(constant)) {
+                    _ if given.clone().contains(&u64::MAX) => u64::MAX,
+                    (Some(Op::Binary(BinaryOp::And, _)), Some(kept)) => first & kept,
+                    (Some(Op::Binary(BinaryOp::ShiftLeft, _)), Some(by @ ..64)) => first << by,
+                    (Some(Op::Binary(BinaryOp::ShiftRight(_), _)), Some(by @ ..64)) => first >> by,
+                    (Some(Op::Binary(BinaryOp::Or | BinaryOp::Add, _)), _) => {
+                        given.fold(0, |all, it| if all & it == 0 { all | it } else { u64::MAX })
+                    }
+                    (Some(Op::Cast(..)), _) => first & mask(graph.type_of(*value).bits()),
+                    (None | Some(Op::Select | Op::Freeze), _) if given.all_equal() => first,
+                    _ if *value == marker => first,
+                    _ => u64::MAX,
+                };
+                let image = images.get(value).map_or(image, |old| if old & !image == 0 { image } else { u64::MAX });
+                has_changed |= images.insert(*value, image) != Some(image);
+            }
+        }
+        // The bits that the buffer's alignment clears may be masked off.
+        let cleared = alignment(graph.interface.buffer(buffer)).saturating_sub(1) >> 4;
+        images.get(&marker).is_some_and(|image| (image | cleared) & mask(STRIDES_END) == START_FIELD)
+    }
+
     fn addresses(&self, buffer: BufferId, among: &FxHashSet<Value>) -> FxHashSet<Value> {
         let mut found = FxHashSet::default();
         let is_address = |value: &Value, found: &FxHashSet<Value>| match (self.ops.get(value), self.sources.get(value))
@@ -130,6 +180,7 @@ pub fn rebase(graph: &mut Graph) -> bool {
         };
         let ends = ends.filter(|(end, _)| !is_idle(end)).collect_vec();
         if !ends.is_empty()
+            && flow.carries_address(marker, &slice, &addresses, graph, buffer)
             && ends
                 .iter()
                 .all(|(end, (_, address))| !observed.contains(end) && graph.type_of(*address) != Type::Pointer)
@@ -143,7 +194,7 @@ pub fn rebase(graph: &mut Graph) -> bool {
             .interface
             .take_for_granted("a buffer that `wgmma` reads through a swizzle starts at a multiple of 1024 bytes");
         let buffer = &mut graph.interface.buffers[buffer.index()];
-        buffer.align_to(if buffer.size.is_none() { SWIZZLE_PERIOD } else { 1 });
+        buffer.align_to(alignment(buffer));
     }
     for block in 0..graph.blocks.len() {
         let mut steps = Vec::new();

@@ -109,3 +109,17 @@ fn union(a: Spaces, b: Spaces) -> Spaces {
 fn intersection(a: Spaces, b: Spaces) -> Spaces {
     Spaces { shared: a.shared && b.shared, global: a.global && b.global, image: a.image && b.image }
 }
+
+/// Whether `cp.async` writes through the generic proxy is not settled, and libraries put no fence after it.
+pub fn note_unfenced_copies(graph: &mut Graph) {
+    let (mut has_plain, mut has_proxied) = (false, false);
+    graph.visit_instructions(&mut |instruction| {
+        if let Action::Transfer(transfer) = &instruction.action {
+            has_plain |= transfer.completion == Completion::Group(Queue::Copy);
+            has_proxied |= transfer.is_proxied;
+        }
+    });
+    if has_plain && has_proxied {
+        graph.interface.take_for_granted("what `cp.async` has written needs no `fence.proxy.async`");
+    }
+}

@@ -84,6 +84,7 @@ pub fn canonicalise(mut graph: Graph) -> Graph {
     fences::drop_idle_waits(&mut graph);
     fences::fuse_into_barriers(&mut graph);
     fences::order_barrier_objects(&mut graph);
+    fences::note_unfenced_copies(&mut graph);
     convergence::place_collectives(&mut graph);
     caveats::keep_relevant(&mut graph);
     caveats::note_program_order(&mut graph);

@@ -3,8 +3,8 @@
 use super::Executor;
 use crate::analysis::{BufferSet, Criterion, Effects};
 use crate::ir::{
-    Access, Completion, Direction, Instruction, ObjectAccess, Scope, SiteRole, Space, Transfer, Update, Value,
-    natural_alignment,
+    Access, Action, Completion, Direction, Instruction, MbarrierOp, ObjectAccess, Scope, SiteRole, Space, Transfer,
+    Update, Value, natural_alignment,
 };
 use crate::summary::memory::StoredBytes;
 use crate::summary::path::PathSegment;
@@ -42,13 +42,13 @@ impl Executor<'_, '_> {
     pub(super) fn load(&mut self, instruction: &Instruction, access: &Access) {
         let resolved = self.resolve(access, &instruction.results);
         self.state.memory.load(self.values, access, &resolved, &instruction.results);
-        self.record_access(instruction, access, &resolved, self.moving(Direction::Read, &instruction.results));
+        self.record_access(instruction, access, &resolved, self.moving(access, Direction::Read, &instruction.results));
         self.synchronise(instruction);
     }
 
     pub(super) fn store(&mut self, instruction: &Instruction, access: &Access, stored: &[Value]) {
         let resolved = self.resolve(access, stored);
-        self.record_access(instruction, access, &resolved, self.moving(Direction::Write, stored));
+        self.record_access(instruction, access, &resolved, self.moving(access, Direction::Write, stored));
         self.state.memory.store(self.values, access, &resolved, stored);
         self.synchronise(instruction);
     }
@@ -63,7 +63,7 @@ impl Executor<'_, '_> {
         let newer = self.values.versions.withdraw(older);
         let manner = AccessManner {
             may_only_read: update == Update::CompareExchange,
-            ..self.moving(Direction::ReadWrite, results)
+            ..self.moving(access, Direction::ReadWrite, results)
         };
         self.record_access(instruction, access, &resolved, manner);
         self.values.versions.restore(newer);
@@ -71,7 +71,8 @@ impl Executor<'_, '_> {
     }
 
     pub(super) fn mbarrier(&mut self, instruction: &Instruction) {
-        self.record_mbarrier_access(instruction, Actor::Thread);
+        let is_deferred = matches!(instruction.action, Action::Mbarrier(_, MbarrierOp::ArriveAfterCopies { .. }));
+        self.record_mbarrier_access(instruction, if is_deferred { Actor::Stream(None) } else { Actor::Thread });
         self.state.memory.forget(self.values, &Effects::of(instruction, &self.values.analysis().points_to));
         self.synchronise(instruction);
     }
@@ -156,10 +157,11 @@ impl Executor<'_, '_> {
     }
 
     /// An access that loads or stores these values. What is stored may be poison, and then it is any value.
-    fn moving(&self, direction: Direction, moved: &[Value]) -> AccessManner {
+    fn moving(&self, access: &Access, direction: Direction, moved: &[Value]) -> AccessManner {
         let plain = AccessManner::new(SiteRole::Main, direction);
         let Precision { slice, loads, .. } = self.values.precision();
-        let is_traced = loads == Loads::Traced && moved.iter().all(|value| self.values.needs(*value));
+        let is_flag = access.atomic.is_some() && self.values.analysis().handovers.has_flags();
+        let is_traced = (loads == Loads::Traced || is_flag) && moved.iter().all(|value| self.values.needs(*value));
         if moved.is_empty() || !(slice == Criterion::AllValues || is_traced) {
             return plain;
         }

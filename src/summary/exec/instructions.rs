@@ -2,7 +2,7 @@
 
 use super::Executor;
 use crate::analysis::{Effects, Fate};
-use crate::ir::{Action, Barrier, Instruction, Op, Sign, Site, SiteRole, Value};
+use crate::ir::{Access, Action, Barrier, BufferId, Instruction, Op, Sign, Site, SiteRole, Value};
 use crate::summary::path::{BypassCondition, Bypasses, PathSegment};
 use crate::summary::sync::{self, SyncResult, SyncStep};
 use crate::summary::values::Word;
@@ -77,6 +77,7 @@ impl Executor<'_, '_> {
         if !self.sink.discards() {
             self.values.versions.place(*point.positions.start());
         }
+        let lock = self.lock_at(site);
         self.sink.event(|| {
             let path = self.state.path.through(when);
             SummaryEvent {
@@ -86,11 +87,19 @@ impl Executor<'_, '_> {
                 iterations: point.counters[..point.counters.len() - usize::from(self.element.is_some())].to_vec(),
                 element: self.element.clone(),
                 ghosts: self.state.ghosts.snapshot(self.values.bounds()),
+                lock,
                 point: Some(point),
                 is_hull: false,
                 detail: detail(),
             }
         });
+    }
+
+    fn lock_at(&self, site: Site) -> Option<(BufferId, Term)> {
+        let pointer = *self.values.analysis().handovers.locks.get(&site)?;
+        let resolved = self.values.resolve(&Access::plain(pointer), &Word::constant(64, 1), 1);
+        let [place] = &resolved.places[..] else { return None };
+        Some((place.buffer?, place.offset.clone()))
     }
 
     /// Tells the instruction's mechanism of it, if it has one, and forgets what that demands.

@@ -7,6 +7,7 @@
 mod barriers;
 mod copy_groups;
 mod copy_tokens;
+mod flags;
 mod ghost;
 mod program_order;
 
@@ -14,6 +15,7 @@ pub use barriers::{
     BarrierCrossing, BarrierId, Departure, LastBarrier, LoopBarriers, SyncDomain, domains, extend_async_lifetimes,
     participants, ways_to_miss, ways_to_misuse,
 };
+pub use flags::handed_over;
 pub use ghost::{EndCondition, GhostCounter, GhostSnapshot, GhostState};
 
 use super::sink::Sink;

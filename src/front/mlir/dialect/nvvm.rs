@@ -40,10 +40,14 @@ pub const ROWS: &[Row] = &[
     row("nvvm.cp.async.shared.global", "an asynchronous copy", |cx, call| {
         perform(cx, call, &format!("cp.async.ca.shared.global.{}", call.integer("size")?), &call.operands)
     }),
-    row("nvvm.cp.async.wait.group nvvm.cp.async.bulk.wait_group", "waits for groups of copies", |cx, call| {
-        let keep = cx.integer(32, call.any_attribute(&["n", "group"])?.integer()?);
-        perform(cx, call, &format!("{}{}", call.mnemonic(), if call.has("read") { ".read" } else { "" }), &[keep])
-    }),
+    row(
+        "nvvm.cp.async.wait.group nvvm.cp.async.bulk.wait_group nvvm.wgmma.wait.group.sync.aligned",
+        "waits for groups of copies",
+        |cx, call| {
+            let keep = cx.integer(32, call.any_attribute(&["n", "group"])?.integer()?);
+            perform(cx, call, &format!("{}{}", call.mnemonic(), if call.has("read") { ".read" } else { "" }), &[keep])
+        },
+    ),
     row("nvvm.cp.async.mbarrier.arrive*", "arrives once the thread's copies are over", |cx, call| {
         let name = if call.has("noinc") { "cp.async.mbarrier.arrive.noinc" } else { "cp.async.mbarrier.arrive" };
         perform(cx, call, name, &call.operands)
@@ -79,7 +83,11 @@ pub const ROWS: &[Row] = &[
         wait_for_phase(cx, call.take::<2>()?)
     }),
     // Their operands are not in the order of the intrinsics'.
-    row("nvvm.cp.async.bulk.shared.* nvvm.cp.async.bulk.global.*", "not understood", |_, _| None),
+    row(
+        "nvvm.cp.async.bulk.shared.* nvvm.cp.async.bulk.global.* nvvm.cp.async.bulk.tensor.reduce",
+        "not understood",
+        |_, _| None,
+    ),
     row("nvvm.*", "NVIDIA's intrinsic of that name", plain),
 ];
 
