@@ -7,13 +7,12 @@ use super::refute::{self, fixed_input};
 use super::strategy::StepResult;
 use super::{Decision, Engine, Unknown, UnknownReason, lock};
 use crate::budget::{Budget, Stage, exempt, limits, spend, timed};
-use crate::ir::{Action, Barrier, Flaw, Members};
+use crate::ir::{Action, Barrier, Flaw, Members, Space};
 use crate::model::Kernel;
 use crate::pipeline::{self, Exploration, Halt};
 use crate::question::{Field, Question};
 use crate::replay::ExactFindings;
 use crate::solve::Effort;
-use crate::term::Term;
 
 const MOST_THREADS: u32 = 4096;
 
@@ -45,7 +44,6 @@ fn has_fixed_shape(engine: &Engine) -> bool {
     let geometry = &engine.launch.geometry;
     let threads = geometry.threads_per_block() * geometry.blocks_per_cluster();
     threads.constant().is_some_and(|threads| threads <= MOST_THREADS.into())
-        && geometry.block.iter().all(|size| Term::constant(size).is_some())
 }
 
 pub(super) fn can_explore(engine: &Engine, goal: &Goal) -> bool {
@@ -55,12 +53,13 @@ pub(super) fn can_explore(engine: &Engine, goal: &Goal) -> bool {
 }
 
 pub(super) fn can_delay(engine: &Engine, goal: &Goal) -> bool {
-    let is_open =
-        |it: &ExactFindings| {
-            engine.kernel.interface.buffer_ids().any(|id| {
-                it.may_race[id.index()] && engine.kernel.interface.buffer(id).space == crate::ir::Space::Shared
-            })
-        };
+    let is_open = |it: &ExactFindings| {
+        engine
+            .kernel
+            .interface
+            .buffer_ids()
+            .any(|id| it.may_race[id.index()] && engine.kernel.interface.buffer(id).space == Space::Shared)
+    };
     let findings = engine.explored();
     let findings = findings.as_ref().and_then(|it| it.findings.as_ref().ok());
     match asks_for_deadlock(engine, goal.question()) {
@@ -116,7 +115,7 @@ pub(super) fn delay(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepRes
 /// Why the exploration gave nothing, of a question that needs it.
 pub(super) fn obstacle(engine: &Engine, question: &Question) -> Option<Unknown> {
     let is_deadlock = asks_for_deadlock(engine, question);
-    if !is_deadlock && !(engine.asks_for_race(question) && is_pipeline(engine.kernel())) {
+    if !(is_deadlock || engine.asks_for_race(question) && is_pipeline(engine.kernel())) {
         return None;
     } else if !has_fixed_shape(engine) {
         return Some(UnknownReason::FreeBlock.into());

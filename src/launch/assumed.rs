@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::GivenContents;
 use crate::analysis::Overlaps;
-use crate::ir::{BufferId, ParameterId};
+use crate::ir::{BufferId, Interface, Parameter, ParameterId};
 use crate::question::{Expr, Operator, Table};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,8 +84,8 @@ impl AssumedLaunch {
 
 impl AssumedLaunch {
     /// A tensor map whose box is not given has none, so that a copy through it is not understood.
-    pub fn with_empty_boxes(mut self, interface: &crate::ir::Interface) -> Self {
-        let is_box = |id: &ParameterId| interface.parameter(*id).name.ends_with(crate::ir::Parameter::BOX);
+    pub fn with_empty_boxes(mut self, interface: &Interface) -> Self {
+        let is_box = |id: &ParameterId| interface.parameter(*id).name.ends_with(Parameter::BOX);
         for id in interface.parameter_ids().filter(is_box) {
             if self.arguments.iter().all(|(given, _)| *given != id) {
                 self.arguments.push((id, 0));

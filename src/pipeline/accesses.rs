@@ -130,9 +130,8 @@ impl Explorer<'_> {
         site: Site,
     ) -> Stepped<Option<AccessName>> {
         let (interface, targets) = (&self.program.kernel.interface, self.analysis.points_to.at(access.pointer));
-        if !targets.may_be_in(interface, Space::Shared) || length == Numeral::Known(0) {
-            return Ok(None);
-        } else if access.mask.is_some_and(|mask| self.get(mask).known() == Some(0)) {
+        let is_idle = length == Numeral::Known(0) || !targets.may_be_in(interface, Space::Shared);
+        if is_idle || access.mask.is_some_and(|mask| self.get(mask).known() == Some(0)) {
             return Ok(None);
         }
         let pointer = self.get(access.pointer);

@@ -17,7 +17,8 @@ use crate::ir::*;
 use crate::launch::{Geometry, SymbolicLaunch, ThreadIds};
 use crate::replay::{Code, ExactFindings, Program};
 use crate::solve::FactBase;
-use crate::term::{Bounds, Role, SymbolName, Term};
+use crate::summary::Word;
+use crate::term::{Bounds, Interval, Role, SymbolName, Term};
 
 /// After this many iterations whose tests were all settled, a loop is searched for a period too.
 const MOST_LAPS: u32 = 40;
@@ -201,7 +202,7 @@ impl Explorer<'_> {
         match self.get(condition).number {
             Numeral::Known(truth) => Ok(sides[truth as usize]),
             Numeral::Symbolic(term) => {
-                let test = crate::summary::Word::new(1, term).term;
+                let test = Word::new(1, term).term;
                 let is_given =
                     |side: &Term| side.conjuncts().iter().all(|it| self.state.facts.conjuncts().contains(it));
                 match [!&test, test.clone()].iter().position(is_given) {
@@ -310,7 +311,7 @@ impl Explorer<'_> {
             let (bits, ty) = (self.bits(result), self.program.kernel.type_of(result));
             let contents = place.as_ref().filter(|_| ty != Type::Pointer && bits > 1).map(|(buffer, offset)| {
                 let name = SymbolName::InitialContents { buffer: *buffer, bytes: ty.bytes() as u8 };
-                Term::function(name, crate::term::Interval::signed(bits), &[offset.clone()])
+                Term::function(name, Interval::signed(bits), std::slice::from_ref(offset))
             });
             self.set(result, contents.map_or(Numeral::Unknown, Numeral::Symbolic).into());
             place = place.map(|(buffer, offset)| (buffer, offset + i128::from(ty.bytes())));

@@ -48,9 +48,9 @@ use self::path::Bypasses;
 use self::sink::{Misplaced, Sink};
 use self::sync::{Departure, SyncDomain};
 use self::values::Valuation;
-use crate::analysis::{Analysis, Criterion, PointsTo};
+use crate::analysis::{Analysis, Criterion, Handovers, PointsTo};
 use crate::budget::{Stage, timed};
-use crate::ir::{BufferId, Flaw, Flaws, Location, Op};
+use crate::ir::{BufferId, Flaw, Flaws, Location, Op, Site};
 use crate::launch::SymbolicLaunch;
 use crate::model::Kernel;
 use crate::term::{Serial, Term};
@@ -170,8 +170,8 @@ pub struct Summary {
     /// Each visit to a loop that was not unrolled.
     loops: FxHashMap<Serial, LoopSummary>,
     /// As [`crate::analysis::Uses`] has them.
-    exposed_sites: Vec<crate::ir::Site>,
-    handovers: crate::analysis::Handovers,
+    exposed_sites: Vec<Site>,
+    handovers: Handovers,
     domains: Vec<SyncDomain>,
     departures: Vec<Departure>,
 }

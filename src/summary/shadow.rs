@@ -327,16 +327,16 @@ impl Instrumenter<'_> {
                     start += bytes;
                 }
             }
-            Action::Update(access, update, operands) if is_doubtful(SiteRole::Main) => {
-                if results.iter().any(is_on_route)
-                    || *update != Update::Exchange && routes.leads_through(access.pointer)
-                {
-                    let moved = if results.is_empty() { &operands[..1] } else { results };
-                    let bytes = moved.iter().map(|value| self.kernel.type_of(*value).bytes()).sum();
-                    let bytes = self.emit(Op::Constant(bytes), Values::new(), Type::I64);
-                    let shadow = self.is_written(access.pointer, bytes, access.mask);
-                    self.require(Some(shadow));
-                }
+            Action::Update(access, update, operands)
+                if is_doubtful(SiteRole::Main)
+                    && (results.iter().any(is_on_route)
+                        || *update != Update::Exchange && routes.leads_through(access.pointer)) =>
+            {
+                let moved = if results.is_empty() { &operands[..1] } else { results };
+                let bytes = moved.iter().map(|value| self.kernel.type_of(*value).bytes()).sum();
+                let bytes = self.emit(Op::Constant(bytes), Values::new(), Type::I64);
+                let shadow = self.is_written(access.pointer, bytes, access.mask);
+                self.require(Some(shadow));
             }
             Action::Transfer(transfer)
                 if let Transfer { from: Some(from), to: Some(to), .. } = &**transfer

@@ -181,7 +181,7 @@ impl Environment for Encoder<'_> {
         let contents = self.of.summary.final_contents(self.of, table.buffer, table.bytes, &offset);
         let untraced = || {
             let any = self.of.variable_for(Expr::Final(table, Box::new(0.into())), Interval::signed(64));
-            Term::apply(any.symbol().expect("it is a variable"), &[offset.clone()])
+            Term::apply(any.symbol().expect("it is a variable"), std::slice::from_ref(&offset))
         };
         read_as(table, &contents.unwrap_or_else(untraced))
     }
