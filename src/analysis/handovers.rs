@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BufferSet, PointsTo};
 use crate::ir::*;
-use crate::model::{Kernel, Statement, walk_instructions};
+use crate::model::{Kernel, Statement, walk, walk_instructions};
 
 #[derive(Clone, Default)]
 pub struct Handovers {
@@ -53,6 +53,26 @@ fn meet(a: Option<HandoverState>, b: Option<HandoverState>) -> Option<HandoverSt
     own.loads.retain(|load| other.loads.contains(load));
     let lock = if own.lock == other.lock { own.lock } else { LockState::None };
     Some(HandoverState { lock, is_released: own.is_released && other.is_released, ..own })
+}
+
+impl HandoverState {
+    /// An address that is computed in a block has no one value after it.
+    fn outside(self, block: &[Statement]) -> Self {
+        let (LockState::Tried(lock, ..) | LockState::Won(lock) | LockState::Held(lock)) = self.lock else {
+            return self;
+        };
+        let mut is_inner = false;
+        walk(block, &mut |statement| {
+            is_inner |= match statement {
+                Statement::Do(Instruction { results, .. }) | Statement::Block { results, .. } => {
+                    results.contains(&lock)
+                }
+                Statement::Loop(repeat) => repeat.parameters.contains(&lock),
+                _ => false,
+            }
+        });
+        if is_inner { Self { lock: LockState::None, ..self } } else { self }
+    }
 }
 
 fn is_wide(atomicity: Option<Atomicity>, orders: fn(Ordering) -> bool) -> bool {
@@ -117,7 +137,7 @@ impl HandoverFlow<'_> {
                 meet(self.body(then, yes), self.body(otherwise, no))
             }
             Statement::Block { label, body, .. } => {
-                meet(self.body(body, Some(state)), self.at_labels.get(label).cloned())
+                meet(self.body(body, Some(state)), self.at_labels.get(label).cloned()).map(|state| state.outside(body))
             }
             Statement::Loop(repeat) => {
                 self.body(&repeat.body, meet(Some(state), self.at_labels.get(&repeat.label).cloned()))
@@ -188,7 +208,7 @@ impl HandoverFlow<'_> {
         let (site, pointer) = (sites[SiteRole::Main], access.pointer);
         let acquired = state.loads.iter().filter(|load| load.1).map(|load| load.0);
         self.found.acquired.insert(site, acquired.collect());
-        let is_atomic = is_wide(access.atomic, |_| true) && access.mask.is_none();
+        let is_atomic = is_wide(access.atomic, |_| true) && access.mask.is_none() && access.made_by == Scope::Thread;
         // clang marks CUDA's relaxed atomics as sequentially consistent, and its NVPTX back end may drop that again.
         let is_nominal = |it: &Atomicity| {
             self.is_nvidia && matches!(action, Action::Update(..)) && it.ordering == Ordering::AcquireRelease

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::ordered;
-use crate::ir::{BufferId, Direction, Scope, Site, Space};
+use crate::ir::{Action, BufferId, Direction, Instruction, Members, Part, Scope, Site, Space};
 use crate::question::{Approximation, Classified};
 use crate::summary::{Data, EventInstance, Instantiation, LemmaSet, MemoryAccess, SummaryEvent};
 use crate::term::{Role, Term};
@@ -82,6 +82,9 @@ fn by_flag(first: EventInstance, second: EventInstance, granted: LemmaSet, used:
 fn releases(event: EventInstance, store: EventInstance, granted: LemmaSet, used: &mut LemmaSet) -> Term {
     let point = store.event.point.as_ref().filter(|_| store.of.summary.handovers.releasing.contains(&store.event.site));
     let Some(point) = point else { return Term::truth(false) };
+    // Lock step tells which way a barrier orders two events only if threads meet at one site.
+    let matches_by_name = |it: &Instruction| matches!(it.action, Action::Barrier(barrier) if barrier.members != Members::All || barrier.part != Part::Whole);
+    let granted = if store.of.kernel.find_instruction(matches_by_name).is_some() { LemmaSet::NONE } else { granted };
     let (is_ordered, lemmas) = ordered(event, store, Approximation::Under, granted);
     *used = *used | lemmas;
     Term::all([event.together(Scope::Block, store), event.precedes(store, point, &point.counters), is_ordered])
