@@ -50,12 +50,17 @@ fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
     tally
 }
 
-#[test]
-fn nothing_that_a_random_model_does_is_proved_impossible() {
-    if let Some(case) = seeds(200).map(generate::case).find(|case| case.read().is_none()) {
+/// As `try_all`, but a model that cannot be read is a fault of its generator.
+fn try_generated(seeds: Range<u64>, generate: fn(u64) -> Case) -> Tally {
+    if let Some(case) = seeds.clone().map(generate).find(|case| case.read().is_none()) {
         panic!("the model of seed {} cannot be read:\n{}", case.seed, case.model);
     }
-    let tally = try_all(seeds(200), generate::case);
+    try_all(seeds, generate)
+}
+
+#[test]
+fn nothing_that_a_random_model_does_is_proved_impossible() {
+    let tally = try_generated(seeds(200), generate::case);
     assert!(tally.without_launch <= tally.models / 100, "too many models allow no launch");
     assert!((tally.models / 4..tally.models * 3 / 4).contains(&tally.faulty), "the models are lopsided");
     assert!(tally.broken.iter().all(|count| *count > tally.models / 50), "an optional property is seldom broken");
@@ -72,20 +77,14 @@ fn no_faulty_mutant_of_a_proved_kernel_is_proved() {
 
 #[test]
 fn what_a_whole_run_writes_is_neither_denied_nor_refuted() {
-    if let Some(case) = seeds(40).map(generate::mover).find(|case| case.read().is_none()) {
-        panic!("the model of seed {} cannot be read:\n{}", case.seed, case.model);
-    }
-    let tally = try_all(seeds(40), generate::mover);
+    let tally = try_generated(seeds(40), generate::mover);
     assert!(tally.proofs > tally.models, "a prover that proves nothing would pass");
     assert!(tally.faulty > tally.models / 20, "too few models read what nothing wrote");
 }
 
 #[test]
 fn no_pipeline_that_fails_under_some_delay_is_proved() {
-    if let Some(case) = seeds(150).map(rings::ring).find(|case| case.read().is_none()) {
-        panic!("the model of seed {} cannot be read:\n{}", case.seed, case.model);
-    }
-    let tally = try_all(seeds(150), rings::ring);
+    let tally = try_generated(seeds(150), rings::ring);
     assert!(tally.proofs > tally.models / 2, "a prover that proves nothing would pass");
     assert!(tally.faulty > tally.models / 5, "the slips do too little harm");
 }
