@@ -229,6 +229,18 @@ int main() {
 }
 ";
 
+const PIXELS: &str = "
+__global__ void paint(char* image, long width, long height, long pitch) {
+  long x = 4 * (blockIdx.x * 16l + threadIdx.x), y = blockIdx.y * 16l + threadIdx.y;
+  if (x >= width || y >= height) return;
+  volatile char* pixel = image + y * pitch + x;
+  pixel[0] = 1, pixel[1] = 2, pixel[2] = 3, pixel[3] = 4;
+}
+void painted(char* image, int width, int height, int pitch) {
+  paint<<<dim3((width + 63) / 64, (height + 15) / 16), dim3(16, 16)>>>(image, width, height, pitch);
+}
+";
+
 /// The exit status and the condition of a check from the host.
 fn checked(source: &str, property: &str, assumptions: &[&str]) -> (Option<i32>, String) {
     let directory = tempfile::tempdir().unwrap();
@@ -247,10 +259,28 @@ fn conditions_say_what_the_host_leaves_unchecked() {
         && t->stride[0] == 4 && t->stride[1] == 4 * 4096 && t->stride[2] == 4 * 4096 * 512";
     assert_eq!(checked(TENSOR, "race", &[&condition]).0, Some(0), "{condition}");
     assert_eq!(checked(TENSOR, "race", &[&condition, dense]).0, Some(0), "{condition}");
+    let (_, condition) = checked(PIXELS, "race", &[]);
+    let packed = "width == 1024 && height == 768 && pitch == 1024";
+    assert_eq!(checked(PIXELS, "race", &[&condition, packed]).0, Some(0), "{condition}");
     let shaped = "__global__ void fill(int* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }\n\
                   dim3 blocks;\nvoid filled(int* out, dim3 threads) { fill<<<blocks, threads>>>(out); }\n";
     assert_eq!(checked(shaped, "race", &[]).1, "threads.y == 1 && threads.z == 1 && blocks.y == 1 && blocks.z == 1");
     assert_eq!(checked(LOOKUP, "bounds", &[]).1, "all i in 0..500: ids[i] >= 0 && ids[i] < 7000");
+}
+
+fn a_database_gives_the_host_its_macros() {
+    let directory = tempfile::tempdir().unwrap();
+    let source = "__global__ void fill() { __shared__ volatile int tile[64]; tile[threadIdx.x] = 0; }\n\
+                  void filled() { fill<<<1, THREADS>>>(); }\n";
+    fs::write(directory.path().join("app.cu"), source).unwrap();
+    for (threads, status) in [(64, 0), (65, 1)] {
+        let command = format!("nvcc -DTHREADS={threads} -c app.cu -o app.o");
+        let database = serde_json::json!([{"directory": directory.path(), "file": "app.cu", "command": command}]);
+        fs::write(directory.path().join("compile_commands.json"), database.to_string()).unwrap();
+        let mut check = Command::new(common::RADDLE);
+        let output = run(check.args(["check", "compile_commands.json", "--from-host"]), directory.path());
+        assert_eq!(output.status.code(), Some(status), "{output:?}");
+    }
 }
 
 fn main() {
@@ -266,6 +296,10 @@ fn main() {
         common::trial("each_real_launch_is_allowed".into(), "app.cu", test),
         common::trial("conditions_say_what_the_host_leaves_unchecked".into(), "app.cu", || {
             conditions_say_what_the_host_leaves_unchecked();
+            Ok(())
+        }),
+        common::trial("a_database_gives_the_host_its_macros".into(), "app.cu", || {
+            a_database_gives_the_host_its_macros();
             Ok(())
         }),
         common::trial("stated_aliases_join_the_hosts".into(), "app.cu", || {

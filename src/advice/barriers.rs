@@ -74,7 +74,8 @@ fn with_barrier(kernel: &Kernel, place: &BarrierPlace) -> Option<Kernel> {
 
 /// Puts the barrier after each copy of the line. Gives how deep the line lies, if the body ends with it.
 fn insert(body: &mut Body, place: &BarrierPlace, barrier: &Instruction) -> Option<usize> {
-    let (mut ending, mut following) = (None, None);
+    let mut ending = None;
+    let mut following = None;
     for index in (0..body.len()).rev() {
         let lines = access_lines(&body[index..=index]);
         let depth = match &mut body[index] {

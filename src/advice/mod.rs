@@ -14,6 +14,6 @@ pub use barriers::{BarrierPlace, missing_barrier};
 pub use extremum::{Greatest, maximise};
 pub use feeds::{Sources, sources};
 pub use listing::{AccessListing, ListedAccess, list_accesses};
-pub use precondition::{also_safe_if, excluding_fact, safe_if, safe_if_ordinary};
+pub use precondition::{also_safe_if, broken_habits, excluding_fact, safe_if, safe_if_ordinary};
 pub use sizes::{leaves, required_size};
 pub use variants::{when_wrapping, without_barriers};

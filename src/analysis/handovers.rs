@@ -1,19 +1,23 @@
-//! What atomics and fences have surely done when a thread gets to each site: a forward must-analysis.
+//! What atomics and fences have surely done when a thread gets to each site: a forward analysis of data flow.
 //!
-//! Only those of the whole device count. `summary::sync::flags` turns the results into order.
+//! Only those of the whole device count. `summary::sync::handovers` turns the results into order.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BufferSet, PointsTo};
 use crate::ir::*;
 use crate::model::{Kernel, Statement, walk, walk_instructions};
 
+/// Of the computation of a lock's address, as far as it is looked into.
+const DEEPEST: u32 = 10;
+
 #[derive(Clone, Default)]
 pub struct Handovers {
     /// For each access inside a critical section, the address of the lock.
     pub locks: FxHashMap<Site, Value>,
-    /// For each access, the atomic loads whose latest execution has acquired before it.
-    pub acquired: FxHashMap<Site, Vec<Site>>,
+    /// For each access and barrier, the atomic reads that its thread may have made with no acquire since.
+    unacquired: FxHashMap<Site, Vec<Site>>,
     /// The atomic writes that release all that their thread has done, or has heard of at a barrier.
     pub releasing: FxHashSet<Site>,
 }
@@ -22,7 +26,7 @@ pub struct Handovers {
 enum LockState {
     /// None is known to be held.
     None,
-    /// A compare-and-swap of this lock gave this result, and has acquired if the flag is set.
+    /// An attempt on this lock gave this result, and has acquired if the flag is set.
     Tried(Value, Value, bool),
     /// It succeeded, but has not acquired.
     Won(Value),
@@ -34,12 +38,12 @@ struct HandoverState {
     lock: LockState,
     /// No access or barrier has come since the last release fence.
     is_released: bool,
-    /// Each with whether it has acquired.
-    loads: Vec<(Site, bool)>,
+    /// Sorted.
+    unacquired: Vec<Site>,
 }
 
 struct HandoverFlow<'a> {
-    is_nvidia: bool,
+    kernel: &'a Kernel,
     points_to: &'a PointsTo,
     definitions: FxHashMap<Value, (&'a Op, &'a [Value])>,
     at_labels: FxHashMap<Label, HandoverState>,
@@ -50,29 +54,15 @@ struct HandoverFlow<'a> {
 
 fn meet(a: Option<HandoverState>, b: Option<HandoverState>) -> Option<HandoverState> {
     let (Some(mut own), Some(other)) = (a.clone(), &b) else { return a.or(b) };
-    own.loads.retain(|load| other.loads.contains(load));
+    own.unacquired = own.unacquired.iter().merge(&other.unacquired).dedup().copied().collect();
     let lock = if own.lock == other.lock { own.lock } else { LockState::None };
     Some(HandoverState { lock, is_released: own.is_released && other.is_released, ..own })
 }
 
-impl HandoverState {
-    /// An address that is computed in a block has no one value after it.
-    fn outside(self, block: &[Statement]) -> Self {
-        let (LockState::Tried(lock, ..) | LockState::Won(lock) | LockState::Held(lock)) = self.lock else {
-            return self;
-        };
-        let mut is_inner = false;
-        walk(block, &mut |statement| {
-            is_inner |= match statement {
-                Statement::Do(Instruction { results, .. }) | Statement::Block { results, .. } => {
-                    results.contains(&lock)
-                }
-                Statement::Loop(repeat) => repeat.parameters.contains(&lock),
-                _ => false,
-            }
-        });
-        if is_inner { Self { lock: LockState::None, ..self } } else { self }
-    }
+/// Whether it gives the same each time that it has the same operands.
+fn is_repeatable(op: &Op) -> bool {
+    let is_leaf = matches!(op, Op::Constant(_) | Op::Parameter(_) | Op::Builtin(_) | Op::Buffer(_));
+    is_leaf || matches!(op, Op::Binary(..) | Op::Compare(_) | Op::Unary(_) | Op::Cast(..) | Op::Select | Op::Offset)
 }
 
 fn is_wide(atomicity: Option<Atomicity>, orders: fn(Ordering) -> bool) -> bool {
@@ -80,8 +70,9 @@ fn is_wide(atomicity: Option<Atomicity>, orders: fn(Ordering) -> bool) -> bool {
 }
 
 impl Handovers {
-    pub fn has_flags(&self) -> bool {
-        self.acquired.values().any(|loads| !loads.is_empty())
+    /// Whether each execution of an atomic read has acquired by the time that its thread gets to the site.
+    pub fn has_acquired(&self, read: Site, at: Site) -> bool {
+        self.unacquired.get(&at).is_some_and(|reads| !reads.contains(&read))
     }
 
     pub(super) fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
@@ -94,25 +85,20 @@ impl Handovers {
         }
         let mut definitions = FxHashMap::default();
         walk_instructions(&kernel.body, &mut |instruction| {
-            if let Action::Compute(op, operands) = &instruction.action {
+            if let Action::Compute(op, operands) = &instruction.action
+                && is_repeatable(op)
+            {
                 definitions.insert(instruction.results[0], (op, &operands[..]));
             }
         });
         let (at_labels, found, broken) = Default::default();
-        let mut flow = HandoverFlow {
-            is_nvidia: kernel.interface.launch.nvidia,
-            points_to,
-            definitions,
-            at_labels,
-            found,
-            broken,
-        };
+        let mut flow = HandoverFlow { kernel, points_to, definitions, at_labels, found, broken };
         loop {
             let before = flow.at_labels.clone();
             (flow.found, flow.broken) = Default::default();
             flow.body(
                 &kernel.body,
-                Some(HandoverState { lock: LockState::None, is_released: false, loads: Vec::new() }),
+                Some(HandoverState { lock: LockState::None, is_released: false, unacquired: Vec::new() }),
             );
             if flow.at_labels == before {
                 flow.found
@@ -137,7 +123,8 @@ impl HandoverFlow<'_> {
                 meet(self.body(then, yes), self.body(otherwise, no))
             }
             Statement::Block { label, body, .. } => {
-                meet(self.body(body, Some(state)), self.at_labels.get(label).cloned()).map(|state| state.outside(body))
+                meet(self.body(body, Some(state)), self.at_labels.get(label).cloned())
+                    .map(|state| self.outside(body, state))
             }
             Statement::Loop(repeat) => {
                 self.body(&repeat.body, meet(Some(state), self.at_labels.get(&repeat.label).cloned()))
@@ -151,11 +138,47 @@ impl HandoverFlow<'_> {
         })
     }
 
+    /// An address that rests on what a block finds out has no one value after it.
+    fn outside(&self, block: &[Statement], state: HandoverState) -> HandoverState {
+        let (LockState::Tried(lock, ..) | LockState::Won(lock) | LockState::Held(lock)) = state.lock else {
+            return state;
+        };
+        let inputs = self.inputs(lock, DEEPEST);
+        let mut is_inner = false;
+        walk(block, &mut |statement| {
+            let defined = match statement {
+                Statement::Do(Instruction { results, .. }) | Statement::Block { results, .. } => &results[..],
+                Statement::Loop(repeat) => &repeat.parameters[..],
+                _ => &[],
+            };
+            is_inner |= defined.iter().any(|value| inputs.contains(value));
+        });
+        if is_inner { HandoverState { lock: LockState::None, ..state } } else { state }
+    }
+
+    /// The values that decide this one.
+    fn inputs(&self, value: Value, depth: u32) -> Vec<Value> {
+        match self.definitions.get(&value).filter(|_| depth > 0) {
+            Some((_, operands)) => operands.iter().flat_map(|it| self.inputs(*it, depth - 1)).collect(),
+            None => vec![value],
+        }
+    }
+
+    /// Whether the two are computed alike.
+    fn are_same(&self, a: Value, b: Value, depth: u32) -> bool {
+        let definitions = self.definitions.get(&a).zip(self.definitions.get(&b)).filter(|_| depth > 0);
+        a == b
+            || self.kernel.type_of(a) == self.kernel.type_of(b)
+                && definitions.is_some_and(|((op, own), (same, theirs))| {
+                    op == same && own.iter().zip(*theirs).all(|(a, b)| self.are_same(*a, *b, depth - 1))
+                })
+    }
+
     fn constant(&self, value: Value) -> Option<u64> {
         if let (Op::Constant(bits), _) = self.definitions.get(&value)? { Some(*bits) } else { None }
     }
 
-    /// A lock is won where its compare-and-swap is seen to have found 0.
+    /// A lock is won where the attempt on it is seen to have found 0.
     fn given(&self, condition: Value, truth: bool, state: HandoverState) -> HandoverState {
         let LockState::Tried(lock, old, has_acquired) = state.lock else { return state };
         let wanted = Op::Compare(if truth { Comparison::Equal } else { Comparison::NotEqual });
@@ -168,13 +191,19 @@ impl HandoverFlow<'_> {
     }
 
     fn instruction(&mut self, instruction: &Instruction, state: &mut HandoverState) {
+        if let Action::Load(_) | Action::Store(..) | Action::Update(..) | Action::Barrier(_) = instruction.action {
+            self.found.unacquired.insert(instruction.sites[SiteRole::Main], state.unacquired.clone());
+        }
         match &instruction.action {
             Action::Fence(atomicity, spaces) if *spaces == Spaces::ALL => {
                 if is_wide(Some(*atomicity), Ordering::acquires) {
-                    state.loads.iter_mut().for_each(|load| load.1 = true);
-                    if let LockState::Won(lock) = state.lock {
-                        state.lock = LockState::Held(lock);
-                    }
+                    // An earlier release does not pass on what is acquired here.
+                    state.is_released &= std::mem::take(&mut state.unacquired).is_empty();
+                    state.lock = match state.lock {
+                        LockState::Won(lock) => LockState::Held(lock),
+                        LockState::Tried(lock, old, _) => LockState::Tried(lock, old, true),
+                        other => other,
+                    };
                 }
                 state.is_released |= is_wide(Some(*atomicity), Ordering::releases);
             }
@@ -205,29 +234,28 @@ impl HandoverFlow<'_> {
         access: &Access,
         state: &mut HandoverState,
     ) {
-        let (site, pointer) = (sites[SiteRole::Main], access.pointer);
-        let acquired = state.loads.iter().filter(|load| load.1).map(|load| load.0);
-        self.found.acquired.insert(site, acquired.collect());
+        let site = sites[SiteRole::Main];
+        let pointer = access.pointer;
         let is_atomic = is_wide(access.atomic, |_| true) && access.mask.is_none() && access.made_by == Scope::Thread;
         // clang marks CUDA's relaxed atomics as sequentially consistent, and its NVPTX back end may drop that again.
         let is_nominal = |it: &Atomicity| {
-            self.is_nvidia && matches!(action, Action::Update(..)) && it.ordering == Ordering::AcquireRelease
+            self.kernel.interface.launch.nvidia
+                && matches!(action, Action::Update(..))
+                && it.ordering == Ordering::AcquireRelease
         };
         let own = access.atomic.filter(|it| !is_nominal(it));
         let has_acquired = is_wide(own, Ordering::acquires);
         let releases = is_atomic && (state.is_released || is_wide(own, Ordering::releases));
         self.found.releasing.extend(releases.then_some(site));
+        let is_held = matches!(state.lock, LockState::Held(lock) if self.are_same(lock, pointer, DEEPEST));
         match (action, &results[..]) {
-            (Action::Update(_, Update::CompareExchange, operands), &[old])
-                if is_atomic
-                    && matches!(operands[..], [free, taken] if self.constant(free) == Some(0) && self.constant(taken) > Some(0)) =>
-            {
-                state.lock = LockState::Tried(pointer, old, has_acquired);
-            }
             (Action::Store(_, values) | Action::Update(_, Update::Exchange, values), _)
-                if releases && values.len() == 1 && state.lock == LockState::Held(pointer) =>
+                if releases && values.len() == 1 && is_held =>
             {
                 state.lock = LockState::None;
+            }
+            (Action::Update(_, update, operands), &[old]) if is_atomic && self.takes_lock(*update, operands) => {
+                state.lock = LockState::Tried(pointer, old, has_acquired);
             }
             _ => {
                 if !matches!(action, Action::Load(_)) {
@@ -238,10 +266,25 @@ impl HandoverFlow<'_> {
                 }
             }
         }
-        if let (Action::Load(_), 1, true) = (action, results.len(), is_atomic) {
-            state.loads.retain(|load| load.0 != site);
-            state.loads.push((site, has_acquired));
+        // A compare-and-swap that fails may have a weaker ordering.
+        let is_sure = has_acquired && !matches!(action, Action::Update(_, Update::CompareExchange, _));
+        if !is_sure
+            && access.atomic.is_some()
+            && let Err(at) = state.unacquired.binary_search(&site)
+        {
+            state.unacquired.insert(at, site);
         }
         state.is_released = false;
+    }
+
+    /// Whether it changes 0 into something else, and nothing into 0.
+    fn takes_lock(&self, update: Update, operands: &[Value]) -> bool {
+        match (update, operands) {
+            (Update::CompareExchange, &[free, taken]) => {
+                self.constant(free) == Some(0) && self.constant(taken) > Some(0)
+            }
+            (Update::Exchange, &[taken]) => self.constant(taken) > Some(0),
+            _ => false,
+        }
     }
 }

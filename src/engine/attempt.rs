@@ -9,12 +9,14 @@ use super::refute::{Replayed, WitnessSearch};
 use super::strategy::StepResult;
 use super::{Counterexample, Decision, Engine, Proof, Unknown, UnknownReason, pipelines};
 use crate::budget::Budget;
-use crate::ir::{Flaw, Site};
+use crate::ir::Site;
 use crate::model::{Kernel, SiteInfo};
 use crate::question::{Classified, Question};
 use crate::replay::ExactFindings;
 use crate::solve::{self, Effort, SatResult};
-use crate::summary::{Instantiation, LemmaSet, Precision, ProofStep, Reliance, Summary, SummaryEvent, UnsupportedOp};
+use crate::summary::{
+    Instantiation, Lemma, LemmaSet, Precision, ProofStep, Reliance, Summary, SummaryEvent, UnsupportedOp,
+};
 use crate::term::{Quantity, Role, Roles, SymbolName, Term, TermSet};
 
 /// Once this many obligations have resisted Z3 there will be no proof, so the rest get only the cheap search.
@@ -220,10 +222,11 @@ impl Attempt {
         let findings = self.obligations.findings();
         let mut proof = Proof::over(&self.summary, self.obligations.groundwork());
         proof.steps.extend(support.into_iter().chain(obligations));
-        proof.reliances.extend(self.question.flaws().contains(Flaw::Stuck).then_some(Reliance::LoopsEnd));
+        proof.reliances.extend(pipelines::asks_for_deadlock(engine, &self.question).then_some(Reliance::LoopsEnd));
         proof.reliances.extend(findings.filter(|it| it.joins_warpgroups).map(|_| Reliance::Warpgroups));
-        proof.is_no_lemma =
-            self.obligations.has_handed_over || findings.is_some_and(|findings| findings.has_irregular_barriers);
+        if findings.is_some_and(|findings| findings.has_irregular_barriers) {
+            proof.falls_short_of = Some(Lemma::Convergence);
+        }
         Decision::Proved(Arc::new(proof))
     }
 

@@ -103,7 +103,8 @@ pub(super) fn context(engine: &Engine, condition: &Expr) -> String {
 /// A condition for each value of the block's first size that is not fixed, if it has few.
 pub(super) fn few_blocks(launch: &SymbolicLaunch) -> Option<Vec<Expr>> {
     let size = launch.geometry.block.iter().find(|size| size.constant().is_none())?;
-    let (values, variable) = (values_of(launch, size).filter(|it| it.len() <= FEW_CASES)?, as_expression(size)?);
+    let values = values_of(launch, size).filter(|it| it.len() <= FEW_CASES)?;
+    let variable = as_expression(size)?;
     Some(values.into_iter().map(|value| Expr::equal(variable.clone(), value)).collect())
 }
 
@@ -131,7 +132,8 @@ fn values_of(launch: &SymbolicLaunch, symbol: &Term) -> Option<Vec<i128>> {
     let is_about_symbol = |fact: &&Term| fact.symbols(Roles::ALL) == [symbol.clone()];
     let facts = launch.facts.conjuncts().iter().filter(is_about_symbol).collect_vec();
     let mut circuit = Circuit::default();
-    let (input, all) = (circuit.add(symbol), circuit.add(&Term::all(facts.into_iter().cloned())));
+    let input = circuit.add(symbol);
+    let all = circuit.add(&Term::all(facts.into_iter().cloned()));
     let is_possible = |value: &i128| {
         circuit.values[input] = *value;
         circuit.gates().skip(1).try_for_each(|gate| circuit.compute(gate).map(|it| circuit.values[gate] = it)).is_none()

@@ -27,8 +27,8 @@ pub struct Proof {
     pub reliances: BTreeSet<Reliance>,
     /// The lemmas that it uses and whose proofs it does not hold. `Engine::decide` leaves none.
     pub lemmas: LemmaSet,
-    /// It takes order from more than the barriers that summaries follow, so it cannot serve them as a lemma.
-    pub is_no_lemma: bool,
+    /// The weakest lemma that it cannot serve as, since it takes order from more than the barriers that summaries follow.
+    pub falls_short_of: Option<Lemma>,
 }
 
 #[derive(Clone)]
@@ -86,7 +86,7 @@ impl Proof {
             steps: summary.steps.iter().cloned().chain(groundwork.steps).collect(),
             reliances: &summary.reliances | &groundwork.reliances,
             lemmas: summary.lemmas | groundwork.lemmas,
-            is_no_lemma: false,
+            falls_short_of: summary.hands_over.then_some(Lemma::BarrierOrder),
         }
     }
 
@@ -96,7 +96,7 @@ impl Proof {
         self.steps.extend(part.steps.iter().map(in_context));
         self.reliances.extend(part.reliances.iter().cloned());
         self.lemmas = self.lemmas | part.lemmas;
-        self.is_no_lemma |= part.is_no_lemma;
+        self.falls_short_of = self.falls_short_of.into_iter().chain(part.falls_short_of).min();
     }
 }
 
@@ -130,6 +130,7 @@ impl UnknownReason {
             Self::SolverGaveUp => "narrow the launch or the arguments, with --block, --grid, --arg or --assume",
             Self::NoSolver(_) => "install raddle again, with --force",
             Self::Unfinished => "raise --timeout, or fix the launch",
+            Self::NeedsLemma(Lemma::BarrierOrder) => "bound the values that one block hands to another with `assume`",
             Self::NeedsLemma(lemma) => return format!("get `{}` proved first", lemma.property()),
             Self::NoSampleLaunch | Self::TraceStopped(_) => "fix the launch and the arguments",
             Self::UnboundedAccess | Self::AccessBeforeStart => "assume bounds on the parameters",

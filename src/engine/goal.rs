@@ -127,7 +127,8 @@ impl Goal {
             false => Loads::Arbitrary,
         };
         let slice = if self.question().needs_values() { Criterion::AllValues } else { Criterion::AddressesAndTests };
-        Precision { loads, slice, watched: Watched::usual(self.question().flaws()), ..Precision::USUAL }
+        let hands_over = self.granted() == Lemma::RaceFreedom.with_prerequisites();
+        Precision { loads, slice, hands_over, watched: Watched::usual(self.question().flaws()), ..Precision::USUAL }
     }
 
     pub fn usual(&self) -> &Attempt {

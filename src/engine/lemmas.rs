@@ -8,6 +8,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Decision, Engine, Proof, Strategy, Unknown, UnknownReason};
 use crate::question::{Question, Relation};
 use crate::summary::{Lemma, LemmaSet};
@@ -92,7 +94,7 @@ impl Engine {
             }
             proof => proof,
         };
-        Ok(proof.filter(|proof| granted.covers(proof.lemmas) && !proof.is_no_lemma))
+        Ok(proof.filter(|proof| granted.covers(proof.lemmas) && proof.falls_short_of.is_none_or(|it| lemma < it)))
     }
 
     /// Whether a proof of this question holds proofs of the lemmas that others may use.
@@ -129,7 +131,8 @@ impl Engine {
         }
         // A lemma's own steps are in its proof already.
         let is_needed = |lemma: Lemma| needed.contains(lemma) && Some(self.lemma_question(lemma)) != question;
-        for (lemma, part) in established.proofs.iter().filter(|(lemma, _)| is_needed(*lemma)) {
+        let parts = established.proofs.iter().filter(|(lemma, _)| is_needed(*lemma));
+        for (lemma, part) in parts.unique_by(|(_, part)| Arc::as_ptr(part)) {
             whole.include(&format!("for the {} lemma", lemma.property()), part);
         }
         Arc::new(Proof { lemmas: LemmaSet::NONE, ..whole })

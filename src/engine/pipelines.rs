@@ -36,7 +36,7 @@ fn is_pipeline(kernel: &Kernel) -> bool {
     kernel.find_instruction(|it| is_telling(&it.action)).is_some()
 }
 
-fn asks_for_deadlock(engine: &Engine, question: &Question) -> bool {
+pub(super) fn asks_for_deadlock(engine: &Engine, question: &Question) -> bool {
     question.flaws().contains(Flaw::Stuck) && can_deadlock(engine.kernel())
 }
 

@@ -10,6 +10,7 @@ use super::goal::Goal;
 use super::{Decision, Engine, cases, every_thread, pipelines, refute};
 use crate::budget::Budget;
 use crate::budget::limits::SECOND;
+use crate::question::Relation;
 use crate::solve::Effort;
 use crate::summary::{Loads, LoopPolicy, Precision};
 use crate::term::{Quantity, Role, Roles, SymbolName};
@@ -20,6 +21,7 @@ const STEPS: &[StrategyStep] = &[
     StrategyStep { name: "algebra", applies: always, work: SECOND / 4, run: algebra },
     StrategyStep { name: "every thread", applies: every_thread::applies, work: SECOND / 2, run: every_thread::run },
     StrategyStep { name: "short SMT", applies: always, work: SECOND / 2, run: short_smt },
+    StrategyStep { name: "handovers", applies: may_hand_over, work: 2 * SECOND, run: handovers },
     StrategyStep { name: "other watches", applies: watches, work: SECOND, run: other_watches },
     StrategyStep { name: "room for counters", applies: cases::lacks_room, work: 2 * SECOND, run: cases::split_on_room },
     StrategyStep { name: "few cases", applies: cases::has_few_values, work: 4 * SECOND, run: cases::split_on_values },
@@ -81,7 +83,7 @@ pub struct Strategy {
 
 impl Strategy {
     pub const ALGEBRA: Self = Self::prefix(3);
-    pub const ONE_SUMMARY: Self = Self::prefix(5);
+    pub const ONE_SUMMARY: Self = Self::prefix(6);
     pub const FULL: Self = Self::prefix(STEPS.len());
 
     const fn prefix(length: usize) -> Self {
@@ -114,6 +116,10 @@ impl Strategy {
 
 fn always(_: &Engine, _: &Goal) -> bool {
     true
+}
+
+fn may_hand_over(_: &Engine, goal: &Goal) -> bool {
+    goal.has_unresolved() && goal.question().relates(Relation::Ordered) && goal.usual().summary().has_handovers()
 }
 
 fn watches(_: &Engine, goal: &Goal) -> bool {
@@ -157,6 +163,11 @@ fn short_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
 
 fn long_smt(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
     goal.attempt(engine, goal.precision()).advance(engine, Effort::LongSmt, budget)
+}
+
+fn handovers(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {
+    let precision = Precision { hands_over: true, ..goal.precision() };
+    goal.attempt(engine, precision).advance(engine, Effort::ShortSmt, budget)
 }
 
 fn other_watches(engine: &Engine, goal: &mut Goal, budget: Budget) -> StepResult {

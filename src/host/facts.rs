@@ -91,6 +91,16 @@ impl<'a> FactWriter<'a> {
                 self.names.insert(word.clone(), id);
             }
         }
+        // A stride that the host converts with an element's size is easier to speak of than the two numbers behind it.
+        for (id, _, word) in self.arguments(site) {
+            let quotient = if let TermKind::Wrap(_) = word.kind() { &word.operands()[0] } else { word };
+            let is_passed = |symbol: &Term| site.words.iter().any(|other| other != word && other.contains(symbol));
+            if let (TermKind::Div, [_, divisor]) = (quotient.kind(), quotient.operands())
+                && divisor.symbols(Roles::ALL).iter().exactly_one().is_ok_and(|symbol| !is_passed(symbol))
+            {
+                self.inputs.push(id);
+            }
+        }
         for Placement { parameter, root, .. } in site.placements.iter().filter(|it| it.offset.constant() == Some(0)) {
             self.names.entry(root.is_zero()).or_insert(*parameter);
         }

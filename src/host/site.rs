@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::buffer_of;
 use super::pointers::Placement;
 use crate::analysis::Criterion;
-use crate::ir::{HostLog, LaunchWords, Location, Site};
+use crate::ir::{HostLog, LaunchWords, Location, Parameter, Site};
 use crate::launch::{self, AssumedLaunch, SymbolicLaunch};
 use crate::model::Kernel;
 use crate::solve::{self, Effort, GuardContext, SatResult};
@@ -53,7 +53,8 @@ pub fn sites(model: &Kernel, kernel: &Kernel, launches: HostLog) -> Result<Vec<L
     };
     let allocations = stores_to(HostLog::Allocations).filter_map(|event| scalars(event).collect_tuple());
     let allocations = allocations.map(|(bytes, address)| (address, bytes)).collect_vec();
-    let count = LaunchWords::PARAMETERS + kernel.interface.parameters.iter().filter(|it| it.position.is_some()).count();
+    let is_passed = |it: &&Parameter| it.position.is_some() && !it.name.ends_with(Parameter::BOX);
+    let count = LaunchWords::PARAMETERS + kernel.interface.parameters.iter().filter(is_passed).count();
     let stores = stores_to(launches).collect_vec();
     let mut sites = Vec::new();
     for run in stores.chunk_by(|_, next| next.access().is_some_and(|it| it.offset.constant() != Some(0))) {

@@ -24,8 +24,10 @@ struct LoopDropper {
 }
 
 pub fn without_idle_loops(mut model: Kernel) -> Kernel {
-    let (points_to, log) = (PointsTo::of(&model), buffer_of(&model, HostLog::Allocations));
-    let (mut stored, mut allocations) = (Vec::new(), FxHashSet::default());
+    let points_to = PointsTo::of(&model);
+    let log = buffer_of(&model, HostLog::Allocations);
+    let mut stored = Vec::new();
+    let mut allocations = FxHashSet::default();
     walk_instructions(&model.body, &mut |instruction| {
         if let Action::Store(access, values) = &instruction.action {
             stored.extend(values);
@@ -91,7 +93,8 @@ impl LoopDropper {
                 return body;
             }
             let condition = self.input(Type::BOOL, repeat, &mut body);
-            let (id, location) = (Branch::new(self.branches), repeat.location.clone());
+            let id = Branch::new(self.branches);
+            let location = repeat.location.clone();
             body.push(Statement::If { id, condition, then: vec![exit], otherwise: Body::new(), location });
             self.branches += 1;
         }

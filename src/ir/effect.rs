@@ -136,6 +136,27 @@ pub struct Transfer {
     pub completion: Completion,
     /// It goes through the async proxy, which sees a plain write to shared memory only after a [`Wait::Proxy`].
     pub is_proxied: bool,
+    /// It reads only a part of each row of `from`. Proofs count whole rows, and a witness must touch that part.
+    pub swizzle: Option<Swizzle>,
+}
+
+/// Rows of `width` bytes, whose chunks of 16 bytes are permuted by their number among eight such rows of 128.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Swizzle<T = Value> {
+    pub width: T,
+    /// The first byte of a row that is read, and how many are, before the permutation. As values, all are `i32`.
+    pub column: T,
+    pub used: T,
+}
+
+impl Swizzle<u64> {
+    pub const CHUNK_BYTES: u64 = 16;
+
+    /// Whether the byte at this offset is read.
+    pub fn covers(self, offset: u64) -> bool {
+        let Some(turn) = (offset >> 7).checked_rem(self.width / Self::CHUNK_BYTES) else { return true };
+        ((offset ^ (turn * Self::CHUNK_BYTES)) % self.width).wrapping_sub(self.column) < self.used
+    }
 }
 
 impl Transfer {
@@ -164,10 +185,12 @@ pub enum Queue {
     Bulk,
     /// The reads of a warpgroup's matrix products.
     Matrix,
+    /// The reads of the tensor cores that one thread drives (`tcgen05`). Only [`MbarrierOp::ArriveAfterCopies`] ends them.
+    Tensor,
 }
 
 impl Queue {
-    pub const ALL: [Self; 3] = [Self::Copy, Self::Bulk, Self::Matrix];
+    pub const ALL: [Self; 4] = [Self::Copy, Self::Bulk, Self::Matrix, Self::Tensor];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -259,8 +282,10 @@ pub enum MbarrierOp {
         /// Later phases want that many fewer arrivals.
         drops: bool,
     },
-    /// One arrival when the thread's earlier [`Queue::Copy`] transfers are over; an extra one unless `counted`.
+    /// One arrival when the thread's earlier transfers in a queue are over; an extra one unless `counted`. After
+    /// [`Queue::Tensor`] it releases too, and otherwise it tells of those transfers alone.
     ArriveAfterCopies {
+        queue: Queue,
         counted: bool,
     },
     /// True, and then an acquire, if the phase whose number has this value's lowest bit has ended.

@@ -211,6 +211,9 @@ impl Action {
                     span.access.visit_operands(visit);
                     visit(&mut span.length);
                 }
+                if let Some(Swizzle { width, column, used }) = &mut transfer.swizzle {
+                    [width, column, used].into_iter().for_each(&mut *visit);
+                }
                 if let Completion::Token(value) | Completion::Mbarrier(value) = &mut transfer.completion {
                     visit(value);
                 }

@@ -216,4 +216,5 @@ pub fn default_alignment(buffer: &Buffer, is_parameter: bool) -> u64 {
 }
 
 /// The first queue has no word.
-pub const QUEUES: &[(&str, super::Queue)] = &[("bulk", super::Queue::Bulk), ("matrix", super::Queue::Matrix)];
+pub const QUEUES: &[(&str, super::Queue)] =
+    &[("bulk", super::Queue::Bulk), ("matrix", super::Queue::Matrix), ("tensor", super::Queue::Tensor)];

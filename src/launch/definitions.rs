@@ -25,11 +25,13 @@ impl SymbolicLaunch {
         if !self.is_from_host && !equations.iter().any(|it| it.has_part(|part| part.kind() == TermKind::Pow2)) {
             return;
         }
-        let (known, mut done) = (FactBase::of(&self.facts), TermMap::default());
+        let known = FactBase::of(&self.facts);
+        let mut done = TermMap::default();
         let sums = equations.iter().map(|it| known.simplify(&it.operands()[0], &mut done)).collect_vec();
         let solved = interface.parameter_ids().cartesian_product(&sums).filter_map(|(id, sum)| {
             let ParameterKind::Integer(bits @ 32..) = interface.parameter(id).kind else { return None };
-            let (parameter, sum) = (&self.parameters[id.index()], sum.congruent(1 << bits));
+            let parameter = &self.parameters[id.index()];
+            let sum = sum.congruent(1 << bits);
             let sign = Some(sum.coefficient(parameter)).filter(|it| it.abs() == 1)?;
             Some((id, bits, (parameter - sum * sign).congruent(1 << bits))).filter(|it| !it.2.contains(parameter))
         });

@@ -129,7 +129,8 @@ impl Explorer<'_> {
         direction: Direction,
         site: Site,
     ) -> Stepped<Option<AccessName>> {
-        let (interface, targets) = (&self.program.kernel.interface, self.analysis.points_to.at(access.pointer));
+        let interface = &self.program.kernel.interface;
+        let targets = self.analysis.points_to.at(access.pointer);
         let is_idle = length == Numeral::Known(0) || !targets.may_be_in(interface, Space::Shared);
         if is_idle || access.mask.is_some_and(|mask| self.get(mask).known() == Some(0)) {
             return Ok(None);
@@ -168,7 +169,8 @@ impl Explorer<'_> {
     fn happen(&mut self, name: AccessName) -> Stepped<usize> {
         let id = self.accesses.intern(name);
         let AccessTable { names, conflicts, .. } = &self.accesses;
-        let (name, own) = (&names[id], &self.state.control.threads[self.current].unheard);
+        let name = &names[id];
+        let own = &self.state.control.threads[self.current].unheard;
         let is_unheard = |other: &&usize| {
             own.accesses.contains(**other)
                 || own.products.contains(**other)
@@ -178,7 +180,9 @@ impl Explorer<'_> {
         let rival = rivals
             .max_by_key(|rival| rival.is_of_object)
             .map(|rival| (rival.author, rival.is_of_object || name.is_of_object));
-        let (buffer, is_over, needs_fence) = (name.start.buffer, name.ending == Ending::Now, name.needs_fence());
+        let buffer = name.start.buffer;
+        let is_over = name.ending == Ending::Now;
+        let needs_fence = name.needs_fence();
         if name.writes && !name.is_of_object {
             let covered = SharedPlace { offset: name.start.offset - ObjectAccess::BYTES as i64 + 1, ..name.start }
                 ..SharedPlace { offset: name.end, ..name.start };

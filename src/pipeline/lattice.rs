@@ -27,7 +27,8 @@ impl Lattice {
                 has_grown = true;
                 break;
             };
-            let (a, b) = (old[column], vector[column]);
+            let a = old[column];
+            let b = vector[column];
             if b % a == 0 {
                 vector = combine(1, &vector, -b / a, old)?;
             } else {

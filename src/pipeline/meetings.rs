@@ -34,7 +34,8 @@ impl Explorer<'_> {
     }
 
     fn warpgroup(&self, thread: usize) -> Range<usize> {
-        let (block, size) = (self.group(Scope::Block, thread), 4 * self.geometry.warp_size as usize);
+        let block = self.group(Scope::Block, thread);
+        let size = 4 * self.geometry.warp_size as usize;
         let start = thread - (thread - block.start) % size;
         start..block.end.min(start + size)
     }
@@ -179,7 +180,8 @@ impl Explorer<'_> {
     /// The last lane to come hands out the values, of which only a shuffle's are known. It orders nothing.
     pub fn collect(&mut self, collective: &Collective, result: Value) -> Stepped {
         let key = self.key(collective.scope, collective.lanes)?;
-        let (last, pc) = (self.current, self.thread().pc);
+        let last = self.current;
+        let pc = self.thread().pc;
         let threads = &self.state.control.threads;
         let live = self.members(key).filter(|lane| threads[*lane].activity != Activity::Ended);
         let is_here =

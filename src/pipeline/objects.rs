@@ -75,7 +75,7 @@ impl Explorer<'_> {
         let operand = match operation {
             MbarrierOp::Init { count, .. } | MbarrierOp::Arrive { count, .. } => self.demand(count)? as i64,
             MbarrierOp::Expect { bytes: value } | MbarrierOp::Test { parity: value } => self.demand(value)? as i64,
-            MbarrierOp::ArriveAfterCopies { counted } => counted.into(),
+            MbarrierOp::ArriveAfterCopies { counted, .. } => counted.into(),
             MbarrierOp::Invalidate => 0,
         };
         let ending =
@@ -91,7 +91,8 @@ impl Explorer<'_> {
             }
             MbarrierOp::Init { .. } if (1..=MOST_ARRIVALS).contains(&operand) => {
                 let past = &self.state.control.past;
-                let (gathered, finished) = (past.clone(), past.clone());
+                let gathered = past.clone();
+                let finished = past.clone();
                 let object =
                     BarrierObject { count: operand, pending: operand, bytes: 0, parity: false, gathered, finished };
                 self.state.control.objects.insert(place, object);
@@ -116,13 +117,13 @@ impl Explorer<'_> {
                 let token = ThreadValue::of(object.parity.into());
                 results.iter().for_each(|result| self.set(*result, token.clone()));
             }
-            MbarrierOp::ArriveAfterCopies { counted } => {
-                let copies = self.thread().groups[Queue::Copy as usize].concat();
+            MbarrierOp::ArriveAfterCopies { queue, counted } => {
+                let copies = self.thread().groups[queue as usize].concat();
                 let object = self.signalled(place)?;
                 copies.into_iter().chain([access]).for_each(|id| strike(&mut object.gathered.accesses, id));
                 object.pending -= operand;
                 if counted {
-                    object.gathered.hear(&own, false);
+                    object.gathered.hear(&own, queue == Queue::Tensor);
                 } else {
                     self.raise_own(Signal::Expectation(place, self.current));
                 }
@@ -180,7 +181,8 @@ impl Explorer<'_> {
     }
 
     fn poll(&mut self, place: SharedPlace, parity: bool) -> Stepped {
-        let (program, pc) = (self.program, self.thread().pc);
+        let program = self.program;
+        let pc = self.thread().pc;
         let Some(poll) = program.poll_at(pc) else { return Err(self.doubt(Doubt::Probe)) };
 
         poll.sites.iter().for_each(|site| self.note_offsets(*site, Interval::point(place.offset.into())));

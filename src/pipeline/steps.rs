@@ -146,7 +146,8 @@ impl Explorer<'_> {
         if self.steps > self.most_steps {
             return Err(Suspension::Halts(Halt::OutOfWork));
         }
-        let (plan, pc) = (self.plan, self.thread().pc);
+        let plan = self.plan;
+        let pc = self.thread().pc;
         self.thread().pc = match self.program.code[pc] {
             _ if let Some(region) = plan.regions[pc].as_ref().filter(|_| !plan.matters[pc]) => region.end,
             Code::Do(Instruction { action: Action::Collective(_), .. }) if nesting > 0 => pc + 1,
@@ -308,7 +309,8 @@ impl Explorer<'_> {
         };
         let mut place = pointer.base.map(|base| base.0).filter(is_steady).zip(pointer.number.term(64));
         for &result in results {
-            let (bits, ty) = (self.bits(result), self.program.kernel.type_of(result));
+            let bits = self.bits(result);
+            let ty = self.program.kernel.type_of(result);
             let contents = place.as_ref().filter(|_| ty != Type::Pointer && bits > 1).map(|(buffer, offset)| {
                 let name = SymbolName::InitialContents { buffer: *buffer, bytes: ty.bytes() as u8 };
                 Term::function(name, Interval::signed(bits), std::slice::from_ref(offset))

@@ -221,6 +221,14 @@ impl Expr {
         })
     }
 
+    /// The conditions whose disjunction it is.
+    pub fn disjuncts(&self) -> Vec<&Self> {
+        match self {
+            Self::Binary(Operator::Or, left, right) => [left.disjuncts(), right.disjuncts()].concat(),
+            _ => vec![self],
+        }
+    }
+
     /// The conditions whose conjunction it is.
     pub fn conjuncts(&self) -> Vec<&Self> {
         match self {

@@ -46,6 +46,9 @@ impl Speller<'_> {
         match (term.kind(), term.operands()) {
             _ if term.constant().is_some() => Some(Expr::Truth(term.is_true())),
             (TermKind::Zero, [sum]) => self.comparison(Operator::Equal, sum),
+            (TermKind::NonNegative, [sum]) if (-sum).kind() == TermKind::Mod => {
+                Some(Expr::equal(self.number(&-sum)?, 0))
+            }
             (TermKind::NonNegative, [sum]) => self.comparison(Operator::LessEqual, sum),
             (TermKind::Not, [inner]) if inner.kind() == TermKind::All => {
                 let cases = inner.operands().iter().map(|it| self.condition(&!it));
@@ -99,7 +102,8 @@ impl Speller<'_> {
                 self.binary(operator, a, b)
             }
             (TermKind::Min, [a, b]) => {
-                let (a, b) = (self.number(a)?, self.number(b)?);
+                let a = self.number(a)?;
+                let b = self.number(b)?;
                 self.take(a.nodes() + b.nodes())?;
                 Some(Expr::choose(Expr::less(b.clone(), a.clone()), b, a))
             }
@@ -121,7 +125,8 @@ impl Speller<'_> {
             }
             (Some(power), _) => self.binary(Operator::BitAnd, dividend, &(power - 1).into()),
             (None, _) => {
-                let (a, d) = (self.number(dividend)?, self.number(divisor)?);
+                let a = self.number(dividend)?;
+                let d = self.number(divisor)?;
                 let rest = Expr::binary(Operator::Rem, a.clone(), d.clone());
                 self.take(2 * rest.nodes())?;
                 let rest = Expr::binary(Operator::Rem, Expr::binary(Operator::Add, rest, d.clone()), d.clone());

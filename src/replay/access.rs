@@ -109,6 +109,7 @@ impl Machine<'_> {
             direction,
             made_by,
             texel,
+            swizzle: None,
             value: None,
             bytes,
             extent,

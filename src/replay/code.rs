@@ -101,6 +101,12 @@ impl<'k> Program<'k> {
         self.polls.get(&pc)
     }
 
+    /// Whether the loop does nothing but wait for a barrier object.
+    pub fn only_polls(&self, start: usize) -> bool {
+        self.body_of_loop(start)
+            .is_some_and(|body| body.clone().any(|pc| self.poll_at(pc).is_some_and(|it| !body.contains(&it.exit))))
+    }
+
     pub(super) fn end_of_loop(&self, start: usize) -> usize {
         let Code::Enter { end, .. } = self.code[start] else { unreachable!("only a loop is gone back to") };
         end

@@ -121,6 +121,12 @@ impl Machine<'_> {
                 let cells = addresses.map(|address| self.memory.read(place.region, address, 1));
                 access.bytes = cells.map(|cell| cell.known().map(|bits| bits as u8)).collect();
             }
+            if let (Some(access), Some(Swizzle { width, column, used })) = (&mut event.access, transfer.swizzle)
+                && !direction.writes()
+            {
+                let [width, column, used] = [width, column, used].map(|it| self.decisive(it, at).map(|cell| cell.bits));
+                access.swizzle = Some(Swizzle { width: width?, column: column?, used: used? });
+            }
             let mut event = by_copy(event, issue, direction);
             if transfer.is_proxied {
                 event.stamp.proxy = ProxyRole::Proxied;
@@ -194,7 +200,8 @@ impl Machine<'_> {
 
     /// The current thread's, with the index of its warp in it.
     fn warpgroup(&mut self) -> (&mut Warpgroup, usize) {
-        let (ids, geometry) = (self.ids(), &self.input.geometry);
+        let ids = self.ids();
+        let geometry = &self.input.geometry;
         let warp = geometry.builtin(Builtin::Warp, &ids);
         let key = ThreadIds { tid: [warp / WARPS_PER_GROUP, 0, 0], ..ids };
         if !self.shared_streams.warpgroups.contains_key(&key) {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::clock::Stamp;
 use super::{ExpectedEvent, FlawOrigin, Misuse};
-use crate::ir::{BufferId, Direction, Location, Scope, Site, Space};
+use crate::ir::{BufferId, Direction, Location, Scope, Site, Space, Swizzle};
 use crate::launch::ThreadIds;
 use crate::question::Classified;
 
@@ -71,6 +71,8 @@ pub struct TraceAccess {
     pub direction: Direction,
     pub made_by: Scope,
     pub texel: Option<[i64; 5]>,
+    /// It touches only a part of each row.
+    pub swizzle: Option<Swizzle<u64>>,
     /// The first scalar loaded or stored, read as signed.
     pub value: Option<i64>,
     /// What a plain store wrote, as far as it is known.
@@ -168,6 +170,14 @@ impl Classified for TraceEvent {
 }
 
 impl TraceAccess {
+    /// Whether the other access lies within these rows only where a swizzle leaves them alone.
+    pub fn skips(&self, other: &Self) -> bool {
+        let Some(swizzle) = self.swizzle.filter(|_| self.overlaps(other)) else { return false };
+        let ends = [self, other].map(|it| it.address.saturating_add_unsigned(it.size));
+        let mut shared = self.address.max(other.address)..ends[0].min(ends[1]);
+        !shared.any(|address| swizzle.covers((address - self.address).wrapping_add(self.offset) as u64))
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         let first = if self.address < other.address { self } else { other };
         self.region == other.region && self.address.abs_diff(other.address) < first.size

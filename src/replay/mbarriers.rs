@@ -158,7 +158,8 @@ impl Machine<'_> {
             MbarrierOp::Init { count, .. } => {
                 let place = self.resolve(address, at)?;
                 let count = self.decisive(count, at)?.bits as i64;
-                let (actor, named) = (self.new_actor(), place.buffer.map(|buffer| (buffer, place.offset)));
+                let actor = self.new_actor();
+                let named = place.buffer.map(|buffer| (buffer, place.offset));
                 let object = Mbarrier { place: named, actor, count, pending: count, ..Mbarrier::default() };
                 let old = self.mbarriers.objects.insert((place.region, place.address), object);
                 old.into_iter().flat_map(|old| old.pollers).for_each(|poller| self.wake(poller));
@@ -182,10 +183,12 @@ impl Machine<'_> {
                 results.iter().for_each(|result| self.set(*result, token));
                 self.advance_object(key);
             }
-            MbarrierOp::ArriveAfterCopies { counted } => {
-                let (actors, issued) = self.thread().streams.issued(Queue::Copy);
+            MbarrierOp::ArriveAfterCopies { queue, counted } => {
+                let (actors, issued) = self.thread().streams.issued(queue);
+                let past = (queue == Queue::Tensor).then(|| self.publish(Spaces::ALL));
                 let key = self.object(address, at)?;
                 let object = &mut self.mbarriers.objects[&key];
+                past.iter().for_each(|past| object.gathered.join(Spaces::ALL, past));
                 actors.into_iter().flatten().for_each(|actor| object.gathered.advance(Spaces::ALL, actor, issued));
                 object.pending -= i64::from(counted);
                 self.advance_object(key);
@@ -198,7 +201,8 @@ impl Machine<'_> {
     fn test(&mut self, address: Value, parity: Value, results: &[Value], at: &Location) -> StepOutcome {
         let parity = self.decisive(parity, at)?.bits;
         let key = self.object(address, at)?;
-        let (object, thread) = (&mut self.mbarriers.objects[&key], &mut self.threads[self.current]);
+        let object = &mut self.mbarriers.objects[&key];
+        let thread = &mut self.threads[self.current];
         let is_over = object.phase & 1 != parity & 1;
         if is_over {
             thread.clocks.join(Spaces::ALL, &object.finished);

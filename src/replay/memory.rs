@@ -250,7 +250,8 @@ impl<'a> Memory<'a> {
             chunk.written |= 1 << at;
         });
         for index in 0..bytes {
-            let (place, sound) = ((region, address.wrapping_add(index as i64)), (cell.sound >> (8 * index)) as u8);
+            let place = (region, address.wrapping_add(index as i64));
+            let sound = (cell.sound >> (8 * index)) as u8;
             match cell.taint.filter(|_| sound != u8::MAX) {
                 Some(taint) => self.taints.insert(place, (taint, sound)),
                 None if self.taints.is_empty() => continue,

@@ -53,7 +53,8 @@ pub(super) fn polls(kernel: &Kernel, code: &[Code]) -> FxHashMap<usize, Poll> {
 
 impl PollFinder<'_, '_> {
     fn poll(&self, first: usize) -> Option<Poll> {
-        let (mut tests, mut assigned) = (vec![first], Vec::new());
+        let mut tests = vec![first];
+        let mut assigned = Vec::new();
         let mut exits = FxHashSet::default();
         let mut sites = Vec::new();
         while let Some(&Code::Do(test)) = tests.get(sites.len()).map(|pc| &self.code[*pc]) {
@@ -131,7 +132,9 @@ impl PollFinder<'_, '_> {
 
     /// The tests that come next. `None` if anything else can.
     fn after_failure(&self, test: usize, result: Value, assigned: &mut Vec<Value>) -> Option<Vec<usize>> {
-        let (mut tests, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![test + 1]);
+        let mut tests = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![test + 1];
         while let Some(pc) = pending.pop() {
             match self.code[pc] {
                 _ if !seen.insert(pc) => {}

@@ -164,7 +164,8 @@ fn launched(kernel: &ConfiguredKernel, program: &HostProgram, mut alike: Vec<Hos
         own.arguments.splice(0..0, launch.assumed.arguments.iter().copied());
         for alias in &launch.assumed.aliases {
             // The user may have placed either buffer already, so the two are joined at the ends of their chains.
-            let (from, to) = (own.followed(alias.buffer), own.followed(alias.target));
+            let from = own.followed(alias.buffer);
+            let to = own.followed(alias.target);
             if (from.target, to.target) == (alias.buffer, alias.target) {
                 own.aliases.push(alias.clone());
             } else if from.target != to.target {

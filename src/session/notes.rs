@@ -41,8 +41,9 @@ fn unusual_sizes(engine: &Engine, input: &RunInput, knows_cause: bool) -> Vec<St
     // What a host computes from its inputs is no cause.
     let chosen = interface.parameter_ids().filter(|id| engine.host().is_none_or(|host| host.inputs.contains(id)));
     for id in chosen.filter(|id| launch.parameters[id.index()].constant().is_none()) {
-        let (parameter, symbol, bits) =
-            (interface.parameter(id), &launch.parameters[id.index()], input.arguments[id.index()]);
+        let parameter = interface.parameter(id);
+        let symbol = &launch.parameters[id.index()];
+        let bits = input.arguments[id.index()];
         let ParameterKind::Integer(width @ 2..) = parameter.kind else { continue };
         let name = &parameter.name;
         match i128::from(sign_extend(bits, width)) {

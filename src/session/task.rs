@@ -8,9 +8,9 @@ use super::Session;
 use super::configured::{ConfiguredKernel, reaches};
 use crate::ir::{BufferId, Interface, ParameterKind, Site, Space};
 use crate::query::QueryError;
-use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors};
+use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors, understand};
 use crate::query::typing::NameScope;
-use crate::question::{Binder, Claim, Class, Expr, Question};
+use crate::question::{Binder, Claim, Class, Expr, Question, print};
 
 pub struct Property {
     pub name: String,
@@ -51,6 +51,8 @@ pub enum Task {
     DeleteBarrier(Vec<Site>, bool),
     MissingBarrier,
     HowLarge(BufferId),
+    /// Of a kernel with no one array whose size the launch gives.
+    SharedMemory,
     Banks(Binder),
     Trace {
         tid: [u32; 3],
@@ -100,7 +102,11 @@ impl Task {
             Query::Extreme { greatest, objective, search } => {
                 let question = scope.question(search)?;
                 let text = objective.span.text();
-                Self::Extreme { question, objective: scope.integer(objective)?, greatest: *greatest, text }
+                let objective = scope.integer(objective)?;
+                // The span of a question in plain words is all of it.
+                let worded = kernel.filter(|_| understand(&text).is_some());
+                let text = worded.map_or(text, |kernel| print(&objective, kernel.interface()));
+                Self::Extreme { question, objective, greatest: *greatest, text }
             }
             Query::MissingBarrier => Self::MissingBarrier,
             Query::DeleteBarrier(place) | Query::NeedBarrier(place) => {
@@ -110,6 +116,7 @@ impl Task {
                     matches!(query, Query::NeedBarrier(_)),
                 )
             }
+            Query::HowLarge(name) if name.text == "shared" && scope.buffer(name).is_err() => Self::SharedMemory,
             Query::HowLarge(name) => Self::HowLarge(buffer(&scope, name)?),
             Query::Banks(selectors) => Self::Banks(scope.binder(Class::Access, selectors)?),
             Query::Trace { thread, block } => {

@@ -184,7 +184,11 @@ impl Witness {
             Analysis::new(kernel, PointsTo::of(kernel), Criterion::AddressesAndTests, &Overlaps::default())
         });
         let name = |event: &TraceEvent| {
-            let loops = event.loops.iter().map(|frame| Iteration::of(&program, &analysis.relevance, event, frame));
+            let loops = event
+                .loops
+                .iter()
+                .filter(|frame| !program.only_polls(frame.start))
+                .map(|frame| Iteration::of(&program, &analysis.relevance, event, frame));
             Event::of(kernel, input, event, loops.collect())
         };
         Self {
@@ -317,7 +321,8 @@ impl TouchedMemory {
 
     pub(super) fn read(kernel: &Kernel, id: BufferId, offset: i64, size: u64) -> Self {
         let buffer = kernel.interface.buffer(id);
-        let (element_bytes, buffer) = (buffer.element_bytes(), Some((buffer.name.clone(), buffer.space)));
+        let element_bytes = buffer.element_bytes();
+        let buffer = Some((buffer.name.clone(), buffer.space));
         Self {
             buffer,
             element_bytes,

@@ -198,7 +198,8 @@ impl Conjunction {
         for (atom, value) in std::mem::take(&mut self.quotients).into_iter().chain(new) {
             // An atom is known by its new operands from now on.
             let operands = atom.operands().iter().map(|operand| replace(operand, &mut done)).collect_vec();
-            let (moved, value) = (atom.rebuild(&operands, &Anywhere), replace(&value, &mut done));
+            let moved = atom.rebuild(&operands, &Anywhere);
+            let value = replace(&value, &mut done);
             if moved.kind() == atom.kind() && !value.contains(&moved) {
                 self.quotients.insert(moved, value);
             }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{EndCondition, GhostSnapshot, Path};
-use crate::ir::{BufferId, Direction, Scope, Site};
+use crate::ir::{BufferId, Direction, Scope, Site, Update};
 use crate::launch::SymbolicLaunch;
 use crate::question::Classified;
 use crate::term::{Serial, Term};
@@ -23,6 +23,8 @@ pub struct SummaryEvent {
     pub ghosts: GhostSnapshot,
     /// The place of a lock that its thread holds.
     pub lock: Option<(BufferId, Term)>,
+    /// Its thread is sure to trap, so it may have gone a way that other paths take no thread to go.
+    pub is_doomed: bool,
     /// `None` for a hull of events in different loops.
     pub point: Option<ProgramPoint>,
     /// It covers several events, and says nothing of their sites, iterations and values.
@@ -60,8 +62,8 @@ pub struct MemoryAccess {
     pub alignment: Term,
     pub actor: Actor,
     pub direction: Direction,
-    /// As a compare-and-exchange that fails does.
-    pub may_only_read: bool,
+    /// What an update does, with its last operand where handovers are followed.
+    pub update: Option<(Update, Option<Term>)>,
     pub atomic: Option<Scope>,
     /// The threads that make this one access together.
     pub made_by: Scope,
@@ -215,6 +217,11 @@ impl Footprint {
 }
 
 impl MemoryAccess {
+    /// As a compare-and-exchange that fails does.
+    pub fn may_only_read(&self) -> bool {
+        matches!(self.update, Some((Update::CompareExchange, _)))
+    }
+
     pub fn mapped(&self, map: &mut impl FnMut(&Term) -> Term) -> Self {
         let data = match &self.data {
             Data::Unknown => Data::Unknown,
@@ -238,6 +245,7 @@ impl MemoryAccess {
             rank: self.rank.as_ref().map(&mut *map),
             alignment: map(&self.alignment),
             is_defined: map(&self.is_defined),
+            update: self.update.as_ref().map(|(update, operand)| (*update, operand.as_ref().map(&mut *map))),
             footprint,
             actor,
             data,

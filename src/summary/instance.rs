@@ -11,7 +11,8 @@ use crate::ir::Scope;
 use crate::launch::SymbolicLaunch;
 use crate::model::Kernel;
 use crate::question::{Approximation, Classified, Expr};
-use crate::term::{Instance, Interval, Quantity, Roles, Substitution, SymbolName, Term};
+use crate::solve::{self, Effort};
+use crate::term::{Instance, Interval, Quantity, Roles, Substitution, SymbolName, Term, TermMap};
 
 /// A summary whose events are being given to threads.
 pub struct Instantiation<'a> {
@@ -22,6 +23,7 @@ pub struct Instantiation<'a> {
     renamers: RefCell<Vec<Substitution>>,
     /// The parts of questions that a free variable stands for.
     unevaluated: RefCell<IndexSet<Expr>>,
+    impossible: RefCell<TermMap<bool>>,
 }
 
 /// An event as one of the threads executes it.
@@ -34,13 +36,27 @@ pub struct EventInstance<'a> {
 
 impl<'a> Instantiation<'a> {
     pub fn new(kernel: &'a Kernel, launch: &'a SymbolicLaunch, summary: &'a Summary) -> Self {
-        Self { kernel, launch, summary, renamers: RefCell::default(), unevaluated: RefCell::default() }
+        Self {
+            kernel,
+            launch,
+            summary,
+            renamers: RefCell::default(),
+            unevaluated: RefCell::default(),
+            impossible: RefCell::default(),
+        }
     }
 
     /// For a part of a question that cannot be evaluated. The same part gets the same variable.
     pub fn variable_for(&self, part: Expr, range: Interval) -> Term {
         let (index, _) = self.unevaluated.borrow_mut().insert_full(part);
         Term::variable(SymbolName::Havoc(Quantity::Unevaluated(index as u32)), range)
+    }
+
+    /// Whether a short effort shows that the formula holds in no launch.
+    pub(super) fn is_impossible(&self, formula: &Term) -> bool {
+        *self.impossible.borrow_mut().entry(formula.clone()).or_insert_with(|| {
+            solve::is_unsat(&self.launch.with_memory_facts(&formula.and(&self.launch.facts)), Effort::ShortSmt)
+        })
     }
 
     /// A term of the summary, as this thread has it.

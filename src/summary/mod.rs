@@ -63,11 +63,14 @@ pub struct Precision {
     pub watched: Watched,
     /// Floats divide as IEEE 754 says, as they do on a host.
     pub divides_exactly: bool,
+    /// Locks, flags and counters order global memory too, so that is not steady between barriers.
+    pub hands_over: bool,
 }
 
 impl Precision {
     pub const USUAL: Self = Self {
         divides_exactly: false,
+        hands_over: false,
         loads: Loads::RaceFree,
         loops: LoopPolicy::USUAL,
         slice: Criterion::AddressesAndTests,
@@ -161,6 +164,8 @@ pub struct Summary {
     pub steps: Vec<ProofStep>,
     /// The operations that `Quantity::Operation` numbers.
     pub operations: Vec<Op>,
+    /// As its precision says.
+    pub hands_over: bool,
     /// The point of each version of memory whose writers can be traced.
     versions: FxHashMap<Serial, ProgramPoint>,
     /// The version that a launch leaves behind.
@@ -205,6 +210,11 @@ struct LoopSummary {
 impl Summary {
     pub fn has_loops(&self) -> bool {
         !self.loops.is_empty()
+    }
+
+    /// Whether atomics may pass order from one thread to another.
+    pub fn has_handovers(&self) -> bool {
+        !self.handovers.releasing.is_empty()
     }
 
     /// So many bytes of global memory when the launch has ended. Only [`Loads::Traced`] gives a symbol for that.

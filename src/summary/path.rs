@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::Fate;
-use crate::term::{Serial, Term};
+use crate::term::{Quantity, Serial, SymbolName, Term};
 
 #[derive(Clone)]
 pub struct Path(Arc<PathNode>);
@@ -36,6 +36,13 @@ pub(super) enum BypassCondition {
     Along(Vec<(Fate, Path)>),
     /// By leaving this visit to a loop at an earlier iteration.
     Earlier(Serial),
+}
+
+/// What decides whether a thread that does not trap gets through a segment.
+pub(super) enum Hurdle {
+    Test(Term),
+    /// It must not have left this visit to a loop at an earlier iteration.
+    Loop(Serial),
 }
 
 /// The conditions under which a thread goes elsewhere.
@@ -128,6 +135,20 @@ impl Path {
         self.prefixes().filter_map(|Path(node)| Some((node.before.as_ref()?, &node.segment.test, &node.bypass)))
     }
 
+    /// Of an event's path, from the last to the first. Each has the path before it.
+    pub(super) fn hurdles(&self) -> impl Iterator<Item = (&Path, Hurdle)> {
+        self.tests().enumerate().filter_map(|(depth, (before, test, bypass))| {
+            let hurdle = match bypass {
+                // The last segment is the event's own, such as its mask.
+                BypassCondition::Never => Hurdle::Test((depth == 0).then(|| test.clone())?),
+                BypassCondition::When(bypasses) => Hurdle::Test(gets_through(test, bypasses)),
+                BypassCondition::Along(ways) => Hurdle::Test(gets_through(test, &Bypasses::along(ways, before))),
+                BypassCondition::Earlier(visit) => Hurdle::Loop(*visit),
+            };
+            Some((before, hurdle))
+        })
+    }
+
     /// The tests on it, without what is merely known.
     pub fn tested(&self) -> Term {
         Term::all(self.tests().map(|(_, test, _)| test.clone()))
@@ -137,6 +158,12 @@ impl Path {
     pub(super) fn since(&self, prefix: &Path) -> PathSegment {
         PathSegment::all(self.prefixes().take_while(|path| !Arc::ptr_eq(&path.0, &prefix.0)).map(|it| &it.0.segment))
     }
+}
+
+/// A test that speaks of the end of a loop is hard to show true, so there it is said that the thread goes no other way.
+fn gets_through(test: &Term, bypasses: &Bypasses) -> Term {
+    let is_last = |part: &Term| matches!(part.name().and_then(SymbolName::quantity), Some(Quantity::LastIteration(..)));
+    if bypasses.all.is_false() || test.has_part(is_last) { !&bypasses.all } else { test.clone() }
 }
 
 /// The conjuncts that all the conditions share, and what is left of each.

@@ -6,22 +6,28 @@ use super::SummaryEvent;
 use crate::analysis::Overlaps;
 use crate::ir::{BufferId, Interface, Location, Space};
 
-/// A property of the standard library that other proofs may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A property of the standard library that other proofs may use. Each needs those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lemma {
-    RaceFreedom,
     /// Every thread that a barrier waits for reaches it.
     Convergence,
+    RaceFreedom,
+    /// The same, with no help from locks, flags or counters. Only that keeps global memory steady between barriers.
+    BarrierOrder,
 }
 
 impl Lemma {
-    /// Each comes after those that it needs.
-    pub const ALL: [Self; 2] = [Self::Convergence, Self::RaceFreedom];
+    pub const ALL: [Self; 3] = [Self::Convergence, Self::RaceFreedom, Self::BarrierOrder];
+
+    /// The one that keeps memory of this space steady between barriers.
+    pub fn for_memory(space: Space) -> Self {
+        if space == Space::Shared { Self::RaceFreedom } else { Self::BarrierOrder }
+    }
 
     /// Its name in `queries/std.rad`.
     pub fn property(self) -> &'static str {
         match self {
-            Self::RaceFreedom => "race",
+            Self::RaceFreedom | Self::BarrierOrder => "race",
             Self::Convergence => "divergence",
         }
     }
@@ -30,16 +36,14 @@ impl Lemma {
     pub fn fault(self) -> &'static str {
         match self {
             Self::RaceFreedom => "races",
+            Self::BarrierOrder => "races without its locks and flags",
             Self::Convergence => "divergence",
         }
     }
 
     /// The lemma, with those without which it is of no use: memory is steady between barriers only if all pass them.
     pub const fn with_prerequisites(self) -> LemmaSet {
-        LemmaSet(match self {
-            Self::Convergence => 1 << Self::Convergence as u8,
-            Self::RaceFreedom => 1 << Self::RaceFreedom as u8 | 1 << Self::Convergence as u8,
-        })
+        LemmaSet((2 << self as u8) - 1)
     }
 }
 

@@ -36,6 +36,7 @@ impl Sink {
             is_lost,
             exposed_sites,
             handovers,
+            hands_over: values.precision().hands_over,
             domains: sync::domains(values.kernel()),
             ..Summary::default()
         };

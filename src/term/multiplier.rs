@@ -35,7 +35,8 @@ impl Term {
     pub(super) fn div_by_multiplier(&self, power: &Term, bounds: &dyn Bounds) -> Option<Term> {
         let sum = if self.kind() == TermKind::Mod { &self.operands()[0] } else { self };
         sum.monomials().filter(|(part, scale)| part.kind() == TermKind::Div && *scale == 1).find_map(|(high, _)| {
-            let (product, reduced) = (&high.operands()[0], high.operands()[1].constant()?);
+            let product = &high.operands()[0];
+            let reduced = high.operands()[1].constant()?;
             let low_bits =
                 product.atoms().find(|atom| atom.kind() == TermKind::Mod && atom.is_low_bits_of_multiplier())?;
             let word = low_bits.modulus().filter(|it| it.count_ones() == 1 && it % reduced == 0)?;
@@ -90,7 +91,8 @@ mod tests {
             let sum = if is_added { (high + &number).modulo(&WORD.into()) } else { high };
             let kept = margins(&divisor, &power, is_added).into_iter().enumerate().filter(|(at, _)| *at != dropped);
             let facts = Term::all(kept.map(|(_, margin)| margin.non_negative()));
-            let (plain, simpler) = (sum.div_within(&power, &Anywhere), sum.div_within(&power, &FactBase::of(&facts)));
+            let plain = sum.div_within(&power, &Anywhere);
+            let simpler = sum.div_within(&power, &FactBase::of(&facts));
             recognised += usize::from(simpler == number.div(&divisor));
             for (n, d, s) in iproduct!(0..=most, 1..WORD, 0..=6) {
                 let value_of = |symbol: &Term, _: &[i128]| {

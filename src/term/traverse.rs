@@ -128,7 +128,8 @@ impl Term {
             TermKind::Symbol(_) => return None,
             TermKind::Div => floor_quotient(value(0), value(1).max(1)),
             TermKind::Mod => {
-                let (dividend, divisor) = (value(0), value(1).max(1));
+                let dividend = value(0);
+                let divisor = value(1).max(1);
                 dividend.wrapping_sub(floor_quotient(dividend, divisor).wrapping_mul(divisor))
             }
             TermKind::Wrap(bits) => (value(0) << (128 - bits)) >> (128 - bits),

@@ -124,7 +124,10 @@ impl Clause {
                     let is_input = |size: &Expr| matches!(host.in_own_terms(size), Expr::Parameter(_));
                     let is_chosen =
                         !condition.contains(&|it| is_of_launch(it) && !is_input(it)) && host.can_bring_about(&own);
-                    (is_chosen.then_some(own)?, cost + 1)
+                    // A size that the host looks up, such as that of a warp, has no name there.
+                    let is_looked_up = matches!(&own, Expr::Binary(Operator::Equal, size, value)
+                        if matches!((&**size, &**value), (Expr::Parameter(_), Expr::Integer(32 | 64))));
+                    (if is_chosen { own } else { is_looked_up.then_some(condition)? }, cost + 1)
                 }
                 None => (condition, cost),
             };

@@ -8,6 +8,7 @@ mod clauses;
 mod cover;
 mod ordinary;
 mod overflow;
+mod strides;
 mod tables;
 mod toys;
 
@@ -47,6 +48,12 @@ pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample,
     }
 }
 
+/// What an author would take for granted, and the launch of the fault breaks. It is not proved to be enough.
+pub fn broken_habits(engine: &Engine, fault: &Counterexample) -> Option<Expr> {
+    let OrdinaryLaunch { signs, relations, .. } = OrdinaryLaunch::of(engine)?;
+    conjunction(signs.iter().chain(&relations).filter(|clause| !clauses::holds_at(engine, clause, &fault.input)))
+}
+
 /// For questions that are neither proved nor refuted.
 pub fn safe_if_ordinary(engine: &Engine, questions: &[&Question], work: u64) -> Option<Expr> {
     from_ordinary(engine, &OrdinaryLaunch::of(engine)?, questions, None, Budget::of(work))
@@ -61,7 +68,14 @@ fn from_ordinary(
 ) -> Option<Expr> {
     let mut questions = questions.to_vec();
     let thoroughly = || Strategy::ONE_SUMMARY.within(budget.at_most(limits::ORDINARY_TRIAL));
-    let more = match try_out(&ordinary.engine, &mut questions, thoroughly) {
+    // The algebra does far better with one order of the strides at a time.
+    let orders = ordinary.relations.iter().map(Expr::disjuncts).find(|it| it.len() > 1 && it[0].conjuncts().len() > 1);
+    let cases = orders
+        .and_then(|all| all.into_iter().map(|it| ordinary.engine.assuming(it.clone())).collect::<Option<Vec<_>>>());
+    let cases = cases.as_ref().map_or(vec![&ordinary.engine], |cases| cases.iter().collect());
+    let failure =
+        cases.into_iter().map(|case| try_out(case, &mut questions, thoroughly)).find(|it| !matches!(it, Trial::Safe));
+    let more = match failure.unwrap_or(Trial::Safe) {
         Trial::Safe if still_runs(&ordinary.engine, fault) => None,
         Trial::Faulty(input) | Trial::Suspect(input) => {
             Some(from_few_clauses(&ordinary.engine, &questions, fault, &input, budget)?)
@@ -104,9 +118,13 @@ fn from_few_clauses(
 ) -> Option<Expr> {
     let briefly = |strategy: Strategy| move || strategy.within(budget.at_most(limits::PRECONDITION_TRIAL));
     let summary = engine.summary(Precision::USUAL);
-    let parameters = clauses::parameters_in_use(engine, &summary);
     let mut questions = questions.to_vec();
     let flaws = questions.iter().find(|question| question.is_about_overflow()).map(|question| question.flaws());
+    // A host has many inputs, and each that does not matter would cost a trial.
+    let parameters = match engine.host().is_some() && flaws.is_none() {
+        true => ordinary::inputs_in_use(engine, &summary),
+        false => clauses::parameters_in_use(engine, &summary),
+    };
     let mut clauses = clauses::usual(engine, &summary, &parameters, flaws.unwrap_or_default());
     let all_round = parameters.iter().map(clauses::is_round).reduce(Expr::and);
     let mut faulty = vec![first.clone()];

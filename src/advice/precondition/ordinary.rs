@@ -1,27 +1,26 @@
 //! What an author takes for granted of a kernel's arguments: no size is negative, nothing wraps, and each stride covers
 //! what lies inside it. The clauses are read off the addresses, and are guesses until they are proved to be enough.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::clauses::parameters_in_use;
-use crate::advice::sizes::{OrdinarySizes, is_uniform, upper_bound};
+use super::strides::{covering_strides, parts_of_rows};
+use crate::advice::sizes::{OrdinarySizes, upper_bound};
 use crate::engine::Engine;
 use crate::ir::Axis;
 use crate::launch::as_expression;
 use crate::question::{Expr, Operator, spell_condition};
-use crate::solve::{FactBase, GuardContext};
+use crate::solve::{self, Effort, FactBase, GuardContext};
 use crate::summary::{MemoryAccess, Precision, Summary, SummaryEvent};
 use crate::term::{Bounds, Role, Roles, Substitution, Term, TermKind, visit_all};
 
-/// Wrapping to fewer bits than this is the program's own.
-const LEAST_BITS: u32 = 31;
+/// Wrapping to no more bits than this is the program's own. A multiple of a tile's size wraps in fewer than 32.
+const LEAST_BITS: u32 = 23;
 /// A clause that keeps a parameter below this leaves only toy launches.
 const LEAST_SIZE: i128 = 16;
 /// Of a 64-bit number. No memory is as large, and the prover needs room to spare.
 const LARGEST_OFFSET: i128 = 1 << 56;
-/// Of those whose strides are looked at.
-const MOST_WRITES: usize = 4;
+
 /// Of each kind.
 const MOST_CLAUSES: usize = 12;
 
@@ -58,8 +57,8 @@ impl OrdinaryLaunch {
         let rooms = |engine: &Engine| engine.summary(Precision::USUAL).rooms.iter().map(in_round_numbers).collect();
         let narrow_wraps = |engine: &Engine| against_wrapping(engine, 32);
         let any_wraps = |engine: &Engine| against_wrapping(engine, 64);
-        let rounds: [fn(&Engine) -> Vec<Term>; 6] =
-            [against_truncation, rooms, narrow_wraps, narrow_wraps, covering_strides, any_wraps];
+        let rounds: [fn(&Engine) -> Vec<Term>; 7] =
+            [against_truncation, rooms, narrow_wraps, narrow_wraps, parts_of_rows, covering_strides, any_wraps];
         for round in rounds {
             let clauses = round(&ordinary.engine)
                 .iter()
@@ -79,7 +78,8 @@ impl OrdinaryLaunch {
         let mut known = launch.facts.clone();
         let mut is_new = |clause: &Expr| {
             let term = launch.evaluate(clause);
-            let (before, after) = (FactBase::of(&known), FactBase::of(&known.and(&term)));
+            let before = FactBase::of(&known);
+            let after = FactBase::of(&known.and(&term));
             let is_toy = |it: &Term| after.range(it).high < LEAST_SIZE.min(before.range(it).high);
             let is_open = before.simplify(&term, &mut Default::default()).constant().is_none()
                 && !term.symbols(Role::Parameter).iter().any(is_toy);
@@ -103,8 +103,18 @@ impl OrdinaryLaunch {
         let launch = self.engine.launch();
         let term = launch.evaluate(&host.in_own_terms(&clause));
         let term = GuardContext::new(&Term::truth(true), &launch.facts).ok()?.simplify(&term);
-        spell_condition(&term, &mut OrdinarySizes).filter(|clause| host.can_bring_about(clause))
+        spell_condition(&as_multiple(&term).unwrap_or(term), &mut OrdinarySizes)
+            .filter(|clause| host.can_bring_about(clause))
     }
+}
+
+/// That a size, rounded up to whole tiles, is no larger, in the words that its author would use.
+fn as_multiple(condition: &Term) -> Option<Term> {
+    let size = condition.symbols(Roles::ALL).into_iter().exactly_one().ok()?;
+    let tiles = condition.operands().first()?.atoms().find(|it| matches!(it.kind(), TermKind::Div | TermKind::Mod))?;
+    let is_multiple = size.modulo(&tiles.operands()[1].constant()?.into()).is_zero();
+    let differs = size.non_negative().and(&!condition.equals(&is_multiple));
+    solve::is_unsat(&differs, Effort::Algebra).then_some(is_multiple)
 }
 
 /// The guard of each event that a property may depend on, and its offset if it has one. Where a buffer is only read
@@ -124,7 +134,7 @@ fn terms_of(summary: &Summary) -> impl Iterator<Item = &Term> {
 }
 
 /// The integers that the caller chooses, and on which those events, the sizes or the grid depend.
-fn inputs_in_use(engine: &Engine, summary: &Summary) -> Vec<Expr> {
+pub(super) fn inputs_in_use(engine: &Engine, summary: &Summary) -> Vec<Expr> {
     let mut used = Axis::ALL.map(Expr::GridSize).to_vec();
     visit_all(terms_of(summary).chain(summary.sizes.iter().flatten()), Role::Parameter.into(), |part| {
         used.extend(as_expression(part));
@@ -154,7 +164,7 @@ fn without_wrapping(expr: Expr) -> Expr {
 }
 
 /// What is wrapped in the terms, innermost first, each with the most that fits even if it is read as signed.
-fn wrapped_parts<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Term, i128)> {
+pub(super) fn wrapped_parts<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Term, i128)> {
     let mut parts = Vec::new();
     visit_all(terms, Roles::ALL, |part| {
         let Some(modulus) = part.modulus().filter(|it| *it > 1 << LEAST_BITS) else { return };
@@ -221,7 +231,7 @@ fn against_wrapping(engine: &Engine, bits: u32) -> Vec<Term> {
 pub(super) struct Extents {
     /// What the kernel tests.
     tested: FactBase,
-    all: FactBase,
+    pub all: FactBase,
 }
 
 impl Extents {
@@ -235,103 +245,19 @@ impl Extents {
     /// What the kernel tests an id against says more than the size of the launch does.
     pub fn greatest(&self, term: &Term) -> Option<Term> {
         let is_by_type = |bound: &Term| bound.constant().is_some() || bound.monomials().any(|it| it.1 > 1 << 15);
-        upper_bound(term, &self.tested).filter(|it| !is_by_type(it)).or_else(|| upper_bound(term, &self.all))
+        let bound =
+            upper_bound(term, &self.tested).filter(|it| !is_by_type(it)).or_else(|| upper_bound(term, &self.all))?;
+        // An even index below an even size is two short of it.
+        let unit = Term::from(term.known_divisor().clamp(1, 1 << 8));
+        let excess = self.all.simplify(&bound.modulo(&unit), &mut Default::default()).constant();
+        Some(bound - excess.unwrap_or(0))
     }
 }
 
-fn as_if_unwrapped(term: &Term) -> Term {
+pub(super) fn as_if_unwrapped(term: &Term) -> Term {
     let mut wraps = Vec::new();
     visit_all([term], Roles::PER_THREAD, |part| {
         wraps.extend(part.modulus().filter(|it| *it > 1 << LEAST_BITS).map(|_| part.clone()));
     });
     wraps.iter().rev().fold(term.clone(), |term, wrap| term.replace(wrap, &wrap.operands()[0]))
-}
-
-fn covering_strides(engine: &Engine) -> Vec<Term> {
-    let summary = engine.summary(Precision::USUAL);
-    let writes =
-        summary.events.iter().filter_map(|event| Some((event.access().filter(|it| it.direction.writes())?, event)));
-    // The last writes tend to reach furthest.
-    let writes = writes.rev().unique_by(|(_, event)| &engine.kernel().site(event.site).location).take(MOST_WRITES);
-    writes.filter_map(|(access, event)| nesting(access, &Extents::under(engine, &event.guard))).flatten().collect()
-}
-
-/// One dimension of an address, in bytes.
-struct Dimension {
-    stride: Term,
-    digit: Term,
-    count: Term,
-}
-
-/// That each stride is at least the one before times its count. Two strides may come in either order.
-fn nesting(access: &MemoryAccess, reach: &Extents) -> Option<Vec<Term>> {
-    let offset = as_if_unwrapped(&access.offset);
-    let mut digits = IndexMap::<Term, Term>::new();
-    for (part, scale) in offset.monomials().filter(|(part, _)| !is_uniform(part)) {
-        let is_stride = |it: &&Term| is_uniform(it) && !it.mentions_only(Roles::of(&[Role::BlockSize, Role::GridSize]));
-        let stride = part.factors().iter().filter(is_stride).fold(Term::from(1), |product, it| product * it);
-        let digit = digits.entry(stride.clone()).or_insert(0.into());
-        *digit = &*digit + part.without(&stride).unwrap_or(part.clone()) * scale;
-    }
-    let innermost = digits.shift_remove(&Term::from(1)).map_or(Some(0.into()), |it| reach.greatest(&it))?;
-    let dimensions = digits.into_iter().map(|(stride, digit)| {
-        let unit = digit.content().max(1);
-        let digit = digit.divide_coefficients(unit);
-        // The outermost needs no count.
-        let count = reach.greatest(&digit).map_or(Term::from(1 << 31), |it| it + 1);
-        Dimension { stride: stride * unit, digit, count }
-    });
-    let dimensions = dimensions.collect_vec();
-    let most = wrapped_parts([&access.offset]).last().map(|(_, most)| most * access.offset.content().max(1));
-    let in_order = |dimensions: Vec<&Dimension>| {
-        let insides = dimensions.iter().map(|it| &it.stride * &it.count);
-        let insides = std::iter::once(&innermost + access.footprint.size()).chain(insides).collect_vec();
-        let covers = insides.iter().zip(&dimensions).map(|(inside, it)| &it.stride - inside);
-        let fits = most.zip(insides.last()).map(|(most, whole)| -whole + most);
-        covers
-            .map(|room| without_common_factors(&room, &reach.all))
-            .chain(fits.map(|it| it.non_negative()))
-            .collect_vec()
-    };
-    Some(match &dimensions[..] {
-        [a, b] if a.rank() == b.rank() => vec![Term::any([vec![a, b], vec![b, a]].map(|it| Term::all(in_order(it))))],
-        all => in_order(innermost_first(all)),
-    })
-}
-
-impl Dimension {
-    fn rank(&self) -> (usize, usize) {
-        (self.stride.atoms().count(), significance(&self.digit))
-    }
-}
-
-/// Strides that are parameters are listed in order, one way or the other.
-fn innermost_first(dimensions: &[Dimension]) -> Vec<&Dimension> {
-    let position = |it: &&Dimension| it.stride.symbols(Role::Parameter).iter().filter_map(Term::name).max();
-    let mut all = dimensions.iter().sorted_by_key(position).collect_vec();
-    if all.iter().any(|it| it.rank().0 > 1) {
-        all.sort_by_key(|it| it.rank());
-    } else if all.first().is_some_and(|it| it.digit.kind() == TermKind::Div)
-        && all.iter().skip(1).all(|it| it.rank() < all[0].rank())
-    {
-        all.reverse();
-    }
-    all
-}
-
-/// Digits of one number are in order by what it is divided by.
-fn significance(digit: &Term) -> usize {
-    let mut divisors = 0;
-    visit_all([digit], Roles::PER_THREAD, |part| match (part.kind(), part.operands()) {
-        (TermKind::Div, [_, divisor]) if divisor.constant().is_none() => divisors += divisor.atoms().count(),
-        _ => {}
-    });
-    divisors
-}
-
-/// That the sum is not negative, without the factors that all its monomials share.
-fn without_common_factors(sum: &Term, facts: &FactBase) -> Term {
-    let mut shared = sum.atoms().filter(|atom| facts.range(atom).low >= 0).map(|atom| sum.split_by(atom));
-    let reduced = shared.find(|(_, rest)| rest.is_false());
-    reduced.map_or_else(|| sum.non_negative(), |(times, _)| without_common_factors(&times, facts))
 }

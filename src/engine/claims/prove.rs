@@ -102,19 +102,20 @@ impl Reducer<'_> {
 
     fn denial(&mut self, condition: &Expr) -> Vec<ProofStep> {
         if condition.reads_final() {
-            self.lemmas = Lemma::RaceFreedom.with_prerequisites();
+            self.lemmas = Lemma::BarrierOrder.with_prerequisites();
         }
         let encoder = Encoder::new(self.of, &[], LemmaSet::NONE, self.variables);
         self.obligations("the claim holds", &!evaluate(condition, Approximation::Under, &encoder))
     }
 
     fn absence(&mut self, existential: &Existential) -> Vec<ProofStep> {
-        let (question, kernel) = (existential.question(), self.of.kernel);
+        let question = existential.question();
+        let kernel = self.of.kernel;
         let mut ways = Vec::new();
         for (index, event) in self.of.summary.events.iter().enumerate() {
             let is_in_buffer =
                 event.access().is_none() || existential.binder.selects_buffer(event.buffer(), &kernel.interface);
-            let may_only_read = event.access().is_some_and(|access| access.may_only_read);
+            let may_only_read = event.access().is_some_and(|access| access.may_only_read());
             if question.may_bind(0, event, kernel) && is_in_buffer && !may_only_read {
                 ways.extend(self.ways_to_satisfy(index, &existential.condition));
             }
@@ -125,7 +126,8 @@ impl Reducer<'_> {
 
     /// Conditions under each of which an execution of the event happens, and satisfies the condition.
     fn ways_to_satisfy(&mut self, index: usize, condition: &Expr) -> Vec<Term> {
-        let (launch, event) = (self.of.launch, &self.of.summary.events[index]);
+        let launch = self.of.launch;
+        let event = &self.of.summary.events[index];
         let instance = [EventInstance { event, thread: 0, of: self.of }];
         let encoder = Encoder::new(self.of, &instance, LemmaSet::ALL, self.variables);
         let satisfies = evaluate(condition, Approximation::Under, &encoder);

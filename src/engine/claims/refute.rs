@@ -131,7 +131,8 @@ impl RunInspection<'_> {
         let Some(ClaimedVariable { range: [low, high], .. }) = self.refuter.claim.variables.get(point.len()) else {
             return self.at(point);
         };
-        let (low, high) = (self.value(low, point, &[])?, self.value(high, point, &[])?);
+        let low = self.value(low, point, &[])?;
+        let high = self.value(high, point, &[])?;
         let from_ends =
             (0..high.saturating_sub(low)).map(|step| if step % 2 == 0 { low + step / 2 } else { high - 1 - step / 2 });
         from_ends.take_while(|_| !self.budget.is_spent()).find_map(|value| {
@@ -156,7 +157,8 @@ impl RunInspection<'_> {
     }
 
     fn miscount(&self, existential: &Existential, point: &[i128]) -> Option<(Failure, Vec<TraceEvent>)> {
-        let (kernel, question) = (self.refuter.engine.kernel(), existential.question());
+        let kernel = self.refuter.engine.kernel();
+        let question = existential.question();
         let mut found = Vec::new();
         let mut is_sure = true;
         for event in self.run.events.iter().filter(|event| question.may_bind(0, *event, kernel)) {
@@ -183,7 +185,8 @@ impl RunInspection<'_> {
         });
         let elements = elements.unique().collect_vec();
         let last_store = |&(table, index, _): &(Table, i128, i128)| {
-            let (start, end) = (index * i128::from(table.bytes), (index + 1) * i128::from(table.bytes));
+            let start = index * i128::from(table.bytes);
+            let end = (index + 1) * i128::from(table.bytes);
             self.run.events.iter().rfind(|event| {
                 event.access.as_ref().is_some_and(|it| {
                     let offset = i128::from(it.offset);

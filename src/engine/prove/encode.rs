@@ -32,7 +32,7 @@ pub struct Encoder<'a> {
     variables: &'a [(usize, Term)],
     shortcut: Option<&'a Shortcut>,
     used: Cell<LemmaSet>,
-    has_handed_over: Cell<bool>,
+
     /// The one way to miss a barrier or to fail a watch that this formula is about, if it is not about all.
     way_to_miss: Option<Term>,
 }
@@ -46,13 +46,13 @@ struct SymbolicEvent<'a> {
     any_value: &'a dyn Fn() -> Term,
 }
 
-/// Also gives those of the granted lemmas that the formulas use, and whether they take order from locks or flags.
+/// Also gives those of the granted lemmas that the formulas use.
 pub fn encode<'a>(
     question: &Question,
     encoder: Encoder<'a>,
     shortcut: Option<&'a Shortcut>,
     writers: &mut Writers,
-) -> (Vec<Encoded>, LemmaSet, bool) {
+) -> (Vec<Encoded>, LemmaSet) {
     let asks_for = |field: Field| question.condition.conjuncts().contains(&&Expr::Field(0, field));
     let ways = match encoder.instances {
         [only] if asks_for(Field::Missed) && shortcut.is_some_and(|it| !it.may_be_missed(*only)) => Vec::new(),
@@ -66,7 +66,7 @@ pub fn encode<'a>(
         encoder.way_to_miss = way;
         encoder.formulas(&question.condition, writers)
     });
-    (formulas.collect(), encoder.used.get(), encoder.has_handed_over.get())
+    (formulas.collect(), encoder.used.get())
 }
 
 /// The formula, and what is known of the bases, the functions and the elements in it.
@@ -86,16 +86,7 @@ impl<'a> Encoder<'a> {
         granted: LemmaSet,
         variables: &'a [(usize, Term)],
     ) -> Self {
-        Self {
-            of,
-            instances,
-            granted,
-            variables,
-            shortcut: None,
-            used: Cell::default(),
-            has_handed_over: Cell::default(),
-            way_to_miss: None,
-        }
+        Self { of, instances, granted, variables, shortcut: None, used: Cell::default(), way_to_miss: None }
     }
 
     /// That the threads execute their events, in a launch that is in question.
@@ -202,7 +193,7 @@ impl Environment for Encoder<'_> {
                 return self.way_to_miss.clone().unwrap_or_else(|| Term::any(summary::ways_to_miss(instance)));
             }
             Field::Sized if lost == LostProvenance::SizedBuffer => return approximation.unknown(),
-            Field::Writes if access.is_some_and(|access| access.may_only_read) => return approximation.unknown(),
+            Field::Writes if access.is_some_and(|access| access.may_only_read()) => return approximation.unknown(),
             Field::Buffer | Field::Space | Field::Offset | Field::Index | Field::Extent
                 if lost != LostProvenance::None =>
             {
@@ -245,7 +236,7 @@ impl Environment for Encoder<'_> {
                     (Term::truth(false), LemmaSet::NONE)
                 };
                 self.used.set(self.used.get() | used | more);
-                self.has_handed_over.set(self.has_handed_over.get() || !handed.is_false());
+
                 ordered.or(&handed)
             }
         }

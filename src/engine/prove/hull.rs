@@ -28,7 +28,7 @@ pub fn key(event: &SummaryEvent) -> Option<impl Eq + std::hash::Hash + use<>> {
     let access = event.access()?;
     let is_asynchronous = matches!(access.actor, Actor::Stream(_));
     let has = [access.footprint.texel().is_some(), access.rank.is_some(), event.element.is_some(), is_asynchronous];
-    let manner = (access.direction, access.may_only_read, access.atomic, access.made_by, access.alignment.clone());
+    let manner = (access.direction, access.may_only_read(), access.atomic, access.made_by, access.alignment.clone());
     Some((access.buffer, access.lost, manner, has, event.end().map(|end| end.gauge)))
 }
 
@@ -98,6 +98,7 @@ fn cover_accesses(events: &[&SummaryEvent], widener: &mut Widener) -> MemoryAcce
         alignment: first.alignment.clone(),
         data: Data::Unknown,
         is_defined: Term::truth(true),
+        update: first.update.as_ref().map(|(update, _)| (*update, None)),
         ..*first
     }
 }

@@ -60,8 +60,7 @@ pub struct Obligations {
     question: Question,
     granted: LemmaSet,
     used: LemmaSet,
-    /// Some formula takes order from a lock or a flag.
-    pub has_handed_over: bool,
+
     traced: Traced,
     /// Those of a claim that the question is part of.
     variables: Vec<(usize, Term)>,
@@ -121,7 +120,7 @@ impl Obligations {
             question: question.clone(),
             granted,
             used: LemmaSet::NONE,
-            has_handed_over: false,
+
             traced: Traced::default(),
             variables: Vec::new(),
             shortcut: None,
@@ -213,14 +212,14 @@ impl Obligations {
         };
         let instances = binders.clone().map(instance).collect_vec();
         let mut writers = Writers::new(of, self.granted, &mut self.traced);
-        let (mut formulas, used, has_handed_over) = encode(
+        let (mut formulas, used) = encode(
             &self.question,
             Encoder::new(of, &instances, self.granted, &self.variables),
             self.shortcut.as_ref(),
             &mut writers,
         );
         self.used = self.used | used;
-        self.has_handed_over |= has_handed_over;
+
         formulas.retain(|formula| !formula.whole.is_false());
         let largest = binders.filter(|it| groups[*it].len() > 1).max_by_key(|it| (groups[*it].len(), threads[*it]));
         let tuples = groups.iter().map(|group| group.len()).fold(1, usize::saturating_mul);

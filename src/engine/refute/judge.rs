@@ -190,6 +190,9 @@ impl Environment for BoundEvents<'_> {
         Known::truth(match relation {
             Relation::Together(Scope::Thread) => self.same_thread(a, b),
             Relation::Together(scope) => self.input.geometry.together(scope, a.ids, b.ids),
+            Relation::SameMemory if accesses(a, b).is_some_and(|(a, b)| a.skips(b) || b.skips(a)) => {
+                return Known(None);
+            }
             Relation::SameMemory => accesses(a, b).is_some_and(|(a, b)| a.region == b.region),
             Relation::Ordered => self.ordered(a, b),
             Relation::SameInstance => a.is_same_instance(b),

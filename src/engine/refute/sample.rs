@@ -20,6 +20,7 @@ use crate::term::Term;
 const MOST_EVENTS: u32 = 1 << 13;
 /// In steps: what it costs to judge one event.
 const COST_OF_EVENT: u64 = 20;
+
 const SMALL_ARGUMENTS: [i128; 3] = [128, 32, 8];
 
 /// The sizes to aim for, where the assumptions leave them free.
@@ -34,6 +35,8 @@ const SAMPLES: [SampleLaunch; 3] = [
     SampleLaunch { block: 64, grid: 2, parameters: 128 },
     SampleLaunch { block: 8, grid: 1, parameters: 3 },
 ];
+
+const RELAY: SampleLaunch = SampleLaunch { block: 4, grid: 8, parameters: 3 };
 
 impl SampleLaunch {
     /// Grants one wish after another, as far as the assumptions allow. A launch that the host was seen to make comes first.
@@ -112,10 +115,13 @@ pub fn at_sample_launches(
     let kernel = engine.kernel();
     let program = Program::new(kernel);
     let suspected = candidate.iter().flat_map(|candidate| &candidate.events).map(|event| event.ids.bid);
-    let bids = suspected.chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).collect_vec();
-    let inputs = sample_inputs(engine).chain(candidate.map(|it| it.input.clone()));
-    // Flags and counters mostly start at 0, whatever the data.
     let summary = engine.summary(Precision::USUAL);
+    // A block may get to its fault only once others have drawn their tickets.
+    let bystanders = (2..RELAY.grid as u32).map(|x| [x, 0, 0]).filter(|_| summary.has_handovers());
+    let bids = suspected.chain([[0, 0, 0], [1, 0, 0], [0, 1, 0]]).chain(bystanders).collect_vec();
+    let crowded = summary.has_handovers().then(|| RELAY.input(engine)).flatten();
+    let inputs = sample_inputs(engine).chain(candidate.map(|it| it.input.clone())).chain(crowded);
+    // Flags and counters mostly start at 0, whatever the data.
     let atomics = summary.events.iter().filter_map(SummaryEvent::access).filter(|access| access.atomic.is_some());
     let zeroed = atomics.filter_map(|access| Some(1 << (access.buffer?.index() % 64))).reduce(|all, one| all | one);
     let flagged = zeroed.map(Fill::LargeBesideZeros);

@@ -258,6 +258,7 @@ impl<'a> WitnessSearch<'a> {
             buffer: access.buffer,
             offset: value(&access.offset),
             region: Region::Common,
+            swizzle: None,
             address: 0,
             size: value(&access.footprint.size()) as u64,
             direction: access.direction,

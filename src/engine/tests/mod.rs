@@ -8,8 +8,10 @@ mod coverage;
 mod facts;
 mod generate;
 mod mutate;
+mod relays;
 mod rings;
 mod runs;
+mod schedules;
 mod shrink;
 mod trial;
 mod writes;
@@ -86,5 +88,12 @@ fn what_a_whole_run_writes_is_neither_denied_nor_refuted() {
 fn no_pipeline_that_fails_under_some_delay_is_proved() {
     let tally = try_generated(seeds(150), rings::ring);
     assert!(tally.proofs > tally.models / 2, "a prover that proves nothing would pass");
+    assert!(tally.faulty > tally.models / 5, "the slips do too little harm");
+}
+
+#[test]
+fn no_relay_between_blocks_that_races_in_some_order_is_proved() {
+    let tally = try_generated(seeds(40), relays::relay);
+    assert!(tally.proofs > tally.models / 4, "a prover that proves nothing would pass");
     assert!(tally.faulty > tally.models / 5, "the slips do too little harm");
 }

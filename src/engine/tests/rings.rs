@@ -2,33 +2,18 @@
 //! any delay, must not be proved impossible.
 
 use fastrand::Rng;
-use itertools::Itertools;
 
-use super::runs;
-use super::trial::{Case, Tally, Topic, breaks};
-use crate::budget::Budget;
-use crate::budget::limits::SECOND;
-use crate::engine::{Decision, Engine, Strategy};
-use crate::ir::Scope;
-use crate::launch::ThreadIds;
-use crate::question::Question;
-use crate::replay::{self, Delay, Program, Schedule, Selection};
-use crate::session::testing::ConfiguredKernel;
-
-const RUNS: usize = 60;
+use super::schedules::Slips;
+use super::trial::{Case, Topic};
 
 struct RingWriter {
-    rng: Rng,
+    slips: Slips,
     stages: u32,
-    /// One in so many choices is a wrong one.
-    care: u32,
 }
 
 impl RingWriter {
-    /// The first is right.
     fn choose(&mut self, choices: &[&str]) -> String {
-        let index = if self.rng.u32(..self.care) == 0 { self.rng.usize(..choices.len()) } else { 0 };
-        choices[index].replace("STAGES", &self.stages.to_string())
+        self.slips.choose(choices).replace("STAGES", &self.stages.to_string())
     }
 
     /// Runs the body once for each item, with its `stage` and the parity of its `lap`.
@@ -62,7 +47,7 @@ impl RingWriter {
             "let a = signal.arrive.i64(&full[stage], 1)",
             "let a = signal.arrive.relaxed.i64(&full[stage], 1)",
         ]);
-        match self.rng.u8(..5) {
+        match self.slips.rng.u8(..5) {
             0 => {
                 (2, self.choose(&[&format!("store({own}, item)\n{arrive}"), &format!("{arrive}\nstore({own}, item)")]))
             }
@@ -122,7 +107,7 @@ impl RingWriter {
             "if tid.x != 3 {\nwhile !signal.test(&full[stage], lap) {}\n}",
         ]);
         let release = "let r = signal.arrive.i64(&empty[stage], 1)";
-        let read = match self.rng.u8(..3) {
+        let read = match self.slips.rng.u8(..3) {
             0 => format!(
                 "{}\ncopy.proxy.async.bulk(to = span(&out[tid.x * 4], 16), from = span(&slots[stage * 4], 16))\ncommit.bulk()\n{}",
                 self.choose(&["wait.proxy()", ""]),
@@ -163,10 +148,11 @@ impl RingWriter {
 
 pub fn ring(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let (threads, shape) = (rng.choice([4, 6]).unwrap(), rng.u8(..3));
-    let mut writer = RingWriter { stages: rng.u32(1..=4), care: rng.choice([5, 10, 30]).unwrap(), rng };
+    let threads = rng.choice([4, 6]).unwrap();
+    let shape = rng.u8(..3);
+    let mut writer = RingWriter { stages: rng.u32(1..=4), slips: Slips::new(rng) };
     let [start, produce, consume] =
-        if writer.rng.u8(..4) == 0 { writer.by_names(threads) } else { writer.by_objects(threads - 2) };
+        if writer.slips.rng.u8(..4) == 0 { writer.by_names(threads) } else { writer.by_objects(threads - 2) };
     let [producer, consumer] = [produce, consume].map(|body| writer.role(shape, &body));
     let model = format!(
         "kernel ring(out: global i32[], data: global i32[], n: i32, m: i32) {{\nshared full: i64[4]\nshared empty: i64[4]\n\
@@ -175,37 +161,4 @@ pub fn ring(seed: u64) -> Case {
     let settings =
         format!("launch block = {threads}, warp = 2, grid = 1; assume n >= 0 && n <= 1000 && m >= 0 && m <= 3");
     Case { model, settings, seed, claims: 0, is_favoured: false, topic: Topic::Pipeline }
-}
-
-fn faulty_run(engine: &Engine, question: &Question, rng: &mut Rng) -> Option<runs::Sample> {
-    let program = Program::new(&engine.kernel);
-    let mut input = runs::launch(engine, rng)?;
-    (0..RUNS).find_map(|_| {
-        [input.arguments[2], input.arguments[3]] = [rng.u64(..14), rng.u64(1..4)];
-        let mut threads = input.geometry.group(Scope::Block, ThreadIds::default()).collect_vec();
-        rng.shuffle(&mut threads);
-        let delay = [Delay::Nothing, Delay::Copies, Delay::Warp(input.geometry.leader(Scope::Warp, threads[0]))]
-            [rng.usize(..3)];
-        let schedule = Schedule { delay, ..Schedule::of(threads, question.flaws(), 1 << 18) };
-        let repeats = if question.is_about_misuse() { 0 } else { 64 };
-        let events = replay::record(&program, &input, &schedule, &Selection { repeats, expected: Vec::new() }).events;
-        Some(runs::Sample { input: input.clone(), events }).filter(|run| breaks(engine, question, run))
-    })
-}
-
-pub fn compare(case: &Case, subject: &ConfiguredKernel) -> Result<Tally, String> {
-    let engine = subject.engine().expect("the setting has a launch");
-    let rng = &mut Rng::with_seed(case.seed);
-    let mut tally = Tally { models: 1, ..Tally::default() };
-    for name in ["race", "deadlock", "divergence"] {
-        let question = subject.standard(name);
-        let strategy = Strategy::ALGEBRA.within(Budget::of(4 * SECOND));
-        let is_proved = matches!(engine.decide(&question, strategy), Decision::Proved(_));
-        match faulty_run(engine, &question, rng) {
-            Some(run) if is_proved => return Err(format!("`check {name}` is proved, and fails with {run}")),
-            Some(_) => (tally.faulty, tally.falsehoods) = (1, tally.falsehoods + 1),
-            None => tally.proofs += usize::from(is_proved && name != "divergence"),
-        }
-    }
-    Ok(tally)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use fastrand::Rng;
 
 use super::facts::TableFact;
-use super::{claims, rings, runs, writes};
+use super::{claims, runs, schedules, writes};
 use crate::analysis::Criterion;
 use crate::budget::limits::SECOND;
 use crate::budget::{Budget, contain};
@@ -57,6 +57,7 @@ pub enum Topic {
     Faults,
     Writes,
     Pipeline,
+    Relay,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -161,7 +162,7 @@ impl Case {
             Some(subject) => match self.topic {
                 Topic::Faults => self.compare(&subject),
                 Topic::Writes => writes::compare(self, &subject),
-                Topic::Pipeline => rings::compare(self, &subject),
+                Topic::Pipeline | Topic::Relay => schedules::compare(self, &subject),
             },
         })?
     }

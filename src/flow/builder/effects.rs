@@ -37,11 +37,25 @@ impl Builder {
         fill: Option<Value>,
         completion: Completion,
     ) {
-        self.effect(Action::Transfer(Box::new(Transfer { to, from, fill, completion, is_proxied: false })));
+        self.effect(Action::Transfer(Box::new(Transfer {
+            to,
+            from,
+            fill,
+            completion,
+            is_proxied: false,
+            swizzle: None,
+        })));
     }
 
     pub fn transfer_by_proxy(&mut self, to: Option<CopySide>, from: Option<CopySide>, completion: Completion) {
-        self.effect(Action::Transfer(Box::new(Transfer { to, from, fill: None, completion, is_proxied: true })));
+        self.effect(Action::Transfer(Box::new(Transfer {
+            to,
+            from,
+            fill: None,
+            completion,
+            is_proxied: true,
+            swizzle: None,
+        })));
     }
 
     /// Reads the bytes and drops them, or gives them unknown contents.

@@ -29,7 +29,8 @@ impl Builder {
 
     /// The host ends otherwise.
     pub fn go_on_if(&mut self, condition: Value) {
-        let (next, end) = (self.block(), self.block());
+        let next = self.block();
+        let end = self.block();
         self.branch(condition, next, end);
         self.switch_to(next);
     }
@@ -66,7 +67,8 @@ impl Builder {
         let log = self.log(log);
         for (index, value) in configuration.iter().copied().chain(arguments).enumerate() {
             let sign = if self.type_of(value) == Type::BOOL { Sign::Unsigned } else { Sign::Signed };
-            let (address, word) = (self.offset_constant(log, 8 * index as u64), self.convert(value, sign, Type::I64));
+            let address = self.offset_constant(log, 8 * index as u64);
+            let word = self.convert(value, sign, Type::I64);
             self.store(address, word);
         }
     }

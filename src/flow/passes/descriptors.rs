@@ -51,7 +51,8 @@ impl DataFlow {
             Action::Collective(Collective { kind: CollectiveKind::Shuffle(_), operand, .. }) => {
                 flow.sources.insert(instruction.results[0], Values::from_slice(&[*operand]));
             }
-            Action::Transfer(transfer) if transfer.completion == Completion::Group(Queue::Matrix) => {}
+            Action::Transfer(transfer)
+                if matches!(transfer.completion, Completion::Group(Queue::Matrix | Queue::Tensor)) => {}
             Action::Each { .. } => {}
             action => flow.observed.extend(action.operands()),
         });
@@ -69,7 +70,8 @@ impl DataFlow {
     }
 
     fn slice(&self, from: &[Value]) -> FxHashSet<Value> {
-        let (mut found, mut pending) = (FxHashSet::default(), from.to_vec());
+        let mut found = FxHashSet::default();
+        let mut pending = from.to_vec();
         while let Some(value) = pending.pop() {
             if found.insert(value) {
                 pending.extend(self.sources.get(&value).into_iter().flatten());
@@ -190,9 +192,9 @@ pub fn rebase(graph: &mut Graph) -> bool {
         }
     }
     for &buffer in buffers.values() {
-        graph
-            .interface
-            .take_for_granted("a buffer that `wgmma` reads through a swizzle starts at a multiple of 1024 bytes");
+        graph.interface.take_for_granted(
+            "a buffer that a matrix product reads through a swizzle starts at a multiple of 1024 bytes",
+        );
         let buffer = &mut graph.interface.buffers[buffer.index()];
         buffer.align_to(alignment(buffer));
     }

@@ -112,7 +112,8 @@ fn intersection(a: Spaces, b: Spaces) -> Spaces {
 
 /// Whether `cp.async` writes through the generic proxy is not settled, and libraries put no fence after it.
 pub fn note_unfenced_copies(graph: &mut Graph) {
-    let (mut has_plain, mut has_proxied) = (false, false);
+    let mut has_plain = false;
+    let mut has_proxied = false;
     graph.visit_instructions(&mut |instruction| {
         if let Action::Transfer(transfer) = &instruction.action {
             has_plain |= transfer.completion == Completion::Group(Queue::Copy);

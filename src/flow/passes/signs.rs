@@ -32,7 +32,8 @@ pub fn infer_unsigned(graph: &mut Graph) {
     }
     for (value, op, _) in &computed {
         let Op::Parameter(id) = op else { continue };
-        let (mut family, mut pending) = (FxHashSet::default(), vec![*value]);
+        let mut family = FxHashSet::default();
+        let mut pending = vec![*value];
         while let Some(member) = pending.pop() {
             pending.extend(successors.get(&member).filter(|_| !family.contains(&member)).into_iter().flatten());
             family.insert(member);

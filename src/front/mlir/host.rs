@@ -23,7 +23,8 @@ pub fn read_host(name: &str, text: &str, entries: &[String]) -> Result<HostModul
     };
     let starts = functions.into_iter().filter(is_start).map(|function| {
         let launched = launched_by(&file, function.site(&file).kernel());
-        let (kernels, name) = (launched.into_iter().map(|it| place_of(&file, it)).collect(), function.name.clone());
+        let kernels = launched.into_iter().map(|it| place_of(&file, it)).collect();
+        let name = function.name.clone();
         let file = file.clone();
         HostFunction { name, kernels, translate: Box::new(move || Ok(lower::translate_launcher(&file, &function))) }
     });

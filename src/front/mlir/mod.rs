@@ -35,6 +35,8 @@ pub fn recognises(text: &str) -> bool {
 }
 
 pub fn read(file: &str, text: String) -> Result<Vec<Entry>, ReadError> {
+    // Space 7 is a cluster's shared memory to NVIDIA and a fat pointer to AMD, and a type alone does not say whose it is.
+    let text = if text.contains("nvvm.") { text.replace("ptr<7>", "ptr<3>") } else { text };
     let file = Arc::new(syntax::parse(file, &text)?);
     let entry = |kernel: kernels::Kernel| {
         let file = file.clone();

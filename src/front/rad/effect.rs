@@ -140,6 +140,14 @@ fn atomic<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
 fn copy<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parsed<Emitted> {
     let [to, from] = ["to", "from"].map(|side| request.option(side).map(|span| translator.span(span)).transpose());
     let fill = translator.option(request, "fill", Some(Type::I8))?;
+    let swizzle = match ["swizzle", "column", "used"].map(|name| translator.option(request, name, Some(Type::I32))) {
+        [Ok(None), Ok(None), Ok(None)] => None,
+        [width, column, used] => {
+            let part =
+                |it: Option<Value>| it.ok_or_else(|| request.fault("takes `swizzle`, `column` and `used` together"));
+            Some(Swizzle { width: part(width?)?, column: part(column?)?, used: part(used?)? })
+        }
+    };
     let completion = if request.has("async") {
         Completion::Group(queue(request))
     } else if let Some(token) = translator.option(request, "token", None)? {
@@ -154,6 +162,7 @@ fn copy<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Parse
             fill,
             completion,
             is_proxied: request.has("proxy"),
+            swizzle,
         })),
         Vec::new(),
     ))
@@ -200,7 +209,7 @@ fn signal<'a>(translator: &mut Translator<'a>, request: &mut Request<'a>) -> Par
     let address = translator.typed(request.operand()?, Type::Pointer)?;
     let mut types = request.types();
     let signal = if request.has("arrive_after_copies") {
-        MbarrierOp::ArriveAfterCopies { counted: request.has("counted") }
+        MbarrierOp::ArriveAfterCopies { queue: queue(request), counted: request.has("counted") }
     } else if request.has("invalidate") {
         MbarrierOp::Invalidate
     } else if request.has("test") {

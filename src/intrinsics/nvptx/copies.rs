@@ -71,12 +71,12 @@ fn signalling(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     Some(Vec::new())
 }
 
-/// Emits a copy to the same places in each of the `blocks`, or just to the places given.
-pub(super) fn multicast(
+/// Emits a copy or an arrival to the same places in each of the `blocks`, or just to the places given.
+pub(super) fn multicast<const N: usize>(
     builder: &mut Builder,
-    places: [Value; 2],
+    places: [Value; N],
     blocks: Option<Value>,
-    copy: impl Fn(&mut Builder, [Value; 2]),
+    copy: impl Fn(&mut Builder, [Value; N]),
 ) {
     let Some(blocks) = blocks else { return copy(builder, places) };
     for rank in 0..MAX_CLUSTER_BLOCKS {
@@ -123,7 +123,12 @@ fn signal(builder: &mut Builder, operation: &Operation<'_>, signal: MbarrierOp, 
 }
 
 fn arrive_after_copies(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
-    signal(builder, operation, MbarrierOp::ArriveAfterCopies { counted: operation.has("noinc") }, &[])
+    signal(
+        builder,
+        operation,
+        MbarrierOp::ArriveAfterCopies { queue: Queue::Copy, counted: operation.has("noinc") },
+        &[],
+    )
 }
 
 fn initialise(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {

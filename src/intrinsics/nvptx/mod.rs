@@ -5,6 +5,7 @@
 
 mod barriers;
 mod copies;
+mod descriptors;
 pub mod float;
 mod images;
 pub mod integer;
@@ -12,7 +13,8 @@ mod library;
 mod matrix;
 pub mod memory;
 pub mod registers;
-mod tensors;
+pub mod tensor_cores;
+pub mod tensors;
 mod warp;
 mod warpgroup;
 
@@ -84,6 +86,7 @@ const INTRINSICS: &[&[Row]] = &[
     copies::ROWS,
     tensors::ROWS,
     warpgroup::ROWS,
+    tensor_cores::ROWS,
     matrix::ROWS,
     images::ROWS,
     integer::ROWS,

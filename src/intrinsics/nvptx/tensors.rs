@@ -14,9 +14,9 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 const BOX_ALIGNMENT: u64 = 128;
+const GLOBAL_SIDE: &str = "the global side of a tensor copy races with nothing";
 
 fn box_bytes(builder: &mut Builder, map: Value) -> Value {
-    builder.interface().take_for_granted("the global side of a tensor copy races with nothing");
     let map = builder.convert(map, Sign::Unsigned, Type::Pointer);
     let bytes = builder.compute(Op::Opaque(flow::BOX_BYTES.into()), &[map], Type::I32);
     let is_missing = builder.compare_constant(Comparison::Equal, bytes, 0);
@@ -41,10 +41,7 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     }
     let bytes = box_bytes(builder, map);
     let places = [to, barrier].map(|address| pointer(builder, address));
-    multicast(builder, places, blocks, |builder, [to, barrier]| {
-        let to = span(builder, to, bytes, BOX_ALIGNMENT);
-        builder.transfer_by_proxy(Some(to), None, Completion::Mbarrier(barrier));
-    });
+    write_box(builder, places, bytes, blocks);
     Some(Vec::new())
 }
 
@@ -52,7 +49,21 @@ fn load(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 fn store(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [from, map] = operation.take()?;
     let bytes = box_bytes(builder, map);
+    read_box(builder, from, bytes);
+    Some(Vec::new())
+}
+
+/// To the first place, with a signal to the second; in each of the `blocks`, if there are any.
+pub fn write_box(builder: &mut Builder, places: [Value; 2], bytes: Value, blocks: Option<Value>) {
+    builder.interface().take_for_granted(GLOBAL_SIDE);
+    multicast(builder, places, blocks, |builder, [to, barrier]| {
+        let to = span(builder, to, bytes, BOX_ALIGNMENT);
+        builder.transfer_by_proxy(Some(to), None, Completion::Mbarrier(barrier));
+    });
+}
+
+pub fn read_box(builder: &mut Builder, from: Value, bytes: Value) {
+    builder.interface().take_for_granted(GLOBAL_SIDE);
     let from = span(builder, from, bytes, BOX_ALIGNMENT);
     builder.transfer_by_proxy(None, Some(from), Completion::Group(Queue::Bulk));
-    Some(Vec::new())
 }

@@ -153,6 +153,11 @@ impl Printer<'_> {
             call = call.option(name, span.map(Call::finish));
         }
         call = call.option("fill", transfer.fill.map(|fill| self.typed(fill)));
+        if let Some(Swizzle { width, column, used }) = transfer.swizzle {
+            for (name, value) in [("swizzle", width), ("column", column), ("used", used)] {
+                call = call.option(name, Some(self.typed(value)));
+            }
+        }
         match transfer.completion {
             Completion::Now => call,
             Completion::Group(queue) => call.word(Some("async")).queue(queue),
@@ -180,10 +185,13 @@ impl Printer<'_> {
             MbarrierOp::Arrive { count, releases, drops } => {
                 (if drops { "arrive_drop" } else { "arrive" }, (!releases).then_some("relaxed"), Some(count))
             }
-            MbarrierOp::ArriveAfterCopies { counted } => ("arrive_after_copies", counted.then_some("counted"), None),
+            MbarrierOp::ArriveAfterCopies { counted, .. } => {
+                ("arrive_after_copies", counted.then_some("counted"), None)
+            }
             MbarrierOp::Test { parity } => ("test", None, Some(parity)),
         };
-        let call = self.with_types(Call::new("signal").word(Some(name)).word(word), results);
+        let queue = if let MbarrierOp::ArriveAfterCopies { queue, .. } = signal { queue } else { Queue::Copy };
+        let call = self.with_types(Call::new("signal").word(Some(name)).queue(queue).word(word), results);
         call.operands([address].into_iter().chain(operand).map(|it| self.untyped(it)))
     }
 

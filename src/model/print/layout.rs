@@ -15,8 +15,6 @@ pub struct ModelLayout<'a> {
     definitions: Vec<Option<&'a Instruction>>,
     uses: Vec<UseCounts>,
     inlined: Vec<bool>,
-    /// Addresses that are both compared and swapped, and overwritten. A lock is known by its address being one value.
-    locks: FxHashSet<Value>,
     /// The source line of each line of text, once something on it has one.
     lines: Vec<Option<&'a Location>>,
     /// Counts the effects and branches passed, walking backward.
@@ -53,21 +51,13 @@ impl<'a> ModelLayout<'a> {
     pub fn of(kernel: &'a Kernel) -> Self {
         let count = kernel.values.len();
         let mut definitions = vec![None; count];
-        let (mut taken, mut given_back) = (FxHashSet::default(), FxHashSet::default());
+
         walk_instructions(&kernel.body, &mut |instruction| {
             instruction.results.iter().for_each(|result| definitions[result.index()] = Some(instruction));
-            match &instruction.action {
-                Action::Update(access, Update::CompareExchange, _) => _ = taken.insert(access.pointer),
-                Action::Store(access, _) | Action::Update(access, Update::Exchange, _) => {
-                    _ = given_back.insert(access.pointer)
-                }
-                _ => {}
-            }
         });
-        let locks = &taken & &given_back;
         let uses = vec![UseCounts::None; count];
         let inlined = vec![false; count];
-        let mut layout = Self { kernel, definitions, uses, inlined, locks, lines: Vec::new(), effects: 0, bodies: 0 };
+        let mut layout = Self { kernel, definitions, uses, inlined, lines: Vec::new(), effects: 0, bodies: 0 };
         layout.nested(&kernel.body);
         layout
     }
@@ -102,11 +92,11 @@ impl<'a> ModelLayout<'a> {
         }
     }
 
-    /// Reads a pointer as `&buffer[index]`, which is written out at each use. A lock's address is not.
+    /// Reads a pointer as `&buffer[index]`, which is written out at each use.
     pub fn element(&self, pointer: Value) -> Option<(BufferId, Index)> {
         let (base, bytes) = match self.computed(pointer)? {
             (Op::Buffer(buffer), _) => return Some((*buffer, Index::Constant(0))),
-            (Op::Offset, &[base, bytes]) if !self.locks.contains(&pointer) => (base, bytes),
+            (Op::Offset, &[base, bytes]) => (base, bytes),
             _ => return None,
         };
         let (&Op::Buffer(buffer), _) = self.computed(base)? else { return None };

@@ -103,7 +103,8 @@ impl Generator {
                     let pointer = self.builder.offset_constant(slot, self.random.u64(..=8));
                     Some(CopySide { access: Access::plain(pointer), length })
                 });
-                let transfer = Transfer { to, from, fill: None, completion: Completion::Now, is_proxied: false };
+                let transfer =
+                    Transfer { to, from, fill: None, completion: Completion::Now, is_proxied: false, swizzle: None };
                 self.builder.effect(Action::Transfer(Box::new(transfer)));
             }
             _ => {

@@ -18,7 +18,7 @@ use pest::iterators::Pair;
 use split::Piece;
 pub use split::{abandons, is_incomplete};
 pub use tree::*;
-pub use wordings::WORDINGS;
+pub use wordings::{WORDINGS, understand};
 
 use super::error::QueryError;
 use crate::text::decode;

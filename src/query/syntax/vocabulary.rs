@@ -162,7 +162,8 @@ impl Gist {
 
     fn of(tokens: &[&str], name: Option<usize>) -> Self {
         let mut gist = Self { is_buffer_marked: true, ..Self::default() };
-        let (mut at, mut has_lines) = (0, false);
+        let mut at = 0;
+        let mut has_lines = false;
         while let Some(&token) = tokens.get(at) {
             let lower = token.to_lowercase();
             let phrase = phrase_at(&tokens[at..]).filter(|_| name != Some(at));

@@ -6,7 +6,7 @@ use super::{Answer, Asked, QueryRunner, Verdict};
 use crate::advice::{BarrierPlace, leaves, missing_barrier, required_size, without_barriers};
 use crate::budget::limits;
 use crate::engine::Counterexample;
-use crate::ir::{BufferId, Site, SiteKind};
+use crate::ir::{BufferId, Site, SiteKind, Space};
 use crate::question::{Binder, Expr, Field, Operator, Question, print};
 use crate::session::task::Property;
 use crate::session::{AnswerKind, Check};
@@ -100,6 +100,17 @@ impl QueryRunner<'_> {
             explanation = explanation.or(check.explanation);
         }
         explanation.map_or(Ok(None), Err)
+    }
+
+    pub(super) fn declared_shared_memory(&self) -> Asked<Answer> {
+        let arrays = self.model()?.interface.buffers.iter().filter(|it| it.space == Space::Shared);
+        Ok(match arrays.map(|it| it.size).sum::<Option<u64>>() {
+            Some(bytes) => {
+                let sentence = format!("it declares {bytes} bytes of shared memory, and the launch need give none");
+                Answer { value: Some(bytes.into()), ..Answer::new(AnswerKind::Exact, sentence) }
+            }
+            None => Answer::new(AnswerKind::UNKNOWN, "the launch sizes several arrays; ask how large each must be"),
+        })
     }
 
     pub(super) fn how_large(&self, buffer: BufferId) -> Asked<Answer> {

@@ -32,6 +32,7 @@ impl QueryRunner<'_> {
         if self.options.seeks_conditions {
             self.seek_conditions(&mut checked);
         }
+        checked.iter_mut().for_each(|it| self.note_unchecked(it));
         let is_open = |it: &&mut CheckedProperty| it.check.verdict == Verdict::Unknown && it.check.safe_if.is_none();
         let unknown = checked.iter_mut().filter(is_open).collect_vec();
         let in_case = in_case.or_else(|| self.condition_for_unknown(&unknown));
@@ -39,6 +40,20 @@ impl QueryRunner<'_> {
             check.safe_if = in_case.iter().find(|(all, _)| all.contains(question)).map(|(_, it)| self.words(it));
         }
         checked.into_iter().map(|it| it.check).collect()
+    }
+
+    /// With no condition to give, it still helps to know why a host can make the launch.
+    fn note_unchecked(&self, CheckedProperty { check, fault, .. }: &mut CheckedProperty) {
+        let is_wanted =
+            self.options.seeks_conditions && self.kernel.assumptions().host.is_some() && check.safe_if.is_none();
+        if let (Some(witness), Some(fault), true) = (check.witnesses.first_mut(), fault, is_wanted)
+            && let Ok(Some(broken)) = self.with_engine(|engine| advice::broken_habits(engine, fault))
+        {
+            witness.notes.push(format!(
+                "the host does not check that {}, which may not be all that is needed",
+                self.words(&broken)
+            ));
+        }
     }
 
     /// The questions that algebra leaves open, and a condition that proves them. A host seldom rules out negative and huge

@@ -107,6 +107,7 @@ impl<'a> QueryRunner<'a> {
             Task::DeleteBarrier(sites, asks_need) => self.delete_barrier(&sites, asks_need),
             Task::MissingBarrier => self.missing_barrier(),
             Task::HowLarge(buffer) => self.how_large(buffer),
+            Task::SharedMemory => self.declared_shared_memory(),
             Task::Banks(binder) => self.banks(binder),
         };
         answer.map(Reply::Answer)

@@ -10,14 +10,14 @@ use crate::summary::memory::StoredBytes;
 use crate::summary::path::PathSegment;
 use crate::summary::values::{ResolvedAccess, Word};
 use crate::summary::{Actor, Data, Detail, Loads, LostProvenance, MemoryAccess, Precision, Reliance};
-use crate::term::Term;
+use crate::term::{Interval, Term};
 
 /// What an event says of an access, beside where it falls.
 struct AccessManner {
     role: SiteRole,
     direction: Direction,
     actor: Actor,
-    may_only_read: bool,
+    update: Option<(Update, Option<Term>)>,
     data: Data,
     is_defined: Term,
     /// What is known of the symbols in `data`.
@@ -30,7 +30,7 @@ impl AccessManner {
             role,
             direction,
             actor: Actor::Thread,
-            may_only_read: false,
+            update: None,
             data: Data::Unknown,
             is_defined: Term::truth(true),
             facts: Term::truth(true),
@@ -61,10 +61,13 @@ impl Executor<'_, '_> {
         self.state.memory.update(self.values, instruction, &resolved, guard);
         // The versions that it has made come after its own write.
         let newer = self.values.versions.withdraw(older);
-        let manner = AccessManner {
-            may_only_read: update == Update::CompareExchange,
-            ..self.moving(access, Direction::ReadWrite, results)
-        };
+        let operand = operands.last().filter(|_| self.values.precision().hands_over && results.len() <= 1).map(|it| {
+            let word = self.values.word(*it);
+            let number = word.canonical(self.values.bounds());
+            word.defined.select(&number, &self.values.havoc(Interval::signed(word.bits)))
+        });
+        let manner =
+            AccessManner { update: Some((update, operand)), ..self.moving(access, Direction::ReadWrite, results) };
         self.record_access(instruction, access, &resolved, manner);
         self.values.versions.restore(newer);
         self.synchronise(instruction);
@@ -159,8 +162,8 @@ impl Executor<'_, '_> {
     /// An access that loads or stores these values. What is stored may be poison, and then it is any value.
     fn moving(&self, access: &Access, direction: Direction, moved: &[Value]) -> AccessManner {
         let plain = AccessManner::new(SiteRole::Main, direction);
-        let Precision { slice, loads, .. } = self.values.precision();
-        let is_flag = access.atomic.is_some() && self.values.analysis().handovers.has_flags();
+        let Precision { slice, loads, hands_over, .. } = self.values.precision();
+        let is_flag = access.atomic.is_some() && hands_over;
         let is_traced = (loads == Loads::Traced || is_flag) && moved.iter().all(|value| self.values.needs(*value));
         if moved.is_empty() || !(slice == Criterion::AllValues || is_traced) {
             return plain;
@@ -223,7 +226,7 @@ impl Executor<'_, '_> {
                     alignment: resolved.alignment.clone(),
                     actor: manner.actor.clone(),
                     direction: manner.direction,
-                    may_only_read: manner.may_only_read,
+                    update: manner.update.clone(),
                     atomic: access.atomic.map(|atomicity| atomicity.scope),
                     made_by: access.made_by,
                     data: manner.data.clone(),

@@ -88,6 +88,7 @@ impl Executor<'_, '_> {
                 element: self.element.clone(),
                 ghosts: self.state.ghosts.snapshot(self.values.bounds()),
                 lock,
+                is_doomed: self.state.fate == Fate::Traps,
                 point: Some(point),
                 is_hull: false,
                 detail: detail(),

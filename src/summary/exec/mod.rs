@@ -87,7 +87,8 @@ impl<'s, 'a> Executor<'s, 'a> {
         state: PathState,
         lockstep: Lockstep,
     ) -> Self {
-        let (jumps, addresses) = (Vec::new(), Vec::new());
+        let jumps = Vec::new();
+        let addresses = Vec::new();
         Self { values, sink, policy, state, lockstep, jumps, halts: 0, element: None, unrolled: 0, addresses }
     }
 

@@ -4,7 +4,7 @@
 //! thread's own stores. For a store by another thread that this load could see would not be ordered with it, since the
 //! version ends at every synchronisation that gives order (`sync::Mechanism::forgets`), and so it would be a race.
 //!
-//! Side conditions for the second: `Lemma::RaceFreedom`, unless the memory is private; the load is not atomic, nor
+//! Side conditions for the second: `Lemma::for_memory`, unless the memory is private; the load is not atomic, nor
 //! made by a warp, whose accesses are ordered with no synchronisation; and no asynchronous copy writes the buffer, since
 //! a thread's own copy lands at no known time.
 
@@ -67,6 +67,7 @@ impl MemoryState {
         let is_steady = match values.precision().loads {
             _ if space == Space::Private => true,
             Loads::Arbitrary => false,
+            _ if space != Space::Shared && values.precision().hands_over => false,
             Loads::RaceFree | Loads::Traced => access.atomic.is_none() && access.made_by != Scope::Warp,
             Loads::Initial => true,
         };
@@ -76,7 +77,7 @@ impl MemoryState {
             return None;
         }
         if space != Space::Private {
-            values.use_lemma(Lemma::RaceFreedom);
+            values.use_lemma(Lemma::for_memory(space));
         }
         let here = is_traced.then(|| {
             let now = Contents::unknown(values);
@@ -89,7 +90,9 @@ impl MemoryState {
             return Some(count);
         }
         let contents = self.of(id).map(|it| it.contents.clone()).or_else(|| (!is_written).then(Contents::first))?;
-        let is_published = values.precision().loads == Loads::RaceFree && !place.offset.mentions(DIVERGENT);
+        // An address is resolved while the summary is being made, so its writer cannot wait either.
+        let is_urgent = !place.offset.mentions(DIVERGENT) || contents.has_published_addresses();
+        let is_published = values.precision().loads == Loads::RaceFree && is_urgent;
         let older = match is_published {
             true => published::as_published(values, id, &contents, &place.offset, unknown.bits),
             false => of_version(values, id, &contents, &place.offset, unknown.bits),

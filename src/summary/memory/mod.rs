@@ -21,7 +21,7 @@ use super::sync::{self, Forgets};
 use super::values::{ResolvedAccess, Valuation, Word};
 use crate::analysis::Effects;
 use crate::ir::{Access, Barrier, BufferId, Label, Members, Part, Scope, Space, SyncKind, Type, Value};
-use crate::term::{Serial, Term};
+use crate::term::{Role, Serial, Term};
 
 const MOST_STORES: usize = 96;
 /// The version of every buffer when the kernel starts.
@@ -89,6 +89,12 @@ impl Contents {
     fn unknown(values: &mut Valuation) -> Self {
         let counters = values.counters().to_vec();
         Self { version: values.new_version(), counters, before_barrier: None, stores: Vec::new() }
+    }
+
+    fn has_published_addresses(&self) -> bool {
+        let is_address = |it: &Stored| matches!(&it.bytes, StoredBytes::Word(word) if word.term.mentions(Role::Base));
+        let mut earlier = std::iter::successors(self.before_barrier.as_ref(), |(_, it)| it.before_barrier.as_ref());
+        earlier.any(|(_, contents)| contents.stores.iter().any(is_address))
     }
 
     fn with_stores(&self, stores: Vec<Stored>) -> Arc<Self> {

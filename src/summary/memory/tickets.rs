@@ -5,7 +5,7 @@
 //! that wraps is left to the arithmetic.
 //!
 //! Side conditions: threads share the buffer, which overlaps no other. Every atomic write to it is an addition of one
-//! width. A plain store that another thread makes in the era would race with a draw, which needs `Lemma::RaceFreedom`.
+//! width. A plain store that another thread makes in the era would race with a draw, which needs `Lemma::for_memory`.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -80,12 +80,13 @@ impl MemoryState {
             let place = <&[_; 1]>::try_from(&resolved.places[..]).ok().filter(|[place]| place.rank.is_none());
             let place = place.filter(|_| access.atomic.is_some() && resolved.footprint.texel().is_none());
             let cell = place.and_then(|[place]| self.atomic_cell(values, place.buffer?, &place.offset));
+            let lemma = cell.as_ref().map(|cell| lemma_for(values, cell.buffer));
             let old = cell.and_then(|cell| match (update, &operands[..]) {
                 (Update::Integer(BinaryOp::Add), &[step]) => ticket(values, &cell, step),
                 _ => super::winners::old_value(values, &cell, *update, operands, result),
             });
             let unknown = values.arbitrary(result);
-            let old = old.inspect(|_| values.use_lemma(Lemma::RaceFreedom));
+            lemma.filter(|_| old.is_some()).into_iter().for_each(|lemma| values.use_lemma(lemma));
             let old = old.map(|old| Word::select(&resolved.active.test, &old, &unknown, values.bounds()));
             values.bind(result, old.unwrap_or(unknown));
         }
@@ -124,6 +125,7 @@ impl MemoryState {
     fn atomic_cell(&self, values: &Valuation, buffer: BufferId, offset: &Term) -> Option<AtomicCell<'_>> {
         let tracked = self.of(buffer).filter(|it| it.is_written_in_sight(values))?;
         let era = tracked.era.as_deref().filter(|_| values.precision().loads != Loads::Arbitrary)?;
+        (!values.precision().hands_over || lemma_for(values, buffer) != Lemma::BarrierOrder).then_some(())?;
         let block = match values.interface().buffer(buffer).space {
             Space::Global => &[][..],
             Space::Shared => &values.launch().ids.bid,
@@ -164,6 +166,14 @@ impl MemoryState {
     }
 }
 
+/// Where no plain store writes the buffer, it does not matter what orders the draws.
+fn lemma_for(values: &Valuation, buffer: BufferId) -> Lemma {
+    match values.analysis().effects.whole.overwrites.includes(buffer) {
+        true => Lemma::for_memory(values.interface().buffer(buffer).space),
+        false => Lemma::RaceFreedom,
+    }
+}
+
 /// The counters of the loops that a thread may go round within an era that began in these iterations.
 fn repeats(values: &Valuation, of_era: &[Term]) -> Vec<Term> {
     values
@@ -182,7 +192,8 @@ fn ticket(values: &mut Valuation, cell: &AtomicCell, step: Value) -> Option<Word
         Some(step) => turn * step,
         None => Term::function(SymbolName::Function(Quantity::Reserved), AMOUNTS, &[&cell.key[..], &[turn]].concat()),
     };
-    let (start, end) = (reserved(turn.clone()), reserved(&turn + 1));
+    let start = reserved(turn.clone());
+    let end = reserved(&turn + 1);
     let adds_step = end.equals(&(&start + step.read(Sign::Unsigned, values.bounds())));
     let (total, is_bounded) = cell.total(values);
     let is_owned = cell.is_owned(values, Quantity::TicketOwner, &[turn]);
@@ -211,7 +222,8 @@ fn common_constant(values: &Valuation, steps: &[Value]) -> Option<i128> {
 
 /// Each atomic write that may reach the buffer, with its last operand. `None` unless all are updates of so many bits.
 pub(super) fn atomic_updates(values: &Valuation, buffer: BufferId, bits: u32) -> Option<Vec<(Update, Value)>> {
-    let (kernel, analysis) = (values.kernel(), values.analysis());
+    let kernel = values.kernel();
+    let analysis = values.analysis();
     let mut updates = Vec::new();
     let mut are_all = !analysis.uses.copied_into.includes(buffer);
     walk_instructions(&kernel.body, &mut |Instruction { action, results, .. }| {

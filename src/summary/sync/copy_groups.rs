@@ -57,30 +57,33 @@ const MATRIX: QueueCounters = QueueCounters {
     done: &[(GhostCounter("matrix groups done"), 1)],
 };
 
-fn counters_of(queue: Queue) -> QueueCounters {
+fn counters_of(queue: Queue) -> Option<QueueCounters> {
     match queue {
-        Queue::Copy => COPY,
-        Queue::Bulk => BULK,
-        Queue::Matrix => MATRIX,
+        Queue::Copy => Some(COPY),
+        Queue::Bulk => Some(BULK),
+        Queue::Matrix => Some(MATRIX),
+        Queue::Tensor => None,
     }
 }
 
 fn execute(SyncStep { values, ghosts, .. }: &mut SyncStep, instruction: &Instruction) -> SyncResult {
     match &instruction.action {
-        Action::Commit(queue) => {
-            let committed = counters_of(*queue).committed;
+        Action::Commit(queue) if let Some(QueueCounters { committed, .. }) = counters_of(*queue) => {
             ghosts.set(committed, ghosts.get(committed, values.bounds()) + 1, committed);
         }
-        &Action::Wait(Wait::Groups { queue, keep, reads_only }) => {
-            let QueueCounters { committed, reads_done, done } = counters_of(queue);
+        &Action::Wait(Wait::Groups { queue, keep, reads_only })
+            if let Some(QueueCounters { committed, reads_done, done }) = counters_of(queue) =>
+        {
             let ended = ghosts.get(committed, values.bounds()) - i128::from(keep);
             ghosts.set(reads_done[0].0, ended.clone(), committed);
             if !reads_only {
                 ghosts.set(done[0].0, ended, committed);
             }
         }
-        Action::Transfer(transfer) if let Completion::Group(queue) = transfer.completion => {
-            let QueueCounters { committed, reads_done, done } = counters_of(queue);
+        Action::Transfer(transfer)
+            if let Completion::Group(queue) = transfer.completion
+                && let Some(QueueCounters { committed, reads_done, done }) = counters_of(queue) =>
+        {
             let end = |gauge| Some(EndCondition { gauge, beyond: ghosts.get(committed, values.bounds()) });
             return SyncResult { value: None, read_end: end(reads_done), write_end: end(done) };
         }

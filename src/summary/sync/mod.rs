@@ -7,16 +7,16 @@
 mod barriers;
 mod copy_groups;
 mod copy_tokens;
-mod flags;
 mod ghost;
+mod handovers;
 mod program_order;
 
 pub use barriers::{
     BarrierCrossing, BarrierId, Departure, LastBarrier, LoopBarriers, SyncDomain, domains, extend_async_lifetimes,
     participants, ways_to_miss, ways_to_misuse,
 };
-pub use flags::handed_over;
 pub use ghost::{EndCondition, GhostCounter, GhostSnapshot, GhostState};
+pub use handovers::handed_over;
 
 use super::sink::Sink;
 use super::values::{Valuation, Word};

@@ -10,9 +10,9 @@
 
 use super::Writers;
 use crate::solve::Effort;
-use crate::summary::path::{BypassCondition, Bypasses};
+use crate::summary::path::Hurdle;
 use crate::summary::{LoopSummary, Path};
-use crate::term::{Quantity, Role, Roles, SymbolName, Term};
+use crate::term::{Role, Roles, Term};
 
 const OPAQUE: Roles = Roles::of(&[Role::Havoc, Role::Function]);
 
@@ -26,13 +26,10 @@ impl Writers<'_> {
         let event = &summary.events[index];
         let mut tests = Vec::new();
         let mut loops = Vec::new();
-        for (depth, (before, test, bypass)) in event.path.tests().enumerate() {
-            match bypass {
-                // The last segment is the event's own, such as its mask.
-                BypassCondition::Never => tests.extend((depth == 0).then(|| test.clone())),
-                BypassCondition::When(bypasses) => tests.push(gets_through(test, bypasses)),
-                BypassCondition::Along(ways) => tests.push(gets_through(test, &Bypasses::along(ways, before))),
-                BypassCondition::Earlier(visit) => loops.push((before, &summary.loops[visit])),
+        for (before, hurdle) in event.path.hurdles() {
+            match hurdle {
+                Hurdle::Test(test) => tests.push(test),
+                Hurdle::Loop(visit) => loops.push((before, &summary.loops[&visit])),
             }
         }
         let tested = Term::all(tests);
@@ -57,10 +54,4 @@ impl Writers<'_> {
         };
         tries.into_iter().find(is_enough).map_or(!has_left, |(more, _)| more)
     }
-}
-
-/// A test that speaks of the end of a loop is hard to show true, so there it is said that the thread goes no other way.
-fn gets_through(test: &Term, bypasses: &Bypasses) -> Term {
-    let is_last = |part: &Term| matches!(part.name().and_then(SymbolName::quantity), Some(Quantity::LastIteration(..)));
-    if bypasses.all.is_false() || test.has_part(is_last) { !&bypasses.all } else { test.clone() }
 }

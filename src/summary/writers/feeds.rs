@@ -27,7 +27,8 @@ impl Writers<'_> {
         let Some(context) = Context::new(self.of.launch, self.of.launch.premises().and(&event.guard)) else {
             return Some(Feeders::default());
         };
-        let (at, bytes) = (self.own_execution(index), self.grain(buffer, size));
+        let at = self.own_execution(index);
+        let bytes = self.grain(buffer, size);
         let mut feeders = Feeders::default();
         for piece in 0..size / bytes {
             let place = SoughtPlace { at: &at, offset: &(&access.offset + piece * bytes), bytes };

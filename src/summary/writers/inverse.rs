@@ -225,7 +225,8 @@ fn primitive(stride: &Term) -> Term {
 
 /// Where the divisor goes into the stride exactly, by their forms.
 fn quotient(stride: &Term, divisor: &Term) -> Option<Term> {
-    let (unit, primitive) = (scale(divisor), primitive(divisor));
+    let unit = scale(divisor);
+    let primitive = primitive(divisor);
     let times = match primitive.monomials().max_by_key(|(part, _)| part.factors().len()) {
         None => stride.clone(),
         Some((leading, by)) => stride.split_by(leading).0.divide_coefficients(by.abs()) * by.signum(),

@@ -5,7 +5,7 @@
 //! store to it in the order of iterations and positions. For any two accesses to it that matter are ordered by their thread
 //! or by a barrier, and both agree with that order.
 //!
-//! Side conditions: `Lemma::RaceFreedom`, unless the memory is private; and `Reliance::Termination`, by which a store
+//! Side conditions: `Lemma::for_memory`, unless the memory is private; and `Reliance::Termination`, by which a store
 //! whose tests hold does happen.
 //!
 //! `stretch` lists the stores before a point, `inverse` guesses the execution of each that touches a place, and `exact`
@@ -94,7 +94,7 @@ impl<'a> Writers<'a> {
     fn rely_on_lock_step(&mut self, space: Space) {
         if space != Space::Private {
             let proof = &mut self.traced.proof;
-            proof.lemmas = proof.lemmas | Lemma::RaceFreedom.with_prerequisites();
+            proof.lemmas = proof.lemmas | Lemma::for_memory(space).with_prerequisites();
             let may_stop =
                 self.of.summary.has_loops() || self.of.kernel.sites.iter().any(|it| it.kind == SiteKind::Assert);
             proof.reliances.extend(may_stop.then_some(Reliance::Termination));

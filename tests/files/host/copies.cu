@@ -29,3 +29,22 @@ void dispatches(int* out, int* in) {
   DISPATCH_TYPES(0, [&] { shift<<<1, 32>>>(out, out); });
 }
 #endif
+
+// flags: --from-host --entry copies_afterwards
+// expect: race=proved
+// flags: --from-host --entry copies_for_the_next_round
+// expect: race=unknown
+void copies_afterwards(Pair* pair) { shift<<<1, 32>>>(pair->first, pair->second), pair->second = pair->first; }
+
+void copies_for_the_next_round(Pair* pair, int n) {
+#pragma nounroll
+  for (int i = 0; i < n; i++) other(), shift<<<1, 32>>>(pair->first, pair->second), pair->second = pair->first;
+}
+
+// flags: --from-host --entry stores_an_integer
+// expect: race=unknown
+// flags: --from-host --entry stores_a_variable
+// expect: race=unknown
+int arena[100];
+void stores_an_integer(Pair* pair, long at) { pair->first = pair->second = (int*)at, other(), shift<<<1, 32>>>(pair->first, pair->second); }
+void stores_a_variable(Pair* pair) { pair->first = pair->second = arena, other(), shift<<<1, 32>>>(pair->first, pair->second); }

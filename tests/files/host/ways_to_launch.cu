@@ -44,3 +44,14 @@ void after_failure(int* out) {
 
 static long inner(int* out) { return fill<7><<<1, 32>>>(out, 1), 1; }
 void nested(int* out) { fill<6><<<1, THREADS>>>(out, inner(out)); }
+
+struct Configured {
+  cudaLaunchAttribute attribute;
+  cudaLaunchConfig_t how;
+};
+
+void with_attributes(int* out) {
+  Configured all = {};
+  all.how.gridDim = 1, all.how.blockDim = 256, all.how.attrs = &all.attribute, all.how.numAttrs = 1;
+  cudaLaunchKernelEx(&all.how, fill<7>, out, 1);
+}

@@ -20,7 +20,9 @@ pub fn mover(seed: u64) -> Case {
         &["assume n >= 0 && n <= 16 && m >= 1 && m <= 4", "arg n = 6, m = 2", "assume n >= 1 && n <= 9 && m == 3"],
     ];
     let settings = groups.map(|group| group[rng.usize(..group.len())]).join("; ");
-    let (text, variables, loops) = (HEAD.into(), Vec::new(), Vec::new());
+    let text = HEAD.into();
+    let variables = Vec::new();
+    let loops = Vec::new();
     let mut writer = Writer {
         rng,
         text,
@@ -89,7 +91,10 @@ impl Writer {
 
     fn movement(&mut self) {
         let i = self.name();
-        let (guard, slot, datum, source) = (self.guard(), self.own_slot(), self.datum(), self.any_slot());
+        let guard = self.guard();
+        let slot = self.own_slot();
+        let datum = self.datum();
+        let source = self.any_slot();
         match self.rng.u8(..12) {
             0..3 => {
                 self.line(format!("if {guard} {{ tile[{slot}] = {datum} }}"));
@@ -158,7 +163,8 @@ impl Writer {
 
     fn output(&mut self) {
         let i = self.name();
-        let (guard, datum) = (self.guard(), self.datum());
+        let guard = self.guard();
+        let datum = self.datum();
         let leaves = self
             .pick(&[
                 "",

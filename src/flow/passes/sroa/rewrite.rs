@@ -16,7 +16,8 @@ pub fn promote(mut graph: Graph, plan: &SplitPlan) -> Graph {
         let slot = builder.interface().buffer(place.slot);
         let is_whole = slot.size == Some(ty.bytes());
         let name = (is_whole && !slot.name.is_empty()).then(|| slot.name.clone());
-        let (start, unit) = (place.offset, slot.element_bytes());
+        let start = place.offset;
+        let unit = slot.element_bytes();
         let origin = match slot.name.as_str() {
             "" => None,
             whole if is_whole => Some(whole.to_owned()),

@@ -25,6 +25,10 @@ pub struct SlotUses {
     pub copies: Vec<(SlotPlace, SlotPlace, u64)>,
     /// The slots that must stay in memory.
     pinned: Vec<BufferId>,
+    /// Where a slot holds an address within itself, as a launch's configuration does of its attributes.
+    own_addresses: Vec<SlotPlace>,
+    /// Each load and each source of a copy, with its length.
+    reads: Vec<(SlotPlace, u64)>,
     /// The slots that share an address value with each, and so share its fate.
     ties: FxHashMap<BufferId, Vec<BufferId>>,
     /// By buffer, for the stack slots.
@@ -60,9 +64,18 @@ impl SlotUses {
         let results = &instruction.results;
         let understood = match &instruction.action {
             Action::Compute(op, operands) => self.compute(op, operands, results[0]).is_some(),
-            Action::Load(access) => self.access(access, results).is_some(),
+            Action::Load(access) => {
+                self.note_read(access, results.iter().map(|value| self.types[value.index()].bytes()).sum());
+                self.access(access, results).is_some()
+            }
             Action::Store(access, values) => {
-                values.iter().for_each(|&value| self.pin(value));
+                let only = |value: &Value| self.addresses.get(value)?.iter().copied().exactly_one().ok();
+                match (only(&access.pointer), &values[..]) {
+                    (Some(place), [value]) if only(value).is_some_and(|it| it.slot == place.slot) => {
+                        self.own_addresses.push(place)
+                    }
+                    _ => values.iter().for_each(|&value| self.pin(value)),
+                }
                 self.access(access, values).is_some()
             }
             Action::Transfer(transfer) => self.transfer(transfer).is_some(),
@@ -124,6 +137,7 @@ impl SlotUses {
         if transfer.completion != Completion::Now || bytes > MAX_COPY_BYTES {
             return None;
         }
+        transfer.from.iter().for_each(|from| self.note_read(&from.access, bytes));
         let mut sides = Places::new();
         for span in spans().filter(|span| self.addresses.contains_key(&span.access.pointer)) {
             sides.push(self.touched(&span.access, bytes)?.into_iter().exactly_one().ok()?);
@@ -143,11 +157,22 @@ impl SlotUses {
         (access.texel.is_none() && access.made_by == Scope::Thread && places.iter().all(fits)).then(|| places.clone())
     }
 
+    fn note_read(&mut self, access: &Access, bytes: u64) {
+        self.reads.extend(self.addresses.get(&access.pointer).into_iter().flatten().map(|place| (*place, bytes)));
+    }
+
     fn pin(&mut self, value: Value) {
         self.pinned.extend(self.addresses.get(&value).into_iter().flatten().map(|place| place.slot));
     }
 
     fn forget_pinned(&mut self) {
+        // An address that is never read back goes nowhere.
+        let is_read = |place: &&SlotPlace| {
+            self.reads
+                .iter()
+                .any(|(start, bytes)| *start < place.after(Type::Pointer.bytes()) && **place < start.after(*bytes))
+        };
+        self.pinned.extend(self.own_addresses.iter().filter(is_read).map(|place| place.slot));
         let mut pinned = FxHashSet::default();
         while let Some(slot) = self.pinned.pop() {
             if pinned.insert(slot) {

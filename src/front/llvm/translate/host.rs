@@ -83,7 +83,8 @@ impl<'m> Translator<'m> {
     pub(super) fn may_throw(&mut self, call: &'m Call, handler: BlockId) -> Outcome<()> {
         let arguments = self.operands(&call.arguments)?.concat();
         let throws = self.inputs("exception", &[Type::BOOL])[0];
-        let (thrown, returned) = (self.builder.block(), self.builder.block());
+        let thrown = self.builder.block();
+        let returned = self.builder.block();
         self.builder.branch(throws, thrown, returned);
         self.builder.switch_to(thrown);
         self.escape(HostLog::Unfollowed, &arguments);
@@ -157,7 +158,8 @@ impl<'m> Translator<'m> {
     ) -> Outcome<()> {
         let address = self.global(stub)?;
         let is_kernel = self.builder.compare(Comparison::Equal, pointer, address);
-        let (matched, next) = (self.builder.block(), self.builder.block());
+        let matched = self.builder.block();
+        let next = self.builder.block();
         self.builder.branch(is_kernel, matched, next);
         self.builder.switch_to(matched);
         emit(self)?;
@@ -230,8 +232,8 @@ impl<'m> Translator<'m> {
         let pointer = self.builder.fresh_pointer("allocation");
         let fits = self.builder.compare_constant(Comparison::GreaterEqual(Sign::Signed), bytes, 0);
         self.builder.go_on_if(fits);
-        let (log, address) =
-            (self.builder.log(HostLog::Allocations), self.builder.convert(pointer, Sign::Unsigned, Type::I64));
+        let log = self.builder.log(HostLog::Allocations);
+        let address = self.builder.convert(pointer, Sign::Unsigned, Type::I64);
         self.builder.effect(Action::Store(Access::plain(log), [bytes, address].into_iter().collect()));
         pointer
     }

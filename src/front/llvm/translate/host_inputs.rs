@@ -48,7 +48,8 @@ impl<'m> Translator<'m> {
     /// this file sets is no input.
     pub(super) fn as_input(&mut self, pointer: &'m Operand, lanes: Lanes) -> Outcome<Lanes> {
         let (Some(_), &[loaded]) = (self.host(), &lanes[..]) else { return Ok(lanes) };
-        let (mut base, mut offset) = (self.scalar(pointer)?, 0_u64);
+        let mut base = self.scalar(pointer)?;
+        let mut offset = 0_u64;
         while let Some((Op::Offset, &[inner, bytes])) = self.builder.computation(base)
             && let Some(bytes) = self.builder.constant_of(bytes)
         {

@@ -14,6 +14,7 @@ mod llvm;
 mod memref;
 mod nvgpu;
 mod nvvm;
+mod nvvm_pipelines;
 mod parallel;
 mod rocdl;
 mod scf;
@@ -50,6 +51,7 @@ const TABLES: &[&[Row]] = &[
     nvgpu::ROWS,
     amdgpu::ROWS,
     llvm::ROWS,
+    nvvm_pipelines::ROWS,
     nvvm::ROWS,
     rocdl::ROWS,
     spirv::ROWS,

@@ -82,16 +82,14 @@ pub const ROWS: &[Row] = &[
     row("nvvm.mbarrier.try_wait.parity*", "waits until a phase has ended", |cx, call| {
         wait_for_phase(cx, call.take::<2>()?)
     }),
-    // Their operands are not in the order of the intrinsics'.
-    row(
-        "nvvm.cp.async.bulk.shared.* nvvm.cp.async.bulk.global.* nvvm.cp.async.bulk.tensor.reduce",
-        "not understood",
-        |_, _| None,
-    ),
+    row("nvvm.fence.proxy", "a fence between proxies", |cx, call| {
+        let is_async = ["async", "async.global", "async.shared"].contains(&call.word("kind")?);
+        perform(cx, call, if is_async { "fence.proxy.async" } else { "fence.proxy" }, &[])
+    }),
     row("nvvm.*", "NVIDIA's intrinsic of that name", plain),
 ];
 
-fn word<'c>(call: &'c Use<'_>, name: &str) -> &'c str {
+pub fn word<'c>(call: &'c Use<'_>, name: &str) -> &'c str {
     call.word(name).unwrap_or_default()
 }
 
@@ -113,7 +111,7 @@ fn plain(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     if has_mode && is_arithmetic { unknown(cx, call) } else { Some(results) }
 }
 
-fn perform(cx: &mut Lowering<'_>, call: &Use<'_>, name: &str, operands: &[Item]) -> Lowered {
+pub fn perform(cx: &mut Lowering<'_>, call: &Use<'_>, name: &str, operands: &[Item]) -> Lowered {
     cx.intrinsic(&format!("llvm.nvvm.{name}"), operands, &call.result_types()?)
 }
 

@@ -44,7 +44,9 @@ fn named<'f>(file: &'f File, near: &Operation, name: &str) -> Vec<&'f Operation>
 
 /// The kernels that an operation launches, itself or through the functions that it calls.
 pub fn launched_by<'f>(file: &'f File, operation: &'f Operation) -> Vec<&'f Operation> {
-    let (mut kernels, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![operation]);
+    let mut kernels = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![operation];
     while let Some(next) = pending.pop() {
         next.walk(&mut |inner| {
             let launched = inner.word("kernel").filter(|_| inner.is("gpu.launch_func"));

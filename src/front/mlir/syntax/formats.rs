@@ -208,6 +208,11 @@ const GPU: &[Row] = &[
     ("nvgpu.mbarrier.test.wait", &["%0 [ %2 ] , %1 : _*"]),
     ("nvgpu.mbarrier.arrive.expect_tx", &["%0 [ %2 ] , %1 { , predicate = %3 } : _"]),
     ("nvgpu.mbarrier.try_wait.parity", &["%0 [ %3 ] , %1 , %2 : _"]),
+    ("nvgpu.tma.prefetch.descriptor", &["% { , predicate = % } : _"]),
+    ("nvgpu.tma.async.load", &["%2 [ %3* ] , %1 [ %4 ] to %0 { multicast_mask = %5 } { , predicate = %6 } ..."]),
+    ("nvgpu.tma.async.store", &["%0 to %1 [ %2* ] { , predicate = %3 } ..."]),
+    ("nvgpu.warpgroup.mma.init.accumulator", &["-> result"]),
+    ("nvgpu.warpgroup.mma.store", &["% , % ..."]),
     ("amdgpu.raw_buffer_load", &["%0 [ %1* ] { sgprOffset %2 } : _* -> result"]),
     ("amdgpu.raw_buffer_atomic_cmpswap", &["%0 , %1 -> %2 [ %3* ] { sgprOffset %4 } : result -> _*"]),
     (
@@ -250,6 +255,28 @@ const LLVM: &[Row] = &[
     ("nvvm.memory.barrier", &["$:scope"]),
     ("nvvm.cp.async.shared.global", &["%* , $:size , cache = $:modifier { , % } : _*"]),
     ("nvvm.cp.async.wait.group nvvm.cp.async.bulk.wait_group nvvm.wgmma.wait.group.sync.aligned", &["$:n"]),
+    (
+        "nvvm.cp.async.bulk.tensor.shared.cluster.global",
+        &["%0 , %1 , %3 , box [ %2* ] { im2col [ %4* ] } { multicast_mask = %5 } { l2_cache_hint = %6 } \
+           { predicate = %7 } ..."],
+    ),
+    (
+        "nvvm.cp.async.bulk.tensor.global.shared.cta nvvm.cp.async.bulk.tensor.reduce",
+        &["%0 , %1 , box [ %2* ] { l2_cache_hint = %3 } { , predicate = %4 } ..."],
+    ),
+    ("nvvm.cp.async.bulk.tensor.prefetch", &["%0 , box [ %1* ] { im2col [ %2* ] } { l2_cache_hint = %3 } ..."]),
+    (
+        "nvvm.cp.async.bulk.shared.cluster.global nvvm.cp.async.bulk.shared.cluster.shared.cta",
+        &["%0 , %1 , %2 , %3 { multicast_mask = %4 } { l2_cache_hint = %5 } ..."],
+    ),
+    ("nvvm.cp.async.bulk.global.shared.cta", &["%0 , %1 , %2 { l2_cache_hint = %3 } { byte_mask = %4 } ..."]),
+    (
+        "nvvm.wgmma.mma_async",
+        &["%1 , %2 , %0 , $:shape , D [ ... ] , A [ $:typeA , $:scaleA , $:layoutA ] , \
+           B [ $:typeB , $:scaleB , $:layoutB ] : _ -> result"],
+    ),
+    ("nvvm.tcgen05.commit", &["% { , multicast_mask = % } ..."]),
+    ("nvvm.tcgen05.mma", &["%0 , %1 , %2 , %3 , %4 { scale = %5 } { mask = %6 } ..."]),
     ("nvvm.wmma.store", &["%0 , %2 , %1* : _*"]),
     ("nvvm.mma.sync", &["A [ %* ] B [ %* ] C [ %* ] : function"]),
     (

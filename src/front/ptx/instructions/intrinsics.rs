@@ -3,7 +3,7 @@
 use super::apply;
 use crate::front::ptx::syntax::{Instruction, Operand, Scalar};
 use crate::front::ptx::translator::Translator;
-use crate::intrinsics::nvptx::perform;
+use crate::intrinsics::nvptx::{perform, tensor_cores};
 use crate::ir::*;
 
 pub fn with_result<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
@@ -152,6 +152,25 @@ pub fn warpgroup<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instr
         operands.push(transposed.next().map_or(Some(no), |flag| translator.read(flag, Scalar::U32))?);
     }
     apply(translator, &instruction.opcode, Some(sums), &operands, perform)
+}
+
+/// `tcgen05.mma [sums], A or [A], B, instruction descriptor, ...`
+pub fn tensor_cores<'a>(translator: &mut Translator<'a, '_>, instruction: &'a Instruction) -> Option<()> {
+    if instruction.has("ld") {
+        return None;
+    } else if !instruction.has("mma") {
+        return without_result(translator, instruction);
+    }
+    let [_, a, b, shape, ..] = &instruction.operands[..] else { return None };
+    (instruction.has("cta_group::1") && !instruction.has("sp") && !instruction.has("ws")).then_some(())?;
+    let is_shared = !matches!(a, Operand::Address(_));
+    let b = translator.read(b, Scalar::U64)?;
+    let a = if is_shared { translator.read(a, Scalar::U64)? } else { b };
+    let shape = translator.read(shape, Scalar::U32)?;
+    let kind = tensor_cores::HALVES + u64::from(!instruction.has("kind::f16"));
+    let [idle, kind, blocks] = [0, kind, 1].map(|it| translator.builder.constant(Type::I32, it));
+    let name = if is_shared { "tcgen05.mma.shared" } else { "tcgen05.mma.tensor" };
+    apply(translator, name, None, &Values::from_slice(&[idle, a, b, shape, idle, kind, blocks, idle]), perform)
 }
 
 /// `[image, [sampler,] coordinates]` is the first operand of a store, and the second of a load.

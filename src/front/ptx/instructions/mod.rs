@@ -85,6 +85,7 @@ const INSTRUCTIONS: &[(&[&str], Class, Meaning)] = &[
     (&["redux", "elect", "activemask", "ldmatrix", "movmatrix", "mma"], Class::Effect, intrinsics::with_result),
     (&["exit", "membar", "fence", "stmatrix", "discard"], Class::Effect, intrinsics::without_result),
     (&["wgmma"], Class::Effect, intrinsics::warpgroup),
+    (&["tcgen05"], Class::Effect, intrinsics::tensor_cores),
     (&["bar", "barrier", "mbarrier"], Class::Effect, intrinsics::barrier),
     (&["wmma"], Class::Effect, intrinsics::tile),
     (&["cp"], Class::Effect, intrinsics::copy),

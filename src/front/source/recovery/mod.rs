@@ -40,8 +40,8 @@ const MOST_ROUNDS: usize = 40;
 const MOST_CAUSES: usize = 4;
 /// The two sizes of a stand-in, in bytes.
 const SIZES: [usize; 2] = [8, 80];
-const HEADER_HELP: &str =
-    "name the header's directory with -I, or a toolkit with CUDA_HOME or ROCM_PATH if it is the vendor's";
+const HEADER_HELP: &str = "name the header's directory with -I, or a toolkit with CUDA_HOME or ROCM_PATH if it is the vendor's; \
+     for NVIDIA's, `pip install nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl` is enough";
 
 #[derive(Clone, Copy)]
 pub enum Headers<'a> {
