@@ -10,7 +10,7 @@ use crate::ir::{BufferId, Interface, ParameterKind, Site, Space};
 use crate::query::QueryError;
 use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors, understand};
 use crate::query::typing::NameScope;
-use crate::question::{Binder, Claim, Class, Expr, Question, print};
+use crate::question::{Binder, Claim, Class, Expr, Question};
 
 pub struct Property {
     pub name: String,
@@ -104,8 +104,9 @@ impl Task {
                 let text = objective.span.text();
                 let objective = scope.integer(objective)?;
                 // The span of a question in plain words is all of it.
-                let worded = kernel.filter(|_| understand(&text).is_some());
-                let text = worded.map_or(text, |kernel| print(&objective, kernel.interface()));
+                let formal =
+                    understand(&text).and_then(|it| Some(it.split_once(' ')?.1.split_once(" for ")?.0.to_owned()));
+                let text = formal.unwrap_or(text);
                 Self::Extreme { question, objective, greatest: *greatest, text }
             }
             Query::MissingBarrier => Self::MissingBarrier,

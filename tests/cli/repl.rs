@@ -75,3 +75,9 @@ fn help_covers_statements_definitions_and_fields() {
     run.complains("did you mean `overlap`?");
     project.feed("", "help questions").says("are there any races?");
 }
+
+#[test]
+fn answers_to_plain_words_name_what_was_measured() {
+    let input = "launch block = 256, grid = 4\nwhat is the max index of out?\nhow much shared memory does it use?\n";
+    Project::new().feed("repl reduce.rad", input).says("the greatest a.index is 3").says("it declares 1024 bytes");
+}
