@@ -1,6 +1,8 @@
 //! One kernel together with what is assumed of it, and the engine that answers for the two.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::{LoadedKernel, Scalar};
 use crate::budget::Pool;
@@ -115,10 +117,17 @@ impl ConfiguredKernel {
     }
 
     /// The question whose witnesses break a property of the standard library.
+    ///
+    /// Those name nothing of a kernel, so a file of many kernels need not type them again for each.
     pub fn standard(&self, name: &str) -> Question {
+        static TYPED: LazyLock<Mutex<FxHashMap<(&str, bool), Question>>> = LazyLock::new(Mutex::default);
         let property = Library::standard().property(name).expect("the standard library has this property");
-        let question = NameScope::new(&property.scope, Some(self.context())).question(&property.body);
-        question.unwrap_or_else(|error| panic!("the standard library is well typed: {}", error.message))
+        let typed = || {
+            let question = NameScope::new(&property.scope, Some(self.context())).question(&property.body);
+            question.unwrap_or_else(|error| panic!("the standard library is well typed: {}", error.message))
+        };
+        let mut known = TYPED.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry((&property.name, self.assumptions.allows_same_value)).or_insert_with(typed).clone()
     }
 
     /// The question whose witnesses are two accesses with a bank conflict.

@@ -369,9 +369,13 @@ impl Planner {
         });
         let not_run = others.iter().filter(|_| is_bare).map(|it| it.name.clone()).collect_vec();
         let questions = Error::gather(wanted.iter().map(|property| {
-            self.for_kernels(|_, scope| {
-                let question = scope.with_library(&property.scope).question(&property.body)?;
-                Ok(Property { name: property.name.clone(), is_standard: property.standing != Standing::User, question })
+            let is_standard = property.standing != Standing::User;
+            self.for_kernels(|kernel, scope| {
+                let question = match kernel.filter(|_| is_standard) {
+                    Some(kernel) => kernel.standard(&property.name),
+                    None => scope.with_library(&property.scope).question(&property.body)?,
+                };
+                Ok(Property { name: property.name.clone(), is_standard, question })
             })
         }))?;
         let by_kernel = questions.into_iter().flatten().into_group_map();

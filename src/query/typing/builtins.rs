@@ -125,15 +125,16 @@ impl NameScope<'_> {
     pub(super) fn field(&self, value: Value, name: &Name) -> Typed<Value> {
         let axis = Axis::named(&name.text).map(|axis| axis as usize);
         let reading = FIELDS.iter().find(|field| field.name == name.text).map(|field| field.meaning);
-        let missing = QueryError::new(&name.span, format!("{} has no field `{}`", value.kind(), name.text));
+        let kind = value.kind();
+        let missing = || QueryError::new(&name.span, format!("{kind} has no field `{}`", name.text));
         match (value, axis, reading) {
             (Value::Any, Some(_), _) | (Value::Any, _, Some(_)) => Ok(Value::Any),
             (Value::Tuple(mut parts), Some(axis), _) if axis < parts.len() => Ok(Value::Integer(parts.remove(axis))),
             (Value::Event(binder), _, Some(reading)) => self.read(binder, reading, name),
             (Value::Event(_) | Value::Any, ..) => {
-                Err(missing.with_choices(&name.text, "fields", &FIELDS.iter().map(|it| it.name).collect_vec()))
+                Err(missing().with_choices(&name.text, "fields", &FIELDS.iter().map(|it| it.name).collect_vec()))
             }
-            _ => Err(missing),
+            _ => Err(missing()),
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! Where a query binds one event, they are those of its thread.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 
 use super::{Expression, Name, NameScope, QueryError, Typed, Value, expect_arguments};
@@ -34,7 +36,9 @@ const DEEPEST: usize = 12;
 
 impl Ids {
     fn named(name: &Name) -> Option<Self> {
-        IDS.iter().find(|(names, _)| !name.is_quoted && names.split(' ').any(|it| it == name.text)).map(|(_, ids)| *ids)
+        static BY_NAME: LazyLock<FxHashMap<&str, Ids>> =
+            LazyLock::new(|| IDS.iter().flat_map(|&(names, ids)| names.split(' ').map(move |it| (it, ids))).collect());
+        BY_NAME.get(&*name.text).copied().filter(|_| !name.is_quoted)
     }
 
     fn along(self, axis: Axis) -> Expr {
