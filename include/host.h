@@ -41,6 +41,20 @@ struct __RADDLE_API(LaunchConfig_t) {
   __RADDLE_API(LaunchAttribute) *attrs;
   unsigned numAttrs;
 };
+struct __RADDLE_API(KernelNodeParams) {
+#ifdef __HIP__
+  dim3 blockDim;
+  void **extra, *func;
+  dim3 gridDim;
+  void **kernelParams;
+  unsigned sharedMemBytes;
+#else
+  void *func;
+  dim3 gridDim, blockDim;
+  unsigned sharedMemBytes;
+  void **kernelParams, **extra;
+#endif
+};
 struct __RADDLE_API(Extent) { size_t width, height, depth; };
 struct __RADDLE_API(PitchedPtr) { void *ptr; size_t pitch, xsize, ysize; };
 typedef struct {
@@ -68,6 +82,12 @@ __RADDLE_CONFIGURE(__hipPushCallConfiguration)
     return __RADDLE_API(name)((const void *)kernel, grid, block, arguments, bytes, stream);                    \
   }
 __RADDLE_LAUNCH(LaunchKernel) __RADDLE_LAUNCH(LaunchCooperativeKernel)
+
+#define __RADDLE_SET_NODE(name, ...) \
+  extern "C" __RADDLE_API(Error) __RADDLE_API(name)(__VA_ARGS__, const __RADDLE_API(KernelNodeParams) *);
+__RADDLE_SET_NODE(GraphAddKernelNode, __RADDLE_API(GraphNode_t) *, __RADDLE_API(Graph_t), const __RADDLE_API(GraphNode_t) *, size_t)
+__RADDLE_SET_NODE(GraphKernelNodeSetParams, __RADDLE_API(GraphNode_t))
+__RADDLE_SET_NODE(GraphExecKernelNodeSetParams, __RADDLE_API(GraphExec_t), __RADDLE_API(GraphNode_t))
 
 template <class... Parameters, class... Arguments>
 __RADDLE_API(Error) __RADDLE_API(LaunchKernelEx)(const __RADDLE_API(LaunchConfig_t) *how, void (*kernel)(Parameters...),
@@ -117,6 +137,7 @@ __RADDLE_HOST(Memcpy2DAsync) __RADDLE_HOST(MemcpyPeerAsync) __RADDLE_HOST(MemAdv
 __RADDLE_HOST(HostUnregister) __RADDLE_HOST(FuncGetAttributes)
 __RADDLE_HOST(LaunchHostFunc) __RADDLE_HOST(StreamBeginCapture)
 __RADDLE_HOST(StreamEndCapture) __RADDLE_HOST(GraphInstantiate) __RADDLE_HOST(GraphLaunch) __RADDLE_HOST(GraphDestroy)
+__RADDLE_HOST(GraphCreate) __RADDLE_HOST(GraphKernelNodeGetParams)
 __RADDLE_HOST(GraphExecDestroy) __RADDLE_HOST(ProfilerStart) __RADDLE_HOST(ProfilerStop)
 __RADDLE_HOST(StreamQuery) __RADDLE_HOST(GetSymbolAddress) __RADDLE_HOST(GetSymbolSize) __RADDLE_HOST(Memset2D)
 __RADDLE_HOST(Malloc3D) __RADDLE_HOST(MemcpyToSymbolAsync) __RADDLE_HOST(StreamCreateWithPriority)

@@ -2,6 +2,8 @@
 
 /// What an allocation becomes, so that the optimiser knows its result to be new.
 pub const ALLOCATE: &str = "__raddle_allocate";
+/// What the setting of a graph's kernel node becomes. It takes what `cudaLaunchKernelExC` does.
+pub const LAUNCH: &str = "__raddle_launch";
 /// What a use of a name that the file does not declare becomes.
 pub const UNDECLARED: &str = "__raddle_undeclared";
 /// The attribute of a function that asks the runtime about a kernel, and remembers the answer.
@@ -23,6 +25,8 @@ pub enum RuntimeCall {
     Launch,
     /// `(configuration, kernel, arguments)`
     LaunchWithConfiguration,
+    /// `(..., parameters)`: gives a node of a graph its kernel, sizes and arguments.
+    SetKernelNode,
     /// It changes only what its arguments point to.
     Other,
 }
@@ -30,6 +34,9 @@ pub enum RuntimeCall {
 impl RuntimeCall {
     /// Of a function with no body.
     pub fn of(symbol: &str) -> Option<Self> {
+        if symbol == LAUNCH {
+            return Some(Self::LaunchWithConfiguration);
+        }
         let name = PREFIXES.iter().find_map(|prefix| symbol.strip_prefix(prefix))?;
         Some(match name.trim_end_matches("_ptsz").trim_end_matches("_spt") {
             "Malloc" | "MallocManaged" | "MallocAsync" | "MallocHost" | "HostAlloc" | "HostMalloc" => Self::Allocate,
@@ -38,6 +45,7 @@ impl RuntimeCall {
             "PopCallConfiguration" => Self::PopConfiguration,
             "LaunchKernel" | "LaunchCooperativeKernel" => Self::Launch,
             "LaunchKernelExC" => Self::LaunchWithConfiguration,
+            "GraphAddKernelNode" | "GraphKernelNodeSetParams" | "GraphExecKernelNodeSetParams" => Self::SetKernelNode,
             // These keep or call what they are given. A name in lower case is a library's, such as `hipblasSgemm`.
             _ if ["Launch", "Callback", "Node"].iter().any(|word| name.contains(word)) => return None,
             _ if !name.starts_with(|it: char| it.is_ascii_uppercase()) => return None,
@@ -48,6 +56,11 @@ impl RuntimeCall {
     pub fn launches(self) -> bool {
         matches!(self, Self::Launch | Self::LaunchWithConfiguration)
     }
+}
+
+/// Whether it gives back the kernel of a graph's node, which may then be launched where nothing mentions it.
+pub fn reveals_kernels(symbol: &str) -> bool {
+    symbol.contains("GraphKernelNodeGetParams")
 }
 
 /// The symbol of the kernel that a host function stands for.

@@ -29,7 +29,11 @@ pub fn recognises(text: &str) -> bool {
         let is_qualified = name.split_once('.').is_some_and(|(dialect, mnemonic)| {
             dialect.bytes().all(|byte| byte.is_ascii_lowercase()) && matches!(mnemonic, "func" | "module")
         });
-        is_qualified || name == "module" && ["{", "@", "attributes"].iter().any(|it| rest.trim_start().starts_with(it))
+        let rest = rest.trim_start();
+        // A line of C++ may start `parameters.func = kernel`.
+        let is_operand = rest.starts_with(|it: char| it.is_ascii_punctuation() && !"{@\"".contains(it));
+        is_qualified && !is_operand
+            || name == "module" && ["{", "@", "attributes"].iter().any(|it| rest.starts_with(it))
     };
     text.lines().any(opens)
 }

@@ -55,3 +55,15 @@ void with_attributes(int* out) {
   all.how.gridDim = 1, all.how.blockDim = 256, all.how.attrs = &all.attribute, all.how.numAttrs = 1;
   cudaLaunchKernelEx(&all.how, fill<7>, out, 1);
 }
+
+void by_number(int* out, int which) {
+  void (*kernel)(int*, long);
+  switch (which) {
+    case 0: kernel = fill<8>; break;
+    case 1: kernel = fill<9>; break;
+    case 2: kernel = fill<10>; break;
+    case 3: kernel = fill<11>; break;
+    default: return;
+  }
+  kernel<<<1, 256>>>(out, 1);
+}

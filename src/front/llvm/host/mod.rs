@@ -13,11 +13,13 @@ use super::translate::Kernel;
 use crate::front::demangle;
 use crate::front::document::Document;
 use crate::front::host::{HostFunction, HostModule};
+use crate::front::runtime::reveals_kernels;
 use crate::ir::Type;
 use crate::text::{Fault, ReadError};
 
 const TOO_LARGE: &str = "one of its parameters is too large to follow";
 const PUBLISHED: &str = "its address lies in a variable or an integer, through which any code may launch it";
+const REVEALED: &str = "the file reads the kernel out of a graph's node, and may launch it in any way";
 const UNSEEN_FROM_OUTSIDE: &[&str] = &["internal", "private", "linkonce_odr", "available_externally"];
 
 /// One scalar of a kernel's arguments.
@@ -78,11 +80,14 @@ pub fn read_host(
     };
     let address = |(stub, (kernel, _)): (&String, &(String, _))| Some((kernel.clone(), module.function_address(stub)?));
     let too_large = calls.stubs.values().filter(|(_, fields)| fields.is_none()).map(|it| (it.0.clone(), TOO_LARGE));
+    let published = calls.published(&module).into_iter().map(|kernel| (kernel, PUBLISHED));
+    let reads_nodes = module.outline.functions.keys().any(|symbol| reveals_kernels(symbol));
+    let revealed = calls.stubs.values().filter(|_| reads_nodes).map(|(kernel, _)| (kernel.clone(), REVEALED));
     Ok(HostModule {
         functions: starts.map(|(symbol, _)| symbol).filter(|it| calls.launchers.contains(*it)).map(function).collect(),
         starts_at_main,
         addresses: calls.stubs.iter().filter_map(address).collect(),
-        lost: too_large.chain(calls.published(&module).into_iter().map(|kernel| (kernel, PUBLISHED))).collect(),
+        lost: itertools::chain!(too_large, published, revealed).collect(),
         ..HostModule::default()
     })
 }
