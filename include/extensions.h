@@ -9,5 +9,5 @@ __RADDLE_HINTED_LOAD(__ldca) __RADDLE_HINTED_LOAD(__ldcg) __RADDLE_HINTED_LOAD(_
 __RADDLE_HINTED_LOAD(__ldlu)
 __RADDLE_HINTED_STORE(__stcg) __RADDLE_HINTED_STORE(__stcs) __RADDLE_HINTED_STORE(__stwb) __RADDLE_HINTED_STORE(__stwt)
 
-template <class A, class B> static inline __host__ auto min(A a, B b) -> decltype(a < b ? a + b : 0);
-template <class A, class B> static inline __host__ auto max(A a, B b) -> decltype(a < b ? a + b : 0);
+template <class A, class B> static inline __host__ auto min(A a, B b) -> decltype(a < b ? a + b : 0) { return b < a ? b : a; }
+template <class A, class B> static inline __host__ auto max(A a, B b) -> decltype(a < b ? a + b : 0) { return a < b ? b : a; }

@@ -120,7 +120,7 @@ template <class T> int __raddle_operand(const T &, ...) { return 0; }
 #define __RADDLE_ALLOCATE __RADDLE_HOST
 #endif
 __RADDLE_ALLOCATE(Malloc) __RADDLE_ALLOCATE(MallocManaged) __RADDLE_ALLOCATE(MallocAsync)
-__RADDLE_ALLOCATE(MallocHost) __RADDLE_ALLOCATE(HostAlloc) __RADDLE_ALLOCATE(HostMalloc) __RADDLE_HOST(MallocPitch) __RADDLE_HOST(Free)
+__RADDLE_ALLOCATE(MallocHost) __RADDLE_ALLOCATE(HostAlloc) __RADDLE_ALLOCATE(HostMalloc)  __RADDLE_HOST(Free)
 __RADDLE_HOST(FreeHost) __RADDLE_HOST(FreeAsync) __RADDLE_HOST(HostFree) __RADDLE_HOST(Memcpy)
 __RADDLE_HOST(Memcpy2D) __RADDLE_HOST(MemcpyAsync) __RADDLE_HOST(MemcpyToSymbol) __RADDLE_HOST(MemcpyFromSymbol)
 __RADDLE_HOST(Memset) __RADDLE_HOST(MemsetAsync) __RADDLE_HOST(MemGetInfo) __RADDLE_HOST(MemPrefetchAsync)
@@ -142,6 +142,11 @@ __RADDLE_HOST(GraphExecDestroy) __RADDLE_HOST(ProfilerStart) __RADDLE_HOST(Profi
 __RADDLE_HOST(StreamQuery) __RADDLE_HOST(GetSymbolAddress) __RADDLE_HOST(GetSymbolSize) __RADDLE_HOST(Memset2D)
 __RADDLE_HOST(Malloc3D) __RADDLE_HOST(MemcpyToSymbolAsync) __RADDLE_HOST(StreamCreateWithPriority)
 __RADDLE_HOST(MemcpyPeer) __RADDLE_HOST(RuntimeGetVersion) __RADDLE_HOST(DriverGetVersion) __RADDLE_HOST(SetDeviceFlags)
+
+extern "C" __RADDLE_API(Error) __raddle_runtime_MallocPitch(void **, size_t *, size_t, size_t);
+template <class T> __RADDLE_API(Error) __RADDLE_API(MallocPitch)(T **to, size_t *pitch, size_t row, size_t rows) {
+  return __raddle_runtime_MallocPitch((void **)to, pitch, row, rows);
+}
 
 extern "C" __RADDLE_API(Error) __raddle_runtime_HostGetDevicePointer(void **, void *);
 template <class T> __RADDLE_API(Error) __RADDLE_API(HostGetDevicePointer)(T **to, const void *host, unsigned) {

@@ -243,13 +243,19 @@ void painted(char* image, int width, int height, int pitch) {
 
 /// The exit status and the condition of a check from the host.
 fn checked(source: &str, property: &str, assumptions: &[&str]) -> (Option<i32>, String) {
+    let (status, kernel) = report(source, property, assumptions);
+    (status, kernel["safe_if"].as_str().unwrap_or_default().to_owned())
+}
+
+/// The exit status, and the first kernel's part of the report.
+fn report(source: &str, property: &str, assumptions: &[&str]) -> (Option<i32>, Value) {
     let directory = tempfile::tempdir().unwrap();
     fs::write(directory.path().join("app.cu"), source).unwrap();
     let mut command = Command::new(common::RADDLE);
     command.args(["check", "app.cu", "--from-host", "--format", "json", "--only", property]);
     let output = run(command.args(assumptions.iter().flat_map(|it| ["--assume", it])), directory.path());
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    (output.status.code(), report["kernels"][0]["safe_if"].as_str().unwrap_or_default().to_owned())
+    (output.status.code(), report["kernels"][0].clone())
 }
 
 fn conditions_say_what_the_host_leaves_unchecked() {
@@ -266,6 +272,55 @@ fn conditions_say_what_the_host_leaves_unchecked() {
                   dim3 blocks;\nvoid filled(int* out, dim3 threads) { fill<<<blocks, threads>>>(out); }\n";
     assert_eq!(checked(shaped, "race", &[]).1, "threads.y == 1 && threads.z == 1 && blocks.y == 1 && blocks.z == 1");
     assert_eq!(checked(LOOKUP, "bounds", &[]).1, "all i in 0..500: ids[i] >= 0 && ids[i] < 7000");
+}
+
+fn conditions_name_what_the_caller_can_choose() {
+    let tiled = "__global__ void blur(int width, int height) {
+                   if (blockIdx.x * 8 + threadIdx.x < width && blockIdx.y * 8 + threadIdx.y < height) __syncthreads();
+                 }
+                 void blurred(int w, int h) { blur<<<dim3((w + 7) / 8, (h + 7) / 8), dim3(8, 8)>>>(w, h); }";
+    assert_eq!(checked(tiled, "divergence", &[]).1, "w % 8 == 0 && h % 8 == 0");
+    let staged =
+        "__global__ void stage(int rows) { __shared__ volatile int tile[64]; tile[threadIdx.x * rows] = 0; }\n";
+    let looked_up = format!("{staged} void staged(int* table, int which) {{ stage<<<1, table[which]>>>(1); }}");
+    assert_eq!(checked(&looked_up, "bounds", &[]).1, "block.x <= 64");
+    let clamped = format!("{staged} void staged(int threads) {{ stage<<<1, min(threads, 32)>>>(max(2, 1)); }}");
+    assert_eq!(checked(&clamped, "bounds", &[]).0, Some(0));
+    let narrow = "__global__ void mark(int* out, unsigned n) {
+                    unsigned i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+                    if (i < n) out[i] = i;
+                  }
+                  void marked(int* out, unsigned n, int x, int y) { mark<<<dim3(x, y), 128>>>(out, n); }";
+    let (status, condition) = checked(narrow, "race", &[]);
+    assert_eq!(status, Some(1));
+    assert_eq!(checked(narrow, "race", &[&condition, "x == 4096 && y == 64"]).0, Some(0), "{condition}");
+}
+
+fn options_from_the_command_line_take_the_kernels_names() {
+    let source = "#include <cstdlib>
+                  __global__ void fill(int* out, int n) { int i = blockIdx.x * 64 + threadIdx.x; if (i < n) out[i] = 0; }
+                  int main(int argc, char** argv) {
+                    int count = 1000, *out;
+                    if (argc > 2 && argv[1][1] == 'n') count = atoi(argv[2]);
+                    cudaMalloc(&out, count * sizeof(int));
+                    fill<<<(count + 63) / 64, 64>>>(out, count);
+                  }";
+    let (status, kernel) = report(source, "bounds", &[]);
+    assert_eq!(status, Some(0));
+    assert!(kernel["assumptions"].as_array().unwrap().contains(&"grid.x == (n + 63) / 64".into()), "{kernel}");
+}
+
+/// No condition removes the race on the flag, but the witness of the other has a cause worth naming.
+fn a_fault_with_no_condition_names_what_its_launch_breaks() {
+    let source = "__global__ void paint(int* image, int* flag, int width, int pitch) {
+                    if (threadIdx.x < width) image[blockIdx.x * pitch + threadIdx.x] = 1;
+                    if (threadIdx.x == 0) *flag = blockIdx.x;
+                  }
+                  void painted(int* image, int* flag, int width, int pitch) { paint<<<8, 256>>>(image, flag, width, pitch); }";
+    let (_, kernel) = report(source, "race", &[]);
+    assert!(kernel["safe_if"].is_null());
+    let notes = kernel["checks"][0]["witnesses"][0]["notes"].to_string();
+    assert!(notes.contains("the host does not check that pitch >= 256"), "{notes}");
 }
 
 fn a_database_gives_the_host_its_macros() {
@@ -292,19 +347,23 @@ fn main() {
         assert!(compared >= 20 * count as usize && 3 * replayed >= 2 * compared);
         Ok(())
     };
-    common::run(vec![
-        common::trial("each_real_launch_is_allowed".into(), "app.cu", test),
-        common::trial("conditions_say_what_the_host_leaves_unchecked".into(), "app.cu", || {
-            conditions_say_what_the_host_leaves_unchecked();
+    let tests: [(&str, fn()); 6] = [
+        ("conditions_say_what_the_host_leaves_unchecked", conditions_say_what_the_host_leaves_unchecked),
+        ("conditions_name_what_the_caller_can_choose", conditions_name_what_the_caller_can_choose),
+        ("options_from_the_command_line_take_the_kernels_names", options_from_the_command_line_take_the_kernels_names),
+        (
+            "a_fault_with_no_condition_names_what_its_launch_breaks",
+            a_fault_with_no_condition_names_what_its_launch_breaks,
+        ),
+        ("a_database_gives_the_host_its_macros", a_database_gives_the_host_its_macros),
+        ("stated_aliases_join_the_hosts", stated_aliases_join_the_hosts),
+    ];
+    let passing = |(name, test): (&str, fn())| {
+        common::trial(name.into(), "app.cu", move || {
+            test();
             Ok(())
-        }),
-        common::trial("a_database_gives_the_host_its_macros".into(), "app.cu", || {
-            a_database_gives_the_host_its_macros();
-            Ok(())
-        }),
-        common::trial("stated_aliases_join_the_hosts".into(), "app.cu", || {
-            stated_aliases_join_the_hosts();
-            Ok(())
-        }),
-    ])
+        })
+    };
+    let random = common::trial("each_real_launch_is_allowed".into(), "app.cu", test);
+    common::run(tests.map(passing).into_iter().chain([random]).collect())
 }

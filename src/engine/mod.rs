@@ -51,6 +51,8 @@ pub struct Engine {
     lemmas: Arc<LemmaQuestions>,
     /// The place that the launches come from, where a witness's must be seen to come from it.
     host: Option<Arc<HostLaunch>>,
+    /// Its witnesses only steer a search, so they need no replay of the host.
+    is_trial: bool,
     pool: Pool,
     ownership: Ownership,
     /// A loop's limit is within a step of the greatest integer, so there is no use in running or unrolling it.
@@ -86,6 +88,7 @@ impl Engine {
             assumed,
             lemmas: Arc::new(lemmas),
             host: None,
+            is_trial: false,
             pool,
             ownership: Ownership::Shared,
             has_huge_limit: false,
@@ -106,8 +109,22 @@ impl Engine {
 
     /// For the launches of which the condition holds too. `None` if there are none.
     pub fn assuming(&self, condition: Expr) -> Option<Self> {
+        self.with_conditions(|conditions| conditions.push(condition))
+    }
+
+    /// As [`Self::assuming`], for a caller that shows none of its witnesses.
+    pub fn trying(&self, condition: Expr) -> Option<Self> {
+        Some(Self { is_trial: true, ..self.assuming(condition)? })
+    }
+
+    /// For these launches and more, so that its proofs hold of them too. It leaves out the conditions that fail the test.
+    pub fn keeping(&self, test: impl Fn(&Expr) -> bool) -> Option<Self> {
+        Some(Self { is_trial: true, ..self.with_conditions(|conditions| conditions.retain(test))? })
+    }
+
+    fn with_conditions(&self, change: impl FnOnce(&mut Vec<Expr>)) -> Option<Self> {
         let mut assumed = self.assumed.clone();
-        assumed.conditions.push(condition);
+        change(&mut assumed.conditions);
         let launch = launch::narrow(&self.kernel, &assumed, summary::preconditions, &self.launch).ok()?;
         Some(Self { launch, assumed, ownership: Ownership::Private, ..self.with_kernel(self.kernel.clone()) })
     }
@@ -120,6 +137,7 @@ impl Engine {
             launch: self.launch.clone(),
             lemmas: self.lemmas.clone(),
             host: self.host.clone(),
+            is_trial: self.is_trial,
             pool: self.pool.clone(),
             ownership: self.ownership,
             has_huge_limit: self.has_huge_limit,

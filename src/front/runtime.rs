@@ -4,6 +4,8 @@
 pub const ALLOCATE: &str = "__raddle_allocate";
 /// What the setting of a graph's kernel node becomes. It takes what `cudaLaunchKernelExC` does.
 pub const LAUNCH: &str = "__raddle_launch";
+/// Gives the pitch of an allocation.
+pub const PITCH: &str = "__raddle_runtime_Pitch";
 /// What a use of a name that the file does not declare becomes.
 pub const UNDECLARED: &str = "__raddle_undeclared";
 /// The attribute of a function that asks the runtime about a kernel, and remembers the answer.
@@ -15,6 +17,8 @@ const PREFIXES: &[&str] = &["__raddle_runtime_", "__cuda", "__hip", "cuda", "hip
 pub enum RuntimeCall {
     /// `(address of the result, bytes, ...)`
     Allocate,
+    /// `(address of the result, address of the pitch, bytes of a row, rows)`
+    AllocatePitched,
     /// `(address of the result, host's pointer, ...)`: another name for the same memory.
     Map,
     /// `(grid, block, shared bytes, stream)`, which is what `<<<...>>>` calls before the kernel's stub.
@@ -40,6 +44,7 @@ impl RuntimeCall {
         let name = PREFIXES.iter().find_map(|prefix| symbol.strip_prefix(prefix))?;
         Some(match name.trim_end_matches("_ptsz").trim_end_matches("_spt") {
             "Malloc" | "MallocManaged" | "MallocAsync" | "MallocHost" | "HostAlloc" | "HostMalloc" => Self::Allocate,
+            "MallocPitch" => Self::AllocatePitched,
             "HostGetDevicePointer" => Self::Map,
             "PushCallConfiguration" => Self::PushConfiguration,
             "PopCallConfiguration" => Self::PopConfiguration,

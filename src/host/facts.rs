@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::pointers::Placement;
@@ -28,6 +28,7 @@ struct FactWriter<'a> {
     roots: Vec<Term>,
     extra_parameters: Vec<Parameter>,
     inputs: Vec<ParameterId>,
+    nameless: Vec<ParameterId>,
     assumed: AssumedLaunch,
     implied: Vec<Expr>,
 }
@@ -41,6 +42,7 @@ pub fn state(site: LaunchSite, model: &Arc<Kernel>, kernel: &Kernel) -> HostLaun
         roots: site.placements.iter().map(|it| it.root.clone()).collect(),
         extra_parameters: Vec::new(),
         inputs: Vec::new(),
+        nameless: Vec::new(),
         implied: Vec::new(),
         assumed: AssumedLaunch { may_alias: site.has_lost_pointer, ..AssumedLaunch::default() },
     };
@@ -50,12 +52,13 @@ pub fn state(site: LaunchSite, model: &Arc<Kernel>, kernel: &Kernel) -> HostLaun
     writer.state_memory(&site);
     writer.state_guard(&site.guard);
     let site = LaunchSite { has_lost_pointer: writer.assumed.may_alias, ..site };
-    let FactWriter { extra_parameters, inputs, assumed, implied, names, .. } = writer;
+    let FactWriter { extra_parameters, inputs, nameless, assumed, implied, names, .. } = writer;
     HostLaunch {
         function: model.interface.name.clone(),
         location: site.location.clone(),
         extra_parameters,
         inputs,
+        nameless,
         assumed,
         implied,
         path: HostPath::new(model.clone(), site, names.into_iter().collect()),
@@ -73,20 +76,23 @@ impl<'a> FactWriter<'a> {
 
     /// An input that is passed as it is needs no parameter of its own, unless the host has another name for it.
     fn name_arguments(&mut self, site: &LaunchSite) {
-        let passed = self
-            .arguments(site)
-            .filter(|(_, it, word)| matches!(it.kind, ParameterKind::Integer(_)) && word.symbol().is_some());
-        for (id, parameter, word) in passed {
-            if self.host_name(word).is_none_or(|name| name == parameter.name) && !self.names.contains_key(word) {
+        for (id, parameter, word) in self.arguments(site) {
+            let is_passed = matches!(parameter.kind, ParameterKind::Integer(_)) && self.is_leaf(word);
+            let is_own = self.host_name(word).is_none_or(|name| name == parameter.name);
+            if is_passed && is_own && !self.names.contains_key(word) {
                 self.names.insert(word.clone(), id);
                 self.state_range(id, word.range(), parameter.kind);
-                self.inputs.extend((word.role() == Some(Role::Havoc)).then_some(id));
+                self.inputs.extend(word.mentions(Role::Havoc).then_some(id));
             }
         }
-        // The kernel's own name for a narrowed number keeps the narrowing out of all other facts.
+        // The kernel's own name for a narrowed number, or for a choice among nameless ones, keeps that out of all other facts.
         for (id, parameter, word) in self.arguments(site) {
-            let is_narrowed = matches!((parameter.kind, word.kind()), (ParameterKind::Integer(_), TermKind::Wrap(_)));
-            if is_narrowed && word.operands()[0].symbol().is_some() && !self.names.contains_key(word) {
+            let is_cumbersome = match word.kind() {
+                TermKind::Wrap(_) => word.operands()[0].symbol().is_some(),
+                TermKind::If => self.has_nameless_part(word),
+                _ => false,
+            };
+            if is_cumbersome && matches!(parameter.kind, ParameterKind::Integer(_)) && !self.names.contains_key(word) {
                 self.equate(Expr::Parameter(id), word);
                 self.names.insert(word.clone(), id);
             }
@@ -173,10 +179,36 @@ impl<'a> FactWriter<'a> {
     }
 
     fn is_telling(&self, test: &Term) -> bool {
-        let symbols = test.symbols(Roles::ALL);
+        let symbols = self.leaves(test);
         let is_named = |symbol: &Term| self.names.contains_key(symbol) || self.names.contains_key(&symbol.is_zero());
         let is_input = |symbol: &Term| self.host_name(symbol).is_some() && symbol.operands().is_empty();
         symbols.iter().any(is_named) && symbols.iter().all(|symbol| is_named(symbol) || is_input(symbol))
+    }
+
+    /// A symbol, or a choice that says no more than one: by a test of what has no name, it may take any value from outside.
+    /// So it is with each option that a host reads from its command line.
+    fn is_leaf(&self, term: &Term) -> bool {
+        if term.kind() != TermKind::If {
+            return term.symbol().is_some();
+        }
+        let parts = reachable(term, |part| if part.kind() == TermKind::If { &part.operands()[1..] } else { &[] });
+        let (choices, arms): (Vec<_>, Vec<_>) = parts.into_iter().partition(|it| it.kind() == TermKind::If);
+        let tests = || choices.iter().map(|choice| &choice.operands()[0]);
+        let is_free = |arm: &Term| {
+            let value = if let TermKind::Wrap(_) = arm.kind() { &arm.operands()[0] } else { arm };
+            value.role() == Some(Role::Havoc) && !self.is_pointer(value) && !tests().any(|test| test.contains(value))
+        };
+        arms.into_iter().any(is_free) && tests().any(|test| self.has_nameless_part(test))
+    }
+
+    fn leaves(&self, term: &Term) -> Vec<Term> {
+        let parts =
+            reachable(term, |it| if it.kind() == TermKind::If && self.is_leaf(it) { &[] } else { it.operands() });
+        parts.into_iter().filter(|part| self.is_leaf(part)).cloned().collect()
+    }
+
+    fn has_nameless_part(&self, term: &Term) -> bool {
+        term.symbols(Role::Havoc).iter().any(|it| self.host_name(it).is_none() && !self.is_pointer(it))
     }
 
     fn is_about_pointers(&self, term: &Term) -> bool {
@@ -202,7 +234,7 @@ impl<'a> FactWriter<'a> {
         self.model.values[model_value(symbol.name()?)?.index()].origin.as_deref()
     }
 
-    /// A name that the kernel uses for something else gets `host.` before it.
+    /// A name that the kernel or the launch uses for something else gets `host.` before it.
     fn add_parameter(&mut self, symbol: &Term) -> Option<ParameterId> {
         let range = symbol.range();
         let bits = [32, 64].into_iter().find(|bits| Interval::signed(*bits).covers(range))?;
@@ -214,7 +246,8 @@ impl<'a> FactWriter<'a> {
         let qualified = format!("host.{own}");
         let mut names =
             [own.to_owned(), qualified.clone()].into_iter().chain((2..).map(|it| format!("{qualified}.{it}")));
-        let name = names.find(|name| !taken.contains(&name))?;
+        let is_of_launch = |name: &str| name.starts_with("grid.") || name.starts_with("block.");
+        let name = names.find(|name| !taken.contains(&name) && !is_of_launch(name))?;
         let id = ParameterId::new(interface.parameters.len() + self.extra_parameters.len());
         self.extra_parameters.push(Parameter {
             name,
@@ -222,7 +255,11 @@ impl<'a> FactWriter<'a> {
             kind: ParameterKind::Integer(bits),
             is_unsigned: false,
         });
-        self.inputs.extend(self.host_name(symbol).map(|_| id));
+        if self.host_name(symbol).is_some() {
+            self.inputs.push(id)
+        } else {
+            self.nameless.push(id)
+        }
         self.state_range(id, range, ParameterKind::Integer(bits));
         Some(id)
     }
@@ -238,7 +275,7 @@ impl<'a> FactWriter<'a> {
 
 impl Vocabulary for FactWriter<'_> {
     fn name(&mut self, term: &Term) -> Option<Expr> {
-        if !self.names.contains_key(term) && term.symbol().is_some() && !self.is_pointer(term) {
+        if !self.names.contains_key(term) && self.is_leaf(term) && !self.is_pointer(term) {
             let id = self.add_parameter(term)?;
             self.names.insert(term.clone(), id);
         }
@@ -248,4 +285,15 @@ impl Vocabulary for FactWriter<'_> {
     fn is_non_negative(&self, term: &Term) -> bool {
         self.known.is_non_negative(term)
     }
+}
+
+/// The term, and each that `next` leads to from it.
+fn reachable<'t>(term: &'t Term, next: impl Fn(&'t Term) -> &'t [Term]) -> IndexSet<&'t Term> {
+    let mut found = IndexSet::from([term]);
+    let mut done = 0;
+    while let Some(part) = found.get_index(done).copied() {
+        found.extend(next(part));
+        done += 1;
+    }
+    found
 }

@@ -39,7 +39,8 @@ pub fn without_memory(model: &Kernel, launches: HostLog) -> Kernel {
             && slot.size == Some(model.type_of(loaded).bytes())
             && !slot.name.is_empty()
         {
-            values[loaded.index()].origin.get_or_insert_with(|| slot.name.as_str().into());
+            // An inlined function's slot is called `NAME.i`, with a number.
+            values[loaded.index()].origin.get_or_insert_with(|| slot.name.split('.').next().unwrap_or_default().into());
         }
     });
     let logs = [launches, HostLog::Allocations].into_iter().filter_map(|log| buffer_of(model, log));

@@ -36,6 +36,8 @@ pub struct HostLaunch {
     pub extra_parameters: Vec<Parameter>,
     /// Those parameters, of either kind, that the host is given and does not compute.
     pub inputs: Vec<ParameterId>,
+    /// The host's values that have no name in its source, such as what it finds in memory through a computed pointer.
+    pub nameless: Vec<ParameterId>,
     pub assumed: AssumedLaunch,
     /// Those of its conditions that follow from the others, and help only the prover.
     pub implied: Vec<Expr>,
@@ -43,23 +45,36 @@ pub struct HostLaunch {
 }
 
 impl HostLaunch {
-    /// With each size and argument replaced by what the host makes it.
+    /// With each size and argument replaced by what the host makes it, where the host has names for that.
     pub fn in_own_terms(&self, expr: &Expr) -> Expr {
-        expr.mapped(&|part| {
-            let is_input = matches!(part, Expr::Parameter(id) if self.inputs.contains(id));
-            let is_passed = matches!(part, Expr::Parameter(_) | Expr::BlockSize(_) | Expr::GridSize(_)) && !is_input;
-            self.assumed.conditions.iter().filter(|_| is_passed).find_map(|condition| match condition {
-                Expr::Binary(Operator::Equal, passed, value) if **passed == *part => Some(self.in_own_terms(value)),
-                _ => None,
-            })
-        })
+        expr.mapped(&|part| self.definition(part).filter(|_| !self.is_chosen(part)).map(|it| self.in_own_terms(it)))
     }
 
     /// Whether a condition is about nothing but what the host's caller chooses.
     pub fn can_bring_about(&self, condition: &Expr) -> bool {
-        !condition.contains(&|part| match part {
-            Expr::Parameter(id) => !self.inputs.contains(id),
-            _ => matches!(part, Expr::BlockSize(_) | Expr::GridSize(_)),
+        !condition.contains(&|part| is_variable(part) && !self.is_chosen(part))
+    }
+
+    /// The variables in which a condition on the launch can be stated.
+    pub fn chosen(&self) -> impl Iterator<Item = Expr> {
+        let defined = self.assumed.conditions.iter().filter_map(|condition| match condition {
+            Expr::Binary(Operator::Equal, passed, _) => Some((**passed).clone()),
+            _ => None,
+        });
+        self.inputs.iter().copied().map(Expr::Parameter).chain(defined.filter(|it| self.is_chosen(it))).unique()
+    }
+
+    /// A size or an argument that comes of a nameless value stands for that value.
+    fn is_chosen(&self, variable: &Expr) -> bool {
+        let is_nameless = |part: &Expr| matches!(part, Expr::Parameter(id) if self.nameless.contains(id));
+        matches!(variable, Expr::Parameter(id) if self.inputs.contains(id))
+            || !is_nameless(variable) && self.definition(variable).is_some_and(|value| value.contains(&is_nameless))
+    }
+
+    fn definition(&self, variable: &Expr) -> Option<&Expr> {
+        self.assumed.conditions.iter().filter(|_| is_variable(variable)).find_map(|condition| match condition {
+            Expr::Binary(Operator::Equal, passed, value) if **passed == *variable => Some(&**value),
+            _ => None,
         })
     }
 
@@ -92,6 +107,10 @@ pub fn launches(
     let sites = sites.into_iter().filter_map(|site| tidier.tidied(site)).collect_vec();
     let cases = sites.into_iter().flat_map(|site| pointers::cases(site, &model, kernel, &copies));
     Ok(cases.map(|site| facts::state(site, &model, kernel)).collect())
+}
+
+fn is_variable(expr: &Expr) -> bool {
+    matches!(expr, Expr::Parameter(_) | Expr::BlockSize(_) | Expr::GridSize(_))
 }
 
 /// The value of the host's model that a symbol stands for.

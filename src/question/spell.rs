@@ -77,7 +77,11 @@ impl Speller<'_> {
         if let Some(name) = self.vocabulary.name(term) {
             return Some(name);
         }
+        let negated = -term;
         match (term.kind(), term.operands()) {
+            (TermKind::Sum(_), _) if let (TermKind::Min, [a, b]) = (negated.kind(), negated.operands()) => {
+                self.extreme(&-a, &-b, Expr::less)
+            }
             (TermKind::Sum(_), _) => self.sum(term),
             (TermKind::Product, factors) => {
                 let factors = factors.iter().map(|it| self.number(it)).collect::<Option<Vec<_>>>()?;
@@ -101,17 +105,23 @@ impl Speller<'_> {
                 };
                 self.binary(operator, a, b)
             }
-            (TermKind::Min, [a, b]) => {
-                let a = self.number(a)?;
-                let b = self.number(b)?;
-                self.take(a.nodes() + b.nodes())?;
-                Some(Expr::choose(Expr::less(b.clone(), a.clone()), b, a))
+            (TermKind::Min, [a, b]) => self.extreme(a, b, |a, b| Expr::less(b, a)),
+            (TermKind::If, _) if let Some((operator, a, b)) = as_truncating(term) => {
+                // A term divides by 1 in place of 0.
+                let is_positive = self.vocabulary.is_non_negative(&(&b - 1));
+                self.binary(operator, &a, &if is_positive { b } else { b.is_zero().select(&1.into(), &b) })
             }
-            (TermKind::If, _) if let Some((operator, a, b)) = as_truncating(term) => self.binary(operator, a, b),
             (TermKind::If, [test, a, b]) => Some(Expr::choose(self.condition(test)?, self.number(a)?, self.number(b)?)),
             _ if term.is_condition() => Some(Expr::choose(self.condition(term)?, 1.into(), 0.into())),
             _ => None,
         }
+    }
+
+    fn extreme(&mut self, a: &Term, b: &Term, is_second: fn(Expr, Expr) -> Expr) -> Option<Expr> {
+        let a = self.number(a)?;
+        let b = self.number(b)?;
+        self.take(a.nodes() + b.nodes())?;
+        Some(Expr::choose(is_second(a.clone(), b.clone()), b, a))
     }
 
     /// Terms round down, and `/` toward 0.
@@ -154,12 +164,21 @@ impl Speller<'_> {
     }
 }
 
-/// C's quotient or remainder by a positive number, which as a term is a choice on the dividend's sign.
-fn as_truncating(choice: &Term) -> Option<(Operator, &Term, &Term)> {
-    choice.operands()[1..].iter().flat_map(Term::atoms).find_map(|atom| match (atom.kind(), atom.operands()) {
-        (_, [_, b]) if b.range().low < 1 => None,
-        (TermKind::Div, [a, b]) if a.truncated_div(b, &Anywhere) == *choice => Some((Operator::Div, a, b)),
-        (TermKind::Mod, [a, b]) if a.truncated_rem(b, &Anywhere) == *choice => Some((Operator::Rem, a, b)),
-        _ => None,
+/// C's quotient or remainder, which as a term is a choice on the signs of its operands.
+fn as_truncating(choice: &Term) -> Option<(Operator, Term, Term)> {
+    let inner = |term: &Term| {
+        let arms = term.operands().iter().skip(1).filter(|_| term.kind() == TermKind::If);
+        arms.flat_map(Term::atoms).cloned().collect_vec()
+    };
+    let arms = inner(choice);
+    let mut candidates = arms.iter().flat_map(inner).collect_vec().into_iter().chain(arms).flat_map(|atom| {
+        let (TermKind::Div | TermKind::Mod, [a, b]) = (atom.kind(), atom.operands()) else { return Vec::new() };
+        let magnitude_of = b.operands().get(1).filter(|_| b.kind() == TermKind::If);
+        let operator = if atom.kind() == TermKind::Div { Operator::Div } else { Operator::Rem };
+        [b].into_iter().chain(magnitude_of).map(|b| (operator, a.clone(), b.clone())).collect()
+    });
+    candidates.find(|(operator, a, b)| {
+        *choice
+            == if *operator == Operator::Div { a.truncated_div(b, &Anywhere) } else { a.truncated_rem(b, &Anywhere) }
     })
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::overflow::overflow_bounds;
 use super::tables::{is_broken_by, table_clauses};
 use crate::engine::Engine;
+use crate::host::HostLaunch;
 use crate::ir::{Axis, Flaws, ParameterId, ParameterKind, Space, sign_extend};
 use crate::model::Kernel;
 use crate::question::{Expr, Operator};
@@ -115,22 +116,10 @@ fn on_plane(parameters: &[Expr], tile_sizes: &[i128]) -> Vec<(Expr, u32)> {
 impl Clause {
     /// `None` if the assumptions decide it already, or the user cannot bring it about.
     fn new(engine: &Engine, condition: Expr, cost: u32) -> Option<Self> {
-        // Whoever calls the host chooses its inputs, and the launch follows from them.
-        let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
-        let (condition, cost) =
-            match engine.host().filter(|_| !condition.is_quantified() && condition.contains(&is_of_launch)) {
-                Some(host) => {
-                    let own = host.in_own_terms(&condition);
-                    let is_input = |size: &Expr| matches!(host.in_own_terms(size), Expr::Parameter(_));
-                    let is_chosen =
-                        !condition.contains(&|it| is_of_launch(it) && !is_input(it)) && host.can_bring_about(&own);
-                    // A size that the host looks up, such as that of a warp, has no name there.
-                    let is_looked_up = matches!(&own, Expr::Binary(Operator::Equal, size, value)
-                        if matches!((&**size, &**value), (Expr::Parameter(_), Expr::Integer(32 | 64))));
-                    (if is_chosen { own } else { is_looked_up.then_some(condition)? }, cost + 1)
-                }
-                None => (condition, cost),
-            };
+        let (condition, cost) = match engine.host().filter(|_| !condition.is_quantified()) {
+            Some(host) => (in_terms_of_caller(host, &condition)?, cost + u32::from(condition.contains(&is_of_launch))),
+            None => (condition, cost),
+        };
         let term = (!condition.is_quantified()).then(|| engine.launch().evaluate(&condition));
         term.as_ref().is_none_or(|term| term.constant().is_none()).then_some(Self { condition, term, cost })
     }
@@ -141,6 +130,20 @@ impl Clause {
             None => !is_broken_by(engine, &self.condition, input),
         }
     }
+}
+
+pub fn is_of_launch(expr: &Expr) -> bool {
+    matches!(expr, Expr::BlockSize(_) | Expr::GridSize(_))
+}
+
+/// Whoever calls the host chooses its inputs, and the launch follows from them. A bound on a size that the host computes
+/// would only say that the inputs are small.
+fn in_terms_of_caller(host: &HostLaunch, condition: &Expr) -> Option<Expr> {
+    let is_computed = |size: &Expr| is_of_launch(size) && host.in_own_terms(size).nodes() > 1;
+    let own = if condition.contains(&is_of_launch) { host.in_own_terms(condition) } else { condition.clone() };
+    let is_nameless = |part: &Expr| matches!(part, Expr::Parameter(id) if host.nameless.contains(id));
+    let is_usable = !condition.contains(&is_of_launch) || host.can_bring_about(&own);
+    (is_usable && !condition.contains(&is_computed) && !own.contains(&is_nameless)).then_some(own)
 }
 
 pub fn holds_at(engine: &Engine, condition: &Expr, input: &RunInput) -> bool {
@@ -216,7 +219,7 @@ fn integers(Kernel { interface, .. }: &Kernel) -> impl Iterator<Item = Parameter
 /// The integers on which an address, a guard or a size depends. Of a launch by the host, they are its inputs.
 pub fn parameters_in_use(engine: &Engine, summary: &Summary) -> Vec<Expr> {
     if let Some(host) = engine.host() {
-        return host.inputs.iter().copied().map(Expr::Parameter).collect();
+        return host.chosen().collect();
     }
     let guards = summary.events.iter().map(|event| &event.guard);
     let offsets = summary.events.iter().filter_map(SummaryEvent::access).map(|access| &access.offset);

@@ -2,12 +2,13 @@
 //!
 //! It proposes the mildest set of simple conditions that excludes every faulty launch seen so far. Each
 //! proposal is proved, or gives one more faulty launch. A kernel with many sizes and strides needs more clauses than
-//! that would find, so there it starts from all that is `ordinary`, and drops what it can.
+//! that would find, so there `pruning` starts from all that is `ordinary`, and drops what it can.
 
 mod clauses;
 mod cover;
 mod ordinary;
 mod overflow;
+mod pruning;
 mod strides;
 mod tables;
 mod toys;
@@ -16,6 +17,7 @@ use itertools::Itertools;
 
 use self::clauses::Clause;
 use self::ordinary::OrdinaryLaunch;
+use self::pruning::from_ordinary;
 pub use self::tables::excluding_fact;
 use self::toys::still_runs;
 use crate::budget::{Budget, limits};
@@ -42,7 +44,7 @@ pub fn safe_if(engine: &Engine, questions: &[&Question], fault: &Counterexample,
     let Some(ordinary) = ordinary else { return simple() };
     let thorough = || from_ordinary(engine, &ordinary, questions, Some(fault), Budget::of(2 * work));
     if ordinary.relations.iter().all(|clause| clauses::holds_at(engine, clause, &fault.input)) {
-        simple().or_else(|| (ordinary.signs.len() + ordinary.relations.len() > 2).then(thorough)?)
+        simple().or_else(|| (ordinary.signs.len() > 2 || !ordinary.relations.is_empty()).then(thorough)?)
     } else {
         thorough().or_else(simple)
     }
@@ -57,55 +59,6 @@ pub fn broken_habits(engine: &Engine, fault: &Counterexample) -> Option<Expr> {
 /// For questions that are neither proved nor refuted.
 pub fn safe_if_ordinary(engine: &Engine, questions: &[&Question], work: u64) -> Option<Expr> {
     from_ordinary(engine, &OrdinaryLaunch::of(engine)?, questions, None, Budget::of(work))
-}
-
-fn from_ordinary(
-    engine: &Engine,
-    ordinary: &OrdinaryLaunch,
-    questions: &[&Question],
-    fault: Option<&Counterexample>,
-    budget: Budget,
-) -> Option<Expr> {
-    let mut questions = questions.to_vec();
-    let thoroughly = || Strategy::ONE_SUMMARY.within(budget.at_most(limits::ORDINARY_TRIAL));
-    // The algebra does far better with one order of the strides at a time.
-    let orders = ordinary.relations.iter().map(Expr::disjuncts).find(|it| it.len() > 1 && it[0].conjuncts().len() > 1);
-    let cases = orders
-        .and_then(|all| all.into_iter().map(|it| ordinary.engine.assuming(it.clone())).collect::<Option<Vec<_>>>());
-    let cases = cases.as_ref().map_or(vec![&ordinary.engine], |cases| cases.iter().collect());
-    let failure =
-        cases.into_iter().map(|case| try_out(case, &mut questions, thoroughly)).find(|it| !matches!(it, Trial::Safe));
-    let more = match failure.unwrap_or(Trial::Safe) {
-        Trial::Safe if still_runs(&ordinary.engine, fault) => None,
-        Trial::Faulty(input) | Trial::Suspect(input) => {
-            Some(from_few_clauses(&ordinary.engine, &questions, fault, &input, budget)?)
-        }
-        Trial::Safe | Trial::Open => return None,
-    };
-    let mut is_enough = |signs: &[Expr], relations: &[Expr]| {
-        let quickly = || Strategy::ALGEBRA.within(budget.at_most(limits::PRECONDITION_TRIAL));
-        let condition = conjunction(signs.iter().chain(relations).chain(&more)).filter(|_| !budget.is_spent());
-        let narrowed = condition.and_then(|condition| engine.assuming(condition));
-        narrowed.is_some_and(|narrowed| matches!(try_out(&narrowed, &mut questions, quickly), Trial::Safe))
-    };
-    let half = Budget::of(limits::JOINT_PRECONDITION / 2);
-    let relations = needed(ordinary.relations.clone(), |it| !half.is_spent() && is_enough(&ordinary.signs, it));
-    let signs = needed(ordinary.signs.clone(), |signs| is_enough(signs, &relations));
-    conjunction(signs.iter().chain(&relations).chain(&more))
-}
-
-/// Drops all of them, or else one after another, for as long as the rest are enough.
-fn needed(mut clauses: Vec<Expr>, mut is_enough: impl FnMut(&[Expr]) -> bool) -> Vec<Expr> {
-    if clauses.len() > 1 && is_enough(&[]) {
-        return Vec::new();
-    }
-    for index in (0..clauses.len()).rev() {
-        let clause = clauses.remove(index);
-        if !is_enough(&clauses) {
-            clauses.insert(index, clause);
-        }
-    }
-    clauses
 }
 
 /// `first` is a faulty launch of the engine's.
@@ -138,14 +91,14 @@ fn from_few_clauses(
             .collect();
         let chosen = mildest(engine, &clauses, &faulty, &rejected)?;
         let condition = conjunction(chosen.iter().map(|index| &clauses[*index].condition))?;
-        let Some(narrowed) = engine.assuming(condition.clone()) else {
+        let Some(narrowed) = engine.trying(condition.clone()) else {
             rejected.push(chosen);
             continue;
         };
         trials += 1;
 
         // A fault at round values rules out many clauses at once, and one at small values only a few.
-        let at_round = all_round.clone().and_then(|all_round| narrowed.assuming(all_round));
+        let at_round = all_round.clone().and_then(|all_round| narrowed.trying(all_round));
         let trial = match at_round.map(|at_round| try_out(&at_round, &mut questions, briefly(Strategy::ALGEBRA))) {
             Some(trial @ Trial::Faulty(_)) => trial,
             _ => try_out(&narrowed, &mut questions, briefly(Strategy::ONE_SUMMARY)),
@@ -161,7 +114,7 @@ fn from_few_clauses(
 
 /// `given`, and what more it takes to leave the question no witness.
 pub fn also_safe_if(engine: &Engine, given: &Expr, question: &Question, budget: Budget) -> Option<Expr> {
-    let narrowed = engine.assuming(given.clone())?;
+    let narrowed = engine.trying(given.clone())?;
     let fault = match narrowed.decide(question, Strategy::ONE_SUMMARY.within(budget)) {
         Decision::Proved(_) => return Some(given.clone()),
         Decision::Refuted(fault) => fault,

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::clauses::parameters_in_use;
+use super::clauses::{is_of_launch, parameters_in_use};
 use super::strides::{covering_strides, parts_of_rows};
 use crate::advice::sizes::{OrdinarySizes, upper_bound};
 use crate::engine::Engine;
@@ -18,6 +18,9 @@ use crate::term::{Bounds, Role, Roles, Substitution, Term, TermKind, visit_all};
 const LEAST_BITS: u32 = 23;
 /// A clause that keeps a parameter below this leaves only toy launches.
 const LEAST_SIZE: i128 = 16;
+/// A product of so many sizes, each as large as this, still fits in 32 bits.
+const USUAL_SIZE: i128 = 128;
+const MOST_SIZES: usize = 4;
 /// Of a 64-bit number. No memory is as large, and the prover needs room to spare.
 const LARGEST_OFFSET: i128 = 1 << 56;
 
@@ -28,6 +31,8 @@ pub struct OrdinaryLaunch {
     /// Those that only keep a number from being negative or 0.
     pub signs: Vec<Expr>,
     pub relations: Vec<Expr>,
+    /// Those of the relations that say that a stride covers what lies inside it.
+    strides: Vec<Expr>,
     /// For the launches that satisfy them all.
     pub engine: Engine,
 }
@@ -37,8 +42,12 @@ impl OrdinaryLaunch {
     pub fn of(engine: &Engine) -> Option<Self> {
         let summary = engine.summary(Precision::USUAL);
         let parameters = Some(inputs_in_use(engine, &summary)).filter(|it| !it.is_empty())?;
-        let mut ordinary =
-            Self { signs: Vec::new(), relations: Vec::new(), engine: engine.assuming(Expr::Truth(true))? };
+        let mut ordinary = Self {
+            signs: Vec::new(),
+            relations: Vec::new(),
+            strides: Vec::new(),
+            engine: engine.trying(Expr::Truth(true))?,
+        };
         let at_least = |least| move |it: &Expr| Expr::binary(Operator::LessEqual, least, it.clone());
         let divisors = divisors(engine, &summary);
         let (positive, natural): (Vec<_>, Vec<_>) = parameters.iter().partition(|it| divisors.contains(it));
@@ -46,30 +55,37 @@ impl OrdinaryLaunch {
         ordinary.signs = ordinary.narrow(signs.collect());
         let unread = unread_axes(engine, &summary);
         if let Some(narrowed) =
-            (!unread.is_empty()).then(|| ordinary.engine.assuming(Expr::all(unread.clone()))).flatten()
+            (!unread.is_empty()).then(|| ordinary.engine.trying(Expr::all(unread.clone()))).flatten()
         {
             (ordinary.engine, ordinary.relations) = (narrowed, unread);
         }
-        let is_in_use = |clause: &Expr| {
-            let is_of_launch = |part: &Expr| matches!(part, Expr::BlockSize(_) | Expr::GridSize(_));
-            clause.contains(&|part| parameters.contains(part) || is_of_launch(part))
-        };
+        let is_in_use = |clause: &Expr| clause.contains(&|part| parameters.contains(part) || is_of_launch(part));
         let rooms = |engine: &Engine| engine.summary(Precision::USUAL).rooms.iter().map(in_round_numbers).collect();
         let narrow_wraps = |engine: &Engine| against_wrapping(engine, 32);
         let any_wraps = |engine: &Engine| against_wrapping(engine, 64);
-        let rounds: [fn(&Engine) -> Vec<Term>; 7] =
-            [against_truncation, rooms, narrow_wraps, narrow_wraps, parts_of_rows, covering_strides, any_wraps];
-        for round in rounds {
-            let clauses = round(&ordinary.engine)
-                .iter()
-                .filter_map(|it| ordinary.spelt(it))
-                .filter(is_in_use)
-                .take(MOST_CLAUSES)
-                .collect();
-            let added = ordinary.narrow(clauses);
-            ordinary.relations.extend(added);
+        let mut add = |round: fn(&Engine) -> Vec<Term>| {
+            let clauses = round(&ordinary.engine).into_iter().filter_map(|it| ordinary.spelt(&it)).filter(is_in_use);
+            let added = ordinary.narrow(clauses.take(MOST_CLAUSES).collect());
+            ordinary.relations.extend(added.iter().cloned());
+            added
+        };
+        for round in [against_truncation, rooms, narrow_wraps, narrow_wraps, parts_of_rows] {
+            add(round);
         }
-        Some(ordinary)
+        let strides = add(covering_strides);
+        add(any_wraps);
+        Some(Self { strides, ..ordinary })
+    }
+
+    /// The relations, with no room to spare in any stride. That asks more of the caller, and is far easier to prove with.
+    pub fn dense_relations(&self) -> Option<Vec<Expr>> {
+        let tight = |clause: &Expr| match clause {
+            Expr::Binary(Operator::LessEqual, inside, stride) if self.strides.contains(clause) && is_stride(stride) => {
+                Expr::equal((**stride).clone(), (**inside).clone())
+            }
+            _ => clause.clone(),
+        };
+        Some(self.relations.iter().map(tight).collect()).filter(|dense| *dense != self.relations)
     }
 
     /// Gives those of the clauses that say something new, unless they leave no launch.
@@ -82,14 +98,15 @@ impl OrdinaryLaunch {
             let after = FactBase::of(&known.and(&term));
             let is_toy = |it: &Term| after.range(it).high < LEAST_SIZE.min(before.range(it).high);
             let is_open = before.simplify(&term, &mut Default::default()).constant().is_none()
-                && !term.symbols(Role::Parameter).iter().any(is_toy);
+                && !term.symbols(Role::Parameter).iter().any(is_toy)
+                && !rules_out_large_sizes(&term, &before);
             if is_open {
                 known = known.and(&term);
             }
             is_open
         };
         let new = clauses.into_iter().filter(|it| is_new(it)).collect_vec();
-        let narrowed = (!new.is_empty()).then(|| self.engine.assuming(Expr::all(new.clone()))).flatten();
+        let narrowed = (!new.is_empty()).then(|| self.engine.trying(Expr::all(new.clone()))).flatten();
         narrowed.map_or(Vec::new(), |narrowed| {
             self.engine = narrowed;
             new
@@ -106,6 +123,21 @@ impl OrdinaryLaunch {
         spell_condition(&as_multiple(&term).unwrap_or(term), &mut OrdinarySizes)
             .filter(|clause| host.can_bring_about(clause))
     }
+}
+
+/// It may be in bytes, and divided by those of an element.
+fn is_stride(expr: &Expr) -> bool {
+    match expr {
+        Expr::Binary(Operator::Div, bytes, unit) => is_stride(bytes) && matches!(**unit, Expr::Integer(_)),
+        _ => matches!(expr, Expr::Parameter(_)),
+    }
+}
+
+/// A stride that is guessed wrongly gives a clause that holds only while one of its sizes is next to nothing.
+fn rules_out_large_sizes(clause: &Term, known: &FactBase) -> bool {
+    let sizes = clause.symbols(Role::Parameter).into_iter().filter(|it| known.range(it).high >= USUAL_SIZE);
+    let are_large = Term::all(sizes.map(|size| Term::from(USUAL_SIZE).at_most(&size)));
+    clause.symbols(Role::Parameter).len() <= MOST_SIZES && solve::is_unsat(&clause.and(&are_large), Effort::Algebra)
 }
 
 /// That a size, rounded up to whole tiles, is no larger, in the words that its author would use.
@@ -214,7 +246,12 @@ fn against_wrapping(engine: &Engine, bits: u32) -> Vec<Term> {
         parts.retain(|(_, most)| *most < 1 << bits);
         let Some(reach) = (!parts.is_empty()).then(|| Extents::under(engine, guard)) else { continue };
         bounds.extend(parts.into_iter().filter_map(|(value, most)| {
-            let greatest = reach.greatest(&as_if_unwrapped(&value))?;
+            let value = as_if_unwrapped(&value);
+            let greatest = reach.greatest(&value)?;
+            // A test of the wrapped number itself does not keep it from wrapping, and the size of the launch must.
+            let is_own_test = guard.conjuncts().iter().any(|test| as_if_unwrapped(test) == value.at_most(&greatest));
+            let by_launch = is_own_test.then(|| Extents::under(engine, &Term::truth(true)).greatest(&value));
+            let greatest = by_launch.flatten().filter(|it| it.constant().is_none()).unwrap_or(greatest);
             let sizes = Term::sum(0, greatest.monomials().filter(|(_, scale)| *scale > 0));
             Some(
                 sizes.at_most(

@@ -24,7 +24,9 @@ pub fn breach(
     program: &Program,
     Counterexample { input, events, .. }: &Counterexample,
 ) -> Option<Undefined> {
-    if let Some(doubt) = engine.host().and_then(|host| host.path.doubt(&engine.kernel, input, events)) {
+    if let Some(doubt) =
+        engine.host().filter(|_| !engine.is_trial).and_then(|host| host.path.doubt(&engine.kernel, input, events))
+    {
         return Some(Undefined::NotFromHost(doubt));
     }
     let has_promises = engine.kernel.find_instruction(|it| matches!(it.action, Action::Assume(_))).is_some();

@@ -8,9 +8,9 @@ use std::ffi::OsStr;
 use rustc_hash::FxHashSet;
 
 use super::program::{CLANG, Failure, major_version};
-use super::{Compiled, Job, Language, device, headers};
+use super::{Compiled, Job, Language, device, headers, runtime_bodies};
 use crate::front::demangle;
-use crate::front::runtime::{ALLOCATE, INQUIRY, LAUNCH, RuntimeCall, kernel_of_stub};
+use crate::front::runtime::{INQUIRY, RuntimeCall, kernel_of_stub};
 use crate::text::decode;
 
 const OPTIMISE: &[&str] = &[
@@ -31,21 +31,6 @@ const KEEP_ARITHMETIC: &[&str] =
     &["-mllvm", "-opt-disable=instcombine,aggressive-instcombine,correlated-propagation,reassociate,indvars"];
 /// The calls that give memory which the host and a kernel both reach.
 const SHARED_ALLOCATIONS: &[&str] = &["Managed", "MallocHost", "HostAlloc", "HostMalloc", "HostRegister"];
-
-/// A function of which nothing is known, so that what it is given escapes.
-const KEEP: &str = "__raddle_keep";
-
-/// Where the parameters of a graph's kernel node keep each field, in bytes.
-struct NodeLayout {
-    kernel: u8,
-    grid: u8,
-    block: u8,
-    shared_bytes: u8,
-    arguments: u8,
-}
-
-const CUDA_NODE: NodeLayout = NodeLayout { kernel: 0, grid: 8, block: 20, shared_bytes: 32, arguments: 40 };
-const HIP_NODE: NodeLayout = NodeLayout { kernel: 24, grid: 32, block: 0, shared_bytes: 56, arguments: 48 };
 
 pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
     let compiled = device::compile(job, language)?;
@@ -98,12 +83,7 @@ fn annotate(ir: &str, entries: &[String]) -> String {
         _ => None,
     };
     let lines = ir.lines().map(|line| rewrite(line).unwrap_or_else(|| line.to_owned()) + "\n");
-    let declarations = [
-        format!("declare noalias nonnull ptr @{ALLOCATE}(i64) nounwind memory(inaccessiblemem: readwrite)\n"),
-        format!("declare i32 @{LAUNCH}(ptr, ptr, ptr) nounwind memory(read, inaccessiblemem: readwrite)\n"),
-        format!("declare void @{KEEP}(ptr) nounwind\n"),
-    ];
-    lines.chain(declarations).collect()
+    lines.chain([runtime_bodies::declarations()]).collect()
 }
 
 /// The host's stand-in for a variable on the device, to which clang gives no value.
@@ -178,60 +158,16 @@ impl<'a> FunctionHeader<'a> {
     /// A kernel's writes reach the host when it waits for them, so a wait may change any memory that the two share.
     fn declaration(&self, shares_memory: bool) -> Option<String> {
         let waits = ["Synchronize", "Query", "Memcpy"].iter().any(|word| self.symbol.contains(word));
-        let memory = match RuntimeCall::of(self.symbol)? {
-            RuntimeCall::Allocate => {
-                return Some(self.definition("i64 %bytes", &format!("%memory = call ptr @{ALLOCATE}(i64 %bytes)")));
+        let call = RuntimeCall::of(self.symbol)?;
+        let memory = match call {
+            RuntimeCall::Allocate | RuntimeCall::AllocatePitched | RuntimeCall::Map | RuntimeCall::SetKernelNode => {
+                let (_, parameters) = self.line[..self.end].split_once('(')?;
+                return runtime_bodies::definition(call, self.symbol, parameters);
             }
-            RuntimeCall::Map => return Some(self.definition("ptr %memory", "")),
-            RuntimeCall::SetKernelNode => return Some(self.launch_of_node()),
             RuntimeCall::Launch | RuntimeCall::LaunchWithConfiguration => "read",
             RuntimeCall::Other if waits && shares_memory => return None,
             RuntimeCall::PushConfiguration | RuntimeCall::PopConfiguration | RuntimeCall::Other => "argmem: readwrite",
         };
         Some(self.with_attributes(&format!("nounwind memory({memory}, inaccessiblemem: readwrite)")))
-    }
-
-    /// A body that launches what the node would, since the runtime copies the arguments at once. Arguments that come
-    /// packed in `extra` are not followed, so there the kernel escapes.
-    fn launch_of_node(&self) -> String {
-        let NodeLayout { kernel, grid, block, shared_bytes, arguments } =
-            if self.symbol.starts_with("hip") { HIP_NODE } else { CUDA_NODE };
-        let load = |name: &str, ty: &str, offset: u8| {
-            format!("%{name}.at = getelementptr i8, ptr %node, i64 {offset}\n%{name} = load {ty}, ptr %{name}.at\n")
-        };
-        let sizes = [grid, block].into_iter().flat_map(|first| [first, first + 4, first + 8]).enumerate();
-        let copies = sizes.map(|(word, offset)| {
-            let place = format!("%word{word} = getelementptr i32, ptr %how, i64 {word}\n");
-            load(&format!("size{word}"), "i32", offset) + &place + &format!("store i32 %size{word}, ptr %word{word}\n")
-        });
-        let fields = [("kernel", "ptr", kernel), ("bytes", "i32", shared_bytes), ("arguments", "ptr", arguments)];
-        let code: String = copies.chain(fields.map(|(name, ty, offset)| load(name, ty, offset))).collect();
-        let parameters = self.line[..self.end].split_once(self.symbol).map_or("", |(_, rest)| rest);
-        format!(
-            "define internal i32 @{}{parameters} %node) alwaysinline nounwind {{
-               %how = alloca [4 x i64]
-               {code}
-               %wide = zext i32 %bytes to i64
-               %last = getelementptr i64, ptr %how, i64 3
-               store i64 %wide, ptr %last
-               %is_packed = icmp eq ptr %arguments, null
-               br i1 %is_packed, label %packed, label %listed
-             packed:
-               call void @{KEEP}(ptr %kernel)
-               ret i32 0
-             listed:
-               %status = call i32 @{LAUNCH}(ptr %how, ptr %kernel, ptr %arguments)
-               ret i32 %status
-             }}",
-            self.symbol
-        )
-    }
-
-    /// A body for a function that stores a pointer through its first parameter. `code` makes it of the second.
-    fn definition(&self, second: &str, code: &str) -> String {
-        let parameters = self.line[..self.end].split_once(self.symbol).map_or("", |(_, rest)| rest);
-        let rest = parameters.split(',').skip(2).map(|parameter| format!(",{parameter}")).collect::<String>();
-        let header = format!("define internal i32 @{}(ptr %to, {second}{rest}) alwaysinline nounwind", self.symbol);
-        format!("{header} {{\n{code}\nstore ptr %memory, ptr %to\nret i32 0\n}}")
     }
 }

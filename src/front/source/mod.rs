@@ -18,6 +18,7 @@ mod opencl;
 mod options;
 mod program;
 mod recovery;
+mod runtime_bodies;
 #[cfg(test)]
 mod tests;
 mod toolkit;

@@ -13,7 +13,7 @@ use crate::flow::{BlockId, Configuration, Variable};
 use crate::front::demangle;
 use crate::front::llvm::host::{ArgumentField, CallGraph};
 use crate::front::llvm::syntax::{Body, Call, Callee, Instruction, Node, Operand, Operation};
-use crate::front::runtime::{ALLOCATE, INQUIRY, RuntimeCall, UNDECLARED};
+use crate::front::runtime::{ALLOCATE, INQUIRY, PITCH, RuntimeCall, UNDECLARED};
 use crate::intrinsics;
 use crate::ir::*;
 
@@ -208,7 +208,8 @@ impl<'m> Translator<'m> {
                 let is_output = |value: &Value| !asks_of_kernel || self.is_in_slot(*value);
                 let outputs: Vec<_> = lanes.iter().copied().filter(is_output).collect();
                 self.escape(HostLog::Outputs, &outputs);
-                let name = self.source_name(at).map_or_else(|| demangle(call.name), str::to_owned);
+                let name = self.source_name(at).or((call.name == PITCH).then_some("pitch"));
+                let name = name.map_or_else(|| demangle(call.name), str::to_owned);
                 return Ok(self.inputs(&name, call.results));
             }
         }
