@@ -62,6 +62,13 @@ typedef struct {
   size_t totalGlobalMem, sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, totalConstMem;
   int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock, maxThreadsPerMultiProcessor, regsPerBlock;
   int maxThreadsDim[3], maxGridSize[3], clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, cooperativeLaunch;
+  size_t memPitch, textureAlignment, texturePitchAlignment, surfaceAlignment, reservedSharedMemPerBlock;
+  int deviceOverlap, kernelExecTimeoutEnabled, integrated, canMapHostMemory, computeMode, concurrentKernels, ECCEnabled;
+  int pciBusID, pciDeviceID, pciDomainID, tccDriver, asyncEngineCount, unifiedAddressing, managedMemory, isMultiGpuBoard;
+  int regsPerMultiprocessor, maxBlocksPerMultiProcessor, persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
+  int concurrentManagedAccess, pageableMemoryAccess, streamPrioritiesSupported, memoryPoolsSupported, clusterLaunch;
+  int maxTexture1D, maxTexture2D[2], maxTexture3D[3];
+  char gcnArchName[256];
 } __RADDLE_API(DeviceProp), __RADDLE_API(DeviceProp_t);
 
 const char *__RADDLE_API(GetErrorString)(__RADDLE_API(Error));

@@ -1,4 +1,4 @@
-//! The functions of the CUDA and HIP runtimes, as host code calls them.
+//! The functions of the CUDA and HIP runtimes and of the C and C++ libraries, as host code calls them.
 
 /// What an allocation becomes, so that the optimiser knows its result to be new.
 pub const ALLOCATE: &str = "__raddle_allocate";
@@ -87,4 +87,13 @@ pub fn is_of_cpp_library(symbol: &str) -> bool {
     ["_ZSt", "_ZNSt", "_ZNKSt", "_Zn", "_Zd", "__cxa_", "__dso_handle", "__gxx_", "llvm.", "pthread_mutex_"]
         .iter()
         .any(|prefix| symbol.starts_with(prefix))
+}
+
+/// Of the C library's functions, those that change nothing of the program's but `errno` and what their arguments point to.
+pub fn keeps_to_its_arguments(symbol: &str) -> bool {
+    const NAMES: &str = "atof atoi atol clock clock_gettime drand48 fclose feof fflush fgetc fgets fopen fprintf fputc fputs \
+        fread fscanf fseek ftell fwrite gettimeofday perror printf putchar puts rand random rewind scanf snprintf sprintf \
+        srand srand48 srandom sscanf strcasecmp strncasecmp strtod strtof strtol strtoll strtoul strtoull time";
+    let name = ["__isoc99_", "__isoc23_"].iter().find_map(|prefix| symbol.strip_prefix(prefix)).unwrap_or(symbol);
+    NAMES.split(' ').any(|it| it == name)
 }

@@ -78,6 +78,7 @@ impl OrdinaryLaunch {
     }
 
     /// The relations, with no room to spare in any stride. That asks more of the caller, and is far easier to prove with.
+    /// A stride that stands alone is more likely a size.
     pub fn dense_relations(&self) -> Option<Vec<Expr>> {
         let tight = |clause: &Expr| match clause {
             Expr::Binary(Operator::LessEqual, inside, stride) if self.strides.contains(clause) && is_stride(stride) => {
@@ -85,7 +86,8 @@ impl OrdinaryLaunch {
             }
             _ => clause.clone(),
         };
-        Some(self.relations.iter().map(tight).collect()).filter(|dense| *dense != self.relations)
+        Some(self.relations.iter().map(tight).collect())
+            .filter(|dense| self.strides.len() > 1 && *dense != self.relations)
     }
 
     /// Gives those of the clauses that say something new, unless they leave no launch.

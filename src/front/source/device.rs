@@ -18,8 +18,16 @@ const COMMON: &[&str] = &["-nogpulib", "-std=c++17", "-Wno-c++11-narrowing", "-W
 /// The version of the toolkit decides which function `<<<...>>>` calls.
 const CUDA: &[&str] = &["-x", "cuda", "-nocudainc", "-Xclang", "-target-sdk-version=12.0"];
 /// The host's half is optimised later, once the runtime's functions have been described.
-const HOST: &[&str] =
-    &["--cuda-host-only", "-fno-discard-value-names", "-O2", "-Xclang", "-disable-llvm-passes", "-D__RADDLE_HOST_HALF"];
+/// `__NO_INLINE__` leaves `atoi` a call, whose result has the name of its variable.
+const HOST: &[&str] = &[
+    "--cuda-host-only",
+    "-D__NO_INLINE__",
+    "-fno-discard-value-names",
+    "-O2",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-D__RADDLE_HOST_HALF",
+];
 const HIP: &[&str] = &["-x", "hip", "-nogpuinc"];
 /// They let clang's builtins be used. A clang ignores the versions that it does not know.
 const PTX_VERSIONS: &[&str] = &["+ptx70", "+ptx80", "+ptx88", "+ptx90"];

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::program::{CLANG, Failure, major_version};
 use super::{Compiled, Job, Language, device, headers, runtime_bodies};
 use crate::front::demangle;
-use crate::front::runtime::{INQUIRY, RuntimeCall, kernel_of_stub};
+use crate::front::runtime::{INQUIRY, RuntimeCall, keeps_to_its_arguments, kernel_of_stub};
 use crate::text::decode;
 
 const OPTIMISE: &[&str] = &[
@@ -50,9 +50,13 @@ fn annotate(ir: &str, entries: &[String]) -> String {
         ir.lines().filter_map(device_variable).filter(|symbol| is_accessed(ir, symbol)).collect::<FxHashSet<_>>();
     let shares_memory =
         !managed.is_empty() || headers().any(|it| SHARED_ALLOCATIONS.iter().any(|name| it.symbol.contains(name)));
+    let reads_errno = headers().any(|it| it.symbol == "__errno_location");
     let callers = callers_of_pointers(ir);
     let inquiries = inquiries(ir);
     let rewrite = |line: &str| match FunctionHeader::of(line) {
+        Some(header) if !header.is_definition && !reads_errno && keeps_to_its_arguments(header.symbol) => {
+            Some(header.with_attributes("memory(argmem: readwrite, inaccessiblemem: readwrite)"))
+        }
         Some(header) if !header.is_definition => header.declaration(shares_memory),
         Some(header) if kernel_of_stub(header.symbol).is_some() => Some(header.with_attributes("noinline")),
         Some(header) if entries.iter().any(|entry| *entry == header.symbol || *entry == demangle(header.symbol)) => {
@@ -80,10 +84,20 @@ fn annotate(ir: &str, entries: &[String]) -> String {
         None if device_variable(line).is_some_and(|symbol| managed.contains(symbol)) => {
             Some(line.replacen(" = internal global ", " = weak global ", 1))
         }
-        _ => None,
+        None => with_source_only_read(line),
+        Some(_) => None,
     };
     let lines = ir.lines().map(|line| rewrite(line).unwrap_or_else(|| line.to_owned()) + "\n");
     lines.chain([runtime_bodies::declarations()]).collect()
+}
+
+/// A copy to the device would otherwise seem to change any variable that its source may point to.
+fn with_source_only_read(line: &str) -> Option<String> {
+    let (callee, arguments) = line.split_once('@')?.1.split_once('(')?;
+    let is_copy = ["Memcpy", "MemcpyAsync", "MemcpyToSymbol"].iter().any(|name| callee.ends_with(name));
+    let (target, _) = arguments.split_once(", ptr ").filter(|_| is_copy && RuntimeCall::of(callee).is_some())?;
+    let before = format!("@{callee}({target}, ptr ");
+    (!target.contains(['(', ','])).then(|| line.replacen(&before, &format!("{before}readonly "), 1))
 }
 
 /// The host's stand-in for a variable on the device, to which clang gives no value.
