@@ -20,6 +20,10 @@ pub struct Handovers {
     unacquired: FxHashMap<Site, Vec<Site>>,
     /// The atomic writes that release all that their thread has done, or has heard of at a barrier.
     pub releasing: FxHashSet<Site>,
+    /// The barriers at which all threads of a block meet, and which order all of memory.
+    pub block_barriers: FxHashSet<Site>,
+    /// Threads may meet at different sites.
+    pub has_named_barriers: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +79,17 @@ impl Handovers {
         self.unacquired.get(&at).is_some_and(|reads| !reads.contains(&read))
     }
 
+    fn with_barriers_of(mut self, kernel: &Kernel) -> Self {
+        walk_instructions(&kernel.body, &mut |Instruction { action, sites, .. }| {
+            if let Action::Barrier(barrier) = action {
+                let is_whole = *barrier == Barrier::whole(Scope::Block, Spaces::ALL);
+                self.block_barriers.extend(is_whole.then(|| sites[SiteRole::Main]));
+                self.has_named_barriers |= barrier.members != Members::All || barrier.part != Part::Whole;
+            }
+        });
+        self
+    }
+
     pub(super) fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
         let acquires = |action: &Action| match action {
             Action::Fence(atomicity, _) => is_wide(Some(*atomicity), Ordering::acquires),
@@ -104,7 +119,7 @@ impl Handovers {
                 flow.found
                     .locks
                     .retain(|_, lock| !flow.broken.meets(points_to.at(*lock)) && !points_to.at(*lock).anywhere);
-                return flow.found;
+                return flow.found.with_barriers_of(kernel);
             }
         }
     }

@@ -1,16 +1,25 @@
 // flags: --kernel ring --block 64 --only race,deadlock -DEARLY=0
 // expect: race=proved deadlock=proved
 // flags: --kernel ring --block 64 --only race -DEARLY=1
-// expect: race=refuted@34,39
+// expect: race=refuted@43,48
 // flags: --kernel epilogue --block 32 --only race
 // expect: race=unknown
 // flags: --kernel swizzled --block 128 --only race --arg chunk=0 --timeout 5
-// expect: race=refuted@58,60
+// expect: race=refuted@67,69
 // flags: --kernel swizzled --block 128 --only race --arg chunk=2 --timeout 5
+// expect: race=unknown
+// flags: --kernel apart --block 64 --only race --timeout 5 -DMODE=0
+// expect: race=proved
+// flags: --kernel apart --block 64 --only race --timeout 5 -DMODE=1ull<<61
+// expect: race=unknown
+// flags: --kernel apart --block 64 --only race --timeout 5 -DMODE=1ull<<52
 // expect: race=unknown
 #include "sm90.h"
 #ifndef EARLY
 #define EARLY 0
+#endif
+#ifndef MODE
+#define MODE 0
 #endif
 
 INLINE void commit(uint64_t* bar) {
@@ -60,4 +69,14 @@ __global__ void swizzled(float* out, int chunk) {
   if (threadIdx.x == 7) tile[5 * 8 + (chunk ^ 5)].x = 1;
   wgmma_wait<0>();
   out[blockIdx.x * 128ul + threadIdx.x] = sums[0];
+}
+
+// The operands lie in the first 4,096 bytes, unless a descriptor has one of the two modes whose layout is not modelled.
+__global__ void apart(uint32_t sums) {
+  __shared__ __align__(1024) uint4 tile[512];
+  if (threadIdx.x == 0) tile[511].x = 1;
+  if (threadIdx.x == 32)
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, 0, 0; tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, p; }" ::"r"(sums),
+                 "l"(describe(tile, 128, 256, PLAIN) | MODE), "l"(describe(tile + 128, 128, 256, PLAIN)),
+                 "r"(8 << 17 | 4 << 24) : "memory");
 }

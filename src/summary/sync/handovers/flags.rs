@@ -9,7 +9,7 @@
 
 use itertools::Itertools;
 
-use super::{AnyWrite, Argument, Sighting};
+use super::{AnyWrite, Argument, Sighting, position};
 use crate::ir::{Direction, Update};
 use crate::question::{Expr, Field};
 use crate::summary::{Data, EventInstance, MemoryAccess};
@@ -28,8 +28,7 @@ fn by_chain<'a>(argument: &mut Argument<'a>, first: EventInstance<'a>, seen: &Si
     let writes = argument.any_writes(seen.buffer)?;
     let links =
         writes.iter().filter(|it| it.is_releasing() && !argument.sightings(it.instance, Some(seen.buffer)).is_empty());
-    let position = |it: EventInstance| it.event.point.as_ref().map(|point| *point.positions.start());
-    let link = links.find_or_first(|it| position(it.instance) > position(first))?;
+    let link = links.find_or_first(|it| position(it.instance.event) > position(first.event))?;
     let start = first.own(&link.access.offset);
     let least = first.own(&stored_value(link.access)?);
     let is_within = |offset: &Term, value: Option<&Term>| {

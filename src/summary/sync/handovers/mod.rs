@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 use self::sightings::Sighting;
 use super::ordered;
-use crate::ir::{Action, BinaryOp, BufferId, Instruction, Members, Part, Scope, Space, Update};
+use crate::ir::{BinaryOp, BufferId, Scope, Space, Update};
 use crate::question::{Approximation, Classified};
 use crate::summary::{EventInstance, Instantiation, Lemma, LemmaSet, MemoryAccess, SummaryEvent};
 use crate::term::Term;
@@ -48,8 +48,7 @@ pub fn handed_over(a: EventInstance, b: EventInstance, granted: LemmaSet) -> (Te
         return (Term::truth(false), LemmaSet::NONE);
     }
     // Lock step tells which way a barrier orders two events only if threads meet at one site.
-    let matches_by_name = |it: &Instruction| matches!(it.action, Action::Barrier(barrier) if barrier.members != Members::All || barrier.part != Part::Whole);
-    let granted = if of.kernel.find_instruction(matches_by_name).is_some() { LemmaSet::NONE } else { granted };
+    let granted = if of.summary.handovers.has_named_barriers { LemmaSet::NONE } else { granted };
     let mut argument = Argument { of, granted, used: LemmaSet::NONE, threads: 2 };
     let mut ways = vec![locks::orders(a, b)];
     for (first, second) in [(a, b), (b, a)].into_iter().sorted_by_key(|(first, _)| first.thread) {
@@ -80,6 +79,11 @@ fn changes_value(access: &MemoryAccess) -> bool {
     let is_idle =
         matches!(&access.update, Some((Update::Integer(BinaryOp::Add | BinaryOp::Or), Some(it))) if it.is_false());
     access.direction.writes() && !(is_idle && is_wide(access))
+}
+
+/// In the order of the program's text.
+fn position(event: &SummaryEvent) -> Option<usize> {
+    event.point.as_ref().map(|point| *point.positions.start())
 }
 
 fn is_wide(access: &MemoryAccess) -> bool {

@@ -9,8 +9,8 @@
 
 use itertools::Itertools;
 
-use super::is_wide;
-use crate::ir::{Action, Barrier, BufferId, Instruction, Scope, SiteRole, Spaces};
+use super::{is_wide, position};
+use crate::ir::BufferId;
 use crate::solve::{self, Effort, FactBase};
 use crate::summary::path::Hurdle;
 use crate::summary::values::VARYING;
@@ -68,11 +68,11 @@ pub(super) fn before<'a>(
     has_barriers: bool,
 ) -> Vec<Sighting<'a>> {
     let events = &later.of.summary.events;
-    let position = later.event.point.as_ref().map_or(0, |point| *point.positions.start());
+
     let is_read = |it: &MemoryAccess| is_wide(it) && it.direction.reads() && it.buffer.is_some_and(&is_wanted);
     let reads = events.iter().filter(|event| event.element.is_none() && event.access().is_some_and(is_read));
     let (behind, ahead): (Vec<_>, Vec<_>) =
-        reads.partition(|read| read.point.as_ref().is_some_and(|it| *it.positions.start() < position));
+        reads.partition(|read| position(read).is_some() && position(read) < position(later.event));
     let reads = behind.into_iter().rev().chain(ahead.into_iter().rev());
     reads.filter_map(|read| sighting(read, later, has_barriers)).take(MOST_SIGHTINGS).collect()
 }
@@ -111,15 +111,11 @@ fn sighting<'a>(read: &'a SummaryEvent, later: EventInstance<'a>, has_barriers: 
 /// Where only some threads make the read: what gives its terms as one of them has them before the next barrier, when
 /// that is so, and the facts.
 fn passed_on(of: &Instantiation, read: &SummaryEvent, later: &SummaryEvent) -> Option<(Vec<Substitution>, Term, Term)> {
-    let position = |event: &SummaryEvent| event.point.as_ref().map(|it| *it.positions.start());
     let passes_on = |event: &&SummaryEvent| {
-        let is_it = |it: &Instruction| {
-            matches!(it.action, Action::Barrier(barrier) if barrier == Barrier::whole(Scope::Block, Spaces::ALL))
-                && it.sites[SiteRole::Main] == event.site
-        };
+        let handovers = &of.summary.handovers;
         position(event) > position(read)
-            && of.summary.handovers.has_acquired(read.site, event.site)
-            && of.kernel.find_instruction(is_it).is_some()
+            && handovers.has_acquired(read.site, event.site)
+            && handovers.block_barriers.contains(&event.site)
     };
     let barrier = of.summary.events.iter().filter(|event| event.access().is_none()).find(passes_on)?;
     // A barrier that lies ahead would give the read of the iteration before.
