@@ -103,7 +103,8 @@ impl ConfiguredKernel {
     }
 
     pub fn context(&self) -> KernelContext<'_> {
-        KernelContext { model: &self.loaded.model, allows_same_value: self.assumptions.allows_same_value }
+        let Assumptions { launch, allows_same_value, .. } = self.assumptions();
+        KernelContext { model: &self.loaded.model, sizes: &launch.sizes, allows_same_value: *allows_same_value }
     }
 
     pub fn engine(&self) -> Result<&Engine, &NoLaunch> {

@@ -8,7 +8,7 @@ use super::Session;
 use super::configured::{ConfiguredKernel, reaches};
 use crate::ir::{BufferId, Interface, ParameterKind, Site, Space};
 use crate::query::QueryError;
-use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors, understand};
+use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors};
 use crate::query::typing::NameScope;
 use crate::question::{Binder, Claim, Class, Expr, Question};
 
@@ -49,6 +49,7 @@ pub enum Task {
     WhenSafe(Properties),
     /// With whether the question is if they are needed, and not if they can go.
     DeleteBarrier(Vec<Site>, bool),
+    NeedlessBarriers,
     MissingBarrier,
     HowLarge(BufferId),
     /// Of a kernel with no one array whose size the launch gives.
@@ -99,16 +100,16 @@ impl Task {
             }
             Query::Claim(claim) => Self::Claims(scope.claims(claim)?),
             Query::Feeds(selectors) => Self::Feeds(scope.binder(Class::Read, selectors)?),
-            Query::Extreme { greatest, objective, search } => {
+            Query::Extreme { greatest, objective, text, search } => {
                 let question = scope.question(search)?;
-                let text = objective.span.text();
-                let objective = scope.integer(objective)?;
-                // The span of a question in plain words is all of it.
-                let formal =
-                    understand(&text).and_then(|it| Some(it.split_once(' ')?.1.split_once(" for ")?.0.to_owned()));
-                let text = formal.unwrap_or(text);
-                Self::Extreme { question, objective, greatest: *greatest, text }
+                Self::Extreme {
+                    question,
+                    objective: scope.integer(objective)?,
+                    greatest: *greatest,
+                    text: text.clone(),
+                }
             }
+            Query::NeedlessBarriers => Self::NeedlessBarriers,
             Query::MissingBarrier => Self::MissingBarrier,
             Query::DeleteBarrier(place) | Query::NeedBarrier(place) => {
                 let selectors = Selectors { within: None, place: Some(place.clone()) };

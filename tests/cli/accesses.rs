@@ -24,6 +24,19 @@ fn each_access_has_its_kind_buffer_and_line() {
 }
 
 #[test]
+fn an_array_keeps_its_dimensions() {
+    let text = r#"target triple = "nvptx64-nvidia-cuda"
+@tile = addrspace(3) global [4 x [8 x [33 x float]]] undef
+define ptx_kernel void @k(i64 %n, i64 %row) {
+  %to = getelementptr inbounds [4 x [8 x [33 x float]]], ptr addrspace(3) @tile, i64 0, i64 %n, i64 %row, i64 5
+  store float 0.0, ptr addrspace(3) %to
+  ret void
+}
+"#;
+    assert_eq!(column(&listed("k.ll", text, ""), "address"), ["tile[n][row][5]"]);
+}
+
+#[test]
 fn divisions_keep_the_shape_and_the_names_of_the_source() {
     let kernel = "kernel k(p: global i32[], H: i32, N: i32, D: i32) {
       let idx = bid.x * block.x + tid.x

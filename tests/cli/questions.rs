@@ -23,12 +23,31 @@ fn a_question_in_words_shows_its_query_and_its_answer() {
     typed("is every element of tile written").says("= prove written(tile, elements(tile))").says("proved");
     typed("is data read-only?").says("refuted");
     typed("can lines 5 and 7 race?").says("found");
-    typed("stores to tile").says("= accesses store in tile");
+    let stores = typed("stores to tile");
+    assert!(!stores.says("= accesses store in tile").says("tile[tid.x]").out.contains("63 - tid.x"));
+    typed("check races").says("race on tile");
+    typed("what does block 1 write?").says("found");
+    typed("size data = 512\nis every element of data written?").says("proved");
+    typed("size data = 516\nis every element of data written?").says("refuted");
+}
+
+#[test]
+fn each_barrier_is_tried_alone() {
+    let asked = |barriers: &str| {
+        let project = Project::new();
+        let kernel = KERNEL.replace("  data[i] = tile", &format!("{barriers}  data[i] = tile"));
+        project
+            .write("k.rad", &kernel)
+            .feed("repl", "open \"k.rad\"\nlaunch block = 64\nare all the barriers needed?\n")
+    };
+    asked("barrier block\n").says("no barrier that it can do without");
+    asked("barrier block\nbarrier block\n").says("any one of the barriers at lines 7, 8 can go");
+    asked("").says("no barrier that it can do without");
 }
 
 #[test]
 fn what_is_not_understood_gets_the_nearest_question() {
-    typed("could the barrier on line 9 perhaps be removed")
+    typed("could the barrier on line 9 conceivably be removed")
         .exits(2)
         .complains("barrier at line 9?")
         .complains("`help`");

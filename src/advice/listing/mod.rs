@@ -82,7 +82,10 @@ pub fn list_accesses(engine: &Engine, binder: &Binder, is_from_source: bool) -> 
             ids: feeds.behind(&access.operands),
             legend: writer.take_legend(),
         };
-        if binder.selects_site(site) && binder.selects_buffer(buffer, &kernel.interface) {
+        if binder.class.includes(entry.kind)
+            && binder.selects_site(site)
+            && binder.selects_buffer(buffer, &kernel.interface)
+        {
             accesses.push(entry);
         }
     }

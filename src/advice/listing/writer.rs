@@ -27,6 +27,7 @@ enum Tightness {
 }
 
 pub struct FormulaWriter<'a> {
+    interface: &'a Interface,
     parts: &'a NamedParts,
     names: FxHashMap<usize, String>,
     /// How many things each stem has named.
@@ -36,11 +37,11 @@ pub struct FormulaWriter<'a> {
 }
 
 impl<'a> FormulaWriter<'a> {
-    pub fn new(interface: &Interface, parts: &'a NamedParts) -> Self {
+    pub fn new(interface: &'a Interface, parts: &'a NamedParts) -> Self {
         let declared =
             interface.parameters.iter().map(|it| &it.name).chain(interface.buffers.iter().map(|it| &it.name));
         let taken = declared.map(|name| (name.clone(), 1)).collect();
-        Self { parts, names: FxHashMap::default(), taken, mentioned: IndexSet::new() }
+        Self { interface, parts, names: FxHashMap::default(), taken, mentioned: IndexSet::new() }
     }
 
     pub fn formula(&mut self, formula: &Formula) -> String {
@@ -131,8 +132,10 @@ impl<'a> FormulaWriter<'a> {
         };
         let terms: Vec<_> =
             terms.into_iter().chain([(1, Formula::number(constant))]).map(counted).collect::<Option<_>>()?;
-        let index = Formula::sum(terms);
-        Some((format!("{}[{}]", self.write(&base.start, Tightness::Atom), self.formula(&index)), bytes))
+        let array = base.buffer.map(|id| self.interface.buffer(id)).filter(|it| base.start == Formula::word(&it.name));
+        let subscripts = subscripts(Formula::sum(terms), array.map_or(&[], |it| &it.rows));
+        let name = self.write(&base.start, Tightness::Atom);
+        Some((format!("{name}[{}]", subscripts.iter().map(|it| self.formula(it)).join("][")), bytes))
     }
 
     /// Whether it is a loop's variable that is always a multiple of `unit`.
@@ -221,4 +224,16 @@ impl<'a> FormulaWriter<'a> {
         };
         (text, level)
     }
+}
+
+/// One for each dimension of an array, outermost first, given the lengths of the inner ones.
+fn subscripts(flat: Formula, lengths: &[u64]) -> Vec<Formula> {
+    let Some((&length, outer)) = lengths.split_last().filter(|(length, _)| **length > 0) else { return vec![flat] };
+    let length = length as i64;
+    let (terms, constant) = flat.linear();
+    let (rows, within): (Vec<_>, Vec<_>) = terms.into_iter().partition(|(scale, _)| scale % length == 0);
+    let rows = rows.into_iter().map(|(scale, term)| (scale / length, term));
+    let mut all = subscripts(Formula::sum(rows.chain([(1, Formula::number(constant / length))])), outer);
+    all.push(Formula::sum(within.into_iter().chain([(1, Formula::number(constant % length))])));
+    all
 }

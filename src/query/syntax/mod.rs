@@ -5,7 +5,6 @@ mod failure;
 mod split;
 mod statement;
 mod tree;
-mod vocabulary;
 mod wordings;
 
 use std::ops::Range;

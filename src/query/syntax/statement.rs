@@ -143,13 +143,15 @@ impl Reader<'_> {
             Rule::prove => ("prove", Query::Prove(self.search(node)?, value(node)?)),
             Rule::extreme => {
                 let greatest = child(node, Rule::MAX).is_some();
-                let query = Query::Extreme { greatest, objective: value(node)?, search: self.search(node)? };
+                let text = split::flatten(part(node, Rule::expression).as_str());
+                let query = Query::Extreme { greatest, objective: value(node)?, text, search: self.search(node)? };
                 (if greatest { "max" } else { "min" }, query)
             }
             Rule::check => ("check", Query::Check(self.names(node))),
             Rule::when_safe => ("safe", Query::WhenSafe),
             Rule::delete => ("delete", Query::DeleteBarrier(self.position(&part(node, Rule::place))?)),
             Rule::need => ("need", Query::NeedBarrier(self.position(&part(node, Rule::place))?)),
+            Rule::needless => ("needless", Query::NeedlessBarriers),
             Rule::missing => ("missing", Query::MissingBarrier),
             Rule::how_large => ("size", Query::HowLarge(buffer())),
             Rule::feeds => {

@@ -127,12 +127,15 @@ pub enum Query {
     Extreme {
         greatest: bool,
         objective: Expression,
+        /// The objective as the formal query spells it. In a question in words, its span is the whole question.
+        text: String,
         search: Search,
     },
     Check(Vec<Name>),
     WhenSafe,
     DeleteBarrier(Place),
     NeedBarrier(Place),
+    NeedlessBarriers,
     MissingBarrier,
     HowLarge(Name),
     Banks(Selectors),

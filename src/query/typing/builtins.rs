@@ -117,7 +117,7 @@ pub const PRIMITIVES: &[BuiltinEntry<Primitive>] = &[
     row("int32", Primitive::Wrapped(32), "(x): likewise, of 32 bits"),
     row("int64", Primitive::Wrapped(64), "(x): likewise, of 64 bits"),
     row("zeroed", Primitive::Zeroed, "(buffer): the launch finds nothing but zeros in it"),
-    row("elements", Primitive::Elements, "(array): how many elements it is declared with"),
+    row("elements", Primitive::Elements, "(array): how many elements it is declared with, or has by `size`"),
     row("flat", Primitive::Flat, "(array, i, j): the index of `array[i][j]`"),
 ];
 

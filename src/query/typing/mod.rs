@@ -36,6 +36,8 @@ const MOST_SWEPT: usize = 1024;
 #[derive(Clone, Copy)]
 pub struct KernelContext<'a> {
     pub model: &'a Kernel,
+    /// In bytes, as the user or the host has given them.
+    pub sizes: &'a [(BufferId, Expr)],
     pub allows_same_value: bool,
 }
 

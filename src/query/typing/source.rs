@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Expression, Name, NameScope, QueryError, Typed, Value, expect_arguments};
+use super::{Expression, KernelContext, Name, NameScope, QueryError, Typed, Value, expect_arguments};
 use crate::ir::{self, Action, Axis, BinaryOp, Buffer, BufferId, Builtin, Cast, Op, Sign, sign_extend};
 use crate::model::{Kernel, walk_instructions};
 use crate::question::{Expr, Field, Operator};
@@ -189,9 +189,16 @@ impl NameScope<'_> {
         let Some(buffer) = self.buffer_of(argument)? else { return Ok(Value::Any) };
         let error = || {
             QueryError::new(&argument.span, format!("the kernel does not say how many elements `{}` has", buffer.name))
-                .with_help(format!("give the number, as in `prove written({}, n)`", buffer.name))
+                .with_help(format!(
+                    "give its bytes with `size {0} = ...`, or the number, as in `prove written({0}, n)`",
+                    buffer.name
+                ))
         };
-        Ok(Value::Integer(i128::from(buffer.size.ok_or_else(error)? / buffer.element_bytes()).into()))
+        let given = self.subject.and_then(|KernelContext { model, sizes, .. }| {
+            sizes.iter().rfind(|(id, _)| std::ptr::eq(model.interface.buffer(*id), buffer))
+        });
+        let bytes = given.map(|(_, bytes)| bytes.clone()).or(buffer.size.map(|bytes| i128::from(bytes).into()));
+        Ok(Value::Integer(Expr::binary(Operator::Div, bytes.ok_or_else(error)?, i128::from(buffer.element_bytes()))))
     }
 
     /// The index of `buffer[i][j]`, from `buffer, i, j`.

@@ -52,6 +52,32 @@ impl QueryRunner<'_> {
         Ok(Answer::new(answer(true), format!("without it {consequence}")).shown_by(fault.witnesses))
     }
 
+    /// Each is tried alone, since two that are needless may each make up for the other.
+    pub(super) fn needless_barriers(&mut self) -> Asked<Answer> {
+        let sites = self.model()?.sites.iter().enumerate().filter(|(_, site)| site.kind == SiteKind::Barrier);
+        let by_line = sites.map(|(index, site)| (site.location.line, Site::new(index))).into_group_map();
+        let mut needless = Vec::new();
+        for (line, sites) in by_line.into_iter().sorted_by_key(|(line, _)| *line) {
+            let answer = self.delete_barrier(&sites, false)?;
+            match answer.kind {
+                AnswerKind::Yes => needless.push(line),
+                AnswerKind::No => {}
+                _ => return Ok(answer),
+            }
+        }
+        Ok(match &needless[..] {
+            [] => Answer::new(AnswerKind::None, "the kernel has no barrier that it can do without"),
+            [line] => Answer::new(AnswerKind::Found, format!("the barrier at line {line} can go")),
+            lines => {
+                let lines = lines.iter().join(", ");
+                Answer::new(
+                    AnswerKind::Found,
+                    format!("any one of the barriers at lines {lines} can go, though perhaps not all"),
+                )
+            }
+        })
+    }
+
     pub(super) fn missing_barrier(&mut self) -> Asked<Answer> {
         let race = self.without_allowed("race", &self.kernel.standard("race"));
         let finding = self.decide(&race, 1)?;

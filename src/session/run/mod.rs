@@ -105,6 +105,7 @@ impl<'a> QueryRunner<'a> {
             Task::Feeds(loads) => self.feeds(&loads),
             Task::WhenSafe(properties) => self.when_safe(properties.wanted),
             Task::DeleteBarrier(sites, asks_need) => self.delete_barrier(&sites, asks_need),
+            Task::NeedlessBarriers => self.needless_barriers(),
             Task::MissingBarrier => self.missing_barrier(),
             Task::HowLarge(buffer) => self.how_large(buffer),
             Task::SharedMemory => self.declared_shared_memory(),

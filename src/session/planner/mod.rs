@@ -2,6 +2,8 @@
 //!
 //! It goes on after an error, so that one run shows them all. Nothing is asked here.
 
+mod queries;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,13 +17,10 @@ use super::host::expand_selection;
 use super::load::{Loaded, load};
 use super::pattern::select;
 use super::plan::PlannedQuery;
-use super::task::{self, Properties, Property, Task};
 use super::{Error, Input, Plan, QueryOrigin, Session, Skipped};
 use crate::budget::contain;
 use crate::model;
-use crate::query::syntax::{
-    self, Constraint, Expression, Name, Open, Query, QueryStatement, Source, Span, StatementKind,
-};
+use crate::query::syntax::{self, Constraint, Expression, Name, Open, QueryStatement, Source, Span, StatementKind};
 use crate::query::typing::{self, NameScope};
 use crate::query::{Absence, LAUNCH_NAMES, QueryError, Standing};
 use crate::text::phrase::choices;
@@ -320,67 +319,6 @@ impl Planner {
             kernels.extend(copies.unwrap_or_else(|| vec![kernel]));
         }
         Ok(())
-    }
-
-    fn query(&mut self, query: &Query, span: &Span, origin: QueryOrigin) -> Result<(), Error> {
-        let tasks = match query {
-            Query::Check(names) => self.checks(names, Task::Check)?,
-            Query::WhenSafe => self.checks(&[], Task::WhenSafe)?,
-            Query::List(syntax::Listing::Kernels) => {
-                self.session.selected.iter().take(1).map(|&index| (index, task::kernels(&self.session))).collect()
-            }
-            _ => self.for_kernels(|kernel, scope| Task::of(query, kernel, scope))?,
-        };
-        let origin = Arc::new(origin);
-        // A kernel that was missed has no outcome of its own, so the first outcome carries its warning.
-        let mut warnings =
-            self.missed.drain(..).map(|(_, cause)| format!("this misses a kernel: {cause}")).collect_vec();
-        for (index, task) in tasks {
-            let kernel = &self.session.kernels[index];
-            self.settings.push((kernel.clone(), kernel.assumptions().last_stated.clone()));
-            let kernel = task.precondition().map_or_else(|| kernel.clone(), |needed| kernel.assuming(needed));
-            self.settings.push((kernel.clone(), Some(span.clone())));
-            self.steps.push(PlannedQuery {
-                origin: origin.clone(),
-                kernel,
-                task,
-                warnings: std::mem::take(&mut warnings),
-            });
-        }
-        Ok(())
-    }
-
-    /// No names stands for those of `--only` or `--all`, or else for every property that is not optional.
-    fn checks(&mut self, names: &[Name], task: fn(Properties) -> Task) -> Result<Vec<(usize, Task)>, Error> {
-        let Session { options, library, .. } = self.session.clone();
-        let only = options.only_names();
-        let names = if names.is_empty() { &only } else { names };
-        let known = library.properties.iter().map(|it| &it.name).collect_vec();
-        let is_bare = names.is_empty();
-        let (all, names): (Vec<_>, Vec<_>) =
-            names.iter().partition(|it| it.text == "all" && !known.contains(&&it.text));
-        let wants_all = !all.is_empty() || is_bare && options.checks_all;
-        Error::gather(names.iter().filter(|name| !known.contains(&&name.text)).map(|name| {
-            let error = QueryError::new(&name.span, format!("there is no property called `{}`", name.text));
-            Err::<(), _>(error.with_choices(&name.text, "properties", &known).into())
-        }))?;
-        let (wanted, others): (Vec<_>, Vec<_>) = library.properties.iter().partition(|it| {
-            wants_all || is_bare && it.standing != Standing::Optional || names.iter().any(|name| name.text == it.name)
-        });
-        let not_run = others.iter().filter(|_| is_bare).map(|it| it.name.clone()).collect_vec();
-        let questions = Error::gather(wanted.iter().map(|property| {
-            let is_standard = property.standing != Standing::User;
-            self.for_kernels(|kernel, scope| {
-                let question = match kernel.filter(|_| is_standard) {
-                    Some(kernel) => kernel.standard(&property.name),
-                    None => scope.with_library(&property.scope).question(&property.body)?,
-                };
-                Ok(Property { name: property.name.clone(), is_standard, question })
-            })
-        }))?;
-        let by_kernel = questions.into_iter().flatten().into_group_map();
-        let task = |(index, wanted)| (index, task(Properties { wanted, not_run: not_run.clone() }));
-        Ok(by_kernel.into_iter().sorted_by_key(|it| it.0).map(task).collect())
     }
 
     /// A statement is about those selected kernels that have the names in it, and there must be one.
