@@ -89,11 +89,19 @@ pub fn is_of_cpp_library(symbol: &str) -> bool {
         .any(|prefix| symbol.starts_with(prefix))
 }
 
-/// Of the C library's functions, those that change nothing of the program's but `errno` and what their arguments point to.
+/// Of the C library's functions, those that change nothing of the program's but what their arguments point to, unless it
+/// calls one that [`shares_memory_with_library`].
 pub fn keeps_to_its_arguments(symbol: &str) -> bool {
     const NAMES: &str = "atof atoi atol clock clock_gettime drand48 fclose feof fflush fgetc fgets fopen fprintf fputc fputs \
         fread fscanf fseek ftell fwrite gettimeofday perror printf putchar puts rand random rewind scanf snprintf sprintf \
         srand srand48 srandom sscanf strcasecmp strncasecmp strtod strtof strtol strtoll strtoul strtoull time";
     let name = ["__isoc99_", "__isoc23_"].iter().find_map(|prefix| symbol.strip_prefix(prefix)).unwrap_or(symbol);
     NAMES.split(' ').any(|it| it == name)
+}
+
+/// Whether it gives the program `errno`, or gives the C library memory to write to later.
+pub fn shares_memory_with_library(symbol: &str) -> bool {
+    const NAMES: &str =
+        "__errno_location fmemopen fopencookie initstate open_memstream seed48 setbuf setbuffer setstate setvbuf";
+    NAMES.split(' ').any(|it| it == symbol)
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::program::{CLANG, Failure, major_version};
 use super::{Compiled, Job, Language, device, headers, runtime_bodies};
 use crate::front::demangle;
-use crate::front::runtime::{INQUIRY, RuntimeCall, keeps_to_its_arguments, kernel_of_stub};
+use crate::front::runtime::{INQUIRY, RuntimeCall, keeps_to_its_arguments, kernel_of_stub, shares_memory_with_library};
 use crate::text::decode;
 
 const OPTIMISE: &[&str] = &[
@@ -29,8 +29,11 @@ const OPTIMISE: &[&str] = &[
 /// These passes turn tests and quotients into tricks on bits. Older releases cannot leave them out.
 const KEEP_ARITHMETIC: &[&str] =
     &["-mllvm", "-opt-disable=instcombine,aggressive-instcombine,correlated-propagation,reassociate,indvars"];
-/// The calls that give memory which the host and a kernel both reach.
-const SHARED_ALLOCATIONS: &[&str] = &["Managed", "MallocHost", "HostAlloc", "HostMalloc", "HostRegister"];
+/// The calls after which a kernel or a callback can change the host's memory, unseen until the host waits for it.
+const SHARING: &[&str] =
+    &["Managed", "MallocHost", "HostAlloc", "HostMalloc", "HostRegister", "HostFunc", "HostNode", "Callback"];
+/// The calls that wait for the device, if only as a side effect.
+const WAITS: &[&str] = &["Synchronize", "Query", "Memcpy", "Memset", "Free", "Unregister", "Destroy", "Reset", "Exit"];
 
 pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
     let compiled = device::compile(job, language)?;
@@ -48,13 +51,12 @@ fn annotate(ir: &str, entries: &[String]) -> String {
     let has_main = headers().any(|it| it.is_definition && it.symbol == "main");
     let managed =
         ir.lines().filter_map(device_variable).filter(|symbol| is_accessed(ir, symbol)).collect::<FxHashSet<_>>();
-    let shares_memory =
-        !managed.is_empty() || headers().any(|it| SHARED_ALLOCATIONS.iter().any(|name| it.symbol.contains(name)));
-    let reads_errno = headers().any(|it| it.symbol == "__errno_location");
+    let shares_memory = !managed.is_empty() || headers().any(|it| SHARING.iter().any(|name| it.symbol.contains(name)));
+    let shares_with_library = headers().any(|it| shares_memory_with_library(it.symbol));
     let callers = callers_of_pointers(ir);
     let inquiries = inquiries(ir);
     let rewrite = |line: &str| match FunctionHeader::of(line) {
-        Some(header) if !header.is_definition && !reads_errno && keeps_to_its_arguments(header.symbol) => {
+        Some(header) if !header.is_definition && !shares_with_library && keeps_to_its_arguments(header.symbol) => {
             Some(header.with_attributes("memory(argmem: readwrite, inaccessiblemem: readwrite)"))
         }
         Some(header) if !header.is_definition => header.declaration(shares_memory),
@@ -171,7 +173,7 @@ impl<'a> FunctionHeader<'a> {
 
     /// A kernel's writes reach the host when it waits for them, so a wait may change any memory that the two share.
     fn declaration(&self, shares_memory: bool) -> Option<String> {
-        let waits = ["Synchronize", "Query", "Memcpy"].iter().any(|word| self.symbol.contains(word));
+        let waits = WAITS.iter().any(|word| self.symbol.contains(word));
         let call = RuntimeCall::of(self.symbol)?;
         let memory = match call {
             RuntimeCall::Allocate | RuntimeCall::AllocatePitched | RuntimeCall::Map | RuntimeCall::SetKernelNode => {
