@@ -25,7 +25,7 @@ const IMPORTS: &[(&str, &str)] = &[
     ("host", "ir budget term model analysis solve question launch summary replay"),
     ("pipeline", "ir term model analysis solve launch summary replay"),
     ("engine", "ir budget term model analysis solve question launch summary replay host pipeline"),
-    ("advice", "ir budget term model solve question launch summary replay engine"),
+    ("advice", "ir budget term model solve question launch summary replay host engine"),
     ("query", "ir text model question"),
     ("session", "ir text budget front model analysis solve question launch summary replay host engine advice query"),
     ("report", "ir text session"),

@@ -48,8 +48,8 @@ impl Planner {
         let known = library.properties.iter().map(|it| &it.name).collect_vec();
         // `check races` means what it would as a question.
         let as_worded = |name: &Name| {
-            let formal =
-                syntax::understand(&format!("check {}", name.text)).filter(|_| !known.contains(&&name.text))?;
+            let formal = syntax::understand(&format!("check {}", name.text))
+                .filter(|_| !known.contains(&&name.text) && !name.span.source.is_flag())?;
             Some(Name { text: formal.strip_prefix("check ")?.to_owned(), ..name.clone() })
         };
         let names = names.iter().map(|name| as_worded(name).unwrap_or_else(|| name.clone())).collect_vec();
