@@ -40,6 +40,8 @@ pub const SHRINKING: u64 = 4_000;
 pub const MEMORY_COMPLETION: u64 = SECOND;
 /// For one round of simplifying a guard by what it says of itself.
 pub const GUARD_SIMPLIFICATION: u64 = 100_000;
+/// For putting the writers' data into one formula.
+pub const WRITER_TRACING: u64 = 8 * SECOND;
 
 // Z3, for one formula, in its own resource units (`rlimit`).
 

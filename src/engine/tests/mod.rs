@@ -21,7 +21,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use self::trial::{Case, Tally};
-use crate::budget::Pool;
+use crate::budget::{Pool, measure};
 
 fn variable(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().expect("it is a number"))
@@ -38,7 +38,8 @@ fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
     let outcomes = pool.run(|| {
         pool.map(seeds.collect(), |seed| {
             let case = case(seed);
-            case.try_out().map_err(|fault| {
+            let (outcome, work) = measure(|| case.try_out());
+ outcome.map(|tally| Tally { hardest: (work, seed), ..tally }).map_err(|fault| {
                 let (small, fault) = shrink::shrink(case, fault);
                 eprintln!("seed {seed}: {fault}\nwith `{}` in\n{}\n", small.settings, small.model);
                 seed

@@ -76,6 +76,8 @@ pub struct Tally {
     pub proofs: usize,
     /// For each optional property, the models in which a run broke it.
     pub broken: [usize; OPTIONAL_PROPERTIES.len()],
+    /// The most work that one model took, and its seed.
+    pub hardest: (u64, u64),
 }
 
 impl Tally {
@@ -89,6 +91,7 @@ impl Tally {
             falsehoods: self.falsehoods + other.falsehoods,
             proofs: self.proofs + other.proofs,
             broken: std::array::from_fn(|index| self.broken[index] + other.broken[index]),
+ hardest: self.hardest.max(other.hardest),
         }
     }
 }

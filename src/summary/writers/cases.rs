@@ -8,6 +8,8 @@ use itertools::Itertools;
 use super::contents::{Alternative, ContentsRead};
 use super::context::Context;
 use super::{Execution, Writers};
+use crate::budget::Budget;
+use crate::budget::limits::WRITER_TRACING;
 use crate::ir::Space;
 use crate::solve::Effort;
 use crate::term::{Interval, Quantity, Role, Roles, Serial, SymbolName, Term, TermKind, visit_all};
@@ -44,6 +46,7 @@ impl<'a> WriterTracer<'a> {
 impl<'a> Writers<'a> {
     /// Claim: wherever the formula holds, in a run that keeps to the side conditions, so does one of the cases.
     pub fn cases(&mut self, formula: &Term) -> Vec<Term> {
+        self.budget = Budget::of(WRITER_TRACING);
         let mut cases = Vec::new();
         self.split(formula, 0, MOST_CASES, &mut cases);
         cases
@@ -58,6 +61,9 @@ impl<'a> Writers<'a> {
 
     /// `room` is how many cases by thread it may still become.
     fn split(&mut self, formula: &Term, depth: usize, room: i128, cases: &mut Vec<Term>) {
+        if self.budget.is_spent() {
+            return cases.push(formula.clone());
+        }
         let is_plain = |test: &&Term| {
             let elements = test.symbols(Role::InitialContents).len();
             !self.bears_on(test) && elements <= if test.kind() == TermKind::Not { 0 } else { 2 }
@@ -138,6 +144,9 @@ impl<'a> Writers<'a> {
 
     /// A term that is equal to this one wherever the context's conditions hold.
     fn trace(&mut self, term: &Term, tracer: &mut WriterTracer<'a>) -> Term {
+        if self.budget.is_spent() {
+            return term.clone();
+        }
         if !term.mentions(Roles::DATA) {
             return tracer.context.simplify(term);
         }
@@ -150,6 +159,9 @@ impl<'a> Writers<'a> {
             }
             (_, operands) => {
                 let operands = operands.iter().map(|operand| self.trace(operand, tracer)).collect_vec();
+                if self.budget.is_spent() {
+                    return term.clone();
+                }
                 let rebuilt = tracer.context.rebuild(term, &operands);
                 match (tracer.context.done.get(&rebuilt), term.symbol()) {
                     (Some(done), _) => done.clone(),

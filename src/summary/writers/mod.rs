@@ -35,6 +35,7 @@ pub use written::written_symbol;
 use self::cases::WriterTracer;
 use self::stretch::Stretch;
 use super::{Instantiation, Lemma, LemmaSet, ProofStep, Reliance, monotonicity};
+use crate::budget::Budget;
 use crate::ir::{SiteKind, Space};
 use crate::solve::{self, Effort};
 use crate::term::Term;
@@ -45,6 +46,8 @@ pub struct Writers<'a> {
     traced: &'a mut Traced,
     /// What traces the fixed places of shared memory. It is `None` while in use, and is made when first needed.
     any_block: Option<Option<WriterTracer<'a>>>,
+    /// Of the formula that is being split. Once it is spent, contents stay as the symbols that they are.
+    budget: Budget,
 }
 
 /// What has been found out about the stores of one summary.
@@ -67,7 +70,7 @@ pub struct PartialProof {
 
 impl<'a> Writers<'a> {
     pub fn new(of: &'a Instantiation<'a>, granted: LemmaSet, traced: &'a mut Traced) -> Self {
-        Self { of, granted, traced, any_block: Some(None) }
+        Self { of, granted, traced, any_block: Some(None), budget: Budget::UNLIMITED }
     }
 
     /// Whether the formula has no solution, which is then a step of the proof.
