@@ -8,7 +8,7 @@
   static __RADDLE_INLINE double name(unsigned x) { return name((double)x); }  \
   __RADDLE_STANDARD(name)
 
-// Mixed operands are promoted to double, as in the standard library.
+// Mixed operands are promoted to double, as in the standard library, except a float with an int.
 #define __RADDLE_BINARY(name)                                                             \
   static __RADDLE_INLINE float name(float a, float b) { return name##f(a, b); }           \
   static __RADDLE_INLINE double name(float a, double b) { return name((double)a, b); }    \

@@ -80,6 +80,10 @@ fn the_cache_follows_all_that_a_file_depends_on() {
         project.write("late/config.h", "");
         assert_eq!(status(), 0, "{name}");
     }
+    for (options, status) in [("-Ilate", 0), ("-Ilate -DBUG", 1)] {
+        project.write("options.rsp", options);
+        assert_eq!(project.check("k.cu -- @options.rsp").0, status, "{options}");
+    }
 }
 
 fn the_cache_spares_the_compiler_unless_it_is_damaged_or_off() {
@@ -155,6 +159,16 @@ fn a_compiler_that_hangs_is_stopped_with_what_it_started() {
     assert!(status == 2 && errors.contains("the time ran out"), "{errors}");
 }
 
+fn an_opencl_kernel_is_not_its_own_caller() {
+    let project = Project::new();
+    let calls = |source: &str| {
+        project.write("k.cl", source);
+        project.check("k.cl").1.to_string().matches("\"function\":\"").count()
+    };
+    assert_eq!(calls("kernel void k(global int* out) { out[0] = get_local_id(0); }"), 0);
+    assert_ne!(calls("void f(global int* p) { *p = get_local_id(0); }\nkernel void k(global int* out) { f(out); }"), 0);
+}
+
 fn main() {
     macro_rules! trials {
         ($($test:ident),* $(,)?) => {
@@ -173,5 +187,6 @@ fn main() {
         nvcc_takes_what_clang_cannot,
         ptx_is_taken_out_of_binaries,
         a_compiler_that_hangs_is_stopped_with_what_it_started,
+        an_opencl_kernel_is_not_its_own_caller,
     ])
 }

@@ -22,7 +22,7 @@ _ONLY_SETTINGS = "there is no query to run"
 def run(script: str, flags: Sequence[str] = (), directory: Path | None = None) -> str:
     """The report on a script in the query language, whose paths are relative to `directory`."""
     command = [os.environ.get("RADDLE_BINARY") or _installed(), "run", "-", *flags]
-    plain = {name: value for name, value in os.environ.items() if name != "CLICOLOR_FORCE"}
+    plain = {name: value for name, value in os.environ.items() if name not in ("CLICOLOR_FORCE", "COLUMNS")}
     try:
         done = subprocess.run(command, input=script, capture_output=True, encoding="utf-8", cwd=directory, env=plain)
     except OSError as error:

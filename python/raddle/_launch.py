@@ -105,10 +105,13 @@ class Launch:
         lines += [f"arg {name} = {value!r}" for name, value in self.scalars if math.isfinite(value)]
         for buffer in self.buffers:
             lines += _buffer_statements(buffer, path)
-        if starts := [f"a.buffer == {it.name} ? {it.misalignment} : " for it in self.buffers if it.misalignment]:
+        if starts := [
+            f"raddle_access.buffer == {it.name} ? {it.misalignment} : " for it in self.buffers if it.misalignment
+        ]:
             lines.append("// Some tensors start inside their allocations, so this stands for the usual `alignment`.")
+            address = f"raddle_access.offset + ({''.join(starts)}0)"
             lines.append(
-                f"property alignment = never a: access where (a.offset + ({''.join(starts)}0)) % a.alignment != 0"
+                f"property alignment = never raddle_access: access where ({address}) % raddle_access.alignment != 0"
             )
         lines += [
             f"allow race {ANYWHERE} in {name} because {quoted(race.reason)}"

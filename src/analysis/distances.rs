@@ -29,21 +29,14 @@ struct TaintAnalysis<'a> {
 
 impl Distances {
     pub fn of(kernel: &Kernel) -> Self {
-        let mut constants = FxHashMap::default();
-        let mut has_addresses = false;
-        walk_instructions(&kernel.body, &mut |instruction| match instruction.action {
-            Action::Compute(Op::Constant(bits), _) => drop(constants.insert(instruction.results[0], bits)),
-            Action::Compute(Op::ToInteger, _) => has_addresses = true,
-            _ => {}
-        });
-        if !has_addresses {
+        if kernel.find_instruction(|it| matches!(it.action, Action::Compute(Op::ToInteger, _))).is_none() {
             return Self::default();
         }
         let tainted = vec![BufferSet::default(); kernel.values.len()];
         let mut analysis = TaintAnalysis {
             kernel,
             pointers: PointsTo::of(kernel),
-            constants,
+            constants: super::constants(kernel),
             tainted,
             tainted_memory: BufferSet::default(),
             stored_taint: BufferSet::default(),

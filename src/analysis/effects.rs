@@ -96,7 +96,7 @@ fn add_new<T: Copy + PartialEq>(known: &mut Vec<T>, more: &[T]) {
 }
 
 impl EffectsByLabel {
-    pub(super) fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
+    pub fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
         let mut all = Self { regions: FxHashMap::default(), whole: Effects::default() };
         all.whole = all.gather(&kernel.body, points_to);
         all

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::EffectsByLabel;
-use crate::ir::{Action, Instruction, Label, Op, Value};
-use crate::model::{Branch, Kernel, Statement, walk_instructions};
+use crate::ir::{Action, Instruction, Label, Value};
+use crate::model::{Branch, Kernel, Statement};
 
 /// Where paths join, the least of their fates is sure.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,12 +30,8 @@ fn meets(instruction: &Instruction) -> bool {
 
 impl Fates {
     pub(super) fn of(kernel: &Kernel, effects: &EffectsByLabel) -> Self {
-        let mut zeros = FxHashSet::default();
-        walk_instructions(&kernel.body, &mut |instruction| {
-            if let Action::Compute(Op::Constant(0), _) = instruction.action {
-                zeros.extend(&instruction.results);
-            }
-        });
+        let zeros =
+            super::constants(kernel).into_iter().filter(|(_, bits)| *bits == 0).map(|(value, _)| value).collect();
         let mut fates = Self::default();
         fates.always_traps(&kernel.body, false, &zeros, &mut Vec::new());
         fates.meets_no_barrier(&kernel.body, true, effects, &mut Vec::new());

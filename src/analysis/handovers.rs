@@ -1,6 +1,9 @@
 //! What atomics and fences have surely done when a thread gets to each site: a forward analysis of data flow.
 //!
-//! Only those of the whole device count. `summary::sync::handovers` turns the results into order.
+//! Claim: each entry of [`Handovers`] holds on every path to its site, and `unacquired` misses no read of any path. So
+//! states are joined by what they have in common.
+//!
+//! Only atomics and fences of the whole device count. `summary::sync::handovers` turns the results into order.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,8 +33,12 @@ pub struct Handovers {
 enum LockState {
     /// None is known to be held.
     None,
-    /// An attempt on this lock gave this result, and has acquired if the flag is set.
-    Tried(Value, Value, bool),
+    /// An attempt on the lock found `old` there.
+    Tried {
+        lock: Value,
+        old: Value,
+        has_acquired: bool,
+    },
     /// It succeeded, but has not acquired.
     Won(Value),
     Held(Value),
@@ -69,7 +76,7 @@ fn is_repeatable(op: &Op) -> bool {
     is_leaf || matches!(op, Op::Binary(..) | Op::Compare(_) | Op::Unary(_) | Op::Cast(..) | Op::Select | Op::Offset)
 }
 
-fn is_wide(atomicity: Option<Atomicity>, orders: fn(Ordering) -> bool) -> bool {
+fn has_device_scope(atomicity: Option<Atomicity>, orders: fn(Ordering) -> bool) -> bool {
     atomicity.is_some_and(|it| it.scope == Scope::Device && orders(it.ordering))
 }
 
@@ -92,8 +99,8 @@ impl Handovers {
 
     pub(super) fn of(kernel: &Kernel, points_to: &PointsTo) -> Self {
         let acquires = |action: &Action| match action {
-            Action::Fence(atomicity, _) => is_wide(Some(*atomicity), Ordering::acquires),
-            _ => action.accesses().iter().any(|(access, _)| is_wide(access.atomic, Ordering::acquires)),
+            Action::Fence(atomicity, _) => has_device_scope(Some(*atomicity), Ordering::acquires),
+            _ => action.accesses().iter().any(|(access, _)| has_device_scope(access.atomic, Ordering::acquires)),
         };
         if kernel.find_instruction(|it| acquires(&it.action)).is_none() {
             return Self::default();
@@ -155,7 +162,7 @@ impl HandoverFlow<'_> {
 
     /// An address that rests on what a block finds out has no one value after it.
     fn outside(&self, block: &[Statement], state: HandoverState) -> HandoverState {
-        let (LockState::Tried(lock, ..) | LockState::Won(lock) | LockState::Held(lock)) = state.lock else {
+        let (LockState::Tried { lock, .. } | LockState::Won(lock) | LockState::Held(lock)) = state.lock else {
             return state;
         };
         let inputs = self.inputs(lock, DEEPEST);
@@ -195,7 +202,7 @@ impl HandoverFlow<'_> {
 
     /// A lock is won where the attempt on it is seen to have found 0.
     fn given(&self, condition: Value, truth: bool, state: HandoverState) -> HandoverState {
-        let LockState::Tried(lock, old, has_acquired) = state.lock else { return state };
+        let LockState::Tried { lock, old, has_acquired } = state.lock else { return state };
         let wanted = Op::Compare(if truth { Comparison::Equal } else { Comparison::NotEqual });
         match self.definitions.get(&condition) {
             Some(&(op, &[a, b])) if *op == wanted && a == old && self.constant(b) == Some(0) => {
@@ -211,16 +218,16 @@ impl HandoverFlow<'_> {
         }
         match &instruction.action {
             Action::Fence(atomicity, spaces) if *spaces == Spaces::ALL => {
-                if is_wide(Some(*atomicity), Ordering::acquires) {
+                if has_device_scope(Some(*atomicity), Ordering::acquires) {
                     // An earlier release does not pass on what is acquired here.
                     state.is_released &= std::mem::take(&mut state.unacquired).is_empty();
                     state.lock = match state.lock {
                         LockState::Won(lock) => LockState::Held(lock),
-                        LockState::Tried(lock, old, _) => LockState::Tried(lock, old, true),
+                        LockState::Tried { lock, old, .. } => LockState::Tried { lock, old, has_acquired: true },
                         other => other,
                     };
                 }
-                state.is_released |= is_wide(Some(*atomicity), Ordering::releases);
+                state.is_released |= has_device_scope(Some(*atomicity), Ordering::releases);
             }
             Action::Load(access) | Action::Store(access, _) | Action::Update(access, ..) => {
                 self.access(instruction, access, state)
@@ -251,7 +258,8 @@ impl HandoverFlow<'_> {
     ) {
         let site = sites[SiteRole::Main];
         let pointer = access.pointer;
-        let is_atomic = is_wide(access.atomic, |_| true) && access.mask.is_none() && access.made_by == Scope::Thread;
+        let is_atomic =
+            has_device_scope(access.atomic, |_| true) && access.mask.is_none() && access.made_by == Scope::Thread;
         // clang marks CUDA's relaxed atomics as sequentially consistent, and its NVPTX back end may drop that again.
         let is_nominal = |it: &Atomicity| {
             self.kernel.interface.launch.nvidia
@@ -259,8 +267,8 @@ impl HandoverFlow<'_> {
                 && it.ordering == Ordering::AcquireRelease
         };
         let own = access.atomic.filter(|it| !is_nominal(it));
-        let has_acquired = is_wide(own, Ordering::acquires);
-        let releases = is_atomic && (state.is_released || is_wide(own, Ordering::releases));
+        let has_acquired = has_device_scope(own, Ordering::acquires);
+        let releases = is_atomic && (state.is_released || has_device_scope(own, Ordering::releases));
         self.found.releasing.extend(releases.then_some(site));
         let is_held = matches!(state.lock, LockState::Held(lock) if self.are_same(lock, pointer, DEEPEST));
         match (action, &results[..]) {
@@ -270,7 +278,7 @@ impl HandoverFlow<'_> {
                 state.lock = LockState::None;
             }
             (Action::Update(_, update, operands), &[old]) if is_atomic && self.takes_lock(*update, operands) => {
-                state.lock = LockState::Tried(pointer, old, has_acquired);
+                state.lock = LockState::Tried { lock: pointer, old, has_acquired };
             }
             _ => {
                 if !matches!(action, Action::Load(_)) {

@@ -1,7 +1,11 @@
-//! Static analyses of a model. None follows a path or builds a term, and each over-approximates.
+//! Static analyses of a model. None follows a path or builds a term.
+//!
+//! `handovers` and `fates` say what must happen, and the others what may. `points_to` misses a buffer that a pointer
+//! reaches by a distance, so each of its clients must check its answer or consult `distances`.
 //!
 //! [`Analysis`] holds those that the summary needs. `uses` has the simple scans that other stages need too.
 
+mod axes;
 mod distances;
 mod effects;
 mod fates;
@@ -14,13 +18,13 @@ mod routes;
 mod split_barriers;
 mod uses;
 
+pub use axes::{Level, axes_read};
 pub use distances::{Distances, NEAR_BITS};
 pub use effects::{Effects, EffectsByLabel};
 pub use fates::{Fate, Fates};
 pub use handovers::Handovers;
 pub use overlaps::Overlaps;
 pub use points_to::{BufferSet, PointsTo, moves};
-
 pub use relevance::{Criterion, Relevance};
 pub use routes::{DecisiveUse, Routes};
 pub use split_barriers::SplitBarriers;

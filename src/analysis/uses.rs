@@ -1,13 +1,10 @@
 //! Scans for what a kernel makes use of.
 
-use std::fmt;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BufferSet, PointsTo};
 use crate::ir::{
-    Action, Axis, Barrier, Builtin, CollectiveKind, Completion, Instruction, Members, Op, ParameterId, Scope, Site,
-    SyncKind, Value,
+    Action, Barrier, CollectiveKind, Completion, Instruction, Members, Op, ParameterId, Site, SyncKind, Value,
 };
 use crate::model::{Kernel, Statement, walk, walk_instructions};
 
@@ -119,39 +116,13 @@ pub fn parameters_read(kernel: &Kernel) -> FxHashSet<ParameterId> {
     read
 }
 
-/// What has a size along each axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    Block,
-    Grid,
-    Cluster,
-}
-
-impl Level {
-    pub const ALL: [Self; 3] = [Self::Block, Self::Grid, Self::Cluster];
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["block", "grid", "cluster"][*self as usize])
-    }
-}
-
-/// The axes whose ids or sizes the kernel reads. The `x` axes of a block and of the grid always count.
-pub fn axes_read(kernel: &Kernel) -> Vec<(Level, Axis)> {
-    let mut read = vec![(Level::Block, Axis::X), (Level::Grid, Axis::X)];
+/// The bits of each value that is a constant.
+pub fn constants(kernel: &Kernel) -> FxHashMap<Value, u64> {
+    let mut constants = FxHashMap::default();
     walk_instructions(&kernel.body, &mut |instruction| {
-        let axis = match instruction.action {
-            Action::Compute(Op::Builtin(Builtin::ThreadId(axis) | Builtin::BlockSize(axis)), _) => (Level::Block, axis),
-            Action::Compute(Op::Builtin(Builtin::BlockId(axis) | Builtin::GridSize(axis)), _) => (Level::Grid, axis),
-            Action::Compute(Op::Builtin(Builtin::ClusterSize(axis)), _) => (Level::Cluster, axis),
-            Action::Compute(Op::InBlock, _) => (Level::Cluster, Axis::X),
-            Action::Barrier(barrier) if barrier.scope == Scope::Cluster => (Level::Cluster, Axis::X),
-            _ => return,
-        };
-        if !read.contains(&axis) {
-            read.push(axis);
+        if let Action::Compute(Op::Constant(bits), _) = instruction.action {
+            constants.insert(instruction.results[0], bits);
         }
     });
-    read
+    constants
 }

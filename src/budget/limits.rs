@@ -71,6 +71,9 @@ pub const EXACT_STEPS: u64 = 100_000_000;
 pub const TRACE_STEPS: u64 = 5_000_000;
 pub const LONG_TRACE_STEPS: u64 = 40_000_000;
 
+/// No run starts more threads.
+pub const REPLAYED_THREADS: usize = 1 << 20;
+
 /// On one launch that may break a claim, over all contents of memory.
 pub const WHOLE_RUNS: u64 = SECOND;
 /// For evaluating a claim at the points of one run.

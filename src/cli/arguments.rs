@@ -200,10 +200,10 @@ pub struct Subjects {
 #[derive(Args)]
 #[command(next_help_heading = "Effort", about = None, long_about = None)]
 pub struct EffortFlags {
-    /// Check overflow, alignment, lanes and uninit too
+    /// Check overflow, alignment, lanes, uninit and deadlock too
     #[arg(long, conflicts_with = "only")]
     pub all: bool,
-    /// Check only these: race, divergence, bounds, assert, overflow, alignment, lanes, uninit
+    /// Check only these: race, divergence, bounds, assert, overflow, alignment, lanes, uninit, deadlock
     #[arg(long, value_name = "PROPERTIES", value_delimiter = ',')]
     pub only: Vec<String>,
     /// The time for each kernel or query; 0 is no limit

@@ -9,7 +9,7 @@ use super::{Status, output};
 use crate::query::syntax::string_literal;
 use crate::question::quote;
 use crate::report::escape;
-use crate::{Compile, Error, Input, Outcome, Session, Skipped, Source, Verdict};
+use crate::{Error, Input, Outcome, Session, Skipped, Source, Verdict};
 
 const PREAMBLE: &str = "\
 // Review each `assume`: it is a promise about how the kernel is launched, and raddle cannot check it.
@@ -39,27 +39,15 @@ pub fn run(mut session: Session, input: &Path, file: Option<PathBuf>) -> Result<
         let lines = launches.iter().flat_map(findings).unique().chain(sizes).chain([script.check()]);
         format!("\n{head} {{\n{}}}\n", lines.map(|line| format!("  {}\n", escape::line(&line))).join(""))
     });
-    let flags = Some(compiler_flags(&session.options().compile)).filter(|flags| !flags.is_empty());
-    let reminder = flags.map(|flags| escape::line(&format!("// Run this file with{flags}")) + "\n").unwrap_or_default();
-    let text = format!("{PREAMBLE}{reminder}\n{}\n{}", script.open(input, None), blocks.format(""));
+    let text = format!("{PREAMBLE}{}\n{}\n{}", script.reminder(), script.open(input, None), blocks.format(""));
     if file == *"-" {
         output::print(&escape::lines(&text));
     } else {
         output::write(&file, &text)?;
-        let command = format!("raddle run {}{}", file.display(), compiler_flags(&session.options().compile));
+        let command = format!("raddle run {}{}", file.display(), script.compiler_flags());
         output::note(&format!("wrote {}: review it, and then `{command}`", file.display()));
     }
     Ok(Status::Proved)
-}
-
-/// The flags that no statement stands for, each after a space.
-fn compiler_flags(compile: &Compile) -> String {
-    let compiler = compile.compiler.iter().map(|program| format!("--compiler={}", program.display()));
-    let architectures = compile.architectures.iter().map(|name| format!("--offload-arch={name}"));
-    let passed = architectures.chain(compile.arguments.iter().cloned()).collect_vec();
-    let entries = compile.entries.iter().flat_map(|entry| ["--from-host".to_owned(), format!("--entry={entry}")]);
-    let flags = compiler.chain(entries.unique()).chain((!passed.is_empty()).then(|| "--".to_owned())).chain(passed);
-    flags.map(|flag| format!(" {}", escape::shell(&flag))).collect()
 }
 
 fn findings(outcome: &Outcome) -> Vec<String> {

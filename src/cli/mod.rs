@@ -125,7 +125,7 @@ fn admit(plan: &Plan, reporting: &Reporting) -> Result<(), Error> {
     }
     let hint = (!plan.is_empty()).then(|| Error::about("nothing was checked", "--keep-going checks the rest"));
     let errors = plan.skipped.iter().map(|skipped| skipped.error.clone()).chain(hint);
-    Error::gather(errors.map(Err::<(), _>)).map(drop)
+    Error::refuse(errors)
 }
 
 fn draw_statement(Draw { buffer, by_bank, of_block, svg }: &Draw) -> String {

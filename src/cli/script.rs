@@ -9,6 +9,7 @@ use pathdiff::diff_paths;
 use crate::Options;
 use crate::query::syntax::{self, Constraint, Open, QueryStatement, Source, StatementKind, string_literal};
 use crate::question::quote;
+use crate::report::escape;
 
 pub struct QueryFileWriter<'a> {
     pub options: &'a Options,
@@ -61,6 +62,23 @@ impl QueryFileWriter<'_> {
             }
             other => other.to_string(),
         }
+    }
+
+    /// A comment that names the flags which the file needs, if there are any.
+    pub fn reminder(&self) -> String {
+        let flags = Some(self.compiler_flags()).filter(|flags| !flags.is_empty());
+        flags.map(|flags| escape::line(&format!("// Run this file with{flags}")) + "\n").unwrap_or_default()
+    }
+
+    /// The flags that no statement stands for, each after a space.
+    pub fn compiler_flags(&self) -> String {
+        let compile = &self.options.compile;
+        let compiler = compile.compiler.iter().map(|program| format!("--compiler={}", program.display()));
+        let architectures = compile.architectures.iter().map(|name| format!("--offload-arch={name}"));
+        let passed = architectures.chain(compile.arguments.iter().cloned()).collect_vec();
+        let entries = compile.entries.iter().flat_map(|entry| ["--from-host".to_owned(), format!("--entry={entry}")]);
+        let flags = compiler.chain(entries.unique()).chain((!passed.is_empty()).then(|| "--".to_owned())).chain(passed);
+        flags.map(|flag| format!(" {}", escape::shell(&flag))).collect()
     }
 
     pub fn check(&self) -> String {

@@ -121,7 +121,7 @@ impl Attempt {
                 None => match self.obligations.next_open(&threads, &engine.pool, budget) {
                     Some(obligation) => obligation,
                     None if !self.obligations.is_exhausted() => return StepResult::OutOfWork,
-                    None if self.unresolved.is_empty() => return StepResult::Decided(self.conclude(engine)),
+                    None if self.unresolved.is_empty() => return self.conclude(engine),
                     None => return StepResult::Open,
                 },
             };
@@ -156,9 +156,13 @@ impl Attempt {
     pub fn prove_by_algebra(&mut self, engine: &Engine, budget: Budget) -> StepResult {
         let threads = Instantiation::new(engine.kernel(), engine.launch(), &self.summary);
         match self.obligations.next_open(&threads, &engine.pool, budget) {
-            Some(_) => StepResult::Open,
-            None if self.obligations.is_exhausted() => StepResult::Decided(self.conclude(engine)),
-            None => StepResult::OutOfWork,
+            Some(obligation) => {
+                self.unresolved.push((obligation, Effort::Minimal));
+                StepResult::Open
+            }
+            None if !self.obligations.is_exhausted() => StepResult::OutOfWork,
+            None if self.unresolved.is_empty() => self.conclude(engine),
+            None => StepResult::Open,
         }
     }
 
@@ -202,13 +206,12 @@ impl Attempt {
     }
 
     /// With every obligation proved.
-    fn conclude(&mut self, engine: &Engine) -> Decision {
-        let support = match self
-            .support(engine)
-            .and_then(|steps| pipelines::rule_out_deadlock(engine, &self.question).map(|()| steps))
-        {
-            Ok(steps) => steps,
-            Err(unknown) => return Decision::Unknown(unknown),
+    fn conclude(&mut self, engine: &Engine) -> StepResult {
+        let support = match (self.support(engine), pipelines::rule_out_deadlock(engine, &self.question)) {
+            (Ok(steps), Ok(())) => steps,
+            // The search through the states may yet get a larger budget.
+            (Ok(_), Err(_)) if pipelines::is_unexplored(engine) => return StepResult::Open,
+            (Err(unknown), _) | (_, Err(unknown)) => return StepResult::Decided(Decision::Unknown(unknown)),
         };
         let step = |obligation: &Obligation| {
             let sites = obligation.events(&self.summary).map(|event| engine.kernel.site(event.site));
@@ -227,7 +230,7 @@ impl Attempt {
         if findings.is_some_and(|findings| findings.has_irregular_barriers) {
             proof.falls_short_of = Some(Lemma::Convergence);
         }
-        Decision::Proved(Arc::new(proof))
+        StepResult::Decided(Decision::Proved(Arc::new(proof)))
     }
 
     fn support(&mut self, engine: &Engine) -> Result<Vec<ProofStep>, Unknown> {

@@ -68,6 +68,10 @@ pub(super) fn can_delay(engine: &Engine, goal: &Goal) -> bool {
     }
 }
 
+pub(super) fn is_unexplored(engine: &Engine) -> bool {
+    has_fixed_shape(engine) && engine.explored().is_none()
+}
+
 impl Engine {
     fn explored(&self) -> Option<Arc<Exploration>> {
         lock(&self.exploration).as_ref().map(|(exploration, _)| exploration.clone())

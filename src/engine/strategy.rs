@@ -1,7 +1,7 @@
 //! The strategy: a table of steps, cheapest first.
 //!
-//! A goal takes each step that applies, until one decides. A step that runs out of work keeps its state, and gets a
-//! larger budget after the others have had their turns. So a budget decides only what is tried first, and without a
+//! A goal takes each step that applies, until one decides. A step that runs out of work goes on, or starts again,
+//! with a larger budget after the others have had their turns. So a budget decides only what is tried first, and without a
 //! timeout every step runs to its end.
 
 use std::sync::Arc;
@@ -32,6 +32,15 @@ const STEPS: &[StrategyStep] = &[
     StrategyStep { name: "case split", applies: cases::has_many_values, work: 3 * SECOND, run: cases::split_on_values },
     StrategyStep { name: "long SMT", applies: has_no_candidate, work: 8 * SECOND, run: long_smt },
 ];
+
+/// A name that no step has does not compile.
+const fn position(name: &str) -> usize {
+    let mut index = 0;
+    while !STEPS[index].name.eq_ignore_ascii_case(name) {
+        index += 1;
+    }
+    index
+}
 
 pub(super) struct StrategyStep {
     /// As `--profile` prints it.
@@ -82,8 +91,8 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub const ALGEBRA: Self = Self::prefix(3);
-    pub const ONE_SUMMARY: Self = Self::prefix(6);
+    pub const ALGEBRA: Self = Self::prefix(position("algebra") + 1);
+    pub const ONE_SUMMARY: Self = Self::prefix(position("handovers") + 1);
     pub const FULL: Self = Self::prefix(STEPS.len());
 
     const fn prefix(length: usize) -> Self {
@@ -96,7 +105,8 @@ impl Strategy {
 
     /// By algebra alone, and with no search for a witness.
     pub(super) fn only_proving(self) -> Self {
-        const STEP: StrategyStep = StrategyStep { run: proof_by_algebra, name: "algebra alone", ..STEPS[2] };
+        const STEP: StrategyStep =
+            StrategyStep { run: proof_by_algebra, name: "algebra alone", ..STEPS[position("algebra")] };
         Self { steps: &[STEP], ..self }
     }
 

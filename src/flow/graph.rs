@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Action, BufferId, Instruction, Interface, Location, Type, Value, ValueInfo, Values, index_type};
+use crate::ir::{
+    Action, BufferId, Instruction, Interface, Location, Spaces, Type, Value, ValueInfo, Values, index_type,
+};
 
 index_type! {
     /// An index into [`Graph::blocks`]. Block 0 is the entry, and no edge leads to it.
@@ -35,6 +37,8 @@ pub struct Conventions {
     pub processor: String,
     /// It is a shader for a graphics interface, and no OpenCL kernel.
     pub is_shader: bool,
+    /// So a mangled name such as that of `barrier(int)` is the user's own, and no OpenCL builtin.
+    pub is_cuda_or_hip: bool,
     /// Lanes meet at a collective because its mask names them, in whichever iteration they are.
     pub meets_by_mask: bool,
     /// The input does not say which parameters are unsigned.
@@ -97,8 +101,8 @@ pub enum FenceRule {
     /// A release before it and an acquire after it.
     #[default]
     BothSides,
-    /// One that both releases and acquires is enough before it.
-    Before,
+    /// For these spaces, one that both releases and acquires is enough before it.
+    Before(Spaces),
 }
 
 #[derive(Clone, Debug, Default)]

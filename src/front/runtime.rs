@@ -6,6 +6,7 @@ pub const ALLOCATE: &str = "__raddle_allocate";
 pub const LAUNCH: &str = "__raddle_launch";
 /// Gives the pitch of an allocation.
 pub const PITCH: &str = "__raddle_runtime_Pitch";
+
 /// What a use of a name that the file does not declare becomes.
 pub const UNDECLARED: &str = "__raddle_undeclared";
 /// The attribute of a function that asks the runtime about a kernel, and remembers the answer.

@@ -53,6 +53,7 @@ fn binary(op: BinaryOp, flags: Flags, a: u64, b: u64, width: u32) -> Option<(u64
         };
         (bits, flags.nsw && wraps(Sign::Signed) || flags.nuw && wraps(Sign::Unsigned))
     };
+    let overflows_division = |a: i128, b: i128| b == -1 && a == -(1 << (width - 1));
     let shift = (b < width.into()).then_some(b);
     Some(match op {
         BinaryOp::Add => wrapping(a.wrapping_add(b), &i128::checked_add),
@@ -66,11 +67,11 @@ fn binary(op: BinaryOp, flags: Flags, a: u64, b: u64, width: u32) -> Option<(u64
         }
         BinaryOp::Div(sign) => {
             let (a, b) = operands(sign);
-            (a.checked_div(b)? as u64, flags.exact && a % b != 0)
+            (a.checked_div(b)? as u64, flags.exact && a % b != 0 || overflows_division(a, b))
         }
         BinaryOp::Rem(sign) => {
             let (a, b) = operands(sign);
-            (a.checked_rem(b)? as u64, false)
+            (a.checked_rem(b)? as u64, overflows_division(a, b))
         }
         BinaryOp::And => (a & b, false),
         BinaryOp::Or => (a | b, flags.exact && a & b != 0),

@@ -1,4 +1,4 @@
-//! Floating-point operations: uninterpreted in proofs, concrete in replay.
+//! Floating-point operations: uninterpreted in proofs, unless every operand is a constant, concrete in replay.
 //!
 //! The width picks the IEEE format (16, 32 or 64 bits). Other formats use `Op::Opaque`.
 
@@ -78,6 +78,9 @@ impl FloatCompare {
 }
 
 impl FloatOp {
+    /// What is taken for granted where one of these stands for a faster and rougher operation.
+    pub const APPROXIMATIONS_ARE_EXACT: &str = "fast float operations are exact";
+
     pub(super) fn evaluate(self, operands: &[(u64, u32)], width: u32) -> Option<u64> {
         let operand = |index: usize| operands.get(index).and_then(|&(bits, width)| Self::decode(bits, width));
         if let (Self::FromInteger(sign), &[(bits, from)]) = (self, operands) {

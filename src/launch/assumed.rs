@@ -43,7 +43,7 @@ pub struct Alias {
 }
 
 impl AssumedLaunch {
-    /// Those of which something is said.
+    /// The tables that a condition, a size or a file speaks of.
     pub fn tables(&self) -> Vec<Table> {
         let expressions = self.conditions.iter().chain(self.sizes.iter().map(|(_, bytes)| bytes));
         let read = expressions.flat_map(Expr::table_reads).map(|read| read.table);

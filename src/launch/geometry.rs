@@ -128,8 +128,13 @@ impl Geometry {
         let block = self.block;
         let threads = self.threads_per_block();
         let first = self.flat_id(&leader);
-        let end = [first + 1, threads.min(first + self.warp_size), threads, threads, threads][scope as usize];
-        let blocks = [[1; 3], [1; 3], [1; 3], self.cluster, self.grid][scope as usize];
+        let (end, blocks) = match scope {
+            Scope::Thread => (first + 1, [1; 3]),
+            Scope::Warp => (threads.min(first + self.warp_size), [1; 3]),
+            Scope::Block => (threads, [1; 3]),
+            Scope::Cluster => (threads, self.cluster),
+            Scope::Device => (threads, self.grid),
+        };
         itertools::iproduct!(0..blocks[2], 0..blocks[1], 0..blocks[0], first..end).map(move |(z, y, x, flat)| {
             ThreadIds { bid: [leader.bid[0] + x, leader.bid[1] + y, leader.bid[2] + z], tid: unflatten(flat, block) }
         })

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::defaults::{LARGEST_CLUSTER, MOST_THREADS, max_block, nvidia_limit, spelt};
+use super::defaults::{LARGEST_CLUSTER, MOST_THREADS_PER_AXIS, max_block, nvidia_limit, spelt};
 use super::memory::{Incomplete, KnownMemory, read_outside};
 use super::{AssumedLaunch, Geometry, SymbolicLaunch, ThreadIds};
 use crate::analysis::{Level, axes_read};
@@ -128,7 +128,7 @@ impl Resolver<'_> {
         let range = |level: Level, axis: Axis| {
             let largest = match level {
                 Level::Block => max_block(self.kernel, self.assumed).into(),
-                Level::Grid => MOST_THREADS,
+                Level::Grid => MOST_THREADS_PER_AXIS,
                 Level::Cluster => LARGEST_CLUSTER,
             };
             let is_limited = self.kernel.interface.launch.nvidia && !unlimited.contains(&(level, axis));
@@ -274,7 +274,7 @@ impl Resolver<'_> {
         let most_blocks = LARGEST_CLUSTER.max(geometry.cluster.iter().map(|size| size.range().low).product());
         let along_axes = (0..3).flat_map(|axis| {
             let blocks = &geometry.grid[axis];
-            let fits = (blocks * &geometry.block[axis]).at_most(&MOST_THREADS.into());
+            let fits = (blocks * &geometry.block[axis]).at_most(&MOST_THREADS_PER_AXIS.into());
             [fits, blocks.modulo(&geometry.cluster[axis]).is_zero()]
         });
         let block_fits = geometry.threads_per_block().lies_in(threads, &Anywhere);

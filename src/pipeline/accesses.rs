@@ -10,6 +10,7 @@ use super::knowledge::strike;
 use super::state::SharedPlace;
 use super::steps::{Explorer, Stepped, Suspension};
 use super::values::{Numeral, case_of};
+use crate::analysis::BufferSet;
 use crate::ir::*;
 use crate::term::{Interval, Role};
 
@@ -88,7 +89,10 @@ impl Explorer<'_> {
     pub fn object_at(&mut self, address: Value) -> Stepped<SharedPlace> {
         let pointer = self.get(address);
         let interface = &self.program.kernel.interface;
-        let Some((buffer, rank)) = pointer.base.filter(|base| interface.buffer(base.0).space == Space::Shared) else {
+        let is_sure = |buffer: BufferId| {
+            interface.buffer(buffer).space == Space::Shared && !self.analysis.distances.may_leave(address, buffer)
+        };
+        let Some((buffer, rank)) = pointer.base.filter(|base| is_sure(base.0)) else {
             return Err(self.doubt(Doubt::UnknownValue));
         };
         let bits = interface.buffer(buffer).address_bits;
@@ -130,12 +134,19 @@ impl Explorer<'_> {
         site: Site,
     ) -> Stepped<Option<AccessName>> {
         let interface = &self.program.kernel.interface;
-        let targets = self.analysis.points_to.at(access.pointer);
+        let anywhere = BufferSet::anywhere();
+        let may_stray = interface.buffer_ids().any(|buffer| {
+            self.analysis.points_to.at(access.pointer).includes(buffer)
+                && self.analysis.distances.may_leave(access.pointer, buffer)
+        });
+        let targets = if may_stray { &anywhere } else { self.analysis.points_to.at(access.pointer) };
         let is_idle = length == Numeral::Known(0) || !targets.may_be_in(interface, Space::Shared);
         if is_idle || access.mask.is_some_and(|mask| self.get(mask).known() == Some(0)) {
             return Ok(None);
         }
-        let pointer = self.get(access.pointer);
+        let mut pointer = self.get(access.pointer);
+        // With a distance between buffers in it, the base does not say where it points.
+        pointer.base = pointer.base.filter(|_| !may_stray);
         let Some((buffer, rank)) = pointer.base.filter(|base| interface.buffer(base.0).space == Space::Shared) else {
             let is_meant = |buffer: &BufferId| pointer.base.is_none() && targets.includes(*buffer);
             interface.buffer_ids().filter(is_meant).for_each(|buffer| self.findings.may_race[buffer.index()] = true);

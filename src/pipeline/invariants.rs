@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::lattice::Lattice;
+use super::lattice::{Lattice, TooLarge};
 use crate::term::{Anywhere, Bounds, Interval, Role, Serial, SymbolName, Term};
 
 /// A distance from a limit up to this is kept as it is, since it tells how many iterations are still to come.
@@ -63,13 +63,13 @@ impl Invariant {
             *number = Term::sum(number.constant_term(), number.monomials().filter(|it| !it.0.mentions(Role::Carried)));
         }
         let whole = std::mem::replace(&mut self.first, first);
-        if self.span(&whole).is_none() {
+        if self.span(&whole).is_err() {
             self.lattice.basis =
                 (0..whole.len()).map(|i| (0..whole.len()).map(|j| (i == j).into()).collect()).collect();
         }
     }
 
-    fn span(&mut self, numbers: &[Term]) -> Option<bool> {
+    fn span(&mut self, numbers: &[Term]) -> Result<bool, TooLarge> {
         let mut vectors = IndexMap::<Term, Vec<i128>>::new();
         for (slot, (number, first)) in numbers.iter().zip(&self.first).enumerate().filter(|(_, (a, b))| a != b) {
             let difference = number - first;
@@ -78,11 +78,11 @@ impl Invariant {
                 vectors.entry(part.clone()).or_insert_with(|| vec![0; numbers.len()])[slot] = times;
             }
         }
-        vectors.into_values().try_fold(false, |has_grown, vector| Some(self.lattice.insert(vector)? | has_grown))
+        vectors.into_values().try_fold(false, |has_grown, vector| Ok(self.lattice.insert(vector)? | has_grown))
     }
 
-    /// Says whether it had to grow. `None` if a number gets too large.
-    pub fn take_in(&mut self, sample: &StateNumbers, thresholds: &BTreeSet<i128>) -> Option<bool> {
+    /// Says whether it had to grow.
+    pub fn take_in(&mut self, sample: &StateNumbers, thresholds: &BTreeSet<i128>) -> Result<bool, TooLarge> {
         let mut has_grown = self.span(&sample.numbers)?;
         for (measure, interval) in &mut self.measures {
             let range = sample.bounds.range(&measured(measure, &sample.numbers));
@@ -90,7 +90,7 @@ impl Invariant {
                 (*interval, has_grown) = (widened(*interval, range, thresholds), true);
             }
         }
-        Some(has_grown)
+        Ok(has_grown)
     }
 
     /// Numbers and facts that stand for all its states.

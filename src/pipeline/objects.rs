@@ -100,7 +100,8 @@ impl Explorer<'_> {
                 return Ok(());
             }
             MbarrierOp::Init { .. } => return Err(self.doubt(Doubt::Surplus)),
-            MbarrierOp::Invalidate | MbarrierOp::Test { .. } => {
+            MbarrierOp::Test { .. } => unreachable!("a test has been answered above"),
+            MbarrierOp::Invalidate => {
                 self.state.control.objects.remove(&place);
                 return Ok(());
             }

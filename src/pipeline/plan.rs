@@ -11,14 +11,13 @@ use crate::ir::*;
 use crate::replay::{Code, Program};
 
 pub struct SlicePlan<'k> {
-    /// For each value that is computed: how, and whether from the index of an `each`.
-    pub definitions: Vec<Option<(&'k Op, &'k [Value], bool)>>,
+    /// For each value that is computed.
+    pub definitions: Vec<Option<Computed<'k>>>,
     /// For each value, whether it depends on no root.
     pub is_invariant: Vec<bool>,
     /// For each value, its index among the roots that are needed.
     pub slots: Vec<Option<usize>>,
-    /// For each of those: its width, and where it can be read.
-    pub roots: Vec<(u32, Range<usize>)>,
+    pub roots: Vec<Root>,
     /// For each instruction, whether it is executed.
     pub matters: Vec<bool>,
     /// For each that is not, the first place after it at which there is something to do.
@@ -27,6 +26,20 @@ pub struct SlicePlan<'k> {
     pub regions: Vec<Option<BranchRegion>>,
     /// Where the body of each loop that synchronises starts.
     pub synchronising_loops: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Computed<'k> {
+    pub op: &'k Op,
+    pub operands: &'k [Value],
+    /// It depends on the index of an `each`.
+    pub is_in_each: bool,
+}
+
+pub struct Root {
+    pub bits: u32,
+    /// Where it can be read.
+    pub live: Range<usize>,
 }
 
 /// The code between a branch and the place where its sides meet again.
@@ -122,7 +135,7 @@ impl<'k> SlicePlan<'k> {
         for step in code {
             match step {
                 Code::Do(Instruction { action: Action::Compute(op, operands), results, .. }) => {
-                    plan.definitions[results[0].index()] = Some((op, &operands[..], is_in_each));
+                    plan.definitions[results[0].index()] = Some(Computed { op, operands, is_in_each });
                     plan.is_invariant[results[0].index()] = operands.iter().all(|it| plan.is_invariant[it.index()]);
                 }
                 Code::Element { is_first, .. } => is_in_each = *is_first,
@@ -215,7 +228,10 @@ impl<'k> PlanSlicer<'_, 'k> {
             let end = loops.iter().filter(|body| body.contains(&start)).map(|body| body.end).min();
             for root in moves(step).0.iter().filter(|root| self.needed[root.index()]) {
                 self.plan.slots[root.index()].get_or_insert_with(|| {
-                    self.plan.roots.push((self.program.kernel.type_of(*root).bits(), start..end.unwrap_or(code.len())));
+                    self.plan.roots.push(Root {
+                        bits: self.program.kernel.type_of(*root).bits(),
+                        live: start..end.unwrap_or(code.len()),
+                    });
                     self.plan.roots.len() - 1
                 });
             }
@@ -231,7 +247,7 @@ impl<'k> PlanSlicer<'_, 'k> {
                 region.instructions.iter().any(|pc| matches!(code[*pc], Code::Do(it) if is_masked(&it.action)));
             let roots = region.instructions.iter().flat_map(|pc| moves(&code[*pc]).0);
             let slots = roots.filter_map(|root| self.plan.slots[root.index()]);
-            region.assigned = slots.filter(|slot| self.plan.roots[*slot].1.contains(&region.end)).collect();
+            region.assigned = slots.filter(|slot| self.plan.roots[*slot].live.contains(&region.end)).collect();
         }
         // Sides that are taken both ways must be seen to get to the end of their region.
         let ends: BTreeSet<_> = regions.iter().flatten().map(|region| region.end).collect();

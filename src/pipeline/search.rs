@@ -224,10 +224,10 @@ impl StateSearch<'_> {
         let mut slots = Vec::new();
         for (thread, roots) in state.roots.iter_mut().enumerate() {
             for (slot, root) in roots.iter_mut().enumerate() {
-                if !plan.roots[slot].1.contains(&state.control.threads[thread].pc) {
+                if !plan.roots[slot].live.contains(&state.control.threads[thread].pc) {
                     *root = ThreadValue::default();
                 }
-                slots.extend(root.number.term(plan.roots[slot].0).map(|term| ((thread, slot), term)));
+                slots.extend(root.number.term(plan.roots[slot].bits).map(|term| ((thread, slot), term)));
             }
         }
         let (slots, numbers): (Vec<_>, Vec<_>) = slots.into_iter().unzip();
@@ -244,19 +244,19 @@ impl StateSearch<'_> {
             let bounded = slots.iter().positions(|(thread, _)| leaders.contains(thread)).collect_vec();
             invariant.choose_measures(&FactBase::of(&self.premises.and(first)), limits, &bounded);
         }
-        match invariant.take_in(&StateNumbers { numbers, bounds }, thresholds) {
-            None => return Err(self.explorer.doubt(Doubt::UnknownValue)),
-            Some(false) if !is_second => {
-                let passed_over = state.paused.iter().position(|(thread, _)| !state.has_had_turn[*thread]);
-                passed_over.inspect(|index| state.paused.rotate_left(*index));
-                return Ok(passed_over.is_some());
-            }
-            Some(_) => state.has_had_turn.fill(false),
+        let Ok(has_grown) = invariant.take_in(&StateNumbers { numbers, bounds }, thresholds) else {
+            return Err(self.explorer.doubt(Doubt::UnknownValue));
+        };
+        if !has_grown && !is_second {
+            let passed_over = state.paused.iter().position(|(thread, _)| !state.has_had_turn[*thread]);
+            passed_over.inspect(|index| state.paused.rotate_left(*index));
+            return Ok(passed_over.is_some());
         }
+        state.has_had_turn.fill(false);
         let (numbers, facts) = invariant.general_state();
         state.facts = facts;
         for ((thread, slot), number) in slots.into_iter().zip(numbers) {
-            state.roots[thread][slot].number = Numeral::of_term(number, plan.roots[slot].0, &Anywhere);
+            state.roots[thread][slot].number = Numeral::of_term(number, plan.roots[slot].bits, &Anywhere);
         }
         // The tests were in the old variables. Settling again finds them in the new ones.
         if !self.take_facts() {

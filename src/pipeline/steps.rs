@@ -152,10 +152,7 @@ impl Explorer<'_> {
             _ if let Some(region) = plan.regions[pc].as_ref().filter(|_| !plan.matters[pc]) => region.end,
             Code::Do(Instruction { action: Action::Collective(_), .. }) if nesting > 0 => pc + 1,
             Code::Do(instruction) if plan.matters[pc] => {
-                match self.execute(instruction) {
-                    Err(Suspension::Undecided(_)) if nesting > 0 => return Err(self.doubt(Doubt::UnknownValue)),
-                    result => result?,
-                }
+                self.execute(instruction)?;
                 pc + 1
             }
             Code::Do(_) => plan.next[pc],
@@ -232,7 +229,11 @@ impl Explorer<'_> {
                 if !region.contains(self.thread().pc) {
                     return Err(self.doubt(Doubt::UnknownValue));
                 }
-                self.step(nesting + 1)?;
+                match self.step(nesting + 1) {
+                    // A thread that paused here would go on with this side alone.
+                    Err(Suspension::Undecided(_)) => return Err(self.doubt(Doubt::UnknownValue)),
+                    result => result?,
+                }
             }
             self.state.roots[self.current].clone_from(&roots);
             self.switch_to(self.current);
@@ -305,6 +306,7 @@ impl Explorer<'_> {
         let is_steady = |buffer: &BufferId| {
             matches!(self.program.kernel.interface.buffer(*buffer).space, Space::Global | Space::Constant)
                 && !self.analysis.is_written(*buffer)
+                && !self.analysis.distances.may_leave(access.pointer, *buffer)
                 && (access.mask, access.texel, access.atomic) == (None, None, None)
         };
         let mut place = pointer.base.map(|base| base.0).filter(is_steady).zip(pointer.number.term(64));

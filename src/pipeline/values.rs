@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::Doubt;
+use super::plan::Computed;
 use super::steps::{Explorer, Stepped, Suspension};
 use crate::ir::*;
 use crate::summary::{Word, arithmetic};
@@ -96,7 +97,7 @@ impl Explorer<'_> {
     }
 
     pub fn get(&mut self, value: Value) -> ThreadValue {
-        let Some((op, operands, is_in_each)) = self.plan.definitions[value.index()] else {
+        let Some(Computed { op, operands, is_in_each }) = self.plan.definitions[value.index()] else {
             let slot = self.plan.slots[value.index()];
             return slot.map(|slot| self.state.roots[self.current][slot].clone()).unwrap_or_default();
         };
@@ -222,7 +223,10 @@ impl Explorer<'_> {
             + i128::from(self.ids[self.current].bid[axis])
     }
 
-    /// The base of the result, if the operation on the offsets alone gives its offset.
+    /// The base of the result, if the operation on the offsets alone gives its offset. The inner `None` is a plain number.
+    ///
+    /// Side conditions: a buffer's address is a multiple of its alignment, and shared memory lies below 2^32. A number
+    /// that is added may be a distance to another buffer, so whoever accesses the result must consult `Distances`.
     fn base_of(&self, op: &Op, data: &[ThreadValue], bits: u32) -> Option<Option<(BufferId, Option<u32>)>> {
         let Some((index, base)) = data.iter().enumerate().find_map(|(index, it)| Some((index, it.base?))) else {
             return Some(None);

@@ -1,8 +1,7 @@
 //! What can be asked of a kernel: are there executed events, one per binder, that satisfy a condition?
 //!
 //! Every query and every standard check comes down to a [`Question`], or else to a [`Claim`].
-//! A condition has one meaning, in `evaluate`,
-//! which the prover reads over terms and replay's judge over numbers.
+//! A condition has one meaning, in `evaluate`, which the prover reads over terms and replay's judge over numbers.
 
 mod claim;
 mod evaluate;

@@ -155,6 +155,7 @@ impl Machine<'_> {
         // A sampled texel that is not known costs this one event, and not the rest of the thread.
         let is_sampled =
             access.texel.iter().flatten().any(|coordinate| self.get(*coordinate).definedness == Definedness::Unknown);
+        self.has_dropped_events |= is_sampled;
         let place = if is_sampled { None } else { self.locate(access, at)? };
         let mut start = 0;
         for &result in results {

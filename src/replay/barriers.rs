@@ -34,12 +34,20 @@ struct BarrierState {
     round: u64,
     /// Each thread that has arrived in this round, with its event if that was recorded.
     arrived: Vec<(usize, Option<usize>)>,
-    /// Each with the spaces that it fences, and whether it brought all that it knows.
-    waiting: Vec<(usize, Spaces, bool)>,
+    waiting: Vec<Waiter>,
     gathered: Brought,
     /// What the last thread to arrive knew, which the next one is likely to share.
     newest: Option<(Clocks, Spaces)>,
     finished: Brought,
+}
+
+#[derive(Clone, Copy)]
+struct Waiter {
+    thread: usize,
+    /// Those that it fences.
+    spaces: Spaces,
+    /// It brought all that it knows, and so can take the gathered clocks for its own.
+    has_brought_all: bool,
 }
 
 #[derive(Clone, Default)]
@@ -54,7 +62,8 @@ pub struct BarrierStates(IndexMap<BarrierKey, BarrierState, FxBuildHasher>);
 impl BarrierStates {
     /// Of a thread that waits at a barrier with a number.
     pub fn awaited_by(&self, thread: usize) -> Option<Awaited> {
-        let (key, state) = self.0.iter().find(|(_, state)| state.waiting.iter().any(|waiter| waiter.0 == thread))?;
+        let (key, state) =
+            self.0.iter().find(|(_, state)| state.waiting.iter().any(|waiter| waiter.thread == thread))?;
         let BarrierName::Number(id) = key.2 else { return None };
         Some(Awaited::Round { id, arrivals: state.arrived.len(), count: state.count.unwrap_or(state.members.len()) })
     }
@@ -91,7 +100,9 @@ impl Machine<'_> {
             }
             return Err(self.stall(|| format!("a lane reaches {at} and is not in its mask")));
         }
-        let event = self.event(site, false).map(|event| self.emit(TraceEvent { scope: Some(barrier.scope), ..event }));
+        let event = self.event(site, false).map(|event| {
+            self.emit(TraceEvent { scope: Some(barrier.scope), is_pending: barrier.part != Part::Wait, ..event })
+        });
         if self.exact.is_some() {
             self.require_fixed_partners(&key, barrier, count)?;
         }
@@ -111,10 +122,14 @@ impl Machine<'_> {
         let state = &mut self.barriers.0[&key];
         if round < state.round {
             let finished = state.finished.clone();
-            self.pass((current, barrier.spaces, false), &finished);
+            self.pass(Waiter { thread: current, spaces: barrier.spaces, has_brought_all: false }, &finished);
             return Ok(());
         }
-        state.waiting.push((current, barrier.spaces, barrier.part == Part::Whole));
+        state.waiting.push(Waiter {
+            thread: current,
+            spaces: barrier.spaces,
+            has_brought_all: barrier.part == Part::Whole,
+        });
         if self.finish_if_full(&key) { Ok(()) } else { Err(Stop::Become(ThreadStatus::AtBarrier)) }
     }
 
@@ -167,8 +182,8 @@ impl Machine<'_> {
         }
     }
 
-    fn pass(&mut self, (index, spaces, has_brought_all): (usize, Spaces, bool), brought: &Brought) {
-        let thread = &mut self.threads[index];
+    fn pass(&mut self, Waiter { thread, spaces, has_brought_all }: Waiter, brought: &Brought) {
+        let thread = &mut self.threads[thread];
         let learn = if has_brought_all { Clocks::replace } else { Clocks::join };
         learn(&mut thread.clocks, spaces, &brought.clocks);
         // Shaders fence other memory first, and leave it to the barrier to wait.
@@ -190,14 +205,14 @@ impl Machine<'_> {
         let waiting = std::mem::take(&mut state.waiting);
         let brought = std::mem::take(&mut state.gathered);
         (state.round, state.newest, state.finished) = (state.round + 1, None, brought.clone());
-        state.arrived.clear();
+        state.arrived.drain(..).filter_map(|(_, event)| event).for_each(|event| self.observer.passed(event));
         if matches!(key.2, BarrierName::Instance(..)) {
             self.barriers.0.swap_remove(key);
         }
         for waiter in waiting {
             self.pass(waiter, &brought);
-            if self.statuses[waiter.0] == ThreadStatus::AtBarrier {
-                self.wake(waiter.0);
+            if self.statuses[waiter.thread] == ThreadStatus::AtBarrier {
+                self.wake(waiter.thread);
             }
         }
     }
@@ -215,7 +230,8 @@ impl Machine<'_> {
             let is_counted = self.barriers.0[key].count.is_some();
             let is_excused = key.0 == Scope::Warp || key.0 == Scope::Block && self.input.allows_exits && !is_counted;
             let has_returned = |index: &usize| self.statuses[*index] == ThreadStatus::Returned;
-            let is_over = absent.iter().all(has_returned);
+            let BarrierState { count, members, .. } = &self.barriers.0[key];
+            let is_over = absent.iter().all(has_returned) && count.is_none_or(|count| count <= members.len());
             if let Some(returned) = absent.iter().copied().find(has_returned).filter(|_| is_over || !is_counted)
                 && !is_excused
             {
@@ -257,7 +273,9 @@ impl Machine<'_> {
         if is_last {
             self.wind_down();
         }
-        if let (BarrierName::Lanes(mask), Some(&(waiter, ..))) = (&key.2, self.barriers.0[key].waiting.first()) {
+        if let (BarrierName::Lanes(mask), Some(&Waiter { thread: waiter, .. })) =
+            (&key.2, self.barriers.0[key].waiting.first())
+        {
             self.note_unmatched(waiter, *mask, index);
         }
     }
@@ -284,7 +302,7 @@ impl Machine<'_> {
     pub fn is_held_up_by(&self, waiter: usize, other: usize) -> bool {
         self.barriers.0.iter().any(|(key, state)| {
             let needs_all = state.count.is_none_or(|count| count >= state.members.len());
-            needs_all && state.waiting.iter().any(|it| it.0 == waiter) && self.absent(key).contains(&other)
+            needs_all && state.waiting.iter().any(|it| it.thread == waiter) && self.absent(key).contains(&other)
         })
     }
 }

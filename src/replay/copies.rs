@@ -41,7 +41,7 @@ struct Stream {
 
 #[derive(Default)]
 pub struct SharedStreams {
-    /// By the block and the number of each.
+    /// Keyed by the block, with the warpgroup's number in `tid.x`.
     warpgroups: FxHashMap<ThreadIds, Warpgroup>,
     /// For each group and token: its actor, and how many of its copies have been made.
     tokens: FxHashMap<(ThreadIds, u64), (usize, u32)>,

@@ -25,14 +25,22 @@ pub struct TraceEvent {
     pub fails: bool,
     /// Of a barrier, or of a mask that is unmatched.
     pub missing: Option<MissingThread>,
+    /// It is a barrier that was still waiting when the run ended.
+    pub is_pending: bool,
     pub misuse: Option<Box<Misuse>>,
     /// A copy made it, apart from its thread.
     pub is_asynchronous: bool,
-    /// Its thread's last wait that passed, and its last arrival.
-    pub handshakes: [Option<Arc<Handshake>>; 2],
+    pub handshakes: Handshakes,
     /// How many steps the run had taken.
     pub(super) step: u64,
     pub(super) stamp: Stamp,
+}
+
+/// A thread's last wait that passed, and its last arrival.
+#[derive(Clone, Default)]
+pub struct Handshakes {
+    pub wait: Option<Arc<Handshake>>,
+    pub arrival: Option<Arc<Handshake>>,
 }
 
 /// With one phase of the barrier object at an offset in a buffer.
@@ -111,6 +119,7 @@ impl TraceEvent {
             access,
             fails: false,
             missing: None,
+            is_pending: false,
             misuse: None,
             is_asynchronous: false,
             handshakes: Default::default(),
@@ -132,7 +141,7 @@ impl TraceEvent {
     /// Of two events of one thread: whether the earlier is over when the later begins, with no wait needed.
     pub fn is_sequenced_with(&self, other: &TraceEvent) -> bool {
         let (earlier, later) = if self.step <= other.step { (self, other) } else { (other, self) };
-        !earlier.is_asynchronous && !earlier.stamp.needs_fence_before(&later.stamp) || self.is_same_instance(other)
+        !earlier.is_asynchronous && !earlier.stamp.needs_fence_before(&later.stamp) || self.is_same_access(other)
     }
 
     /// Whether it is a plain write that is ordered before the other's access through the async proxy, but for a fence.
@@ -140,6 +149,11 @@ impl TraceEvent {
         let is_before = self.ids == other.ids && self.step < other.step
             || other.stamp.clocks.knows(Space::Shared, self.stamp.actor, self.stamp.time);
         self.stamp.needs_fence_before(&other.stamp) && is_before && !self.precedes(other)
+    }
+
+    /// The elements of an asynchronous operation land in any order, so each is an access of its own.
+    pub fn is_same_access(&self, other: &TraceEvent) -> bool {
+        self.is_same_instance(other) && (!self.is_asynchronous || self.element == other.element)
     }
 
     pub fn is_same_instance(&self, other: &TraceEvent) -> bool {

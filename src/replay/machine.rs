@@ -1,7 +1,6 @@
 //! Threads, their turns, and the steps that each takes.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -17,7 +16,7 @@ use super::mbarriers::Mbarriers;
 use super::memory::{Cell, Definedness, Memory};
 use super::observer::{Interest, Upcoming};
 use super::{
-    Delay, FlawOrigin, Handshake, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent,
+    Delay, FlawOrigin, Handshakes, LoopFrame, Observer, Purpose, Run, RunEnding, RunInput, Schedule, TraceEvent,
     Undefined,
 };
 use crate::budget::{limits, spend};
@@ -67,7 +66,7 @@ pub struct Thread {
     pub streams: Streams,
     /// The barriers at which it has arrived and not yet waited, each with the round.
     pub arrivals: Vec<(BarrierKey, u64)>,
-    pub handshakes: [Option<Arc<Handshake>>; 2],
+    pub handshakes: Handshakes,
     /// It has been outside a buffer.
     pub has_strayed: bool,
     is_observed: bool,
@@ -113,6 +112,8 @@ pub struct Machine<'a> {
     budget: u64,
     /// Why the first thread that stopped short did so.
     pub stall: Option<String>,
+    /// Some access had no event, so the run cannot show that something never happens.
+    pub has_dropped_events: bool,
     undefined: Option<Undefined>,
     pub origins: Vec<FlawOrigin>,
     pub misuses: usize,
@@ -150,6 +151,7 @@ impl<'a> Machine<'a> {
             steps: 0,
             budget: schedule.steps,
             stall: None,
+            has_dropped_events: false,
             undefined: None,
             origins: Vec::new(),
             misuses: 0,
@@ -412,7 +414,8 @@ impl<'a> Machine<'a> {
             Action::Barrier(barrier) => self.barrier(barrier, sites[SiteRole::Main], at)?,
             Action::Fence(atomicity, spaces) => self.fence(*atomicity, *spaces),
             Action::Mbarrier(address, signal) => {
-                if let Some(event) = self.access_mbarrier(self.object_access(*address, *signal), sites, at)? {
+                let object = self.object_access(*address, *signal);
+                if let Some(event) = self.access_mbarrier(object, sites, at)? {
                     self.emit(event);
                 }
                 self.operate_mbarrier(*address, *signal, results, at)?;
@@ -484,6 +487,7 @@ impl<'a> Machine<'a> {
             access: None,
             fails: false,
             missing: None,
+            is_pending: false,
             misuse: None,
             is_asynchronous: false,
             handshakes: thread.handshakes.clone(),

@@ -127,9 +127,10 @@ impl Machine<'_> {
 
     /// libcu++ frees an object once a count of references says so, and only one lane of each warp takes part in that
     /// count. That is meant to be safe, so no race is shown with an `inval` where an atomic could count.
-    pub fn object_access(&self, address: Value, signal: MbarrierOp) -> Option<ObjectAccess> {
+    pub fn object_access(&mut self, address: Value, signal: MbarrierOp) -> Option<ObjectAccess> {
         let may_count = signal == MbarrierOp::Invalidate
             && self.program.kernel.find_instruction(|it| matches!(it.action, Action::Update(..))).is_some();
+        self.has_dropped_events |= may_count;
         (!may_count).then(|| signal.access(address))
     }
 
@@ -179,7 +180,7 @@ impl Machine<'_> {
                 object.pending -= count;
                 object.count -= if drops { count } else { 0 };
                 let token = Cell::of(object.phase);
-                self.threads[self.current].handshakes[1] = object.handshake(Some(object.phase), at);
+                self.threads[self.current].handshakes.arrival = object.handshake(Some(object.phase), at);
                 results.iter().for_each(|result| self.set(*result, token));
                 self.advance_object(key);
             }
@@ -206,7 +207,7 @@ impl Machine<'_> {
         let is_over = object.phase & 1 != parity & 1;
         if is_over {
             thread.clocks.join(Spaces::ALL, &object.finished);
-            thread.handshakes[0] = object.handshake(object.phase.checked_sub(1), at);
+            thread.handshakes.wait = object.handshake(object.phase.checked_sub(1), at);
         } else if self.program.poll_at(thread.pc - 1).is_some() {
             object.pollers.push(self.current);
             thread.pc -= 1;

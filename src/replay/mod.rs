@@ -132,6 +132,8 @@ pub enum Undefined {
     BrokenPromise(Location),
     #[error("its run goes through a null pointer at {0}")]
     NullAccess(Location),
+    #[error("a thread may break a promise or go through a null pointer, beyond where its run was followed")]
+    Unchecked,
     #[error("{0}")]
     NotFromHost(String),
 }

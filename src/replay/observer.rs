@@ -12,6 +12,9 @@ pub trait Observer {
 
     /// A barrier waits in vain. Its event is the one with this index among those observed.
     fn missed(&mut self, event: usize, by: MissingThread) -> Interest;
+
+    /// The barrier with this event waits no longer.
+    fn passed(&mut self, _event: usize) {}
 }
 
 /// An event that is about to happen.

@@ -75,6 +75,10 @@ impl Observer for Recorder<'_> {
         self.events.push(event);
     }
 
+    fn passed(&mut self, event: usize) {
+        self.events[event].is_pending = false;
+    }
+
     fn missed(&mut self, event: usize, by: MissingThread) -> Interest {
         self.events[event].missing.get_or_insert(by);
         if self.selection.expected.len() == 1 { Interest::Last } else { Interest::Wanted }

@@ -43,9 +43,11 @@ pub fn run_whole<'a>(
     let mut machine = Machine::new(program, input, &schedule, &mut collector);
     let ending = timed(Stage::Replay, || machine.run()).ending;
     let has_returned = machine.statuses.iter().all(|status| *status == ThreadStatus::Returned);
+    let has_dropped_events = machine.has_dropped_events;
     let memory = RefCell::new(machine.memory.detached(&program.kernel.interface, input));
     match ending {
         RunEnding::Complete if collector.is_full => Err("it has too many events".to_owned()),
+        RunEnding::Complete if has_dropped_events => Err("the place of one of its accesses is not known".to_owned()),
         RunEnding::Complete if has_returned => Ok(WholeRun { input, events: collector.events, memory }),
         ending => Err(ending.shortfall().unwrap_or_else(|| "some thread does not get to its end".to_owned())),
     }
@@ -72,7 +74,12 @@ impl Observer for Collector<'_> {
         self.events.push(event);
     }
 
-    fn missed(&mut self, _: usize, _: MissingThread) -> Interest {
+    fn missed(&mut self, event: usize, by: MissingThread) -> Interest {
+        self.events[event].missing.get_or_insert(by);
         Interest::None
+    }
+
+    fn passed(&mut self, event: usize) {
+        self.events[event].is_pending = false;
     }
 }

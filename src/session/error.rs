@@ -28,6 +28,11 @@ impl Error {
         let errors = errors.into_iter().flat_map(|error| error.0).unique_by(ToString::to_string).collect_vec();
         if errors.is_empty() { Ok(values) } else { Err(Self(errors)) }
     }
+
+    /// Fails with all of these, if there are any.
+    pub(crate) fn refuse(errors: impl IntoIterator<Item = Self>) -> Result<(), Self> {
+        Self::gather(errors.into_iter().map(Err::<(), _>)).map(drop)
+    }
 }
 
 impl Display for Error {
@@ -58,7 +63,7 @@ pub struct Skipped {
 impl Skipped {
     /// For those who want all or nothing.
     pub fn refuse(all: Vec<Self>) -> Result<(), Error> {
-        Error::gather(all.into_iter().map(|skipped| Err::<(), _>(skipped.error))).map(drop)
+        Error::refuse(all.into_iter().map(|skipped| skipped.error))
     }
 }
 

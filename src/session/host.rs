@@ -66,7 +66,8 @@ impl HostSource {
             .or_else(|error| if self.compile.entries.is_empty() { Ok(()) } else { Err(error.clone()) })
     }
 
-    /// There are none for a kernel that knows its launch already. It fails with the reason for which the kernel must be checked for every launch.
+    /// The launches that the host makes of the kernel: none if that knows its launch already. It fails with the reason
+    /// for which the kernel must be checked for every launch.
     fn launches(&self, kernel: &Kernel) -> Result<(&HostProgram, Vec<HostLaunch>), String> {
         let program = self.program.get().ok_or("the host's code was not read")?.as_ref().map_err(|error| {
             let cause = error.to_string();

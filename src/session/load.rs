@@ -16,7 +16,7 @@ use crate::budget::{Cancellation, Stage, contain, timed};
 use crate::front::{self, Compile, Entry, Provenance};
 use crate::ir::Interface;
 use crate::model;
-use crate::query::syntax::{self, Source};
+use crate::query::syntax::{self, Source, StatementKind};
 use crate::text::{ReadError, decode, read_file};
 
 /// A file may hold many kernels, so compiling it may take this many times as long as checking one of them.
@@ -97,15 +97,15 @@ pub fn load(session: &Session, inputs: &[Input], pattern: Option<&str>) -> Resul
 }
 
 impl Loader<'_> {
-    /// `piped` is what was read of a file that can be read only once.
+    /// `contents` were given in place of a file, or come from one that can be read only once.
     fn read(
         &self,
         index: usize,
         input: &Input,
         compile: &Compile,
-        piped: Option<&Result<Vec<u8>, ReadError>>,
+        contents: Option<&Result<Vec<u8>, ReadError>>,
     ) -> Result<Vec<FoundKernel>, Error> {
-        let (entries, host) = timed(Stage::Read, || self.entries(input, compile, piped))?;
+        let (entries, host) = timed(Stage::Read, || self.entries(input, compile, contents))?;
         if entries.is_empty() && !input.is_incidental && input.compile.for_each_architecture().len() == 1 {
             let help = "only entry points are checked; is this the host's half of the compiler's output?";
             return Err(ReadError::new(&input.name(), "it holds no kernel").with_help(help).into());
@@ -129,13 +129,13 @@ impl Loader<'_> {
         &self,
         input: &Input,
         compile: &Compile,
-        piped: Option<&Result<Vec<u8>, ReadError>>,
+        contents: Option<&Result<Vec<u8>, ReadError>>,
     ) -> Result<(Vec<Entry>, Option<Arc<HostSource>>), Error> {
         let cancellation = compile_cancellation(self.session, compile);
         if input.contents.is_none() && front::is_binary(&input.path) {
             return Ok((front::read_binary(&input.path, compile, &cancellation)?, None));
         }
-        let bytes = piped.cloned().unwrap_or_else(|| read_file(&input.path))?;
+        let bytes = contents.cloned().unwrap_or_else(|| read_file(&input.path))?;
         let has_queries = input.path.extension().is_some_and(|extension| extension == "rad") && holds_queries(&bytes);
         if input.is_incidental && (has_queries || bytes.trim_ascii().is_empty()) {
             return Ok((Vec::new(), None));
@@ -211,9 +211,18 @@ pub fn compile_cancellation(session: &Session, compile: &Compile) -> Cancellatio
     Cancellation::new(time, &session.options.interrupt)
 }
 
+/// A malformed model may have a line that parses as a statement, and must not be passed over for that.
 fn holds_queries(bytes: &[u8]) -> bool {
     let text = decode(bytes);
-    !front::is_model(&text) && !syntax::parse(&Source::new("", text)).0.is_empty()
+    if front::is_model(&text) {
+        return false;
+    }
+    let (statements, errors) = syntax::parse(&Source::new("", text));
+    statements.iter().any(|it| match it.kind {
+        StatementKind::Open(_) | StatementKind::Import(_) => true,
+        StatementKind::Worded(_) => false,
+        _ => errors.is_empty(),
+    })
 }
 
 /// One kernel for each model, which names all the architectures that gave it.

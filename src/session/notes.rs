@@ -71,12 +71,14 @@ fn handshakes(kernel: &Kernel, events: &[TraceEvent]) -> Vec<String> {
         return vec!["the write comes first, but the other access goes through the async proxy: it needs a `fence.proxy.async` between them".into()];
     }
     let standing = |event: &TraceEvent| {
-        let steps = event.handshakes.iter().zip(["waited for", "arrived in"]).filter_map(|(handshake, verb)| {
-            let Handshake { place: (buffer, offset), phase, location } = &**handshake.as_ref()?;
-            let object = TouchedMemory::read(kernel, *buffer, *offset, ObjectAccess::BYTES);
-            let line = location.frames().last().map_or(location, |frame| &frame.place).line;
-            Some(format!("last {verb} phase {phase} of {object} (line {line})"))
-        });
+        let steps = [(&event.handshakes.wait, "waited for"), (&event.handshakes.arrival, "arrived in")]
+            .into_iter()
+            .filter_map(|(handshake, verb)| {
+                let Handshake { place: (buffer, offset), phase, location } = &**handshake.as_ref()?;
+                let object = TouchedMemory::read(kernel, *buffer, *offset, ObjectAccess::BYTES);
+                let line = location.frames().last().map_or(location, |frame| &frame.place).line;
+                Some(format!("last {verb} phase {phase} of {object} (line {line})"))
+            });
         let steps = Some(steps.format(", and ").to_string()).filter(|it| !it.is_empty())?;
         Some(format!("thread {} had {steps}", triple(event.ids.tid, 0)))
     };

@@ -8,7 +8,7 @@ use super::Session;
 use super::configured::{ConfiguredKernel, reaches};
 use crate::ir::{BufferId, Interface, ParameterKind, Site, Space};
 use crate::query::QueryError;
-use crate::query::syntax::{Expression, Listing, Name, Query, Search, Selectors};
+use crate::query::syntax::{Expression, Listing, Name, Place, Query, Search, Selectors};
 use crate::query::typing::NameScope;
 use crate::question::{Binder, Claim, Class, Expr, Question};
 
@@ -47,8 +47,8 @@ pub enum Task {
     Feeds(Binder),
     Check(Properties),
     WhenSafe(Properties),
-    /// With whether the question is if they are needed, and not if they can go.
-    DeleteBarrier(Vec<Site>, bool),
+    DeleteBarrier(Vec<Site>),
+    NeedBarrier(Vec<Site>),
     NeedlessBarriers,
     MissingBarrier,
     HowLarge(BufferId),
@@ -111,13 +111,8 @@ impl Task {
             }
             Query::NeedlessBarriers => Self::NeedlessBarriers,
             Query::MissingBarrier => Self::MissingBarrier,
-            Query::DeleteBarrier(place) | Query::NeedBarrier(place) => {
-                let selectors = Selectors { within: None, place: Some(place.clone()) };
-                Self::DeleteBarrier(
-                    scope.binder(Class::Barrier, &selectors)?.sites.unwrap_or_default(),
-                    matches!(query, Query::NeedBarrier(_)),
-                )
-            }
+            Query::DeleteBarrier(place) => Self::DeleteBarrier(barriers_at(place, &scope)?),
+            Query::NeedBarrier(place) => Self::NeedBarrier(barriers_at(place, &scope)?),
             Query::HowLarge(name) if name.text == "shared" && scope.buffer(name).is_err() => Self::SharedMemory,
             Query::HowLarge(name) => Self::HowLarge(buffer(&scope, name)?),
             Query::Banks(selectors) => Self::Banks(scope.binder(Class::Access, selectors)?),
@@ -178,6 +173,11 @@ impl Task {
     pub fn is_claim(&self) -> bool {
         matches!(self, Self::Exists(_) | Self::Never { .. } | Self::Claims(_) | Self::Check(_))
     }
+}
+
+fn barriers_at(place: &Place, scope: &NameScope) -> Result<Vec<Site>, QueryError> {
+    let selectors = Selectors { within: None, place: Some(place.clone()) };
+    Ok(scope.binder(Class::Barrier, &selectors)?.sites.unwrap_or_default())
 }
 
 fn premises(search: &Search, question: &Question) -> Vec<(Question, String)> {

@@ -1,6 +1,6 @@
 //! Saturates a conjunction with the rules of the algebra, and splits it into cases.
 //!
-//! Claim: every step keeps the conjunction equivalent, given its definitions, or replaces it by cases that cover it.
+//! Claim: every step replaces the conjunction by a consequence of it, or replaces it by cases that cover it.
 //! So a contradiction in every case shows the formula unsatisfiable. Running out of budget only ends the search.
 
 use itertools::Itertools;

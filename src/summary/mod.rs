@@ -3,7 +3,7 @@
 //! [`summarise`] executes the model symbolically, merging paths where they meet, and lists its events.
 //!
 //! Claim: for each event that a thread executes, in a run that keeps to the summary's [`Reliance`]s and lemmas, there
-//! is an [`SummaryEvent`] with values of the symbols under which its guard holds and its terms are right. The converse does
+//! is a [`SummaryEvent`] with values of the symbols under which its guard holds and its terms are right. The converse does
 //! not hold, so a guard is never negated.
 //!
 //! `exec` owns control flow. It drives three parts that own the rest: `values`, `memory` and `sync`. `loops` works out

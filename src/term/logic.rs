@@ -220,6 +220,7 @@ impl Term {
             (TermKind::NonNegative, [test]) if [0, 1].iter().any(|slack| test + *slack == a - b) => {
                 return a.maximum(b);
             }
+            // If `test` divides `b - a`, the two are equal wherever it is 0.
             (TermKind::Zero, [test]) if (b - a).split_by(test).1.is_false() => return b.clone(),
             _ => {}
         }

@@ -110,3 +110,54 @@ fn run_takes_what_init_writes() {
     let queries = project.run("run checks.rad --format json").exits(0).json()["queries"].clone();
     assert_eq!(queries.as_array().unwrap().len(), names.len());
 }
+
+const FILL: &str = "kernel fill(out: global i32[], n: i32) { out[tid.x] = n }";
+
+fn script(statements: &str) -> super::Run {
+    let project = Project::new();
+    project.write("fill.rad", FILL).write("checks.rad", statements).run("run checks.rad")
+}
+
+#[test]
+fn a_query_after_the_block_that_opened_its_kernel_is_an_error() {
+    script("for k in 1 { open \"fill.rad\"; check race }\nprove a: store: a.index < 0").is_refused("no kernel is open");
+}
+
+#[test]
+fn a_loop_sets_what_it_names_or_is_an_error() {
+    script("for block in 256 { open \"fill.rad\"; check }").is_refused("would be lost");
+    script("open \"fill.rad\"\nfor block.y in 2, 4 { prove block.y > 0 }").is_refused("cannot set `block.y`");
+}
+
+#[test]
+fn a_constant_that_hides_a_parameter_earns_a_warning() {
+    script("open \"fill.rad\"\nlet n = 4\ncheck bounds").says("`let n` hides the parameter");
+}
+
+#[test]
+fn a_malformed_model_is_not_passed_over_as_a_query_file() {
+    let project = Project::new();
+    project.write("all/good.rad", FILL).write("all/bad.rad", format!("let N = 4\n{FILL}"));
+    project.run("check all --block 1").is_refused("bad.rad");
+}
+
+#[test]
+fn a_barrier_that_still_waits_is_not_shown_as_passed() {
+    let project = Project::new();
+    let body = "if tid.x == 0 { barrier block } else { if unknown.i32(\"x\") == 0 { out[1] = 1 } }";
+    project.write("stalls.rad", format!("kernel k(out: global i32[]) {{ {body} }}"));
+    project.write("passes.rad", "kernel k() { barrier block }");
+    for (file, answer) in [("stalls", "unknown"), ("passes", "found")] {
+        let query = format!("open \"{file}.rad\"; launch block = 2, grid = 1; find a: barrier where !a.missed");
+        assert_eq!(project.answers(&query), [answer]);
+    }
+}
+
+#[test]
+fn a_run_that_lost_an_event_refutes_no_claim() {
+    let project = Project::new();
+    let load = "load.f32(&picture[0], texel = (unknown.i32(\"x\"), 0, 0))";
+    project.write("k.rad", format!("kernel k(picture: image f32[], out: global f32[]) {{ out[tid.x] = {load} }}"));
+    let claim = "prove all i in 0..2: some a: load in picture where a.tid.x * a.tid.x * a.tid.x == i";
+    assert_ne!(project.answers(&format!("open \"k.rad\"; launch block = 2, grid = 1; {claim}")), ["refuted"]);
+}

@@ -73,3 +73,24 @@ fn a_missing_barrier_is_placed_where_the_kernel_is_then_proved() {
     typed("allow race between line 5 and line 7 because \"a test\"\nwhere is a barrier missing?")
         .says("none is missing");
 }
+
+#[test]
+fn a_question_can_name_a_kernel_and_a_launch_for_itself_alone() {
+    let project = Project::new();
+    project.write("k.rad", format!("{KERNEL}kernel fill(out: global i32[], n: i32) {{ out[tid.x % n] = tid.x }}"));
+    let typed = |questions: &str| project.feed("repl", format!("open \"k.rad\"\nlaunch grid = 1\n{questions}\n"));
+    typed("any races in fill with 8 threads when n = 8?")
+        .exits(0)
+        .says("= kernel fill { for block in 8 { for n in 8 { check race } } }");
+    typed("any races in fill with 9 threads when n = 8?").exits(1).says("race on out[0]");
+    typed("is fill safe with 1 thread").exits(2).complains("not understood");
+    typed("is fill safe with 4 threads if n is 4\nkernels").says("* reverse").says("* fill");
+    typed("does fill write to the output?").says("accesses write in out");
+    typed("launch block 256").exits(2).complains("expected");
+}
+
+#[test]
+fn a_proof_of_bounds_names_the_buffers_with_no_size() {
+    typed("can data go out of bounds?").says("not checked, for want of a size: data");
+    assert!(!typed("can tile go out of bounds?").says("proved").out.contains("want of a size"));
+}

@@ -140,10 +140,12 @@ pub fn is_of_launch(expr: &Expr) -> bool {
 /// would only say that the inputs are small.
 fn in_terms_of_caller(host: &HostLaunch, condition: &Expr) -> Option<Expr> {
     let is_computed = |size: &Expr| is_of_launch(size) && host.in_own_terms(size).nodes() > 1;
-    let own = if condition.contains(&is_of_launch) { host.in_own_terms(condition) } else { condition.clone() };
     let is_nameless = |part: &Expr| matches!(part, Expr::Parameter(id) if host.nameless.contains(id));
-    let is_usable = !condition.contains(&is_of_launch) || host.can_bring_about(&own);
-    (is_usable && !condition.contains(&is_computed) && !own.contains(&is_nameless)).then_some(own)
+    let own = match condition.contains(&is_of_launch) {
+        true => Some(host.in_own_terms(condition)).filter(|own| host.can_bring_about(own))?,
+        false => condition.clone(),
+    };
+    (!condition.contains(&is_computed) && !own.contains(&is_nameless)).then_some(own)
 }
 
 pub fn holds_at(engine: &Engine, condition: &Expr, input: &RunInput) -> bool {

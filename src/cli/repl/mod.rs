@@ -126,7 +126,9 @@ impl Repl {
         }
         output::print(&report::text(&outcomes, self.style, report::width_of(&stdout())));
         self.worst = outcomes.iter().filter_map(Outcome::verdict).fold(self.worst, Verdict::max);
-        let changes = |it: &QueryStatement| it.body.is_none() && !matches!(it.kind, StatementKind::Ask { .. });
+        let changes = |it: &QueryStatement| {
+            it.body.is_none() && !matches!(it.kind, StatementKind::Ask { .. } | StatementKind::Worded(_))
+        };
         self.inputs.push(Accepted { source, after, changes_session: statements.iter().any(changes) });
         Ok(())
     }
@@ -163,7 +165,8 @@ impl Repl {
             return Err(Error::about("save", "name a file, as in `save \"checks.rad\"`"));
         }
         let script = QueryFileWriter { options: self.first.options(), file };
-        output::write(file, &self.inputs.iter().map(|input| script.transplant(&input.source) + "\n").join(""))?;
+        let statements = self.inputs.iter().map(|input| script.transplant(&input.source) + "\n").join("");
+        output::write(file, &(script.reminder() + &statements))?;
         self.say(&format!("saved {} to {}", counted(self.inputs.len(), "input"), file.display()));
         Ok(())
     }

@@ -4,7 +4,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::budget::{Budget, limits, spend};
-use crate::engine::refute::{BoundEvents, breach, run_input, sample_inputs, small_solutions, vary_free_arguments};
+use crate::engine::refute::{
+    BoundEvents, run_input, sample_inputs, small_solutions, vary_free_arguments, why_left_out,
+};
 use crate::engine::{Counterexample, Engine};
 use crate::ir::{Site, SiteKind};
 use crate::question::{Claim, ClaimedVariable, Classified, Demand, Existential, Expr, Operator, Table};
@@ -112,7 +114,7 @@ impl<'a> Refuter<'a> {
         let inspection = RunInspection { refuter: self, run: &run, budget: Budget::of(limits::CLAIM_ON_RUN) };
         let hinted = (hint.len() == self.claim.variables.len()).then(|| inspection.at(hint)).flatten();
         let Some(found) = hinted.or_else(|| inspection.below(&mut Vec::new())) else { return Ok(None) };
-        breach(self.engine, &self.program, &found.run).map_or(Ok(Some(found)), |why| Err(why.to_string()))
+        why_left_out(self.engine, &self.program, &found.run).map_or(Ok(Some(found)), |why| Err(why.to_string()))
     }
 }
 

@@ -3,8 +3,8 @@
 //! Claim: whenever a thread executes one of the events, the hull's guard holds, and its new variables have values at
 //! which its offset, footprint, rank, end and ghost counters are those of that event.
 //!
-//! Side conditions: the events have equal [`key`]s, so all that is not a term is the same in each. Whoever reads a hull
-//! must not use its site, iterations, element or data, and `SummaryEvent::is_hull` says so.
+//! Side conditions: the events have equal [`key`]s, and so agree in buffer, direction, atomicity and manner. Whoever
+//! reads a hull must not use its site, iterations, element, data or kind of update, and `SummaryEvent::is_hull` says so.
 //!
 //! Why: the guard keeps only conjuncts that all have. Each differing coefficient becomes a variable of its own whose
 //! range holds that of every event. The last barriers are those of all the events, with their conditions dropped, and
@@ -54,6 +54,7 @@ impl Hull {
             ghosts: cover_ghosts(events, &mut widener),
             point: span(events),
             is_hull: true,
+            is_doomed: events.iter().any(|event| event.is_doomed),
             detail: Detail::Access(access),
             ..events[0].clone()
         };

@@ -5,6 +5,8 @@ use crate::question::Approximation;
 use crate::summary::{Data, EventInstance, MemoryAccess, positions};
 use crate::term::Term;
 
+/// Claim: an exact answer holds in every launch in question. Side conditions: `Overlaps` covers every way in which two
+/// buffers can share bytes, and a `restrict` buffer whose address is never lost is written through no other pointer.
 pub fn same_memory(a: EventInstance, b: EventInstance, approximation: Approximation) -> Term {
     let (Some(own), Some(theirs)) = (a.event.access(), b.event.access()) else { return Term::truth(false) };
     let interface = &a.of.kernel.interface;

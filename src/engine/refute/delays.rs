@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Counterexample;
 use super::judge::Judge;
-use super::promises::breach;
+use super::promises::why_left_out;
 use super::sample::input_where;
 use crate::budget::{Budget, limits};
 use crate::engine::Engine;
@@ -25,7 +25,11 @@ const MOST_DELAYED_WARPS: usize = 12;
 fn observed(input: &RunInput, suspects: &[ThreadIds]) -> Vec<ThreadIds> {
     let geometry = &input.geometry;
     let is_end = |ids: &ThreadIds| [0, geometry.warp_size - 1].contains(&geometry.builtin(Builtin::Lane, ids));
-    geometry.group(Scope::Cluster, ThreadIds::default()).filter(|ids| is_end(ids) || suspects.contains(ids)).collect()
+    geometry
+        .group(Scope::Cluster, ThreadIds::default())
+        .take(limits::REPLAYED_THREADS)
+        .filter(|ids| is_end(ids) || suspects.contains(ids))
+        .collect()
 }
 
 pub fn under_delays(
@@ -51,7 +55,7 @@ pub fn under_delays(
             let schedule = Schedule { delay, ..Schedule::of(threads.clone(), question.flaws(), limits::SAMPLE_STEPS) };
             let trace = replay::record(&program, &input, &schedule, &selection);
             let found = Judge { kernel, question, input: &input, events: &trace.events }.anywhere();
-            if let Some(counterexample) = found.filter(|found| breach(engine, &program, found).is_none()) {
+            if let Some(counterexample) = found.filter(|found| why_left_out(engine, &program, found).is_none()) {
                 return Some(counterexample);
             }
         }

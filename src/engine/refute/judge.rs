@@ -16,7 +16,6 @@ use crate::replay::{ExpectedEvent, RunInput, TraceAccess, TraceEvent};
 const MOST_TUPLES: usize = 200_000;
 /// In order of address, how many of the accesses on each side of one are paired with it.
 const NEIGHBOURS: usize = 48;
-const MOST_COMPARED_BYTES: u64 = 1 << 10;
 
 /// Looks for events of one run that satisfy a question.
 pub struct Judge<'a> {
@@ -128,8 +127,9 @@ impl<'a> BoundEvents<'a> {
 
     fn ordered(&self, a: &TraceEvent, b: &TraceEvent) -> bool {
         let is_collective = accesses(a, b).is_some_and(|(own, theirs)| {
-            let is_in_turn = [own.made_by, theirs.made_by] == [Scope::Warp; 2];
-            (a.is_same_instance(b) || is_in_turn)
+            let is_in_turn =
+                [own.made_by, theirs.made_by] == [Scope::Warp; 2] && !a.is_asynchronous && !b.is_asynchronous;
+            (a.is_same_access(b) || is_in_turn)
                 && own.made_by > Scope::Thread
                 && self.input.geometry.together(own.made_by, a.ids, b.ids)
         });
@@ -143,8 +143,10 @@ fn same_value(a: &TraceEvent, b: &TraceEvent) -> Known {
     };
     let (a, b) = if a.address <= b.address { (a, b) } else { (b, a) };
     let shift = b.address.abs_diff(a.address);
-    let shared = b.size.min(a.size.saturating_sub(shift)).min(MOST_COMPARED_BYTES) as usize;
-    let mut agreements = (0..shared).map(|at| Some((*a.bytes.get(at + shift as usize)?)? == (*b.bytes.get(at)?)?));
+    let shared = b.size.min(a.size.saturating_sub(shift));
+    // Past the bytes that were recorded, one unknown stands for all the rest.
+    let compared = shared.min(b.bytes.len() as u64 + 1) as usize;
+    let mut agreements = (0..compared).map(|at| Some((*a.bytes.get(at + shift as usize)?)? == (*b.bytes.get(at)?)?));
     if agreements.clone().contains(&Some(false)) {
         return Known::truth(false);
     }
@@ -254,7 +256,8 @@ impl EventView for ConcreteEvent<'_> {
     }
 
     fn is_missed(&self) -> Option<Known> {
-        Some(known(self.event.missing.is_some()))
+        let is_missed = self.event.missing.is_some();
+        Some(if is_missed || !self.event.is_pending { known(is_missed) } else { Known(None) })
     }
 
     fn fails(&self) -> Option<Known> {

@@ -16,7 +16,7 @@ pub use input::{fixed_input, run_input, vary_free_arguments};
 pub use judge::BoundEvents;
 #[cfg(test)]
 pub use judge::Judge;
-pub use promises::breach;
+pub use promises::why_left_out;
 pub use sample::{at_sample_launches, sample_inputs, trace};
 pub use search::{Replayed, WitnessSearch, small_solutions};
 

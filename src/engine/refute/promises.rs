@@ -19,7 +19,7 @@ use crate::term::{Substitution, Term};
 const MOST_THREADS: u128 = 4096;
 
 /// Why the counterexample's run is left out. `None` if no thread was found at fault.
-pub fn breach(
+pub fn why_left_out(
     engine: &Engine,
     program: &Program,
     Counterexample { input, events, .. }: &Counterexample,
@@ -33,21 +33,27 @@ pub fn breach(
     let may_breach = has_promises || input.bases.contains(&0);
     let suspects = may_breach.then(|| suspects(engine, input)).filter(|suspects| !suspects.is_empty())?;
     let geometry = &input.geometry;
+    let is_suspected = suspects.iter().any(Option::is_some);
+    let last = ThreadIds { bid: geometry.grid.map(|size| size - 1), tid: geometry.block.map(|size| size - 1) };
+    let suspects = suspects.into_iter().map(|suspect| suspect.unwrap_or(last));
     let involved = events.iter().map(|event| event.ids).chain(suspects).collect_vec();
     let others = match geometry.threads() <= MOST_THREADS {
         true => geometry.group(Scope::Device, ThreadIds::default()).collect_vec(),
-        false => involved.iter().flat_map(|ids| geometry.group(Scope::Block, *ids)).collect(),
+        false => {
+            involved.iter().flat_map(|ids| geometry.group(Scope::Block, *ids).take(MOST_THREADS as usize)).collect()
+        }
     };
     let threads = involved.into_iter().chain(others).unique().collect();
     let schedule = Schedule::of(threads, Flaws::NONE, limits::PROMISE_STEPS);
     match replay::run(program, input, &schedule, &mut Blind).ending {
         RunEnding::LeftOut(why) if why != Undefined::Poison => Some(why),
+        RunEnding::OutOfSteps | RunEnding::Stalled(_) if is_suspected => Some(Undefined::Unchecked),
         _ => None,
     }
 }
 
-/// For each breach that the summary does not rule out at this launch, a thread that may commit it.
-fn suspects(engine: &Engine, input: &RunInput) -> Vec<ThreadIds> {
+/// For each breach that the summary does not rule out at this launch, a thread that may commit it, if the solver finds one.
+fn suspects(engine: &Engine, input: &RunInput) -> Vec<Option<ThreadIds>> {
     let launch = engine.launch();
     let symbolic = &launch.geometry;
     let concrete = &input.geometry;
@@ -57,12 +63,12 @@ fn suspects(engine: &Engine, input: &RunInput) -> Vec<ThreadIds> {
     let arguments = engine.kernel.interface.parameter_ids().map(|id| input.argument(&engine.kernel, id));
     let values = sizes.chain(launch.parameters.iter().zip(arguments));
     let mut at_input = Substitution::of(values.map(|(term, value)| (term.clone(), value.into())));
-    let last = ThreadIds { bid: concrete.grid.map(|size| size - 1), tid: concrete.block.map(|size| size - 1) };
+
     let suspect =
         |breach: &Term| match solve::satisfy(&at_input.apply(&breach.and(&launch.id_facts())), Effort::ShortSmt) {
             SatResult::Unsat => None,
-            SatResult::Unknown(_) => Some(last),
-            SatResult::Sat(solution) => Some(launch.ids.map(|id| solution.value(id) as u32)),
+            SatResult::Unknown(_) => Some(None),
+            SatResult::Sat(solution) => Some(Some(launch.ids.map(|id| solution.value(id) as u32))),
         };
     engine.summary(Precision::USUAL).breaches.iter().unique().filter_map(suspect).unique().collect()
 }

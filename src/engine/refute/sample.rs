@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Counterexample;
 use super::input::{run_input, set_free_floats};
 use super::judge::Judge;
-use super::promises::breach;
+use super::promises::why_left_out;
 use crate::budget::{Budget, limits};
 use crate::engine::{Engine, Unknown, UnknownReason};
 use crate::ir::{Flaws, LaunchWords, Parameter, ParameterKind, Scope};
@@ -100,7 +100,8 @@ fn run_blocks(
 ) -> Trace {
     let leaders =
         bids.iter().unique().map(|&bid| ThreadIds { bid, tid: [0; 3] }).filter(|it| input.geometry.contains(*it));
-    let threads = leaders.flat_map(|leader| input.geometry.group(Scope::Block, leader)).collect();
+    let threads =
+        leaders.flat_map(|leader| input.geometry.group(Scope::Block, leader)).take(limits::REPLAYED_THREADS).collect();
     let schedule = Schedule::of(threads, watched, steps);
     replay::record(program, input, &schedule, &Selection { repeats, expected: Vec::new() })
 }
@@ -133,7 +134,7 @@ pub fn at_sample_launches(
             input.fill = fill;
             let trace = run_blocks(&program, &input, &bids, repeats, question.flaws(), limits::SAMPLE_STEPS);
             let found = Judge { kernel, question, input: &input, events: &trace.events }.anywhere();
-            if let Some(counterexample) = found.filter(|found| breach(engine, &program, found).is_none()) {
+            if let Some(counterexample) = found.filter(|found| why_left_out(engine, &program, found).is_none()) {
                 return Some(counterexample);
             }
             steps += trace.steps + COST_OF_EVENT * trace.events.len() as u64;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::Counterexample;
 use super::input::{keep_telling_cells, overlap_buffers, run_input, vary_free_arguments};
 use super::judge::Judge;
-use super::promises::breach;
+use super::promises::why_left_out;
 use super::shrink::smallest;
 use crate::budget::{Budget, limits};
 use crate::engine::prove::Obligation;
@@ -315,7 +315,7 @@ impl<'a> WitnessSearch<'a> {
             let mut trace = replay::record(program, &input, &schedule, &selection);
             let judge = Judge { kernel, question: self.question, input: &input, events: &trace.events };
             if let Some(counterexample) = judge.near(&selection.expected) {
-                let Some(why) = breach(self.engine, program, &counterexample) else { return Ok(counterexample) };
+                let Some(why) = why_left_out(self.engine, program, &counterexample) else { return Ok(counterexample) };
                 trace.ending = RunEnding::LeftOut(why);
             }
             shortfall = shortfall.or_else(|| trace.ending.shortfall());

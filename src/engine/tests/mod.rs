@@ -39,7 +39,7 @@ fn try_all(seeds: Range<u64>, case: impl Fn(u64) -> Case + Sync) -> Tally {
         pool.map(seeds.collect(), |seed| {
             let case = case(seed);
             let (outcome, work) = measure(|| case.try_out());
- outcome.map(|tally| Tally { hardest: (work, seed), ..tally }).map_err(|fault| {
+            outcome.map(|tally| Tally { hardest: (work, seed), ..tally }).map_err(|fault| {
                 let (small, fault) = shrink::shrink(case, fault);
                 eprintln!("seed {seed}: {fault}\nwith `{}` in\n{}\n", small.settings, small.model);
                 seed

@@ -91,7 +91,7 @@ impl Tally {
             falsehoods: self.falsehoods + other.falsehoods,
             proofs: self.proofs + other.proofs,
             broken: std::array::from_fn(|index| self.broken[index] + other.broken[index]),
- hardest: self.hardest.max(other.hardest),
+            hardest: self.hardest.max(other.hardest),
         }
     }
 }

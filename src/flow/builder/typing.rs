@@ -41,6 +41,7 @@ pub fn is_well_typed(action: &Action, results: &[Type], type_of: &dyn Fn(Value) 
         Action::Collective(collective) => {
             let operand = type_of(collective.operand);
             matches!(collective.scope, Scope::Warp | Scope::Block)
+                && collective.lanes.is_none_or(is_integer)
                 && match collective.kind {
                     CollectiveKind::Ballot => operand == Type::BOOL && matches!(results, [Type::Int(_)]),
                     CollectiveKind::Shuffle(source) => is(source, Type::I32) && results == [operand],

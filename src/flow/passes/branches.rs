@@ -1,4 +1,5 @@
-//! Removes the branches that unoptimised code spends on `?:`, `&&` and `||`, so that conditions read as they were written.
+//! If-conversion and jump threading: removes the branches that unoptimised code spends on `?:`, `&&` and `||`, so that
+//! conditions read as they were written.
 //!
 //! No effect is moved or copied. A select drops the poison of the side that it does not choose, as the branch did.
 

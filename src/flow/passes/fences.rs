@@ -3,8 +3,16 @@
 use crate::flow::{FenceRule, Graph, Step};
 use crate::ir::*;
 
+/// Claim: a barrier with a release fence before it and an acquire fence after it, and no access in between, orders what
+/// both fences cover, since it takes the place of the flag by which two fences synchronise. A barrier's spaces count for
+/// each thread alone, so a partner at a site with no fences gains nothing.
 pub fn fuse_into_barriers(graph: &mut Graph) {
     let rule = graph.fence_rule;
+    // A fence may also pair with an atomic of a thread that never comes to the barrier.
+    let mut has_atomics = false;
+    graph.visit_instructions(&mut |it| {
+        has_atomics |= it.action.accesses().iter().any(|(access, _)| access.atomic.is_some())
+    });
     for block in &mut graph.blocks {
         let mut actions: Vec<_> = block.instructions().map(|instruction| &mut instruction.action).collect();
         let released = covered(actions.iter().map(|action| &**action), Ordering::releases);
@@ -14,13 +22,19 @@ pub fn fuse_into_barriers(graph: &mut Graph) {
         for (barrier, released, full, acquired) in itertools::izip!(barriers, released, full, acquired.iter().rev()) {
             let fenced = match (barrier.part, rule) {
                 (Part::Arrive, _) => released,
-                (Part::Wait, _) => *acquired,
+                (Part::Wait, FenceRule::BothSides) => *acquired,
+                (Part::Wait, FenceRule::Before(spaces)) => union(*acquired, intersection(spaces, Spaces::SHARED)),
                 (Part::Whole, FenceRule::BothSides) => intersection(released, *acquired),
-                (Part::Whole, FenceRule::Before) => union(full, intersection(released, *acquired)),
+                (Part::Whole, FenceRule::Before(spaces)) => {
+                    union(intersection(full, spaces), intersection(released, *acquired))
+                }
             };
             barrier.spaces = union(barrier.spaces, fenced);
         }
-        remove_redundant(&mut block.steps);
+        if !has_atomics {
+            remove_redundant(&mut block.steps);
+        }
+        remove_repeated_meetings(&mut block.steps);
     }
 }
 
@@ -100,6 +114,20 @@ fn remove_redundant(steps: &mut Vec<Step>) {
         });
         steps.reverse();
     }
+}
+
+/// Each tensor-core product demands its whole warp, and in a run of them the first demand is enough.
+fn remove_repeated_meetings(steps: &mut Vec<Step>) {
+    let meeting = Action::Barrier(Barrier::whole(Scope::Warp, Spaces::NONE));
+    let mut has_met = false;
+    steps.retain(|step| match step {
+        Step::Do(Instruction { action, .. }) if *action == meeting => !std::mem::replace(&mut has_met, true),
+        Step::Do(Instruction { action: Action::Compute(..), .. }) => true,
+        _ => {
+            has_met = false;
+            true
+        }
+    });
 }
 
 fn union(a: Spaces, b: Spaces) -> Spaces {

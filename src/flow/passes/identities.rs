@@ -1,6 +1,7 @@
 //! Simpler forms of one pure operation, given how its operands were computed.
 //!
-//! No rule makes poison, or looks through an operation whose flags promise something. Nor does one hide a flaw
+//! No rule makes poison, or looks through an operation whose flags promise something, but for the sum or extension that
+//! makes a pointer of an address. Nor does one hide a flaw
 //! from `overflow` or `lanes`: a constant that wraps stays arithmetic, and so does `0 * x`.
 
 use smallvec::smallvec;

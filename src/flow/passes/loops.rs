@@ -1,4 +1,4 @@
-//! Brings the loops of a graph into the form that a tree can hold.
+//! Brings the loops of a graph into the form that a tree can hold: reducible, with preheaders, in loop-closed SSA.
 
 use std::iter::successors;
 

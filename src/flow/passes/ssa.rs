@@ -1,4 +1,5 @@
-//! Replaces variables by values, with a block parameter only where a live variable's definitions meet.
+//! Pruned SSA by iterated dominance frontiers (Cytron et al.): replaces variables by values, with a block parameter only
+//! where a live variable's definitions meet.
 
 use std::mem::take;
 

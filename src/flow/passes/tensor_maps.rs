@@ -16,7 +16,7 @@ pub fn declare_boxes(graph: &mut Graph, is_last: bool) -> bool {
     // The blocks are in reverse postorder, so an operand comes before its use.
     graph.visit_instructions(&mut |instruction| {
         let Action::Compute(op, operands) = &instruction.action else { return };
-        let operand = |index: usize| places.get(&operands[index]).copied();
+        let operand = |index: usize| places.get(operands.get(index)?).copied();
         let place = match op {
             Op::Buffer(buffer) => Some((Some(*buffer), 0)),
             Op::Constant(bits) => Some((None, *bits)),

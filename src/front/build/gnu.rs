@@ -128,6 +128,8 @@ fn with_value(word: &str) -> Option<(&'static str, Meaning, Option<&str>)> {
     })
 }
 
+const HOST_LANGUAGES: &str = "c c++* *-header *cpp-output assembler* objective-* f77* f95*";
+
 fn apply(reading: &mut Reading<'_>, meaning: Meaning, value: &str) {
     match meaning {
         Meaning::Macro(option) => reading.pass(option, value),
@@ -138,12 +140,16 @@ fn apply(reading: &mut Reading<'_>, meaning: Meaning, value: &str) {
         Meaning::Language => {
             let languages = [
                 ("cuda", Language::Cuda),
+                ("cu", Language::Cuda),
                 ("hip", Language::Hip),
                 ("cl", Language::OpenCl),
                 ("clcpp", Language::OpenClCpp),
             ];
             reading.build.language = languages.into_iter().find(|(name, _)| *name == value).map(|it| it.1);
-            reading.is_for_host = reading.build.language.is_none();
+            reading.is_for_host = is_listed(HOST_LANGUAGES, value);
+            if reading.build.language.is_none() && !reading.is_for_host {
+                reading.not_understood.push(format!("-x {value}"));
+            }
         }
         Meaning::AddArchitectures if value == "native" => reading.not_understood.push("--offload-arch=native".into()),
         Meaning::AddArchitectures => reading.build.architectures.extend(value.split(',').map(str::to_owned)),

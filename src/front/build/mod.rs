@@ -186,7 +186,7 @@ impl Reading<'_> {
         let directories = [self.directory.to_owned()].into_iter().chain(options.include_directories()).collect_vec();
         let arguments = &mut self.build.arguments;
         for index in arguments.iter().positions(|it| it == "-include" || it == "-imacros").collect_vec() {
-            let header = &mut arguments[index + 1];
+            let Some(header) = arguments.get_mut(index + 1) else { continue };
             if let Some(path) = directories.iter().map(|directory| directory.join(&*header)).find(|it| it.is_file()) {
                 *header = path.to_string_lossy().into_owned();
             }

@@ -74,6 +74,13 @@ const INERT: &str = "\
     --disable-warnings --verbose --m64 --shared -*extra-device-vectorization --dlink-time-opt -dlto -*lto \
     -*no-compress -*display-error-number -*err-no --objdir-as-tempdir -objtemp -*use-local-env -*keep-device-functions";
 
+/// A `*` in the list must not swallow the value of an option, as in `-DMODE=lto`.
+fn is_inert(word: &str) -> bool {
+    gnu::is_listed(INERT, word)
+        && !["-D", "-U", "-I"].iter().any(|option| word.starts_with(option))
+        && !word.contains('=')
+}
+
 struct Command<'r, 'a> {
     reading: &'r mut Reading<'a>,
     for_host_compiler: Vec<String>,
@@ -106,7 +113,7 @@ impl Command<'_, '_> {
         while let Some(word) = words.next() {
             if let Some(file) = word.strip_prefix('@') {
                 result = result.and(self.apply(Meaning::OptionFiles, file, depth));
-            } else if gnu::is_listed(INERT, word) || self.define_for(word) {
+            } else if is_inert(word) || self.define_for(word) {
                 self.reading.written.push(word.to_owned());
             } else if let Some((meaning, joined)) = with_value(word) {
                 let value = joined.or_else(|| words.next()).unwrap_or_default();

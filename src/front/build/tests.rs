@@ -108,3 +108,15 @@ fn entries_differ_by_all_but_their_outputs() {
     let distinctions = all.iter().flat_map(|it| it.distinction.as_deref()).collect_vec();
     assert_eq!(distinctions, ["built without -O3 -DX", "built with -O3", "built with -DX"]);
 }
+
+#[test]
+fn only_a_language_of_the_host_leaves_an_entry_out() {
+    let count = |command| compilations(&[], &[("k.cu", command)]).len();
+    assert_eq!(["nvcc_wrapper -x cu", "wrapper -x strange", "clang++ -x c++"].map(count), [1, 1, 0]);
+}
+
+#[test]
+fn the_value_of_an_option_is_never_taken_for_an_option() {
+    assert_eq!(arguments("nvcc -DMODE=lto -dlto"), "-DMODE=lto");
+    assert_eq!(arguments("clang++ -include -include"), "-include|-include");
+}

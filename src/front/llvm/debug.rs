@@ -113,7 +113,12 @@ impl<'m> Debug<'m> {
                 self.activations.entry(key).or_insert(activation).clone()
             })
         };
-        calls.take(MAX_NESTING).filter_map(remembered).collect()
+        let mut activations: Vec<Activation> = calls.take(MAX_NESTING).filter_map(remembered).collect();
+        // An OpenCL kernel seems to call itself, once the function that holds its body has been inlined.
+        if matches!(&activations[..], [.., (_, Some(inner)), (_, Some(outer))] if inner == outer) {
+            activations.pop();
+        }
+        activations
     }
 
     fn activation(&mut self, node: &'m Node) -> Option<Activation> {

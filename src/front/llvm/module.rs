@@ -63,6 +63,7 @@ pub struct Module {
     pub outline: Outline,
     pub target: Target,
     pub layout: DataLayout,
+    pub is_cuda_or_hip: bool,
 }
 
 impl Module {
@@ -70,7 +71,10 @@ impl Module {
         let target = Target::of(&outline, &source.text);
         let default = target.default_layout(outline.triple.as_deref().unwrap_or_default());
         let layout = outline.data_layout.as_deref().filter(|layout| !layout.is_empty()).unwrap_or(default);
-        Self { layout: DataLayout::new(layout, target == Target::Amdgpu), source, outline, target }
+        // Clang leaves these marks in those languages alone.
+        let is_cuda_or_hip = target == Target::Nvptx && source.text.contains("\"nvvm-reflect-ftz\"")
+            || outline.globals.keys().any(|name| name.starts_with("__hip_cuid_"));
+        Self { layout: DataLayout::new(layout, target == Target::Amdgpu), source, outline, target, is_cuda_or_hip }
     }
 
     pub fn text(&self) -> &str {

@@ -76,6 +76,8 @@ pub struct Body {
 pub struct Block {
     pub label: String,
     pub instructions: Vec<Instruction>,
+    /// Of each variable that is bound here: how many instructions come before, and its index in [`Body::variables`].
+    pub bindings: Vec<(usize, usize)>,
 }
 
 #[derive(Debug)]

@@ -34,6 +34,8 @@ const VARIABLES: &[&str] = &[
     "SDKROOT",
 ];
 
+const OPTION_FILES: [&str; 4] = ["@", "--config", "-optf", "--options-file"];
+
 pub struct Slot(PathBuf);
 
 /// The first line of an entry. The IR follows it.
@@ -45,9 +47,12 @@ struct Header<T> {
 }
 
 impl Slot {
-    /// `None` if the cache is off, or has no place.
+    /// `None` if the cache is off or has no place, or if options come from a file, which the key would not cover.
     pub fn of(path: &Path, language: Language, options: &Compile) -> Option<Self> {
         let directory = directory().filter(|_| !options.skips_cache)?;
+        if options.arguments.iter().any(|argument| OPTION_FILES.iter().any(|start| argument.starts_with(start))) {
+            return None;
+        }
         let mut key = Xxh3::new();
         (env::current_dir().ok()?, path, language, options).hash(&mut key);
         VARIABLES.iter().for_each(|variable| env::var_os(variable).hash(&mut key));

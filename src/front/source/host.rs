@@ -32,17 +32,30 @@ const KEEP_ARITHMETIC: &[&str] =
 /// The calls after which a kernel or a callback can change the host's memory, unseen until the host waits for it.
 const SHARING: &[&str] =
     &["Managed", "MallocHost", "HostAlloc", "HostMalloc", "HostRegister", "HostFunc", "HostNode", "Callback"];
-/// The calls that wait for the device, if only as a side effect.
-const WAITS: &[&str] = &["Synchronize", "Query", "Memcpy", "Memset", "Free", "Unregister", "Destroy", "Reset", "Exit"];
+/// The calls that never wait for the device. Many others do as a side effect, even those that allocate.
+const NEVER_WAITS: &[&str] =
+    &["Attribute", "CallConfiguration", "Error", "EventRecord", "GetDevice", "Occupancy", "RegisterF", "RegisterVar"];
+const KEEPS_TO_ARGUMENTS: &str = "libc changes only what it is given";
 
 pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
-    let compiled = device::compile(job, language)?;
+    let mut compiled = device::compile(job, language)?;
     let path = job.scratch.join("host.ll");
-    headers::write(&path, annotate(&decode(&compiled.ir), &job.options.entries))?;
+    let ir = decode(&compiled.ir);
+    headers::write(&path, annotate(&ir, &job.options.entries))?;
+    compiled.provenance.assumptions.extend(assumptions(&ir));
     let clang = CLANG.find(job.options)?;
     let plainly = if major_version(&clang.0) >= Some(22) { KEEP_ARITHMETIC } else { &[] };
     let arguments = OPTIMISE.iter().chain(plainly).map(OsStr::new).chain([path.as_os_str()]);
     Ok(Compiled { ir: clang.run(arguments, job)?, ..compiled })
+}
+
+/// What [`annotate`] tells the optimiser that no specification promises.
+fn assumptions(ir: &str) -> Vec<String> {
+    let declared = || ir.lines().filter_map(FunctionHeader::of).filter(|it| !it.is_definition).map(|it| it.symbol);
+    let uses_libc = declared().any(keeps_to_its_arguments) && !declared().any(shares_memory_with_library);
+    let has_pitches = declared().any(|symbol| RuntimeCall::of(symbol) == Some(RuntimeCall::AllocatePitched));
+    let libc = uses_libc.then(|| KEEPS_TO_ARGUMENTS.to_owned());
+    libc.into_iter().chain(has_pitches.then(runtime_bodies::assumption_about_pitches)).collect()
 }
 
 /// Clang prints each function's header on one line.
@@ -173,15 +186,15 @@ impl<'a> FunctionHeader<'a> {
 
     /// A kernel's writes reach the host when it waits for them, so a wait may change any memory that the two share.
     fn declaration(&self, shares_memory: bool) -> Option<String> {
-        let waits = WAITS.iter().any(|word| self.symbol.contains(word));
+        let may_wait = shares_memory && !NEVER_WAITS.iter().any(|word| self.symbol.contains(word));
         let call = RuntimeCall::of(self.symbol)?;
         let memory = match call {
             RuntimeCall::Allocate | RuntimeCall::AllocatePitched | RuntimeCall::Map | RuntimeCall::SetKernelNode => {
                 let (_, parameters) = self.line[..self.end].split_once('(')?;
-                return runtime_bodies::definition(call, self.symbol, parameters);
+                return runtime_bodies::definition(call, self.symbol, parameters, may_wait);
             }
             RuntimeCall::Launch | RuntimeCall::LaunchWithConfiguration => "read",
-            RuntimeCall::Other if waits && shares_memory => return None,
+            RuntimeCall::Other if may_wait => return None,
             RuntimeCall::PushConfiguration | RuntimeCall::PopConfiguration | RuntimeCall::Other => "argmem: readwrite",
         };
         Some(self.with_attributes(&format!("nounwind memory({memory}, inaccessiblemem: readwrite)")))

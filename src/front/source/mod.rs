@@ -95,7 +95,10 @@ pub fn compile(
             Language::Glsl | Language::Hlsl => glslang::compile(&job, language),
         }?;
         compiled.provenance.is_preprocessed = language != Language::Bitcode;
-        if let Some((slot, stamps)) = slot.and_then(|slot| Some((slot, job.dependencies.stamps(scratch)?))) {
+        // What is left when a better attempt was cancelled must not outlast the time limit.
+        if let (Some(slot), Ok(())) = (slot, cancellation.check())
+            && let Some(stamps) = job.dependencies.stamps(scratch)
+        {
             slot.store(bytes, stamps, &compiled);
         }
         Ok(Some(compiled))
@@ -133,13 +136,29 @@ fn language(path: &Path, bytes: &[u8], options: &Compile) -> Option<Language> {
         return Some(language);
     }
     let text = decode(bytes);
-    let device = if text.contains("hip/hip_runtime.h") { Language::Hip } else { Language::Cuda };
+    let device = if is_hip(path, &text, options) { Language::Hip } else { Language::Cuda };
     match Language::of_extension(path) {
         Some(Language::Cuda) => Some(device),
         Some(language) => Some(language),
         None if text.contains("__global__") => Some(device),
         None if text.contains("__kernel") || text.contains("kernel void") => Some(Language::OpenCl),
         None => (text.contains("#version") && text.contains("local_size")).then_some(Language::Glsl),
+    }
+}
+
+/// A portable file includes HIP's header under a condition, and then the architecture or the extension decides.
+fn is_hip(path: &Path, text: &str, options: &Compile) -> bool {
+    let directives = text.lines().filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()));
+    let mut depth = 0;
+    let mut inclusions = directives.filter_map(|directive| {
+        depth += i32::from(directive.starts_with("if")) - i32::from(directive.starts_with("endif"));
+        directive.contains("hip/hip_runtime.h").then_some(depth)
+    });
+    match (inclusions.next(), options.architectures.first()) {
+        (None, _) => false,
+        (Some(0), _) => true,
+        (Some(_), Some(architecture)) => !architecture.starts_with("sm_"),
+        (Some(_), None) => Language::of_extension(path) != Some(Language::Cuda),
     }
 }
 

@@ -20,7 +20,8 @@ pub fn compile(job: &Job<'_>, architecture: &str, why: &str) -> Result<Compiled,
         Some(build) => arguments.extend_from_slice(&build.nvcc_arguments),
         None => arguments.extend(LENIENT.iter().map(ToString::to_string)),
     }
-    arguments.extend(translate(job));
+    let (translated, dropped) = translate(job);
+    arguments.extend(translated);
     let files = ["-MF".as_ref(), makefile.as_os_str(), "-o".as_ref(), output.as_os_str(), job.path.as_os_str()];
     NVCC.find(job.options)?.run(arguments.iter().map(AsRef::as_ref).chain(files), job)?;
     match read_makefile(&makefile) {
@@ -33,19 +34,23 @@ pub fn compile(job: &Job<'_>, architecture: &str, why: &str) -> Result<Compiled,
             "the optimised PTX of nvcc {} stands for the source{why}",
             nvcc_release(job.options)
         )],
+        warnings: Vec::from_iter(
+            (!dropped.is_empty()).then(|| format!("nvcc was not given clang's options: {}", dropped.join(" "))),
+        ),
         ..Provenance::default()
     };
     Ok(Compiled { ir: std::fs::read(output)?, provenance, ..Compiled::default() })
 }
 
-/// The options in nvcc's spelling. Others were meant for clang, unless the user asked for nvcc.
-fn translate(job: &Job<'_>) -> Vec<String> {
+/// The options in nvcc's spelling, and the others. Those were meant for clang, unless the user asked for nvcc.
+fn translate(job: &Job<'_>) -> (Vec<String>, Vec<String>) {
+    let mut dropped = Vec::new();
     let mut given = job.options.all_arguments().into_iter().map(|argument| argument.to_string_lossy().into_owned());
     let mut arguments = Vec::new();
     while let Some(argument) = given.next() {
         let Some((option, joined)) = SHARED.iter().find_map(|it| Some((*it, argument.strip_prefix(it)?))) else {
             let is_for_nvcc = NVCC.is_chosen(job.options) && job.options.arguments.contains(&argument);
-            arguments.extend(is_for_nvcc.then_some(argument));
+            if is_for_nvcc { &mut arguments } else { &mut dropped }.push(argument);
             continue;
         };
         let value = if joined.is_empty() { given.next().unwrap_or_default() } else { joined.to_owned() };
@@ -57,5 +62,5 @@ fn translate(job: &Job<'_>) -> Vec<String> {
             _ => [option.to_owned(), value],
         });
     }
-    arguments
+    (arguments, dropped)
 }

@@ -7,6 +7,8 @@ use crate::front::runtime::{ALLOCATE, LAUNCH, PITCH, RuntimeCall};
 
 /// A function of which nothing is known, so that what it is given escapes.
 const KEEP: &str = "__raddle_keep";
+/// It may change any memory that other code can reach.
+const WAIT: &str = "__raddle_runtime_Synchronize";
 const GIVE_UP: &str = "__raddle_give_up";
 /// A pitch lets each row start with the widest access that there is.
 const ROW_ALIGNMENT: u8 = 16;
@@ -32,12 +34,13 @@ pub fn declarations() -> String {
          declare i64 @{PITCH}(i64) nounwind willreturn memory(none)
          declare i32 @{LAUNCH}(ptr, ptr, ptr) nounwind memory(read, inaccessiblemem: readwrite)
          declare void @{KEEP}(ptr) nounwind
+         declare void @{WAIT}() nounwind
          declare void @{GIVE_UP}() noreturn nounwind\n"
     )
 }
 
 /// `declared` are the parameters as its declaration has them. The body names those that it uses.
-pub fn definition(call: RuntimeCall, symbol: &str, declared: &str) -> Option<String> {
+pub fn definition(call: RuntimeCall, symbol: &str, declared: &str, may_wait: bool) -> Option<String> {
     let declared = declared.split(',').collect_vec();
     let first = |named: &[&'static str]| named.iter().chain(declared.iter().skip(named.len())).join(",");
     let (parameters, code) = match call {
@@ -52,11 +55,19 @@ pub fn definition(call: RuntimeCall, symbol: &str, declared: &str) -> Option<Str
         }
         _ => return None,
     };
-    Some(format!("define internal i32 @{symbol}({parameters}) alwaysinline nounwind {{\n{code}\nret i32 0\n}}"))
+    let is_allocation = matches!(call, RuntimeCall::Allocate | RuntimeCall::AllocatePitched);
+    let wait = if may_wait && is_allocation { format!("call void @{WAIT}()") } else { String::new() };
+    Some(format!("define internal i32 @{symbol}({parameters}) alwaysinline nounwind {{\n{wait}\n{code}\nret i32 0\n}}"))
 }
 
 fn allocation() -> String {
     format!("%memory = call ptr @{ALLOCATE}(i64 %bytes)\nstore ptr %memory, ptr %to")
+}
+
+pub fn assumption_about_pitches() -> String {
+    format!(
+        "a pitch is a multiple of {ROW_ALIGNMENT}, adds under {PADDING_LIMIT} bytes, and is the same for equal rows"
+    )
 }
 
 /// Any aligned pitch that holds a row with little to spare. Rows of one length get one pitch.

@@ -1,6 +1,6 @@
 //! Inline assembly. Barriers and waits have their meaning, and arithmetic on registers gives unknown results.
 
-use super::synchronisation::{barrier, barrier_scope, drain_shared, wait_for_counters, wait_for_loads};
+use super::synchronisation::{barrier, barrier_scope, drain_copies, drain_shared, wait_for_counters, wait_for_loads};
 use crate::flow::Builder;
 use crate::intrinsics::{Call, llvm};
 use crate::ir::{Part, Scope, Value};
@@ -65,7 +65,10 @@ fn instruction(b: &mut Builder, opcode: &str, operands: &str) -> Option<()> {
         "s_barrier" => drop(barrier(b, Scope::Block, Part::Whole)),
         "s_barrier_signal" => drop(barrier(b, barrier_scope(operands.parse().ok()?)?, Part::Arrive)),
         "s_barrier_wait" => drop(barrier(b, barrier_scope(operands.parse().ok()?)?, Part::Wait)),
-        "s_wait_dscnt" if counter("dscnt") == Some(0) => drain_shared(b),
+        "s_wait_dscnt" | "s_wait_loadcnt_dscnt" | "s_wait_storecnt_dscnt" if counter("dscnt") == Some(0) => {
+            drain_shared(b)
+        }
+        "s_wait_asynccnt" => (number(operands)? == 0).then(|| drain_copies(b))?,
         "s_waitcnt" if let Some(bits) = number(operands) => wait_for_counters(b, bits),
         "s_waitcnt" => {
             let [vector, shared, export] = ["vmcnt", "lgkmcnt", "expcnt"].map(counter);

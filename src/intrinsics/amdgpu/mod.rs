@@ -17,7 +17,7 @@ pub use synchronisation::{before_barrier, before_fence, drain_shared};
 use super::Call;
 use crate::flow::Builder;
 use crate::intrinsics::Lowered;
-use crate::intrinsics::intrinsic::Family;
+use crate::intrinsics::intrinsic::{Family, pure};
 
 const FAMILIES: &[Family] = &[
     Family {
@@ -36,6 +36,11 @@ const FAMILIES: &[Family] = &[
 ];
 
 pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    // The model's floats are IEEE's, and would take a `bf16` for a half.
+    let arithmetic = Family { prefix: "llvm.amdgcn.", tables: &[arithmetic::ROWS] };
+    if call.name.ends_with("bf16") && arithmetic.knows(call.name) {
+        return pure(builder, call);
+    }
     FAMILIES.iter().find_map(|family| family.lower(builder, call))
 }
 

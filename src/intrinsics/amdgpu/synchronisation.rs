@@ -84,7 +84,7 @@ fn wait(b: &mut Builder, queue: Queue, keep: u64) {
     b.effect(Action::Wait(Wait::Groups { queue, keep: keep as u32, reads_only: false }));
 }
 
-fn drain_copies(b: &mut Builder) {
+pub fn drain_copies(b: &mut Builder) {
     b.effect(Action::Commit(Queue::Bulk));
     wait(b, Queue::Bulk, 0);
 }
@@ -124,12 +124,14 @@ pub fn wait_for_loads(b: &mut Builder, outstanding: u64) {
     }
     if outstanding == 0 {
         drain_copies(b);
+    } else if outstanding < NO_VECTOR_WAIT {
+        b.interface().take_for_granted("only loads to shared memory count in `vmcnt`");
     }
 }
 
 /// Shared memory has no cache, so a barrier after this orders it with no further fence.
 pub fn drain_shared(b: &mut Builder) {
-    b.set_fence_rule(FenceRule::Before);
+    b.set_fence_rule(FenceRule::Before(Spaces::SHARED));
     let fence = Atomicity { scope: Scope::Block, ordering: Ordering::AcquireRelease };
     b.effect(Action::Fence(fence, Spaces::SHARED));
 }

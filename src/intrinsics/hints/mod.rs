@@ -92,7 +92,9 @@ fn count_block(builder: &mut Builder, operands: &[Value], results: &[Type]) -> L
 
 fn copy_async(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered {
     let &[to, from, bytes, supplied] = operands else { return None };
-    let [to, from] = [(to, bytes), (from, supplied)].map(|(at, length)| Some(CopySide::plain(at, length)));
+    let alignment = Some(builder.convert(bytes, Sign::Unsigned, Type::I32));
+    let side = |(at, length)| Some(CopySide { access: Access { alignment, ..Access::plain(at) }, length });
+    let [to, from] = [(to, bytes), (from, supplied)].map(side);
     let fill = Some(builder.constant(Type::I8, 0));
     let completion = Completion::Group(Queue::Copy);
     builder.transfer(to, from, fill, completion);

@@ -63,6 +63,9 @@ const ROUNDINGS: &[(&[&str], FloatOp)] = &[
 
 /// The operator is the first word, with or without C's `f` at its end.
 pub fn arithmetic(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
+    if operation.words().any(|word| ["approx", "full", "ftz"].contains(&word)) {
+        builder.interface().take_for_granted(FloatOp::APPROXIMATIONS_ARE_EXACT);
+    }
     let exact = operation.result().filter(|_| operation.words().skip(1).all(|word| PLAIN.contains(&word)));
     exact.and_then(|ty| apply(builder, operation, ty)).map(|value| vec![value]).or_else(|| opaque(builder, operation))
 }

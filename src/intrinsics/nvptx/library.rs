@@ -57,6 +57,9 @@ pub(super) fn mathematics(builder: &mut Builder, operation: &Operation<'_>) -> L
     if operation.operands.is_empty() || operation.results.is_empty() || has_pointer {
         return None;
     }
+    if operation.name.starts_with("fast_") {
+        builder.interface().take_for_granted(FloatOp::APPROXIMATIONS_ARE_EXACT);
+    }
     let operation = Operation { name: operation.name.strip_prefix("fast_").unwrap_or(operation.name), ..*operation };
     float::conversion(builder, &operation).or_else(|| float::arithmetic(builder, &operation))
 }

@@ -13,7 +13,7 @@ pub(super) const ROWS: &[Row] = &[
     row("ldmatrix", "reads matrices whose rows the lanes point to", load_matrices),
     row("stmatrix", "writes matrices whose rows the lanes point to", store_matrices),
     row("wmma", "one access of a tile by the warp, or a product", tile),
-    row("mma movmatrix", "unknown values", unknown),
+    row("mma movmatrix", "unknown values; needs the whole warp", by_whole_warp),
 ];
 
 const ELEMENT_BITS: &[(&str, u64)] = &[
@@ -32,6 +32,11 @@ const ELEMENT_BITS: &[(&str, u64)] = &[
 
 pub(super) fn demand_whole_warp(builder: &mut Builder) {
     builder.barrier(Scope::Warp, Spaces::NONE);
+}
+
+pub(super) fn by_whole_warp(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
+    demand_whole_warp(builder);
+    unknown(builder, operation)
 }
 
 /// Whether the elements have 16 bits. For narrower ones the bytes are known, but not which lane holds which.
@@ -111,7 +116,7 @@ fn shape(operation: &Operation<'_>) -> Option<(u64, u64)> {
 /// `address, [fragments to store,] [stride]`. Which lane touches which element is not specified.
 fn tile(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     if operation.has("mma") {
-        return unknown(builder, operation);
+        return by_whole_warp(builder, operation);
     }
     let (rows, columns) = shape(operation)?;
     let (lines, length) = operation.choose(&[("row", (rows, columns)), ("col", (columns, rows))])?;

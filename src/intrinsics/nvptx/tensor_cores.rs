@@ -14,7 +14,8 @@ use crate::ir::*;
 
 pub(super) const ROWS: &[Row] = &[
     row("tcgen05.alloc", "stores an address in tensor memory", allocate),
-    row("tcgen05.dealloc tcgen05.relinq tcgen05.relinquish tcgen05.fence tcgen05.wait", "no effect on memory", unknown),
+    row("tcgen05.dealloc tcgen05.relinq tcgen05.relinquish", "needs the whole warp", super::matrix::by_whole_warp),
+    row("tcgen05.fence tcgen05.wait", "no effect on memory", unknown),
     row("tcgen05.mma.shared tcgen05.mma.tensor", "reads dense operands in shared memory, for one block", product),
     row("tcgen05.cp", "reads a matrix in shared memory, for one block", copy),
     row("tcgen05.commit", "arrives once the thread's products and copies are over", commit),

@@ -147,6 +147,8 @@ fn reduce(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
 fn elect(builder: &mut Builder, operation: &Operation<'_>) -> Lowered {
     let [mask] = operation.take()?;
     builder.interface().take_for_granted("`elect.sync` picks the lowest lane of its mask");
+    // Only so that `lanes` sees the mask.
+    Lanes(Some(mask)).present(builder);
     let leader = builder.compute(Op::Unary(UnaryOp::TrailingZeros), &[mask], Type::I32);
     let lane = builder.builtin(Builtin::Lane);
     Some(vec![leader, builder.compare(Comparison::Equal, lane, leader)])

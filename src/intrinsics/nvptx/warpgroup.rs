@@ -1,7 +1,7 @@
 //! The products of a warpgroup (`wgmma`), which read shared memory through descriptors until a wait ends them.
 
 use super::descriptors::{self, Layout};
-use super::matrix::{demand_whole_warp, sizes};
+use super::matrix::{by_whole_warp, demand_whole_warp, sizes};
 use super::{Operation, Row, unknown};
 use crate::flow::Builder;
 use crate::intrinsics::Lowered;
@@ -9,7 +9,7 @@ use crate::intrinsics::table::row;
 use crate::ir::*;
 
 pub(super) const ROWS: &[Row] = &[
-    row("wgmma.fence", "no effect on memory", unknown),
+    row("wgmma.fence", "needs the whole warp", by_whole_warp),
     row("wgmma.mma.async", "reads its operands in shared memory, in a group; not the sparse forms", product),
     row("wgmma.commit.group", "closes a group of products", commit),
     row("wgmma.wait.group", "waits for groups of products", wait),

@@ -77,19 +77,31 @@ fn atomically(
     let (target, rest) = r.operands.split_first()?;
     let (&pointer, texel) = target.lanes.split_first()?;
     let rest = rest.iter().map(|operand| operand.scalar()).collect::<Option<Vec<_>>>()?;
-    let (values, scope, ordering) = if r.is_instruction() {
+    let (values, scope, ordering, spaces) = if r.is_instruction() {
         let (&[scope, semantics, ..], values) = rest.split_at(rest.len().checked_sub(count)?) else { return None };
-        (values, Dialect::Spirv.scope(b, scope), Dialect::Spirv.ordering(b, semantics))
+        let spaces = b.constant_of(semantics).map(|flags| Dialect::Spirv.spaces(flags));
+        (values, Dialect::Spirv.scope(b, scope), Dialect::Spirv.ordering(b, semantics), spaces)
     } else {
         let (values, explicit) = rest.split_at_checked(count)?;
         let (scope, ordering) = opencl_settings(b, &r.name, explicit);
-        (values, scope, ordering)
+        (values, scope, ordering, None)
     };
+    // An atomic of the model orders all memory. Older producers name no space, and mean that.
+    let only = spaces.filter(|it| *it != Spaces::NONE && !(it.shared && it.global));
     scope.emit(b, r.results, &mut |b, scope| {
         ordering.emit(b, r.results, &mut |b, ordering| {
-            let access = Access { texel: texel.try_into().ok(), ..Access::atomic(pointer, scope, ordering) };
-            let access = super::images::written(b, access);
-            emit(b, access, values)
+            let mut perform = |b: &mut Builder, ordering| {
+                let access = Access { texel: texel.try_into().ok(), ..Access::atomic(pointer, scope, ordering) };
+                let access = super::images::written(b, access);
+                emit(b, access, values)
+            };
+            let Some(spaces) = only.filter(|_| ordering != Ordering::Relaxed) else { return perform(b, ordering) };
+            b.interface().take_for_granted("an atomic that orders only some spaces does so as a fence beside it would");
+            let fence = |ordering| Action::Fence(Atomicity { scope, ordering }, spaces);
+            ordering.releases().then(|| b.effect(fence(Ordering::Release)));
+            let results = perform(b, Ordering::Relaxed);
+            ordering.acquires().then(|| b.effect(fence(Ordering::Acquire)));
+            results
         })
     })
 }

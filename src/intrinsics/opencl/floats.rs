@@ -70,7 +70,15 @@ pub const ROWS: &[Row] = &[
         length,
     ),
     row("Fract llvm.spv.frac*", "fractional part", |b, r| r.map(b, |b, [x], _| split(b, x, Floor).0)),
-    row("fract", "fractional part; stores the floor", |b, r| with_output(b, r, |b, it, _| split(b, it[0], Floor))),
+    row("fract", "fractional part; stores the floor", |b, r| {
+        with_output(b, r, |b, it, ty| {
+            // The difference can round to 1, and OpenCL keeps it below that.
+            let (fraction, whole) = split(b, it[0], Floor);
+            let one = number(b, ty, 1.0);
+            let below_one = b.binary_constant(BinaryOp::Sub, one, 1);
+            (float(b, Min, &[fraction, below_one]), whole)
+        })
+    }),
     row("modf Modf", "fractional part; stores the whole part", |b, r| {
         with_output(b, r, |b, x, _| split(b, x[0], Trunc))
     }),

@@ -266,7 +266,8 @@ fn mul24(b: &mut Builder, x: Value, y: Value, sign: Sign) -> Value {
     });
     let fit = b.binary(And, x_fits, y_fits);
     let product = b.binary(Mul, x, y);
-    let otherwise = b.compute(Op::Opaque("mul24".into()), &[x, y], b.type_of(x));
+    let otherwise =
+        b.compute(Op::Opaque(if sign == Sign::Signed { "s_mul24" } else { "u_mul24" }.into()), &[x, y], b.type_of(x));
     b.select(fit, product, otherwise)
 }
 

@@ -29,6 +29,7 @@ use super::Call;
 use super::table::{self, Names};
 use crate::flow::Builder;
 use crate::intrinsics::Lowered;
+use crate::ir::FloatOp;
 
 type Lower = fn(&mut Builder, &Request<'_>) -> Lowered;
 
@@ -63,6 +64,9 @@ fn find(name: &str) -> Option<&'static Row> {
 
 pub fn apply(builder: &mut Builder, request: &Request<'_>) -> Lowered {
     let results = (find(&request.name)?.lower)(builder, request)?;
+    if request.name.starts_with("native_") || request.name.starts_with("half_") {
+        builder.interface().take_for_granted(FloatOp::APPROXIMATIONS_ARE_EXACT);
+    }
     builder.have_types(&results, request.results).then_some(results)
 }
 

@@ -168,7 +168,19 @@ impl<'a> Request<'a> {
     /// Each result is its own unmodelled function of all the operands.
     pub(super) fn opaque(&self, b: &mut Builder) -> Lowered {
         let lanes = self.lanes();
-        (self.is_pure(b) && !lanes.is_empty()).then(|| b.opaque(&self.name, &lanes, self.results))
+        // Overloads that differ only in how they read their operands are different functions.
+        let marks = self.operands.iter().map(|operand| match operand.kind {
+            Kind::Integer(Sign::Unsigned) => 'u',
+            _ if operand.is_float => 'f',
+            _ => 's',
+        });
+        let marks: String = marks.collect();
+        let name = if self.operands.iter().all(|it| it.is_float) {
+            self.name.to_string()
+        } else {
+            format!("{}.{marks}", self.name)
+        };
+        (self.is_pure(b) && !lanes.is_empty()).then(|| b.opaque(&name, &lanes, self.results))
     }
 
     pub(super) fn unknown(&self, b: &mut Builder) -> Lowered {

@@ -76,15 +76,23 @@ impl Dialect {
         Choice::by_code(b, code, &weaker, Ordering::AcquireRelease)
     }
 
+    /// Of shared, global and image memory. Vulkan's buffers are "uniform memory", and OpenCL's "cross-workgroup memory".
+    fn space_bits(self) -> [u64; 3] {
+        if self == Self::OpenCl { [1, 2, 4] } else { [0x100, 0x40 | 0x200, 0x800] }
+    }
+
+    pub fn spaces(self, flags: u64) -> Spaces {
+        let [shared, global, image] = self.space_bits().map(|bits| flags & bits != 0);
+        Spaces { shared, global, image }
+    }
+
     fn with_spaces(
         self,
         b: &mut Builder,
         flags: Value,
         emit: &mut dyn FnMut(&mut Builder, Spaces) -> Lowered,
     ) -> Lowered {
-        // Vulkan's buffers are "uniform memory", and OpenCL's are "cross-workgroup memory".
-        let bits = if self == Self::OpenCl { [1, 2, 4] } else { [0x100, 0x40 | 0x200, 0x800] };
-        let [shared, global, image] = bits.map(|bits| has_bits(b, flags, bits));
+        let [shared, global, image] = self.space_bits().map(|bits| has_bits(b, flags, bits));
         either(b, shared, &[], &mut |b, shared| {
             either(b, global, &[], &mut |b, global| {
                 either(b, image, &[], &mut |b, image| emit(b, Spaces { shared, global, image }))
@@ -113,11 +121,30 @@ fn control_barrier(b: &mut Builder, r: &Request<'_>, part: Part) -> Lowered {
     let [execution, memory, semantics] = r.scalars()?;
     let execution = Dialect::Spirv.scope(b, execution);
     let memory = Dialect::Spirv.scope(b, memory);
+    let ordering = Dialect::Spirv.ordering(b, semantics);
     Dialect::Spirv.with_spaces(b, semantics, &mut |b, spaces| {
         execution.emit(b, &[], &mut |b, scope| {
-            memory.emit(b, &[], &mut |b, memory| barrier(b, Barrier { part, ..Barrier::whole(scope, spaces) }, memory))
+            let asked = Barrier { part, ..Barrier::whole(scope, spaces) };
+            memory.emit(b, &[], &mut |b, scope| {
+                ordering.emit(b, &[], &mut |b, ordering| ordered_barrier(b, asked, Atomicity { scope, ordering }))
+            })
         })
     })
+}
+
+/// A barrier that only releases or only acquires is a fence, and a barrier that orders nothing itself.
+fn ordered_barrier(b: &mut Builder, asked: Barrier, Atomicity { scope, ordering }: Atomicity) -> Lowered {
+    let bare = Barrier { spaces: Spaces::NONE, ..asked };
+    match (asked.part, ordering) {
+        (_, Ordering::Relaxed) if asked.spaces != Spaces::NONE => {
+            b.interface().take_for_granted("a barrier that names spaces and no ordering releases and acquires");
+            barrier(b, asked, scope)
+        }
+        (Part::Whole, Ordering::Release) => emit_fence(b, scope, ordering, asked.spaces).and(barrier(b, bare, scope)),
+        (Part::Whole, Ordering::Acquire) => barrier(b, bare, scope).and(emit_fence(b, scope, ordering, asked.spaces)),
+        (Part::Arrive, Ordering::Acquire) | (Part::Wait, Ordering::Release) => barrier(b, bare, scope),
+        _ => barrier(b, asked, scope),
+    }
 }
 
 /// Memory is ordered within the narrower of the two scopes. A wider memory scope makes the barrier a fence too.

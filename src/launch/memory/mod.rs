@@ -22,7 +22,7 @@ use crate::term::{Interval, Role, SymbolName, Term};
 
 #[derive(Clone, Default)]
 pub struct KnownMemory {
-    /// Those of which something is said.
+    /// The tables that a condition, a size or a file speaks of.
     tables: Vec<Table>,
     /// The facts that have variables. The others are among the launch's.
     stated: Vec<SymbolicFact>,

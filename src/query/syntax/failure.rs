@@ -4,7 +4,7 @@ use itertools::Itertools;
 use pest::Parser;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{CLASSES, Grammar, QueryError, Reader, Rule, STARTERS, split};
+use super::{CLASSES, Grammar, KnownNames, QueryError, Reader, Rule, STARTERS, Span, split, wordings};
 use crate::text::parse::offset_of;
 use crate::text::phrase::nearest;
 
@@ -66,18 +66,22 @@ pub(super) fn explain(reader: &Reader, text: &str, error: &Error<Rule>) -> Query
 }
 
 /// For text that reads as a question, the grammar's account of it is of no use.
-pub(super) fn with_nearest_question(error: QueryError, text: &str) -> QueryError {
-    const ASKING: [&str; 5] = ["can", "how", "when", "which", "who"];
-    let first = text.split_whitespace().next().unwrap_or_default().to_lowercase();
-    let is_formal = STARTERS.contains(&&*first) && !ASKING.contains(&&*first) && first != "where";
-    let is_prose =
-        text.contains(' ') && !text.contains([':', '=', '"', '{', '#']) && (!is_formal || text.ends_with('?'));
-    match super::wordings::nearest_question(text) {
-        Some(question) if is_prose => QueryError { message: "this question is not understood".into(), ..error }
-            .with_help(format!("the nearest is `{question}`; see also `help`, and `help questions`")),
-        None if is_prose && text.ends_with('?') => {
-            QueryError { message: "this question is not understood".into(), ..error }
-                .with_help("see `help`, and `help questions`")
+pub fn with_nearest_question(error: QueryError, question: &Span, names: &KnownNames) -> QueryError {
+    const ASKING: [&str; 6] = ["can", "how", "when", "where", "which", "who"];
+    let text = question.text();
+    let words = text.split_whitespace().collect_vec();
+    let is_formal = words.first().is_some_and(|first| STARTERS.contains(first) && !ASKING.contains(first));
+    let is_prose = words.len() > 1 && !is_formal || text.ends_with('?');
+    let unclear = QueryError::new(question, "this question is not understood");
+    match wordings::nearest_question(&text, names) {
+        Some(nearest) if is_prose => {
+            unclear.with_help(format!("the nearest is `{nearest}`; see also `help`, and `help questions`"))
+        }
+        None if is_prose && (text.ends_with('?') || words.len() > 2) => {
+            unclear.with_help("see `help`, and `help questions`")
+        }
+        Some(nearest) if error.help.is_none() && ["check", "find", "for", "prove"].contains(&words[0]) => {
+            error.with_help(format!("the nearest question is `{nearest}`; see also `help`"))
         }
         _ => error,
     }

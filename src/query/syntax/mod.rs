@@ -11,13 +11,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use failure::{Expected, expected_after};
+pub use failure::{Expected, expected_after, with_nearest_question};
 use pest::Parser;
 use pest::iterators::Pair;
 use split::Piece;
 pub use split::{abandons, is_incomplete};
 pub use tree::*;
-pub use wordings::{WORDINGS, understand};
+pub use wordings::{KnownNames, Meaning, WORDINGS, understand};
 
 use super::error::QueryError;
 use crate::text::decode;
@@ -44,6 +44,7 @@ pub const STARTERS: &[&str] = &[
     "kernel",
     "kernels",
     "launch",
+    "launches",
     "let",
     "max",
     "min",
@@ -66,7 +67,7 @@ pub const STARTERS: &[&str] = &[
 const MOST_TOKENS: usize = 4000;
 const DEEPEST_BLOCK: usize = 16;
 /// A text with more is hardly a query file.
-const MOST_MISTAKES: usize = 1000;
+pub const MOST_MISTAKES: usize = 1000;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/query.pest"]
@@ -151,6 +152,11 @@ pub fn parse(source: &Arc<Source>) -> (Vec<QueryStatement>, Vec<QueryError>) {
 pub fn parse_expression(span: &Span) -> Result<Expression, QueryError> {
     let reader = Reader { span, blame: None };
     reader.expression(reader.read(Rule::lone_expression, span.raw())?.remove(0))
+}
+
+/// The statements that a question in words stands for. Every place in them is that of the question.
+pub fn parse_meaning(question: &Span, meaning: &Meaning) -> Result<Vec<QueryStatement>, QueryError> {
+    Reader { span: question, blame: Some(question) }.statements_of(meaning)
 }
 
 /// Puts statements into the blocks around them.

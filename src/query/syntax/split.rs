@@ -65,7 +65,7 @@ pub fn is_incomplete(text: &str) -> bool {
     unfinished || documents || balance("([", ")]") > 0 || balance("{", "}") > 0
 }
 
-/// Whether `line` looks like a statement of its own, so that the unfinished one before it is a error.
+/// Whether `line` looks like a statement of its own, so that the unfinished one before it is an error.
 pub fn abandons(unfinished: &str, line: &str) -> bool {
     let is_in_block = code(unfinished, 0).any(|(_, c)| c == '{');
     let word = first_word(line);

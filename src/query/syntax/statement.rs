@@ -11,25 +11,37 @@ const MOST_BINDERS: usize = 8;
 const WHO_WITNESSES: usize = 8;
 
 impl Reader<'_> {
-    /// What does not parse may be a question in the user's own words.
+    /// What does not parse may be a question in the user's own words, which only the names of a kernel can tell.
     pub(super) fn statement(&self) -> Result<QueryStatement, QueryError> {
-        let error = match self.formal_statement(self.span.raw()) {
-            Ok(statement) => return Ok(statement),
-            Err(error) => error,
-        };
-        let question = self.span.text();
-        let reader = Reader { span: self.span, blame: Some(self.span) };
-        let Some(formal) = wordings::understand(&question) else {
-            return Err(failure::with_nearest_question(error, &question));
-        };
-        let mut statement = reader.formal_statement(&formal)?;
-        if let StatementKind::Ask { expansion, query, .. } = &mut statement.kind {
-            if let (Query::Find(_, most), true) = (query, formal.starts_with("find it:")) {
-                *most = WHO_WITNESSES;
+        self.formal_statement(self.span.raw()).or_else(|error| match may_be_question(self.span.raw()) {
+            true => Ok(QueryStatement { kind: StatementKind::Worded(error), span: self.span.clone(), body: None }),
+            false => Err(error),
+        })
+    }
+
+    /// The statements that a question in words stands for.
+    pub(super) fn statements_of(&self, meaning: &Meaning) -> Result<Vec<QueryStatement>, QueryError> {
+        let ask = |formal: &String| {
+            let mut statement = self.formal_statement(formal)?;
+            if let StatementKind::Ask { expansion, query, .. } = &mut statement.kind {
+                if let (Query::Find(_, most), true) = (query, formal.starts_with("find it:")) {
+                    *most = WHO_WITNESSES;
+                }
+                *expansion = Some(Meaning { queries: vec![formal.clone()], ..meaning.clone() }.to_string());
             }
-            expansion.get_or_insert(formal);
-        }
-        Ok(statement)
+            Ok(statement)
+        };
+        let name = |text: &String| Name { text: text.clone(), is_quoted: false, span: self.span.clone() };
+        // A value has a source of its own, since reports quote it.
+        let sweep = |(what, value): &(String, String)| {
+            let value = parse_expression(&Span::whole(&Source::new(self.span.text(), value)))?;
+            Ok(StatementKind::Sweep(name(what), vec![SweepValues::One(value)]))
+        };
+        let kernel = meaning.kernel.iter().map(|kernel| Ok(StatementKind::Kernel(name(kernel))));
+        let mut heads = kernel.chain(meaning.settings.iter().map(sweep));
+        heads.try_rfold(meaning.queries.iter().map(ask).try_collect()?, |body, head: Result<_, QueryError>| {
+            Ok(vec![QueryStatement { kind: head?, span: self.span.clone(), body: Some(body) }])
+        })
     }
 
     fn sweep_values(&self, node: &ParseNode) -> Result<Vec<SweepValues>, QueryError> {
@@ -225,6 +237,15 @@ impl Reader<'_> {
         };
         Ok(Place { position, span })
     }
+}
+
+/// A setting with a slip in it is none: read as a question, it would leave later queries without it.
+fn may_be_question(text: &str) -> bool {
+    const SETTERS: [&str; 8] = ["alias", "allow", "arg", "assume", "contents", "launch", "let", "size"];
+    let is_setting = text.split_once(' ').is_some_and(|(first, _)| SETTERS.contains(&first)) && !text.ends_with('?');
+    text.starts_with(char::is_alphabetic)
+        && !text.contains([':', '"', '{', '#', '\n'])
+        && !(is_setting && text.contains(|c: char| c.is_ascii_digit() || c == '='))
 }
 
 fn class(parent: &ParseNode) -> Option<Class> {

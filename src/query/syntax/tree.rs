@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Span;
+use super::{QueryError, Span};
 use crate::question::Class;
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub enum StatementKind {
     Function(Name, Vec<Name>, Expression),
     Property(Name, Search),
     Constrain(Vec<Constraint>),
+    /// What may be a question in the user's own words, and what is wrong with it if it is none.
+    Worded(QueryError),
     Ask {
         title: Option<String>,
         /// The statement's first word, or what stands for it in reports.

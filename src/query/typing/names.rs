@@ -1,4 +1,4 @@
-//! Finds the parameters, buffers and sites of a kernel that names and places pick. Picking none is a error.
+//! Finds the parameters, buffers and sites of a kernel that names and places pick. Picking none is an error.
 
 use std::path::Path;
 

@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Expression, KernelContext, Name, NameScope, QueryError, Typed, Value, expect_arguments};
@@ -109,8 +110,15 @@ fn id(builtin: Builtin) -> Option<Expr> {
     })
 }
 
-/// `None` if no value has the name. Otherwise what it is, if all that have it are one function of the ids and the launch.
-fn local(kernel: &Kernel, name: &str) -> Option<Option<Expr>> {
+/// What the values of one name are.
+enum Local {
+    Absent,
+    /// All are this function of the ids and the launch.
+    Fixed(Expr),
+    Varying,
+}
+
+fn local(kernel: &Kernel, name: &str) -> Local {
     let mut definitions = FxHashMap::default();
     walk_instructions(&kernel.body, &mut |instruction| {
         if let Action::Compute(op, operands) = &instruction.action {
@@ -119,9 +127,11 @@ fn local(kernel: &Kernel, name: &str) -> Option<Option<Expr>> {
     });
     let reader = LocalReader { kernel, definitions };
     let named = (0..kernel.values.len()).filter(|index| kernel.values[*index].name.as_deref() == Some(name));
-    named
-        .map(|index| reader.number(ir::Value::new(index), Sign::Signed, 0))
-        .reduce(|a, b| a.filter(|a| Some(a) == b.as_ref()))
+    match named.map(|index| reader.number(ir::Value::new(index), Sign::Signed, 0)).all_equal_value() {
+        Ok(Some(number)) => Local::Fixed(number),
+        Err(None) => Local::Absent,
+        _ => Local::Varying,
+    }
 }
 
 impl NameScope<'_> {
@@ -138,23 +148,23 @@ impl NameScope<'_> {
     pub(super) fn of_thread(&self, name: &Name) -> Typed<Option<Value>> {
         let Some(subject) = self.subject else { return Ok(None) };
         let value = match (local(subject.model, &name.text), Ids::named(name)) {
-            (Some(Some(number)), _) if !number.contains(&|part| matches!(part, Expr::Field(..))) => {
+            (Local::Fixed(number), _) if !number.contains(&|part| matches!(part, Expr::Field(..))) => {
                 return Ok(Some(Value::Integer(number)));
             }
-            (Some(Some(number)), _) => Value::Integer(number),
-            (Some(None), _) => {
+            (Local::Fixed(number), _) => Value::Integer(number),
+            (Local::Varying, _) => {
                 let message = format!("`{}` is no fixed function of the ids and the parameters", name.text);
                 return Err(QueryError::new(&name.span, message)
                     .with_help("`a.loops[0]` counts the iterations of the outermost loop"));
             }
-            (None, _) if self.binders.len() != 1 && ["tid", "bid", "lane", "warp"].contains(&&*name.text) => {
+            (Local::Absent, _) if self.binders.len() != 1 && ["tid", "bid", "lane", "warp"].contains(&&*name.text) => {
                 return Ok(None);
             }
-            (None, Some(ids)) => Value::Tuple(Axis::ALL.map(|axis| ids.along(axis)).to_vec()),
-            (None, None) if ["lane", "warp"].contains(&&*name.text) => {
+            (Local::Absent, Some(ids)) => Value::Tuple(Axis::ALL.map(|axis| ids.along(axis)).to_vec()),
+            (Local::Absent, None) if ["lane", "warp"].contains(&&*name.text) => {
                 return self.field(Value::Event(0), name).map(Some);
             }
-            (None, None) => return Ok(None),
+            (Local::Absent, None) => return Ok(None),
         };
         self.spend(value.nodes(), &name.span)?;
         self.expect_one_thread(name).map(|()| Some(value))

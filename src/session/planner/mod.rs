@@ -3,6 +3,7 @@
 //! It goes on after an error, so that one run shows them all. Nothing is asked here.
 
 mod queries;
+mod worded;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::configured::ConfiguredKernel;
+use super::configured::{Assumptions, ConfiguredKernel};
 use super::constrain::constrain;
 use super::host::expand_selection;
 use super::load::{Loaded, load};
@@ -19,8 +20,10 @@ use super::pattern::select;
 use super::plan::PlannedQuery;
 use super::{Error, Input, Plan, QueryOrigin, Session, Skipped};
 use crate::budget::contain;
-use crate::model;
-use crate::query::syntax::{self, Constraint, Expression, Name, Open, QueryStatement, Source, Span, StatementKind};
+
+use crate::query::syntax::{
+    self, Constraint, Expression, Name, Open, Query, QueryStatement, Source, Span, StatementKind,
+};
 use crate::query::typing::{self, NameScope};
 use crate::query::{Absence, LAUNCH_NAMES, QueryError, Standing};
 use crate::text::phrase::choices;
@@ -34,9 +37,8 @@ pub struct Planner {
     steps: Vec<PlannedQuery>,
     errors: Vec<Problem>,
     /// The kernels for which a statement could not be understood, so that nothing may be asked of them.
-    unsettled: Vec<Arc<model::Kernel>>,
-    /// The kernels whose settings must allow a launch, each with the statement that last changed it.
-    settings: Vec<(ConfiguredKernel, Option<Span>)>,
+    unsettled: Vec<(Arc<str>, String)>,
+    settings: Vec<Settled>,
     /// The kernels that the present statement misses though they have some of its names, each with a warning.
     missed: Vec<(usize, String)>,
     /// An error has said why no kernel is open.
@@ -44,6 +46,15 @@ pub struct Planner {
     bindings: Vec<String>,
     importing: Vec<PathBuf>,
     work: usize,
+}
+
+/// A kernel whose settings must allow a launch.
+struct Settled {
+    kernel: ConfiguredKernel,
+    /// The statement that last changed them.
+    span: Option<Span>,
+    /// The values of the loops around it.
+    bindings: Vec<String>,
 }
 
 enum Problem {
@@ -73,29 +84,28 @@ impl Planner {
         if self.work > MOST_WORK {
             self.settings.clear();
         }
-        let kernels = self.settings.into_iter().unique_by(|(kernel, _)| kernel.identity()).collect();
-        let tried = self.session.pool.map(kernels, |(it, span)| (allows_a_launch(&it, span), it));
+        let settings = self.settings.into_iter().unique_by(|it| it.kernel.identity()).collect();
+        let tried = self.session.pool.map(settings, |it| (allows_a_launch(&it.kernel, it.span.clone()), it));
         // An assumption may rule out some of a kernel's launch sites, as long as it leaves one.
-        let site_of = |it: &ConfiguredKernel| {
-            let stated_at =
-                it.assumptions().last_stated.as_ref().map(|span| (Arc::as_ptr(&span.source).addr(), span.range.start));
-            it.assumptions().host.as_ref().map(|_| (it.loaded.file.clone(), it.interface().symbol.clone(), stated_at))
+        let site_of = |Settled { kernel, bindings, .. }: &Settled| {
+            let Assumptions { last_stated, host, .. } = kernel.assumptions();
+            let stated_at = last_stated.as_ref().map(|span| (Arc::as_ptr(&span.source).addr(), span.range.start));
+            host.as_ref().map(|_| (origin_of(kernel), stated_at, bindings.clone()))
         };
         let launched: FxHashSet<_> =
             tried.iter().filter(|(result, _)| result.is_ok()).filter_map(|(_, it)| site_of(it)).collect();
         let mut impossible = FxHashSet::default();
-        for (error, kernel) in tried.into_iter().filter_map(|(result, kernel)| Some((result.err()?, kernel))) {
-            impossible.insert(kernel.identity());
-            if site_of(&kernel).is_none_or(|site| !launched.contains(&site)) {
-                self.errors.push(Problem::of_kernel(&kernel, error));
+        for (error, settled) in tried.into_iter().filter_map(|(result, settled)| Some((result.err()?, settled))) {
+            impossible.insert(settled.kernel.identity());
+            if site_of(&settled).is_none_or(|site| !launched.contains(&site)) {
+                self.errors.push(Problem::of_kernel(&settled.kernel, error));
             }
         }
         if self.errors.iter().any(|problem| matches!(problem, Problem::Fatal(_))) {
-            Error::gather(self.errors.drain(..).map(|problem| Err::<(), _>(problem.into_error())))?;
+            Error::refuse(self.errors.drain(..).map(Problem::into_error))?;
         }
         self.steps.retain(|PlannedQuery { kernel, .. }| {
-            let is_unsettled = self.unsettled.iter().any(|model| Arc::ptr_eq(model, &kernel.loaded.model));
-            !is_unsettled && !impossible.contains(&kernel.identity())
+            !self.unsettled.contains(&origin_of(kernel)) && !impossible.contains(&kernel.identity())
         });
         let skipped = self.errors.into_iter().filter_map(Problem::into_skipped);
         let skipped = skipped.unique_by(|it| (it.kernel.clone(), it.error.to_string())).collect();
@@ -125,6 +135,7 @@ impl Planner {
         let Loaded { kernels, skipped } = load(&self.session, inputs, pattern)?;
         self.errors.extend(skipped.into_iter().map(Problem::Confined));
         self.session.selected = (0..kernels.len()).collect();
+        self.suppress_follow_on_errors = kernels.is_empty();
         self.session.kernels =
             kernels.into_iter().map(|kernel| ConfiguredKernel::new(kernel, &self.session.pool)).collect();
         self.constrain(&options.settings.iter().map(|setting| setting.0.clone()).collect_vec())
@@ -168,6 +179,16 @@ impl Planner {
             StatementKind::Constrain(constraints) => {
                 self.expect_kernels(span)?;
                 return self.constrain(constraints);
+            }
+            StatementKind::Worded(error) => return self.worded(span, error),
+            // `check coalescing` parses, but names no property.
+            StatementKind::Ask { query: Query::Check(names), expansion: None, .. }
+                if let [name] = &names[..]
+                    && self.session.library.property(&name.text).is_none()
+                    && name.text != "all"
+                    && let Some(meaning) = self.meaning_of(span) =>
+            {
+                return self.plan_meaning(span, &meaning);
             }
             StatementKind::Ask { title, kind, expansion, query } => {
                 let file = span.source.name.clone();
@@ -267,7 +288,16 @@ impl Planner {
         let name = &Name { text: axis.unwrap_or(&name.text).to_owned(), ..name.clone() };
         let is_launch = !name.is_quoted && LAUNCH_NAMES.contains(&&*name.text);
         let is_parameter = self.session.selection().any(|it| typing::parameter(it.interface(), name).is_ok());
-        if !is_launch && !is_parameter && !self.session.selected.is_empty() && !mentions(body, &name.text) {
+        let is_constant = !is_launch && !is_parameter;
+        if let Some(open) = body.iter().find(|it| !is_constant && matches!(it.kind, StatementKind::Open(_))) {
+            let message = format!("`open` starts the settings afresh, so `{}` would be lost", name.text);
+            return Err(QueryError::new(&open.span, message).with_help("put it before the loop").into());
+        }
+        if is_constant && name.text.contains('.') && !self.session.selected.is_empty() {
+            let error = QueryError::new(&name.span, format!("a loop cannot set `{}`", name.text));
+            return Err(error.with_help("give whole shapes, as in `for block in (8, 2), (8, 4)`").into());
+        }
+        if is_constant && !self.session.selected.is_empty() && !mentions(body, &name.text) {
             let known = LAUNCH_NAMES.into_iter().chain(self.session.value_names().map(String::as_str)).collect_vec();
             let message = format!("`{}` is no parameter or part of a launch, and the block does not use it", name.text);
             return Err(QueryError::new(&name.span, message).with_help(choices(&name.text, "names", &known)).into());
@@ -354,7 +384,7 @@ impl Planner {
         for (index, kernel, error) in errors {
             match error.absence {
                 None => {
-                    self.unsettled.push(kernel.loaded.model.clone());
+                    self.unsettled.push(origin_of(kernel));
                     self.errors.push(Problem::of_kernel(kernel, error.into()));
                 }
                 Some(Absence::Name) if typing::known_names(kernel.interface()).any(|name| names.contains(name)) => {
@@ -367,8 +397,19 @@ impl Planner {
     }
 
     fn note_selection(&mut self) {
-        self.settings.extend(self.session.selection().map(|it| (it.clone(), it.assumptions().last_stated.clone())));
+        for kernel in self.session.selection().cloned().collect_vec() {
+            self.note_settings(&kernel, kernel.assumptions().last_stated.clone());
+        }
     }
+
+    fn note_settings(&mut self, kernel: &ConfiguredKernel, span: Option<Span>) {
+        self.settings.push(Settled { kernel: kernel.clone(), span, bindings: self.bindings.clone() });
+    }
+}
+
+/// The file and the symbol, which all copies of a kernel share.
+fn origin_of(kernel: &ConfiguredKernel) -> (Arc<str>, String) {
+    (kernel.loaded.file.clone(), kernel.interface().symbol.clone())
 }
 
 impl Problem {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Planner;
-use crate::query::syntax::{self, Name, Query, Span};
+use crate::query::syntax::{self, KnownNames, Name, Query, Span};
 use crate::query::{QueryError, Standing};
 use crate::session::plan::PlannedQuery;
 use crate::session::task::{self, Properties, Property, Task};
@@ -26,10 +26,15 @@ impl Planner {
         let mut warnings =
             self.missed.drain(..).map(|(_, cause)| format!("this misses a kernel: {cause}")).collect_vec();
         for (index, task) in tasks {
-            let kernel = &self.session.kernels[index];
-            self.settings.push((kernel.clone(), kernel.assumptions().last_stated.clone()));
+            let kernel = self.session.kernels[index].clone();
+            self.note_settings(&kernel, kernel.assumptions().last_stated.clone());
             let kernel = task.precondition().map_or_else(|| kernel.clone(), |needed| kernel.assuming(needed));
-            self.settings.push((kernel.clone(), Some(span.clone())));
+            self.note_settings(&kernel, Some(span.clone()));
+            let hidden =
+                kernel.interface().parameters.iter().filter(|it| self.session.library.constants.contains_key(&it.name));
+            warnings.extend(
+                hidden.map(|it| format!("`let {0}` hides the parameter; `arg {0} = ...` would set it", it.name)),
+            );
             self.steps.push(PlannedQuery {
                 origin: origin.clone(),
                 kernel,
@@ -46,20 +51,20 @@ impl Planner {
         let only = options.only_names();
         let names = if names.is_empty() { &only } else { names };
         let known = library.properties.iter().map(|it| &it.name).collect_vec();
-        // `check races` means what it would as a question.
+        // In `check races, hangs` each name means what it would in a question.
         let as_worded = |name: &Name| {
-            let formal = syntax::understand(&format!("check {}", name.text))
+            let meaning = syntax::understand(&format!("check {}", name.text), &KnownNames::default())
                 .filter(|_| !known.contains(&&name.text) && !name.span.source.is_flag())?;
-            Some(Name { text: formal.strip_prefix("check ")?.to_owned(), ..name.clone() })
+            Some(Name { text: meaning.to_string().strip_prefix("check ")?.to_owned(), ..name.clone() })
         };
         let names = names.iter().map(|name| as_worded(name).unwrap_or_else(|| name.clone())).collect_vec();
         let is_bare = names.is_empty();
         let (all, names): (Vec<_>, Vec<_>) =
             names.iter().partition(|it| it.text == "all" && !known.contains(&&it.text));
         let wants_all = !all.is_empty() || is_bare && options.checks_all;
-        Error::gather(names.iter().filter(|name| !known.contains(&&name.text)).map(|name| {
+        Error::refuse(names.iter().filter(|name| !known.contains(&&name.text)).map(|name| {
             let error = QueryError::new(&name.span, format!("there is no property called `{}`", name.text));
-            Err::<(), _>(error.with_choices(&name.text, "properties", &known).into())
+            error.with_choices(&name.text, "properties", &known).into()
         }))?;
         let (wanted, others): (Vec<_>, Vec<_>) = library.properties.iter().partition(|it| {
             wants_all || is_bare && it.standing != Standing::Optional || names.iter().any(|name| name.text == it.name)

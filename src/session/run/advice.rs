@@ -29,19 +29,41 @@ impl QueryRunner<'_> {
         worst.explanation.clone().map_or(Ok(refuted), Err)
     }
 
-    pub(super) fn delete_barrier(&mut self, sites: &[Site], asks_need: bool) -> Asked<Answer> {
-        let answer = |is_needed: bool| if is_needed == asks_need { AnswerKind::Yes } else { AnswerKind::No };
+    pub(super) fn can_delete(&mut self, barriers: &[Site]) -> Asked<Answer> {
+        self.fault_with_every_barrier()?.map_or_else(|| self.try_without(barriers), Ok)
+    }
+
+    pub(super) fn is_needed(&mut self, barriers: &[Site]) -> Asked<Answer> {
+        let answer = self.can_delete(barriers)?;
+        let kind = match answer.kind {
+            AnswerKind::Yes => AnswerKind::No,
+            AnswerKind::No => AnswerKind::Yes,
+            other => other,
+        };
+        Ok(Answer { kind, ..answer })
+    }
+
+    /// The properties that a barrier can bear on.
+    fn guarded_properties(&self) -> Asked<&'static [&'static str]> {
         // Without a race, only atomics and allowed races can see the order of other threads, and turn it into a value.
         let has_atomics = self.model()?.sites.iter().any(|site| site.kind == SiteKind::Atomic);
         let sees_order = has_atomics || !self.kernel.assumptions().allowances.is_empty();
-        let properties = &["race", "divergence", "bounds", "assert"][..if sees_order { 4 } else { 2 }];
-        if let Some(Check { property, witnesses, .. }) = self.first_fault(properties)? {
-            return Ok(Answer::new(AnswerKind::UNKNOWN, format!("{property} is refuted even with the barrier"))
-                .shown_by(witnesses));
-        }
+        Ok(if sees_order { &["race", "divergence", "bounds", "assert"] } else { &["race", "divergence"] })
+    }
+
+    fn fault_with_every_barrier(&mut self) -> Asked<Option<Answer>> {
+        Ok(self.first_fault(self.guarded_properties()?)?.map(|Check { property, witnesses, .. }| {
+            Answer::new(AnswerKind::UNKNOWN, format!("{property} is refuted even with the barrier")).shown_by(witnesses)
+        }))
+    }
+
+    /// Whether these barriers can go.
+    fn try_without(&self, sites: &[Site]) -> Asked<Answer> {
         let without = self.kernel.with_model(without_barriers(self.model()?, sites));
-        let Some(fault) = self.about(without).first_fault(properties)? else {
-            return Ok(Answer::new(answer(false), "without it the kernel is still free of races and divergence"));
+        let mut variant = self.about(without);
+        let Some(fault) = variant.first_fault(self.guarded_properties()?)? else {
+            self.reliances.borrow_mut().append(variant.reliances.get_mut());
+            return Ok(Answer::new(AnswerKind::Yes, "without it the kernel is still free of races and divergence"));
         };
         let consequence = match fault.property.as_str() {
             "race" => "these two race",
@@ -49,20 +71,24 @@ impl QueryRunner<'_> {
             "bounds" => "an access leaves its buffer",
             _ => "an assertion fails",
         };
-        Ok(Answer::new(answer(true), format!("without it {consequence}")).shown_by(fault.witnesses))
+        Ok(Answer::new(AnswerKind::No, format!("without it {consequence}")).shown_by(fault.witnesses))
     }
 
     /// Each is tried alone, since two that are needless may each make up for the other.
     pub(super) fn needless_barriers(&mut self) -> Asked<Answer> {
-        let sites = self.model()?.sites.iter().enumerate().filter(|(_, site)| site.kind == SiteKind::Barrier);
-        let by_line = sites.map(|(index, site)| (site.location.line, Site::new(index))).into_group_map();
+        let has_barriers = self.model()?.sites.iter().any(|site| site.kind == SiteKind::Barrier);
+        if has_barriers && let Some(answer) = self.fault_with_every_barrier()? {
+            return Ok(answer);
+        }
+        let kernel = self.model()?;
+        let barriers = kernel.sites.iter().enumerate().filter(|(_, site)| site.kind == SiteKind::Barrier);
+        let by_line =
+            barriers.map(|(index, it)| ((&it.location.file, it.location.line), Site::new(index))).into_group_map();
         let mut needless = Vec::new();
-        for (line, sites) in by_line.into_iter().sorted_by_key(|(line, _)| *line) {
-            let answer = self.delete_barrier(&sites, false)?;
-            match answer.kind {
-                AnswerKind::Yes => needless.push(line),
-                AnswerKind::No => {}
-                _ => return Ok(answer),
+        for ((file, line), sites) in by_line.into_iter().sorted() {
+            if self.try_without(&sites)?.kind == AnswerKind::Yes {
+                let is_own = *file == kernel.interface.location.file;
+                needless.push(if is_own { line.to_string() } else { format!("{line} of {file}") });
             }
         }
         Ok(match &needless[..] {

@@ -23,7 +23,7 @@ pub(super) struct CheckedProperty {
 
 impl QueryRunner<'_> {
     pub(super) fn check(&mut self, properties: Vec<Property>) -> Vec<Check> {
-        let in_case = self.condition_for_undecided(&properties);
+        let in_case = self.condition_before_search(&properties);
         let mut checked = self.check_properties(properties);
         if checked.iter().any(|it| it.check.verdict == Verdict::Proved) {
             self.warnings.extend(self.qualify(vacuities).into_iter().flatten());
@@ -32,10 +32,10 @@ impl QueryRunner<'_> {
         if self.options.seeks_conditions {
             self.seek_conditions(&mut checked);
         }
-        checked.iter_mut().for_each(|it| self.note_unchecked(it));
+        checked.iter_mut().for_each(|it| self.note_missing_host_check(it));
         let is_open = |it: &&mut CheckedProperty| it.check.verdict == Verdict::Unknown && it.check.safe_if.is_none();
         let unknown = checked.iter_mut().filter(is_open).collect_vec();
-        let in_case = in_case.or_else(|| self.condition_for_unknown(&unknown));
+        let in_case = in_case.or_else(|| self.condition_after_search(&unknown));
         for CheckedProperty { check, question, .. } in unknown {
             check.safe_if = in_case.iter().find(|(all, _)| all.contains(question)).map(|(_, it)| self.words(it));
         }
@@ -43,7 +43,7 @@ impl QueryRunner<'_> {
     }
 
     /// With no condition to give, it still helps to know why a host can make the launch.
-    fn note_unchecked(&self, CheckedProperty { check, fault, .. }: &mut CheckedProperty) {
+    fn note_missing_host_check(&self, CheckedProperty { check, fault, .. }: &mut CheckedProperty) {
         let is_wanted =
             self.options.seeks_conditions && self.kernel.assumptions().host.is_some() && check.safe_if.is_none();
         if let (Some(witness), Some(fault), true) = (check.witnesses.first_mut(), fault, is_wanted)
@@ -58,7 +58,7 @@ impl QueryRunner<'_> {
 
     /// The questions that algebra leaves open, and a condition that proves them. A host seldom rules out negative and huge
     /// sizes, and the search among those may take all the time that there is, so this comes before it.
-    fn condition_for_undecided(&self, properties: &[Property]) -> Option<(Vec<Question>, Expr)> {
+    fn condition_before_search(&self, properties: &[Property]) -> Option<(Vec<Question>, Expr)> {
         self.kernel.assumptions().host.as_ref().filter(|_| self.options.seeks_conditions)?;
         let questions = properties.iter().map(|it| self.without_allowed(&it.name, &it.question));
         let search = |engine: &Engine| {
@@ -73,9 +73,11 @@ impl QueryRunner<'_> {
         self.with_engine(search).ok()?
     }
 
-    fn condition_for_unknown(&self, unknown: &[&mut CheckedProperty]) -> Option<(Vec<Question>, Expr)> {
+    fn condition_after_search(&self, unknown: &[&mut CheckedProperty]) -> Option<(Vec<Question>, Expr)> {
         let open = unknown.iter().map(|it| &it.question).filter(|it| !it.is_about_overflow()).collect_vec();
-        (self.options.seeks_conditions && self.kernel.assumptions().host.is_none() && !open.is_empty()).then_some(())?;
+        if !self.options.seeks_conditions || self.kernel.assumptions().host.is_some() || open.is_empty() {
+            return None;
+        }
         let condition = self.with_engine(|engine| advice::safe_if_ordinary(engine, &open, limits::JOINT_PRECONDITION));
         Some((open.into_iter().cloned().collect(), condition.ok()??))
     }
@@ -91,7 +93,7 @@ impl QueryRunner<'_> {
             all.map(|(property, question, finding)| self.word_check(Property { question, ..property }, finding));
         let checked = checked.collect_vec();
         let is_overflow = |check: &Check| check.is_standard && check.property == "overflow";
-        self.needs_no_overflow = checked
+        self.omits_overflow_assumption = checked
             .iter()
             .any(|it| is_overflow(&it.check) && (it.check.verdict == Verdict::Proved || checked.len() == 1));
         checked

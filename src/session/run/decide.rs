@@ -64,7 +64,10 @@ impl QueryRunner<'_> {
                 *obstacle = Some(unknown).filter(|unknown| unknown.reason != UnknownReason::Unfinished);
                 return None;
             }
-            Ok(Decision::Proved(proof)) => Ok(SearchResult::Impossible(proof)),
+            Ok(Decision::Proved(proof)) => {
+                self.reliances.borrow_mut().extend(proof.reliances.iter().cloned());
+                Ok(SearchResult::Impossible(proof))
+            }
             Ok(Decision::Refuted(first)) => {
                 let all = self.with_engine(|engine| engine.counterexamples(question, first.clone(), most));
                 Ok(SearchResult::Found(all.unwrap_or_else(|_| vec![first])))
@@ -93,7 +96,7 @@ impl QueryRunner<'_> {
 
     /// Notes what the proof of a claim rests on, and writes it down if that is wanted.
     pub(super) fn keep_proof(&mut self, property: &str, proof: &Proof) {
-        self.reliances.extend(proof.reliances.iter().cloned());
+        self.reliances.get_mut().extend(proof.reliances.iter().cloned());
         let steps = proof.steps.iter().filter(|step| self.options.keeps_proofs && !step.formula.is_false());
         self.obligations.extend(steps.unique_by(|step| &step.formula).map(|step| WrittenObligation {
             property: property.to_owned(),

@@ -8,6 +8,7 @@ mod decide;
 mod search;
 mod show;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -54,10 +55,10 @@ struct QueryRunner<'a> {
     cancellation: Cancellation,
     warnings: Vec<String>,
     /// What the proofs so far take for granted.
-    reliances: BTreeSet<Reliance>,
+    reliances: RefCell<BTreeSet<Reliance>>,
     obligations: Vec<WrittenObligation>,
     /// Overflow has been ruled out, or is all that was asked about.
-    needs_no_overflow: bool,
+    omits_overflow_assumption: bool,
 }
 
 type Asked<T> = Result<T, Explanation>;
@@ -69,9 +70,9 @@ impl<'a> QueryRunner<'a> {
             options,
             cancellation,
             warnings: Vec::new(),
-            reliances: BTreeSet::new(),
+            reliances: RefCell::default(),
             obligations: Vec::new(),
-            needs_no_overflow: false,
+            omits_overflow_assumption: false,
         }
     }
 
@@ -83,7 +84,7 @@ impl<'a> QueryRunner<'a> {
     fn reply(&mut self, task: Task) -> Asked<Reply> {
         let has_pointers = self.kernel.interface().buffer_ids().any(|id| self.kernel.interface().is_parameter(id));
         if has_pointers && task.questions().iter().any(|question| question.reads(Field::Alignment)) {
-            self.reliances.insert(Reliance::Allocated);
+            self.reliances.get_mut().insert(Reliance::Allocated);
         }
         let answer = match task {
             Task::Check(properties) => return Ok(Reply::Checks(self.check(properties.wanted))),
@@ -104,7 +105,8 @@ impl<'a> QueryRunner<'a> {
             Task::Claims(claims) => self.claims(&claims),
             Task::Feeds(loads) => self.feeds(&loads),
             Task::WhenSafe(properties) => self.when_safe(properties.wanted),
-            Task::DeleteBarrier(sites, asks_need) => self.delete_barrier(&sites, asks_need),
+            Task::DeleteBarrier(sites) => self.can_delete(&sites),
+            Task::NeedBarrier(sites) => self.is_needed(&sites),
             Task::NeedlessBarriers => self.needless_barriers(),
             Task::MissingBarrier => self.missing_barrier(),
             Task::HowLarge(buffer) => self.how_large(buffer),
@@ -144,9 +146,10 @@ impl<'a> QueryRunner<'a> {
 
     /// Witnesses and advice rest on the usual summary's reliances, whatever has been proved.
     fn assumptions(&self) -> Vec<String> {
-        let mut reliances = &self.qualify(|_, summary| summary.reliances.clone()).unwrap_or_default() | &self.reliances;
+        let mut reliances =
+            &self.qualify(|_, summary| summary.reliances.clone()).unwrap_or_default() | &*self.reliances.borrow();
         reliances.retain(|it| {
-            !(self.needs_no_overflow && matches!(it, Reliance::NoOverflow | Reliance::NoPartialOperation))
+            !(self.omits_overflow_assumption && matches!(it, Reliance::NoOverflow | Reliance::NoPartialOperation))
         });
         let defaults = self.engine().map(|engine| describe_assumptions(engine, &reliances)).unwrap_or_default();
         itertools::chain!(self.kernel.stated(), self.kernel.loaded.assumptions(), defaults).unique().collect()

@@ -1,11 +1,14 @@
 //! `find`, `exists`, `never`, `prove`, `min` and `max`.
 
+use itertools::Itertools;
+
 use super::decide::SearchResult;
 use super::{Answer, Asked, QueryRunner, Verdict};
 use crate::advice::{Greatest, when_wrapping};
-use crate::engine::vacuities;
-use crate::question::{Expr, Operator, Question};
+use crate::engine::{Coverage, vacuities};
+use crate::question::{Classified, Expr, Field, Operator, Question};
 use crate::session::AnswerKind;
+use crate::summary::SummaryEvent;
 
 const NO_EVENTS: &str = "no launch and no input has such events";
 
@@ -49,9 +52,33 @@ impl QueryRunner<'_> {
             Some((_, warning)) => self.warnings.push(format!("{warning}, so this proves nothing")),
             None => self.warnings.extend(self.qualify(vacuities).into_iter().flatten()),
         }
+        self.warnings.extend(self.missing_sizes(faults));
         self.keep_proof(if is_proof { "prove" } else { "never" }, proof);
         let sentence = if is_proof { "it holds for every launch and input" } else { NO_EVENTS };
         Ok(self.unless_wrapping(Answer::judged(Verdict::Proved, sentence), faults))
+    }
+
+    /// `in_bounds` holds of any access to a buffer with no size, so a proof of it must name those.
+    fn missing_sizes(&self, question: &Question) -> Option<String> {
+        if !question.reads(Field::Sized) {
+            return None;
+        }
+        let names = self.qualify(|engine, summary| {
+            let is_bound = |event: &&SummaryEvent| {
+                (0..question.binders.len()).any(|binder| question.may_bind(binder, *event, engine.kernel()))
+            };
+            let bound = summary.events.iter().filter(is_bound).filter_map(SummaryEvent::buffer).collect_vec();
+            let buffers = Coverage::of(engine.kernel(), summary).unsized_buffers.into_iter();
+            buffers
+                .filter(|id| bound.contains(id))
+                .map(|id| self.kernel.interface().buffer(id).name.clone())
+                .collect_vec()
+        })?;
+        let first = names.first()?;
+        Some(format!(
+            "not checked, for want of a size: {}. State one with `size {first} = ...`, or ask `how large must {first} be?`",
+            names.join(", ")
+        ))
     }
 
     /// Of an answer that rests on the question's having no witness: says so if it has one once arithmetic wraps.

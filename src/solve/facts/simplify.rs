@@ -9,7 +9,7 @@ const MOST_ROUNDS: u32 = 3;
 
 /// A guard, simplified by what it says of itself, and ready to simplify the terms that it guards.
 pub struct GuardContext {
-    /// Given the premises, it says what the original guard says.
+    /// Given the premises, it follows from the original guard, and may be weaker.
     pub guard: Term,
     facts: FactBase,
     done: TermMap<Term>,

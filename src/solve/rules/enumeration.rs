@@ -3,7 +3,7 @@
 //! Two threads are enumerated apart and hash-joined on an equation, so the cost is the sum of theirs, not the product.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, Inference, Premises, Rule};
 use crate::budget::{limits, spend};
@@ -161,12 +161,19 @@ impl Sieve {
 
 /// Whether it is anything but linear. Linear conditions are for the other rules.
 fn is_awkward(term: &Term) -> bool {
-    match term.kind() {
-        TermKind::Sum(_) | TermKind::NonNegative | TermKind::Zero | TermKind::Not | TermKind::All => {
-            term.operands().iter().any(is_awkward)
+    // The parts of a term are shared, so each is looked at once.
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![term];
+    while let Some(part) = pending.pop() {
+        match part.kind() {
+            TermKind::Sum(_) | TermKind::NonNegative | TermKind::Zero | TermKind::Not | TermKind::All => {
+                pending.extend(part.operands().iter().filter(|operand| seen.insert(*operand)));
+            }
+            TermKind::Symbol(_) => {}
+            _ => return true,
         }
-        kind => !matches!(kind, TermKind::Symbol(_)),
     }
+    false
 }
 
 /// Looks only at the conditions whose variables have few values.

@@ -201,9 +201,23 @@ impl Script {
             }
             (TermKind::Bits(op), [a, b]) if self.theory == Theory::Integers => {
                 let both = common_bits(a, b)?;
-                self.number(&if op == BitOp::And { both } else { a + b - both * (op as i128) }, bits)
+                self.number(
+                    &match op {
+                        BitOp::And => both,
+                        BitOp::Or => a + b - both,
+                        BitOp::Xor => a + b - both * 2,
+                    },
+                    bits,
+                )
             }
-            (TermKind::Bits(op), _) => self.call(["bvand", "bvor", "bvxor"][op as usize], operands, bits),
+            (TermKind::Bits(op), _) => {
+                let name = match op {
+                    BitOp::And => "bvand",
+                    BitOp::Or => "bvor",
+                    BitOp::Xor => "bvxor",
+                };
+                self.call(name, operands, bits)
+            }
             (TermKind::Min, [a, b]) => self.choice(&a.at_most(b), a, b, bits),
             (TermKind::If, [condition, a, b]) => self.choice(condition, a, b, bits),
             (TermKind::NonNegative, [value]) => self.call(self.pick(">=", "bvsge"), &[value.clone(), 0.into()], widest),

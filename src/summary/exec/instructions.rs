@@ -2,7 +2,7 @@
 
 use super::Executor;
 use crate::analysis::{Effects, Fate};
-use crate::ir::{Access, Action, Barrier, BufferId, Instruction, Op, Sign, Site, SiteRole, Value};
+use crate::ir::{Access, Action, Barrier, BufferId, Instruction, Location, Op, Sign, Site, SiteRole, Value};
 use crate::summary::path::{BypassCondition, Bypasses, PathSegment};
 use crate::summary::sync::{self, SyncResult, SyncStep};
 use crate::summary::values::Word;
@@ -41,6 +41,9 @@ impl Executor<'_, '_> {
             Action::Mbarrier(..) => self.mbarrier(instruction),
             Action::Barrier(barrier) => self.barrier(instruction, barrier),
             Action::Each { index, count, body } => self.each(instruction, *index, *count, body),
+            Action::Size(buffer, bytes) if self.has_other_size(*buffer, *bytes) => {
+                self.unsupported("a second size for one buffer", location);
+            }
             Action::Size(buffer, bytes) => self.values.give_size(*buffer, *bytes),
             Action::Assume(condition) => {
                 let word = self.values.word(*condition);
@@ -54,12 +57,21 @@ impl Executor<'_, '_> {
                 return self.require(&word);
             }
             Action::Watch(watch) => self.watch(instruction, *watch),
-            Action::Unsupported(name) => {
-                let guard = self.state.path.guard().clone();
-                self.sink.unsupported(UnsupportedOp { name: name.to_string(), location: location.clone(), guard });
-            }
+            Action::Unsupported(name) => self.unsupported(name, location),
         }
         true
+    }
+
+    fn unsupported(&mut self, name: &str, location: &Location) {
+        let guard = self.state.path.guard().clone();
+        self.sink.unsupported(UnsupportedOp { name: name.to_owned(), location: location.clone(), guard });
+    }
+
+    /// A size holds on every path, so it must not depend on which of two is reached.
+    fn has_other_size(&self, buffer: BufferId, bytes: Value) -> bool {
+        let is_other =
+            |it: &Instruction| matches!(it.action, Action::Size(sized, other) if sized == buffer && other != bytes);
+        self.values.kernel().find_instruction(is_other).is_some()
     }
 
     /// Ends the threads in which the condition fails.

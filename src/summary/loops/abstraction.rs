@@ -100,7 +100,9 @@ impl Abstractor<'_, '_> {
         let flag = self.values.in_iteration(self.entry.counter(), Valuation::maybe_defined);
         self.head.poison_flags.push((index, flag.clone()));
         let from_start = if variable.is_strict() { variable.initial.defined.clone() } else { Term::truth(true) };
-        word.defined_if(&flag).defined_if(&from_start).with_fact(&variable.initial.facts)
+        // The facts of a word are void where it is poison, and a later value may be defined although the first is not.
+        let facts = variable.initial.defined.implies(&variable.initial.facts);
+        word.defined_if(&flag).defined_if(&from_start).with_fact(&facts)
     }
 
     fn symbolic(&mut self, variable: &LoopVariable) -> (Word, Form) {

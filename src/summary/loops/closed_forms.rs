@@ -114,6 +114,12 @@ impl Recurrence {
         let stand_in = &self.variables[index].symbol;
         // First alone, in case the other variables cancel out.
         [vec![index], self.ancestors(stand_in)].into_iter().dedup().find_map(|group| {
+            // The states are bare words, which is wrong where a next value depends on whether one is poison.
+            let members = || group.iter().map(|member| &self.variables[*member]);
+            if members().any(|frozen| !frozen.is_never_poison && members().any(|it| frozen.decides_by_poison(&it.next)))
+            {
+                return None;
+            }
             let mut states = vec![group.iter().map(|member| self.variables[*member].initial.bare()).collect_vec()];
             while states.len() <= LONGEST_PERIOD {
                 let mut known = self.with_values(group.iter().copied().zip(states.last()?), bounds);

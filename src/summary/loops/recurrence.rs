@@ -51,6 +51,11 @@ impl LoopVariable {
         (&self.flag - 1).non_negative()
     }
 
+    /// Whether the word's bits depend on this variable's being poison, as after a `freeze`.
+    pub(super) fn decides_by_poison(&self, word: &Word) -> bool {
+        word.term.contains(&self.flag)
+    }
+
     /// Whether it stays poison once it is.
     pub(super) fn is_strict(&self) -> bool {
         self.next.defined.conjuncts().contains(&self.is_defined())

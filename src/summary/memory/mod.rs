@@ -168,6 +168,10 @@ impl MemoryState {
     }
 
     /// `is_whole_block` says that every thread of the block gets to it, if one does.
+    ///
+    /// Claim: a buffer with no stores since its version began keeps that version. `stores` lists those of all ways to
+    /// here, each under its condition, so it is empty in all threads or in none. Side conditions: the barriers converge,
+    /// and the buffer `is_written_in_sight`.
     pub fn pass_barrier(&mut self, values: &mut Valuation, barrier: &Barrier, is_whole_block: bool) {
         let has_all_lanes = match barrier.members {
             Members::Lanes(mask) => values.has_all_lanes(mask),

@@ -8,11 +8,11 @@
 //! width. A plain store that another thread makes in the era would race with a draw, which needs `Lemma::for_memory`.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::hindsight::{AtomicWrite, LateFact};
 use super::{Contents, FIRST_VERSION, MemoryState, StoredBytes, published};
-use crate::ir::{Action, BinaryOp, BufferId, Instruction, Op, Scope, Sign, Space, Update, Value};
+use crate::analysis::constants;
+use crate::ir::{Action, BinaryOp, BufferId, Instruction, Scope, Sign, Space, Update, Value};
 use crate::model::walk_instructions;
 use crate::summary::loops::ITERATIONS;
 use crate::summary::values::{ResolvedAccess, Valuation, Word};
@@ -211,13 +211,8 @@ fn steps_of_counter(values: &Valuation, buffer: BufferId, bits: u32) -> Option<V
 
 /// The one constant that all the steps are, if there is one.
 fn common_constant(values: &Valuation, steps: &[Value]) -> Option<i128> {
-    let mut constants = FxHashMap::default();
-    walk_instructions(&values.kernel().body, &mut |instruction| {
-        if let Action::Compute(Op::Constant(value), _) = instruction.action {
-            constants.insert(instruction.results[0], i128::from(value));
-        }
-    });
-    steps.iter().map(|step| constants.get(step).copied()).all_equal_value().ok()?
+    let constants = constants(values.kernel());
+    steps.iter().map(|step| constants.get(step).copied().map(i128::from)).all_equal_value().ok()?
 }
 
 /// Each atomic write that may reach the buffer, with its last operand. `None` unless all are updates of so many bits.

@@ -21,16 +21,28 @@ fn are_sequenced(a: EventInstance, b: EventInstance) -> Term {
         Some(point) if !first.event.is_asynchronous() => first.precedes(second, point, &point.counters),
         _ => Term::truth(false),
     };
-    Term::any([(a, b), (b, a)].map(is_before_issue)).or(&a.same_instance(b, Approximation::Under))
+    Term::any([(a, b), (b, a)].map(is_before_issue)).or(&is_same_access(a, b))
+}
+
+/// The elements of an asynchronous operation land in any order, so each is an access of its own.
+fn is_same_access(a: EventInstance, b: EventInstance) -> Term {
+    let same_instance = a.same_instance(b, Approximation::Under);
+    if a.event.is_asynchronous() {
+        same_instance.and(&a.agrees(&a.event.element, b, &b.event.element))
+    } else {
+        same_instance
+    }
 }
 
 /// Claim: the threads that make an access together make one access. A warp makes such accesses one after another,
-/// which is `Reliance::WarpAccessOrder`.
+/// unless they are asynchronous, which is `Reliance::WarpAccessOrder`.
 fn are_collective(a: EventInstance, b: EventInstance) -> Term {
     let [own, theirs] = [a, b].map(|it| it.event.access().map_or(Scope::Thread, |access| access.made_by));
     match (own, theirs) {
         (Scope::Thread, _) => Term::truth(false),
-        (Scope::Warp, Scope::Warp) => a.together(Scope::Warp, b),
-        _ => a.same_instance(b, Approximation::Under).and(&a.together(own, b)),
+        (Scope::Warp, Scope::Warp) if !a.event.is_asynchronous() && !b.event.is_asynchronous() => {
+            a.together(Scope::Warp, b)
+        }
+        _ => is_same_access(a, b).and(&a.together(own, b)),
     }
 }

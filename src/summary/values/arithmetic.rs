@@ -108,7 +108,12 @@ fn bitwise(op: BitOp, a: &Word, b: &Word, bounds: &dyn Bounds) -> Word {
     if a.bits == 1 {
         let a = &a.term;
         let b = &b.term;
-        return Word::new(1, [Term::and, Term::or, |a: &Term, b: &Term| a.select(&!b, b)][op as usize](a, b));
+        let truth = match op {
+            BitOp::And => a.and(b),
+            BitOp::Or => a.or(b),
+            BitOp::Xor => a.select(&!b, b),
+        };
+        return Word::new(1, truth);
     }
     if let Some((value, mask)) = [(a, b), (b, a)].into_iter().find(|(_, mask)| mask.term.constant().is_some()) {
         // Low bits depend on low bits alone, so the value need not be wrapped first.

@@ -86,6 +86,7 @@ impl Valuation<'_> {
         let masks: Vec<_> = lanes.clone().map(|lane| of_peer.evaluate(&|_, _| lane)).collect::<Option<_>>()?;
         let masks = masks.into_iter().map(|it| it as u64 & mask(width)).collect_vec();
         let of_length = |length: i128| ((1_u128 << length.clamp(0, width.into())) - 1) as u64;
+        // The lanes below this one, or up to it, in the low or the high half of a mask.
         let shift = [0, 1, -32, -31]
             .into_iter()
             .find(|shift| lanes.clone().map(|it| of_length(it + shift)).eq(masks.iter().copied()))?;

@@ -279,7 +279,10 @@ impl Valuation<'_> {
                 mask.with_fact(&has_own_lane)
             }
             CollectiveKind::Ballot
-                if operand.term.is_true() && collective.lanes.is_none() && arrivals.is_whole_block() =>
+                if operand.term.is_true()
+                    && collective.scope == Scope::Warp
+                    && collective.lanes.is_none()
+                    && arrivals.is_whole_block() =>
             {
                 let size = self.launch.builtin(Builtin::WarpSize);
                 let rest = self.launch.builtin(Builtin::Threads) - self.launch.builtin(Builtin::Warp) * &size;

@@ -181,7 +181,7 @@ impl<'a> Valuation<'a> {
         self.sizes[buffer.index()].as_ref()
     }
 
-    /// The first size that a buffer is given counts.
+    /// It holds on every path, unless the user has given one.
     pub fn give_size(&mut self, buffer: BufferId, bytes: Value) {
         let size = self.word(bytes).read(Sign::Signed, &self.bounds);
         if !size.mentions(VARYING) {

@@ -110,6 +110,9 @@ impl Valuation<'_> {
     }
 
     /// Keeps a long computation, such as a hash, from swamping the solver.
+    ///
+    /// Claim: the result can have any value that the word has. What is replaced becomes a new function of its varying
+    /// symbols, within its range. Dropping facts, and leaving open whether it is poison, only add solutions.
     pub fn abstract_if_large(&mut self, mut word: Word) -> Word {
         // A reduction whose writers are traced must stay whole.
         let room = if self.precision.loads == Loads::Traced { 8 } else { 1 };

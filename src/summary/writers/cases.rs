@@ -37,6 +37,13 @@ pub(super) struct WriterTracer<'a> {
     meets_poison: bool,
 }
 
+/// What traces the fixed places of shared memory, once for all blocks.
+pub(super) enum SharedTracer<'a> {
+    Unmade,
+    InUse,
+    Ready(Box<WriterTracer<'a>>),
+}
+
 impl<'a> WriterTracer<'a> {
     fn new(context: Context<'a>) -> Self {
         Self { context, stack: Vec::new(), readings: 0, nested_reads: 0, meets_poison: false }
@@ -238,13 +245,16 @@ impl<'a> Writers<'a> {
     /// Nothing reads the memory of a block that the launch does not have, so the block may be taken to exist.
     fn in_any_block(&mut self, reading: &ContentsRead) -> Option<Term> {
         let launch = self.of.launch;
-        let mut tracer =
-            self.any_block.take()?.or_else(|| Context::new(launch, launch.premises()).map(WriterTracer::new))?;
+        let mut tracer = match std::mem::replace(&mut self.any_block, SharedTracer::InUse) {
+            SharedTracer::Unmade => WriterTracer::new(Context::new(launch, launch.premises())?),
+            SharedTracer::InUse => return None,
+            SharedTracer::Ready(tracer) => *tracer,
+        };
         let own = Execution::own(launch, &[]);
         let operands = &reading.symbol.operands()[..=reading.at.counters.len()];
         let contents =
             self.trace(&Term::apply(reading.symbol.symbol()?, &[operands, &own.ids.bid].concat()), &mut tracer);
-        self.any_block = Some(Some(WriterTracer { readings: 0, ..tracer }));
+        self.any_block = SharedTracer::Ready(Box::new(WriterTracer { readings: 0, ..tracer }));
         let mut block = own.clone();
         block.ids.bid.clone_from(&reading.at.ids.bid);
         Some(block.view(&own).apply(&contents))

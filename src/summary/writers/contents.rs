@@ -111,7 +111,7 @@ impl<'a> Writers<'a> {
             Data::Scalars(scalars) => scalars.iter().map(|(_, size)| i128::from(*size)).collect_vec(),
             _ => access.footprint.size().constant().into_iter().collect(),
         });
-        sizes.filter(|size| *size > 0 && bytes % size == 0).min().unwrap_or(bytes)
+        sizes.filter(|size| *size > 0 && bytes % size == 0).min().unwrap_or(bytes.max(1))
     }
 
     /// The last one's condition is true.

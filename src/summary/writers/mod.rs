@@ -32,7 +32,7 @@ use rustc_hash::FxHashMap;
 pub use stretch::solve_for;
 pub use written::written_symbol;
 
-use self::cases::WriterTracer;
+use self::cases::SharedTracer;
 use self::stretch::Stretch;
 use super::{Instantiation, Lemma, LemmaSet, ProofStep, Reliance, monotonicity};
 use crate::budget::Budget;
@@ -44,8 +44,7 @@ pub struct Writers<'a> {
     of: &'a Instantiation<'a>,
     granted: LemmaSet,
     traced: &'a mut Traced,
-    /// What traces the fixed places of shared memory. It is `None` while in use, and is made when first needed.
-    any_block: Option<Option<WriterTracer<'a>>>,
+    any_block: SharedTracer<'a>,
     /// Of the formula that is being split. Once it is spent, contents stay as the symbols that they are.
     budget: Budget,
 }
@@ -70,7 +69,7 @@ pub struct PartialProof {
 
 impl<'a> Writers<'a> {
     pub fn new(of: &'a Instantiation<'a>, granted: LemmaSet, traced: &'a mut Traced) -> Self {
-        Self { of, granted, traced, any_block: Some(None), budget: Budget::UNLIMITED }
+        Self { of, granted, traced, any_block: SharedTracer::Unmade, budget: Budget::UNLIMITED }
     }
 
     /// Whether the formula has no solution, which is then a step of the proof.

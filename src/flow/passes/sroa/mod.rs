@@ -1,4 +1,5 @@
-//! Turns stack slots into variables, where every access is at a known offset and the address goes nowhere else.
+//! Scalar replacement of aggregates: turns stack slots into variables, where every access is at a known offset and the
+//! address goes nowhere else.
 //!
 //! [`plan`] finds those slots and cuts each into pieces that no access divides. [`promote`] makes each piece a variable.
 

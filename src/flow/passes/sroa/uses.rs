@@ -88,7 +88,10 @@ impl SlotUses {
 
     fn compute(&mut self, op: &Op, operands: &[Value], result: Value) -> Option<()> {
         let places = match (op, operands) {
-            (Op::Constant(bits), []) => return self.constants.insert(result, *bits).map(drop),
+            (Op::Constant(bits), []) => {
+                self.constants.insert(result, *bits);
+                return Some(());
+            }
             (&Op::Buffer(slot), []) => {
                 self.sizes[slot.index()].map(|_| Places::from([SlotPlace { slot, offset: 0 }]))?
             }

@@ -248,7 +248,7 @@ impl BodyDraft {
     fn start_block(&mut self, label: Option<String>) {
         let label = self.claim(label);
         self.body.labels.insert(label.clone(), self.body.blocks.len());
-        self.body.blocks.push(Block { label, instructions: Vec::new() });
+        self.body.blocks.push(Block { label, instructions: Vec::new(), bindings: Vec::new() });
     }
 
     fn push(&mut self, mut instruction: Instruction) {
@@ -286,6 +286,9 @@ impl BodyDraft {
             operands
             && how.items().all(is_neutral)
         {
+            if let Some(block) = self.body.blocks.last_mut() {
+                block.bindings.push((block.instructions.len(), self.body.variables.len()));
+            }
             self.body.variables.push((local.clone(), (*variable).clone()));
         }
     }

@@ -11,8 +11,8 @@ use super::{Lanes, Outcome, Stop, Translator, lane_types, mistyped};
 use crate::flow::{BlockId, Variable};
 use crate::front::demangle;
 use crate::front::llvm::debug::{Activation, Extent, Place};
-use crate::front::llvm::syntax::{Block, Body, Header, Instruction, Operand, Operation};
-use crate::ir::{BinaryOp, Comparison, Location, Type, Value};
+use crate::front::llvm::syntax::{Block, Body, Header, Instruction, Metadata, Operand, Operation};
+use crate::ir::{BinaryOp, Comparison, Location, Op, Type, Value};
 
 /// A block takes about as much time and memory as this many instructions.
 const BLOCK_COST: usize = 16;
@@ -22,6 +22,8 @@ pub struct Frame<'m> {
     /// Each with the rank of the block that defines it.
     locals: FxHashMap<&'m str, (usize, Lanes)>,
     names: FxHashMap<&'m str, &'m str>,
+    /// The stack slots that hold one scalar.
+    scalar_slots: FxHashMap<&'m str, Type>,
     order: Option<Order>,
     rank: usize,
     location: Location,
@@ -44,10 +46,11 @@ impl Frame<'_> {
 
     /// Before the kernel is entered.
     pub fn outside(location: Location) -> Self {
-        let (locals, names) = Default::default();
+        let (locals, names, scalar_slots) = Default::default();
         Self {
             locals,
             names,
+            scalar_slots,
             order: None,
             rank: 0,
             location,
@@ -77,12 +80,15 @@ impl<'m> Translator<'m> {
         self.list_registers(&header.name);
         let names = header.parameters.iter().map(|parameter| parameter.name.as_str());
         let location = self.frame.location.clone();
+        // Clang moves the body of an OpenCL kernel into a function of its own, which the source does not have.
+        let is_own_body = header.name.strip_prefix("__clang_ocl_kern_imp_") == Some(&self.header.name);
         let frame = Frame {
             locals: names.zip(arguments.into_iter().map(|lanes| (0, lanes))).collect(),
             names: self.debug.local_names(body),
+            scalar_slots: FxHashMap::default(),
             order: Some(Order::of(body)),
             rank: 0,
-            caller: self.frame.order.is_some().then(|| location.clone()),
+            caller: (self.frame.order.is_some() && !is_own_body).then(|| location.clone()),
             function: header.attributes.attachment("dbg").is_none().then(|| demangle(&header.name).into()),
             has_debug_information: self.header.attributes.attachment("dbg").is_some(),
             location,
@@ -109,7 +115,11 @@ impl<'m> Translator<'m> {
                 self.builder.name_loop(id);
             }
             let mut phis = phis.into_iter();
-            for instruction in &block.instructions {
+            let mut bindings = block.bindings.iter().peekable();
+            for (position, instruction) in block.instructions.iter().enumerate() {
+                while let Some((_, variable)) = bindings.next_if(|(at, _)| *at == position) {
+                    self.declare(&body.variables[*variable]);
+                }
                 self.locate(instruction);
                 self.spell(instruction);
                 if matches!(instruction.operation, Operation::Call(_)) {
@@ -196,6 +206,18 @@ impl<'m> Translator<'m> {
         self.builder.locate(self.frame.location.clone());
     }
 
+    /// A scalar starts unset each time that its declaration is reached. An optimiser may move the marks of those.
+    fn declare(&mut self, (local, variable): &'m (String, Metadata)) {
+        let is_parameter = self.module.node(Some(variable)).is_none_or(|it| it.integer("arg").is_some());
+        if let (Some(&ty), Ok(&[slot])) = (self.frame.scalar_slots.get(&**local), self.local(local).as_deref())
+            && !is_parameter
+            && self.header.attributes.has("optnone")
+        {
+            let unset = self.builder.compute(Op::Unset, &[], ty);
+            self.builder.store(slot, unset);
+        }
+    }
+
     pub(super) fn local(&self, name: &str) -> Outcome<Lanes> {
         let frame = &self.frame;
         match frame.locals.get(name).zip(frame.order.as_ref()) {
@@ -229,7 +251,15 @@ impl<'m> Translator<'m> {
         self.spend(1)?;
         match &instruction.operation {
             Operation::Compute(computation) => self.compute(computation),
-            Operation::Allocate(ty, count) => self.allocate(instruction, ty, count.as_ref()),
+            Operation::Allocate(ty, count) => {
+                if let (Some(local), None, 1) = (&instruction.result, count, ty.lanes)
+                    && let &[scalar] = &lane_types(ty)?[..]
+                    && scalar.bytes() == ty.stride()
+                {
+                    self.frame.scalar_slots.insert(local, scalar);
+                }
+                self.allocate(instruction, ty, count.as_ref())
+            }
             Operation::Load(ty, pointer, atomic) => {
                 let lanes = self.load(instruction, ty, pointer, atomic.as_ref())?;
                 self.as_input(pointer, lanes)

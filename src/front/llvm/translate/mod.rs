@@ -128,6 +128,7 @@ impl Kernel {
         let conventions = translator.builder.conventions();
         conventions.processor = header.attributes.get("target-cpu").unwrap_or_default().to_owned();
         conventions.is_shader = header.attributes.has("hlsl.shader");
+        conventions.is_cuda_or_hip = module.is_cuda_or_hip;
         conventions.meets_by_mask = module.target == Target::Nvptx;
         let arguments = if self.host.is_some() { translator.start_host() } else { translator.parameters(body) };
         let outcome = arguments.and_then(|arguments| translator.function(header, body, arguments));

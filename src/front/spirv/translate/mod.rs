@@ -29,7 +29,7 @@ use super::module::{Function, Kernel, Module};
 use crate::flow::{Builder, FenceRule, Graph};
 use crate::front::demangle;
 use crate::intrinsics::opencl::Geometry;
-use crate::ir::{BufferId, Interface, Value};
+use crate::ir::{BufferId, Interface, Spaces, Value};
 
 /// How deeply types and constants may rest on each other. Malformed ones can form a cycle.
 const MAX_NESTING: usize = 200;
@@ -84,7 +84,7 @@ fn translate(module: &Module, kernel: &Kernel, addresses: FxHashSet<String>) -> 
     let mut builder = Builder::new(Interface { name, symbol, location, ..Interface::default() });
     let b = &mut builder;
     // GLSL writes `memoryBarrierBuffer(); barrier();`, with nothing after it.
-    b.set_fence_rule(if kernel.is_shader { FenceRule::Before } else { FenceRule::BothSides });
+    b.set_fence_rule(if kernel.is_shader { FenceRule::Before(Spaces::ALL) } else { FenceRule::BothSides });
     b.conventions().is_shader = kernel.is_shader;
     let mut translator = Translator {
         module,

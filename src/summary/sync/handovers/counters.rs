@@ -12,7 +12,7 @@
 
 use itertools::Itertools;
 
-use super::{AnyWrite, Argument, Sighting, changes_value, is_wide};
+use super::{AnyWrite, Argument, Sighting, changes_value, has_device_scope};
 use crate::ir::{BinaryOp, Update};
 use crate::launch::SymbolicLaunch;
 use crate::solve::FactBase;
@@ -69,7 +69,7 @@ pub(super) fn orders<'a>(argument: &mut Argument<'a>, first: EventInstance<'a>, 
 
 impl CountingStep {
     fn of(access: &MemoryAccess) -> Option<Self> {
-        match access.update.as_ref().filter(|_| is_wide(access))? {
+        match access.update.as_ref().filter(|_| has_device_scope(access))? {
             (Update::Integer(BinaryOp::Add), step) => Some(Self::By(step.as_ref()?.constant()?)),
             (Update::Integer(BinaryOp::Sub), step) => Some(Self::By(-step.as_ref()?.constant()?)),
             (Update::Increment, Some(_)) => Some(Self::Increment),

@@ -27,7 +27,7 @@ struct Argument<'a> {
     of: &'a Instantiation<'a>,
     granted: LemmaSet,
     used: LemmaSet,
-    /// How many the formula speaks of.
+    /// How many threads the formula speaks of.
     threads: u8,
 }
 
@@ -78,7 +78,7 @@ fn writes_to<'a>(of: &Instantiation<'a>, buffer: BufferId) -> Option<Vec<(&'a Su
 fn changes_value(access: &MemoryAccess) -> bool {
     let is_idle =
         matches!(&access.update, Some((Update::Integer(BinaryOp::Add | BinaryOp::Or), Some(it))) if it.is_false());
-    access.direction.writes() && !(is_idle && is_wide(access))
+    access.direction.writes() && !(is_idle && has_device_scope(access))
 }
 
 /// In the order of the program's text.
@@ -86,7 +86,7 @@ fn position(event: &SummaryEvent) -> Option<usize> {
     event.point.as_ref().map(|point| *point.positions.start())
 }
 
-fn is_wide(access: &MemoryAccess) -> bool {
+fn has_device_scope(access: &MemoryAccess) -> bool {
     access.atomic == Some(Scope::Device) && access.made_by == Scope::Thread
 }
 

@@ -9,7 +9,7 @@
 
 use itertools::Itertools;
 
-use super::{is_wide, position};
+use super::{has_device_scope, position};
 use crate::ir::BufferId;
 use crate::solve::{self, Effort, FactBase};
 use crate::summary::path::Hurdle;
@@ -69,7 +69,7 @@ pub(super) fn before<'a>(
 ) -> Vec<Sighting<'a>> {
     let events = &later.of.summary.events;
 
-    let is_read = |it: &MemoryAccess| is_wide(it) && it.direction.reads() && it.buffer.is_some_and(&is_wanted);
+    let is_read = |it: &MemoryAccess| has_device_scope(it) && it.direction.reads() && it.buffer.is_some_and(&is_wanted);
     let reads = events.iter().filter(|event| event.element.is_none() && event.access().is_some_and(is_read));
     let (behind, ahead): (Vec<_>, Vec<_>) =
         reads.partition(|read| position(read).is_some() && position(read) < position(later.event));
