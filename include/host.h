@@ -110,7 +110,12 @@ __RADDLE_API(Error) __RADDLE_API(LaunchKernelEx)(const __RADDLE_API(LaunchConfig
 #ifdef __RADDLE_HOST_HALF
 template <class T> void *__raddle_operand(T *pointer, int) { return (void *)pointer; }
 template <class T> auto __raddle_operand(const T &number, long) -> decltype((long long)number) { return (long long)number; }
-template <class T> int __raddle_operand(const T &, ...) { return 0; }
+// An object may convert to a pointer, as a lambda or a buffer's wrapper does.
+template <class T> auto __raddle_object(T &object, int) -> decltype((void *)+object) { return (void *)+object; }
+template <class T> int __raddle_object(T &, ...) { return 0; }
+template <class T> auto __raddle_operand(const T &object, ...) -> decltype(__raddle_object(const_cast<T &>(object), 0)) {
+  return __raddle_object(const_cast<T &>(object), 0);
+}
 #define __RADDLE_HOST(name)                                                                   \
   extern "C" __RADDLE_API(Error) __raddle_runtime_##name(...);                                \
   template <class... Operands> __RADDLE_API(Error) __RADDLE_API(name)(Operands &&...operands) { \

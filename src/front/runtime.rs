@@ -14,6 +14,11 @@ pub const INQUIRY: &str = "raddle-inquiry";
 const STUB: &str = "__device_stub__";
 const PREFIXES: &[&str] = &["__raddle_runtime_", "__cuda", "__hip", "cuda", "hip"];
 
+/// How the runtime's own names start. Any other, such as `cudaInit` or `hipblasSgemm`, is the program's or a library's.
+const FAMILIES: &str = "Array BindSurface BindTexture CreateChannel CreateSurface CreateTexture DestroySurface DestroyTexture \
+    Device Driver Event Free Func GetChannel GetDevice GetError GetLastError GetSymbol Graph Host Ipc Malloc Mem Occupancy \
+    PeekAtLastError Pitch Pointer Profiler Register Runtime SetDevice Stream Synchronize Thread UnbindTexture Unregister";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum RuntimeCall {
     /// `(address of the result, bytes, ...)`
@@ -52,9 +57,9 @@ impl RuntimeCall {
             "LaunchKernel" | "LaunchCooperativeKernel" => Self::Launch,
             "LaunchKernelExC" => Self::LaunchWithConfiguration,
             "GraphAddKernelNode" | "GraphKernelNodeSetParams" | "GraphExecKernelNodeSetParams" => Self::SetKernelNode,
-            // These keep or call what they are given. A name in lower case is a library's, such as `hipblasSgemm`.
+            // These keep or call what they are given.
             _ if ["Launch", "Callback", "Node"].iter().any(|word| name.contains(word)) => return None,
-            _ if !name.starts_with(|it: char| it.is_ascii_uppercase()) => return None,
+            _ if !FAMILIES.split_whitespace().any(|family| name.starts_with(family)) => return None,
             _ => Self::Other,
         })
     }

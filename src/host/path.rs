@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::inputs::Dependences;
 use super::model_value;
 use super::site::LaunchSite;
 use crate::budget::limits;
-use crate::ir::{Flaws, FloatOp, LaunchWords, ParameterId, ParameterKind, Type};
+use crate::ir::{Action, Flaws, FloatOp, LaunchWords, Op, ParameterId, ParameterKind, Type};
 use crate::launch::{Geometry, ThreadIds};
 use crate::model::Kernel;
+use crate::model::walk_instructions;
 use crate::replay::{self, Fill, Program, RunEnding, RunInput, Schedule, Selection, TraceEvent};
 use crate::solve::{self, Assignment, Effort};
 use crate::term::{Role, Term};
@@ -56,10 +58,10 @@ impl HostPath {
             return Some("the access lies before its pointer, but within the host's allocation".to_owned());
         }
         let is_expected = |(index, (value, word)): (usize, (&Option<i128>, &Term))| {
-            let parameter = index.checked_sub(LaunchWords::PARAMETERS).map(|it| &kernel.interface.parameters[it]);
-            // An address of one of the host's own variables, or a float, is not the solver's to choose.
+            let parameter = index.checked_sub(LaunchWords::PARAMETERS).map(ParameterId::new);
+            // An address of one of the host's own variables, or a float that is only data, is not the solver's to choose.
             word.mentions(Role::Base)
-                || parameter.is_some_and(|it| matches!(it.kind, ParameterKind::Float(_)))
+                || parameter.is_some_and(|id| is_idle_float(kernel, id))
                 || *value == Some(solution.value(word))
         };
         let mut ending = RunEnding::Complete;
@@ -98,7 +100,7 @@ impl HostPath {
         let passed = passed.filter_map(|(id, word)| match kernel.interface.parameter(id).kind {
             ParameterKind::Integer(_) => Some(word.equals(&argument(id))),
             ParameterKind::Buffer(_) => Some(word.is_zero().equals(&argument(id))),
-            ParameterKind::Float(_) => None,
+            ParameterKind::Float(_) => (!is_idle_float(kernel, id)).then(|| word.equals(&argument(id))),
         });
         Term::all(sizes.chain(passed).chain(self.names.iter().map(|(term, id)| term.equals(&argument(*id)))))
     }
@@ -149,4 +151,20 @@ impl HostPath {
         let words = stores.map(|event| event.access.as_ref()?.value.map(i128::from)).collect_vec();
         (words.chunks_exact(self.site.stores.len()).map(<[_]>::to_vec).collect(), trace.ending)
     }
+}
+
+/// Whether the parameter is a float that cannot decide an address or a branch.
+fn is_idle_float(kernel: &Kernel, id: ParameterId) -> bool {
+    if !matches!(kernel.interface.parameter(id).kind, ParameterKind::Float(_)) {
+        return false;
+    }
+    let mut tested = Vec::new();
+    let mut reads = Vec::new();
+    walk_instructions(&kernel.body, &mut |instruction| match &instruction.action {
+        Action::Compute(Op::Float(FloatOp::Compare(_) | FloatOp::ToInteger(_)), operands) => tested.extend(operands),
+        Action::Compute(Op::Parameter(read), _) if *read == id => reads.push(instruction.results[0]),
+        _ => {}
+    });
+    let sources = Dependences::of(kernel, |_| true).sources(tested);
+    !reads.iter().any(|value| sources.contains(value))
 }

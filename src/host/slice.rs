@@ -16,6 +16,8 @@ struct LoopDropper {
     values: Vec<ValueInfo>,
     /// What the launches, allocations and local tables are computed from.
     needed: FxHashSet<Value>,
+    /// What those are compared with. A witness that chose it could pass a check which no run passes.
+    limits: FxHashSet<Value>,
     /// The stores that a loop may have and still be dropped.
     allocations: FxHashSet<Site>,
     branches: usize,
@@ -37,12 +39,39 @@ pub fn without_idle_loops(mut model: Kernel) -> Kernel {
     });
     let mut branches = 0;
     walk(&model.body, &mut |statement| branches += usize::from(matches!(statement, Statement::If { .. })));
-    let needed = Dependences::of(&model, |_| true).sources(stored);
+    let dependences = Dependences::of(&model, |_| true);
+    let needed = dependences.sources(stored);
+    let limits = dependences.sources(compared_with(&model, &needed));
     let has_all_declared = buffer_of(&model, HostLog::Undeclared).is_none();
-    let mut slicer =
-        LoopDropper { values: std::mem::take(&mut model.values), needed, allocations, branches, has_all_declared };
+    let mut slicer = LoopDropper {
+        values: std::mem::take(&mut model.values),
+        needed,
+        limits,
+        allocations,
+        branches,
+        has_all_declared,
+    };
     edit_bodies(&mut model.body, &mut |body| slicer.drop_from(body));
     Kernel { values: slicer.values, ..model }
+}
+
+/// The operands of each comparison of a number that depends on one of these.
+fn compared_with(model: &Kernel, needed: &FxHashSet<Value>) -> Vec<Value> {
+    let mut dependent = FxHashSet::default();
+    let mut compared = Vec::new();
+    walk_instructions(&model.body, &mut |Instruction { action, results, .. }| {
+        let Action::Compute(op, operands) = action else { return };
+        let depends = operands.iter().any(|it| dependent.contains(it));
+        let is_input = matches!(op, Op::Any | Op::Parameter(_)) && needed.contains(&results[0]);
+        match op {
+            Op::Compare(_) if depends => compared.extend(operands),
+            _ if (depends || is_input) && model.type_of(results[0]) != Type::Pointer => {
+                _ = dependent.insert(results[0])
+            }
+            _ => {}
+        }
+    });
+    compared
 }
 
 impl LoopDropper {
@@ -55,7 +84,9 @@ impl LoopDropper {
                 }
                 // A witness may choose what only decides whether the host goes on.
                 Statement::Do(Instruction { action: Action::Compute(op @ Op::Unknown(_), _), results, .. })
-                    if self.has_all_declared && !self.needed.contains(&results[0]) =>
+                    if self.has_all_declared
+                        && !self.needed.contains(&results[0])
+                        && !self.limits.contains(&results[0]) =>
                 {
                     *op = Op::Any;
                 }

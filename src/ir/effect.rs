@@ -222,6 +222,11 @@ pub enum Update {
     Other,
 }
 
+impl Update {
+    /// What is taken for granted where the weak form of `CompareExchange` is read as the strong one.
+    pub const WEAK_IS_STRONG: &str = "a weak compare-and-swap does not fail spuriously";
+}
+
 /// Makes threads wait for each other. With no `spaces` it only demands that they all reach it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Barrier {

@@ -29,6 +29,10 @@ pub fn why_left_out(
     {
         return Some(Undefined::NotFromHost(doubt));
     }
+    let has_free_cluster = engine.launch().geometry.cluster.iter().any(|size| size.constant().is_none());
+    if engine.host().is_some() && !engine.is_trial && has_free_cluster {
+        return Some(Undefined::NotFromHost("the size of the host's clusters is not followed".to_owned()));
+    }
     let has_promises = engine.kernel.find_instruction(|it| matches!(it.action, Action::Assume(_))).is_some();
     let may_breach = has_promises || input.bases.contains(&0);
     let suspects = may_breach.then(|| suspects(engine, input)).filter(|suspects| !suspects.is_empty())?;

@@ -176,8 +176,17 @@ impl<'a> WitnessSearch<'a> {
         effort: Effort,
         replayed: &mut Replayed,
     ) -> Option<Counterexample> {
-        let formula = obligation.formula.and(&bound.on(&obligation.formula));
+        let formula =
+            Term::all([obligation.formula.clone(), bound.on(&obligation.formula), self.avoids_null(obligation)]);
         self.try_solution(obligation, &formula, solve::satisfy(&formula, effort).solution()?, replayed)
+    }
+
+    /// A null pointer would bring a buffer near a small address, but no run that goes through one counts.
+    fn avoids_null(&self, obligation: &Obligation) -> Term {
+        let events = || obligation.events(self.threads.summary).filter_map(SummaryEvent::access);
+        let has_wild_pointer = events().any(|access| access.buffer.is_none());
+        let buffers = events().filter_map(|access| access.buffer).filter(|_| has_wild_pointer);
+        Term::all(buffers.map(|buffer| !self.engine.launch.is_null(&self.engine.kernel.interface, buffer)))
     }
 
     /// `formula` is the obligation's, perhaps with bounds, and `solution` is one of it.

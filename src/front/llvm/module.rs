@@ -116,7 +116,7 @@ impl Module {
         }
     }
 
-    /// For metadata whose loss changes no verdict, so that one which does not parse can count as absent.
+    /// For metadata that LLVM itself may drop, so that one which does not parse can count as absent.
     pub fn node<'a>(&'a self, metadata: Option<&'a Metadata>) -> Option<&'a Node> {
         self.checked_node(metadata?).ok()?
     }

@@ -1,7 +1,7 @@
 //! Finds out how a kernel uses its parameters: where the fields of a struct lie, and which numbers are addresses.
 //!
 //! It follows each address back to its base. Of the two sides of a sum, the base is the one that can be an address.
-//! A parameter that stays an integer may point anywhere, so doubt costs a proof and never makes one.
+//! A parameter that stays an integer may point anywhere. Only `leads` guesses, and proofs trust its guess.
 
 use std::collections::BTreeMap;
 
@@ -194,8 +194,11 @@ impl Flows {
             Origin::OneOf(sources) => sources.push(source),
             origin => *origin = Origin::OneOf(vec![source]),
         }
-        if let Some(&(buffer, _)) = self.places.get(&source) {
-            self.places.insert(result, (buffer, None));
+        if let Some(&(buffer, _)) = self.places.get(&source)
+            && let Some((other, _)) = self.places.insert(result, (buffer, None))
+            && other != buffer
+        {
+            self.escaped.extend([buffer, other].iter().filter_map(|it| self.holders.get(it)));
         }
     }
 
@@ -341,7 +344,24 @@ impl Flows {
     fn leads(&self, a: Value, b: Value) -> bool {
         match (&self.origins[a.index()], &self.origins[b.index()]) {
             (Origin::Read(a), Origin::Read(b)) => a < b,
-            _ => true,
+            _ => !self.may_be_loaded(b),
         }
+    }
+
+    /// Whether the value may hold an address that was loaded, to which a parameter would be only an offset.
+    fn may_be_loaded(&self, value: Value) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![value];
+        while let Some(value) = pending.pop() {
+            match &self.origins[value.index()] {
+                _ if !seen.insert(value) => {}
+                Origin::Unknown => return true,
+                Origin::OneOf(sources) => pending.extend(sources),
+                Origin::Sum(a, b) => pending.extend([a, b]),
+                Origin::Difference(a, _) => pending.push(*a),
+                Origin::Number | Origin::Address | Origin::Read(_) => {}
+            }
+        }
+        false
     }
 }

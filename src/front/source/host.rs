@@ -30,11 +30,23 @@ const OPTIMISE: &[&str] = &[
 const KEEP_ARITHMETIC: &[&str] =
     &["-mllvm", "-opt-disable=instcombine,aggressive-instcombine,correlated-propagation,reassociate,indvars"];
 /// The calls after which a kernel or a callback can change the host's memory, unseen until the host waits for it.
-const SHARING: &[&str] =
-    &["Managed", "MallocHost", "HostAlloc", "HostMalloc", "HostRegister", "HostFunc", "HostNode", "Callback"];
+const SHARING: &[&str] = &[
+    "Managed",
+    "MallocHost",
+    "AllocHost",
+    "HostGetDevicePointer",
+    "HostAlloc",
+    "HostMalloc",
+    "HostRegister",
+    "HostFunc",
+    "HostNode",
+    "Callback",
+];
 /// The calls that never wait for the device. Many others do as a side effect, even those that allocate.
 const NEVER_WAITS: &[&str] =
     &["Attribute", "CallConfiguration", "Error", "EventRecord", "GetDevice", "Occupancy", "RegisterF", "RegisterVar"];
+/// raddle's headers mark managed variables so, since one that is `extern` has no other sign.
+const MANAGED_SECTION: &str = "section \"raddle_managed\"";
 const KEEPS_TO_ARGUMENTS: &str = "libc changes only what it is given";
 
 pub fn compile(job: &Job<'_>, language: Language) -> Result<Compiled, Failure> {
@@ -64,7 +76,9 @@ fn annotate(ir: &str, entries: &[String]) -> String {
     let has_main = headers().any(|it| it.is_definition && it.symbol == "main");
     let managed =
         ir.lines().filter_map(device_variable).filter(|symbol| is_accessed(ir, symbol)).collect::<FxHashSet<_>>();
-    let shares_memory = !managed.is_empty() || headers().any(|it| SHARING.iter().any(|name| it.symbol.contains(name)));
+    let shares_memory = !managed.is_empty()
+        || ir.contains(MANAGED_SECTION)
+        || headers().any(|it| SHARING.iter().any(|name| it.symbol.contains(name)));
     let shares_with_library = headers().any(|it| shares_memory_with_library(it.symbol));
     let callers = callers_of_pointers(ir);
     let inquiries = inquiries(ir);
@@ -123,8 +137,12 @@ fn device_variable(line: &str) -> Option<&str> {
 
 /// The host reads and writes only those of the device's variables that are managed.
 fn is_accessed(ir: &str, symbol: &str) -> bool {
-    let operand = format!("ptr {symbol},");
-    ir.lines().any(|line| line.contains(&operand) && !line.contains(" call ") && !line.contains(" invoke "))
+    let operands = [format!(" {symbol},"), format!(" {symbol})")];
+    let only_names = |line: &str| {
+        (line.contains(" call ") || line.contains(" invoke "))
+            && ["Symbol", "RegisterVar", "Surface", "Texture"].iter().any(|word| line.contains(word))
+    };
+    ir.lines().any(|line| operands.iter().any(|it| line.contains(it)) && !only_names(line))
 }
 
 /// The functions that are given the address of another, as a benchmark's harness is. Once they are inlined that other

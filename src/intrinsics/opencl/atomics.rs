@@ -77,33 +77,45 @@ fn atomically(
     let (target, rest) = r.operands.split_first()?;
     let (&pointer, texel) = target.lanes.split_first()?;
     let rest = rest.iter().map(|operand| operand.scalar()).collect::<Option<Vec<_>>>()?;
-    let (values, scope, ordering, spaces) = if r.is_instruction() {
+    let (values, scope, ordering, semantics) = if r.is_instruction() {
         let (&[scope, semantics, ..], values) = rest.split_at(rest.len().checked_sub(count)?) else { return None };
-        let spaces = b.constant_of(semantics).map(|flags| Dialect::Spirv.spaces(flags));
-        (values, Dialect::Spirv.scope(b, scope), Dialect::Spirv.ordering(b, semantics), spaces)
+        (values, Dialect::Spirv.scope(b, scope), Dialect::Spirv.ordering(b, semantics), semantics)
     } else {
         let (values, explicit) = rest.split_at_checked(count)?;
         let (scope, ordering) = opencl_settings(b, &r.name, explicit);
-        (values, scope, ordering, None)
+        (values, scope, ordering, b.constant(Type::I32, 0))
     };
-    // An atomic of the model orders all memory. Older producers name no space, and mean that.
-    let only = spaces.filter(|it| *it != Spaces::NONE && !(it.shared && it.global));
     scope.emit(b, r.results, &mut |b, scope| {
-        ordering.emit(b, r.results, &mut |b, ordering| {
-            let mut perform = |b: &mut Builder, ordering| {
-                let access = Access { texel: texel.try_into().ok(), ..Access::atomic(pointer, scope, ordering) };
-                let access = super::images::written(b, access);
-                emit(b, access, values)
-            };
-            let Some(spaces) = only.filter(|_| ordering != Ordering::Relaxed) else { return perform(b, ordering) };
-            b.interface().take_for_granted("an atomic that orders only some spaces does so as a fence beside it would");
-            let fence = |ordering| Action::Fence(Atomicity { scope, ordering }, spaces);
-            ordering.releases().then(|| b.effect(fence(Ordering::Release)));
-            let results = perform(b, Ordering::Relaxed);
-            ordering.acquires().then(|| b.effect(fence(Ordering::Acquire)));
-            results
+        let mut perform = |b: &mut Builder, ordering| {
+            let access = Access { texel: texel.try_into().ok(), ..Access::atomic(pointer, scope, ordering) };
+            let access = super::images::written(b, access);
+            emit(b, access, values)
+        };
+        ordering.emit(b, r.results, &mut |b, ordering| match ordering {
+            Ordering::Relaxed => perform(b, ordering),
+            _ => Dialect::Spirv.with_spaces(b, semantics, r.results, &mut |b, spaces| {
+                within_spaces(b, Atomicity { scope, ordering }, spaces, &mut perform)
+            }),
         })
     })
+}
+
+/// An atomic of the model orders all memory, which is what older producers mean where they name no space.
+fn within_spaces(
+    b: &mut Builder,
+    Atomicity { scope, ordering }: Atomicity,
+    spaces: Spaces,
+    perform: &mut dyn FnMut(&mut Builder, Ordering) -> Lowered,
+) -> Lowered {
+    if spaces == Spaces::NONE || spaces.shared && spaces.global {
+        return perform(b, ordering);
+    }
+    b.interface().take_for_granted("an atomic that orders only some spaces does so as a fence beside it would");
+    let fence = |ordering| Action::Fence(Atomicity { scope, ordering }, spaces);
+    ordering.releases().then(|| b.effect(fence(Ordering::Release)));
+    let results = perform(b, Ordering::Relaxed);
+    ordering.acquires().then(|| b.effect(fence(Ordering::Acquire)));
+    results
 }
 
 /// `explicit` is `[order, [order on failure,] [scope]]`.

@@ -70,15 +70,7 @@ pub const ROWS: &[Row] = &[
         length,
     ),
     row("Fract llvm.spv.frac*", "fractional part", |b, r| r.map(b, |b, [x], _| split(b, x, Floor).0)),
-    row("fract", "fractional part; stores the floor", |b, r| {
-        with_output(b, r, |b, it, ty| {
-            // The difference can round to 1, and OpenCL keeps it below that.
-            let (fraction, whole) = split(b, it[0], Floor);
-            let one = number(b, ty, 1.0);
-            let below_one = b.binary_constant(BinaryOp::Sub, one, 1);
-            (float(b, Min, &[fraction, below_one]), whole)
-        })
-    }),
+    row("fract", "fractional part; stores the floor", |b, r| with_output(b, r, |b, it, ty| fract(b, it[0], ty))),
     row("modf Modf", "fractional part; stores the whole part", |b, r| {
         with_output(b, r, |b, x, _| split(b, x[0], Trunc))
     }),
@@ -187,6 +179,19 @@ fn length(b: &mut Builder, r: &Request<'_>) -> Lowered {
     };
     let square = dot(b, &vector, &vector)?;
     Some(vec![float(b, Sqrt, &[square])])
+}
+
+/// OpenCL keeps the fraction below 1, gives a signed 0 for an infinity, and passes a NaN on.
+fn fract(b: &mut Builder, x: Value, ty: Type) -> (Value, Value) {
+    let (fraction, whole) = split(b, x, Floor);
+    let one = number(b, ty, 1.0);
+    let below_one = b.binary_constant(BinaryOp::Sub, one, 1);
+    let clamped = float(b, Min, &[fraction, below_one]);
+    let zero = b.binary_constant(BinaryOp::And, x, 1 << (ty.bits() - 1));
+    let is_finite = ordered(b, "oeq", fraction, fraction);
+    let is_number = ordered(b, "oeq", x, x);
+    let special = b.select(is_number, zero, x);
+    (b.select(is_finite, clamped, special), whole)
 }
 
 /// The fraction, and the whole part.

@@ -133,7 +133,7 @@ fn call(b: &mut Builder, r: &Request<'_>) -> Lowered {
 pub struct Geometry(pub [Option<u32>; 3]);
 
 impl Geometry {
-    pub(super) fn declared(b: &mut Builder) -> Self {
+    pub fn declared(b: &mut Builder) -> Self {
         Self(b.interface().launch.block.map_or([None; 3], |sizes| sizes.map(Some)))
     }
 

@@ -76,26 +76,19 @@ impl Dialect {
         Choice::by_code(b, code, &weaker, Ordering::AcquireRelease)
     }
 
-    /// Of shared, global and image memory. Vulkan's buffers are "uniform memory", and OpenCL's "cross-workgroup memory".
-    fn space_bits(self) -> [u64; 3] {
-        if self == Self::OpenCl { [1, 2, 4] } else { [0x100, 0x40 | 0x200, 0x800] }
-    }
-
-    pub fn spaces(self, flags: u64) -> Spaces {
-        let [shared, global, image] = self.space_bits().map(|bits| flags & bits != 0);
-        Spaces { shared, global, image }
-    }
-
-    fn with_spaces(
+    pub fn with_spaces(
         self,
         b: &mut Builder,
         flags: Value,
+        results: &[Type],
         emit: &mut dyn FnMut(&mut Builder, Spaces) -> Lowered,
     ) -> Lowered {
-        let [shared, global, image] = self.space_bits().map(|bits| has_bits(b, flags, bits));
-        either(b, shared, &[], &mut |b, shared| {
-            either(b, global, &[], &mut |b, global| {
-                either(b, image, &[], &mut |b, image| emit(b, Spaces { shared, global, image }))
+        // Vulkan's buffers are "uniform memory", and OpenCL's are "cross-workgroup memory".
+        let bits = if self == Self::OpenCl { [1, 2, 4] } else { [0x100, 0x40 | 0x200, 0x800] };
+        let [shared, global, image] = bits.map(|bits| has_bits(b, flags, bits));
+        either(b, shared, results, &mut |b, shared| {
+            either(b, global, results, &mut |b, global| {
+                either(b, image, results, &mut |b, image| emit(b, Spaces { shared, global, image }))
             })
         })
     }
@@ -112,7 +105,7 @@ pub fn converge(b: &mut Builder, scope: Scope) {
 fn flagged_barrier(b: &mut Builder, r: &Request<'_>, scope: Scope, part: Part) -> Lowered {
     let flags = r.scalar(0).filter(|_| r.operands.len() <= 2)?;
     let memory = r.scalar(1).map_or(Choice::fixed(scope), |code| Dialect::OpenCl.scope(b, code));
-    Dialect::OpenCl.with_spaces(b, flags, &mut |b, spaces| {
+    Dialect::OpenCl.with_spaces(b, flags, &[], &mut |b, spaces| {
         memory.emit(b, &[], &mut |b, memory| barrier(b, Barrier { part, ..Barrier::whole(scope, spaces) }, memory))
     })
 }
@@ -122,7 +115,7 @@ fn control_barrier(b: &mut Builder, r: &Request<'_>, part: Part) -> Lowered {
     let execution = Dialect::Spirv.scope(b, execution);
     let memory = Dialect::Spirv.scope(b, memory);
     let ordering = Dialect::Spirv.ordering(b, semantics);
-    Dialect::Spirv.with_spaces(b, semantics, &mut |b, spaces| {
+    Dialect::Spirv.with_spaces(b, semantics, &[], &mut |b, spaces| {
         execution.emit(b, &[], &mut |b, scope| {
             let asked = Barrier { part, ..Barrier::whole(scope, spaces) };
             memory.emit(b, &[], &mut |b, scope| {
@@ -184,13 +177,13 @@ fn full_fence(b: &mut Builder, scope: Scope, spaces: Spaces) -> Lowered {
 
 fn legacy_fence(b: &mut Builder, r: &Request<'_>, ordering: Ordering) -> Lowered {
     let [flags] = r.scalars()?;
-    Dialect::OpenCl.with_spaces(b, flags, &mut |b, spaces| emit_fence(b, Scope::Block, ordering, spaces))
+    Dialect::OpenCl.with_spaces(b, flags, &[], &mut |b, spaces| emit_fence(b, Scope::Block, ordering, spaces))
 }
 
 fn fence(b: &mut Builder, dialect: Dialect, flags: Value, order: Value, scope: Value) -> Lowered {
     let ordering = dialect.ordering(b, order);
     let scope = dialect.scope(b, scope);
-    dialect.with_spaces(b, flags, &mut |b, spaces| {
+    dialect.with_spaces(b, flags, &[], &mut |b, spaces| {
         ordering
             .emit(b, &[], &mut |b, ordering| scope.emit(b, &[], &mut |b, scope| emit_fence(b, scope, ordering, spaces)))
     })

@@ -12,3 +12,10 @@ kernel void fraction() {
   float whole;
   table[(int)(fract(-1e-10f, &whole) * 16)] = 1;
 }
+
+// flags: --kernel not_a_number --block 2 --grid 1
+// expect: race=refuted@20
+kernel void not_a_number(global int* out) {
+  float whole;
+  if (isnan(fract(NAN, &whole))) out[0] = get_local_id(0);
+}

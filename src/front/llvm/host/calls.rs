@@ -80,6 +80,16 @@ impl CallGraph {
         self.stubs_near(function, |_| true).map(|stub| self.stubs[stub].0.clone()).collect()
     }
 
+    /// All that these mention, directly or not.
+    pub fn reached_from<'a>(&'a self, mut pending: Vec<&'a String>) -> FxHashSet<&'a String> {
+        let mut seen = FxHashSet::default();
+        while let Some(user) = pending.pop() {
+            let mentioned = self.mentions.get(user).into_iter().flatten().map(|it| &it.symbol);
+            pending.extend(mentioned.filter(|it| seen.insert(*it)));
+        }
+        seen
+    }
+
     /// The functions whose addresses are taken.
     pub fn taken(&self) -> FxHashSet<&String> {
         self.mentions.values().flatten().filter(|it| !it.is_call).map(|it| &it.symbol).collect()

@@ -65,12 +65,14 @@ pub fn read_host(
     }
     let starts_at_main = entries.is_empty() && defined.clone().any(|(symbol, _)| symbol == "main");
     let taken = calls.taken();
+    let is_entry = |symbol: &str| entries.iter().any(|entry| is_called(symbol, entry));
+    let reached = calls.reached_from(defined.clone().map(|(symbol, _)| symbol).filter(|it| is_entry(it)).collect());
     let starts = defined.filter(|(symbol, function)| {
         let mut words = module.text()[function.header.range.clone()].split('@').take(1).flat_map(str::split_whitespace);
         let is_external = !words.any(|word| UNSEEN_FROM_OUTSIDE.contains(&word));
         match entries {
             [] => taken.contains(symbol) || if starts_at_main { *symbol == "main" } else { is_external },
-            _ => entries.iter().any(|entry| is_called(symbol, entry)),
+            _ => is_entry(symbol) || taken.contains(symbol) && reached.contains(symbol),
         }
     });
     let function = |symbol: &String| {

@@ -65,6 +65,11 @@ struct Form<'a> {
 }
 
 impl Form<'_> {
+    fn acquires_only_on_failure(&self) -> bool {
+        let mut orderings = self.attributes.words.iter().filter_map(|(word, _)| row(ORDERINGS, word));
+        orderings.next().is_some_and(|success| !success.acquires()) && orderings.any(|failure| failure.acquires())
+    }
+
     fn take<const N: usize>(&mut self) -> Option<[Operand; N]> {
         std::mem::take(&mut self.operands).try_into().ok()
     }
@@ -126,6 +131,9 @@ impl Form<'_> {
             "atomicrmw" => {
                 let update = self.keyword(UPDATES).unwrap_or(Update::Other);
                 Operation::Update(update, self.take::<2>()?.into(), self.atomic()?)
+            }
+            "cmpxchg" if self.acquires_only_on_failure() => {
+                Operation::Unsupported { opcode: "cmpxchg that acquires only on failure".into(), is_terminator: false }
             }
             "cmpxchg" => Operation::Update(Update::CompareExchange, self.take::<3>()?.into(), self.atomic()?),
             "fence" => Operation::Fence(self.atomic()?),

@@ -115,6 +115,9 @@ impl<'m> Parser<'m> {
         if draft.is_open() || draft.body.blocks.is_empty() {
             return Err(Fault::new(self.range.end, "the function ends in the middle of a block"));
         }
+        if draft.body.labels.len() < draft.body.blocks.len() {
+            return Err(Fault::new(self.range.start, "two blocks of this function have the same label"));
+        }
         for instruction in draft.body.blocks.iter().filter_map(|block| block.instructions.last()) {
             let labels = instruction.operation.successors();
             if let Some(label) = labels.iter().find(|&&label| !draft.body.labels.contains_key(label)) {

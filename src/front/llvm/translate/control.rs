@@ -31,7 +31,7 @@ pub struct Frame<'m> {
     caller: Option<Location>,
     /// The name of a helper that has no debug information to give it one.
     function: Option<Arc<str>>,
-    has_debug_information: bool,
+    kernel_has_debug_information: bool,
 }
 
 impl Frame<'_> {
@@ -42,6 +42,12 @@ impl Frame<'_> {
 
     pub fn location(&self) -> &Location {
         &self.location
+    }
+
+    /// Whether the present block may lie on a cycle. That takes an edge from it or a later block to it or an earlier one.
+    fn may_repeat(&self) -> bool {
+        let mut sources = self.order.iter().flat_map(|order| &order.dominators.predecessors[..=self.rank]).flatten();
+        sources.any(|&source| source >= self.rank)
     }
 
     /// Before the kernel is entered.
@@ -56,7 +62,7 @@ impl Frame<'_> {
             location,
             caller: None,
             function: None,
-            has_debug_information: false,
+            kernel_has_debug_information: false,
         }
     }
 }
@@ -90,7 +96,7 @@ impl<'m> Translator<'m> {
             rank: 0,
             caller: (self.frame.order.is_some() && !is_own_body).then(|| location.clone()),
             function: header.attributes.attachment("dbg").is_none().then(|| demangle(&header.name).into()),
-            has_debug_information: self.header.attributes.attachment("dbg").is_some(),
+            kernel_has_debug_information: self.header.attributes.attachment("dbg").is_some(),
             location,
         };
         let outer = std::mem::replace(&mut self.frame, frame);
@@ -185,9 +191,11 @@ impl<'m> Translator<'m> {
         let place = self.debug.place(metadata);
         let is_in_source = place.is_some();
         let shown = match (place, &self.frame.caller) {
-            (Some(Place { is_own: false, .. }), Some(caller)) if self.frame.has_debug_information => caller.clone(),
+            (Some(Place { is_own: false, .. }), Some(caller)) if self.frame.kernel_has_debug_information => {
+                caller.clone()
+            }
             (Some(place), _) => place.location,
-            (None, _) if self.frame.has_debug_information => return,
+            (None, _) if self.frame.kernel_has_debug_information => return,
             (None, _) => self.module.source.location(instruction.offset),
         };
         let is_in_helper = self.frame.caller.is_some() || self.debug.is_inlined(metadata);
@@ -221,7 +229,7 @@ impl<'m> Translator<'m> {
     pub(super) fn local(&self, name: &str) -> Outcome<Lanes> {
         let frame = &self.frame;
         match frame.locals.get(name).zip(frame.order.as_ref()) {
-            Some(((rank, lanes), order)) if order.shape.dominates(*rank, frame.rank) => Ok(lanes.clone()),
+            Some(((rank, lanes), order)) if order.dominators.dominates(*rank, frame.rank) => Ok(lanes.clone()),
             _ => Err(Stop::Invalid(format!("`%{name}` is not defined before this use"))),
         }
     }
@@ -238,7 +246,7 @@ impl<'m> Translator<'m> {
         {
             self.builder.info(value).name.get_or_insert_with(|| name.into());
         }
-        if let (false, &[value]) = (self.frame.has_debug_information, &lanes[..]) {
+        if let (false, &[value]) = (self.frame.kernel_has_debug_information, &lanes[..]) {
             self.note_name(instruction, value);
         }
         match self.frame.locals.insert(local, (self.frame.rank, lanes)) {
@@ -251,6 +259,9 @@ impl<'m> Translator<'m> {
         self.spend(1)?;
         match &instruction.operation {
             Operation::Compute(computation) => self.compute(computation),
+            Operation::Allocate(..) if self.host().is_none() && self.frame.may_repeat() => {
+                Err(Stop::Unsupported("an `alloca` in a loop".into()))
+            }
             Operation::Allocate(ty, count) => {
                 if let (Some(local), None, 1) = (&instruction.result, count, ty.lanes)
                     && let &[scalar] = &lane_types(ty)?[..]
@@ -361,7 +372,7 @@ impl<'m> Translator<'m> {
             for (instruction, ty, _) in phis.clone() {
                 let name = self.source_name(instruction).filter(|_| ty.lanes == 1);
                 let lanes: Vec<_> = lane_types(ty)?.into_iter().map(|ty| self.builder.variable(ty, name)).collect();
-                if let (false, &[variable]) = (self.frame.has_debug_information, &lanes[..]) {
+                if let (false, &[variable]) = (self.frame.kernel_has_debug_information, &lanes[..]) {
                     let name = self.kernel_value_name(instruction);
                     self.builder.note_origin(variable, name.as_deref());
                 }

@@ -6,7 +6,7 @@ use crate::front::demangle;
 use crate::front::llvm::module::Target;
 use crate::front::llvm::scan::MAX_NESTING;
 use crate::front::llvm::syntax::{Expression, Global, Operand};
-use crate::front::llvm::types::{Referent, Shape};
+use crate::front::llvm::types::{Kind, Referent, Shape};
 use crate::intrinsics::{nvptx, opencl};
 use crate::ir::{Buffer, BufferId, Space, Type, Value};
 
@@ -60,6 +60,7 @@ impl<'m> Translator<'m> {
             Some(Space::Shared) => Space::Shared,
             _ if has(&"constant") => Space::Constant,
             Some(space) if global.space != 0 => space,
+            _ if global.space == 0 && self.header.attributes.has("hlsl.shader") => Space::Private,
             _ => Space::Global,
         };
         let is_fixed =
@@ -76,7 +77,10 @@ impl<'m> Translator<'m> {
             self.initialise(slot, &layout, &values);
             return Ok(slot);
         }
-        let is_sized = global.ty.size > 0 && space != Space::Image;
+        let is_open_ended = global.initial.is_none()
+            && matches!(&global.ty.kind, Kind::Struct(fields)
+                if fields.last().is_some_and(|(_, last)| matches!(last.kind, Kind::Array(0, _))));
+        let is_sized = global.ty.size > 0 && !is_open_ended && space != Space::Image;
         let mut declared = global.ty.as_variable(global.attributes.alignment());
         declared.element = self.debug.global_element(global).and_then(|it| it.element).or(declared.element);
         let buffer = Buffer {

@@ -70,8 +70,12 @@ impl<'m> Translator<'m> {
         false
     }
 
-    /// Every launch calls the runtime, either to configure it or to make it.
+    /// Every launch calls the runtime, either to configure it or to make it, or else hands its kernel to other code.
     fn may_launch(&self, call: &Call) -> bool {
+        let is_kernel = |symbol: &str| self.host().is_some_and(|calls| calls.stub(symbol).is_some());
+        if call.arguments.iter().any(|it| it.symbol().is_some_and(is_kernel)) {
+            return true;
+        }
         let Callee::Pointer(callee) = &call.callee else { return false };
         callee.symbol().is_some_and(|symbol| {
             RuntimeCall::of(symbol).is_some_and(|it| it.launches() || it == RuntimeCall::PushConfiguration)
@@ -109,6 +113,8 @@ impl<'m> Translator<'m> {
         let header = self.module.header(symbol)?.ok_or_else(mistyped)?;
         let is_inquiry = |calls: &CallGraph| calls.keeps_to_itself(self.module, symbol);
         if header.attributes.has(INQUIRY) && self.host().is_some_and(is_inquiry) {
+            let slots: Vec<_> = lanes_of(call.arguments).into_iter().filter(|it| self.is_in_slot(*it)).collect();
+            self.escape(HostLog::Outputs, &slots);
             return Ok(self.builder.unknowns(&format!("the result of `{}`", demangle(symbol)), call.results));
         }
         match self.host().is_some_and(|calls| calls.launchers.contains(symbol)) {
@@ -205,8 +211,15 @@ impl<'m> Translator<'m> {
             (runtime, _) => {
                 // The runtime's other functions launch nothing, so a kernel's address does not escape through them.
                 let asks_of_kernel = runtime.is_some() && ["Func", "Occupancy"].iter().any(|it| call.name.contains(it));
-                let is_output = |value: &Value| !asks_of_kernel || self.is_in_slot(*value);
-                let outputs: Vec<_> = lanes.iter().copied().filter(is_output).collect();
+                let results = if call.name.contains("PotentialBlockSize") {
+                    2
+                } else {
+                    usize::from(!call.name.contains("FuncSet"))
+                };
+                let is_output =
+                    |(at, value): &(usize, Value)| !asks_of_kernel || *at < results || self.is_in_slot(*value);
+                let outputs: Vec<_> =
+                    lanes.iter().copied().enumerate().filter(is_output).map(|(_, value)| value).collect();
                 self.escape(HostLog::Outputs, &outputs);
                 let name = self.source_name(at).or((call.name == PITCH).then_some("pitch"));
                 let name = name.map_or_else(|| demangle(call.name), str::to_owned);
@@ -217,11 +230,15 @@ impl<'m> Translator<'m> {
     }
 
     fn is_in_slot(&self, pointer: Value) -> bool {
-        matches!(self.builder.computation(pointer), Some((Op::Buffer(_) | Op::Offset, _)))
+        match self.builder.computation(pointer) {
+            Some((Op::Select, &[_, a, b])) => self.is_in_slot(a) || self.is_in_slot(b),
+            computation => matches!(computation, Some((Op::Buffer(_) | Op::Offset, _))),
+        }
     }
 
     fn escape(&mut self, log: HostLog<'m>, values: &[Value]) {
-        let pointers: Values = values.iter().copied().filter(|it| self.builder.type_of(*it) == Type::Pointer).collect();
+        let may_be_address = |it: &Value| [Type::Pointer, Type::I64].contains(&self.builder.type_of(*it));
+        let pointers: Values = values.iter().copied().filter(may_be_address).collect();
         for pointer in pointers {
             let log = self.builder.log(log);
             self.builder.store(log, pointer);

@@ -160,9 +160,11 @@ impl<'m> Translator<'m> {
     /// Fills a stack slot before anything else runs. The values must be usable there.
     pub(super) fn initialise(&mut self, slot: Value, layout: &[Lane], values: &[Value]) {
         self.builder.at_entry(|builder| {
-            for (lane, &value) in layout.iter().zip(values).filter(|(lane, _)| lane.offset % 8 == 0) {
+            let whole = Bits::new(layout, values);
+            for lane in layout.iter().filter(|lane| lane.offset % 8 == 0) {
                 let bits = lane.bits.next_multiple_of(8);
-                let value = builder.convert(value, Sign::Unsigned, if bits == 64 { lane.ty } else { Type::Int(bits) });
+                let ty = if lane.ty.bits() == bits { lane.ty } else { Type::Int(bits) };
+                let value = whole.cut(builder, &[Lane { ty, bits, ..*lane }])[0];
                 let address = builder.offset_constant(slot, lane.offset / 8);
                 builder.store(address, value);
             }
@@ -196,6 +198,9 @@ impl<'m> Translator<'m> {
         let old = self.builder.emit(action, &[cell[0].ty]);
         let old = in_range.map_or_else(|| old.to_vec(), |in_range| or_zero(&mut self.builder, in_range, &old));
         let mut results = Bits::new(&cell, &old).cut(&mut self.builder, &lanes);
+        if at.attributes.has("weak") {
+            self.builder.interface().take_for_granted(Update::WEAK_IS_STRONG);
+        }
         if update == Update::CompareExchange {
             results.push(self.builder.compare(Comparison::Equal, old[0], values[0]));
         }

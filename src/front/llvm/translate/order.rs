@@ -9,7 +9,7 @@ pub struct Order {
     /// Each block's place in reverse postorder, which puts it after those that dominate it.
     pub ranks: Vec<usize>,
     /// Of the blocks by rank.
-    pub shape: DominatorTree,
+    pub dominators: DominatorTree,
 }
 
 impl Order {
@@ -25,6 +25,6 @@ impl Order {
         for (rank, &block) in blocks.iter().enumerate() {
             successors[block].iter().unique().for_each(|&successor| predecessors[ranks[successor]].push(rank));
         }
-        Self { ranks, shape: DominatorTree::from_predecessors(predecessors) }
+        Self { ranks, dominators: DominatorTree::from_predecessors(predecessors) }
     }
 }

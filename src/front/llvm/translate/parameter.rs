@@ -42,6 +42,8 @@ impl<'m> Translator<'m> {
             let is_function = variable.is_some_and(|it| self.debug.is_function_pointer(it)) || is_called(body, syntax);
             let referent = match self.listed_text("kernel_arg_base_type", index) {
                 _ if is_function => Some(Referent::Handle),
+                // A struct that is passed by value may have a name such as `image_info_t`.
+                _ if syntax.attributes.pointee.is_some() || syntax.ty.pointer().is_none() => None,
                 Some(ty) if ty.ends_with("_t") => Some(Referent::named(&format!("opencl.{ty}"))),
                 _ => None,
             };

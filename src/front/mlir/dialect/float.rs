@@ -1,6 +1,6 @@
 //! Floating-point arithmetic, element by element. Formats other than IEEE's three are opaque.
 
-use super::{Row, look_up};
+use super::{Row, look_up, unknown};
 use crate::front::mlir::lower::{Lowered, Lowering, Use, one};
 use crate::front::mlir::syntax::Type;
 use crate::intrinsics::table::row;
@@ -25,8 +25,10 @@ pub const ROWS: &[Row] = &[
          llvm.sitofp llvm.uitofp llvm.fptosi llvm.fptoui tt.fp_to_fp",
         "a conversion to or from floating point",
         |cx, call| {
-            let op = look_up(OPERATIONS, call.mnemonic()).filter(|_| !call.has_any(&["roundingmode", "toward_zero"]));
-            apply(cx, call, op, call.result_type()?.element())
+            if call.has_any(&["roundingmode", "downward", "upward", "toward_zero", "to_nearest_away"]) {
+                return unknown(cx, call);
+            }
+            apply(cx, call, look_up(OPERATIONS, call.mnemonic()), call.result_type()?.element())
         },
     ),
     row("arith.cmpf llvm.fcmp", "a floating-point comparison", |cx, call| {

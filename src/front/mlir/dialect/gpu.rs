@@ -27,7 +27,7 @@ pub const ROWS: &[Row] = &[
         let value =
             match look_up(&[("lane_id", Lane), ("subgroup_id", Warp), ("subgroup_size", WarpSize)], call.mnemonic()) {
                 Some(builtin) => cx.builtin(builtin),
-                None => geometry(cx).variable(&mut cx.b, "NumSubgroups", &[Type::I64])?[0],
+                None => Geometry::declared(&mut cx.b).variable(&mut cx.b, "NumSubgroups", &[Type::I64])?[0],
             };
         bounded(cx, call, value)
     }),
@@ -84,10 +84,6 @@ pub fn barrier(cx: &mut Lowering<'_>, scope: Scope, spaces: Spaces) -> Lowered {
         cx.b.barrier(scope, spaces);
     }
     nothing()
-}
-
-pub fn geometry(cx: &mut Lowering<'_>) -> Geometry {
-    Geometry(cx.b.interface().launch.block.map_or([None; 3], |sizes| sizes.map(Some)))
 }
 
 fn along(cx: &mut Lowering<'_>, mnemonic: &str, axis: Axis) -> Option<Value> {

@@ -125,6 +125,9 @@ fn compare_exchange(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let address = address(cx, call, 0, "success_ordering")?;
     let operands = [call.scalar(1)?, call.scalar(2)?];
     let ty = &call.operands[1].ty;
+    if call.has("weak") {
+        cx.b.interface().take_for_granted(Update::WEAK_IS_STRONG);
+    }
     let old = address.update(&mut cx.b, Update::CompareExchange, &operands, ty.scalar()?);
     let exchanged = cx.b.compare(Comparison::Equal, old, operands[0]);
     one(Item::of_scalars(&cx.b, &Type::structure([ty.clone(), Type::BOOL]), &[old, exchanged])?)
@@ -176,7 +179,9 @@ fn global(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         let buffer = cx.dynamic_shared(name);
         cx.start_of(buffer)
     } else {
-        let is_fixed = declaration.has("constant") && !declaration.has("externally_initialized");
+        let is_replaceable =
+            ["externally_initialized", "weak", "linkonce", "common", "extern_weak"].into_iter().any(is_own);
+        let is_fixed = declaration.has("constant") && !is_replaceable;
         cx.global(name, space, ty, size, || constant::contents(value.filter(|_| is_fixed)?, ty, size?))
     };
     one(Item::new(call.result_type()?.clone(), start))

@@ -146,6 +146,16 @@ fn allocate(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         None if cx.nest.is_per_block() => Space::Shared,
         _ => Space::Private,
     };
+    // One buffer stands for every execution, so no two of them may be in use at once.
+    let own = call.results.first()?.name.id;
+    let mut is_carried = false;
+    cx.site.kernel().walk(&mut |outer| {
+        let mut yielded = outer.blocks().flat_map(|block| block.yielded());
+        is_carried |= outer.is_among("scf.for scf.while affine.for") && yielded.any(|it| it.id == own);
+    });
+    if is_carried && !cx.is_on_host {
+        cx.b.unsupported("an allocation that a loop carries");
+    }
     let buffer = cx.allocate(call.result_name(), space, ty, &dynamic)?;
     let token = Item::opaque(syntax::Type::Opaque("gpu.async.token".into()));
     Some([buffer, token].into_iter().take(call.results.len()).collect())
@@ -156,6 +166,12 @@ fn global(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let ty = call.result_type()?;
     let declaration = cx.symbol(name)?;
     let memref = ty.memref()?;
+    // An empty one stands for the dynamic shared memory.
+    if ty.space() == Some(Space::Shared) && memref.static_bytes() == Some(0) {
+        let buffer = cx.dynamic_shared(name);
+        let start = Address::new(&[cx.start_of(buffer)]);
+        return one(View::described(&mut cx.b, start, memref, |_, _| None)?.item(&cx.b, ty)?);
+    }
     let start = cx.global(name, ty.space(), &memref.element, memref.static_bytes(), || {
         let value =
             declaration.attribute("initial_value").filter(|it| it.word().is_none() && declaration.has("constant"))?;

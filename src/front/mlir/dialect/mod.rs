@@ -79,7 +79,7 @@ pub fn supported() -> Vec<(String, String)> {
 /// Whether an operation that is not understood could wait for other threads, run code, or reach memory through
 /// a symbol or an integer.
 pub fn may_have_effects(operation: &Operation) -> bool {
-    const TELLING_WORDS: &str = "barrier fence wait call asm inline launch async load atomic buffer image";
+    const TELLING_WORDS: &str = "barrier fence wait call extern asm inline launch async load atomic buffer image";
     let name = operation.name.to_lowercase();
     TELLING_WORDS.split(' ').any(|word| name.contains(word))
         || operation.attributes.iter().any(|(key, _)| matches!(&**key, "callee" | "sym_name"))

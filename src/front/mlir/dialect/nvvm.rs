@@ -13,7 +13,10 @@ pub const ROWS: &[Row] = &[
     }),
     row("nvvm.barrier nvvm.barrier.arrive", "a block barrier: whole, named, split or reducing", |cx, call| {
         let name = format!("barrier.cta.aligned.{}.{}", call.mnemonic(), word(call, "reductionOp"));
-        perform(cx, call, &name, &call.operands)
+        // An arrival may leave out its id, but not its count.
+        let id = (call.is("nvvm.barrier.arrive") && call.operands.len() == 1).then(|| cx.integer(32, 0));
+        let operands: Vec<_> = id.into_iter().chain(call.operands.iter().cloned()).collect();
+        perform(cx, call, &name, &operands)
     }),
     row(
         "nvvm.cluster.arrive nvvm.cluster.arrive.relaxed nvvm.cluster.wait",

@@ -186,8 +186,13 @@ fn is_first_on_other_axes(cx: &mut Lowering<'_>, nest: &Operation, levels: &[Lev
     for (&level, axis) in levels.iter().cartesian_product(Axis::ALL) {
         if !mappings.iter().any(|it| it.level() == level && it.axis.ok().is_none_or(|it| it == axis)) {
             let id = cx.b.builtin(level.id_and_size(axis)[0]);
-            let is_zero = cx.b.compare_constant(Comparison::Equal, id, 0);
-            is_first = cx.b.binary(BinaryOp::And, is_first, is_zero);
+            // The first unit along `x` may be a whole warp.
+            let units = mappings.iter().filter(|it| it.level() == level);
+            let is_inside = match units.map(|&it| width(cx, Mapping { axis: Ok(axis), ..it })).max() {
+                Some(threads @ 2..) => cx.b.compare_constant(Comparison::Less(Unsigned), id, threads),
+                _ => cx.b.compare_constant(Comparison::Equal, id, 0),
+            };
+            is_first = cx.b.binary(BinaryOp::And, is_first, is_inside);
         }
     }
     is_first
@@ -312,6 +317,9 @@ fn workers(cx: &mut Lowering<'_>, mapping: Mapping) -> Option<(Value, Value)> {
 
 /// Notes that the launch has a unit for each of `total` iterations.
 fn require(cx: &mut Lowering<'_>, mapping: Mapping, total: Value, is_enough: Value) {
+    let across = width(cx, Mapping { axis: Ok(Axis::X), ..mapping });
+    let along_x = &mut cx.nest.needs[mapping.level() as usize][0];
+    along_x.most = along_x.most.max(across);
     let known = cx.b.constant_of(total);
     let width = width(cx, mapping);
     let need = &mut cx.nest.needs[mapping.level() as usize][mapping.axis.map_or(3, |axis| axis as usize)];

@@ -1,9 +1,10 @@
 //! The `spirv` dialect: its variables and memory. Any other operation is the SPIR-V instruction of its name.
 
-use super::{Row, constant, gpu, llvm, look_up};
+use super::{Row, constant, llvm, look_up};
 use crate::front::label::Label;
 use crate::front::mlir::lower::{Address, Item, Lowered, Lowering, Use, nothing, one};
 use crate::front::mlir::syntax::{Attribute, Operation, Type};
+use crate::intrinsics::opencl::Geometry;
 use crate::intrinsics::table::row;
 use crate::ir::{Op, Space, Value};
 
@@ -93,7 +94,7 @@ impl Lowering<'_> {
         let size = contents.fixed_size();
         let start = match (variable.word("built_in"), contents) {
             (Some(builtin), _) => {
-                let geometry = gpu::geometry(self);
+                let geometry = Geometry::declared(&mut self.b);
                 let types = contents.scalars()?;
                 let values = self.b.at_entry(|b| geometry.variable(b, builtin, &types))?;
                 self.slot_of(name, contents, &values)?

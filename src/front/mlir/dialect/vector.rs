@@ -126,7 +126,16 @@ fn extract(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         let whole = inputs[1..].iter().map(|at| s.at(at, &[])).chain(index.iter().copied()).collect_vec();
         s.at(&inputs[0], &whole)
     });
-    one(Item::of_tensor(&mut cx.b, &ty, part)?)
+    let mut part = Item::of_tensor(&mut cx.b, &ty, part)?;
+    let indices = memref::mixed(cx, call, "static_position", dynamic).or_else(|| scalars(dynamic))?;
+    for (&index, &size) in indices.iter().zip(vector.ty.shape()) {
+        let is_inside = cx.b.compare_constant(Comparison::Less(Unsigned), index, size);
+        if cx.b.constant_of(is_inside) != Some(1) {
+            let operands = [part, Item::new(Type::BOOL, is_inside)];
+            part = cx.map(&operands, ty.element(), |b, it| b.compute(Op::PoisonUnless, it, b.type_of(it[0])))?;
+        }
+    }
+    one(part)
 }
 
 fn insert(cx: &mut Lowering<'_>, call: &Use<'_>, part: usize, whole: usize) -> Lowered {

@@ -46,7 +46,16 @@ impl Lowering<'_> {
             };
             let (side, region) = outer.regions.iter().enumerate().find(|(_, region)| holds_inner(region))?;
             for block in &region.blocks {
-                self.choose_on_host(&block.arguments, &wanted, outer.ty("counter").unwrap_or(&Type::Index))?;
+                // A custom form gives the types of a `for` loop's variables only as those of its results.
+                let mut arguments = block.arguments.clone();
+                if outer.is_among("scf.for affine.for") {
+                    for (argument, result) in arguments.iter_mut().skip(1).zip(&outer.results) {
+                        argument.ty = argument.ty.take().or_else(|| result.ty.clone());
+                    }
+                }
+                let counter = outer.ty("counter").cloned().unwrap_or(Type::Index);
+                let implied = if outer.is("scf.while") { Type::Opaque(outer.name.clone()) } else { counter };
+                self.choose_on_host(&arguments, &wanted, &implied)?;
                 for operation in block.operations.iter().take_while(|it| it.offset != inner.offset) {
                     let is_wanted = operation.results.iter().any(|it| wanted.contains(&it.name.id));
                     if is_wanted && operation.is_among(RECOMPUTED) {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::carry::Carrier;
-use super::{Arm, Item, Lowered, Lowering, MAX_DEPTH, Use, nothing};
+use super::{Address, Arm, Item, Lowered, Lowering, MAX_DEPTH, Use, nothing};
 use crate::flow::{BlockId, Builder, reverse_postorder};
 use crate::front::mlir::syntax::{Block, Definition, Operation, Region, Type};
 use crate::ir::{self, BinaryOp, Comparison, Sign, Value};
@@ -196,6 +196,15 @@ impl Lowering<'_> {
 
     /// Lowers the body of a function in place of a call.
     pub fn inline(&mut self, function: &Operation, call: &Use<'_>) -> Lowered {
+        let mut arguments = call.operands.clone();
+        let attributes = function.attribute("arg_attrs").map_or(&[][..], |all| all.items());
+        for (argument, attributes) in arguments.iter_mut().zip(attributes) {
+            let Some(pointee) = attributes.field("llvm.byval") else { continue };
+            let contents = self.load(&Address::new(&[argument.scalar()?]), pointee.ty()?)?;
+            let slot = self.b.stack_slot("argument", contents.ty.size()?);
+            self.store(&Address::new(&[slot]), &contents)?;
+            *argument = Item::new(argument.ty.clone(), slot);
+        }
         if let Err(limit) = self.b.enter_call(function.symbol()?) {
             self.b.unsupported(&limit);
             return Some(self.unknown_results(call));
@@ -204,7 +213,7 @@ impl Lowering<'_> {
         let outer = std::mem::take(&mut self.items);
         let first_inside = self.b.value_count();
         self.returns.push(Vec::new());
-        let fell_through = function.regions.first().and_then(|body| self.region(body, call.operands.clone()));
+        let fell_through = function.regions.first().and_then(|body| self.region(body, arguments));
         let mut arms = self.returns.pop().unwrap_or_default();
         if function.blocks().any(|block| !block.operations.last().is_some_and(leaves_block)) {
             arms.push(self.arm(Vec::new()));

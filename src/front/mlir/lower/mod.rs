@@ -36,7 +36,7 @@ use self::places::Places;
 use super::dialect;
 use super::kernels::{Kernel, Site, is_function};
 use super::syntax::{Definition, File, Name, Operation, Type, ValueId};
-use crate::flow::{Builder, Graph};
+use crate::flow::{Builder, FenceRule, Graph};
 use crate::ir::{self, Interface, Value};
 
 /// Past this many values, the rest of a kernel is not lowered.
@@ -111,6 +111,9 @@ fn lower(file: &File, kernel: &Kernel, is_launcher: bool) -> Graph {
         let launch = launch::declared(&site);
         let mut b = Builder::new(Interface { name, symbol, location, launch, ..Interface::default() });
         *b.conventions() = launch::conventions(&site);
+        if b.conventions().is_shader {
+            b.set_fence_rule(FenceRule::Before(ir::Spaces::ALL));
+        }
         let mut lowering = Lowering {
             b,
             site: &site,

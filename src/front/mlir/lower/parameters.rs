@@ -9,7 +9,7 @@ use crate::ir::{self, *};
 
 /// A memref fits in memory, which bounds its sizes and strides.
 const MAX_BYTES: u64 = 1 << 48;
-const EXACT: Flags = Flags { nsw: true, ..Flags::NONE };
+const NO_SIGNED_WRAP: Flags = Flags { nsw: true, ..Flags::NONE };
 
 impl Lowering<'_> {
     /// The arguments of a function's body: its parameters, and then the memory that a `gpu.func` declares.
@@ -207,7 +207,7 @@ fn assume(b: &mut Builder, how: Comparison, value: Value, limit: u64) {
 
 /// The bytes from the base of a view to the end of its last element.
 fn extent(b: &mut Builder, view: &View) -> Value {
-    let exactly = |b: &mut Builder, op, x, y| b.compute(Op::Binary(op, EXACT), &[x, y], ir::Type::I64);
+    let exactly = |b: &mut Builder, op, x, y| b.compute(Op::Binary(op, NO_SIGNED_WRAP), &[x, y], ir::Type::I64);
     let [zero, one, element] = [0, 1, view.element_bytes].map(|it| b.constant(ir::Type::I64, it));
     let elements = if view.is_dense {
         view.sizes.iter().fold(one, |count, &size| exactly(b, BinaryOp::Mul, count, size))

@@ -155,7 +155,9 @@ impl Cursor<'_> {
     pub(super) fn ty(&mut self) -> Option<Type> {
         if let Some(inputs) = self.group(Bracket::Round) {
             self.expect("->")?;
-            let function = Function { results: self.result_types()?, inputs: inputs.whole_list(Cursor::ty)? };
+            // A call may give attributes after each type.
+            let inputs = inputs.whole_list(|cursor| cursor.ty().inspect(|_| _ = cursor.group(Bracket::Curly)))?;
+            let function = Function { results: self.result_types()?, inputs };
             return Some(Type::Function(function.into()));
         }
         match *self.advance()? {

@@ -39,9 +39,9 @@ fn accumulate(
 ) -> Option<Value> {
     let ty = translator.builder.type_of(a);
     if instruction.has("sat") {
+        let limit = Scalar::named("s32").filter(|limit| instruction.scalar() == Some(*limit))?;
         let [a, b] = [a, b].map(|term| translator.builder.convert(term, Sign::Signed, Type::I64));
         let exact = translator.builder.binary(how, a, b);
-        let limit = Scalar::named("s32").filter(|limit| limit.ty() == ty)?;
         return Some(saturate(translator.builder, exact, Sign::Signed, limit));
     }
     let carry =

@@ -83,7 +83,13 @@ impl Body {
                 }
                 Rule::targets => {
                     let mut names = pair.into_inner().map(|name| name.as_str().to_owned());
-                    body.jump_tables.insert(names.next().unwrap_or_default(), names.collect());
+                    let name = names.next().unwrap_or_default();
+                    let labels: Vec<_> = names.collect();
+                    // A name that two blocks give to different lists gets none, so its `brx` is not understood.
+                    let known = body.jump_tables.entry(name).or_insert_with(|| labels.clone());
+                    if *known != labels {
+                        known.clear();
+                    }
                     continue;
                 }
                 _ => continue,

@@ -29,8 +29,9 @@ pub fn enumerant(kind: OperandKind, text: &str) -> u32 {
     }
     kinds! {
         values: AddressingModel BuiltIn Decoration ExecutionMode ExecutionModel FPRoundingMode
-            FunctionParameterAttribute GroupOperation LinkageType SamplerAddressingMode SamplerFilterMode StorageClass;
-        masks: FunctionControl ImageOperands
+            FunctionParameterAttribute GroupOperation LinkageType MemoryModel SamplerAddressingMode SamplerFilterMode
+            SourceLanguage StorageClass;
+        masks: FunctionControl ImageOperands MemoryAccess
     }
 }
 

@@ -124,7 +124,7 @@ fn is_likely_name(tokens: &[&str], index: usize, kind: NameKind) -> bool {
     let is_quiet = || tokens.iter().any(|other| other.contains(char::is_lowercase));
     match phrase_at(&tokens[index..]) {
         _ if kind == NameKind::Scalar => is_operand || is_object(tokens, index) && tokens[index - 1] == "of",
-        Some((2.., _)) => false,
+        Some((2.., _) | (_, Some("output"))) => false,
         Some((_, Some("code"))) => true,
         _ if token == "A" && index > 0 && is_quiet() => true,
         _ if is_among(token, PARTICLES) => index > 0 && next.is_none_or(|next| is_among(next, PREDICATES)),

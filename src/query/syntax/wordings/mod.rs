@@ -189,7 +189,7 @@ mod tests {
             assert_eq!(formal(&question), Some(meaning.to_string()), "{question}");
             let (statements, errors) = parse(&Source::new("typed", meaning.to_string()));
             assert!(errors.is_empty(), "{meaning}");
-            assert!(statements.iter().all(|it| matches!(it.kind, StatementKind::Ask { .. })), "{meaning}");
+            assert!(!statements.iter().any(|it| matches!(it.kind, StatementKind::Worded(_))), "{meaning}");
         }
     }
 

@@ -157,7 +157,7 @@ const HINTS: &[(&str, &str)] = &[
 ];
 
 /// What `...` in a pattern stands for: words that only make a question narrower than its query, or say that it is one.
-pub const GENERAL: &str = "VERB bug check code element every free ordinal output run safe thread two where why";
+pub const GENERAL: &str = "VERB bug check code element every free ordinal run safe thread two where why";
 pub const VERBS: [&str; 5] = ["access", "load", "read", "store", "write"];
 
 /// The words that confine a question to two threads' groups, and the condition of each.

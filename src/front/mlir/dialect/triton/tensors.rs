@@ -53,7 +53,7 @@ pub fn add(cx: &mut Lowering<'_>, pointers: &Item, offsets: &Item) -> Option<Ite
     Some(integer::shifted(cx, &moved, pointers, offsets, stride).unwrap_or(moved))
 }
 
-/// An index out of range gives an undefined value, so any element will do.
+/// An index out of range gives any value.
 fn gather(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
     let axis = usize::try_from(call.integer("axis")?).ok()?;
     let picks = call.operands.get(1)?.tensor()?;
@@ -66,9 +66,12 @@ fn gather(cx: &mut Lowering<'_>, call: &Use<'_>) -> Lowered {
         Some(Tensor::rule(shape, source.ty(), vec![source.clone(), picks], move |s, inputs, index| {
             let pick = s.at(&inputs[1], index);
             let mut index = index.to_vec();
+            let is_inside = s.b.compare_constant(ir::Comparison::LessEqual(Sign::Unsigned), pick, last);
             let pick = s.b.convert(pick, Sign::Unsigned, ir::Type::I32);
             index[axis] = s.b.binary_constant(BinaryOp::Min(Sign::Unsigned), pick, last);
-            s.at(&inputs[0], &index)
+            let element = s.at(&inputs[0], &index);
+            let undefined = s.b.compute(Op::Any, &[], inputs[0].ty());
+            s.b.select(is_inside, element, undefined)
         }))
     })
 }
