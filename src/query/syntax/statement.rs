@@ -7,6 +7,8 @@ use crate::question::Class;
 use crate::text::parse::{child, children};
 
 const MOST_BINDERS: usize = 8;
+/// In bytes.
+const LONGEST_QUESTION: usize = 300;
 /// How many sites `who` names.
 const WHO_WITNESSES: usize = 8;
 
@@ -244,6 +246,7 @@ fn may_be_question(text: &str) -> bool {
     const SETTERS: [&str; 8] = ["alias", "allow", "arg", "assume", "contents", "launch", "let", "size"];
     let is_setting = text.split_once(' ').is_some_and(|(first, _)| SETTERS.contains(&first)) && !text.ends_with('?');
     text.starts_with(char::is_alphabetic)
+        && text.len() <= LONGEST_QUESTION
         && !text.contains([':', '"', '{', '#', '\n'])
         && !(is_setting && text.contains(|c: char| c.is_ascii_digit() || c == '='))
 }

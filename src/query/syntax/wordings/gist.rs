@@ -260,9 +260,16 @@ impl Gist {
             Some((NameKind::Buffer, name)) if self.may_name(name) => self.name(name, subscripts),
             Some((NameKind::Scalar, _)) => self.words.push("SCALARS"),
             Some((NameKind::Buffer, _)) => self.words.push("BUFFERS"),
+            None if let Some(line) = lower.strip_prefix('l').filter(|it| it.parse::<u32>().is_ok()) => {
+                self.lines.push(line.to_owned())
+            }
             None if is_number(token) && !self.lines.is_empty() => self.lines.push(lower),
-            None if is_number(token) && self.number.is_none() => self.number = Some(lower),
-            None if lower == "local" => self.buffer = self.buffer.take().or(Some("shared".to_owned())),
+            // Two bare numbers can only be lines.
+            None if is_number(token) => match self.number.take() {
+                Some(first) => self.lines.extend([first, lower]),
+                None => self.number = Some(lower),
+            },
+            None if is_among(token, "local smem lds") => self.buffer = self.buffer.take().or(Some("shared".to_owned())),
             None if SPACES.contains(&&*lower) => self.buffer = self.buffer.take().or(Some(lower)),
             // The query will say that the kernel has no such buffer, and which it has.
             None if self.buffer.is_none() && (token.contains(['[', '`']) || is_object(tokens, at)) => {

@@ -204,6 +204,9 @@ mod tests {
             ("could line 3 race with line 9", "find a: access at line 3, b: access at line 9 where race(a, b)"),
             ("can the kernel hang?", "check deadlock"),
             ("find races", "check race"),
+            ("show all writes to tile", "accesses write in tile"),
+            ("where must barriers be inserted?", "where is a barrier missing"),
+            ("race between 3 and 9?", "find a: access at line 3, b: access at line 9 where race(a, b)"),
             (
                 "do different blocks write the same place?",
                 "find a: write, b: write where a.thread != b.thread && !same_block(a, b) && overlap(a, b)",

@@ -51,6 +51,11 @@ pub const WORDINGS: &[Wording] = &[
         "find a: {class} {in} {at}, b: {class} {in} {at} where a.thread != b.thread {group} && overlap(a, b)",
     ),
     row(
+        "is an element of BUFFER written by several threads?",
+        "two thread/GROUP write/store element BUFFER? LINE? thread? check?",
+        "find a: write {in} {at}, b: write {in} {at} where a.thread != b.thread {group} && overlap(a, b)",
+    ),
+    row(
         "can a thread overwrite what another writes to BUFFER?",
         "overwrite thread/GROUP two? element? write/store? BUFFER?",
         "find a: write {in}, b: write {in} where a.thread != b.thread {group} && overlap(a, b)",
@@ -72,7 +77,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "where is a barrier missing?",
-        "barrier missing/add missing/add/need? race? fix? before/after? BUFFER/ELEMENT? LINE/LINES? ...",
+        "barrier missing/add missing/add/need? need? race? fix? before/after? BUFFER/ELEMENT? LINE/LINES? ...",
         "where is a barrier missing",
     ),
     row(
@@ -96,6 +101,11 @@ pub const WORDINGS: &[Wording] = &[
     row("should there be a barrier after line LINE?", "barrier after/before LINE need?", "where is a barrier missing"),
     row("are the barriers correct?", "barrier safe/check/bug LINE? SCALAR? ...", "check race, divergence"),
     row("where are the barriers?", "barrier where? every? size? access?", "find it: barrier"),
+    row(
+        "which stores reach line LINE?",
+        "reach store/write LINE load/read? BUFFER?",
+        "which stores feed line {first} {in}",
+    ),
     row("can a barrier diverge?", "diverge barrier? ...", "check divergence"),
     row("do all threads reach each barrier?", "barrier reach/run same? block/sameblock? ...", "check divergence"),
     row(
@@ -171,7 +181,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "who wrote what line LINE reads?",
-        "thread store/write load/read LINE BUFFER? element?",
+        "thread/element store/write load/read LINE BUFFER? element?",
         "which stores feed line {first} {in}",
     ),
     row(
@@ -191,7 +201,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "are there bank conflicts in BUFFER?",
-        "bank race? same? reach? size? largest? BUFFER/ELEMENT? LINE? warp/samewarp? ...",
+        "bank when? race? same? reach? size? largest? BUFFER/ELEMENT? LINE? warp/samewarp? ...",
         "how many ways do banks conflict {in} {at}",
     ),
     row(
@@ -201,7 +211,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row("what must I allocate for BUFFER?", "need BUFFER element? smallest? safe?", "how large must {buffer} be"),
     row("what are the buffer sizes?", "footprints need? every? smallest? safe?", "how large must {each} be"),
-    row("how large must each buffer be?", "size need parameters/every every? element?", "how large must {each} be"),
+    row("how large must each buffer be?", "size need parameters/every parameters/every? element?", "how large must {each} be"),
     row(
         "what is the largest index into BUFFER?",
         "largest BUFFER/LINE LINE? element? VERB?",
@@ -237,9 +247,10 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "for which values is it safe?",
-        "safe element/largest/smallest PARAMETER/SCALARS? size? element?",
+        "safe element/largest/smallest/parameters PARAMETER/SCALARS? size? element?",
         "when is it safe",
     ),
+    row("what does it need to be safe?", "need safe fail? run?", "when is it safe"),
     row(
         "must the block size be a power of two?",
         "divisible NUMBER? PARAMETER/SCALARS? blocksize/size? code? need? when? safe? bug?",

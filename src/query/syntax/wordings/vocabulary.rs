@@ -1,151 +1,142 @@
 //! The words of the patterns, and all the ways to say each. A phrase has `-` for its spaces.
 
-/// Each word of the patterns, and the words and phrases that mean it.
+use itertools::Itertools;
+
+/// Each word of the patterns, and the words and phrases that mean it. Regular endings need not be listed.
 const SYNONYMS: &[(&str, &str)] = &[
-    (
-        "access",
-        "accesses accessed accessing touch touches touched use uses used using indexed access-pattern access-patterns \
-        addressed traffic",
-    ),
-    ("add", "adding put insert place-a forget forgot forgotten"),
+    ("access", "access-pattern addressed indexed touch traffic use used using"),
+    ("add", "forget forgot forgotten insert place-a put"),
     ("after", "following"),
-    ("aligned", "align alignment misaligned unaligned misalignment misaligned-address"),
-    ("assert", "asserts assertion assertions trap traps"),
-    ("assumed", "assume assumes assuming assumption assumptions"),
-    ("atomic", "atomics atomically atomicadd"),
-    ("bank", "banks"),
+    ("aligned", "alignment misaligned misaligned-address misalignment unaligned"),
+    ("assert", "assertion trap"),
+    ("assumed", "assumption"),
+    ("atomic", "atomicadd atomically"),
+    ("bank", ""),
     (
         "barrier",
-        "barriers sync syncs syncthreads __syncthreads synchronisation synchronization synchronise synchronize \
-        debug_barrier workgroupbarrier",
+        "__syncthreads debug_barrier sync synchronisation synchronise synchronization synchronize syncthreads \
+        workgroupbarrier",
     ),
     ("before", "prior"),
-    ("block", "blocks thread-block thread-blocks threadblock workgroup workgroups work-group work-groups cta ctas"),
+    ("block", "cta thread-block threadblock work-group workgroup"),
     (
         "blocksize",
-        "block-size block-sizes block-dimensions block-dims block-shape block-shapes blockdim blockdim.x griddim grid \
-        grid-size grid-sizes grid-dimensions launch-configuration launch-configurations launch-config launch-configs \
-        launch-size launch-parameters threads-per-block work-group-size workgroup-size local-size many-threads",
+        "block-dimensions block-dims block-shape block-size blockdim blockdim.x grid grid-dimensions grid-size \
+        griddim launch-config launch-configuration launch-parameters launch-size local-size many-threads \
+        threads-per-block work-group-size workgroup-size",
     ),
     (
         "bounds",
-        "out-of-bounds out-of-bound out-of-range oob in-bounds in-range within-range past-the-end overrun overruns overread \
-        buffer-overflow buffer-overflows overflow-the-buffer beyond-the-end off-the-end outside underflow segfault \
-        segfaults crash illegal invalid within-the-buffer within-the-array within-its-buffer inside-the-buffer \
-        stay-inside stays-inside stay-within stays-within off-by-one guarded past past-its-end beyond inside-the-array boundary masked overflow-the-array outside-the-bounds-of within-the-bounds-of",
+        "beyond beyond-the-end boundary buffer-overflow crash guarded illegal in-bounds in-range inside-the-array \
+        inside-the-buffer invalid masked off-by-one off-the-end oob out-of-bound out-of-range outside \
+        outside-the-bounds-of overflow-the-array overflow-the-buffer overread overrun past past-its-end \
+        past-the-end segfault stay-inside stay-within underflow within-its-buffer within-range within-the-array \
+        within-the-bounds-of within-the-buffer",
     ),
     (
         "bug",
-        "bugs buggy breaks undefined-behavior undefined-behaviour problem problems error errors wrong issue issues faults broken break mistakes unsafe",
+        "break broken buggy error faults issue mistakes problem undefined-behavior undefined-behaviour unsafe wrong",
     ),
-    (
-        "check",
-        "verify test checks checked analyse analyze detect look-for prove confirm ensure what-if audit make-sure",
-    ),
-    (
-        "coalesced",
-        "coalesce coalesces coalescing uncoalesced non-coalesced not-coalesced contiguous consecutive strided",
-    ),
+    ("check", "analyse analyze audit confirm detect ensure look-for make-sure prove test verify what-if"),
+    ("coalesced", "consecutive contiguous non-coalesced not-coalesced strided uncoalesced"),
     (
         "code",
-        "loop loops inner outer cast iteration iterations reduction tile tiles edge guard vector vectorized vectorised float2 float4 \
-        int2 int4 control-flow branch branches matrix matrices",
+        "branch cast control-flow edge float2 float4 guard inner int2 int4 iteration loop matrices matrix outer \
+        reduction tile vector vectorised vectorized",
     ),
-    ("collide", "collides collision collisions overlap overlaps overlapping clash alias"),
-    (
-        "deadlock",
-        "deadlocks deadlocked hang hangs hang-forever stuck stuck-waiting wait-forever wait-for-ever lock-up freeze",
-    ),
-    (
-        "delete",
-        "deleted deleting remove removed removing drop dropped omit get-rid-of do-without take-out eliminate eliminated",
-    ),
-    ("diverge", "miss missed misses skip skips skipped diverges divergent divergence diverging uniform uniformly"),
-    ("divisible", "multiple-of multiples-of not-a-multiple-of power-of-two power-of-2"),
+    ("collide", "alias clash collision overlap overlapping"),
+    ("deadlock", "freeze hang hang-forever lock-up stuck stuck-waiting wait-for-ever wait-forever"),
+    ("delete", "do-without drop dropped eliminate get-rid-of omit remove take-out"),
+    ("diverge", "divergence divergent miss missed misses skip skipped uniform uniformly"),
+    ("divisible", "multiple-of not-a-multiple-of power-of-2 power-of-two"),
     (
         "element",
-        "elements address addresses location locations index indices indexes cell cells slot slots place entry entries \
-        offset offsets value values indexing result results word words data position spot",
+        "address cell data entries entry index indexes indexing indices location offset place position \
+        result slot spot value word",
     ),
-    ("every", "all each both arbitrary whole entire fully completely everything always"),
-    ("fail", "fails failing failure failures fire fires hold holds trigger triggered trip pass violated"),
-    ("feed", "feeds feeding come-from comes-from visible"),
-    ("fix", "avoid prevent"),
-    ("footprints", "buffer-sizes array-sizes sizes-of-the-buffers"),
-    ("free", "no nothing without"),
-    ("gaps", "holes left-unwritten never-get-written never-gets-written not-get-written cover covers covered"),
-    ("kernels", "which-kernel"),
-    ("largest", "max maximum highest biggest greatest far furthest"),
-    ("launched", "launches launch-sites launch-site called"),
-    ("load", "loads loaded loading"),
-    ("missing", "lacking lack lacks"),
+    ("every", "all always arbitrary both completely each entire everything fully whole"),
+    ("fail", "failure fire hold pass trigger trip violated"),
     (
-        "need",
-        "needs needed necessary require required requires requirement requirements must have-to has-to essential \
-        expect expects allocate allocated allocation",
+        "feed",
+        "come-from data-from depend depend-on fed flow origin provide source supplies supply value-from visible \
+        what-stores-does which-stores-can which-stores-does which-writes-can which-writes-does",
     ),
-    ("needless", "redundant unnecessary unneeded useless superfluous extra too-many wasted"),
-    ("once", "exactly-once just-once only-once exactly-one only-one just-one single unique"),
-    ("ordinal", "first second third last"),
-    ("output", "outputs"),
-    ("overflow", "overflows overflowing wrap wraps wrap-around wraparound 64-bit size_t exceed-int_max"),
-    ("overwrite", "overwrites overwritten clobber clobbers step-on stomp-on"),
-    ("parameters", "parameter params argument arguments args buffers arrays inputs signature"),
+    ("fix", "avoid prevent"),
+    ("footprints", "array-sizes buffer-sizes sizes-of-the-buffers"),
+    ("free", "no nothing without"),
+    ("gaps", "cover holes left-unwritten never-get-written not-get-written"),
+    ("kernels", "which-kernel"),
+    ("largest", "biggest far furthest greatest highest max maximum"),
+    ("launched", "called launch-site launches"),
+    ("load", ""),
+    ("missing", "lack"),
+    ("need", "allocate allocation essential expect has-to have-to keep must necessary require requirement"),
+    ("needless", "extra redundant superfluous too-many unnecessary unneeded useless wasted"),
+    ("once", "exactly-once exactly-one just-once just-one only-once only-one single unique"),
+    ("ordinal", "first last second third"),
+    ("output", ""),
+    ("overflow", "64-bit exceed-int_max size_t wrap wrap-around wraparound"),
+    ("overwrite", "clobber overwritten step-on stomp-on"),
+    ("parameters", "args argument arrays buffers inputs params signature"),
     (
         "race",
-        "races racy racing data-race data-races race-condition race-conditions conflict conflicts conflicting hazard \
-        hazards thread-safe thread-safety racecheck synchronised synchronized unsynchronised unsynchronized interfere raw war waw",
+        "conflict data-race hazard interfere race-condition racecheck racy raw synchronised synchronized \
+        thread-safe thread-safety unsynchronised unsynchronized war waw",
     ),
-    ("range", "ranges the-bounds-of part portion extent footprint"),
-    ("reach", "reaches reached hit hits arrive arrives"),
-    ("read", "reads reading reader readers"),
-    ("readonly", "read-only only-read never-written unmodified"),
-    ("run", "runs launch execute executes executed"),
-    ("safe", "safely safety ok okay correct correctly correctness fine valid right work works legal handle handles"),
-    ("same", "identical"),
-    ("sameblock", "same-block one-block within-a-block within-the-block inside-a-block intra-block"),
-    ("samewarp", "same-warp one-warp within-a-warp inside-a-warp intra-warp"),
+    ("range", "extent footprint part portion the-bounds-of"),
+    ("reach", "arrive hit"),
+    ("read", "reader"),
     (
-        "shuffle",
-        "shuffles shfl mask masks shfl_sync __shfl_sync shfl_down_sync __shfl_down_sync __shfl_xor_sync inactive",
+        "readonly",
+        " never-changed never-modified never-written not-modified not-written-to only-ever-read \
+        only-read read-only unchanged unmodified",
     ),
-    ("size", "sizes enough large big much many byte bytes long length ways way floats ints usage degree bad"),
-    ("smallest", "min minimum lowest least negative"),
-    ("store", "stores stored storing"),
+    ("run", "execute launch"),
+    ("safe", "correct correctly correctness fine handle legal ok okay right safely safety valid work"),
+    ("same", "identical"),
+    ("sameblock", "inside-a-block intra-block one-block same-block within-a-block within-the-block"),
+    ("samewarp", "inside-a-warp intra-warp one-warp same-warp within-a-warp"),
+    ("shuffle", "__shfl_down_sync __shfl_sync __shfl_xor_sync inactive mask masks shfl shfl_down_sync shfl_sync"),
+    ("size", "amount bad big byte degree enough floats ints large length long many much usage way"),
+    ("smallest", "least lowest min minimum negative"),
+    ("store", "all-stores all-the-stores every-store"),
     ("stride", "strides"),
-    ("thread", "threads who lane lanes work-item work-items"),
-    ("time", "simultaneously concurrently concurrent at-once"),
+    ("thread", "lane who whom work-item"),
+    ("time", "at-once concurrent concurrently simultaneously"),
     ("twice", "more-than-once multiple-times"),
-    ("two", "2-threads multiple several different more-than-one distinct other neighbouring neighboring adjacent"),
+    ("two", "2-threads adjacent different distinct more-than-one multiple neighboring neighbouring other several"),
     (
         "uninit",
-        "uninitialised uninitialized unwritten garbage never-set never-initialised never-initialized nobody-wrote nothing-wrote no-one-wrote not-initialised \
-        not-initialized initialisation initialization",
+        "garbage initialisation initialization never-initialised never-initialized never-set no-one-wrote \
+        nobody-wrote not-initialised not-initialized nothing-wrote uninitialised uninitialized unwritten",
     ),
-    ("warp", "warps subgroup subgroups wavefront wavefronts"),
+    ("warp", "subgroup wavefront"),
     (
         "when",
-        "condition conditions precondition preconditions constraints what-inputs which-inputs what-sizes which-sizes",
+        "cases circumstances condition constraints precondition under-what-assumptions under-which-assumptions \
+        what-inputs what-sizes which-inputs which-sizes",
     ),
     ("where", ""),
     ("why", ""),
     (
         "write",
-        "writes written writing wrote writer writers modify modifies modified change changes changed update updates \
-        updated initialised initialized initialise initialize initialises initializes fill fills filled computes responsible-for produces",
+        "all-the-writes all-writes change computes every-write fill initialise initialize modified modify produces \
+        responsible-for set update writer written wrote",
     ),
 ];
 
 /// They change no question's meaning.
-const SMALL_WORDS: &str = "a about across actually am an an-input any-way and another any anyone anything anywhere are array at be \
-    been being between buffer by call calls can cause causes contain could did do does each-other ever file for from function \
-    get gets give go goes got happen happens has have here how i if in inside integer inter into is it its just kernel list \
-    make making me memory might my occur of on one or our please possible possibly program properly really report s see \
-    should show some something stay stays still while take takes tell that the there these this those to under us was we what \
-    whats whether which will with within would you your & 32-bit 32-bits another-s aren-t arithmetic available calculation \
-    calculations chance computation computed currently defined doesn-t done dynamic either end-up exactly explain find int \
-    int32 isn-t its-own kind-of lines math maybe now operation operations point potential potentially print risk selected \
-    signed somewhere summary their types well extern also even take-part statement suffer sure they them then too want";
+const SMALL_WORDS: &str = "\
+    & 32-bit 32-bits a about across actually against also am an an-input and another another-s any any-way anyone \
+    anything anywhere are aren-t arithmetic array at available be been being between buffer by calculation \
+    calculations call calls can cause causes chance computation computed contain could currently defined did do does \
+    doesn-t done dynamic each-other either end-up even ever exactly explain extern file find for from function get \
+    gets give go goes got happen happens has have here how i if in in-order inside int int32 integer inter \
+    into is isn-t it its its-own just kernel kind-of line lines list make making math maybe me mem memory might my \
+    now occur of on one operation operations or our per-block please point possible possibly potential potentially \
+    print program properly really report risk s see selected should show signed some something somewhere statement \
+    stay stays still suffer summary sure take take-part takes tell that the their them then there these they this \
+    those to too total types under us want was we well what whats whether which while will with within would you your";
 
 /// These are not understood, but say which question is the nearest.
 const HINTS: &[(&str, &str)] = &[
@@ -187,14 +178,27 @@ pub fn spellings() -> impl Iterator<Item = (&'static str, Option<&'static str>)>
     meant.chain(SMALL_WORDS.split_whitespace().map(|word| (word, None)))
 }
 
-/// The longest phrase at the start: how many tokens it has, and its word unless it is a small one.
+/// Without the ending of a plural, a tense or a participle.
+fn stem(word: &str) -> &str {
+    let mut stems = ["ing", "ed", "es", "s", "e"].into_iter().filter_map(|ending| word.strip_suffix(ending));
+    stems.find(|stem| stem.len() > 2 && !word.ends_with("ss")).unwrap_or(word)
+}
+
+/// The longest phrase at the start: how many tokens it has, and its word unless it is a small one. A phrase that is listed
+/// as it stands wins over one in another form.
 pub fn phrase_at(tokens: &[&str]) -> Option<(usize, Option<&'static str>)> {
-    let length = |phrase: &str| {
+    let tokens = tokens.iter().map(|token| token.to_lowercase()).collect_vec();
+    let fit = |phrase: &str| {
         let mut rest = tokens.iter();
-        let is_there = phrase.split('-').all(|part| rest.next().is_some_and(|token| token.eq_ignore_ascii_case(part)));
-        is_there.then(|| tokens.len() - rest.len())
+        let mut is_exact = true;
+        for part in phrase.split('-') {
+            is_exact &= part == rest.next().filter(|token| stem(token) == stem(part))?;
+        }
+        Some((tokens.len() - rest.len(), is_exact))
     };
-    spellings().filter_map(|(phrase, word)| Some((length(phrase)?, word))).max_by_key(|(length, _)| *length)
+    let ((length, _), word) =
+        spellings().filter_map(|(phrase, word)| Some((fit(phrase)?, word))).max_by_key(|it| it.0)?;
+    Some((length, word))
 }
 
 pub fn hinted_at(token: &str) -> Option<&'static str> {
