@@ -23,12 +23,23 @@ static int ceil_div(int a, int b) { return (a + b - 1) / b; }
 static void halve(int* x) { *x /= 2; }
 static const int blocks[] = {32, 64, 96, 1024};
 int probe(int);
+void reset();
+int global;
 #ifdef __CUDACC__
-extern "C" void abort();
+#include <cstdio>
+#include <cstdlib>
 #define KERNEL(k) __global__ void k(int* out, int p, Shape s) { out[p + s.size[1] + s.stride] = 1; }
 #define LAUNCH(k, gx, gy, bx, p, s) k<<<dim3(gx, gy), bx>>>(out, p, s)
+#define ADD_NODE(k, gx, gy, bx, p, s) { \
+  int number = p; void* arguments[] = {&out, &number, &s}; cudaGraphNode_t node; cudaKernelNodeParams how = {}; \
+  how.func = (void*)k, how.gridDim = dim3(gx, gy), how.blockDim = bx, how.kernelParams = arguments; \
+  cudaGraphAddKernelNode(&node, 0, 0, 0, &how); }
+static long pitch_of(size_t row) { void* rows; size_t pitch; cudaMallocPitch(&rows, &pitch, row, 4); return pitch; }
 #else
 #include <cstdio>
+#include <cstdlib>
+void reset() { global = 9; }
+static long pitch_of(size_t row) { return (row + 511) / 512 * 512; }
 static void abort_host() { throw 0; }
 #define abort abort_host
 int probe(int x) { return x * 7 % 11; }
@@ -39,6 +50,7 @@ static void record(const char* k, int gx, int gy, int bx, int p, Shape s) {
 }
 #define KERNEL(k)
 #define LAUNCH(k, gx, gy, bx, p, s) record(#k, gx, gy, bx, p, s)
+#define ADD_NODE LAUNCH
 #endif
 "#;
 
@@ -54,7 +66,7 @@ impl HostWriter {
     }
 
     fn variable(&mut self) -> &'static str {
-        self.pick(&["a", "b", "c", "s.size[1]", "t->size[2]", "local[a & 1]"])
+        self.pick(&["a", "b", "c", "s.size[1]", "t->size[2]", "local[a & 1]", "global"])
     }
 
     /// Each stays far from an overflow, however often it is assigned.
@@ -64,7 +76,7 @@ impl HostWriter {
                 .into();
         }
         let (x, y) = (self.value(depth - 1), self.value(depth / 2));
-        match self.rng.u8(..11) {
+        match self.rng.u8(..12) {
             0 => format!("({x} + {y})"),
             1 => format!("({x} - {y})"),
             2 => format!("({x} % 50 * ({y} % 20))"),
@@ -75,6 +87,7 @@ impl HostWriter {
             7 => format!("({x} >> 2)"),
             8 => format!("({x} / ({y} % 5 + 6))"),
             9 => format!("probe({x})"),
+            10 => "(rand() % 50)".to_owned(),
             _ => x,
         }
     }
@@ -88,20 +101,23 @@ impl HostWriter {
     }
 
     fn statement(&mut self, depth: u8) -> String {
-        match self.rng.u8(..if depth == 0 { 7 } else { 11 }) {
+        match self.rng.u8(..if depth == 0 { 9 } else { 13 }) {
             0 | 1 => format!("{} = {} % 5000;", self.variable(), self.value(2)),
             2 => format!("if ({}) {};", self.test(), self.pick(&["return", "abort()"])),
             3 => format!("halve(&{});", self.variable()),
             4 => format!("for (c = 32; c < {} && c < 1024;) c *= 2;", self.pick(&["a", "b"])),
             5 => format!("s.stride = (long){} * s.size[1];", self.value(1)),
             6 => self.launch(),
-            7 | 8 => format!(
+            7 if self.rng.bool() => "reset();".to_owned(),
+            7 => format!("sscanf(\"37\", \"%d\", &{});", self.variable()),
+            8 => format!("s.stride = pitch_of((unsigned){} % 3000u);", self.value(1)),
+            9 | 10 => format!(
                 "if ({}) {{\n{}\n}} else {{\n{}\n}}",
                 self.test(),
                 self.statements(depth - 1),
                 self.statement(0)
             ),
-            9 => {
+            11 => {
                 self.loops += 1;
                 let (i, count) = (format!("i{}", self.loops), self.pick(&["3", "a % 6", "200"]));
                 format!("for (int {i} = 0; {i} < {count}; {i}++) {{\nb = (b + {i}) % 3000;\n{}\n}}", self.statements(0))
@@ -118,8 +134,9 @@ impl HostWriter {
 
     fn launch(&mut self) -> String {
         let rows = if self.rng.bool() { "1".to_owned() } else { self.value(1) };
+        let how = self.pick(&["LAUNCH", "LAUNCH", "LAUNCH", "ADD_NODE"]);
         format!(
-            "LAUNCH({0}, {1}, {rows}, {2}, {3}, s);",
+            "{how}({0}, {1}, {rows}, {2}, {3}, s);",
             self.kernel.clone(),
             self.value(2),
             self.value(1),
