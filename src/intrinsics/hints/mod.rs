@@ -39,7 +39,7 @@ pub fn lower(builder: &mut Builder, call: &Call<'_>) -> Lowered {
     let operands = || call.all_lanes();
     match call.name.strip_prefix(PREFIX) {
         Some(name) => FUNCTIONS.iter().find(|row| row.0 == name)?.1(builder, &operands(), call.results),
-        None => atomics::lower(builder, call, &operands()),
+        None => atomics::lower(builder, call, &operands()).or_else(|| vote(builder, call)),
     }
 }
 
@@ -51,7 +51,8 @@ pub fn supported() -> Vec<(String, String)> {
         ("__assert", "an assertion"),
         ("__invariant, __ensures and the other hints", "erased"),
         ("__other_*, __uniform_*, __read, __write and their kin", "unknown"),
-        ("atomicAdd and its kin, with _block or _system", "a relaxed atomic update"),
+        ("atomicAdd and its kin (also with _block or _system)", "a relaxed atomic update"),
+        ("any, all", "a vote of the warp, where CUDA code declares one and gives it no body"),
         ("tex*", "reads a texture, which no kernel can write"),
         ("surf*read, surf*write", "reads or writes bytes of a surface"),
         ("grid_group::sync", "a barrier of the whole launch"),
@@ -83,6 +84,20 @@ fn sync_lanes(builder: &mut Builder, operands: &[Value], _: &[Type]) -> Lowered 
 
 fn collect(builder: &mut Builder, kind: CollectiveKind, scope: Scope, operand: Value, results: &[Type]) -> Lowered {
     Some(builder.emit(Action::Collective(Collective { kind, scope, operand, lanes: None }), results).into_vec())
+}
+
+/// `any` and `all`, the toolkit's oldest names for a warp's votes, which code for it declares by itself.
+fn vote(builder: &mut Builder, call: &Call<'_>) -> Lowered {
+    let (name, parameter) = call.name.strip_prefix("_Z3")?.split_at_checked(3)?;
+    let is_vote = ["any", "all"].contains(&name) && ["b", "i", "j"].contains(&parameter);
+    let [operand] = call.scalars().filter(|_| is_vote && builder.conventions().is_cuda_or_hip)?;
+    let result = call.result().filter(|ty| *ty != Type::Pointer && !call.returns_float)?;
+    // All lanes agree just if none disagrees.
+    let how = if name == "any" { Comparison::NotEqual } else { Comparison::Equal };
+    let tells = builder.compare_constant(how, operand, 0);
+    let lanes = collect(builder, CollectiveKind::Ballot, Scope::Warp, tells, &[Type::I64])?[0];
+    let holds = builder.compare_constant(how, lanes, 0);
+    Some(vec![builder.convert(holds, Sign::Unsigned, result)])
 }
 
 fn count_block(builder: &mut Builder, operands: &[Value], results: &[Type]) -> Lowered {
