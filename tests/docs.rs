@@ -1,4 +1,5 @@
-//! Runs the commands that the manual shows, and compares their output. `RADDLE_BLESS=1` rewrites the pages instead.
+//! Follows the manual's links, runs the commands that it shows, and compares their output. `RADDLE_BLESS=1` rewrites the
+//! pages instead.
 //!
 //! In a `console` block, each line that begins with `$ ` goes to a shell. In a `repl` block, what follows a prompt
 //! goes to one REPL that lasts for the page. Both run in a directory that holds a copy of `examples`.
@@ -9,7 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use itertools::Itertools;
 use libtest_mimic::{Failed, Trial};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 
 /// The REPL's reply to this input separates its replies to the others.
 const SEPARATOR: &str = "help ----";
@@ -21,16 +24,23 @@ enum Part {
 }
 
 fn main() {
-    let pages = [PathBuf::from("README.md")].into_iter().filter(|path| path.exists());
-    let pages = pages.chain(["docs", "examples"].into_iter().flat_map(|it| common::files_under(Path::new(it))));
-    let trials = pages.filter(|path| path.extension().is_some_and(|it| it == "md")).filter_map(|path| {
+    let trials = pages().filter_map(|path| {
         let text = fs::read_to_string(&path).unwrap();
         let parts = parse(&text);
         let shows_output = parts.iter().any(|part| !matches!(part, Part::Prose(_)));
         shows_output
             .then(|| common::trial(path.display().to_string(), &text.clone(), move || compare(&path, &text, &parts)))
     });
-    common::run(trials.chain([Trial::test("every query file of the examples is shown", examples_are_shown)]).collect())
+    let of_all = [
+        Trial::test("every query file of the examples is shown", examples_are_shown),
+        Trial::test("every link leads somewhere", links_lead_somewhere),
+    ];
+    common::run(trials.chain(of_all).collect())
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let files = ["docs", "examples"].into_iter().flat_map(|it| common::files_under(Path::new(it)));
+    files.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([PathBuf::from("README.md")])
 }
 
 /// Leaves out the output that the page shows.
@@ -109,9 +119,7 @@ fn shell(command: &str, directory: &Path) -> Result<String, Failed> {
 
 fn examples_are_shown() -> Result<(), Failed> {
     let files = common::files_under(Path::new("examples"));
-    let pages = files.iter().cloned().chain(common::files_under(Path::new("docs")));
-    let text: String =
-        pages.filter(|it| it.extension().is_some_and(|it| it == "md")).flat_map(fs::read_to_string).collect();
+    let text: String = pages().flat_map(fs::read_to_string).collect();
     let has_queries = |path: &&PathBuf| {
         path.extension().is_some_and(|it| it == "rad")
             && fs::read_to_string(path).is_ok_and(|it| it.contains("open \""))
@@ -122,4 +130,28 @@ fn examples_are_shown() -> Result<(), Failed> {
         .filter(has_queries)
         .find(|path| !is_run(path))
         .map_or(Ok(()), |path| Err(format!("no page shows `raddle run {}`", path.display()).into()))
+}
+
+fn links_lead_somewhere() -> Result<(), Failed> {
+    let mut broken = Vec::new();
+    for page in pages() {
+        for event in Parser::new_ext(&fs::read_to_string(&page)?, Options::ENABLE_TABLES) {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
+            let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !(file.contains("://") || target.exists() && (anchor.is_empty() || has_heading(&target, anchor))) {
+                broken.push(format!("{}: {dest_url}", page.display()));
+            }
+        }
+    }
+    if broken.is_empty() { Ok(()) } else { Err(broken.iter().join("\n").into()) }
+}
+
+/// GitHub's anchor for a heading is its words in lower case, joined by hyphens.
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let text = fs::read_to_string(page).unwrap_or_default();
+    let mut headings =
+        text.lines().filter_map(|line| line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' '));
+    let is_dropped = |c: char| !c.is_alphanumeric() && !"-_ ".contains(c);
+    headings.any(|heading| heading.to_lowercase().replace(is_dropped, "").replace(' ', "-") == anchor)
 }

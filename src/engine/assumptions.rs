@@ -67,6 +67,7 @@ fn describe(engine: &Engine, reliance: &Reliance) -> Option<String> {
         Reliance::StatedRanges => "values that reach an address or a branch keep to the ranges that the input states",
         Reliance::NoNullAccess => "no access goes through a null pointer",
         Reliance::Alignment => "buffers are aligned as they are declared",
+        Reliance::LastingVariables => "for uninit, a variable that a loop declares keeps its value between iterations",
         Reliance::Allocated => {
             let shared = dynamic_shared_alignment(&engine.kernel.interface);
             let shared =

@@ -101,6 +101,8 @@ pub enum Reliance {
     Alignment,
     /// Pointer parameters start where an allocator would put them.
     Allocated,
+    /// A variable is unset once, and not again in each iteration of a loop that declares it.
+    LastingVariables,
     WarpSize,
     /// Lanes that reach a collective with a mask, at one site and in one iteration, meet each other there.
     CollectivesMeet,

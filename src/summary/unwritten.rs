@@ -4,11 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::writers::written_symbol;
 use super::{
-    Instantiation, Lemma, LemmaSet, Loads, LostProvenance, PartialProof, Precision, Traced, Watched, Writers, summarise,
+    Instantiation, Lemma, LemmaSet, Loads, LostProvenance, PartialProof, Precision, Reliance, Traced, Watched, Writers,
+    summarise,
 };
-use crate::ir::{Flaw, Flaws, Site};
+use crate::ir::{Action, Flaw, Flaws, Op, Site, Space};
 use crate::launch::SymbolicLaunch;
-use crate::model::Kernel;
+use crate::model::{Kernel, Statement, walk};
 use crate::solve::Effort;
 
 #[derive(Default)]
@@ -53,6 +54,20 @@ pub fn doubtful_reads(kernel: &Kernel, launch: &SymbolicLaunch, precision: Preci
     let mut proof = traced.proof;
     proof.steps.extend(summary.steps);
     proof.reliances.extend(summary.reliances);
+    proof.reliances.extend(may_declare_in_loop(kernel).then_some(Reliance::LastingVariables));
     proof.lemmas = proof.lemmas | summary.lemmas;
     DoubtfulReads { sites, proof }
+}
+
+/// Compilers move declarations out of loops, so any variable that starts unset may have stood in one.
+fn may_declare_in_loop(kernel: &Kernel) -> bool {
+    let starts_unset = |op: &Op| match op {
+        Op::Buffer(id) => {
+            kernel.interface.buffer(*id).space == Space::Private && kernel.interface.buffer(*id).starts_unwritten()
+        }
+        _ => op.is_unwritten(),
+    };
+    let mut has_loop = false;
+    walk(&kernel.body, &mut |statement| has_loop |= matches!(statement, Statement::Loop(_)));
+    has_loop && kernel.find_instruction(|it| matches!(&it.action, Action::Compute(op, _) if starts_unset(op))).is_some()
 }

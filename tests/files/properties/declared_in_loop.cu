@@ -41,3 +41,26 @@ __global__ void in_memory(int* out, int n) {
   *both[n & 1] = 1;
   out[threadIdx.x] = x;
 }
+
+// Arrays are unset only once, whether they stay in memory or not, and the proof says so.
+// flags: --kernel arrays --block 4 --grid 1 --only uninit --arg which=1
+// expect: uninit=proved assuming=iterations
+// flags: --kernel arrays --block 4 --grid 1 --only race
+// expect: race=proved not_assuming=iterations
+// flags: --kernel pairs --block 4 --grid 1 --only uninit
+// expect: uninit=proved assuming=iterations
+__global__ void arrays(int* out, int which) {
+  for (int i = 0; i < 2; i++) {
+    int x[2];
+    x[which & 1] = i;
+    out[2 * threadIdx.x + i] = x[which & 1];
+  }
+}
+
+__global__ void pairs(int* out) {
+  for (int i = 0; i < 2; i++) {
+    struct { int x, y; } pair;
+    if (i == 0) pair.x = 1;
+    out[2 * threadIdx.x + i] = pair.x;
+  }
+}
