@@ -2,6 +2,7 @@
 //!
 //! A question is reduced to the words that carry its meaning, and the names and numbers in it. It matches a pattern
 //! if it has each word that the pattern needs and none that the pattern does not know, so nothing in it is ignored.
+//! Failing that, it may drop one word that only says again what the pattern is about.
 
 mod gist;
 mod table;
@@ -15,7 +16,7 @@ use self::gist::Gist;
 pub use self::gist::KnownNames;
 pub use self::table::WORDINGS;
 use self::table::Wording;
-use self::vocabulary::{GENERAL, GROUPS, VERBS};
+use self::vocabulary::{GENERAL, GROUPS, SPARE, VERBS};
 use crate::question::quote;
 
 /// Of the nearest few, one that is ready to type is offered before one with a blank in it.
@@ -83,6 +84,13 @@ impl Wording {
         gist.strangers.is_empty() && matches!(self.fit(&gist.words), PatternFit { lacking: 0, surplus: 0, .. })
     }
 
+    /// A pattern that needs a single word says too little to tell that another is spare.
+    fn nearly_matches(&self, gist: &Gist) -> bool {
+        let without = |spare: &str| gist.words.iter().copied().filter(|word| *word != spare).collect_vec();
+        let fits = |words: Vec<&str>| matches!(self.fit(&words), PatternFit { met: 2.., lacking: 0, surplus: 0 });
+        gist.strangers.is_empty() && SPARE.into_iter().map(without).any(fits)
+    }
+
     fn meaning(&self, gist: &Gist, names: &KnownNames) -> Meaning {
         let line = |index: usize| gist.lines.get(index).cloned().unwrap_or_default();
         let verb = VERBS[1..].iter().copied().filter(|verb| gist.words.contains(verb)).exactly_one().ok();
@@ -134,8 +142,12 @@ impl Wording {
 }
 
 pub fn understand(question: &str, names: &KnownNames) -> Option<Meaning> {
-    let meaning = |gist: &Gist| Some(WORDINGS.iter().find(|it| it.matches(gist))?.meaning(gist, names));
-    Gist::readings(question, names).iter().find_map(meaning).filter(|meaning| !meaning.queries.is_empty())
+    let readings = Gist::readings(question, names);
+    let first = |matches: fn(&Wording, &Gist) -> bool| {
+        readings.iter().cartesian_product(WORDINGS).find(|(gist, it)| matches(it, gist))
+    };
+    let (gist, wording) = first(Wording::matches).or_else(|| first(Wording::nearly_matches))?;
+    Some(wording.meaning(gist, names)).filter(|meaning| !meaning.queries.is_empty())
 }
 
 /// The whole question that is most like this one.
@@ -220,6 +232,14 @@ mod tests {
             ("required buffer sizes", "how large must in be; how large must out be"),
             ("is out + i + 1 in bounds", "prove a: access in out: in_bounds(a)"),
             ("how large can row + 1 get", "max row + 1 for a: access"),
+            ("why do I need the sync on line 12?", "do I need the barrier at line 12"),
+            ("does any thread need the barrier at line 12?", "do I need the barrier at line 12"),
+            ("what size should out be", "how large must out be"),
+            ("how high can the index on line 30 go?", "max a.index for a: access at line 30"),
+            (
+                "are the writes to out disjoint",
+                "never a: write in out, b: write in out where a.thread != b.thread && overlap(a, b)",
+            ),
         ] {
             assert_eq!(formal(question).as_deref(), Some(meant), "{question}");
         }

@@ -56,6 +56,11 @@ pub const WORDINGS: &[Wording] = &[
         "find a: write {in} {at}, b: write {in} {at} where a.thread != b.thread {group} && overlap(a, b)",
     ),
     row(
+        "is each element of BUFFER written by only one thread?",
+        "onethread write/store? element? BUFFER? LINE? every? thread? check?",
+        "never a: write {in} {at}, b: write {in} {at} where a.thread != b.thread && overlap(a, b)",
+    ),
+    row(
         "can a thread overwrite what another writes to BUFFER?",
         "overwrite thread/GROUP two? element? write/store? BUFFER?",
         "find a: write {in}, b: write {in} where a.thread != b.thread {group} && overlap(a, b)",
@@ -87,7 +92,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "do I need the barrier at line LINE?",
-        "barrier need/why LINE why? safe? check?",
+        "barrier need/why LINE need/why? safe? check?",
         "do I need the barrier at line {first}",
     ),
     row("which barriers can I delete?", "barrier delete/needless ...", "which barriers can I delete"),
@@ -106,14 +111,18 @@ pub const WORDINGS: &[Wording] = &[
         "reach store/write LINE load/read? BUFFER?",
         "which stores feed line {first} {in}",
     ),
-    row("can a barrier diverge?", "diverge barrier? ...", "check divergence"),
+    row("can a barrier diverge?", "diverge barrier? reach/launched? block/sameblock? ...", "check divergence"),
     row("do all threads reach each barrier?", "barrier reach/run same? block/sameblock? ...", "check divergence"),
     row(
         "do all threads reach the barrier at line LINE?",
         "reach LINE barrier? block/sameblock? ...",
         "never a: barrier {at} where a.missed",
     ),
-    row("can the barrier at line LINE be missed?", "diverge LINE barrier? ...", "never a: barrier {at} where a.missed"),
+    row(
+        "can the barrier at line LINE be missed?",
+        "diverge LINE barrier? reach/launched? block/sameblock? ...",
+        "never a: barrier {at} where a.missed",
+    ),
     row("can it deadlock?", "deadlock barrier? GROUP? LINE? ...", "check deadlock"),
     row("can it go out of bounds?", "bounds block? SCALAR/PARAMETER/SCALARS? parameters/BUFFERS? ...", "check bounds"),
     row(
@@ -122,8 +131,8 @@ pub const WORDINGS: &[Wording] = &[
         "prove a: {class} {in} {at}: in_bounds(a)",
     ),
     row("can BUFFER overflow?", "overflow BUFFER VERB? check?", "prove a: {class} {in}: in_bounds(a)"),
-    row("can an assertion fail?", "assert fail? ...", "check assert"),
-    row("can the assertion at line LINE fail?", "assert LINE fail? ...", "never a: assert {at} where a.fails"),
+    row("can an assertion fail?", "assert fail/reach? ...", "check assert"),
+    row("can the assertion at line LINE fail?", "assert LINE fail/reach? ...", "never a: assert {at} where a.fails"),
     row(
         "can an index overflow?",
         "overflow SCALAR/PARAMETER/SCALARS? BUFFER/ELEMENT? need? size? ...",
@@ -134,7 +143,7 @@ pub const WORDINGS: &[Wording] = &[
         "overflow LINE SCALAR/PARAMETER? BUFFER/ELEMENT? ...",
         "never a: misuse {at} where a.undefined || a.wrapped",
     ),
-    row("are the accesses aligned?", "aligned size? ...", "check alignment"),
+    row("are the accesses aligned?", "aligned size? PARAMETER? need? ...", "check alignment"),
     row(
         "is line LINE aligned?",
         "aligned BUFFER/ELEMENT? LINE? need? ...",
@@ -186,12 +195,12 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "are the accesses coalesced?",
-        "coalesced warp/samewarp? ...",
+        "coalesced size? warp/samewarp? ...",
         "prove a, b: {class} in global: coalesced(a, b)",
     ),
     row(
         "is line LINE coalesced?",
-        "coalesced BUFFER/ELEMENT? LINE? warp/samewarp? ...",
+        "coalesced BUFFER/ELEMENT? LINE? size? warp/samewarp? ...",
         "prove a, b: {class} {in} {at}: coalesced(a, b)",
     ),
     row(
@@ -206,12 +215,21 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "how large must BUFFER be?",
-        "size/range BUFFER need? element? VERB? smallest? block? safe?",
+        "size/range BUFFER need? element? VERB? smallest? block? safe? fail? run?",
         "how large must {buffer} be",
     ),
     row("what must I allocate for BUFFER?", "need BUFFER element? smallest? safe?", "how large must {buffer} be"),
+    row(
+        "are 512 bytes enough for BUFFER?",
+        "NUMBER size BUFFER need? element? block? safe?",
+        "how large must {buffer} be",
+    ),
     row("what are the buffer sizes?", "footprints need? every? smallest? safe?", "how large must {each} be"),
-    row("how large must each buffer be?", "size need parameters/every parameters/every? element?", "how large must {each} be"),
+    row(
+        "how large must each buffer be?",
+        "size need parameters/every parameters/every? element?",
+        "how large must {each} be",
+    ),
     row(
         "what is the largest index into BUFFER?",
         "largest BUFFER/LINE LINE? element? VERB?",

@@ -35,10 +35,10 @@ const SYNONYMS: &[(&str, &str)] = &[
     ),
     (
         "bug",
-        "break broken buggy error faults issue mistakes problem undefined-behavior undefined-behaviour unsafe wrong",
+        "bad break broken buggy error faults issue mistakes problem undefined-behavior undefined-behaviour unsafe wrong",
     ),
     ("check", "analyse analyze audit confirm detect ensure look-for make-sure prove test verify what-if"),
-    ("coalesced", "consecutive contiguous non-coalesced not-coalesced strided uncoalesced"),
+    ("coalesced", "consecutive contiguous non-coalesced not-coalesced strided transactions uncoalesced"),
     (
         "code",
         "branch cast control-flow edge float2 float4 guard inner int2 int4 iteration loop matrices matrix outer \
@@ -46,59 +46,75 @@ const SYNONYMS: &[(&str, &str)] = &[
     ),
     ("collide", "alias clash collision overlap overlapping"),
     ("deadlock", "freeze hang hang-forever lock-up stuck stuck-waiting wait-for-ever wait-forever"),
-    ("delete", "do-without drop dropped eliminate get-rid-of omit remove take-out"),
-    ("diverge", "divergence divergent miss missed misses skip skipped uniform uniformly"),
+    ("delete", "do-without drop dropped eliminate get-rid-of go-away leave-out omit remove take-out"),
+    ("diverge", "divergence divergent miss missed misses only-part-of only-some skip skipped uniform uniformly"),
     ("divisible", "multiple-of not-a-multiple-of power-of-2 power-of-two"),
     (
         "element",
         "address cell data entries entry index indexes indexing indices location offset place position \
         result slot spot value word",
     ),
-    ("every", "all always arbitrary both completely each entire everything fully whole"),
-    ("fail", "failure fire hold pass trigger trip violated"),
+    ("every", "all always arbitrary both completely each entire everything full fully whole"),
+    ("fail", "failure fire hold pass trigger trip true violated"),
     (
         "feed",
-        "come-from data-from depend depend-on fed flow origin provide source supplies supply value-from visible \
+        "come-from data-from depend depend-on fed flow origin producer provide source supplies supply value-from visible \
         what-stores-does which-stores-can which-stores-does which-writes-can which-writes-does",
     ),
     ("fix", "avoid prevent"),
     ("footprints", "array-sizes buffer-sizes sizes-of-the-buffers"),
     ("free", "no nothing without"),
-    ("gaps", "cover holes left-unwritten never-get-written not-get-written"),
+    ("gaps", "cover holes left-unwritten never-get-written not-get-written that-are-never-written are-not-written"),
     ("kernels", "which-kernel"),
-    ("largest", "biggest far furthest greatest highest max maximum"),
+    ("largest", "biggest far furthest greatest high highest last-index max maximum upper-bound"),
     ("launched", "called launch-site launches"),
-    ("load", ""),
+    ("load", "fetch"),
     ("missing", "lack"),
     ("need", "allocate allocation essential expect has-to have-to keep must necessary require requirement"),
     ("needless", "extra redundant superfluous too-many unnecessary unneeded useless wasted"),
     ("once", "exactly-once exactly-one just-once just-one only-once only-one single unique"),
+    (
+        "onethread",
+        "a-different-element a-distinct-element a-unique-element at-most-one-thread disjoint its-own-element \
+        just-one-thread only-one-thread single-thread single-writer unique-writer",
+    ),
     ("ordinal", "first last second third"),
     ("output", ""),
-    ("overflow", "64-bit exceed-int_max size_t wrap wrap-around wraparound"),
+    (
+        "overflow",
+        "64-bit exceed-int_max fit-in-32-bits fit-in-an-int fit-in-int fit-in-int32 size_t wrap wrap-around wraparound",
+    ),
     ("overwrite", "clobber overwritten step-on stomp-on"),
     ("parameters", "args argument arrays buffers inputs params signature"),
     (
         "race",
-        "conflict data-race hazard interfere race-condition racecheck racy raw synchronised synchronized \
-        thread-safe thread-safety unsynchronised unsynchronized war waw",
+        "conflict data-race enough-barriers enough-sync enough-synchronisation enough-synchronization hazard interfere \
+        race-condition racecheck racy raw synchronised synchronized thread-safe thread-safety unsynchronised \
+        unsynchronized war waw",
     ),
     ("range", "extent footprint part portion the-bounds-of"),
     ("reach", "arrive hit"),
     ("read", "reader"),
     (
         "readonly",
-        " never-changed never-modified never-written not-modified not-written-to only-ever-read \
-        only-read read-only unchanged unmodified",
+        "const never-changed never-modified never-written not-modified not-written-to only-ever-read \
+        left-alone left-unchanged left-untouched only-read read-only unchanged unmodified",
     ),
     ("run", "execute launch"),
     ("safe", "correct correctly correctness fine handle legal ok okay right safely safety valid work"),
     ("same", "identical"),
     ("sameblock", "inside-a-block intra-block one-block same-block within-a-block within-the-block"),
     ("samewarp", "inside-a-warp intra-warp one-warp same-warp within-a-warp"),
-    ("shuffle", "__shfl_down_sync __shfl_sync __shfl_xor_sync inactive mask masks shfl shfl_down_sync shfl_sync"),
-    ("size", "amount bad big byte degree enough floats ints large length long many much usage way"),
-    ("smallest", "least lowest min minimum negative"),
+    (
+        "shuffle",
+        "__ballot_sync __shfl_down_sync __shfl_sync __shfl_up_sync __shfl_xor_sync __syncwarp ballot inactive mask masks shfl \
+        shfl_down_sync shfl_sync sync-mask",
+    ),
+    (
+        "size",
+        "amount big byte capacity degree enough floats how-bad huge ints large length long many much usage way what-size",
+    ),
+    ("smallest", "first-index least low lower-bound lowest min minimum negative"),
     ("store", "all-stores all-the-stores every-store"),
     ("stride", "strides"),
     ("thread", "lane who whom work-item"),
@@ -108,19 +124,21 @@ const SYNONYMS: &[(&str, &str)] = &[
     (
         "uninit",
         "garbage initialisation initialization never-initialised never-initialized never-set no-one-wrote \
-        nobody-wrote not-initialised not-initialized nothing-wrote uninitialised uninitialized unwritten",
+        nobody-wrote not-initialised not-initialized nothing-wrote that-was-never-written uninitialised uninitialized \
+        unwritten",
     ),
     ("warp", "subgroup wavefront"),
     (
         "when",
-        "cases circumstances condition constraints precondition under-what-assumptions under-which-assumptions \
+        "assume-about caller-guarantee cases circumstances condition constraints have-to-assume need-to-assume precondition \
+        under-what-assumptions under-which-assumptions \
         what-inputs what-sizes which-inputs which-sizes",
     ),
     ("where", ""),
     ("why", ""),
     (
         "write",
-        "all-the-writes all-writes change computes every-write fill initialise initialize modified modify produces \
+        "all-the-writes all-writes assign change computes every-write fill get-a-value initialise initialize modified modify produces \
         responsible-for set update writer written wrote",
     ),
 ];
@@ -129,10 +147,10 @@ const SYNONYMS: &[(&str, &str)] = &[
 const SMALL_WORDS: &str = "\
     & 32-bit 32-bits a about across actually against also am an an-input and another another-s any any-way anyone \
     anything anywhere are aren-t arithmetic array at available be been being between buffer by calculation \
-    calculations call calls can cause causes chance computation computed contain could currently defined did do does \
+    calculations call calls can cause causes chance computation computed contain could currently defined device-side did do does \
     doesn-t done dynamic each-other either end-up even ever exactly explain extern file find for from function get \
     gets give go goes got happen happens has have here how i if in in-order inside int int32 integer inter \
-    into is isn-t it its its-own just kernel kind-of line lines list make making math maybe me mem memory might my \
+    into is isn-t it its its-own itself just kernel kind-of line lines list look make making math maybe me mem memory might my \
     now occur of on one operation operations or our per-block please point possible possibly potential potentially \
     print program properly really report risk s see selected should show signed some something somewhere statement \
     stay stays still suffer summary sure take take-part takes tell that the their them then there these they this \
@@ -141,7 +159,7 @@ const SMALL_WORDS: &str = "\
 /// These are not understood, but say which question is the nearest.
 const HINTS: &[(&str, &str)] = &[
     ("bank", "pad padding broadcast swizzle"),
-    ("coalesced", "transactions bandwidth efficient"),
+    ("coalesced", "bandwidth efficient"),
     ("deadlock", "terminate terminates finish"),
     ("race", "deterministic nondeterministic reproducible flaky"),
     ("when", "square"),
@@ -150,6 +168,9 @@ const HINTS: &[(&str, &str)] = &[
 /// What `...` in a pattern stands for: words that only make a question narrower than its query, or say that it is one.
 pub const GENERAL: &str = "VERB bug check code element every free ordinal run safe thread two where why";
 pub const VERBS: [&str; 5] = ["access", "load", "read", "store", "write"];
+
+/// A question that fits no pattern may have one of these left over. None of them turns a question into another.
+pub const SPARE: [&str; 8] = ["check", "code", "element", "need", "reach", "run", "thread", "why"];
 
 /// The words that confine a question to two threads' groups, and the condition of each.
 pub const GROUPS: [(&str, &str); 4] = [
