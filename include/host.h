@@ -57,7 +57,11 @@ struct __RADDLE_API(KernelNodeParams) {
 };
 struct __RADDLE_API(Extent) { size_t width, height, depth; };
 struct __RADDLE_API(PitchedPtr) { void *ptr; size_t pitch, xsize, ysize; };
-typedef struct {
+#ifdef __HIP__
+typedef struct hipDeviceProp_t {
+#else
+typedef struct cudaDeviceProp {
+#endif
   char name[256];
   size_t totalGlobalMem, sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, totalConstMem;
   int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock, maxThreadsPerMultiProcessor, regsPerBlock;
@@ -132,7 +136,7 @@ template <class T> auto __raddle_operand(const T &object, ...) -> decltype(__rad
 #define __RADDLE_ALLOCATE __RADDLE_HOST
 #endif
 __RADDLE_ALLOCATE(Malloc) __RADDLE_ALLOCATE(MallocManaged) __RADDLE_ALLOCATE(MallocAsync)
-__RADDLE_ALLOCATE(MallocHost) __RADDLE_ALLOCATE(HostAlloc) __RADDLE_ALLOCATE(HostMalloc)  __RADDLE_HOST(Free)
+__RADDLE_ALLOCATE(MallocHost) __RADDLE_ALLOCATE(HostAlloc) __RADDLE_ALLOCATE(HostMalloc) __RADDLE_HOST(Free)
 __RADDLE_HOST(FreeHost) __RADDLE_HOST(FreeAsync) __RADDLE_HOST(HostFree) __RADDLE_HOST(Memcpy)
 __RADDLE_HOST(Memcpy2D) __RADDLE_HOST(MemcpyAsync) __RADDLE_HOST(MemcpyToSymbol) __RADDLE_HOST(MemcpyFromSymbol)
 __RADDLE_HOST(Memset) __RADDLE_HOST(MemsetAsync) __RADDLE_HOST(MemGetInfo) __RADDLE_HOST(MemPrefetchAsync)

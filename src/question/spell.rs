@@ -77,9 +77,11 @@ impl Speller<'_> {
         if let Some(name) = self.vocabulary.name(term) {
             return Some(name);
         }
-        let negated = -term;
         match (term.kind(), term.operands()) {
-            (TermKind::Sum(_), _) if let (TermKind::Min, [a, b]) = (negated.kind(), negated.operands()) => {
+            (TermKind::Sum(_), _)
+                if let negated = -term
+                    && let (TermKind::Min, [a, b]) = (negated.kind(), negated.operands()) =>
+            {
                 self.extreme(&-a, &-b, Expr::less)
             }
             (TermKind::Sum(_), _) => self.sum(term),
@@ -181,4 +183,19 @@ fn as_truncating(choice: &Term) -> Option<(Operator, Term, Term)> {
         *choice
             == if *operator == Operator::Div { a.truncated_div(b, &Anywhere) } else { a.truncated_rem(b, &Anywhere) }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::ParameterId;
+    use crate::term::SymbolName;
+
+    #[test]
+    fn a_quotient_by_a_number_of_either_sign_is_spelt_as_in_c() {
+        let [a, b] = [0, 1].map(|id| Term::variable(SymbolName::Parameter(ParameterId::new(id)), Interval::signed(32)));
+        assert_eq!(as_truncating(&a.truncated_div(&b, &Anywhere)), Some((Operator::Div, a.clone(), b.clone())));
+        assert_eq!(as_truncating(&a.truncated_rem(&b, &Anywhere)), Some((Operator::Rem, a.clone(), b.clone())));
+        assert_eq!(as_truncating(&a.non_negative().select(&a.div(&b), &a)), None);
+    }
 }

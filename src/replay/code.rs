@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::polls::{Poll, polls};
 use crate::analysis::{Overlaps, Routes};
-use crate::ir::{Action, Flaw, Instruction, Label, Value};
+use crate::ir::{Action, Flaw, Instruction, Label, Site, Value};
 use crate::model::{Kernel, Loop, Statement, walk};
 
 pub struct Program<'k> {
@@ -91,6 +91,12 @@ impl<'k> Program<'k> {
 
     pub fn loop_at(&self, start: usize) -> Option<&'k Loop> {
         if let Code::Enter { repeat, .. } = self.code.get(start)? { Some(repeat) } else { None }
+    }
+
+    /// The starts of the loops that hold a site, outermost first.
+    pub fn loops_around(&self, site: Site) -> Vec<usize> {
+        let pc = self.code.iter().position(|code| matches!(code, Code::Do(it) if it.sites.contains(site))).unwrap_or(0);
+        (0..pc).filter(|start| self.body_of_loop(*start).is_some_and(|body| body.contains(&pc))).collect()
     }
 
     pub fn body_of_loop(&self, start: usize) -> Option<std::ops::Range<usize>> {

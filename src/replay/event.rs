@@ -53,8 +53,8 @@ pub struct Handshake {
 /// One iteration of a loop.
 #[derive(Clone)]
 pub struct LoopFrame {
-    /// For [`super::Program::loop_at`].
-    pub start: usize,
+    /// For [`super::Program::loop_at`]. An event that no run has shown has none.
+    pub start: Option<usize>,
     pub counter: u64,
     /// The bits of the loop's parameters, where they are known integers.
     pub values: SmallVec<[Option<u64>; 3]>,
@@ -111,7 +111,7 @@ impl TraceEvent {
             loops: expected
                 .counters
                 .iter()
-                .map(|&counter| LoopFrame { start: usize::MAX, counter, values: SmallVec::new() })
+                .map(|&counter| LoopFrame { start: None, counter, values: SmallVec::new() })
                 .collect(),
             element: expected.element,
             phase: 0,

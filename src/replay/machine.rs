@@ -472,7 +472,7 @@ impl<'a> Machine<'a> {
         let frame = |&(start, counter): &(usize, u64)| {
             let parameters = self.program.loop_at(start).into_iter().flat_map(|repeat| &repeat.parameters);
             LoopFrame {
-                start,
+                start: Some(start),
                 counter,
                 values: parameters.map(|parameter| thread.registers[parameter.index()].known()).collect(),
             }

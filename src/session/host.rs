@@ -49,7 +49,9 @@ impl HostSource {
         let text = String::from_utf8_lossy(&self.bytes);
         let name = kernel.split('<').next().unwrap_or(kernel).rsplit("::").next().unwrap_or(kernel);
         text.matches(name).count() > 1
-            && ["<<<", "LaunchKernel", "LaunchCooperativeKernel", "launch_func"].iter().any(|it| text.contains(it))
+            && ["<<<", "<< <", "LaunchKernel", "LaunchCooperativeKernel", "launch_func"]
+                .iter()
+                .any(|it| text.contains(it))
     }
 
     /// Compiles it, unless that has been done. Only an entry point that the user has named wrongly is an error.

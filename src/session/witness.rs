@@ -9,7 +9,7 @@ use crate::engine::{Counterexample, Engine};
 use crate::ir::{
     BufferId, Flaw, FloatOp, Location, ObjectAccess, ParameterKind, Scope, SiteKind, Space, Type, sign_extend,
 };
-use crate::model::Kernel;
+use crate::model::{Kernel, Loop};
 use crate::question::{Expr, Relation};
 pub use crate::replay::{Awaited, FlawCause, LaneAbsence, Purpose};
 use crate::replay::{FlawOrigin, LoopFrame, Program, RunInput, TraceAccess, TraceEvent};
@@ -184,12 +184,12 @@ impl Witness {
             Analysis::new(kernel, PointsTo::of(kernel), Criterion::AddressesAndTests, &Overlaps::default())
         });
         let name = |event: &TraceEvent| {
-            let loops = event
-                .loops
-                .iter()
-                .filter(|frame| !program.only_polls(frame.start))
-                .map(|frame| Iteration::of(&program, &analysis.relevance, event, frame));
-            Event::of(kernel, input, event, loops.collect())
+            let iteration = |(depth, frame): (usize, &LoopFrame)| {
+                let start = frame.start.or_else(|| program.loops_around(event.site).get(depth).copied())?;
+                let repeat = program.loop_at(start).filter(|_| !program.only_polls(start))?;
+                Some(Iteration::of(kernel, &analysis.relevance, repeat, frame))
+            };
+            Event::of(kernel, input, event, event.loops.iter().enumerate().filter_map(iteration).collect())
         };
         Self {
             block: input.geometry.block,
@@ -229,10 +229,8 @@ impl Witness {
 }
 
 impl Iteration {
-    fn of(program: &Program, relevance: &Relevance, event: &TraceEvent, frame: &LoopFrame) -> Self {
-        let kernel = program.kernel;
-        let repeat = program.loop_at(frame.start);
-        let carried = repeat.iter().flat_map(|repeat| &repeat.parameters).zip(&frame.values);
+    fn of(kernel: &Kernel, relevance: &Relevance, repeat: &Loop, frame: &LoopFrame) -> Self {
+        let carried = repeat.parameters.iter().zip(&frame.values);
         // An accumulator does not tell which iteration it is.
         let variables =
             carried.filter(|(parameter, _)| relevance.needs(**parameter)).filter_map(|(parameter, bits)| {
@@ -240,11 +238,7 @@ impl Iteration {
                 let Type::Int(width @ 2..) = info.ty else { return None };
                 Some((info.name.as_ref()?.to_string(), sign_extend((*bits)?, width)))
             });
-        Self {
-            location: repeat.map_or(&kernel.site(event.site).location, |repeat| &repeat.location).clone(),
-            counter: frame.counter,
-            variables: variables.collect(),
-        }
+        Self { location: repeat.location.clone(), counter: frame.counter, variables: variables.collect() }
     }
 }
 

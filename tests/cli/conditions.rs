@@ -19,3 +19,21 @@ fn two_strides_may_nest_in_either_order() {
         project.run(&format!("{safe} --block 128 --grid 512,12 --arg width=96 {strides}")).exits(0);
     }
 }
+
+#[test]
+fn a_flattened_grid_is_bounded_for_the_largest_blocks_too() {
+    let project = Project::new();
+    project.write(
+        "flat.rad",
+        "kernel flat(x: global i32[], n: i32) {
+      let i = (bid.x + bid.y * grid.x) * block.x + tid.x
+      if i < n { x[i] = 0 }
+    }",
+    );
+    for block in [512, 1024] {
+        let check = format!("check flat.rad --only race --block {block}");
+        let report = project.run(&format!("{check} --format json")).exits(1).json();
+        let condition = report["kernels"][0]["safe_if"].as_str().unwrap();
+        project.run(&format!("{check} --assume '{condition}' --grid 1000,1000")).exits(0);
+    }
+}

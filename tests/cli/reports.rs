@@ -109,3 +109,17 @@ fn a_proof_holds_its_model_and_an_index_of_its_obligations() {
         assert_eq!(solver.check(), z3::SatResult::Unsat, "{obligation}");
     }
 }
+
+#[test]
+fn a_candidate_names_the_lines_of_its_loops() {
+    let project = Project::new();
+    project.write(
+        "late.rad",
+        "kernel late(out: global i32[]) {
+      for i = 0; i < 8; i += 1 {
+        if i == 7 && unknown.i32(\"a sensor\") == 0 { out[0] = tid.x }
+      }
+    }",
+    );
+    project.run("check late.rad --block 2 --grid 1 --only race").exits(3).says("the loop at line 2 is in iteration 7");
+}

@@ -14,8 +14,9 @@ use crate::solve::{self, Effort, FactBase, GuardContext};
 use crate::summary::{MemoryAccess, Precision, Summary, SummaryEvent};
 use crate::term::{Bounds, Role, Roles, Substitution, Term, TermKind, visit_all};
 
-/// Wrapping to no more bits than this is the program's own. A multiple of a tile's size wraps in fewer than 32.
-const LEAST_BITS: u32 = 23;
+/// Wrapping to no more bits than this is the program's own. A number that is multiplied by a block of 1,024 threads
+/// wraps in 22.
+const LEAST_BITS: u32 = 21;
 /// A clause that keeps a parameter below this leaves only toy launches.
 const LEAST_SIZE: i128 = 16;
 /// A product of so many sizes, each as large as this, still fits in 32 bits.

@@ -28,7 +28,8 @@ const HOST: &[&str] = &[
     "-disable-llvm-passes",
     "-D__RADDLE_HOST_HALF",
 ];
-const HIP: &[&str] = &["-x", "hip", "-nogpuinc"];
+/// The id of the unit is in the IR, and would be a hash of the command line.
+const HIP: &[&str] = &["-x", "hip", "-nogpuinc", "-cuid=raddle"];
 /// They let clang's builtins be used. A clang ignores the versions that it does not know.
 const PTX_VERSIONS: &[&str] = &["+ptx70", "+ptx80", "+ptx88", "+ptx90"];
 /// The macros by which code tells that it is compiled by clang.

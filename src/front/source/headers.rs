@@ -84,6 +84,16 @@ const LIBRARIES: &[(&[&str], &str)] = &[
     (&["omp.h"], "#if __has_include_next(<omp.h>)\n#include_next <omp.h>\n#else\n#include <raddle/openmp.h>\n#endif\n"),
 ];
 
+/// Whether a header is that of a vendor's library for the host, or of MPI. Many projects name those in quotes.
+pub fn is_of_host_library(name: &str) -> bool {
+    const NAMES: &str = "cublas cublas_api cudnn cufft cufftXt curand cusolverDn cusolverSp cusparse cusparse_v2 cutensor \
+        hipblas hipfft hiprand hipsolver hipsparse miopen mpi nccl npp nvml nvrtc nvToolsExt nvtx3 rccl rocblas rocfft \
+        rocrand rocsolver rocsparse";
+    // ROCm's libraries have a directory each.
+    let library = name.split_once('/').map_or(name.strip_suffix(".h"), |(directory, _)| Some(directory));
+    NAMES.split(' ').any(|known| Some(known) == library)
+}
+
 /// Ours go into `raddle/`, so that they hide none of the user's.
 pub fn write_own(scratch: &Path) -> std::io::Result<()> {
     OWN.iter().try_for_each(|(name, text)| write(&scratch.join("raddle").join(name), text))

@@ -146,7 +146,7 @@ fn language(path: &Path, bytes: &[u8], options: &Compile) -> Option<Language> {
     }
 }
 
-/// A portable file includes HIP's header under a condition, and then the architecture or the extension decides.
+/// A file may get HIP's header under a condition or through one of its own, and then the architecture or the extension decides.
 fn is_hip(path: &Path, text: &str, options: &Compile) -> bool {
     let directives = text.lines().filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()));
     let mut depth = 0;
@@ -154,11 +154,12 @@ fn is_hip(path: &Path, text: &str, options: &Compile) -> bool {
         depth += i32::from(directive.starts_with("if")) - i32::from(directive.starts_with("endif"));
         directive.contains("hip/hip_runtime.h").then_some(depth)
     });
+    const NAMES: [&str; 4] = ["hipLaunchKernel", "hipMalloc", "hipThreadIdx_", "HIP_DYNAMIC_SHARED"];
     match (inclusions.next(), options.architectures.first()) {
-        (None, _) => false,
+        (None, _) if !NAMES.iter().any(|name| text.contains(name)) => false,
         (Some(0), _) => true,
-        (Some(_), Some(architecture)) => !architecture.starts_with("sm_"),
-        (Some(_), None) => Language::of_extension(path) != Some(Language::Cuda),
+        (_, Some(architecture)) => !architecture.starts_with("sm_"),
+        (_, None) => Language::of_extension(path) != Some(Language::Cuda),
     }
 }
 

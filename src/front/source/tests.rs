@@ -14,6 +14,8 @@ fn the_extension_decides_and_then_the_content() {
     assert_eq!(of("k.CU", b""), Some(Language::Cuda));
     assert_eq!(of("k.cu", b"#include <hip/hip_runtime.h>"), Some(Language::Hip));
     assert_eq!(of("k.cpp", b"__global__ void k() {}"), Some(Language::Cuda));
+    assert_eq!(of("k.cpp", b"__global__ void k(int* p) { *p = hipThreadIdx_x; }"), Some(Language::Hip));
+    assert_eq!(of("k.cu", b"#define hipMalloc cudaMalloc"), Some(Language::Cuda));
     assert_eq!(of("k.txt", b"kernel void k() {}"), Some(Language::OpenCl));
     assert_eq!(of("k.cl", b"BC\xc0\xde"), Some(Language::Bitcode));
     assert_eq!(of("k.cpp", b"int main() {}"), None);

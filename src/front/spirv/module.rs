@@ -291,6 +291,21 @@ impl Module {
         self.decorations((id, None), kind).next().is_some()
     }
 
+    /// A resource's descriptor set, and its place in that.
+    pub fn binding(&self, variable: Id) -> Option<(u32, u32)> {
+        let number = |kind| self.number(variable, kind);
+        Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
+    }
+
+    /// Whether no code uses the resource, and another has its binding. So it is with those of a file's other stages.
+    pub fn is_displaced(&self, variable: Id) -> bool {
+        let is_used = |id: Id| self.code().any(|it| it.operands.contains(&id));
+        let shares = |other: &Id| *other != variable && self.binding(*other) == self.binding(variable);
+        self.binding(variable).is_some()
+            && self.inputs.iter().any(|other| shares(other) && is_used(*other))
+            && !is_used(variable)
+    }
+
     pub fn number(&self, id: Id, kind: Decoration) -> Option<u32> {
         self.number_of((id, None), kind)
     }

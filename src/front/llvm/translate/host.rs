@@ -223,7 +223,7 @@ impl<'m> Translator<'m> {
                 self.escape(HostLog::Outputs, &outputs);
                 let name = self.source_name(at).or((call.name == PITCH).then_some("pitch"));
                 let name = name.map_or_else(|| demangle(call.name), str::to_owned);
-                return Ok(self.inputs(&name, call.results));
+                return Ok(self.results_from_outside(&name, call.results));
             }
         }
         Ok(call.results.iter().map(|ty| self.builder.constant(*ty, 0)).collect())

@@ -40,6 +40,15 @@ impl<'m> Translator<'m> {
         }
     }
 
+    /// A `dim3` comes back in two words, and its three sizes are easier to speak of.
+    pub(super) fn results_from_outside(&mut self, name: &str, types: &[Type]) -> Lanes {
+        if types != [Type::I64, Type::I32] {
+            return self.inputs(name, types);
+        }
+        let [x, y, z] = [0, 1, 2].map(|field| self.builder.host_input(&format!("{name}.{field}"), Type::I32));
+        vec![self.builder.pack(&[x, y], Type::I64), z]
+    }
+
     pub(super) fn inputs(&mut self, name: &str, types: &[Type]) -> Lanes {
         types.iter().map(|ty| self.builder.host_input(name, *ty)).collect()
     }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
@@ -13,7 +14,7 @@ use super::lexer::tokens_around;
 use super::stand_ins::TYPE;
 use super::survey::{Side, Survey};
 use super::syntax::{Construct, Kind, Syntax};
-use super::{contents, shared};
+use super::{chevrons, contents, shared};
 use crate::front::source::diagnostics::{Diagnostic, Position};
 use crate::front::source::{Job, headers, line_directive};
 
@@ -24,6 +25,8 @@ const EDIT_FILE: &str = "<edit ";
 pub struct Edits<'a> {
     job: &'a Job<'a>,
     all: Vec<Edit>,
+    /// The files that need a copy for the sake of their chevrons.
+    closed_up: Vec<String>,
 }
 
 /// One error's answer.
@@ -46,11 +49,11 @@ struct Cut {
 
 impl<'a> Edits<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
-        Self { job, all: Vec::new() }
+        Self { job, all: Vec::new(), closed_up: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        self.all.is_empty() && self.closed_up.is_empty()
     }
 
     pub fn has_stand_ins(&self) -> bool {
@@ -92,6 +95,16 @@ impl<'a> Edits<'a> {
             Some(heads.into_iter().any(|head| survey.side(&syntax.tokens[head]) == Side::Device))
         };
         self.with_syntax(position, is_device).unwrap_or(false)
+    }
+
+    /// Whether a file with one of the errors has chevrons with spaces in them, which clang has not yet seen closed up.
+    pub fn close_up_chevrons(&mut self, errors: &[Diagnostic]) -> bool {
+        let files = errors.iter().filter_map(|error| Some(error.position.as_ref()?.file.clone())).unique();
+        let has_spaces =
+            |file: &String| contents(self.job, file).is_some_and(|(_, mut text)| chevrons::close_up(&mut text));
+        let new = files.filter(|file| !self.closed_up.contains(file) && has_spaces(file)).collect_vec();
+        self.closed_up.extend_from_slice(&new);
+        !new.is_empty()
     }
 
     /// Whether the `__shared__` variable that the error is about could be given raw storage.
@@ -154,14 +167,22 @@ impl<'a> Edits<'a> {
     /// Writes the edited files, and gives the arguments that make clang read them in place of the user's.
     pub fn write(&self) -> std::io::Result<Vec<OsString>> {
         let mut arguments = Vec::new();
-        for (number, file) in self.all.iter().map(|edit| &edit.position.file).unique().enumerate() {
-            let (path, text) = contents(self.job, file).ok_or(std::io::ErrorKind::NotFound)?;
+        for (number, file) in
+            self.all.iter().map(|edit| &edit.position.file).chain(&self.closed_up).unique().enumerate()
+        {
+            let (path, text) = self.before_cuts(file).ok_or(std::io::ErrorKind::NotFound)?;
             let copy = self.job.scratch.join("edited").join(number.to_string());
             headers::write(&copy, self.edited(file, text))?;
             let pair = [path.as_os_str(), ";".as_ref(), copy.as_os_str()].into_iter().collect();
             arguments.extend(["-Xclang".into(), "-remap-file".into(), "-Xclang".into(), pair]);
         }
         Ok(arguments)
+    }
+
+    fn before_cuts(&self, file: &str) -> Option<(PathBuf, Vec<u8>)> {
+        let (path, mut text) = contents(self.job, file)?;
+        chevrons::close_up(&mut text);
+        Some((path, text))
     }
 
     fn edited(&self, file: &str, mut text: Vec<u8>) -> Vec<u8> {
@@ -207,7 +228,7 @@ impl<'a> Edits<'a> {
 
     /// Calls `work` with the syntax of a file, and the index of the token at a position in it.
     fn with_syntax<T>(&self, position: &Position, work: impl FnOnce(&Syntax<'_>, usize) -> Option<T>) -> Option<T> {
-        let (_, text) = contents(self.job, &position.file)?;
+        let (_, text) = self.before_cuts(&position.file)?;
         let offset = offset_of(&text, position)?;
         let syntax = Syntax::new(tokens_around(&text, offset))?;
         // Clang points just past the last token where it misses a `;`.

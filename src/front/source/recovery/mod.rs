@@ -11,6 +11,7 @@
 //! - A missing header of the project's own is passed over only if the IR is the same when it defines every macro
 //!   that the project tests. That any other defines none of them is printed as an assumption.
 
+mod chevrons;
 mod edits;
 mod lexer;
 mod shared;
@@ -84,8 +85,8 @@ impl From<std::io::Error> for Refusal {
 
 struct MissingHeader {
     name: String,
-    /// It is named in quotes, as a project names its own.
-    is_quoted: bool,
+    /// It is named in quotes, as a project names its own, and is of no known library.
+    is_own: bool,
     error: Diagnostic,
 }
 
@@ -135,8 +136,8 @@ impl Recovery<'_> {
         invocation.prelude += &self.runtime();
         if !self.missing.is_empty() {
             let directory = tempfile::Builder::new().prefix("missing").tempdir_in(scratch)?.keep();
-            for MissingHeader { name, is_quoted, .. } in &self.missing {
-                headers::write(&directory.join(name), if *is_quoted { guessed } else { "" })?;
+            for MissingHeader { name, is_own, .. } in &self.missing {
+                headers::write(&directory.join(name), if *is_own { guessed } else { "" })?;
             }
             invocation.add([joined("-idirafter", directory)]);
         }
@@ -174,7 +175,10 @@ impl Recovery<'_> {
         if errors.iter().any(|error| error.position.is_none()) {
             return Err(self.refuse(errors, survey));
         }
-        if self.hide_clashing_names(errors) || !std::mem::replace(&mut self.has_standard_headers, true) {
+        if self.edits.close_up_chevrons(errors)
+            || self.hide_clashing_names(errors)
+            || !std::mem::replace(&mut self.has_standard_headers, true)
+        {
             return Ok(());
         }
         let (shared, errors): (Vec<_>, Vec<_>) = errors.iter().cloned().partition(shared::is_constructed);
@@ -212,8 +216,8 @@ impl Recovery<'_> {
             return None;
         }
         // A header that an option names is in no file, and is meant to configure the code.
-        let is_quoted = !self.edits.following(error)?.starts_with('<');
-        self.missing.push(MissingHeader { name: name.to_owned(), is_quoted, error: error.clone() });
+        let is_own = !self.edits.following(error)?.starts_with('<') && !headers::is_of_host_library(name);
+        self.missing.push(MissingHeader { name: name.to_owned(), is_own, error: error.clone() });
         Some(())
     }
 
@@ -255,10 +259,10 @@ impl Recovery<'_> {
             return Err(self.clang.failure(&self.with_missing_headers(causes)).with_help(help).into());
         }
         let guessed = survey.open_macros().map(|name| format!("#ifndef {name}\n#define {name} 2\n#endif\n")).join("");
-        let quoted = self.missing.iter().filter(|it| it.is_quoted).map(|it| it.error.clone()).collect_vec();
-        if !quoted.is_empty() && !guessed.is_empty() && !is_same(SIZES[0], &guessed)? {
+        let own = self.missing.iter().filter(|it| it.is_own).map(|it| it.error.clone()).collect_vec();
+        if !own.is_empty() && !guessed.is_empty() && !is_same(SIZES[0], &guessed)? {
             let help = format!("it may define a macro that device code tests; {HEADER_HELP}");
-            return Err(self.clang.failure(&quoted).with_help(&help).into());
+            return Err(self.clang.failure(&own).with_help(&help).into());
         }
         let names = self.missing.iter().map(|header| &header.name).join(", ");
         let half = if is_for_host { "host" } else { "device" };

@@ -116,7 +116,12 @@ impl Translator<'_> {
         let arguments = self.declare_parameters(b, function)?;
         // Flags may name a resource that the code never uses. With several kernels, only use tells whose it is.
         if self.kernel.is_shader && self.module.kernels.len() == 1 {
-            self.module.inputs.iter().for_each(|&input| drop(self.value(b, input)));
+            let module = self.module;
+            module
+                .inputs
+                .iter()
+                .filter(|&&input| !module.is_displaced(input))
+                .for_each(|&input| drop(self.value(b, input)));
         }
         Ok(arguments)
     }

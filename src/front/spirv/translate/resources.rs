@@ -82,7 +82,7 @@ impl Translator<'_> {
         let target = match self.space(variable, ty) {
             Space::Image => Target::known(Known::Scalar(address)),
             Space::Constant if element.is_none() => {
-                let at = Field { buffer: self.binding(variable), offset: 0, is_block: true };
+                let at = Field { buffer: self.module.binding(variable.id), offset: 0, is_block: true };
                 let contents = match self.blocks.get(&buffer) {
                     Some((first, contents)) if *first == ty.id => contents.clone(),
                     // Another view of the same bytes would have to agree with the parameters of the first.
@@ -103,7 +103,8 @@ impl Translator<'_> {
         if let Some(index) = index {
             label = label.field(None, index);
         }
-        let (set, binding) = self.binding(variable).map_or((None, variable.id), |(set, binding)| (Some(set), binding));
+        let (set, binding) =
+            self.module.binding(variable.id).map_or((None, variable.id), |(set, binding)| (Some(set), binding));
         let is_input = self.is_input(variable, ty);
         let storage = Storage::Descriptor { set, binding, element: index.unwrap_or(0), space, is_input };
         if self.module.is_hlsl && space == Space::Global && is_padded(ty) {
@@ -152,11 +153,6 @@ impl Translator<'_> {
         }
     }
 
-    fn binding(&self, variable: &Declaration) -> Option<(u32, u32)> {
-        let number = |kind| self.module.number(variable.id, kind);
-        Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
-    }
-
     fn is_input(&self, variable: &Declaration, ty: &Ty) -> bool {
         const SAMPLED: u32 = 1;
         let definition = &self.module.globals[&ty.id];
@@ -176,7 +172,7 @@ impl Translator<'_> {
 
     /// The members of a GLSL block with no name are global, so its last one is what the source calls it.
     fn label(&self, variable: &Declaration, ty: &Ty) -> Label {
-        let binding = self.binding(variable);
+        let binding = self.module.binding(variable.id);
         if let Some(Role::Argument { index, name, .. }) = binding.and_then(|it| self.role(Slot::Descriptor(it.0, it.1)))
         {
             return Label::argument(*index, Some(name));
