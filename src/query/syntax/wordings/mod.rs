@@ -92,7 +92,8 @@ impl Wording {
     }
 
     fn meaning(&self, gist: &Gist, names: &KnownNames) -> Meaning {
-        let line = |index: usize| gist.lines.get(index).cloned().unwrap_or_default();
+        // Where a line is needed, a bare number is one.
+        let line = |index: usize| gist.lines.get(index).or(gist.number.as_ref()).cloned().unwrap_or_default();
         let verb = VERBS[1..].iter().copied().filter(|verb| gist.words.contains(verb)).exactly_one().ok();
         let group = GROUPS.iter().find(|(word, _)| gist.words.contains(word));
         let triple = |ids: &[String]| format!("({})", ids.iter().map(String::as_str).pad_using(3, |_| "0").join(", "));
@@ -235,6 +236,8 @@ mod tests {
             ("why do I need the sync on line 12?", "do I need the barrier at line 12"),
             ("does any thread need the barrier at line 12?", "do I need the barrier at line 12"),
             ("what size should out be", "how large must out be"),
+            ("would it still be correct without the barrier at line 31?", "can I delete the barrier at line 31"),
+            ("can I get rid of the sync at 15", "can I delete the barrier at line 15"),
             ("how high can the index on line 30 go?", "max a.index for a: access at line 30"),
             (
                 "are the writes to out disjoint",
@@ -293,7 +296,7 @@ mod tests {
         for (question, nearest) in [
             ("any raices at all", "are there any races?"),
             ("can two threads not write to the same element?", "can two threads write to the same element?"),
-            ("should I pad tile?", "are there bank conflicts in tile?"),
+            ("should I swizzle tile?", "are there bank conflicts in tile?"),
         ] {
             assert_eq!(nearest_question(question, &names()).as_deref(), Some(nearest));
         }

@@ -37,7 +37,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "can lines LINE and LINE collide?",
-        "collide/same LINES BUFFER? ...",
+        "collide/same LINES BUFFER? time? ...",
         "find a: access {in} at line {first}, b: access {in} at line {second} where collide(a, b)",
     ),
     row(
@@ -47,7 +47,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "can two threads write to the same element of BUFFER?",
-        "same/collide GROUP? two? thread? element? time? check? VERB? BUFFER? LINE?",
+        "same/collide GROUP? two? thread? element? time? check? free? VERB/reach/overwrite? BUFFER? LINE?",
         "find a: {class} {in} {at}, b: {class} {in} {at} where a.thread != b.thread {group} && overlap(a, b)",
     ),
     row(
@@ -87,15 +87,21 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "can I delete the barrier at line LINE?",
-        "delete/needless LINE barrier? safe/bug? check?",
+        "delete/needless LINE/NUMBER barrier? race? safe/bug? check?",
+        "can I delete the barrier at line {first}",
+    ),
+    row(
+        "is it safe without the barrier at line LINE?",
+        "without barrier LINE/NUMBER race? ...",
         "can I delete the barrier at line {first}",
     ),
     row(
         "do I need the barrier at line LINE?",
-        "barrier need/why LINE need/why? safe? check?",
+        "barrier need/why LINE/NUMBER need/why? safe? check?",
         "do I need the barrier at line {first}",
     ),
-    row("which barriers can I delete?", "barrier delete/needless ...", "which barriers can I delete"),
+    row("is line LINE needed?", "need LINE why?", "do I need the barrier at line {first}"),
+    row("which barriers can I delete?", "barrier delete/needless/without race? ...", "which barriers can I delete"),
     row("are all the barriers needed?", "barrier need every/ordinal/code code?", "which barriers can I delete"),
     row(
         "do I need a barrier?",
@@ -131,8 +137,8 @@ pub const WORDINGS: &[Wording] = &[
         "prove a: {class} {in} {at}: in_bounds(a)",
     ),
     row("can BUFFER overflow?", "overflow BUFFER VERB? check?", "prove a: {class} {in}: in_bounds(a)"),
-    row("can an assertion fail?", "assert fail/reach? ...", "check assert"),
-    row("can the assertion at line LINE fail?", "assert LINE fail/reach? ...", "never a: assert {at} where a.fails"),
+    row("can an assertion fail?", "assert fail? reach? ...", "check assert"),
+    row("can the assertion at line LINE fail?", "assert LINE fail? reach? ...", "never a: assert {at} where a.fails"),
     row(
         "can an index overflow?",
         "overflow SCALAR/PARAMETER/SCALARS? BUFFER/ELEMENT? need? size? ...",
@@ -140,10 +146,10 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "can line LINE overflow?",
-        "overflow LINE SCALAR/PARAMETER? BUFFER/ELEMENT? ...",
+        "overflow LINE SCALAR/PARAMETER? BUFFER/ELEMENT? size? when? ...",
         "never a: misuse {at} where a.undefined || a.wrapped",
     ),
-    row("are the accesses aligned?", "aligned size? PARAMETER? need? ...", "check alignment"),
+    row("are the accesses aligned?", "aligned size? PARAMETER? need/when? ...", "check alignment"),
     row(
         "is line LINE aligned?",
         "aligned BUFFER/ELEMENT? LINE? need? ...",
@@ -169,12 +175,12 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "is every element of BUFFER written?",
-        "write/store every BUFFER element? check?",
+        "write/store every BUFFER element? thread? check?",
         "prove written({buffer}, elements({buffer}))",
     ),
     row(
         "are there gaps in BUFFER?",
-        "gaps BUFFER write/store? every? element? thread? check?",
+        "gaps BUFFER write/store? every? element/range? thread? check? when?",
         "prove written({buffer}, elements({buffer}))",
     ),
     row("is BUFFER read only?", "readonly BUFFER check?", "never a: write {in} where true"),
@@ -210,7 +216,7 @@ pub const WORDINGS: &[Wording] = &[
     ),
     row(
         "are there bank conflicts in BUFFER?",
-        "bank when? race? same? reach? size? largest? BUFFER/ELEMENT? LINE? warp/samewarp? ...",
+        "bank when? race? same? reach? size? largest? need? fix? BUFFER/ELEMENT? LINE? warp/samewarp? ...",
         "how many ways do banks conflict {in} {at}",
     ),
     row(
@@ -218,7 +224,7 @@ pub const WORDINGS: &[Wording] = &[
         "size/range BUFFER need? element? VERB? smallest? block? safe? fail? run?",
         "how large must {buffer} be",
     ),
-    row("what must I allocate for BUFFER?", "need BUFFER element? smallest? safe?", "how large must {buffer} be"),
+    row("what must I allocate for BUFFER?", "need/run BUFFER element? smallest? safe?", "how large must {buffer} be"),
     row(
         "are 512 bytes enough for BUFFER?",
         "NUMBER size BUFFER need? element? block? safe?",
@@ -257,14 +263,18 @@ pub const WORDINGS: &[Wording] = &[
         "range/element SCALAR element? LINE?",
         "min {scalar} for a: access {at}; max {scalar} for a: access {at}",
     ),
-    row("when is it safe?", "when race/bounds? need? PARAMETER/SCALARS/parameters/blocksize? ...", "when is it safe"),
+    row(
+        "when is it safe?",
+        "when race/bounds? need? size? PARAMETER/SCALARS/parameters/blocksize? ...",
+        "when is it safe",
+    ),
     row(
         "which block sizes are safe?",
         "blocksize/size/launched safe/need/access largest/smallest? size? run? every? code? PARAMETER?",
         "when is it safe",
     ),
     row(
-        "for which values is it safe?",
+        "what values are safe?",
         "safe element/largest/smallest/parameters PARAMETER/SCALARS? size? element?",
         "when is it safe",
     ),

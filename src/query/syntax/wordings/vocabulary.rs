@@ -4,14 +4,18 @@ use itertools::Itertools;
 
 /// Each word of the patterns, and the words and phrases that mean it. Regular endings need not be listed.
 const SYNONYMS: &[(&str, &str)] = &[
-    ("access", "access-pattern addressed indexed touch traffic use used using"),
-    ("add", "forget forgot forgotten insert place-a put"),
+    (
+        "access",
+        "access-pattern addressed dereference indexed inputs-and-outputs memory-operations touch traffic use used \
+        using",
+    ),
+    ("add", "forget forgot forgotten insert more place-a put"),
     ("after", "following"),
     ("aligned", "alignment misaligned misaligned-address misalignment unaligned"),
     ("assert", "assertion trap"),
     ("assumed", "assumption"),
     ("atomic", "atomicadd atomically"),
-    ("bank", ""),
+    ("bank", "pad padding"),
     (
         "barrier",
         "__syncthreads debug_barrier sync synchronisation synchronise synchronization synchronize syncthreads \
@@ -35,10 +39,15 @@ const SYNONYMS: &[(&str, &str)] = &[
     ),
     (
         "bug",
-        "bad break broken buggy error faults issue mistakes problem undefined-behavior undefined-behaviour unsafe wrong",
+        "bad break broken buggy error faults issue mistakes problem ub undefined-behavior undefined-behaviour unsafe \
+        wrong",
     ),
     ("check", "analyse analyze audit confirm detect ensure look-for make-sure prove test verify what-if"),
-    ("coalesced", "consecutive contiguous non-coalesced not-coalesced strided transactions uncoalesced"),
+    (
+        "coalesced",
+        "adjacent-addresses adjacent-elements consecutive contiguous contiguously non-coalesced not-coalesced sectors \
+        strided transactions uncoalesced",
+    ),
     (
         "code",
         "branch cast control-flow edge float2 float4 guard inner int2 int4 iteration loop matrices matrix outer \
@@ -46,7 +55,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ),
     ("collide", "alias clash collision overlap overlapping"),
     ("deadlock", "freeze hang hang-forever lock-up stuck stuck-waiting wait-for-ever wait-forever"),
-    ("delete", "do-without drop dropped eliminate get-rid-of go-away leave-out omit remove take-out"),
+    ("delete", "do-without drop dropped eliminate get-rid-of go-away i-skip leave-out omit remove take-out we-skip"),
     ("diverge", "divergence divergent miss missed misses only-part-of only-some skip skipped uniform uniformly"),
     ("divisible", "multiple-of not-a-multiple-of power-of-2 power-of-two"),
     (
@@ -63,10 +72,14 @@ const SYNONYMS: &[(&str, &str)] = &[
     ),
     ("fix", "avoid prevent"),
     ("footprints", "array-sizes buffer-sizes sizes-of-the-buffers"),
-    ("free", "no nothing without"),
-    ("gaps", "cover holes left-unwritten never-get-written not-get-written that-are-never-written are-not-written"),
+    ("free", "no nothing"),
+    (
+        "gaps",
+        "are-not-written cover coverage holes left-unwritten miss-any-element never-get-written not-get-written \
+        that-are-never-written",
+    ),
     ("kernels", "which-kernel"),
-    ("largest", "biggest far furthest greatest high highest last-index max maximum upper-bound"),
+    ("largest", "biggest far furthest greatest high highest last-index max maximum upper-bound worst"),
     ("launched", "called launch-site launches"),
     ("load", "fetch"),
     ("missing", "lack"),
@@ -76,29 +89,30 @@ const SYNONYMS: &[(&str, &str)] = &[
     (
         "onethread",
         "a-different-element a-distinct-element a-unique-element at-most-one-thread disjoint its-own-element \
-        just-one-thread only-one-thread single-thread single-writer unique-writer",
+        its-own-part just-one-thread only-one-thread single-thread single-writer unique-per-thread unique-writer",
     ),
     ("ordinal", "first last second third"),
     ("output", ""),
     (
         "overflow",
-        "64-bit exceed-int_max fit-in-32-bits fit-in-an-int fit-in-int fit-in-int32 size_t wrap wrap-around wraparound",
+        "64-bit exceed-int_max fit-in-32-bits fit-in-an-int fit-in-int fit-in-int32 int-big-enough int-enough \
+        int-large-enough size_t wrap wrap-around wraparound",
     ),
     ("overwrite", "clobber overwritten step-on stomp-on"),
-    ("parameters", "args argument arrays buffers inputs params signature"),
+    ("parameters", "args argument arrays buffers inputs params pointers signature"),
     (
         "race",
-        "conflict data-race enough-barriers enough-sync enough-synchronisation enough-synchronization hazard interfere \
-        race-condition racecheck racy raw synchronised synchronized thread-safe thread-safety unsynchronised \
-        unsynchronized war waw",
+        "conflict data-race enough-barriers enough-sync enough-synchronisation enough-synchronization hazard \
+        interfere ordered ordered-before race-condition racecheck racy raw synchronised synchronized thread-safe \
+        thread-safety unsynchronised unsynchronized war waw",
     ),
     ("range", "extent footprint part portion the-bounds-of"),
     ("reach", "arrive hit"),
     ("read", "reader"),
     (
         "readonly",
-        "const never-changed never-modified never-written not-modified not-written-to only-ever-read \
-        left-alone left-unchanged left-untouched only-read read-only unchanged unmodified",
+        "const left-alone left-unchanged left-untouched never-changed never-modified never-written not-modified \
+        not-written-to only-ever-read only-load only-load-from only-read read-only unchanged unmodified",
     ),
     ("run", "execute launch"),
     ("safe", "correct correctly correctness fine handle legal ok okay right safely safety valid work"),
@@ -107,8 +121,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("samewarp", "inside-a-warp intra-warp one-warp same-warp within-a-warp"),
     (
         "shuffle",
-        "__ballot_sync __shfl_down_sync __shfl_sync __shfl_up_sync __shfl_xor_sync __syncwarp ballot inactive mask masks shfl \
-        shfl_down_sync shfl_sync sync-mask",
+        "__ballot_sync __shfl_down_sync __shfl_sync __shfl_up_sync __shfl_xor_sync __syncwarp active ballot inactive \
+        mask masks shfl shfl_down_sync shfl_sync sync-mask",
     ),
     (
         "size",
@@ -119,7 +133,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("stride", "strides"),
     ("thread", "lane who whom work-item"),
     ("time", "at-once concurrent concurrently simultaneously"),
-    ("twice", "more-than-once multiple-times"),
+    ("twice", "duplicate more-than-once multiple-times"),
     ("two", "2-threads adjacent different distinct more-than-one multiple neighboring neighbouring other several"),
     (
         "uninit",
@@ -130,35 +144,38 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("warp", "subgroup wavefront"),
     (
         "when",
-        "assume-about caller-guarantee cases circumstances condition constraints have-to-assume need-to-assume precondition \
-        under-what-assumptions under-which-assumptions \
-        what-inputs what-sizes which-inputs which-sizes",
+        "assume-about caller-guarantee caller-have-to-guarantee cases circumstances condition constraints for-what \
+        for-which have-to-assume need-to-assume precondition requirements-on restrictions under-what-assumptions \
+        under-which-assumptions what-inputs what-sizes which-inputs which-sizes",
     ),
-    ("where", ""),
-    ("why", ""),
+    ("where", "all-places every-line every-place"),
+    ("why", "protect"),
+    ("without", ""),
     (
         "write",
-        "all-the-writes all-writes assign change computes every-write fill get-a-value initialise initialize modified modify produces \
-        responsible-for set update writer written wrote",
+        "all-the-writes all-writes assign assignment change computes every-write fill get-a-value initialise \
+        initialize modified modify populate produces responsible-for set update writer written wrote",
     ),
 ];
 
 /// They change no question's meaning.
 const SMALL_WORDS: &str = "\
     & 32-bit 32-bits a about across actually against also am an an-input and another another-s any any-way anyone \
-    anything anywhere are aren-t arithmetic array at available be been being between buffer by calculation \
-    calculations call calls can cause causes chance computation computed contain could currently defined device-side did do does \
-    doesn-t done dynamic each-other either end-up even ever exactly explain extern file find for from function get \
-    gets give go goes got happen happens has have here how i if in in-order inside int int32 integer inter \
-    into is isn-t it its its-own itself just kernel kind-of line lines list look make making math maybe me mem memory might my \
-    now occur of on one operation operations or our per-block please point possible possibly potential potentially \
-    print program properly really report risk s see selected should show signed some something somewhere statement \
-    stay stays still suffer summary sure take take-part takes tell that the their them then there these they this \
-    those to too total types under us want was we well what whats whether which while will with within would you your";
+    anything anywhere are aren-t arithmetic array at at-least-once available back be been being between buffer by \
+    calculation calculations call calls can cause causes chance computation computed contain could currently defined \
+    device-side did do does doesn-t done during dynamic each-other either end-up even ever exactly explain extern file \
+    find for from function get gets give go goes got happen happens has have here how i if in in-order infer inside \
+    int int32 integer inter into is is-it-true isn-t it its its-own itself just kernel kind-of line lines list look \
+    make making match math maybe me mem memory might my now occur of on one operation operations or our overview \
+    per-block please point possible possibly potential potentially print program properly really report risk s see \
+    selected serialised serialized should show signed some something somewhere statement static stay stays still \
+    suffer suggest summarise summarize summary sure take take-part takes tell that the their them then there these \
+    they this those to too total types under us want was we well what whats whether which while will with within would \
+    you your";
 
 /// These are not understood, but say which question is the nearest.
 const HINTS: &[(&str, &str)] = &[
-    ("bank", "pad padding broadcast swizzle"),
+    ("bank", "broadcast swizzle"),
     ("coalesced", "bandwidth efficient"),
     ("deadlock", "terminate terminates finish"),
     ("race", "deterministic nondeterministic reproducible flaky"),
@@ -166,7 +183,7 @@ const HINTS: &[(&str, &str)] = &[
 ];
 
 /// What `...` in a pattern stands for: words that only make a question narrower than its query, or say that it is one.
-pub const GENERAL: &str = "VERB bug check code element every free ordinal run safe thread two where why";
+pub const GENERAL: &str = "VERB bug check code element every free ordinal run safe thread two where why without";
 pub const VERBS: [&str; 5] = ["access", "load", "read", "store", "write"];
 
 /// A question that fits no pattern may have one of these left over. None of them turns a question into another.
