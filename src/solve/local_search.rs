@@ -14,6 +14,8 @@ use super::{Assignment, FactBase};
 use crate::budget::{Budget, limits, spend};
 use crate::term::{Bounds, Circuit, Interval, Role, Term, TermKind};
 
+/// Variables times gates. The cones take that much time and memory to build, before any budget is looked at.
+const MOST_DEPENDENCIES: usize = 1 << 24;
 const STEPS_PER_START: u32 = 30;
 /// For making one variable smaller.
 const STEPS_PER_SHRINK: u32 = 6;
@@ -69,11 +71,15 @@ fn bit_of(variable: usize) -> u128 {
 }
 
 impl<'a> LocalSearch<'a> {
-    /// `simplified` is a form of the formula, and `facts` are its facts.
-    pub fn new(formula: &'a Term, simplified: &'a Conjunction, facts: &FactBase) -> Self {
+    /// `simplified` is a form of the formula, and `facts` are its facts. `None` if it is too large to search.
+    pub fn new(formula: &'a Term, simplified: &'a Conjunction, facts: &FactBase) -> Option<Self> {
         let mut circuit = Circuit::default();
         let test = |condition| WeightedTest { gate: circuit.add(condition), weight: 1, penalty: 0 };
         let tests = simplified.conditions().iter().map(test).collect_vec();
+        let symbols = circuit.gates().filter(|gate| circuit.term(*gate).symbol().is_some()).count();
+        if symbols * circuit.gates().len() > MOST_DEPENDENCIES {
+            return None;
+        }
         let mut variables = Vec::new();
         let mut variable_at = vec![None; circuit.gates().len()];
         let mut supports: Vec<u128> = Vec::new();
@@ -103,7 +109,18 @@ impl<'a> LocalSearch<'a> {
             variable.tests = tests.iter().positions(|test| depends(test.gate)).collect();
         }
         let rng = Rng::with_seed(0);
-        Self { formula, simplified, circuit, variables, variable_at, supports, tests, rng, steps: 0, gates_owed: 0 }
+        Some(Self {
+            formula,
+            simplified,
+            circuit,
+            variables,
+            variable_at,
+            supports,
+            tests,
+            rng,
+            steps: 0,
+            gates_owed: 0,
+        })
     }
 
     /// Any solution. It starts from the least values, and then from those of tiny launches.

@@ -9,12 +9,12 @@ use crate::term::{Anywhere, Bounds, Interval, Role, Roles, Term, visit_all};
 
 /// `simplified` is a form of the formula, and `facts` are its facts.
 pub fn any_values(formula: &Term, simplified: &Conjunction, facts: &FactBase, work: u64) -> Option<Assignment> {
-    counted("local search", || LocalSearch::new(formula, simplified, facts).run(Budget::of(work)))
+    counted("local search", || LocalSearch::new(formula, simplified, facts)?.run(Budget::of(work)))
 }
 
 pub fn small_values(formula: &Term, simplified: &Conjunction, facts: &FactBase, work: u64) -> Option<Assignment> {
     counted("local search", || {
-        let mut search = LocalSearch::new(formula, simplified, facts);
+        let mut search = LocalSearch::new(formula, simplified, facts)?;
         let first = search.run(Budget::of(work))?;
         search.shrink(Budget::of(limits::SHRINKING)).or(Some(first))
     })

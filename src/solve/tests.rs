@@ -3,8 +3,10 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::conjunction::Conjunction;
+use super::local_search::LocalSearch;
 use super::smt::{self, Theory};
-use super::{Effort, SatResult, is_unsat};
+use super::{Effort, FactBase, SatResult, is_unsat};
 use crate::ir::{Axis, ParameterId};
 use crate::term::{BitOp, Interval, SymbolName, Term};
 
@@ -138,4 +140,15 @@ fn both_encodings_agree_with_enumeration() {
             SatResult::Unknown(_) => assert_eq!(theory, Theory::Integers, "seed {seed}: {formula:?}"),
         }
     }
+}
+
+#[test]
+fn local_search_declines_a_formula_whose_cones_would_fill_the_memory() {
+    let is_searched = |elements: i128| {
+        let element = |index: i128| Term::function(NAMES[2], Interval::signed(32), &[index.into()]);
+        let formula = Term::all((0..elements).map(|index| element(index).non_negative()));
+        LocalSearch::new(&formula, &Conjunction::new(&formula), &FactBase::default()).is_some()
+    };
+    assert!(is_searched(500));
+    assert!(!is_searched(5000));
 }
